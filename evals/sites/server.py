@@ -1,0 +1,152 @@
+"""What the sites that run as a process share: a seeded original, a throwaway copy and a port."""
+
+import shutil
+import socket
+import sqlite3
+import subprocess
+import tempfile
+import time
+import urllib.request
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
+from http.client import HTTPException
+from os import defpath, environ, pathsep
+from pathlib import Path
+from typing import Any, ClassVar, Self
+
+from .cache import cached
+from .commands import SiteError, hand_over, without_root
+
+DATA = Path(__file__).parent / "data"
+START_SECONDS = 120
+STOP_SECONDS = 10
+
+# A proxy named in the environment could not reach our loopback.
+direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+
+
+class Server(ABC):
+    """An application that serves a fresh copy of its seeded data while the `with` block lasts."""
+
+    name: ClassVar[str]
+    refuses_root: ClassVar[bool] = False
+    ready_path: ClassVar[str] = "/"
+
+    url: str
+    _port: int
+    _home: Path
+    _program: Path
+
+    @abstractmethod
+    def _install(self) -> Path:
+        """Install the application if need be, and return the program that runs it."""
+
+    @abstractmethod
+    def _seed(self) -> None:
+        """Fill the empty home folder."""
+
+    @abstractmethod
+    def _command(self) -> list[str | Path]:
+        """Point the home folder's settings at this port, and return the command that serves it."""
+
+    def __enter__(self) -> Self:
+        with ExitStack() as stack:
+            self._program = self._install()
+            self._scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix=f"{self.name}-")))
+            self._scratch.chmod(0o711)
+            self._home = self._scratch.resolve() / "home"
+            self._pristine = cached(f"{self.name}-seeded", self._recipe(), self._build_pristine)
+            self._choose_port()
+            self._running = stack.enter_context(ExitStack())
+            self.reset()
+            self._cleanup = stack.pop_all()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._cleanup.close()
+
+    def reset(self) -> None:
+        """Restart on the seeded data at the same URL, which also ends every login."""
+        self._running.close()
+        if self._home.exists():
+            shutil.rmtree(self._home)
+        shutil.copytree(self._pristine, self._home, symlinks=True)
+        self._own_home()
+        self._running.enter_context(self._serving())
+
+    def _recipe(self) -> object:
+        sources = [Path(__file__).with_name(f"{self.name}.py"), *sorted((DATA / self.name).rglob("*"))]
+        return str(self._program), [path.read_bytes() for path in sources if path.is_file() and path.suffix != ".pyc"]
+
+    def _build_pristine(self, folder: Path) -> None:
+        self._choose_port()
+        self._home.mkdir()
+        self._own_home()
+        self._seed()
+        shutil.copytree(self._home, folder, symlinks=True)
+
+    def _choose_port(self) -> None:
+        with socket.create_server(("127.0.0.1", 0)) as probe:
+            self._port = probe.getsockname()[1]
+        self.url = f"http://127.0.0.1:{self._port}"
+
+    def _own_home(self) -> None:
+        self._home.chmod(0o700)
+        if self.refuses_root:
+            hand_over(self._home)
+
+    def _environment(self) -> dict[str, str]:
+        # Not inherited, because a page can print it and ours holds API keys.
+        path = f"{self._program.parent}{pathsep}{environ.get('PATH', defpath)}"
+        return {"PATH": path, "HOME": str(self._home), "LANG": "C.UTF-8", "TZ": "UTC"}
+
+    def _process_options(self) -> dict[str, Any]:
+        return {"cwd": self._home, "env": self._environment(), **(without_root() if self.refuses_root else {})}
+
+    @contextmanager
+    def _serving(self) -> Iterator[None]:
+        log = self._scratch / "server.log"
+        command = self._command()
+        with log.open("wb") as output:
+            try:
+                process = subprocess.Popen(
+                    command, stdin=subprocess.DEVNULL, stdout=output, stderr=output, **self._process_options()
+                )
+            except OSError as error:
+                raise SiteError(f"Could not run {self.name}: {error}") from error
+        try:
+            if not self._comes_up(process):
+                raise SiteError(f"{self.name} did not start:\n{log.read_text(errors='replace')[-3000:]}")
+            yield
+        finally:
+            process.terminate()
+            try:
+                process.wait(STOP_SECONDS)
+            except subprocess.TimeoutExpired:
+                process.kill()
+                process.wait()
+
+    def _comes_up(self, process: subprocess.Popen[Any]) -> bool:
+        deadline = time.monotonic() + START_SECONDS
+        while process.poll() is None and time.monotonic() < deadline:
+            try:
+                with direct.open(self.url + self.ready_path, timeout=30) as response:
+                    response.read()
+                return True
+            except (OSError, HTTPException):
+                time.sleep(0.1)
+        return False
+
+
+class DatabaseServer(Server):
+    """An application with accounts, which keeps its data in SQLite."""
+
+    database: ClassVar[str]
+    username: str
+    password: str
+
+    def query(self, sql: str, *params: object) -> list[tuple[Any, ...]]:
+        """Read from the running application's own database."""
+        with closing(sqlite3.connect(f"{(self._home / self.database).as_uri()}?mode=ro", uri=True, timeout=30)) as db:
+            return db.execute(sql, params).fetchall()
