@@ -1,0 +1,150 @@
+"""What the agent can do to a page. Each op is declared once, and the model's list of ops is made from it."""
+
+from collections.abc import Mapping, Sequence
+from typing import Literal, NamedTuple
+
+from pydantic import BaseModel
+
+from .page import Locator, Observation, stable_url
+from .secrets import PLACEHOLDER
+from .text import digest, quoted
+
+Need = Literal["required", "optional", "unused"]
+MOST_STEPS = 30
+
+
+class Op(NamedTuple):
+    target: Need
+    value: Need
+    help: str
+
+
+OPS: dict[str, Op] = {
+    "click": Op(
+        "optional",
+        "optional",
+        'click the target. value: "double", "right", "x,y" within the target, or the answer to a prompt() that it '
+        'opens. Without a target, value is visible text to click, or "x,y" on the screen',
+    ),
+    "type": Op("required", "optional", "replace the target's text with value. Dates are YYYY-MM-DD, times HH:MM"),
+    "select": Op("required", "required", 'choose the option labelled value; for several, "A | B"'),
+    "press": Op("optional", "required", 'press the key in value, such as "Enter" or "Control+a"'),
+    "hover": Op("required", "unused", "move the mouse over the target"),
+    "drag": Op("required", "required", 'drag the target onto the id in value, onto a visible text, or by "dx,dy"'),
+    "scroll": Op("optional", "optional", "scroll the page or target: down, up, left, right, top or bottom"),
+    "find": Op("unused", "required", "bring the next place that holds the text in value into view"),
+    "upload": Op("required", "required", 'attach the file named in value; for several, "A | B"'),
+    "goto": Op("unused", "required", "load the http(s) URL in value"),
+    "back": Op("unused", "unused", "go to the previous page"),
+    "switch_tab": Op("unused", "required", "switch to the tab whose number is value"),
+    "close_tab": Op("unused", "optional", "close this tab, or the one whose number is value"),
+    "wait": Op("unused", "optional", "wait until the page changes, for at most value seconds"),
+}
+
+
+class Step(BaseModel):
+    op: str
+    target: int | None = None
+    value: str | None = None
+    element: Locator | None = None
+    destination: Locator | None = None
+
+    def __str__(self) -> str:
+        parts = [self.op if self.op in OPS else quoted(self.op, 40)]
+        if self.element or self.target is not None:
+            parts.append(str(self.element or f"element {self.target}"))
+        if self.destination:
+            parts.append(f"onto {self.destination}")
+        elif self.value is not None:
+            hidden = self.element and self.element.password and not PLACEHOLDER.fullmatch(self.value)
+            parts.append(("with " if self.element else "") + ("a password" if hidden else quoted(self.value, 300)))
+        return " ".join(parts)
+
+    def meaning(self) -> tuple[object, ...]:
+        target = self.element.model_dump() if self.element else self.target
+        return self.op, target, self.destination.model_dump() if self.destination else self.value
+
+
+class Action(BaseModel):
+    """Steps on one page. No steps means: evaluate the page as it stands."""
+
+    steps: list[Step] = []
+    irreversible: bool = False
+    repeat: bool = False  # the model knows that this write may already have been sent
+    problem: str = ""  # why it cannot be performed at all
+    document: str = ""  # the page load in which the steps' ids hold
+
+    def __str__(self) -> str:
+        return ", then ".join(map(str, self.steps)) or "look at the page as it stands"
+
+    @property
+    def key(self) -> str:
+        return digest([step.meaning() for step in self.steps])
+
+
+def ground(steps: Sequence[Step], page: Observation, ops: Mapping[str, Op] = OPS) -> Action:
+    """Ties each step to the element that it names, or says why that cannot be done."""
+    grounded = [_ground_step(step, page, ops) for step in steps]
+    problems = [problem for _, problem in grounded if problem]
+    if len(steps) > MOST_STEPS:
+        problems.append(f"an action has at most {MOST_STEPS} steps")
+    return Action(steps=[step for step, _ in grounded], problem="; ".join(problems), document=page.document)
+
+
+def _ground_step(step: Step, page: Observation, ops: Mapping[str, Op]) -> tuple[Step, str]:
+    op = ops.get(step.op)
+    if op is None:
+        return step, f"there is no op {quoted(step.op, 40)}"
+    target = None if op.target == "unused" else step.target
+    value = None if op.value == "unused" else step.value or None
+    if step.op.endswith("_tab") and value is None and step.target is not None:
+        value = str(step.target)
+    step = Step(op=step.op, target=target, value="" if value is None and step.op == "type" else value)
+    if target is not None:
+        if target not in page.elements:
+            return step, f"there is no element {target} on the page"
+        step.element = page.elements[target].locator
+    elif op.target == "required" or (step.op == "click" and value is None):
+        return step, f"{step.op} needs a target"
+    if op.value == "required" and value is None:
+        return step, f"{step.op} needs a value"
+    if step.op == "drag" and value and value.isdecimal():
+        if int(value) not in page.elements:
+            return step, f"there is no element {value} on the page"
+        step.destination = page.elements[int(value)].locator
+    return step, ""
+
+
+def merge_duplicates(proposed: Sequence[tuple[Action, float]]) -> list[tuple[Action, float]]:
+    """One entry for each distinct action, with its highest confidence and any warning that a copy carried."""
+    merged: dict[str, tuple[Action, float]] = {}
+    for action, confidence in proposed:
+        # Look-alikes mean the same but are different elements, unless they are links to one place.
+        ids = [None if step.element and step.element.href else step.target for step in action.steps]
+        key = digest(action.key, ids)
+        first, best = merged.get(key, (action, confidence))
+        flagged = first.model_copy(update={"irreversible": first.irreversible or action.irreversible})
+        merged[key] = flagged, max(best, confidence)
+    return list(merged.values())
+
+
+def form_values(action: Action, page: Observation) -> dict[str, str]:
+    """What the page's fields will hold once the action's steps are done."""
+    values = {}
+    for line in page.elements.values():
+        if held := line.value or next((state for state in line.states if state in ("checked", "filled")), ""):
+            values[str(line.locator)] = held
+    for step in action.steps:
+        if step.element and step.op in ("type", "select", "upload"):
+            values[str(step.element)] = "filled" if step.element.password else step.value or ""
+    for step in action.steps[:-1]:
+        if step.element and step.op == "click" and step.element.role in ("checkbox", "radio", "switch"):
+            was_checked = step.element.role != "radio" and str(step.element) in values
+            values[str(step.element)] = "" if was_checked else "checked"
+    return {name: value for name, value in values.items() if value}
+
+
+def control_key(action: Action, page: Observation) -> str:
+    """Names "this control with these values", however the fields came to be filled."""
+    last = action.steps[-1].meaning() if action.steps else None
+    return digest(stable_url(page.url), last, form_values(action, page))

@@ -1,0 +1,33 @@
+"""The ways a run can stop early. Each message is one line meant for the user."""
+
+
+class WebUncertaintyError(Exception):
+    """Base of every error that this package raises on purpose."""
+
+
+class UsageError(WebUncertaintyError, ValueError):
+    """The call was wrong, and nothing was started."""
+
+
+class OutOfBudget(WebUncertaintyError):
+    """A limit on calls, tokens, cost or time was reached."""
+
+
+class Outage(WebUncertaintyError):
+    """Something that the run depends on went away. The run can be resumed."""
+
+
+class ModelOutage(Outage):
+    """The model gave no usable reply."""
+
+
+class BrowserOutage(Outage):
+    """The browser could not be started, or died."""
+
+
+class StartPageError(Outage):
+    """The first page could not be loaded."""
+
+
+class StepError(WebUncertaintyError):
+    """A step could not be performed. The model is told, and the run goes on."""

@@ -1,0 +1,57 @@
+"""A point in a run that the browser can be asked to return to."""
+
+from collections.abc import Sequence
+from uuid import uuid4
+
+from pydantic import BaseModel, Field
+
+from .actions import Step
+from .hosts import is_web_page
+from .page import Observation
+
+MOST_LEGS = 3
+MOST_STEPS = 100
+# These depend on tabs and history that a replay does not have.
+UNREPEATABLE_OPS = {"back", "switch_tab", "close_tab"}
+
+
+class Leg(BaseModel):
+    """A URL and the steps taken there. The last step of a leg leads to the next leg."""
+
+    url: str
+    steps: list[Step] = []
+
+
+class Place(BaseModel):
+    id: str = Field(default_factory=lambda: uuid4().hex[:12])
+    url: str
+    title: str
+    fingerprint: str
+    scroll: list[float] = []
+    route: list[Leg] = []  # never reaches back past a commit
+
+    @classmethod
+    def of(cls, page: Observation, route: list[Leg] | None = None) -> "Place":
+        route = start_route(page) if route is None else route
+        return cls(url=page.url, title=page.title[:150], fingerprint=page.fingerprint, scroll=page.scroll, route=route)
+
+    @property
+    def view(self) -> str:
+        """Differs whenever the model would be shown something else."""
+        return f"{self.fingerprint}@{round(sum(self.scroll))}"
+
+
+def start_route(page: Observation) -> list[Leg]:
+    return [Leg(url=page.url)] if is_web_page(page.url) else []
+
+
+def extend_route(route: list[Leg], steps: Sequence[Step], before: Observation, after: Observation) -> list[Leg]:
+    """The route to `after`. Earlier legs are kept in case the newest URL does not reproduce its page."""
+    if not route or any(step.op in UNREPEATABLE_OPS for step in steps):
+        return start_route(after)
+    route = [*route[:-1], Leg(url=route[-1].url, steps=[*route[-1].steps, *steps])]
+    if after.document != before.document or after.url != before.url:
+        route = [*route, *start_route(after)][-MOST_LEGS:]
+    while sum(len(leg.steps) for leg in route) > MOST_STEPS:
+        route = route[1:]
+    return route or start_route(after)

@@ -1,0 +1,50 @@
+"""Where settings come from: arguments, then the environment, then defaults."""
+
+import difflib
+import os
+from typing import Any
+
+from pydantic import Field, SecretStr, ValidationError
+from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict, SettingsError
+
+from .errors import UsageError
+from .options import Options
+
+USUAL_VARIABLES = {"api_key": "OPENAI_API_KEY", "base_url": "OPENAI_BASE_URL"}
+
+
+class Settings(BaseSettings, Options):
+    """A field for each flag. `WEBUNCERTAINTY_MAX_CALLS=50` sets `max_calls`, and so on."""
+
+    model_config = SettingsConfigDict(env_prefix="WEBUNCERTAINTY_", env_ignore_empty=True)
+
+    api_key: SecretStr | None = Field(default=None, exclude=True)
+
+    @classmethod
+    def settings_customise_sources(  # pyright: ignore[reportIncompatibleMethodOverride]
+        cls, settings_cls: type[BaseSettings], **sources: PydanticBaseSettingsSource
+    ) -> tuple[Any, ...]:
+        return sources["init_settings"], sources["env_settings"], _usual_variables
+
+
+def _usual_variables() -> dict[str, str]:
+    return {field: value for field, name in USUAL_VARIABLES.items() if (value := os.environ.get(name))}
+
+
+def make_settings(base: Options | None = None, /, **changes: Any) -> Settings:
+    """`base` with `changes` on top. What is wrong is named in one line."""
+    given = {} if base is None else {name: getattr(base, name) for name in base.model_fields_set}
+    try:
+        return Settings(**given | changes)
+    except SettingsError as error:
+        raise UsageError(f"{error}: a list or table in the environment is written as JSON") from None
+    except ValidationError as error:
+        raise UsageError("; ".join(_explain(problem) for problem in error.errors())) from None
+
+
+def _explain(problem: Any) -> str:
+    name = str(problem["loc"][0]) if problem["loc"] else "settings"
+    if problem["type"] != "extra_forbidden":
+        return f"{name}: {problem['msg'].removeprefix('Value error, ')}"
+    near = difflib.get_close_matches(name, Settings.model_fields, n=1)
+    return f"there is no setting {name!r}" + (f": did you mean {near[0]!r}?" if near else "")

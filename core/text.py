@@ -1,0 +1,59 @@
+"""Text from pages: making it safe to quote, sizing it, and telling what in it is only a clock or a token."""
+
+import hashlib
+import json
+import re
+
+_INVISIBLE = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\u200b\u202a-\u202e\u2060-\u2069\ufeff\ud800-\udfff\U000e0000-\U000e007f]")
+_ELEMENT_ID = re.compile(r"\[(\s*\d+\s*)\]")
+_FENCE = re.compile(r"<(?=\s*/?\s*page)", re.IGNORECASE)
+_TOKEN = re.compile(r"[A-Za-z]{1,7}|\d{1,2}|[^\w\s]{1,2}|\n|\S")
+
+_UNIT = r"(?:sec(?:ond)?|min(?:ute)?|hour|hr|day|week|month|year|[smhd])s?"
+_PASSING = re.compile(
+    rf"\b(?:\d+|an?|a few|less than an?)\s?{_UNIT}(?:,? \d+\s?{_UNIT})? ago\b|\b(?:just|right) now\b"
+    r"|\b\d+(?:\.\d+)?\s?(?:ms|µs)\b|(?<=\bin )\d+\.\d+\s?s(?:ec(?:ond)?s?)?\b",
+    re.IGNORECASE,
+)
+_CLOCK = re.compile(r"(?<![\d:])\d{1,2}:\d\d(?::\d\d(?:\.\d+)?)?(?:\s?[AP]M)?|\b1\d{9}(?:\d{3}|\.\d+)?\b", re.I)
+_RANDOM = re.compile(r"\b(?=[\w-]*\d)(?=[\w-]*[a-zA-Z])(?:[a-zA-Z\d]{20,}|[\da-fA-F]{16,}|[\da-fA-F-]{36})\b")
+TOKEN_NAME = re.compile(
+    r"csrf|xsrf|nonce|(?:token|timestamp|signature)(?![a-z])|idempotency|viewstate|eventvalidation"
+    r"|(?:request|msg|trace|mutation)[_-]?id|form_?key|^(?:_|ts|sid|jsessionid|phpsessid)$",
+    re.IGNORECASE,
+)
+
+
+def one_line(text: str) -> str:
+    return " ".join(_INVISIBLE.sub("", text).split())
+
+
+def shorten(text: str, limit: int) -> str:
+    return text if len(text) <= limit else text[: limit - 1].rstrip() + "…"
+
+
+def as_data(text: str) -> str:
+    """One line that can neither pass for an element nor open or close the page's fence."""
+    return _FENCE.sub("&lt;", _ELEMENT_ID.sub(r"\\[\1\\]", one_line(text)))
+
+
+def quoted(text: str, limit: int = 200) -> str:
+    return '"' + as_data(shorten(text, limit)).replace('"', '\\"') + '"'
+
+
+def estimate_tokens(text: str) -> int:
+    """A tokenizer-free count, which errs high for scripts other than Latin."""
+    return len(_TOKEN.findall(text))
+
+
+def without_ages(text: str) -> str:
+    """Drops what changes as time passes, such as "3 minutes ago" and render times."""
+    return _PASSING.sub("~", text)
+
+
+def without_clocks_and_tokens(text: str) -> str:
+    return _RANDOM.sub("~", _CLOCK.sub("~", without_ages(text)))
+
+
+def digest(*parts: object) -> str:
+    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:16]

@@ -1,0 +1,125 @@
+"""The search tree of one subgoal. A node is a real page state, and an edge is an action."""
+
+import math
+from typing import NamedTuple
+
+from pydantic import BaseModel
+
+from .actions import Action
+from .place import Place
+from .uncertainty import Branch
+
+
+class Ref(NamedTuple):
+    """An edge of a node, or with no edge the node itself, to be expanded."""
+
+    node: int
+    edge: int | None = None
+
+
+class Edge(BaseModel):
+    action: Action
+    confidence: float
+    prior: float = 0
+    eu: float = 0  # of the expansion that proposed it
+    au: float = 0
+    n: int = 0
+    q: float = 0
+    child: int | None = None
+    closed: bool = False
+    score: float | None = None
+    reason: str = ""
+    imagined: float | None = None  # the score of its predicted outcome
+    prediction: str = ""
+    may_return: bool = False  # failed in a way that proposing it again can mend
+
+    @property
+    def untried(self) -> bool:
+        return self.score is None and not self.closed
+
+
+class Node(BaseModel):
+    place: Place
+    parent: Ref | None = None
+    edges: list[Edge] = []
+    expanded: bool = False
+
+
+class Tree(BaseModel):
+    nodes: list[Node]
+    expansions: int = 0
+    simulations: int = 0
+
+    def edge(self, ref: Ref) -> Edge:
+        assert ref.edge is not None
+        return self.nodes[ref.node].edges[ref.edge]
+
+    def path(self, ref: Ref | None) -> list[Edge]:
+        """The edges from the root down to `ref`."""
+        if ref is None:
+            return []
+        return self.path(self.nodes[ref.node].parent) + ([] if ref.edge is None else [self.edge(ref)])
+
+    def grow(self, ref: Ref, place: Place) -> None:
+        self.edge(ref).child = len(self.nodes)
+        self.nodes.append(Node(place=place, parent=ref))
+
+
+def puct(edge: Edge, visits: int, weight: float) -> float:
+    """Equations 2 and 3. `visits` is the sum of N over the node's edges."""
+    return edge.q + weight * edge.prior * math.sqrt(visits) / (1 + edge.n)
+
+
+def select(tree: Tree, weight: float, can_expand: bool, start: int = 0) -> Ref | None:
+    """Descends by PUCT to an untried action or a leaf, passing over all that is closed or exhausted."""
+    node = tree.nodes[start]
+    if not node.expanded:
+        return Ref(start) if can_expand else None
+    visits = sum(edge.n for edge in node.edges)
+    ranked = sorted(enumerate(node.edges), key=lambda item: (-puct(item[1], visits, weight), -item[1].prior))
+    for index, edge in ranked:
+        if edge.untried:
+            return Ref(start, index)
+        if not edge.closed and edge.child is not None and (found := select(tree, weight, can_expand, edge.child)):
+            return found
+    return None
+
+
+def backpropagate(tree: Tree, ref: Ref, reward: float) -> None:
+    """Equations 6 and 7."""
+    for edge in tree.path(ref):
+        edge.n += 1
+        edge.q += (reward - edge.q) / edge.n
+
+
+def best_untried(tree: Tree, node: int) -> Ref | None:
+    untried = [(edge.prior, -index) for index, edge in enumerate(tree.nodes[node].edges) if edge.untried]
+    return Ref(node, -max(untried)[1]) if untried else None
+
+
+def steer(tree: Tree, ref: Ref, branch: Branch) -> Ref | None:
+    """Where a branch sends the next selection. None leaves it to PUCT from the root."""
+    match branch:
+        case "accept":
+            child = tree.edge(ref).child
+            return None if child is None else Ref(child)
+        case "penalize":
+            return None
+        case "backtrack":
+            parent = tree.nodes[ref.node].parent
+            return None if parent is None else best_untried(tree, parent.node)
+        case "retry_sibling":
+            return best_untried(tree, ref.node)
+        case "regenerate":
+            return Ref(ref.node)
+
+
+def best_accepted(tree: Tree, tau: float) -> int:
+    """The node with the highest accepted score, the latest of equals. With none, the root."""
+    scored = [
+        (edge.score, edge.child)
+        for node in tree.nodes
+        for edge in node.edges
+        if edge.child is not None and edge.score is not None and edge.score >= tau
+    ]
+    return max(scored)[1] if scored else 0
