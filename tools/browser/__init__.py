@@ -1,0 +1,1 @@
+"""A real browser behind a gate. `session.Browser` is the way in."""

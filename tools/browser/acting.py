@@ -1,0 +1,149 @@
+"""One action from its first step to its end, which the gate may put off while a request is held."""
+
+import asyncio
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+from playwright.async_api import Error as PlaywrightError
+from playwright.async_api import Frame
+
+from ...core.actions import Action, Step, control_key
+from ...core.errors import StepError
+from ...core.hosts import same_site
+from ...core.requests import by_rule
+from ...core.text import shorten
+from ...core.writes import Hold, Shown
+from . import dialogs, ops, scripts
+from .driver import Driver
+from .gate import Window
+from .network import Paused
+
+# One click often sends several requests, and a decision should see them all.
+GATHER_SECONDS = 0.15
+FRAME_SECONDS = 2
+
+
+@dataclass
+class Acting:
+    driver: Driver
+    action: Action
+    previous_url: str | None
+    done: list[Step] = field(default_factory=list)
+    error: str = ""
+    _frame: Frame | None = None
+    _passwords: set[str] = field(default_factory=set)
+    _cut_short: bool = False
+
+    def __post_init__(self) -> None:
+        self.before = self.driver.sight.page
+        self.downloads_before = self.driver.documents.count
+        self.window = Window(control_key(self.action, self.before), self.before.url, flagged=self.action.irreversible)
+
+    async def begin(self) -> None:
+        self.driver.traffic.forget()
+        await self._in_frames("begin")
+        self.driver.gate.window = self.window
+
+    async def _in_frames(self, name: str) -> list[list[str]]:
+        calls = [scripts.call(frame, name, timeout=FRAME_SECONDS) for frame in self.driver.sight.frames]
+        return [reply for reply in await asyncio.gather(*calls, return_exceptions=True) if isinstance(reply, list)]
+
+    def stop_after_this_step(self) -> None:
+        self._cut_short = True
+
+    async def go_on(self) -> Hold | None:
+        """Runs until the page is at rest, or until the gate holds something."""
+        work = asyncio.create_task(self._steps())
+        try:
+            while not work.done():
+                self.window.caught.clear()
+                if self.window.holding:
+                    await asyncio.wait([work], timeout=GATHER_SECONDS)
+                    if self.window.holding:
+                        break
+                caught = asyncio.create_task(self.window.caught.wait())
+                await asyncio.wait([work, caught], return_when=asyncio.FIRST_COMPLETED)
+                caught.cancel()
+            if work.done():
+                work.result()
+        finally:
+            work.cancel()
+        return self.hold(self.window.held)
+
+    async def _steps(self) -> None:
+        driver, steps = self.driver, self.action.steps
+        if self.done:
+            await self._rest()
+        while len(self.done) < len(steps) and not (self.error or self._cut_short or self.window.holding):
+            step = steps[len(self.done)]
+            if self.done and not await self._still_on_the_page():
+                break
+            if any(line.locator.password for line in self.before.elements.values()):
+                self._passwords |= {value for values in await self._in_frames("passwords") for value in values}
+            self.done.append(step)  # First, since a step that is held never returns.
+            try:
+                ids_hold = self.action.document == self.before.document
+                self._frame = await ops.perform(driver, step, ids_hold, self.previous_url)
+            except StepError as error:
+                self.done.pop()
+                self.error = f"Could not {step}: {shorten(driver.secrets.scrub(str(error)), 300)}"
+            await self._rest()
+
+    async def _still_on_the_page(self) -> bool:
+        if not any(step.element for step in self.action.steps[len(self.done) :]):
+            return True
+        with suppress(PlaywrightError):
+            return await scripts.call(self.driver.page.main_frame, "currentDocument") == self.before.document
+        return False
+
+    async def _rest(self) -> None:
+        last = len(self.done) == len(self.action.steps) or self._cut_short
+        while True:
+            await self._replies()
+            await self.driver.settle(self._frame, timers=last)
+            if all(paused.answered.is_set() for paused in self.window.sent):
+                return
+
+    async def _replies(self) -> None:
+        try:
+            async with asyncio.timeout(self.driver.options.load_timeout):
+                for paused in self.window.sent:
+                    await paused.answered.wait()
+        except TimeoutError:
+            for paused in self.window.sent:
+                paused.answered.set()
+            await self.driver.stop_loading()
+
+    def hold(self, held: list[Paused]) -> Hold | None:
+        dialog, options = self.window.dialog, self.driver.options
+        if not held and dialog is None:
+            return None
+        distinct = {paused.request.key: paused for paused in held}.values()
+        ranked = sorted(distinct, key=lambda p: (p.request.kind == "Ping", not same_site(p.request.url, self.before.url)))
+        return Hold(
+            requests=[self.shown(paused) for paused in ranked],
+            dialog=shorten(self.driver.secrets.scrub(dialogs.describe(dialog)), 500) if dialog else "",
+            may_be_read=dialog is None and all(by_rule(paused.request, options.read) is None for paused in held),
+        )
+
+    def shown(self, paused: Paused) -> Shown:
+        shown = Shown.of(paused.request, self.driver.secrets, self._passwords)
+        return shown.model_copy(update={"status": paused.status})
+
+    @property
+    def sent(self) -> list[Shown]:
+        """What a commit let out. Its first GET stands for the write only if nothing else was sent."""
+        writes = [paused for paused in self.window.sent if paused.request.method != "GET"]
+        return [self.shown(paused) for paused in writes or self.window.sent]
+
+    async def end(self) -> list[str]:
+        """Closes the gate's window, and says what did not go as the action meant."""
+        await self.driver.gate.drop("it came after the action had ended")
+        self.driver.dialogs.answer = None
+        for rejections in await self._in_frames("takeRejections"):
+            for rejection in rejections:
+                self.driver.notify(f"The browser would not submit the form: {rejection}")
+        left = self.action.steps[len(self.done) :]
+        if self.error or not left:
+            return [self.error] * bool(self.error)
+        return [f"The page moved on or wrote early, so these steps were not done: {Action(steps=left)}"]

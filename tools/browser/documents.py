@@ -1,0 +1,101 @@
+"""Files that a site hands over: downloads are saved, and a PDF is also shown as its text."""
+
+import asyncio
+import io
+import re
+import time
+from collections.abc import Callable
+from pathlib import Path
+from urllib.parse import unquote, urlsplit
+
+from playwright.async_api import Download
+from playwright.async_api import Error as PlaywrightError
+
+from .launch import first_line
+from .tasks import Tasks
+
+MOST_PDF_PAGES = 200
+MOST_PDF_BYTES = 50_000_000
+EXPECTED_WITHIN = 5
+
+
+class Documents:
+    def __init__(self, folder: Path, notify: Callable[[str], None], scrub: Callable[[str], str]) -> None:
+        self._folder, self._notify, self._scrub = folder, notify, scrub
+        self.saving = Tasks()
+        self.count = 0
+        self._expected_until = 0.0
+
+    def expect(self, coming: bool) -> None:
+        """The browser reports a download a moment after the page has come to rest."""
+        if coming:
+            self._expected_until = time.monotonic() + EXPECTED_WITHIN
+
+    @property
+    def expected(self) -> bool:
+        return time.monotonic() < self._expected_until
+
+    def on_download(self, download: Download) -> None:
+        self._expected_until = 0
+        self.count += 1
+        self.saving.start(self._save(download))
+
+    async def _save(self, download: Download) -> None:
+        path = await asyncio.to_thread(self._reserve, download.suggested_filename)
+        try:
+            await download.save_as(path)
+        except PlaywrightError as error:
+            await asyncio.to_thread(path.unlink)
+            self._notify(f"The download of {path.name} failed: {first_line(error)}")
+        else:
+            self._notify(f"Downloaded {path.name}")
+
+    def _reserve(self, suggested: str, content: bytes = b"") -> Path:
+        self._folder.mkdir(parents=True, exist_ok=True)
+        name = Path(re.sub(r"[^\w. ()-]", "_", self._scrub(suggested)).lstrip(". ")[-80:] or "download")
+        path, copies = self._folder / name, 1
+        while True:
+            try:
+                with path.open("xb") as file:
+                    file.write(content)
+            except FileExistsError:
+                if content and path.read_bytes() == content:
+                    return path
+                copies += 1
+                path = self._folder / f"{name.stem} ({copies}){name.suffix}"
+            else:
+                return path
+
+    @staticmethod
+    def is_pdf(headers: dict[str, str]) -> bool:
+        inline = not headers.get("content-disposition", "").lower().startswith("attachment")
+        return inline and headers.get("content-type", "").lower().startswith("application/pdf")
+
+    async def read_pdf(self, url: str, content: bytes) -> str:
+        """Chromium's viewer has no text to observe. The file is kept too, since showing it may be the task."""
+        name = unquote(urlsplit(url).path.rpartition("/")[2]).removesuffix(".pdf") or "document"
+        path = await asyncio.to_thread(self._reserve, f"{name}.pdf", content)
+        self._notify(f"Downloaded {path.name}")
+        return await asyncio.to_thread(_pdf_text, content)
+
+
+def readable_headers(headers: list[dict[str, str]]) -> list[dict[str, str]]:
+    kept = [header for header in headers if not header["name"].lower().startswith("content-")]
+    return [*kept, {"name": "Content-Type", "value": "text/plain; charset=utf-8"}]
+
+
+def _pdf_text(content: bytes) -> str:
+    from pypdf import PdfReader
+    from pypdf.errors import DependencyError, PyPdfError
+
+    if len(content) > MOST_PDF_BYTES:
+        return f"This PDF is over {MOST_PDF_BYTES // 1_000_000} MB, and was not read."
+    try:
+        pages = PdfReader(io.BytesIO(content)).pages
+        texts = [
+            f"PDF page {number} of {len(pages)}\n{page.extract_text().strip() or '(no text; perhaps a scan)'}"
+            for number, page in enumerate(pages[:MOST_PDF_PAGES], 1)
+        ]
+    except (PyPdfError, DependencyError, KeyError, ValueError) as error:
+        return f"This PDF could not be read: {error}"
+    return "\n\n".join(texts + [f"Only the first {MOST_PDF_PAGES} pages were read."] * (len(pages) > MOST_PDF_PAGES))

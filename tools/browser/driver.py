@@ -1,0 +1,203 @@
+"""The open browser: wires tabs, gate and traffic together, waits for pages, and looks at them."""
+
+import asyncio
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+from playwright.async_api import CDPSession, Frame, Page
+from playwright.async_api import Error as PlaywrightError
+
+from ...core.errors import BrowserOutage, StepError
+from ...core.hosts import is_allowed, is_web_page
+from ...core.options import Options
+from ...core.page import Line, Observation
+from ...core.requests import Request
+from ...core.secrets import Secrets
+from ...core.text import one_line, shorten
+from . import scripts
+from .dialogs import Dialogs
+from .documents import Documents
+from .gate import Gate, Recorded
+from .launch import Launched, first_line
+from .network import Network
+from .observer import Observer, Sight
+from .tabs import Listeners, Tabs
+from .tasks import Tasks
+from .traffic import Traffic
+
+POLL_SECONDS = 0.01
+MOST_NOTICES = 12
+LOOKS = 4
+UNLOAD_SECONDS = 0.2
+
+
+class Driver:
+    def __init__(
+        self,
+        launched: Launched,
+        cdp: CDPSession,
+        options: Options,
+        secrets: Secrets,
+        downloads: Path,
+        record: Callable[[Recorded, Request, str], None],
+    ) -> None:
+        self.launched, self.options, self.secrets, self._cdp = launched, options, secrets, cdp
+        self._notices: list[str] = []
+        self._events = Tasks()
+        self.gate = Gate(options, self.notify, record)
+        self.dialogs = Dialogs(self.gate, self.notify)
+        self.documents = Documents(downloads, self.notify, secrets.scrub)
+        self.traffic = Traffic(self.notify, self.gate.on_cancelled)
+        self.tabs = Tabs(launched, cdp, self._listeners(), self.notify)
+        self._observer = Observer(secrets.scrub)
+        self._network = Network(cdp, self.tabs.ownership, self.documents, self.gate.decide, self._events)
+        self.sight = Sight(Observation("about:blank", "", []), 0)
+
+    async def start(self) -> None:
+        await self._network.start()
+        await self.tabs.start(self._network.route_socket)
+
+    @property
+    def page(self) -> Page:
+        return self.tabs.current.page
+
+    def _listeners(self) -> Listeners:
+        return self.traffic.listeners() | {
+            "dialog": lambda dialog: self._events.start(self.dialogs.decide(dialog)),
+            "download": self.documents.on_download,
+            "filechooser": lambda _: self.notify("A file chooser opened: use the upload op on that element"),
+        }
+
+    def notify(self, notice: str) -> None:
+        notice = shorten(one_line(self.secrets.scrub(notice)), 400)
+        if notice not in self._notices and len(self._notices) < MOST_NOTICES:
+            self._notices.append(notice)
+
+    def take_notices(self) -> list[str]:
+        notices, self._notices = self._notices, []
+        return notices
+
+    def check(self) -> None:
+        if not self.launched.browser.is_connected():
+            raise BrowserOutage("The browser crashed or was closed")
+        self._events.check()
+        self.gate.judging.check()
+
+    async def load(self, url: str) -> None:
+        if not is_web_page(url):
+            raise StepError("only http and https URLs can be loaded")
+        if not is_allowed(url, self.options.allow):
+            raise StepError("that host is not allowed")
+        try:
+            await self.page.goto(url, wait_until="commit", timeout=self.options.load_timeout * 1000)
+        except PlaywrightError as error:
+            self.check()
+            if "Download is starting" not in str(error):
+                await self.stop_loading()
+                raise StepError(first_line(error).partition(" at http")[0]) from None
+
+    async def stop_loading(self) -> None:
+        if self.traffic.loading_page:
+            with suppress(PlaywrightError):
+                await self.tabs.current.cdp.send("Page.stopLoading")
+            self.notify(f"The page did not answer within {self.options.load_timeout:g} s")
+        self.traffic.give_up()
+
+    async def settle(self, acted_on: Frame | None = None, timers: bool = True) -> None:
+        """Waits for the page's requests, short timers, animations and changes to end, within a cap."""
+        start = time.monotonic()
+        resting_from = start
+        while True:
+            quiet = asyncio.ensure_future(self._quiet(acted_on, time.monotonic() - start, timers))
+            was_busy = False
+            try:
+                while not quiet.done() or self._busy:
+                    was_busy, now = was_busy or self._busy, time.monotonic()
+                    if self.gate.judging.running or (self.traffic.loading_page and now - start < self.options.load_timeout):
+                        resting_from = now
+                    if now - resting_from > self.options.settle_timeout or (
+                        self.traffic.loading_page and now - start >= self.options.load_timeout
+                    ):
+                        return await self.stop_loading()
+                    await (asyncio.sleep(POLL_SECONDS) if quiet.done() else asyncio.wait([quiet], timeout=POLL_SECONDS))
+                    was_busy = was_busy and (self._busy or quiet.done())
+            finally:
+                quiet.cancel()
+            if quiet.result() and not was_busy:
+                return await self.documents.saving.wait(self.options.load_timeout)
+            self.check()
+            await asyncio.sleep(POLL_SECONDS)
+
+    @property
+    def _busy(self) -> bool:
+        waiting = self.traffic.busy or self.tabs.expecting_popup or self.documents.expected
+        return waiting or bool(self.gate.judging.running)
+
+    async def _quiet(self, acted_on: Frame | None, waited: float, timers: bool) -> bool:
+        """False if the page changed under the wait, which then has to start over."""
+        tab, downloads = self.tabs.current, self.documents.count
+        if tab.crashed or tab.page.is_closed():
+            return True
+        frames = {tab.page.main_frame} | ({acted_on} & set(tab.page.frames))
+        try:
+            reports = await asyncio.gather(*(scripts.call(each, "quiet", waited * 1000, timers) for each in frames if each))
+        except PlaywrightError:
+            return False
+        self.documents.expect(any(report["downloading"] for report in reports) and downloads == self.documents.count)
+        return tab is self.tabs.current
+
+    async def look(self) -> Observation:
+        for _ in range(LOOKS):
+            self.check()
+            tab = self.tabs.current
+            try:
+                if tab.crashed or tab.page.is_closed():
+                    await self.tabs.replace_current("crashed" if tab.crashed else "closed")
+                async with asyncio.timeout(self.options.load_timeout / 2):
+                    self.sight = await self._observer.observe(self.tabs.current)
+                break
+            except TimeoutError:
+                await self.tabs.replace_current("stopped responding")
+            except PlaywrightError:  # It navigated while it was being read.
+                await self.settle()
+        else:
+            self.sight = Sight(Observation(self.secrets.scrub(self.page.url), "", [Line("(the page keeps reloading)")]), 0)
+        return self._with_surroundings(self.sight)
+
+    def _with_surroundings(self, sight: Sight) -> Observation:
+        page = sight.page
+        for text in sight.vanished:
+            self.notify(f"Shown for a moment: {text}")
+        if page.url.startswith("chrome-error:") and self.traffic.failed_load:
+            url, cause = self.traffic.failed_load
+            page.url = self.secrets.scrub(url)
+            if not page.status:
+                page.title, page.lines = "", [Line(f"(the page could not be loaded: {cause})")]
+        page.tabs = [
+            f"{number} {shorten(self.secrets.scrub(tab.page.url), 80)}" + " (current)" * (tab is self.tabs.current)
+            for number, tab in enumerate(self.tabs.open, 1)
+        ]
+        return page
+
+    async def close(self) -> None:
+        """From here on every write is aborted, for as long as the browser is ours."""
+        self.gate.judge = None
+        self.gate.judging.cancel()
+        with suppress(PlaywrightError):
+            await self.gate.drop("the run stopped")
+            await self.gate.judging.wait()
+            if not self.launched.exclusive:
+                await self._leave_shared_browser()
+
+    async def _leave_shared_browser(self) -> None:
+        for tab in list(self.tabs.open):
+            await self.tabs.close(tab)
+        # Detaching releases whatever is paused, so the beacons of the closed tabs have to be seen off first.
+        await asyncio.sleep(UNLOAD_SECONDS)
+        await self._cdp.send("Browser.getVersion")
+        await self._events.wait(self.options.settle_timeout)
+        self._network.stopped = True
+        await self.tabs.hand_back()
+        await self._cdp.detach()

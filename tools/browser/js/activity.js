@@ -1,0 +1,147 @@
+// What the page is doing, and whether the agent's action is the cause.
+
+const LONGEST_AWAITED_TIMER = 1600;
+const DEEPEST_AWAITED_TIMER = 2;
+const QUIET_MS = 30;
+const RESTLESS_MS = 500;
+const TIMER_PATIENCE_MS = 2200;
+
+let epoch = 0; // counts actions
+let acting = false;
+let runningTimer = null;
+let lastChange = 0;
+let lastDeparture = -Infinity;
+let downloading = false;
+const timers = new Map();
+const postponed = [];
+let appeared = [];
+
+function tracked(callback, timer, done) {
+  return function (...args) {
+    done?.();
+    runningTimer = timer;
+    try {
+      return callback.apply(this, args);
+    } finally {
+      // Promise jobs that the callback queued still count as its work.
+      queueMicrotask(() => (runningTimer = null));
+    }
+  };
+}
+
+for (const name of ["setTimeout", "setInterval"]) {
+  wrap(window, name, (schedule, _, [callback, delay, ...rest]) => {
+    if (typeof callback !== "function") return schedule.call(window, callback, delay, ...rest);
+    const timer = { epoch: runningTimer?.epoch ?? epoch, depth: (runningTimer?.depth ?? 0) + 1 };
+    const handle = schedule.call(window, tracked(callback, timer, () => timers.delete(handle)), delay, ...rest);
+    const soon = !(delay > LONGEST_AWAITED_TIMER) && timer.depth <= DEEPEST_AWAITED_TIMER;
+    if (name === "setTimeout" && soon) timers.set(handle, timer);
+    return handle;
+  });
+  wrap(window, name.replace("set", "clear"), (clear, _, [handle]) => (timers.delete(handle), clear.call(window, handle)));
+}
+
+// A timer that was set before the action must not send its request while the gate credits requests to the action.
+const isBystander = () => acting && runningTimer !== null && runningTimer.epoch < epoch;
+
+wrap(window, "fetch", (send, _, args) => {
+  if (!isBystander() || /^(GET|HEAD)$/i.test(args[1]?.method ?? args[0]?.method ?? "GET")) return send.apply(window, args);
+  return new Promise((resolve) => postponed.push(() => resolve(send.apply(window, args))));
+});
+
+const wrapped = new WeakSet();
+function postponeBystanders(owner, name, result) {
+  if (!owner || wrapped.has(owner)) return;
+  wrapped.add(owner);
+  wrap(owner, name, (send, target, args) => {
+    if (!isBystander()) return send.apply(target, args);
+    postponed.push(() => send.apply(target, args));
+    return result;
+  });
+}
+postponeBystanders(XMLHttpRequest.prototype, "send");
+postponeBystanders(Navigator.prototype, "sendBeacon", true);
+
+function begin() {
+  // The gate replaces the WebSocket class, possibly after this script has run.
+  postponeBystanders(window.WebSocket?.prototype, "send");
+  epoch += 1;
+  acting = true;
+  downloading = false;
+  appeared = [];
+}
+
+function end() {
+  acting = false;
+  for (const send of postponed.splice(0)) later(send);
+}
+
+const changeWatcher = new MutationObserver((records) => {
+  lastChange = performance.now();
+  if (document.readyState === "loading" || records.length > 40) return;
+  const touched = records.flatMap((record) => (record.type === "childList" ? [...record.addedNodes] : [record.target]));
+  if (touched.length <= 40) later(() => rememberAppearances(new Set(touched)));
+});
+
+function watchChanges(root) {
+  changeWatcher.observe(root, { childList: true, subtree: true, characterData: true, attributes: true });
+}
+watchChanges(document);
+
+// A toast may be gone before the next look, so short texts are read as they appear.
+function rememberAppearances(nodes) {
+  for (const node of nodes) {
+    const holder = node instanceof Element ? node : node.parentElement;
+    if (!holder?.isConnected || holder.childElementCount > 8 || holder.textContent.length > 300) continue;
+    if (!holder.checkVisibility({ visibilityProperty: true }) || !isNotice(holder)) continue;
+    const text = shownText(holder);
+    if (text && !appeared.includes(text)) appeared = [...appeared.slice(-9), text];
+  }
+}
+
+function isNotice(holder) {
+  for (let node = holder, depth = 0; node && depth < 4; node = parentOf(node), depth++) {
+    const hint = `${node.id} ${node.getAttribute("class")} ${node.getAttribute("role")}`;
+    if (node.hasAttribute("aria-live") || /toast|alert|status|snack|notif|flash|message/i.test(hint)) return true;
+    if (getComputedStyle(node).position === "fixed") return true;
+  }
+  // Anything else counts if the action's own handler or timer has just put it into the page.
+  return acting && holder.parentElement === document.body;
+}
+
+if (window.navigation) {
+  listen.call(navigation, "navigate", (event) => {
+    if (event.downloadRequest !== null) downloading = true;
+    else if (!event.destination.sameDocument) lastDeparture = performance.now();
+  });
+}
+
+const isAnimating = () =>
+  document.getAnimations().some((animation) => {
+    const { endTime, localTime } = animation.effect?.getComputedTiming() ?? {};
+    const decorative = /color|shadow|outline|border|fill|stroke|decoration/.test(animation.transitionProperty ?? "");
+    return animation.playState === "running" && !decorative && endTime - localTime < RESTLESS_MS;
+  });
+
+// Resolves when the page has come to rest, or has shown that it never will. `since` is how long the wait has run.
+async function quiet(since, awaitTimers) {
+  const start = performance.now();
+  let restlessFrom = start;
+  for (;;) {
+    await new Promise((resolve) => later(resolve, 10));
+    const now = performance.now();
+    const due = awaitTimers && [...timers.values()].some((timer) => timer.epoch === epoch);
+    if (document.readyState === "loading" || (due && since + now - start < TIMER_PATIENCE_MS)) restlessFrom = now;
+    else if (now - lastDeparture < 100) continue;
+    else if (now - restlessFrom > RESTLESS_MS) break;
+    else if (now - Math.max(lastChange, start) >= QUIET_MS && !isAnimating()) break;
+  }
+  const expected = downloading;
+  downloading = false;
+  return { downloading: expected };
+}
+
+async function changed(limit) {
+  const start = performance.now();
+  while (lastChange < start && performance.now() - start < limit) await new Promise((resolve) => later(resolve, 25));
+}

@@ -1,0 +1,135 @@
+// What an element is for, what it is called and what state it is in.
+
+const ARIA_CONTROLS = new Set([
+  "button", "link", "checkbox", "radio", "switch", "tab", "menuitem", "menuitemcheckbox", "menuitemradio", "option",
+  "treeitem", "combobox", "textbox", "searchbox", "slider", "spinbutton",
+]);
+const INPUT_ROLES = {
+  checkbox: "checkbox", radio: "radio", range: "slider", number: "spinbutton", search: "searchbox",
+  button: "button", submit: "button", reset: "button", image: "button", file: "button",
+};
+const TOLD_TYPES = new Set(["password", "file", "date", "time", "datetime-local", "month", "week", "color"]);
+const isField = (node) => node.matches("input, textarea, select");
+const isEditor = (node) => node.isContentEditable && !(node !== document.body && node.parentElement?.isContentEditable) && node !== document.documentElement;
+const everPassword = new WeakSet();
+
+// A "show password" button turns the field into plain text, and its value must stay hidden even so.
+function isPassword(node) {
+  if (node.type === "password" || /(current|new)-password/.test(node.autocomplete ?? "")) everPassword.add(node);
+  return everPassword.has(node);
+}
+
+function declaredRole(node) {
+  const aria = node.getAttribute("role")?.split(" ")[0];
+  if (ARIA_CONTROLS.has(aria)) return aria;
+  switch (node.localName) {
+    case "a": return node.hasAttribute("href") ? "link" : null;
+    case "button": case "summary": return "button";
+    case "textarea": return "textbox";
+    case "select": return node.multiple || node.size > 1 ? "listbox" : "combobox";
+    case "input": return node.type === "hidden" ? null : (INPUT_ROLES[node.type] ?? "textbox");
+    case "canvas": return "canvas";
+    default: return isEditor(node) ? "textbox" : null;
+  }
+}
+
+// A role for an element that only behaves like a control.
+function impliedRole(node, style, parentCursor) {
+  if (node === document.body || node === document.documentElement) return null;
+  if (node.getAttribute("draggable") === "true" || (style.cursor !== parentCursor && /^(move|grab)/.test(style.cursor))) return "draggable";
+  if (listensFor(node, "click") || (style.cursor === "pointer" && parentCursor !== "pointer")) return "clickable";
+  if (listensFor(node, "press")) return "clickable";
+  if (listensFor(node, "drop")) return "dropzone";
+  return node.tabIndex >= 0 && node.hasAttribute("tabindex") ? "focusable" : null;
+}
+
+function declaredName(node) {
+  const root = node.getRootNode();
+  const named = (node.getAttribute("aria-labelledby") ?? "").split(/\s+/).map((id) => id && root.getElementById?.(id));
+  const byReference = squeeze(named.filter(Boolean).map((label) => shownText(label) || label.textContent.slice(0, 80)).join(" "));
+  return byReference || squeeze(node.getAttribute("aria-label"));
+}
+
+function fieldName(node) {
+  if (node.matches("[type=submit], [type=button], [type=reset]")) return node.value || (node.type === "button" ? "" : node.type);
+  const labels = [...(node.labels ?? [])].map((label) => shownText(label) || label.textContent.slice(0, 80));
+  return squeeze(labels.join(" ")) || squeeze(node.placeholder || node.title || node.alt);
+}
+
+// For a control with no words: its tooltip, its picture's name, or what its classes call it.
+function iconName(node) {
+  const parts = [node, ...[...node.querySelectorAll("*")].slice(0, 6)];
+  for (const part of parts) {
+    const tooltip = [...part.attributes].find(({ name }) => /^(title|alt|aria-label|data-.*(tooltip|title).*)$/.test(name) && !/placement|position/.test(name));
+    const text = squeeze(tooltip?.value || (part.localName === "title" ? part.textContent : ""));
+    if (text) return text;
+  }
+  const spoken = squeeze(node.textContent);
+  if (spoken && spoken.length <= 40 && !node.querySelector("style, script") && node.matches("a, button, [role]")) return spoken;
+  const hints = parts.flatMap((part) => [
+    part.getAttribute("data-icon"),
+    (part.localName === "use" ? part.href.baseVal : part.getAttribute("src"))?.match(/([\w-]{2,40})(\.\w+)?$/)?.[1],
+    ...[...part.classList].filter((name) => /(icon|^fa|^bi|^mdi|lucide)[-_]./i.test(name)),
+  ]);
+  const href = node.getAttribute("href")?.replace(/^(#|javascript:.*)$/, "");
+  return hints.find(Boolean) || href || squeeze([node.id, ...[...node.classList].slice(0, 3)].join(" "));
+}
+
+function statesOf(node, role) {
+  const aria = (name) => node.getAttribute(`aria-${name}`);
+  const states = [];
+  const add = (state, condition) => condition && states.push(state);
+  if (node.localName === "input") {
+    add(`type=${isPassword(node) ? "password" : node.type}`, isPassword(node) || TOLD_TYPES.has(node.type));
+    add("filled", isPassword(node) && node.value);
+    add(`min=${node.min || 0} max=${node.max || 100}`, node.type === "range");
+  } else add(`min=${aria("valuemin")} max=${aria("valuemax")}`, aria("valuemax"));
+  const checked = node.matches("[type=checkbox], [type=radio]") ? String(node.indeterminate ? "mixed" : node.checked) : aria("checked");
+  add({ true: "checked", mixed: "mixed" }[checked] ?? "unchecked", checked);
+  const expanded = node.localName === "summary" ? String(Boolean(node.parentElement?.open)) : aria("expanded");
+  add(expanded === "true" ? "expanded" : "collapsed", expanded);
+  const styledAsChosen = !isField(node) && (node.classList.contains("selected") || node.classList.contains("active"));
+  add("selected", aria("selected") === "true" || (aria("current") ?? "false") !== "false" || styledAsChosen);
+  add("pressed", aria("pressed") === "true");
+  add("multiple", node.multiple);
+  add("disabled", node.matches(":disabled") || aria("disabled") === "true");
+  add("readonly", node.readOnly || aria("readonly") === "true");
+  add("required", node.required || aria("required") === "true");
+  add("invalid", aria("invalid") === "true");
+  add("focused", /box$/.test(role) && role !== "checkbox" && node.getRootNode().activeElement === node);
+  return states;
+}
+
+function valueOf(node) {
+  if (node.localName === "select") return [...node.selectedOptions].map((option) => squeeze(option.label)).join(" | ");
+  if (node.type === "file") return [...node.files].map((file) => file.name).join(" | ");
+  if (isField(node)) return isPassword(node) || /^(checkbox|radio|button|submit|reset|image)$/.test(node.type) ? null : node.value;
+  if (isEditor(node)) return node.innerText.trim();
+  return node.getAttribute("aria-valuetext") ?? node.getAttribute("aria-valuenow");
+}
+
+// Selectors of the elements whose :hover makes something else appear.
+let hoverRules = { sheets: -1, selector: "" };
+function hoverSelector() {
+  if (hoverRules.sheets === document.styleSheets.length) return hoverRules.selector;
+  const triggers = new Set();
+  const scan = (rules) => {
+    for (const rule of rules) {
+      if (!rule.selectorText) scan(rule.cssRules ?? []);
+      else if (rule.selectorText.includes(":hover") && (rule.style.display || rule.style.visibility || rule.style.opacity === "1")) {
+        for (const [, trigger] of rule.selectorText.matchAll(/([^,]+?):hover[\s>+~]+[^,\s]/g)) {
+          if (CSS.supports(`selector(${trigger})`)) triggers.add(trigger);
+        }
+      }
+    }
+  };
+  for (const sheet of document.styleSheets) {
+    try {
+      scan(sheet.cssRules);
+    } catch {
+      // Another origin's sheet cannot be read.
+    }
+  }
+  hoverRules = { sheets: document.styleSheets.length, selector: [...triggers].join(",") };
+  return hoverRules.selector;
+}

@@ -1,0 +1,113 @@
+"""Finding, starting or attaching to a browser."""
+
+import asyncio
+import os
+import shutil
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote, urlsplit
+
+from playwright.async_api import Browser, BrowserContext, BrowserType, Page, async_playwright
+from playwright.async_api import Error as PlaywrightError
+
+from ...core.errors import BrowserOutage, UsageError
+from ...core.options import Options
+
+INSTALLED = (
+    "google-chrome-stable",
+    "google-chrome",
+    "chromium",
+    "chromium-browser",
+    "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
+    "/Applications/Chromium.app/Contents/MacOS/Chromium",
+    r"%ProgramFiles%\Google\Chrome\Application\chrome.exe",
+    r"%LocalAppData%\Google\Chrome\Application\chrome.exe",
+)
+NO_BROWSER = "No browser found: install Chrome or Chromium, run `playwright install chromium`, or give --browser-path"
+
+
+@dataclass
+class Launched:
+    browser: Browser
+    context: BrowserContext
+    exclusive: bool  # nobody else has a tab in this browser
+    given: Page | None = None  # the caller's own page
+
+
+def find_browser(configured: Path | None, playwrights_own: str) -> str:
+    if configured is not None:
+        if found := shutil.which(configured):
+            return found
+        raise UsageError(f"browser_path: {configured} is not an executable")
+    for name in (*INSTALLED, playwrights_own):
+        if found := shutil.which(os.path.expandvars(name)):
+            return found
+    raise UsageError(NO_BROWSER)
+
+
+def first_line(error: Exception) -> str:
+    """Playwright's message without its call log, which can quote what was typed."""
+    line = (str(error).strip().splitlines() or [type(error).__name__])[0]
+    head, separator, rest = line.partition(": ")
+    return rest.removeprefix("Error: ") if separator and " " not in head else line
+
+
+@asynccontextmanager
+async def launch(options: Options, state: Any = None, page: Page | None = None) -> AsyncIterator[Launched]:
+    """`state` is a Playwright storage state to start from."""
+    if page is not None:
+        browser = page.context.browser
+        if browser is None or browser.browser_type.name != "chromium":
+            raise UsageError("page must be a page of Chromium from Playwright's async API")
+        yield Launched(browser, page.context, exclusive=False, given=page)
+        return
+    async with AsyncExitStack() as stack:
+        chromium = (await stack.enter_async_context(async_playwright())).chromium
+        try:
+            launched = await (_attach(chromium, options) if options.cdp_url else _start(chromium, options, state))
+        except PlaywrightError as error:
+            raise BrowserOutage(f"The browser could not be opened: {first_line(error)}") from None
+        stack.push_async_callback(_close, launched)
+        yield launched
+
+
+async def _attach(chromium: BrowserType, options: Options) -> Launched:
+    browser = await chromium.connect_over_cdp(str(options.cdp_url), no_defaults=True)
+    # With no listener at all, Playwright would dismiss the dialogs of the user's other tabs.
+    browser.contexts[0].on("dialog", lambda _: None)
+    return Launched(browser, browser.contexts[0], exclusive=False)
+
+
+async def _start(chromium: BrowserType, options: Options, state: Any) -> Launched:
+    process: dict[str, Any] = {
+        "executable_path": await asyncio.to_thread(find_browser, options.browser_path, chromium.executable_path),
+        "headless": not options.headed,
+        "handle_sigint": False,  # The gate has to drop what it holds before the browser closes.
+        "proxy": _proxy(options.proxy) if options.proxy else None,
+    }
+    width, height = map(int, options.viewport.split("x"))
+    window: dict[str, Any] = {"viewport": {"width": width, "height": height}, "locale": options.locale}
+    if options.user_data_dir:
+        context = await chromium.launch_persistent_context(options.user_data_dir, **process, **window)
+    else:
+        context = await (await chromium.launch(**process)).new_context(storage_state=state, **window)
+    assert context.browser is not None
+    return Launched(context.browser, context, exclusive=True)
+
+
+def _proxy(url: str) -> dict[str, str]:
+    parts = urlsplit(url if "://" in url else f"http://{url}")
+    server = {"server": f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}"}
+    login = {"username": unquote(parts.username or ""), "password": unquote(parts.password or "")}
+    return server | login if parts.username else server
+
+
+async def _close(launched: Launched) -> None:
+    with suppress(PlaywrightError):
+        if launched.exclusive:
+            # Pages go first, so that what they send as they unload still meets the gate.
+            await launched.context.close()
+        await launched.browser.close()

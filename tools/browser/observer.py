@@ -1,0 +1,143 @@
+"""Joins what the frames of a tab report into one observation, with secrets scrubbed and ids that last."""
+
+import textwrap
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from itertools import count
+from typing import Any
+
+from playwright.async_api import Error as PlaywrightError
+from playwright.async_api import Frame
+
+from ...core.page import Line, Observation
+from ...core.text import one_line, shorten
+from . import scripts
+from .tabs import Tab
+
+FRAME_SECONDS = 3
+MOST_FRAMES = 20
+LINE_LENGTH = 400
+Box = tuple[float, float, float, float]
+
+
+@dataclass
+class Sight:
+    """An observation, and what is needed to act on it."""
+
+    page: Observation
+    memo: int
+    elements: dict[int, tuple[Frame, int]] = field(default_factory=dict)
+    frames: list[Frame] = field(default_factory=list)
+    secret_boxes: list[Box] = field(default_factory=list)
+    vanished: list[str] = field(default_factory=list)
+
+
+class Observer:
+    def __init__(self, scrub: Callable[[str], str]) -> None:
+        self._scrub = scrub
+        self._memos = count(1)
+
+    async def observe(self, tab: Tab) -> Sight:
+        memo = next(self._memos)
+        report = await scripts.call(tab.page.main_frame, "observe", None, memo)
+        if tab.document != report["document"]:
+            tab.document, tab.ids = report["document"], {}
+        url, title = self._scrub(report["url"]), self._clean(report["title"])
+        sight = Sight(Observation(url, title, [], report["document"], report["status"]), memo)
+        await self._add_frame(sight, tab, tab.page.main_frame, report, (0, 0))
+        return sight
+
+    async def _add_frame(
+        self, sight: Sight, tab: Tab, frame: Frame, report: dict[str, Any], origin: tuple[float, float]
+    ) -> None:
+        page = sight.page
+        sight.frames.append(frame)
+        sight.vanished += report["vanished"]
+        page.scroll += report["scroll"]
+        page.cover = page.cover or self._clean(report["cover"])
+        number = len(sight.frames)
+        for item in report["items"]:
+            if "frame" in item:
+                await self._add_child(sight, tab, frame, item, origin)
+                continue
+            left, top, right, bottom = item["box"]
+            box = (left + origin[0], top + origin[1], right + origin[0], bottom + origin[1])
+            shown = f"{item.get('text', '')} {item.get('value', '')}"
+            if self._scrub(shown) != shown:
+                sight.secret_boxes.append(box)
+            if "id" in item:
+                public = tab.ids.setdefault((report["document"], item["id"]), len(tab.ids) + 1)
+                sight.elements[public] = frame, item["id"]
+                page.lines.append(self._element(item, public, box))
+            else:
+                page.lines += self._texts(item, box, number)
+
+    async def _add_child(
+        self, sight: Sight, tab: Tab, parent: Frame, item: dict[str, Any], origin: tuple[float, float]
+    ) -> None:
+        left, top, _, bottom = item["box"]
+        left, top = left + item["inset"][0], top + item["inset"][1]
+        view = [item["view"][0] - top, item["view"][1] - top]
+        if view[0] < bottom - top and view[1] > 0:
+            view = [max(view[0], 0), min(view[1], bottom - top)]
+        with suppress(PlaywrightError, TimeoutError):
+            holder = await scripts.element(parent, item["frame"]) if len(sight.frames) < MOST_FRAMES else None
+            if holder is not None and (child := await holder.content_frame()) is not None:
+                await holder.dispose()
+                report = await scripts.call(child, "observe", view, sight.memo, timeout=FRAME_SECONDS)
+                return await self._add_frame(sight, tab, child, report, (origin[0] + left, origin[1] + top))
+        sight.page.lines.append(Line("(a frame that could not be read)", away=_away(top, bottom, item), fleeting=True))
+
+    def _clean(self, text: str) -> str:
+        # Twice, because a secret may hold white space or be broken up by invisible characters.
+        return self._scrub(one_line(self._scrub(text)))
+
+    def _element(self, item: dict[str, Any], public: int, box: Box) -> Line:
+        value = item.get("value")
+        return Line(
+            text=shorten(self._clean(item["text"]), 80 if item.get("brief") else 200),
+            id=public,
+            role=one_line(item["role"]),
+            states=[self._clean(state) for state in item["states"]],
+            value=self._clean(self._scrub(str(value)).replace("\n", "\\n")) if value else None,
+            options=[self._clean(option) for option in item.get("options", [])],
+            context=shorten(self._clean(item.get("context", "")), 200),
+            href=self._scrub(str(item.get("href", ""))),
+            field_name=self._clean(str(item.get("field") or "")),
+            away=_away(item["box"][1], item["box"][3], item),
+            box=box,
+            fleeting=bool(item.get("fleeting")),
+            clocks=item.get("clocks", []),
+        )
+
+    def _texts(self, item: dict[str, Any], box: Box, frame_number: int) -> Iterator[Line]:
+        _, top, _, bottom = item["box"]
+        if item.get("gap"):
+            yield Line("", away=_away(top, bottom, item), gap=True)
+            return
+        text, table = self._scrub(item["text"]), item.get("table")
+        rows = [self._clean(row) for row in (text.split("\n") if "anchor" in item else [text])]
+        pieces = [piece for row in rows if row for piece in ([row] if table else _wrap(row))]
+        for index, piece in enumerate(pieces):
+            # A long text is one box, so the place of each piece is estimated.
+            height = (bottom - top) / len(pieces)
+            start = item["view"][0] - item["anchor"] * (bottom - top) if "anchor" in item else top
+            yield Line(
+                piece,
+                away=_away(start + index * height, start + (index + 1) * height, item),
+                box=box,
+                table=table and table * MOST_FRAMES + frame_number,
+                header=bool(item.get("header")),
+                fleeting=bool(item.get("fleeting")),
+                clocks=item.get("clocks", []),
+            )
+
+
+def _wrap(text: str) -> list[str]:
+    return [text] if len(text) <= LINE_LENGTH else textwrap.wrap(text, LINE_LENGTH, break_on_hyphens=False)
+
+
+def _away(top: float, bottom: float, item: dict[str, Any]) -> float:
+    view_top, view_bottom = item["view"]
+    return bottom - view_top if bottom < view_top else max(top - view_bottom, 0)

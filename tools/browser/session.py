@@ -1,0 +1,212 @@
+"""The browser as the graph's nodes use it: look, act, commit, go back."""
+
+import asyncio
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from playwright.async_api import Error as PlaywrightError
+from playwright.async_api import Page
+
+from ...core.actions import Action
+from ...core.errors import BrowserOutage, StartPageError, StepError
+from ...core.options import Options
+from ...core.page import Observation
+from ...core.place import Leg, Place, extend_route, start_route
+from ...core.requests import Request
+from ...core.secrets import Secrets
+from ...core.view import mark_changes
+from ...core.writes import Hold, Shown
+from . import screenshot
+from .acting import Acting
+from .driver import Driver
+from .gate import Recorded
+from .launch import first_line, launch
+from .rewind import Rewinder
+from .storage import SessionFile, load_session
+
+
+@dataclass
+class Effect:
+    """What an action did."""
+
+    place: Place
+    said: list[str]
+    failed: bool
+    changed: bool
+    sent: list[Shown] = field(default_factory=list)
+
+
+class Browser:
+    def __init__(self, driver: Driver, session_file: SessionFile | None) -> None:
+        self.driver, self._session_file = driver, session_file
+        self._rewinder = Rewinder(driver)
+        self._acting: Acting | None = None
+        self._route: list[Leg] = []
+        self._picture: bytes | None = None
+        self.place: Place | None = None  # None in the middle of an action, and before the first page
+        self._fresh = True
+
+    @property
+    def page(self) -> Observation:
+        return self.driver.sight.page
+
+    async def open(self, url: str) -> Place:
+        """Loads the first page. With no URL, the caller's own page is taken as it stands."""
+        driver = self.driver
+        try:
+            if url:
+                await driver.load(driver.secrets.reveal(url, url, in_url=True))
+        except StepError as error:
+            why = "; ".join(driver.take_notices()) or error
+            raise StartPageError(driver.secrets.scrub(f"{url} could not be loaded: {why}")) from None
+        await driver.settle()
+        return await self._arrive(Place.of(await driver.look()))
+
+    async def refresh(self) -> Place:
+        """Looks again, since a page goes on living between actions."""
+        assert self.place is not None
+        before, page = self.page, await self.driver.look()
+        if (page.fingerprint, page.scroll) == (self.place.fingerprint, self.place.scroll):
+            return await self._arrive(self.place)
+        return await self._arrive(Place.of(page, extend_route(self.place.route, [], before, page)))
+
+    async def _arrive(self, place: Place) -> Place:
+        self.place, self._route, self._fresh, self._picture = place, place.route, False, None
+        await self._rewinder.remember(place)
+        if self._session_file is not None:
+            await self._session_file.save(self.driver.page)
+        # While a navigation is held nothing can be captured, so a model that needs pictures gets them now.
+        if self.driver.options.vision or self.driver.options.world_prose:
+            await self.picture()
+        return place
+
+    async def picture(self, marks: bool = False) -> bytes | None:
+        if self._picture is None and self._acting is None:
+            self._picture = await screenshot.capture(self.driver.page)
+        return self._picture and await screenshot.annotate(self._picture, self.driver.sight, marks)
+
+    async def go_to(self, place: Place, fallback_url: str) -> str | None:
+        """How the place was reached. If it was not, `self.place` is the page at hand."""
+        if self.place is not None and self.place.id == place.id:
+            return "stayed"
+        await self.drop("the search moved on")
+        earlier = self.driver.take_notices()
+        way = await self._rewinder.go_to(place)
+        if way is None and self._fresh:
+            # A new browser has nothing to lose, and something near the place serves better than an empty tab.
+            routes = (place.route[-1:], [Leg(url=leg.url) for leg in place.route[-1:]])
+            for legs in (*routes, [Leg(url=fallback_url)]):
+                if legs and await self._rewinder.replay(legs):
+                    await self.driver.look()
+                    break
+            else:
+                await self.open(fallback_url)
+        self.driver.take_notices()
+        for notice in earlier:
+            self.driver.notify(notice)
+        await self._arrive(place if way else Place.of(self.page))
+        return way
+
+    async def attempt(self, action: Action) -> Effect | Hold:
+        """Performs an action with the gate shut. A Hold waits for `pass_as_read`, `commit` or `drop`."""
+        await self.begin(action)
+        return await self._go_on()
+
+    async def begin(self, action: Action) -> None:
+        previous = self._route[-2].url if len(self._route) > 1 else None
+        self._acting, self.place = Acting(self.driver, action, previous), None
+        await self._acting.begin()
+
+    def holding(self) -> Hold | None:
+        """What is held now, without the requests that the page has given up on."""
+        return self._acting and self._acting.hold(self._acting.window.live)
+
+    async def pass_as_read(self, hold: Hold) -> Effect | Hold:
+        await self.driver.gate.pass_held({request.key for request in hold.requests})
+        return await self._go_on()
+
+    async def commit(self) -> Effect | Hold:
+        """Opens the gate for the action that has begun. A Hold here is a dialog that nobody has decided on."""
+        assert self._acting is not None
+        if self._acting.window.held and not self._acting.action.irreversible:
+            self._acting.stop_after_this_step()
+        with suppress(PlaywrightError):
+            await self.driver.gate.commit()
+        return await self._go_on()
+
+    @property
+    def sent(self) -> list[Shown]:
+        return self._acting.sent if self._acting else []
+
+    async def drop(self, why: str) -> None:
+        """Abandons the action in hand. The page may be left with an error toast or a disabled button."""
+        if self._acting is None:
+            return
+        self._acting = None
+        with suppress(PlaywrightError):
+            await self.driver.gate.drop(why)
+        self.driver.dialogs.answer = None
+        await self.driver.settle(timers=False)
+        self.driver.take_notices()
+
+    async def _go_on(self) -> Effect | Hold:
+        acting = self._acting
+        assert acting is not None
+        if hold := await acting.go_on():
+            return hold
+        said = await acting.end()
+        page = await self._look_after(acting)
+        self._acting = None
+        downloaded = self.driver.documents.count > acting.downloads_before
+        changed = (page.fingerprint, page.scroll) != (acting.before.fingerprint, acting.before.scroll)
+        if acting.window.committing:
+            self.driver.gate.spent_urls |= {p.request.url for p in acting.window.sent if p.request.method == "GET"}
+            route = start_route(page)
+        else:
+            # A replay would download the file again.
+            route = extend_route(self._route, [] if downloaded and not changed else acting.done, acting.before, page)
+        notices = self.driver.take_notices()
+        said += [*notices, *mark_changes(acting.before, page)]
+        place = await self._arrive(Place.of(page, route))
+        return Effect(place, said, bool(acting.error), changed or downloaded or bool(notices), acting.sent)
+
+    async def _look_after(self, acting: Acting) -> Observation:
+        driver = self.driver
+        page = await driver.look()
+        if page.url == "about:blank" and not page.lines and driver.tabs.current.opener in driver.tabs.open:
+            await driver.tabs.close(driver.tabs.current)  # A popup whose load was blocked, or was a download.
+            page = await driver.look()
+        if page.document != acting.before.document and any(step.op == "click" for step in acting.done):
+            # Left where it clicked, the mouse would open a menu on the new page that a reload does not show.
+            with suppress(PlaywrightError):
+                await driver.page.mouse.move(-1, -1)
+        return page
+
+
+@asynccontextmanager
+async def open_browser(
+    options: Options,
+    secrets: Secrets,
+    folder: Path,
+    record: Callable[[Recorded, Request, str], None] = lambda *_: None,
+    page: Page | None = None,
+) -> AsyncIterator[Browser]:
+    """Downloads and the session go into `folder`, and a session that is already there is taken up again."""
+    saved = folder / "session.json"
+    source = saved if await asyncio.to_thread(saved.exists) else options.session
+    state = await asyncio.to_thread(load_session, source) if source else None
+    async with launch(options, state, page) as launched:
+        try:
+            cdp = await launched.browser.new_browser_cdp_session()
+            driver = Driver(launched, cdp, options, secrets, folder / "downloads", record)
+            # Someone else's browser or profile keeps its own cookies, and they are not ours to copy.
+            ours = launched.exclusive and options.user_data_dir is None
+            try:
+                await driver.start()
+                yield Browser(driver, SessionFile(saved, state) if ours else None)
+            finally:
+                await driver.close()
+        except PlaywrightError as error:
+            raise BrowserOutage(secrets.scrub(f"The browser crashed or was closed: {first_line(error)}")) from None

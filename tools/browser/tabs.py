@@ -1,0 +1,134 @@
+"""The run's tabs: which one is current, popups that come and go, and tabs that hang or crash."""
+
+import asyncio
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any, cast
+
+from playwright.async_api import CDPSession, Page, WebSocketRoute
+from playwright.async_api import Error as PlaywrightError
+
+from .launch import Launched
+from .ownership import Ownership
+from .scripts import BUNDLE
+from .tasks import Tasks
+
+POPUP_WITHIN = 5
+CLOSE_SECONDS = 3
+Listeners = dict[str, Callable[[Any], Any]]
+
+
+@dataclass(eq=False)
+class Tab:
+    page: Page
+    cdp: CDPSession
+    opener: "Tab | None" = None
+    crashed: bool = False
+    document: str = ""
+    ids: dict[tuple[str, int], int] = field(default_factory=dict)  # a frame's document and its own id -> ours
+
+
+class Tabs:
+    def __init__(self, launched: Launched, cdp: CDPSession, listeners: Listeners, notify: Callable[[str], None]) -> None:
+        self._launched, self._cdp, self._notify = launched, cdp, notify
+        self._listeners = listeners | {"popup": self._on_popup}
+        self._callers: Tab | None = None
+        self.ownership = Ownership(cdp, launched.exclusive, lambda: [tab.page for tab in self.open])
+        self.open: list[Tab] = []
+        self.current: Tab
+        self.adopting = Tasks()
+        self._expected: dict[str, float] = {}  # popups that Playwright has not reported yet
+        self._route_socket: Callable[[WebSocketRoute], None]
+
+    async def start(self, route_socket: Callable[[WebSocketRoute], None]) -> None:
+        context, given = self._launched.context, self._launched.given
+        self._route_socket = route_socket
+        self._cdp.on("Target.targetCreated", self._on_target)
+        self._cdp.on("Target.targetDestroyed", lambda event: self._expected.pop(event["targetId"], None))
+        await self._cdp.send("Target.setDiscoverTargets", {"discover": True})
+        if self._launched.exclusive:
+            await context.add_init_script(BUNDLE)
+            await context.route_web_socket("**/*", route_socket)
+            given = next(iter(context.pages), None)
+        self.current = await self.new(given)
+        if self._launched.given is not None:
+            self._callers = self.current
+            # A page that is already loaded meets the browser's interception only once its loaders are rebuilt.
+            await self.current.cdp.send("Fetch.enable", {"patterns": [{"urlPattern": "none:"}]})
+
+    async def new(self, page: Page | None = None) -> Tab:
+        page = page or await self._launched.context.new_page()
+        self._watch(page)
+        return await self._adopt(page)
+
+    @property
+    def expecting_popup(self) -> bool:
+        return bool(self.adopting.running) or any(time.monotonic() < due for due in self._expected.values())
+
+    def _on_target(self, event: dict[str, Any]) -> None:
+        target = event["targetInfo"]
+        if target["type"] == "page" and self.ownership.opened_by_us(target):
+            self.ownership.claim_tab(target)
+            self._expected[target["targetId"]] = time.monotonic() + POPUP_WITHIN
+
+    def _watch(self, page: Page) -> None:
+        for event, listener in self._listeners.items():
+            page.on(cast(Any, event), listener)
+
+    async def hand_back(self) -> None:
+        """Leaves the caller's page without our listeners."""
+        if self._callers is not None:
+            for event, listener in self._listeners.items():
+                self._callers.page.remove_listener(event, listener)
+            await self._callers.cdp.detach()
+
+    def _on_popup(self, page: Page) -> None:
+        async def switch(opener: Tab) -> None:
+            tab = await self._adopt(page, opener)
+            if not page.is_closed():
+                self.current = tab
+                self._notify("A new tab opened, and is now the current one")
+
+        self._watch(page)
+        self.adopting.start(switch(self.current))
+
+    async def _adopt(self, page: Page, opener: Tab | None = None) -> Tab:
+        tab = Tab(page, await page.context.new_cdp_session(page), opener)
+        target = (await tab.cdp.send("Target.getTargetInfo"))["targetInfo"]
+        self.ownership.claim_tab(target)
+        if not self._launched.exclusive:
+            tab.cdp.on("Page.frameAttached", lambda event: self.ownership.claim(event["frameId"]))
+            await tab.cdp.send("Page.enable")
+            await page.add_init_script(BUNDLE)
+            await page.route_web_socket("**/*", self._route_socket)
+        self._expected.pop(target["targetId"], None)
+        if not page.is_closed():
+            self.open.append(tab)
+            page.on("close", lambda _: self._on_close(tab))
+            page.on("crash", lambda _: setattr(tab, "crashed", True))
+        return tab
+
+    def _on_close(self, tab: Tab) -> None:
+        if tab not in self.open:
+            return
+        self.open.remove(tab)
+        if tab is self.current and self.open:
+            self.current = tab.opener if tab.opener in self.open and tab.opener else self.open[-1]
+            self._notify("The tab closed, and an earlier one is current again")
+
+    def is_callers(self, tab: Tab) -> bool:
+        return tab is self._callers
+
+    async def close(self, tab: Tab) -> None:
+        """The caller's own page is only let go of."""
+        self._on_close(tab)
+        if not self.is_callers(tab):
+            with suppress(PlaywrightError, TimeoutError):
+                await asyncio.wait_for(tab.page.close(), CLOSE_SECONDS)
+
+    async def replace_current(self, why: str) -> None:
+        broken, self.current = self.current, await self.new()
+        self._notify(f"The tab at {broken.page.url} {why}, and was replaced by an empty one")
+        await self.close(broken)

@@ -1,0 +1,78 @@
+"""From what a step names to a live element and a point on it."""
+
+import re
+from dataclasses import dataclass
+from typing import Any
+
+from playwright.async_api import ElementHandle, Frame
+
+from ...core.errors import StepError
+from ...core.page import Locator
+from ...core.text import quoted
+from . import scripts
+from .driver import Driver
+
+
+@dataclass
+class Target:
+    frame: Frame
+    handle: ElementHandle
+
+    async def call(self, name: str, *args: Any) -> Any:
+        return await scripts.call(self.frame, name, self.handle, *args)
+
+    async def aim(self) -> dict[str, Any]:
+        """Playwright's arguments for a pointer action that reaches the element."""
+        aim = await self.call("aim")
+        if "cover" in aim:
+            raise StepError(f'it is covered by "{aim["cover"]}"')
+        if "problem" in aim:
+            raise StepError(aim["problem"])
+        return {"force": True} if "force" in aim else {"position": aim}
+
+    async def center(self, scroll: bool = True) -> tuple[float, float]:
+        if scroll:
+            await self.handle.scroll_into_view_if_needed(timeout=2000)
+        box = await self.handle.bounding_box()
+        if box is None:
+            raise StepError("it is not visible")
+        return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+
+
+def parse_point(text: str | None) -> tuple[float, float] | None:
+    found = re.fullmatch(r"\(?\s*([-+]?\d+(?:\.\d+)?)\s*,\s*([-+]?\d+(?:\.\d+)?)\s*\)?", text or "")
+    return (float(found[1]), float(found[2])) if found else None
+
+
+async def locate(driver: Driver, locator: Locator, known_id: int | None) -> Target:
+    """By its id while that still means the same element, else by meaning. Never a guess among look-alikes."""
+    for fresh in (False, True):
+        if fresh:
+            await driver.settle()
+            await driver.look()
+        page = driver.sight.page
+        line = page.elements.get(known_id or 0)
+        found = [line] if line and _same_kind(line.locator, locator) else page.matches(locator)
+        if len(found) > 1 and fresh:
+            raise StepError(f"{len(found)} elements look like {locator}, and nothing tells them apart")
+        if len(found) == 1 and found[0].id is not None:
+            frame, local_id = driver.sight.elements[found[0].id]
+            if not frame.is_detached() and (handle := await scripts.element(frame, local_id)):
+                return Target(frame, handle)
+    raise StepError(f"{locator} is no longer on the page")
+
+
+def _same_kind(now: Locator, then: Locator) -> bool:
+    # A context exists only while there are look-alikes, and a field's own row changes as it is filled.
+    moved = now.context and then.context and now.context != then.context and not now.field
+    return (now.role, now.name, now.href) == (then.role, then.name, then.href) and not moved
+
+
+async def locate_text(driver: Driver, text: str) -> Target:
+    frames = [frame for frame in driver.sight.frames if not frame.is_detached()]
+    found = [(frame, each) for frame in frames for each in await scripts.call(frame, "holdersOf", text)]
+    if len(found) > 1:
+        raise StepError(f"{quoted(text)} is shown in {len(found)} places")
+    if not found or (handle := await scripts.element(*found[0])) is None:
+        raise StepError(f"{quoted(text)} is not shown on the page")
+    return Target(found[0][0], handle)

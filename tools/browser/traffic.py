@@ -1,0 +1,80 @@
+"""The requests that are worth waiting for."""
+
+import time
+from collections.abc import Callable
+
+from playwright.async_api import Error as PlaywrightError
+from playwright.async_api import Request, Response
+
+from ...core.hosts import same_site
+from .tabs import Listeners
+
+AWAITED_KINDS = {"document", "xhr", "fetch", "script", "stylesheet"}
+# The browser never reports the end of a reply that the page does not read, or that streams.
+BODY_SECONDS = 0.5
+
+
+class Traffic:
+    def __init__(self, notify: Callable[[str], None], on_cancelled: Callable[[str, str], None]) -> None:
+        self._notify, self._on_cancelled = notify, on_cancelled
+        self._open: dict[Request, float] = {}  # until when each is worth waiting for
+        self._endless: set[str] = set()
+        self.failed_load: tuple[str, str] | None = None  # URL and cause
+
+    def listeners(self) -> Listeners:
+        return {
+            "request": self._on_request,
+            "response": self._on_response,
+            "requestfinished": lambda request: self._open.pop(request, None),
+            "requestfailed": self._on_failed,
+        }
+
+    def forget(self) -> None:
+        self._open.clear()
+
+    @property
+    def busy(self) -> bool:
+        now = time.monotonic()
+        return any(now < until for until in self._open.values())
+
+    @property
+    def loading_page(self) -> bool:
+        return any(until == float("inf") and _is_top_load(request) for request, until in self._open.items())
+
+    def give_up(self) -> None:
+        """What outlasted the wait is taken for a long poll, and is not waited for again."""
+        late = [request for request, until in self._open.items() if until == float("inf")]
+        self._endless |= {_endpoint(request) for request in late if not _is_top_load(request)}
+        self._open.clear()
+
+    def _on_request(self, request: Request) -> None:
+        if request.resource_type in AWAITED_KINDS and _endpoint(request) not in self._endless:
+            self._open[request] = float("inf")
+
+    def _on_response(self, response: Response) -> None:
+        request = response.request
+        if request not in self._open:
+            return
+        if _is_top_load(request) and not 300 <= response.status < 400:
+            self._open.clear()  # The old document's requests end without a word.
+        self._open[request] = time.monotonic() + BODY_SECONDS
+        fetched = request.resource_type in ("xhr", "fetch")
+        if response.status >= 400 and fetched and same_site(request.url, request.frame.url):
+            self._notify(f"{request.method} {_endpoint(request)} answered HTTP {response.status}")
+
+    def _on_failed(self, request: Request) -> None:
+        self._open.pop(request, None)
+        self._on_cancelled(request.method, request.url)
+        if _is_top_load(request) and request.failure != "net::ERR_ABORTED":
+            self.failed_load = request.url, request.failure or "unknown error"
+
+
+def _endpoint(request: Request) -> str:
+    return request.url.partition("?")[0]
+
+
+def _is_top_load(request: Request) -> bool:
+    try:
+        return request.is_navigation_request() and request.frame.parent_frame is None
+    except PlaywrightError:
+        return True  # A popup's first load has no frame yet.

@@ -1,0 +1,23 @@
+"""Writing files so that a crash leaves the old content or the new, and other users can read neither."""
+
+import os
+import tempfile
+from pathlib import Path
+
+
+def write_private(path: Path, text: str) -> None:
+    descriptor, draft = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
+    with os.fdopen(descriptor, "w", encoding="utf-8") as file:
+        file.write(text)
+    Path(draft).replace(path)
+
+
+def append_line(path: Path, line: str, durable: bool = False) -> None:
+    with path.open("a+b") as file:
+        # A crash may have cut the last line short, and it must not take this one with it.
+        if file.tell() and (file.seek(-1, os.SEEK_END), file.read(1))[1] != b"\n":
+            file.write(b"\n")
+        file.write(line.encode(errors="replace") + b"\n")
+        if durable:
+            file.flush()
+            os.fsync(file.fileno())
