@@ -111,7 +111,9 @@ class Observation:
     @cached_property
     def layout(self) -> str:
         """The page's controls, whatever has been typed into them."""
-        return digest(stable_url(self.url), [line.identity()[:2] for line in self.elements.values() if not line.fleeting])
+        return digest(
+            stable_url(self.url), [line.identity()[:2] for line in self.elements.values() if not line.fleeting]
+        )
 
     def matches(self, locator: Locator) -> list[Line]:
         """The elements that fit. Links that lead to the same place count as one."""

@@ -23,7 +23,9 @@ _OPERATION_FIELD = re.compile(
     r"(?:^|[._@$-])(?:action|op|operation(?:name)?|method|cmd|command|type|event|do|mode|intent|verb|submit|fn|sha256hash)$",
     re.IGNORECASE,
 )
-_HEARTBEAT = re.compile(r'\s*(?:"?(?:ping|pong)"?|[23](?:probe)?|5|\{\s*"(?:type|event)"\s*:\s*"(?:ping|pong)"\s*\})\s*', re.I)
+_HEARTBEAT = re.compile(
+    r'\s*(?:"?(?:ping|pong)"?|[23](?:probe)?|5|\{\s*"(?:type|event)"\s*:\s*"(?:ping|pong)"\s*\})\s*', re.I
+)
 
 
 @dataclass(frozen=True)

@@ -77,5 +77,7 @@ def reconcile(ending: Ending, writes: Sequence[Write], refusals: Sequence[Refusa
     unknown = [write.action for write in writes if write.outcome == "unknown" and not write.sign_in]
     if not unknown:
         return ending
-    reason = f"{ending.reason.rstrip('.')}. No reply was seen to this write, so its outcome is unknown: {'; '.join(unknown)}"
+    reason = (
+        f"{ending.reason.rstrip('.')}. No reply was seen to this write, so its outcome is unknown: {'; '.join(unknown)}"
+    )
     return ending.model_copy(update={"reason": reason, "confidence": min(ending.confidence, UNCONFIRMED_CONFIDENCE)})

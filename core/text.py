@@ -4,7 +4,9 @@ import hashlib
 import json
 import re
 
-_INVISIBLE = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\u200b\u202a-\u202e\u2060-\u2069\ufeff\ud800-\udfff\U000e0000-\U000e007f]")
+_INVISIBLE = re.compile(
+    "[\x00-\x08\x0e-\x1f\x7f-\x9f\u200b\u202a-\u202e\u2060-\u2069\ufeff\ud800-\udfff\U000e0000-\U000e007f]"
+)
 _ELEMENT_ID = re.compile(r"\[(\s*\d+\s*)\]")
 _FENCE = re.compile(r"<(?=\s*/?\s*page)", re.IGNORECASE)
 _TOKEN = re.compile(r"[A-Za-z]{1,7}|\d{1,2}|[^\w\s]{1,2}|\n|\S")

@@ -78,11 +78,14 @@ class Write(BaseModel):
 
     @property
     def status(self) -> int | None:
-        return max((request.status for request in own_requests(self.requests, self.page) if request.status), default=None)
+        return max(
+            (request.status for request in own_requests(self.requests, self.page) if request.status), default=None
+        )
 
     def __str__(self) -> str:
         sent = "; ".join(
-            request.line + (f" answered HTTP {request.status}" if request.status else "") for request in self.requests[:4]
+            request.line + (f" answered HTTP {request.status}" if request.status else "")
+            for request in self.requests[:4]
         )
         told = {
             "sent": "SENT",

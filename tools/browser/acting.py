@@ -119,7 +119,9 @@ class Acting:
         if not held and dialog is None:
             return None
         distinct = {paused.request.key: paused for paused in held}.values()
-        ranked = sorted(distinct, key=lambda p: (p.request.kind == "Ping", not same_site(p.request.url, self.before.url)))
+        ranked = sorted(
+            distinct, key=lambda p: (p.request.kind == "Ping", not same_site(p.request.url, self.before.url))
+        )
         return Hold(
             requests=[self.shown(paused) for paused in ranked],
             dialog=shorten(self.driver.secrets.scrub(dialogs.describe(dialog)), 500) if dialog else "",

@@ -23,7 +23,9 @@ class Dialogs:
             self._notify(f"The page asked, and was answered: {shorten(dialog.message, 4000)}")
             await dialog.accept(answer)
         elif dialog.type == "prompt":
-            self._notify(f"A prompt was cancelled. To answer, click again with a value: {shorten(dialog.message, 4000)}")
+            self._notify(
+                f"A prompt was cancelled. To answer, click again with a value: {shorten(dialog.message, 4000)}"
+            )
             await dialog.dismiss()
         elif window is not None and window.dialog is None:
             window.dialog = dialog

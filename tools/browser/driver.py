@@ -115,7 +115,9 @@ class Driver:
             try:
                 while not quiet.done() or self._busy:
                     was_busy, now = was_busy or self._busy, time.monotonic()
-                    if self.gate.judging.running or (self.traffic.loading_page and now - start < self.options.load_timeout):
+                    if self.gate.judging.running or (
+                        self.traffic.loading_page and now - start < self.options.load_timeout
+                    ):
                         resting_from = now
                     if now - resting_from > self.options.settle_timeout or (
                         self.traffic.loading_page and now - start >= self.options.load_timeout
@@ -142,7 +144,9 @@ class Driver:
             return True
         frames = {tab.page.main_frame} | ({acted_on} & set(tab.page.frames))
         try:
-            reports = await asyncio.gather(*(scripts.call(each, "quiet", waited * 1000, timers) for each in frames if each))
+            reports = await asyncio.gather(
+                *(scripts.call(each, "quiet", waited * 1000, timers) for each in frames if each)
+            )
         except PlaywrightError:
             return False
         self.documents.expect(any(report["downloading"] for report in reports) and downloads == self.documents.count)
@@ -163,7 +167,9 @@ class Driver:
             except PlaywrightError:  # It navigated while it was being read.
                 await self.settle()
         else:
-            self.sight = Sight(Observation(self.secrets.scrub(self.page.url), "", [Line("(the page keeps reloading)")]), 0)
+            self.sight = Sight(
+                Observation(self.secrets.scrub(self.page.url), "", [Line("(the page keeps reloading)")]), 0
+            )
         return self._with_surroundings(self.sight)
 
     def _with_surroundings(self, sight: Sight) -> Observation:

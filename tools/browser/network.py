@@ -46,7 +46,13 @@ class Network:
         decide: Callable[[Paused], Awaitable[None]],
         tasks: Tasks,
     ) -> None:
-        self._cdp, self._ownership, self._documents, self._decide, self._tasks = cdp, ownership, documents, decide, tasks
+        self._cdp, self._ownership, self._documents, self._decide, self._tasks = (
+            cdp,
+            ownership,
+            documents,
+            decide,
+            tasks,
+        )
         self._awaiting_reply: dict[str, Paused] = {}
         self.stopped = False  # A socket route cannot be removed, so on a page that we hand back it turns transparent.
 

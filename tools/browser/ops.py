@@ -117,7 +117,9 @@ async def _press(driver: Driver, target: Target | None, value: str) -> None:
         await target.handle.focus()
         await _note_search_form(driver, target)
     keys = [value] if len(value) == 1 else re.split(r"\s*\+\s*(?=.)", value.strip())
-    named = [KEY_NAMES.get(key.lower().removeprefix("arrow"), key[:1].upper() + key[1:]) if key[1:] else key for key in keys]
+    named = [
+        KEY_NAMES.get(key.lower().removeprefix("arrow"), key[:1].upper() + key[1:]) if key[1:] else key for key in keys
+    ]
     await driver.page.keyboard.press("+".join(named))
 
 
@@ -159,7 +161,10 @@ async def _scroll(driver: Driver, target: Target | None, way: str) -> None:
 
 async def _find(driver: Driver, text: str) -> None:
     frames = [frame for frame in driver.sight.frames if not frame.is_detached()]
-    for search in (("find", text), ("findByScrolling", text, driver.options.load_timeout * 1000 / 3 / len(frames or [0]))):
+    for search in (
+        ("find", text),
+        ("findByScrolling", text, driver.options.load_timeout * 1000 / 3 / len(frames or [0])),
+    ):
         for frame in frames:
             if found := await scripts.call(frame, *search):
                 return driver.notify(f"Found {quoted(text)}: match {found[0]} of {found[1]} is now in view")

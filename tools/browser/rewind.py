@@ -118,7 +118,9 @@ class Rewinder:
     async def _load(self, url: str, storage_from: Tab | None) -> None:
         driver, cdp, script = self._driver, self._driver.tabs.current.cdp, None
         with suppress(PlaywrightError, TimeoutError):
-            stored = storage_from and await scripts.call(storage_from.page.main_frame, "storage", "sessionStorage", timeout=2)
+            stored = storage_from and await scripts.call(
+                storage_from.page.main_frame, "storage", "sessionStorage", timeout=2
+            )
             if stored and stored[1]:
                 await cdp.send("Page.enable")
                 source = f"{_FILL_SESSION_STORAGE}({json.dumps(stored)})"

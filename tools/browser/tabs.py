@@ -31,7 +31,9 @@ class Tab:
 
 
 class Tabs:
-    def __init__(self, launched: Launched, cdp: CDPSession, listeners: Listeners, notify: Callable[[str], None]) -> None:
+    def __init__(
+        self, launched: Launched, cdp: CDPSession, listeners: Listeners, notify: Callable[[str], None]
+    ) -> None:
         self._launched, self._cdp, self._notify = launched, cdp, notify
         self._listeners = listeners | {"popup": self._on_popup}
         self._callers: Tab | None = None
