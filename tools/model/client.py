@@ -1,0 +1,191 @@
+"""The one place that calls a model. It counts every reply, bounds every retry and mends what it can."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from langchain_core.language_models import BaseChatModel
+from langchain_core.messages import BaseMessage
+from langchain_core.runnables import RunnableConfig
+from langchain_openai.chat_models.base import BaseChatOpenAI
+from langgraph.constants import TAG_NOSTREAM
+from pydantic import BaseModel
+
+from ...core.errors import ModelOutage
+from ...core.options import Role
+from ...core.settings import Settings
+from ...core.text import one_line, quoted, shorten
+from .endpoints import Endpoint, connect
+from .faults import Fault, diagnose
+from .messages import Dialect, Prompt, count_tokens
+from .meter import Meter
+from .replies import CUT_OFF, BadReply, read_object, read_prose
+from .retries import explain, wait_after
+from .schema import describe_schema
+
+__all__ = ["Exchange", "Models", "Prompt"]
+
+T = TypeVar("T", bound=BaseModel)
+R = TypeVar("R")
+
+REASKS = 2
+FEWEST_PAGE_TOKENS = 100
+logger = logging.getLogger(__name__)
+
+
+@dataclass
+class Exchange:
+    """One reply, with the prompt as it was sent."""
+
+    role: Role
+    model: str
+    schema: str  # empty for prose
+    prompt: Prompt
+    reply: str
+    input_tokens: int
+    output_tokens: int
+    seconds: float
+    problem: str = ""  # why the reply could not be used
+
+
+@dataclass
+class _Question:
+    role: Role
+    schema: type[BaseModel] | None
+    build: Callable[[int], Prompt]
+    endpoint: Endpoint
+    correction: str = ""
+
+
+class Models:
+    """Constructing this reads files and sends nothing. `log` is called on the event loop."""
+
+    def __init__(
+        self,
+        settings: Settings,
+        meter: Meter,
+        model: BaseChatModel | None = None,
+        log: Callable[[Exchange], None] | None = None,
+        scrub: Callable[[str], str] = str,
+    ) -> None:
+        self._settings, self._meter, self._log, self._scrub = settings, meter, log, scrub
+        self._endpoints = connect(settings, model)
+
+    async def ask(self, role: Role, schema: type[T], build: Callable[[int], Prompt]) -> T:
+        """`build` makes the prompt from the number of tokens that the page may take."""
+        question = _Question(role, schema, build, self._endpoints[role])
+        return await self._answer(question, lambda text: read_object(text, schema))
+
+    async def say(self, role: Role, build: Callable[[int], Prompt]) -> str:
+        return await self._answer(_Question(role, None, build, self._endpoints[role]), read_prose)
+
+    async def aclose(self) -> None:
+        for endpoint in set(self._endpoints.values()):
+            await endpoint.aclose()
+
+    async def _answer(self, question: _Question, read: Callable[[str], R]) -> R:
+        problem = ""
+        for _ in range(1 + REASKS):
+            exchange, reply = await self._obtain(question)
+            try:
+                return read(reply.text)
+            except BadReply as error:
+                problem = exchange.problem = self._scrub(_why_unusable(reply, error))
+            finally:
+                if self._log:
+                    self._log(exchange)
+            question.endpoint.ignores_schema |= question.schema is not None
+            question.correction = (
+                f"Your last reply, {quoted(exchange.reply, 600)}, could not be used: {problem}. Reply again, in full."
+            )
+        raise self._outage(f"The model {question.endpoint.label} gave no usable reply in {1 + REASKS} tries", problem)
+
+    async def _obtain(self, question: _Question) -> tuple[Exchange, BaseMessage]:
+        """One reply, however many requests it takes. Only a way of asking that has worked is remembered."""
+        endpoint = question.endpoint
+        dialect, page_tokens, retries = endpoint.dialect, endpoint.page_tokens, 0
+        known = dialect
+        while True:
+            try:
+                obtained = await self._request(question, self._prompt(question, dialect, page_tokens), dialect)
+                break
+            except Fault as fault:
+                plainer = dialect.without(fault.kind, structured=question.schema is not None)
+                if plainer != dialect:
+                    dialect = plainer
+                elif fault.kind == "overflow" and (fewer := _shrink(question.build, page_tokens)):
+                    page_tokens = fewer
+                elif (wait := wait_after(fault, retries, endpoint, self._settings)) is not None:
+                    logger.info("%s: %s, so trying again in %.1f s", endpoint.label, fault.kind, wait)
+                    retries += 1
+                    await asyncio.sleep(wait)
+                else:
+                    raise self._outage(explain(fault, endpoint, self._settings), str(fault)) from None
+        if dialect != known:
+            endpoint.dialect = dialect
+        endpoint.page_tokens, endpoint.has_answered = min(endpoint.page_tokens, page_tokens), True
+        return obtained
+
+    def _prompt(self, question: _Question, dialect: Dialect, page_tokens: int) -> Prompt:
+        prompt, outline = question.build(page_tokens), ""
+        if question.schema and (dialect.format != "json_schema" or question.endpoint.ignores_schema):
+            outline = describe_schema(question.schema)
+        return Prompt(self._text(prompt.system, outline), self._text(prompt.user, question.correction), prompt.image)
+
+    def _text(self, *parts: str) -> str:
+        # A page can hold half of a surrogate pair, which cannot be sent as UTF-8.
+        return self._scrub("\n\n".join(filter(None, parts))).encode(errors="replace").decode()
+
+    async def _request(self, question: _Question, prompt: Prompt, dialect: Dialect) -> tuple[Exchange, BaseMessage]:
+        role, endpoint, started = question.role, question.endpoint, time.monotonic()
+        chat = _adapted(endpoint.chat, dialect, question.schema)
+        config = RunnableConfig(run_name=role, tags=[TAG_NOSTREAM])
+        with self._meter.request():
+            try:
+                async with asyncio.timeout(self._settings.model_timeout):
+                    reply = await chat.ainvoke(dialect.messages(prompt), config)
+            except Exception as error:  # noqa: BLE001 - the caller's chat model raises its own provider's errors
+                raise diagnose(error) from None
+        tokens = count_tokens(prompt, reply)
+        cost = endpoint.price(tokens) if endpoint.price else None
+        self._meter.add(tokens.input, tokens.output, cost, tokens.estimated)
+        schema, seconds = question.schema.__name__ if question.schema else "", time.monotonic() - started
+        text = self._text(reply.text)
+        return Exchange(role, endpoint.name, schema, prompt, text, tokens.input, tokens.output, seconds), reply
+
+    def _outage(self, sentence: str, detail: str) -> ModelOutage:
+        detail = shorten(one_line(self._scrub(detail)), 240)
+        return ModelOutage(one_line(self._scrub(sentence)) + (f" ({detail})" if detail else ""))
+
+
+def _adapted(chat: BaseChatModel, dialect: Dialect, schema: type[BaseModel] | None) -> BaseChatModel:
+    """The format goes in extra_body: as an argument it makes the client parse the reply, and raise on a bad one."""
+    if not isinstance(chat, BaseChatOpenAI):
+        return chat
+    changes: dict[str, Any] = {"disable_streaming": True}  # many endpoints give no usage in a stream
+    if response_format := dialect.response_format(schema):
+        changes["extra_body"] = {**(chat.extra_body or {}), "response_format": response_format}
+    if not dialect.temperature:
+        changes["temperature"] = None
+    return chat.model_copy(update=changes)
+
+
+def _shrink(build: Callable[[int], Prompt], page_tokens: int) -> int | None:
+    """Halves the page's share until the prompt is shorter for it."""
+    refused = build(page_tokens)
+    while (page_tokens := page_tokens // 2) >= FEWEST_PAGE_TOKENS:
+        if build(page_tokens) != refused:
+            return page_tokens
+    return None
+
+
+def _why_unusable(reply: BaseMessage, error: BadReply) -> str:
+    finish = reply.response_metadata.get("finish_reason") or reply.response_metadata.get("stop_reason")
+    if refusal := reply.additional_kwargs.get("refusal"):
+        return f"it was a refusal: {one_line(str(refusal))}"
+    if finish == "content_filter":
+        return "the provider's content filter stopped it"
+    return CUT_OFF if finish in ("length", "max_tokens") else str(error)

@@ -1,0 +1,157 @@
+"""Which model serves each role, where, and with which key."""
+
+import ipaddress
+import os
+import re
+from dataclasses import dataclass, field
+from typing import Any, get_args
+from urllib.parse import urlsplit
+
+import openai
+from langchain_core.language_models import BaseChatModel
+from langchain_core.outputs import ChatResult
+from langchain_openai import ChatOpenAI
+from langchain_openai.chat_models.base import BaseChatOpenAI
+from pydantic import SecretStr
+
+from ...core.errors import UsageError
+from ...core.hosts import host_of
+from ...core.options import Role
+from ...core.settings import Settings
+from .faults import Fault, diagnose
+from .messages import Dialect
+from .prices import Price, find_price
+
+OPENAI_URL = "https://api.openai.com/v1"
+CONNECT_TIMEOUT = 5
+_NO_KEY = "none"  # the OpenAI client insists on one, and would take OPENAI_API_KEY
+_NAME_AT_URL = re.compile(r"(.*?)@(\w+://.*)", re.DOTALL)  # a name may hold an @ too, as Vertex's do
+
+
+@dataclass(frozen=True)
+class Address:
+    model: str
+    url: str
+    key: str = field(repr=False)
+    key_variable: str = field(compare=False)
+
+
+@dataclass(eq=False)
+class Endpoint:
+    """One model, and what its replies have taught about it."""
+
+    name: str
+    chat: BaseChatModel = field(repr=False)
+    price: Price | None
+    page_tokens: int
+    dialect: Dialect
+    address: Address | None = None  # None for the caller's own chat model
+    has_answered: bool = False
+    ignores_schema: bool = False
+
+    @property
+    def label(self) -> str:
+        return f"{self.name} at {_shown(self.address.url)}" if self.address else self.name
+
+    async def aclose(self) -> None:
+        if self.address and isinstance(self.chat, ChatOpenAI):
+            await self.chat.root_async_client.close()
+
+
+class _Chat(ChatOpenAI):
+    async def _agenerate(self, *args: Any, **kwargs: Any) -> ChatResult:
+        """Takes the key out of an error before a tracer records it: some endpoints quote a key that they refuse."""
+        try:
+            return await super()._agenerate(*args, **kwargs)
+        except openai.OpenAIError as error:
+            fault = diagnose(error)
+        except (ValueError, TypeError, LookupError, AttributeError) as error:
+            fault = diagnose(error)
+            if fault.kind == "other":
+                fault = Fault("garbled")
+        key = self.root_async_client.api_key
+        if key != _NO_KEY:
+            fault.detail = re.sub(rf"(?<![a-zA-Z\d]){re.escape(key)}(?![a-zA-Z\d])", "[key]", fault.detail)
+        raise fault
+
+
+def connect(settings: Settings, model: BaseChatModel | None) -> dict[Role, Endpoint]:
+    """Sends nothing. Roles with the same model share an endpoint."""
+    made: dict[Address | None, Endpoint] = {None: _adopt(settings, model)} if model is not None else {}
+    endpoints: dict[Role, Endpoint] = {}
+    for role in get_args(Role):
+        address = _address(settings, role) if model is None or role in settings.role_model else None
+        if address and address not in made:
+            made[address] = _open(settings, address)
+        endpoint = endpoints[role] = made[address]
+        if settings.max_cost is not None and endpoint.price is None:
+            hint = f"give it with --price '{endpoint.name}=[IN,OUT]', in USD per million tokens"
+            raise UsageError(f"max_cost needs a price, and none is known for {endpoint.name}: {hint}")
+    return endpoints
+
+
+def _address(settings: Settings, role: Role) -> Address:
+    main_url = _base(settings.base_url or OPENAI_URL, "base_url")
+    name, url = settings.role_model.get(role, settings.model).strip(), main_url
+    if role in settings.role_model and (parts := _NAME_AT_URL.fullmatch(name)):
+        name, url = parts[1], _base(parts[2], f"role_model for {role}")
+    if not name:
+        raise UsageError(f"the model for {role} has no name: write NAME, or NAME@URL in role_model")
+    variable = f"WEBUNCERTAINTY_{role.upper()}_API_KEY"
+    key = os.environ.get(variable, "").strip()
+    if not key and url == main_url:
+        variable, key = "OPENAI_API_KEY", settings.api_key.get_secret_value().strip() if settings.api_key else ""
+    if not key and not _is_local(url):
+        raise UsageError(f"No API key for {_shown(url)}: set {variable}, or give the URL of a local server")
+    if not re.fullmatch(r"[!-~]*", key):
+        raise UsageError(f"The API key holds a space or a character that no key has: check {variable}")
+    return Address(name, url, key, variable)
+
+
+def _base(url: str, setting: str) -> str:
+    if not re.fullmatch(r"https?://\S+", url) or host_of(url) is None:
+        raise UsageError(f"{setting}: the endpoint is not an http(s) URL")
+    return url.rstrip("/").removesuffix("/chat/completions")
+
+
+def _shown(url: str) -> str:
+    parts = urlsplit(url)
+    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
+
+
+def _is_local(url: str) -> bool:
+    name = urlsplit(url).hostname or ""
+    try:
+        return not ipaddress.ip_address(name).is_global
+    except ValueError:
+        return "." not in name or name.endswith((".localhost", ".local", ".internal", ".lan"))
+
+
+def _open(settings: Settings, address: Address) -> Endpoint:
+    chat = _Chat(
+        model=address.model,
+        base_url=address.url,
+        api_key=SecretStr(address.key or _NO_KEY),
+        temperature=settings.temperature,
+        extra_body=settings.extra_body or None,
+        timeout=openai.Timeout(settings.model_timeout, connect=min(CONNECT_TIMEOUT, settings.model_timeout / 2)),
+        max_retries=0,
+        use_responses_api=False,
+        disable_streaming=True,
+        cache=False,  # a host program's cache would answer each re-ask alike
+        # LangChain's default client is shared by the process, so it cannot be closed and outlives its event loop.
+        http_async_client=openai.DefaultAsyncHttpxClient(),
+        openai_proxy=None,
+    )
+    price = find_price(address.model, address.url, settings.price)
+    return Endpoint(address.model, chat, price, settings.page_tokens, Dialect(), address)
+
+
+def _adopt(settings: Settings, chat: BaseChatModel) -> Endpoint:
+    if not isinstance(chat, BaseChatModel):  # pyright: ignore[reportUnnecessaryIsInstance]
+        raise UsageError(f"model must be a LangChain chat model, not {type(chat).__name__}: a name goes in Settings")
+    names = (getattr(chat, attribute, None) for attribute in ("model_name", "model", "model_id"))
+    name = next((name for name in names if isinstance(name, str) and name), type(chat).__name__)
+    takes_format = isinstance(chat, BaseChatOpenAI) and not chat.use_responses_api
+    price = find_price(name, getattr(chat, "openai_api_base", None), settings.price)
+    return Endpoint(name, chat, price, settings.page_tokens, Dialect("json_schema" if takes_format else "text"))

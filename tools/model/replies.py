@@ -1,0 +1,116 @@
+"""Reading a model's reply: its form is mended, and its content never guessed."""
+
+import json
+import re
+from typing import Any, TypeVar, get_origin
+
+import json_repair
+from pydantic import BaseModel, ValidationError
+
+from ...core.text import one_line, shorten
+
+T = TypeVar("T", bound=BaseModel)
+
+CUT_OFF = "it was cut off before its end, so it must be shorter"
+_THOUGHT_START = re.compile(r"<(?:think|thinking|thought)>", re.IGNORECASE)
+_THOUGHT_END = re.compile(r"</(?:think|thinking|thought)>", re.IGNORECASE)
+_FENCE = re.compile(r"\A```\w*|```\Z")
+_VALUE_START = re.compile(r"""(?:\[\s*)?\{(?=\s*(?:["'“}/#]|\w+\s*:|\Z))|\A\[""")
+_STRING_OR_BRACKET = re.compile(r"""\"(?:[^"\\]|\\.)*"?|(?<![\w'])'(?:[^'\\\n]|\\.)*'|[{}\[\]]""", re.DOTALL)
+
+
+class BadReply(Exception):
+    """The message tells the model what was wrong."""
+
+
+def read_prose(text: str) -> str:
+    text = text.strip()
+    if not text.startswith(("{", "[", "```")) and (end := _THOUGHT_END.search(text)):
+        text = text[end.end() :].strip()  # some chat templates put the opening tag in the prompt
+    elif _THOUGHT_START.match(text):
+        raise BadReply(CUT_OFF)
+    if not text:
+        raise BadReply("it was empty")
+    return text
+
+
+def read_object(text: str, schema: type[T]) -> T:
+    """The last object in `text` that has the schema's fields, since a draft comes before the answer."""
+    text = _FENCE.sub("", read_prose(text)).strip()
+    for span in reversed(_spans(text)):
+        if (fields := _fields(_load(span), schema)) is not None:
+            return _validate(fields, schema)
+    raise BadReply(f"it held no JSON object with the fields {', '.join(schema.model_fields)}")
+
+
+def _spans(text: str) -> list[str]:
+    """Each outermost JSON value. json_repair would close a cut-off one, and half an action must not be performed."""
+    spans, position = [], 0
+    while start := _VALUE_START.search(text, position):
+        position = _end_of(text, start.start())
+        spans.append(text[start.start() : position])
+    return spans
+
+
+def _end_of(text: str, start: int) -> int:
+    depth = 0
+    for token in _STRING_OR_BRACKET.finditer(text, start):
+        depth += (token[0] in ("{", "[")) - (token[0] in ("}", "]"))
+        if depth == 0:
+            return token.end()
+    raise BadReply(f"{CUT_OFF}, or a quote or bracket in it was left open")
+
+
+def _load(span: str) -> Any:
+    try:
+        try:
+            return json.loads(span, strict=False, parse_constant=_refuse_constant)
+        except json.JSONDecodeError:
+            return json_repair.loads(span, skip_json_loads=True)
+    except (ValueError, RecursionError):
+        raise BadReply("it was not valid JSON") from None
+
+
+def _refuse_constant(name: str) -> None:
+    raise BadReply(f"{name} is not a number")
+
+
+def _fields(value: Any, schema: type[BaseModel]) -> dict[str, Any] | None:
+    """Sees through `{"Plan": {...}}` and `[{...}]`, and takes a bare list for a schema's only list."""
+    if isinstance(value, dict) and value.keys() & schema.model_fields.keys():
+        return value
+    if isinstance(value, dict | list) and len(value) == 1:
+        inner = next(iter(value.values() if isinstance(value, dict) else value))
+        if isinstance(inner, dict) and inner.keys() & schema.model_fields.keys():
+            return inner
+    lists = [name for name, field in schema.model_fields.items() if get_origin(field.annotation) is list]
+    return {lists[0]: value} if isinstance(value, list) and len(lists) == 1 else None
+
+
+def _validate(fields: dict[str, Any], schema: type[T]) -> T:
+    try:
+        return schema.model_validate(fields)
+    except ValidationError as error:
+        for problem in error.errors():
+            _mend(fields, problem["loc"], problem["type"])
+    try:
+        return schema.model_validate(fields)
+    except ValidationError as error:
+        problems = [f"{'.'.join(map(str, each['loc'])) or 'the object'}: {each['msg']}" for each in error.errors()]
+        raise BadReply(shorten(one_line("; ".join(problems)), 400)) from None
+
+
+def _mend(holder: Any, path: tuple[int | str, ...], kind: str) -> None:
+    """Takes null for a field left out, a number for its digits, and one text for a list of one."""
+    try:
+        for key in path[:-1]:
+            holder = holder[key]
+        value = holder[path[-1]]
+    except (LookupError, TypeError):
+        return
+    if value is None and isinstance(holder, dict):
+        del holder[path[-1]]
+    elif kind == "string_type" and type(value) in (int, float):
+        holder[path[-1]] = str(value)
+    elif kind == "list_type" and isinstance(value, str | dict):
+        holder[path[-1]] = [value] if value else []

@@ -1,0 +1,41 @@
+"""When to try a failed request again, and what to tell the user on giving up."""
+
+import random
+
+from ...core.options import Options
+from .endpoints import Endpoint
+from .faults import Fault
+
+FIRST_WAIT = 1.0
+LONGEST_WAIT = 30.0
+LONGEST_RETRY_AFTER = 120.0
+
+
+def wait_after(fault: Fault, retries: int, endpoint: Endpoint, options: Options) -> float | None:
+    """Seconds until the next try, or None to give up."""
+    if fault.kind not in ("busy", "timeout", "unreachable", "garbled") or retries >= options.model_retries:
+        return None
+    if fault.kind in ("unreachable", "garbled") and not endpoint.has_answered and retries >= 1:
+        return None  # an address that has never worked is most likely wrong
+    if fault.retry_after is not None:
+        return fault.retry_after if fault.retry_after <= LONGEST_RETRY_AFTER else None
+    return min(FIRST_WAIT * 2**retries, LONGEST_WAIT) * random.uniform(0.5, 1)
+
+
+def explain(fault: Fault, endpoint: Endpoint, options: Options) -> str:
+    """What happened and what to do, without the endpoint's own words."""
+    address = endpoint.address
+    key = address.key_variable if address else "its API key"
+    later = f", and asks for a wait of {fault.retry_after:.0f} s" if fault.retry_after else ""
+    sentences = {
+        "key": f"refused the API key: check {key}" if not address or address.key else f"needs an API key: set {key}",
+        "quota": "has no quota or credit left",
+        "not_found": "was not found: check the model's name, and the base URL, which usually ends in /v1",
+        "overflow": "has too small a context for the prompt, however little of the page it holds",
+        "busy": f"is rate-limited{later}" if fault.status == 429 else f"keeps failing{later}",
+        "timeout": f"gave no reply in {options.model_timeout:g} s: see model_timeout",
+        "unreachable": "could not be reached",
+        "garbled": "answered with something other than a chat completion: check the base URL",
+        "other": "failed",
+    }
+    return f"The model {endpoint.label} {sentences.get(fault.kind, 'refused the request')}"
