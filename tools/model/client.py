@@ -18,7 +18,7 @@ from ...core.errors import ModelOutage
 from ...core.options import Role
 from ...core.settings import Settings
 from ...core.text import one_line, quoted, shorten
-from .endpoints import Endpoint, connect
+from .endpoints import Endpoint, connect, without_key
 from .faults import Fault, diagnose
 from .messages import Dialect, Prompt, count_tokens
 from .meter import Meter
@@ -123,7 +123,8 @@ class Models:
                     retries += 1
                     await asyncio.sleep(wait)
                 else:
-                    raise self._outage(explain(fault, endpoint, self._settings), str(fault)) from None
+                    detail = without_key(str(fault), endpoint.chat)
+                    raise self._outage(explain(fault, endpoint, self._settings), detail) from None
         if dialect != known:
             endpoint.dialect = dialect
         endpoint.page_tokens, endpoint.has_answered = min(endpoint.page_tokens, page_tokens), True
@@ -165,7 +166,7 @@ def _adapted(chat: BaseChatModel, dialect: Dialect, schema: type[BaseModel] | No
     """The format goes in extra_body: as an argument it makes the client parse the reply, and raise on a bad one."""
     if not isinstance(chat, BaseChatOpenAI):
         return chat
-    changes: dict[str, Any] = {"disable_streaming": True}  # many endpoints give no usage in a stream
+    changes: dict[str, Any] = {"streaming": False, "disable_streaming": True}  # a stream often has no usage
     if response_format := dialect.response_format(schema):
         changes["extra_body"] = {**(chat.extra_body or {}), "response_format": response_format}
     if not dialect.temperature:

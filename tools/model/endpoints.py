@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 
 import openai
 from langchain_core.language_models import BaseChatModel
+from langchain_core.messages import BaseMessage
 from langchain_core.outputs import ChatResult
 from langchain_openai import ChatOpenAI
 from langchain_openai.chat_models.base import BaseChatOpenAI
@@ -25,7 +26,9 @@ from .prices import Price, find_price
 OPENAI_URL = "https://api.openai.com/v1"
 CONNECT_TIMEOUT = 5
 _NO_KEY = "none"  # the OpenAI client insists on one, and would take OPENAI_API_KEY
-_NAME_AT_URL = re.compile(r"(.*?)@(\w+://.*)", re.DOTALL)  # a name may hold an @ too, as Vertex's do
+_NAME_AT_URL = re.compile(
+    r"(.*?)@(\w+://.*|[\w.-]+:\d+(?:/.*)?)", re.DOTALL
+)  # a name may hold an @ too, as Vertex's do
 
 
 @dataclass(frozen=True)
@@ -59,20 +62,31 @@ class Endpoint:
 
 
 class _Chat(ChatOpenAI):
-    async def _agenerate(self, *args: Any, **kwargs: Any) -> ChatResult:
-        """Takes the key out of an error before a tracer records it: some endpoints quote a key that they refuse."""
+    async def _agenerate(
+        self, messages: list[BaseMessage], stop: list[str] | None = None, run_manager: Any = None, **kwargs: Any
+    ) -> ChatResult:
+        """ChatOpenAI's own warns of each refused schema, and hands a tracer errors that may quote the key."""
+        payload = self._get_request_payload(messages, stop=stop, **kwargs)
         try:
-            return await super()._agenerate(*args, **kwargs)
+            result = self._create_chat_result(await self.async_client.create(**payload))
+            if result.generations:
+                return result
+            fault = Fault("garbled")
         except openai.OpenAIError as error:
             fault = diagnose(error)
         except (ValueError, TypeError, LookupError, AttributeError) as error:
             fault = diagnose(error)
-            if fault.kind == "other":
-                fault = Fault("garbled")
-        key = self.root_async_client.api_key
-        if key != _NO_KEY:
-            fault.detail = re.sub(rf"(?<![a-zA-Z\d]){re.escape(key)}(?![a-zA-Z\d])", "[key]", fault.detail)
+            fault = Fault("garbled") if fault.kind == "other" else fault
+        fault.detail = without_key(fault.detail, self)
         raise fault
+
+
+def without_key(text: str, chat: BaseChatModel) -> str:
+    """Some endpoints quote a key that they refuse. LangChain's models all keep theirs as a SecretStr."""
+    for key in (value.get_secret_value() for value in vars(chat).values() if isinstance(value, SecretStr)):
+        if key and key != _NO_KEY:
+            text = re.sub(rf"(?<![a-zA-Z\d]){re.escape(key)}(?![a-zA-Z\d])", "[key]", text)
+    return text
 
 
 def connect(settings: Settings, model: BaseChatModel | None) -> dict[Role, Endpoint]:
@@ -128,6 +142,8 @@ def _is_local(url: str) -> bool:
 
 
 def _open(settings: Settings, address: Address) -> Endpoint:
+    # A proxy from the environment would take localhost for itself.
+    direct = {f"all://{host}": None for host in ("localhost", "127.0.0.1", "[::1]")}
     chat = _Chat(
         model=address.model,
         base_url=address.url,
@@ -140,7 +156,8 @@ def _open(settings: Settings, address: Address) -> Endpoint:
         disable_streaming=True,
         cache=False,  # a host program's cache would answer each re-ask alike
         # LangChain's default client is shared by the process, so it cannot be closed and outlives its event loop.
-        http_async_client=openai.DefaultAsyncHttpxClient(),
+        http_async_client=openai.DefaultAsyncHttpxClient(mounts=direct),
+        http_socket_options=(),
         openai_proxy=None,
     )
     price = find_price(address.model, address.url, settings.price)

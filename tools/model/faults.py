@@ -62,8 +62,7 @@ def diagnose(error: Exception) -> Fault:
     status, body = getattr(error, "status_code", None), getattr(error, "body", None)
     if not isinstance(status, int):
         return _without_status(error)
-    words = f"{error} {body}"
-    kind = "overflow" if isinstance(error, ContextOverflowError) else _kind(status, words)
+    kind = _kind(status, _words(body) if body else str(error))
     headers = getattr(getattr(error, "response", None), "headers", {})
     return Fault(kind, _message(body) if body else str(error), status, _retry_after(headers))
 
@@ -73,7 +72,7 @@ def _without_status(error: Exception) -> Fault:
     if isinstance(body, dict):  # gateways report an upstream error inside a 200
         code = str(body.get("code"))
         status = int(code) if re.fullmatch(r"[45]\d\d", code) else None
-        return Fault(_kind(status or 502, str(body)), _message(body), status)
+        return Fault(_kind(status or 502, _words(body)), _message(body), status)
     overflow = isinstance(error, ContextOverflowError) or _OVERFLOW.search(str(error))
     return Fault("overflow" if overflow else "other", f"{type(error).__name__}: {error}")
 
@@ -104,6 +103,13 @@ def _refused_part(words: str) -> Kind | None:
     if "temperature" in words.lower():
         return "temperature"
     return "system" if _SYSTEM.search(words) else None
+
+
+def _words(body: Any) -> str:
+    """All that an error says, less the copy of the request that validation errors carry."""
+    if isinstance(body, dict):
+        body = [value for name, value in body.items() if name not in ("input", "body", "failed_generation")]
+    return " ".join(map(_words, body)) if isinstance(body, list) else str(body).partition("'input':")[0]
 
 
 def _message(body: Any) -> str:

@@ -14,8 +14,10 @@ T = TypeVar("T", bound=BaseModel)
 CUT_OFF = "it was cut off before its end, so it must be shorter"
 _THOUGHT_START = re.compile(r"<(?:think|thinking|thought)>", re.IGNORECASE)
 _THOUGHT_END = re.compile(r"</(?:think|thinking|thought)>", re.IGNORECASE)
+# Some chat templates put the opening tag in the prompt. A line break tells the tag from one in a JSON string.
+_LONE_THOUGHT_END = re.compile(r"\n</think>|</think>\n")
 _FENCE = re.compile(r"\A```\w*|```\Z")
-_VALUE_START = re.compile(r"""(?:\[\s*)?\{(?=\s*(?:["'“}/#]|\w+\s*:|\Z))|\A\[""")
+_VALUE_START = re.compile(r"""(?:\[\s*)?\{(?=\s*(?:["'“}/#]|\w+\s*:))|\A\[""")
 _STRING_OR_BRACKET = re.compile(r"""\"(?:[^"\\]|\\.)*"?|(?<![\w'])'(?:[^'\\\n]|\\.)*'|[{}\[\]]""", re.DOTALL)
 
 
@@ -25,9 +27,10 @@ class BadReply(Exception):
 
 def read_prose(text: str) -> str:
     text = text.strip()
-    if not text.startswith(("{", "[", "```")) and (end := _THOUGHT_END.search(text)):
-        text = text[end.end() :].strip()  # some chat templates put the opening tag in the prompt
-    elif _THOUGHT_START.match(text):
+    opened = _THOUGHT_START.match(text)
+    if end := (_THOUGHT_END if opened else _LONE_THOUGHT_END).search(text):
+        text = text[end.end() :].strip()
+    elif opened:
         raise BadReply(CUT_OFF)
     if not text:
         raise BadReply("it was empty")
@@ -88,16 +91,16 @@ def _fields(value: Any, schema: type[BaseModel]) -> dict[str, Any] | None:
 
 
 def _validate(fields: dict[str, Any], schema: type[T]) -> T:
-    try:
-        return schema.model_validate(fields)
-    except ValidationError as error:
-        for problem in error.errors():
-            _mend(fields, problem["loc"], problem["type"])
-    try:
-        return schema.model_validate(fields)
-    except ValidationError as error:
-        problems = [f"{'.'.join(map(str, each['loc'])) or 'the object'}: {each['msg']}" for each in error.errors()]
-        raise BadReply(shorten(one_line("; ".join(problems)), 400)) from None
+    errors = []
+    for _ in range(4):  # one mending can bare another, further in
+        try:
+            return schema.model_validate(fields)
+        except ValidationError as error:
+            errors = error.errors()
+        for each in errors:
+            _mend(fields, each["loc"], each["type"])
+    problems = [f"{'.'.join(map(str, each['loc'])) or 'the object'}: {each['msg']}" for each in errors]
+    raise BadReply(shorten(one_line("; ".join(problems)), 400))
 
 
 def _mend(holder: Any, path: tuple[int | str, ...], kind: str) -> None:
