@@ -5,6 +5,8 @@ import re
 from collections.abc import Sequence
 from urllib.parse import urlsplit
 
+import idna
+
 DEFAULT_PORTS = {"http": 80, "https": 443, "ws": 80, "wss": 443}
 
 
@@ -12,12 +14,19 @@ def parse_host(text: str) -> tuple[str, int | None]:
     """The name and port of `HOST[:PORT]`. A whole URL is taken for its host."""
     try:
         parts = urlsplit(text.strip() if "://" in text else f"//{text.strip()}")
-        name, port = (parts.hostname or "").rstrip(".").encode("idna").decode(), parts.port
+        name, port = _ascii((parts.hostname or "").rstrip(".")), parts.port
     except ValueError:
         name, port = "", None
     if not re.fullmatch(r"(\*\.)?[\w.:-]+", name):
         raise ValueError(f"{text!r} is not HOST or HOST:PORT")
     return name, port
+
+
+def _ascii(name: str) -> str:
+    # Python's own codec follows an older standard than browsers do: it would take faß.de for fass.de.
+    if name.isascii():
+        return name
+    return "*." * name.startswith("*.") + idna.encode(name.removeprefix("*."), uts46=True).decode()
 
 
 def host_of(url: str) -> tuple[str, int] | None:
@@ -53,13 +62,18 @@ def is_allowed(url: str, allow: Sequence[str]) -> bool:
 def same_site(one: str, other: str) -> bool:
     """Whether two URLs share a name's last two labels. A hint for ranking, never a permission."""
     first, second = host_of(one), host_of(other)
-    return first is not None and second is not None and first[0].split(".")[-2:] == second[0].split(".")[-2:]
+    return first is not None and second is not None and _site(first[0]) == _site(second[0])
+
+
+def _site(name: str) -> list[str]:
+    labels = name.split(".")
+    return labels if labels[-1].isdecimal() else labels[-2:]
 
 
 def with_scheme(url: str) -> str:
     """`example.com/a` as a URL. Local names get http, since they seldom have a certificate."""
     url = url.strip()
-    if re.match(r"[a-zA-Z][\w+.-]*:(?!\d+(/|$))", url):
+    if re.match(r"[a-zA-Z][\w+.-]*:(?!\d+([/?#]|$))", url):
         return url
     return f"{'http' if _is_local(f'http://{url}') else 'https'}://{url}"
 

@@ -2,30 +2,33 @@
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from email import message_from_bytes, policy
 from fnmatch import fnmatchcase
 from functools import cached_property
 from typing import Any, Literal
-from urllib.parse import parse_qsl, urlsplit
+from urllib.parse import parse_qsl
 
 from graphql import GraphQLSyntaxError, OperationType, get_operation_ast, parse
 
-from .page import stable_url
+from . import bodies
 from .text import TOKEN_NAME, digest, without_clocks_and_tokens
 
 Verdict = Literal["read", "write"]
 SAFE_METHODS = {"GET", "HEAD", "OPTIONS"}
 SOCKET = "WS"
 GRAPHQL_KEYS = {"query", "variables", "operationName", "extensions"}
+METHOD_OVERRIDES = ("_method", "x-http-method-override", "x-http-method", "x-method-override")
+OPERATION_HEADERS = (*METHOD_OVERRIDES[1:], "soapaction", "x-amz-target", "next-action")
 _OPERATION_FIELD = re.compile(
-    r"(?:^|[._@$-])(?:action|op|operation(?:name)?|method|cmd|command|type|event|do|mode|intent|verb|submit|fn|sha256hash)$",
+    r"(?:^|[._@$\[-]|(?-i:(?<=[a-z])(?=[A-Z])))(?:(?:action|op|operation|method|cmd|command|type|event|do|mode|intent"
+    r"|verb|submit|fn|function|procedure|sha256hash)(?:_?name)?|(?:query|doc|document|operation)_?id|eventtarget)\]?$",
     re.IGNORECASE,
 )
-_HEARTBEAT = re.compile(
-    r'\s*(?:"?(?:ping|pong)"?|[23](?:probe)?|5|\{\s*"(?:type|event)"\s*:\s*"(?:ping|pong)"\s*\})\s*', re.I
-)
+_TRY_COUNTER = re.compile(r"(?:^|[._-])(?:attempts?|retry|retries|try|tries)(?:_?(?:count|number))?$", re.IGNORECASE)
+_ALWAYS_TOKEN = re.compile(r"csrf|xsrf|nonce|idempotency|viewstate|eventvalidation|form_?key|\w_?token|^_token$", re.I)
+_HEARTBEAT = re.compile(r'\s*(?:"?(?:ping|pong)"?|\{\s*"(?:type|event)"\s*:\s*"(?:ping|pong)"\s*\})\s*', re.I)
+_ENGINE_IO_HEARTBEAT = re.compile(r"[23](?:probe)?|5")
 
 
 @dataclass(frozen=True)
@@ -35,10 +38,11 @@ class Request:
     body: bytes = b""
     content_type: str = ""
     kind: str = "Fetch"  # the browser's resource type: Document, XHR, Ping, WebSocket and so on
+    headers: tuple[tuple[str, str], ...] = ()  # those of OPERATION_HEADERS that it has
 
     @cached_property
     def text(self) -> str:
-        return self.body.decode(errors="replace")
+        return self.body.decode(errors="backslashreplace")
 
     @cached_property
     def json(self) -> Any:
@@ -51,16 +55,18 @@ class Request:
     def fields(self) -> list[tuple[str, str]]:
         """The body as names and values. A body with no known structure is one field named `body`."""
         if isinstance(self.json, dict | list):
-            return list(_flatten(self.json, ""))
-        if "multipart/" in self.content_type.lower():
-            return list(_parts(self.body, self.content_type))
+            return bodies.flatten(self.json)
+        if "multipart/" in self.content_type.lower() and (parts := bodies.parts(self.body, self.content_type)):
+            return parts
         if "urlencoded" in self.content_type.lower() or re.fullmatch(r"[\w.%\[\]-]+=\S*", self.text):
-            return parse_qsl(self.text, keep_blank_values=True)
-        return [("body", self.text)] if self.body else []
+            return parse_qsl(self.text, keep_blank_values=True, errors="backslashreplace")
+        return bodies.embedded(self.text) if self.body else []
 
     @cached_property
     def query(self) -> list[tuple[str, str]]:
-        return parse_qsl(urlsplit(self.url).query, keep_blank_values=True)
+        return parse_qsl(
+            self.url.partition("#")[0].partition("?")[2], keep_blank_values=True, errors="backslashreplace"
+        )
 
     @property
     def endpoint(self) -> str:
@@ -69,8 +75,18 @@ class Request:
     @cached_property
     def key(self) -> str:
         """Equal for the same write, tokens and multipart boundaries aside."""
-        lasting = sorted(field for field in self.fields if not TOKEN_NAME.search(field[0]))
-        return digest(self.method, stable_url(self.url), lasting)
+        return digest(self.method, self.endpoint, self.headers, _lasting(self.query), _lasting(self.fields))
+
+    @cached_property
+    def gist(self) -> str:
+        """Equal for a write and a page's next try at it, which may carry a new clock, random id or count."""
+        call_id = "id" if "jsonrpc" in dict(self.fields) else None
+        lasting = [
+            (name, without_clocks_and_tokens(value))
+            for name, value in _lasting(self.query + self.fields)
+            if name != call_id and not _TRY_COUNTER.search(name)
+        ]
+        return digest(self.method, self.endpoint, self.headers, sorted(lasting))
 
     @cached_property
     def shape(self) -> str:
@@ -78,28 +94,51 @@ class Request:
         fields = self.query + self.fields
         names = sorted({re.sub(r"\.\d+\b", ".#", name) for name, _ in fields})
         operation = sorted(field for field in fields if _OPERATION_FIELD.search(field[0]))
+        # A GraphQL document that no rule could settle names its operation in its text.
+        operation += [field for field in fields if field[0] == "query" and re.match(r"\s*[\w\s]*[({]", field[1])]
         # Where the operation is not in a field of its own, it may be anywhere in a flag, a list or the raw text.
         unnamed = [
             without_clocks_and_tokens(value)
             for name, value in self.fields
-            if name in ("body", "0") or value.lower() in ("true", "false")
+            if name in ("body", "0", "0.0") or value.lower() in ("true", "false")
         ]
-        return digest(self.method, self.endpoint, names, operation, unnamed)
+        return digest(self.method, self.endpoint, self.headers, names, operation, unnamed)
+
+
+def is_token(name: str, value: str) -> bool:
+    """Whether a field differs between two sendings of one write. `token=ETH` and `msg_id=7` say what is written."""
+    if not TOKEN_NAME.search(name):
+        return False
+    return bool(_ALWAYS_TOKEN.search(name) or re.fullmatch(r"(?=.*[\d+/=_-])\S{8,}|\S{16,}", value))
+
+
+def _lasting(fields: list[tuple[str, str]]) -> list[tuple[str, str]]:
+    return sorted(field for field in fields if not is_token(*field))
 
 
 def by_rule(request: Request, read_patterns: Sequence[str] = ()) -> Verdict | None:
     """Whether a request reads or writes, where that is sure without a model."""
     if any(_matches(request, pattern) for pattern in read_patterns):
         return "read"
-    if request.method in SAFE_METHODS:
-        query = dict(request.query)
-        disguised = query.get("_method", "GET").upper() not in SAFE_METHODS or _graphql(query) == "write"
-        return "write" if disguised and request.method != "OPTIONS" else "read"
-    if request.method == SOCKET and _HEARTBEAT.fullmatch(request.text):
+    if request.method == "OPTIONS":
         return "read"
-    if request.method in ("PUT", "PATCH", "DELETE") or request.kind == "Ping" or "_method" in dict(request.fields):
+    if request.method in ("PUT", "PATCH", "DELETE") or _is_disguised(request):
         return "write"
-    return _graphql_batch(request)
+    if request.method in SAFE_METHODS or (request.method == SOCKET and _is_heartbeat(request)):
+        return "read"
+    return "write" if request.kind == "Ping" else _graphql_batch(request)
+
+
+def _is_disguised(request: Request) -> bool:
+    named = (*request.query, *request.fields, *request.headers)
+    overridden = any(name in METHOD_OVERRIDES and value.upper() not in (*SAFE_METHODS, "") for name, value in named)
+    return overridden or _graphql(dict(request.query)) == "write"
+
+
+def _is_heartbeat(request: Request) -> bool:
+    # On any other socket, a bare number may well be a vote.
+    engine_io = "EIO" in dict(request.query) and _ENGINE_IO_HEARTBEAT.fullmatch(request.text)
+    return bool(engine_io or _HEARTBEAT.fullmatch(request.text))
 
 
 def _matches(request: Request, pattern: str) -> bool:
@@ -107,11 +146,15 @@ def _matches(request: Request, pattern: str) -> bool:
     if len(words) > 1 and words[0].isalpha() and words[0].isupper() and words.pop(0) != request.method:
         return False
     glob, body_glob = words[0], " ".join(words[1:]) or "*"
-    # The query is compared only on request, since `/delete?next=/search` must not pass for `*/search`.
-    url = request.url if "?" in glob else request.endpoint
-    address = url.partition("://")[2]
-    spellings = (url, address, address[address.find("/") :], address.rpartition("/")[2])
-    return any(fnmatchcase(each, glob) for each in spellings) and fnmatchcase(request.text, body_glob)
+    # The query is compared on its own, since `/delete?next=/search` must not pass for `*/search`.
+    glob, _, query_glob = glob.partition("?")
+    address = request.endpoint.partition("://")[2]
+    spellings = (request.endpoint, address, address[address.find("/") :], address.rpartition("/")[2])
+    return (
+        any(fnmatchcase(each, glob) for each in spellings)
+        and fnmatchcase(request.url.partition("?")[2], query_glob or "*")
+        and fnmatchcase(request.text, body_glob)
+    )
 
 
 def _graphql_batch(request: Request) -> Verdict | None:
@@ -139,20 +182,3 @@ def _graphql(payload: object) -> Verdict | None:
         return "write"
     # Other keys beside a query may mean that the query is being saved, not run.
     return "read" if payload.keys() <= GRAPHQL_KEYS else None
-
-
-def _flatten(value: Any, name: str) -> Iterator[tuple[str, str]]:
-    if isinstance(value, dict | list) and value:
-        for key, inner in value.items() if isinstance(value, dict) else enumerate(value):
-            yield from _flatten(inner, f"{name}.{key}" if name else str(key))
-    else:
-        yield name or "body", value if isinstance(value, str) else json.dumps(value)
-
-
-def _parts(body: bytes, content_type: str) -> Iterator[tuple[str, str]]:
-    message = message_from_bytes(f"Content-Type: {content_type}\r\n\r\n".encode() + body, policy=policy.HTTP)
-    for part in message.iter_parts():
-        name = str(part.get_param("name", "", header="content-disposition"))
-        content, filename = part.get_payload(decode=True), part.get_filename()
-        text = content.decode(errors="replace") if isinstance(content, bytes) else ""
-        yield name, text if filename is None else f"file {filename}" * bool(filename)

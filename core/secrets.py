@@ -4,8 +4,9 @@ import base64
 import html
 import json
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from html.entities import codepoint2name
 from urllib.parse import quote
 
 from .errors import StepError, UsageError
@@ -13,6 +14,8 @@ from .hosts import host_matches, host_of, parse_host
 
 PLACEHOLDER = re.compile(r"\{\{(\w+)\}\}")
 SHORTEST = 4
+SHORTEST_BASE64 = 8
+_ENTITIES = codepoint2name | {ord("'"): "apos"}
 
 
 @dataclass(frozen=True)
@@ -44,6 +47,8 @@ class Secrets:
                 raise UsageError(f"--secret {name}: that environment variable is not set")
             if len(environment[name].strip()) < SHORTEST:
                 raise UsageError(f"--secret {name}: a value under {SHORTEST} characters cannot be told from page text")
+            if not host and host_of(start_url) is None:
+                raise UsageError(f"--secret {name}: with no start URL, name its host, as in {name}@example.com")
             try:
                 parse_host(host := host or _bound_host(start_url))
             except ValueError as error:
@@ -51,12 +56,13 @@ class Secrets:
             secrets.append(Secret(name, host, environment[name]))
         return cls(secrets)
 
-    def scrub(self, text: str) -> str:
-        if self._pattern is None:
-            return text
-        return self._pattern.sub(
-            lambda found: "{{" + self._names[found.lastindex - 1] + "}}" if found.lastindex else found[0], text
-        )
+    def scrub(self, text: str, mask: str = "") -> str:
+        """`text` with each secret's placeholder, or else `mask`, in its place."""
+
+        def stand_in(found: re.Match[str]) -> str:
+            return mask or "{{" + self._names[found.lastindex - 1] + "}}" if found.lastindex else found[0]
+
+        return self._pattern.sub(stand_in, text) if self._pattern else text
 
     def reveal(self, text: str, url: str, *, in_url: bool = False) -> str:
         """`text` with its placeholders filled in, for use on the page at `url`."""
@@ -67,7 +73,7 @@ class Secrets:
                 return found[0]
             if not any(host_matches(url, secret.host) for secret in named):
                 raise StepError(f"{found[0]} may only be used on {' or '.join(secret.host for secret in named)}")
-            return quote(named[0].value, safe="") if in_url else named[0].value
+            return quote(named[0].value, safe="", errors="surrogateescape") if in_url else named[0].value
 
         return PLACEHOLDER.sub(value, text)
 
@@ -80,13 +86,34 @@ def _bound_host(url: str) -> str:
 
 def _spellings(value: str) -> str:
     """A pattern for the value as typed, or with any of its characters escaped for a URL, HTML or JSON."""
-    pieces = []
-    for piece in re.findall(r"\s+|\S", value.strip()):
-        percent = "".join(f"%{byte:02X}" for byte in piece.encode())
-        forms = {piece, percent, percent.replace("%", "%25"), html.escape(piece), json.dumps(piece)[1:-1]}
-        if piece.isspace():
-            forms |= {" ", "+" * len(piece), "%2B" * len(piece)}
-        else:
-            forms |= {f"&#{ord(piece)};", f"\\u{ord(piece):04x}", f"\\{piece}"}
-        pieces.append("(?:" + "|".join(re.escape(form) for form in sorted(forms, key=len, reverse=True)) + ")")
-    return "".join(pieces) + "|" + re.escape(base64.b64encode(value.encode()).decode().rstrip("="))
+    typed = "".join(_piece(piece) for piece in re.findall(r"\s+|\S", value.strip()))
+    return "|".join([typed, *_in_base64(value.encode(errors="surrogateescape"))])
+
+
+def _piece(piece: str) -> str:
+    if piece.isspace():
+        # Pages fold, wrap and re-encode white space, so any run of it will do.
+        return r"(?:\s|\+|%(?:25)?(?:2[0B]|0[9AD]|C2%(?:25)?A0)|\\[ntr]|&nbsp;|&#x?[\da]+;)+"
+    percent = "".join(f"%{byte:02X}" for byte in piece.encode(errors="surrogateescape"))
+    forms = {piece, percent, percent.replace("%", "%25"), html.escape(piece), json.dumps(piece)[1:-1]}
+    if not (piece.isascii() and piece.isalnum()):
+        code = ord(piece)
+        forms |= {f"&#{code};", f"&#{code:03};", f"&#x{code:x};", f"\\u{code:04x}", f"\\x{code:02x}", f"\\{piece}"}
+        forms |= {f"&{_ENTITIES[code]};"} if code in _ENTITIES else set()
+        forms |= {piece.upper(), quote(json.dumps(piece)[1:-1], safe="")}
+    return _any_of(forms)
+
+
+def _in_base64(value: bytes) -> Iterator[str]:
+    """On its own, and at each of the three offsets that it can have in a longer text such as `user:password`."""
+    spellings = [base64.b64encode(value).decode().rstrip("=")]
+    for offset in range(3):
+        # The characters at both ends also hold bits of the neighbours.
+        inner = base64.b64encode(bytes(offset) + value).decode()[(0, 2, 3)[offset] : (offset + len(value)) * 4 // 3]
+        spellings += [inner] * (len(inner) >= SHORTEST_BASE64)
+    for spelling in spellings:
+        yield "".join({"+": r"(?:[+ -]|%2B)", "/": r"(?:[/_]|%2F)"}.get(letter, letter) for letter in spelling)
+
+
+def _any_of(forms: set[str]) -> str:
+    return "(?:" + "|".join(re.escape(form) for form in sorted(forms, key=lambda form: (-len(form), form))) + ")"

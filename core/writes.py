@@ -2,14 +2,15 @@
 
 import re
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from typing import Literal
 
 from pydantic import BaseModel
 
 from .hosts import same_site
-from .requests import Request
-from .secrets import PLACEHOLDER, Secrets
-from .text import TOKEN_NAME, as_data, one_line, quoted, shorten
+from .requests import Request, is_token
+from .secrets import PLACEHOLDER, SHORTEST, Secret, Secrets
+from .text import as_data, one_line, quoted, shorten
 
 MOST_FIELDS = 60
 LONGEST_VALUE = 2000
@@ -31,18 +32,24 @@ class Shown(BaseModel):
     @classmethod
     def of(cls, request: Request, secrets: Secrets, passwords: Collection[str] = ()) -> "Shown":
         """`passwords` are the values of the page's password fields, which may be sent under any name."""
+        typed = Secrets([Secret("password", "", each) for each in passwords if len(each.strip()) >= SHORTEST])
+
+        def clean(text: str) -> str:
+            # Twice, because invisible characters can break a secret up.
+            return typed.scrub(secrets.scrub(one_line(secrets.scrub(text))), HIDDEN)
+
+        named = [*request.headers, *_uncut(request, secrets).fields]
         fields: dict[str, str] = {}
-        for name, raw in request.fields[:MOST_FIELDS]:
-            value = secrets.scrub(raw)
-            private = raw in passwords or _PASSWORD_NAME.search(name) or TOKEN_NAME.search(name)
+        for name, raw in named[:MOST_FIELDS]:
+            value = clean(raw)
+            private = raw in passwords or _PASSWORD_NAME.search(name) or is_token(name, raw)
             if value and private and not PLACEHOLDER.fullmatch(value):
                 value = HIDDEN
-            name = shorten(secrets.scrub(name), 100)
-            value = shorten(one_line(value), LONGEST_VALUE)
+            name, value = shorten(clean(name), 100), shorten(value, LONGEST_VALUE)
             fields[name] = f"{fields[name]}, {value}" if name in fields else value
-        if len(request.fields) > MOST_FIELDS:
-            fields["…"] = f"{len(request.fields) - MOST_FIELDS} more fields"
-        return cls(method=request.method, url=secrets.scrub(request.url), fields=fields, key=request.key)
+        if len(named) > MOST_FIELDS:
+            fields["…"] = f"{len(named) - MOST_FIELDS} more fields"
+        return cls(method=request.method, url=clean(request.url), fields=fields, key=request.key)
 
     @property
     def line(self) -> str:
@@ -51,6 +58,13 @@ class Shown(BaseModel):
     def describe(self, longest: int = 600) -> str:
         fields = ", ".join(f"{as_data(name)}={quoted(value, longest)}" for name, value in self.fields.items())
         return f"{self.line} with {fields}" if fields else self.line
+
+
+def _uncut(request: Request, secrets: Secrets) -> Request:
+    """A page that does not encode a secret lets its `&` or `=` cut it into fields, where no pattern would find it."""
+    if request.json is not None or "multipart/" in request.content_type.lower():
+        return request
+    return replace(request, body=secrets.scrub(request.text).encode())
 
 
 class Hold(BaseModel):

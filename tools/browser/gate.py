@@ -6,43 +6,25 @@ Everything else, an exception included, leaves it paused or aborts it.
 
 import asyncio
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass, field
+from contextlib import suppress
 from typing import Literal
 
-from playwright.async_api import Dialog
+from playwright.async_api import Error as PlaywrightError
 
-from ...core.hosts import host_of, is_allowed, same_site
+from ...core.hosts import is_allowed
 from ...core.options import Options
-from ...core.requests import SAFE_METHODS, Request, by_rule
+from ...core.requests import SAFE_METHODS, Request, Verdict, by_rule
 from .network import Paused
 from .tasks import Tasks
+from .window import Window
 
 PAGE_LOADS = ("Document", "Prefetch")
+UNNOTICED = ("Ping", "CSPViolationReport", "Prefetch")
+UNCAUSED = "no committed action caused it"
+# Between two actions. A page that never repeats itself would otherwise keep the model busy for ever.
+MOST_QUESTIONS = 16
 Recorded = Literal["blocked", "dropped", "read"]
-
-
-@dataclass
-class Window:
-    """The time in which requests are credited to one action."""
-
-    control: str
-    page_url: str
-    committing: bool = False
-    flagged: bool = False
-    search_form: tuple[str, str] | None = None  # its endpoint and field, if the action submits one
-    held: list[Paused] = field(default_factory=list)
-    dialog: Dialog | None = None
-    sent: list[Paused] = field(default_factory=list)
-    loaded: set[str] = field(default_factory=set)  # frames that have left the document which was acted on
-    caught: asyncio.Event = field(default_factory=asyncio.Event)
-
-    @property
-    def live(self) -> list[Paused]:
-        return [paused for paused in self.held if not paused.gone]
-
-    @property
-    def holding(self) -> bool:
-        return bool(self.held or self.dialog)
+Judge = Callable[[Request], Awaitable[bool]]
 
 
 class Gate:
@@ -51,143 +33,177 @@ class Gate:
     ) -> None:
         self._options, self._notify, self._record = options, notify, record
         self.window: Window | None = None
-        self.judge: Callable[[Request], Awaitable[bool]] | None = None  # asks the model whether a request only reads
+        self.judge: Judge | None = None  # asks the model whether a request only reads
         self.spent_urls: set[str] = set()  # loads that were committed as writes
         self.judging = Tasks()
         self._cleared: set[tuple[str, str]] = set()  # control and shape of requests that the model found to read
+        self._replayable: set[str] = set()  # keys of the reads that actions sent, which going back sends again
+        self._committed: set[str] = set()  # gists of writes, which no later verdict turns into reads
         self._verdicts: dict[str, asyncio.Future[bool]] = {}
+        self._questions = 0
+        self._undecided: list[Paused] = []
 
     async def decide(self, paused: Paused) -> None:
+        self._undecided = [*(each for each in self._undecided if not each.decided), paused]
         request, window = paused.request, self.window
-        gated = request.kind in PAGE_LOADS or request.method not in SAFE_METHODS
-        if gated and host_of(request.url) and not is_allowed(request.url, self._options.allow):
-            return await self._block(paused, "its host is not allowed")
-        if request.kind == "Document" and not request.url.startswith(("http", "blob:")):
-            return await self._block(paused, "only web pages may be loaded")
+        if why := self._forbidden(request):
+            return await self._block(paused, why)
         verdict = by_rule(request, self._options.read)
-        if window is None or not self._caused(paused, window):
+        if verdict == "read" and not (window and window.is_flagged_load(request) and window.caused(paused)):
+            return await self._pass_read(paused, window)
+        if window is None or not window.caused(paused):
             return await self._decide_unasked(paused, verdict)
-        if request.kind == "Document" and (verdict == "read" or window.committing):
-            self._leave(window, paused.frame)
-        if verdict == "read" and not self._is_flagged_load(paused, window):
-            return await self._pass_read(paused, window.committing)
         if window.committing:
             return await self._send(paused, window)
-        if verdict is None and (self._is_search(request, window) or (window.control, request.shape) in self._cleared):
+        if verdict is None and (window.is_search(request) or (window.control, request.shape) in self._cleared):
             return await self._pass(paused, window)
         window.held.append(paused)
         window.caught.set()
 
-    @staticmethod
-    def _caused(paused: Paused, window: Window) -> bool:
-        if paused.request.kind == "Document":
-            return True
-        tracking = paused.request.kind == "Ping" and not same_site(paused.request.url, window.page_url)
-        return paused.frame not in window.loaded and not tracking and paused.request.kind != "CSPViolationReport"
+    def _forbidden(self, request: Request) -> str:
+        on_the_web = request.url.startswith(("http:", "https:", "ws:", "wss:"))
+        if request.kind == "Document" and not on_the_web and not request.url.startswith("blob:"):
+            return "only web pages may be loaded"
+        gated = on_the_web and (request.kind in PAGE_LOADS or request.method not in SAFE_METHODS)
+        if gated and self._options.allow and not is_allowed(request.url, self._options.allow):
+            return "its host is not allowed"
+        return ""
 
-    def _leave(self, window: Window, frame: str) -> None:
-        """A page is going away. What it asked for on the way out cannot be the point of the action."""
-        window.loaded.add(frame)
-        for paused in [each for each in window.held if each.frame == frame and each.request.kind != "Document"]:
-            window.held.remove(paused)
-            self.judging.start(self._block(paused, "the page sent it while leaving"))
-
-    @staticmethod
-    def _is_flagged_load(paused: Paused, window: Window) -> bool:
-        """The first GET of a flagged action, such as a delete link, is that action's write."""
-        fetches = paused.request.method == "GET" and paused.request.kind in ("Document", "XHR", "Fetch")
-        return window.committing and window.flagged and fetches and not window.sent
-
-    @staticmethod
-    def _is_search(request: Request, window: Window) -> bool:
-        if window.search_form is None:
-            return False
-        endpoint, field_name = window.search_form
-        return request.endpoint == endpoint.partition("#")[0].partition("?")[0] and field_name in dict(request.fields)
-
-    async def _pass_read(self, paused: Paused, committing: bool = False) -> None:
-        if paused.request.url in self.spent_urls and not committing:
+    async def _pass_read(self, paused: Paused, window: Window | None) -> None:
+        if paused.request.url in self.spent_urls and not (window and window.committing):
             return await self._block(paused, "loading it again would repeat a committed action")
-        await paused.release(False)
+        await self._release(paused, window, watch=False)
 
-    async def _decide_unasked(self, paused: Paused, verdict: str | None) -> None:
-        if verdict == "read":
-            await self._pass_read(paused)
-        elif verdict is None and self.judge is not None:
-            self.judging.start(self._ask_model(paused, self.judge))
-        else:
-            await self._block(paused, "no committed action caused it")
+    async def _decide_unasked(self, paused: Paused, verdict: Verdict | None) -> None:
+        request = paused.request
+        if verdict == "write" or request.gist in self._committed:
+            return await self._block(paused, UNCAUSED)
+        if request.key in self._replayable:
+            return await self._pass(paused, None)
+        if self.judge is None or (request.shape not in self._verdicts and self._questions >= MOST_QUESTIONS):
+            return await self._block(paused, UNCAUSED)
+        if request.shape not in self._verdicts:
+            self._questions += 1
+            self._verdicts[request.shape] = asyncio.ensure_future(self.judge(request))
+        self.judging.start(self._await_verdict(paused, self._verdicts[request.shape]))
 
-    async def _ask_model(self, paused: Paused, judge: Callable[[Request], Awaitable[bool]]) -> None:
-        shape, reads = paused.request.shape, False
+    async def _await_verdict(self, paused: Paused, verdict: Awaitable[bool]) -> None:
+        reads = None
         try:
-            if shape not in self._verdicts:
-                self._verdicts[shape] = asyncio.ensure_future(judge(paused.request))
-            reads = await self._verdicts[shape]
+            reads = await verdict
         finally:
-            await (self._pass(paused, None) if reads else self._block(paused, "no committed action caused it"))
+            if reads is None:  # An outage is no verdict.
+                self._verdicts.pop(paused.request.shape, None)
+            await (self._pass(paused, None) if reads else self._block(paused, UNCAUSED))
 
     async def _pass(self, paused: Paused, window: Window | None) -> None:
-        if window is not None and paused.request.kind == "Document":
-            self._leave(window, paused.frame)
+        if window is not None:
+            self._replayable.add(paused.request.key)
         self._record("read", paused.request, "")
-        await paused.release(False)
+        await self._release(paused, window, watch=False)
 
     async def _send(self, paused: Paused, window: Window) -> None:
-        # A page that loses patience may send its request again, while the server is still working on the first.
-        if any(sent.request.key == paused.request.key and not _redirected(sent) for sent in window.sent):
+        if window.repeats(paused):
             return await self._block(paused, "it repeats a request that was just sent")
         window.sent.append(paused)
-        await paused.release(True)
+        await self._release(paused, window, watch=True)
+
+    async def _release(self, paused: Paused, window: Window | None, watch: bool) -> None:
+        if window is not None and paused.request.kind == "Document":
+            for parting in window.leave(paused):
+                await self._block(parting, "the page sent it while leaving; to send it, mark the action irreversible")
+        await paused.release(watch)
 
     async def _block(self, paused: Paused, why: str) -> None:
-        await paused.abort()
+        await self._abort(paused)
         self._record("blocked", paused.request, why)
-        if paused.request.kind not in ("Ping", "CSPViolationReport", "Prefetch"):
+        if paused.request.kind not in UNNOTICED:
             self._notify(f"Blocked {paused.request.method} {paused.request.endpoint}: {why}")
+
+    async def _abort(self, paused: Paused) -> None:
+        if self.window is not None and not paused.gone:
+            self.window.aborted[paused.request.method, paused.request.url] += 1
+        await paused.abort()
 
     async def pass_held(self, keys: set[str]) -> None:
         """Releases the held requests that the model found to read, and remembers the verdict for this control."""
-        assert self.window is not None
-        for paused in [each for each in self.window.held if each.request.key in keys]:
-            if paused in self.window.held:
-                self.window.held.remove(paused)
-                self._cleared.add((self.window.control, paused.request.shape))
-                await self._pass(paused, self.window)
+        window = self.window
+        assert window is not None
+        reads = [each for each in window.held if each.request.key in keys]
+        reads = [each for each in reads if by_rule(each.request, self._options.read) is None]
+        live = [each for each in window.live if each in reads]
+        gists = {each.request.gist for each in reads}
+        superseded = [each for each in window.held if each.request.gist in gists and each not in window.live]
+        window.held = [each for each in window.held if each not in (*reads, *superseded)]
+        self._cleared |= {(window.control, each.request.shape) for each in reads}
+        for paused in superseded:
+            await self._abort(paused)
+        for paused in _loads_last(live):
+            await self._pass(paused, window)
 
     async def commit(self) -> None:
         """Releases what is held, and whatever else the action goes on to cause."""
         window = self.window
         assert window is not None
-        window.committing = True
-        live, dialog = window.live, window.dialog
-        window.held, window.dialog = [], None
-        # A navigation goes last, since it ends the page that the other requests belong to.
-        for paused in sorted(live, key=lambda each: each.request.kind == "Document"):
-            if paused.request.kind == "Document":
-                window.loaded.add(paused.frame)
+        held, live, dialog = window.held, window.live, window.dialog
+        window.committing, window.held, window.dialog = True, [], None
+        self._committed |= {paused.request.gist for paused in live}
+        for paused in _loads_last(live):
             await self._send(paused, window)
+        for paused in held:
+            if paused not in live:
+                await self._abort(paused)
         if dialog is not None:
             await dialog.accept()
 
     async def drop(self, why: str) -> None:
         """Ends the action's window. Nothing that it holds is sent."""
-        window, self.window = self.window, None
+        window, self.window, self._questions = self.window, None, 0
         if window is None:
             return
-        for paused in window.held:
-            await paused.abort()
-            self._record("dropped", paused.request, why)
+        self._remember(window.sent)
+        await asyncio.gather(*(paused.abort() for paused in window.held))
         if window.dialog is not None:
-            await window.dialog.dismiss()
+            with suppress(PlaywrightError):  # Its page has closed.
+                await window.dialog.dismiss()
+        for paused in window.held:
+            self._record("dropped", paused.request, why)
+
+    def _remember(self, sent: list[Paused]) -> None:
+        """Keeps what a commit sent from being sent again without one."""
+        writes = [paused for paused in sent if paused.request.method != "GET"]
+        # The later ones may be the page refreshing itself, unless they failed, which is when a page tries again.
+        doubtful = [paused for paused in writes if paused.status is None or paused.status >= 500]
+        self._committed |= {paused.request.gist for paused in (*writes[:1], *doubtful)}
+        if not writes:
+            self.spent_urls |= {paused.request.url for paused in sent}
+
+    async def close(self) -> None:
+        """Aborts all that waits, since a browser that is let go of sends what is still paused."""
+        self.judge = None
+        self._replayable.clear()
+        self.judging.cancel()
+        for verdict in self._verdicts.values():
+            verdict.cancel()
+        try:
+            await self.drop("the run stopped")
+        finally:
+            await asyncio.gather(*(paused.abort() for paused in self._undecided))
+        await self.judging.wait()
 
     def on_cancelled(self, method: str, url: str) -> None:
         """The page gave up on a request, which the browser's interception does not report."""
-        known = [*self.window.held, *self.window.sent] if self.window else []
-        for paused in known:
+        window = self.window
+        if window is None:
+            return
+        if window.aborted[method, url]:
+            window.aborted[method, url] -= 1
+            return
+        for paused in (*window.held, *window.sent):
             if (paused.request.method, paused.request.url) == (method, url) and not paused.answered.is_set():
                 return paused.give_up()
 
 
-def _redirected(paused: Paused) -> bool:
-    return paused.status in (307, 308)
+def _loads_last(requests: list[Paused]) -> list[Paused]:
+    """A navigation ends the page that the other requests belong to."""
+    return sorted(requests, key=lambda each: each.request.kind == "Document")

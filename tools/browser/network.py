@@ -6,7 +6,9 @@ and shared workers.
 
 import asyncio
 import base64
-from collections.abc import Awaitable, Callable
+import math
+import time
+from collections.abc import Awaitable, Callable, Coroutine
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
@@ -14,27 +16,53 @@ from typing import Any
 from playwright.async_api import CDPSession, WebSocketRoute
 from playwright.async_api import Error as PlaywrightError
 
-from ...core.requests import SOCKET, Request
+from ...core.requests import OPERATION_HEADERS, SOCKET, Request
 from .documents import Documents, readable_headers
 from .ownership import Ownership
 from .tasks import Tasks
 
+# A socket has no replies, but what the server says next usually is one, and the page should get to show it.
+SOCKET_REPLY_SECONDS = 0.5
+# Nothing can pause the messages of a worker's WebSocket, so a worker's script is served with a policy against them.
+NO_SOCKETS = {"name": "Content-Security-Policy", "value": "connect-src http: https: blob: data:"}
+
 
 @dataclass(eq=False)
 class Paused:
-    """A request that has not left the browser. It leaves only through `release`."""
+    """A request that has not left the browser. It leaves only through `release`, and not after `abort`."""
 
     request: Request
     frame: str
-    release: Callable[[bool], Awaitable[None]]  # the argument asks to hear of the reply
-    abort: Callable[[], Awaitable[None]]
+    _release: Callable[[bool], Awaitable[None]]
+    _abort: Callable[[], Awaitable[None]]
+    sender_since: float = math.inf  # when its socket was opened, or its tab if it comes from the top frame
+    follows: "Paused | None" = None  # the request that was redirected to this one
+    at: float = field(default_factory=time.monotonic)
+    decided: bool = False
     gone: bool = False  # the page gave up on it
     status: int | None = None
     answered: asyncio.Event = field(default_factory=asyncio.Event)
 
+    async def release(self, watch: bool) -> None:
+        """`watch` asks to hear of the reply."""
+        if not self.decided:
+            self.decided = True
+            await self._release(watch)
+
+    async def abort(self) -> None:
+        if not self.decided:
+            self.decided = True
+            self.answered.set()
+            await asyncio.shield(self._abort())
+
     def give_up(self) -> None:
         self.gone = True
         self.answered.set()
+
+    @property
+    def redirected(self) -> bool:
+        """The server wants this very request elsewhere."""
+        return self.status in (307, 308)
 
 
 class Network:
@@ -43,17 +71,13 @@ class Network:
         cdp: CDPSession,
         ownership: Ownership,
         documents: Documents,
-        decide: Callable[[Paused], Awaitable[None]],
+        decide: Callable[[Paused], Coroutine[Any, Any, None]],
         tasks: Tasks,
     ) -> None:
-        self._cdp, self._ownership, self._documents, self._decide, self._tasks = (
-            cdp,
-            ownership,
-            documents,
-            decide,
-            tasks,
-        )
+        self._cdp, self._ownership, self._documents = cdp, ownership, documents
+        self._decide, self._tasks = decide, tasks
         self._awaiting_reply: dict[str, Paused] = {}
+        self._redirected: dict[str, Paused] = {}
         self.stopped = False  # A socket route cannot be removed, so on a page that we hand back it turns transparent.
 
     async def start(self) -> None:
@@ -61,35 +85,44 @@ class Network:
         await self._cdp.send("Fetch.enable")
 
     def route_socket(self, socket: WebSocketRoute) -> None:
-        server = socket.connect_to_server()
+        server, since = socket.connect_to_server(), time.monotonic()
+        unanswered: list[Paused] = []
 
-        def on_message(message: str | bytes) -> None:
+        def from_server(message: str | bytes) -> None:
+            socket.send(message)
+            while unanswered:
+                unanswered.pop().answered.set()
+
+        def from_page(message: str | bytes) -> None:
             if self.stopped:
                 return server.send(message)
 
-            async def release(_: bool) -> None:
+            async def release(watch: bool) -> None:
                 server.send(message)
-                paused.answered.set()
+                if watch:
+                    unanswered.append(paused)
+                    asyncio.get_running_loop().call_later(SOCKET_REPLY_SECONDS, paused.answered.set)
 
             async def abort() -> None:
-                paused.answered.set()
+                """The message exists only here."""
 
             body = message.encode(errors="replace") if isinstance(message, str) else message
-            paused = Paused(Request(SOCKET, socket.url, body, kind="WebSocket"), "", release, abort)
+            paused = Paused(Request(SOCKET, socket.url, body, kind="WebSocket"), "", release, abort, since)
             self._tasks.start(self._decide(paused))
 
-        socket.on_message(on_message)
+        server.on_message(from_server)
+        socket.on_message(from_page)
 
     async def _on_paused(self, event: dict[str, Any]) -> None:
-        request_id = event["requestId"]
+        request_id, frame = event["requestId"], event.get("frameId", "")
         if "responseStatusCode" in event or "responseErrorReason" in event:
             return await self._on_reply(event)
-        if not await self._ownership.owns(event.get("frameId", "")):
+        if not await self._ownership.owns(frame):
             await self._send("Fetch.continueRequest", request_id)
             return
 
         async def release(watch: bool) -> None:
-            if watch := watch or paused.request.kind == "Document":
+            if watch := watch or paused.request.kind == "Document" or _is_worker_script(event):
                 self._awaiting_reply[request_id] = paused
             if not await self._send("Fetch.continueRequest", request_id, interceptResponse=watch):
                 self._awaiting_reply.pop(request_id, None)
@@ -98,19 +131,30 @@ class Network:
         async def abort() -> None:
             # "Aborted" keeps the page and what was typed into it; any other reason shows an error page.
             await self._send("Fetch.failRequest", request_id, errorReason="Aborted")
-            paused.answered.set()
 
-        paused = Paused(_request(event), event.get("frameId", ""), release, abort)
+        follows = self._redirected.pop(event.get("redirectedRequestId", ""), None)
+        paused = Paused(_request(event), frame, release, abort, self._ownership.tab_since(frame), follows)
         await self._decide(paused)
 
     async def _on_reply(self, event: dict[str, Any]) -> None:
-        request_id = event["requestId"]
-        paused = self._awaiting_reply.pop(request_id, None)
-        if paused is not None:
-            paused.status = event.get("responseStatusCode")
+        request_id, status = event["requestId"], event.get("responseStatusCode")
+        if (paused := self._awaiting_reply.pop(request_id, None)) is not None:
+            paused.status = status
             paused.answered.set()
+            if paused.redirected:
+                self._redirected[request_id] = paused
+        if status and 200 <= status < 300 and _is_worker_script(event):
+            # With no body, the server's own is kept. Headers changed by `continueResponse` are not enforced.
+            guarded = [*event.get("responseHeaders", []), NO_SOCKETS]
+            await self._send("Fetch.fulfillRequest", request_id, responseCode=status, responseHeaders=guarded)
+        elif paused is None or not await self._show_as_text(paused, event):
+            await self._send("Fetch.continueRequest", request_id)
+
+    async def _show_as_text(self, paused: Paused, event: dict[str, Any]) -> bool:
+        """Answers a page load that brought a PDF with the PDF's text."""
+        request_id = event["requestId"]
         headers = {header["name"].lower(): header["value"] for header in event.get("responseHeaders", [])}
-        if paused and paused.status == 200 and paused.request.kind == "Document" and self._documents.is_pdf(headers):
+        if paused.status == 200 and paused.request.kind == "Document" and self._documents.is_pdf(headers):
             with suppress(PlaywrightError):
                 reply = await self._cdp.send("Fetch.getResponseBody", {"requestId": request_id})
                 content = base64.b64decode(reply["body"]) if reply["base64Encoded"] else reply["body"].encode()
@@ -118,10 +162,10 @@ class Network:
                 body = base64.b64encode(text.encode(errors="replace")).decode()
                 kept = readable_headers(event["responseHeaders"])
                 await self._send("Fetch.fulfillRequest", request_id, responseCode=200, responseHeaders=kept, body=body)
-                return
-        if paused and headers.get("content-disposition", "").lower().startswith("attachment"):
+                return True
+        if headers.get("content-disposition", "").lower().startswith("attachment"):
             self._documents.expect(paused.request.kind == "Document")
-        await self._send("Fetch.continueRequest", request_id)
+        return False
 
     async def _send(self, method: str, request_id: str, **parameters: Any) -> bool:
         try:
@@ -131,8 +175,17 @@ class Network:
         return True
 
 
+def _is_worker_script(event: dict[str, Any]) -> bool:
+    """The browser has no type for these. What else fits, such as a preload, ignores a policy in its reply."""
+    raw = event["request"]
+    return event["resourceType"] == "Other" and raw["method"] == "GET" and raw["headers"].get("Accept") == "*/*"
+
+
 def _request(event: dict[str, Any]) -> Request:
     raw = event["request"]
     body = b"".join(base64.b64decode(entry.get("bytes", "")) for entry in raw.get("postDataEntries", []))
-    content_type = next((value for name, value in raw["headers"].items() if name.lower() == "content-type"), "")
-    return Request(raw["method"].upper(), raw["url"], body, content_type, event["resourceType"])
+    headers = {name.lower(): value for name, value in raw["headers"].items()}
+    operation = tuple((name, headers[name]) for name in OPERATION_HEADERS if name in headers)
+    return Request(
+        raw["method"].upper(), raw["url"], body, headers.get("content-type", ""), event["resourceType"], operation
+    )

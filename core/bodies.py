@@ -1,0 +1,51 @@
+"""Request bodies as names and values."""
+
+import json
+import re
+from contextlib import suppress
+from email import message_from_bytes, policy
+from itertools import islice
+from typing import Any
+
+Fields = list[tuple[str, str]]
+MOST_EMBEDDED = 50
+_JSON_START = re.compile(r'\{\s*["}]|\[\s*["{]')
+
+
+def flatten(document: Any) -> Fields:
+    """JSON, with dotted names. It keeps its own stack, since a page may nest deeper than Python recurses."""
+    fields: Fields = []
+    stack = [("", document)]
+    while stack:
+        name, value = stack.pop()
+        if isinstance(value, dict | list) and value:
+            items = value.items() if isinstance(value, dict) else enumerate(value)
+            stack += reversed([(f"{name}.{key}" if name else str(key), inner) for key, inner in items])
+        else:
+            fields.append((name or "body", value if isinstance(value, str) else json.dumps(value)))
+    return fields
+
+
+def embedded(text: str) -> Fields:
+    """JSON within a frame, as Socket.IO, SignalR and Jupyter send it. The text around it is the field `body`."""
+    documents, around, end = [], "", 0
+    for found in islice(_JSON_START.finditer(text), MOST_EMBEDDED):
+        if (start := found.start()) >= end:
+            with suppress(ValueError, RecursionError):
+                document, stop = json.JSONDecoder().raw_decode(text, start)
+                documents.append(document)
+                around, end = around + text[end:start], stop
+    around += text[end:]
+    return (flatten(documents) if documents else []) + [("body", around)] * bool(around)
+
+
+def parts(body: bytes, content_type: str) -> Fields:
+    """A multipart form. A file stands for itself by its name."""
+    header = f"Content-Type: {content_type}\r\n\r\n".encode(errors="replace")
+    fields: Fields = []
+    for part in message_from_bytes(header + body, policy=policy.HTTP).iter_parts():
+        name = str(part.get_param("name", "", header="content-disposition"))
+        content, filename = part.get_payload(decode=True), part.get_filename()
+        text = content.decode(errors="backslashreplace") if isinstance(content, bytes) else ""
+        fields.append((name, text if filename is None else f"file {filename}" * bool(filename)))
+    return fields

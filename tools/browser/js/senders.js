@@ -1,0 +1,52 @@
+// Ways to send that the gate would learn of too late, or not at all.
+
+// What is handed to a worker or to the browser shows up as a request only later. A timer makes the action wait.
+function awaitHandOver(milliseconds) {
+  if (acting && !isBystander()) window.setTimeout(() => {}, milliseconds);
+}
+const waitingAfter = (milliseconds) => (send, target, args) => (awaitHandOver(milliseconds), send.apply(target, args));
+wrap(window.Worker?.prototype, "postMessage", waitingAfter(400));
+wrap(window.ServiceWorker?.prototype, "postMessage", waitingAfter(400));
+wrap(Navigator.prototype, "sendBeacon", waitingAfter(150));
+listen.call(window, "click", (event) => event.composedPath().some((node) => node.ping) && awaitHandOver(150), true);
+
+// Nothing can pause these. Pages test for them, and fall back on a WebSocket.
+delete window.WebSocketStream;
+delete window.WebTransport;
+
+// A worker's socket cannot be paused either. A script from a server is refused one by a header; this is for the rest.
+const NO_SOCKETS = "delete self.WebSocket; delete self.WebSocketStream; delete self.WebTransport;";
+const objectUrl = URL.createObjectURL.bind(URL);
+const blobs = new Map();
+wrap(URL, "createObjectURL", (create, owner, args) => {
+  const url = create.apply(owner, args);
+  if (args[0] instanceof Blob) blobs.set(url, { blob: args[0] });
+  return url;
+});
+wrap(URL, "revokeObjectURL", (revoke, owner, args) => {
+  const guarded = blobs.get(String(args[0]))?.guarded;
+  blobs.delete(String(args[0]));
+  if (guarded) revoke.call(owner, guarded);
+  return revoke.apply(owner, args);
+});
+
+function withoutSockets(source, options) {
+  const url = String(source);
+  const known = blobs.get(url);
+  if (known) return (known.guarded ??= objectUrl(new Blob([NO_SOCKETS, known.blob], { type: "text/javascript" })));
+  if (!url.startsWith("data:")) return source;
+  const script = (text) => `data:text/javascript,${encodeURIComponent(text)}`;
+  if (options?.type === "module") return script(`import ${toJson(script(NO_SOCKETS))}; import ${toJson(url)};`);
+  return script(`${NO_SOCKETS} importScripts(${toJson(url)});`);
+}
+
+for (const name of ["Worker", "SharedWorker"].filter((each) => window[each])) {
+  window[name] = new Proxy(window[name], {
+    construct(native, [source, ...rest], subclass) {
+      const worker = Reflect.construct(native, [withoutSockets(source, rest[0]), ...rest], subclass);
+      awaitHandOver(400);
+      wrap(worker.port, "postMessage", waitingAfter(400));
+      return worker;
+    },
+  });
+}

@@ -1,0 +1,104 @@
+"""The time in which requests are credited to one action, and which requests those are."""
+
+import asyncio
+import math
+import time
+from collections import Counter
+from dataclasses import dataclass, field
+
+from playwright.async_api import Dialog
+
+from ...core.hosts import same_site
+from ...core.page import stable_url
+from ...core.requests import Request
+from .network import Paused
+
+# A decision can take minutes, and the page lives on. What it sends this long into the wait is its own doing.
+STRAGGLER_SECONDS = 3
+# Requests this close together are a batch. A page needs longer to lose patience.
+BATCH_SECONDS = 0.1
+
+
+@dataclass
+class Window:
+    control: str
+    page_url: str
+    committing: bool = False
+    flagged: bool = False
+    link: str = ""  # where the action's last element leads, if it is a link
+    search_form: tuple[str, str] | None = None  # its endpoint and field, if the action submits one
+    held: list[Paused] = field(default_factory=list)
+    dialog: Dialog | None = None
+    sent: list[Paused] = field(default_factory=list)
+    caught: asyncio.Event = field(default_factory=asyncio.Event)
+    aborted: Counter[tuple[str, str]] = field(default_factory=Counter)  # by the gate, as method and URL
+    _opened: float = field(default_factory=time.monotonic)
+    _first_load: float = math.inf
+    _loaded: set[str] = field(default_factory=set)  # frames that have left the document which was acted on
+    _left: bool = False  # the whole page has, with its frames, workers and sockets
+
+    @property
+    def live(self) -> list[Paused]:
+        """What a commit would send: not what the page gave up on, and of several tries only the one it waits for."""
+        waiting = [paused for paused in self.held if not paused.gone]
+        return [
+            paused
+            for at, paused in enumerate(waiting)
+            if not any(_retries(later, paused) for later in waiting[at + 1 :])
+        ]
+
+    @property
+    def holding(self) -> bool:
+        return bool(self.held or self.dialog)
+
+    def caused(self, paused: Paused) -> bool:
+        request = paused.request
+        if self.held and paused.at - self.held[0].at > STRAGGLER_SECONDS:
+            return any(request.gist == earlier.request.gist for earlier in self.held)
+        if request.kind == "Document" or paused.follows in self.sent:
+            return True
+        if request.kind == "CSPViolationReport" or (
+            request.kind == "Ping" and not same_site(request.url, self.page_url)
+        ):
+            return False
+        return not self._is_gone(paused)
+
+    def _is_gone(self, paused: Paused) -> bool:
+        """Whether the sender is a page on its way out, or the one that replaces it."""
+        new_socket = paused.request.kind == "WebSocket" and paused.sender_since > self._first_load
+        return self._left or paused.frame in self._loaded or new_socket
+
+    def leave(self, load: Paused) -> list[Paused]:
+        """Notes a page load. Returns what the old page asked for on its way out, which is no longer held."""
+        self._loaded.add(load.frame)
+        self._first_load = min(self._first_load, time.monotonic())
+        self._left = self._left or load.sender_since < self._opened
+        parting = [each for each in self.held if each.request.kind != "Document" and self._is_gone(each)]
+        self.held = [each for each in self.held if each not in parting]
+        return parting
+
+    def is_flagged_load(self, request: Request) -> bool:
+        """The first GET of a flagged action, or the one that its link names, is that action's write."""
+        if not (self.committing and self.flagged and request.method == "GET"):
+            return False
+        named = request.kind == "Document" and stable_url(request.url) == self.link.partition("#")[0]
+        return named or (not self.sent and request.kind in ("Document", "XHR", "Fetch"))
+
+    def is_search(self, request: Request) -> bool:
+        if self.search_form is None:
+            return False
+        endpoint, field_name = self.search_form
+        return request.endpoint == endpoint.partition("#")[0].partition("?")[0] and field_name in dict(request.fields)
+
+    def repeats(self, paused: Paused) -> bool:
+        """A page that loses patience may ask again, while the server is still working on the first request."""
+        return any(_retries(paused, sent) for sent in self.sent if not sent.redirected)
+
+
+def _retries(later: Paused, earlier: Paused) -> bool:
+    if later.request.key == earlier.request.key:
+        return True
+    # A new id or clock may also mean the next item of a list, so it takes a reason to try again as well.
+    impatient = earlier.status is None and later.at - earlier.at > BATCH_SECONDS and earlier.request.kind != "WebSocket"
+    failed = earlier.gone or (earlier.status or 0) >= 500
+    return (impatient or failed) and later.request.gist == earlier.request.gist
