@@ -1,0 +1,42 @@
+# Needs Python 3.11 or later. Choose one with PYTHON=..., and pass options to pytest or uv with ARGS=...
+NEW_ENOUGH := import sys; sys.exit(sys.version_info < (3, 11))
+PYTHON ?= $(shell for name in python3 python3.14 python3.13 python3.12 python3.11 python; do \
+	$$name -c '$(NEW_ENOUGH)' 2>/dev/null && echo $$name && break; done)
+BIN := .venv/bin
+INSTALLED := .venv/.installed
+
+.PHONY: test test-sites test-slow setup lint lock venv
+.NOTPARALLEL:
+
+test: setup lint
+	$(BIN)/pytest -n 2 $(ARGS)
+
+test-sites: setup
+	$(BIN)/pytest -m sites $(ARGS)
+
+test-slow: setup
+	$(BIN)/pytest -m slow $(ARGS)
+
+setup: $(INSTALLED)
+	@$(BIN)/python .ci/chromium.py
+
+lint: $(INSTALLED)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/pyright
+
+# Keeps the pins that still fit pyproject.toml. ARGS=--upgrade renews them all.
+lock: | venv
+	@test -x $(BIN)/uv || $(BIN)/python -m pip install --quiet uv
+	$(BIN)/uv pip compile pyproject.toml --all-extras --universal --python-version 3.11 --quiet \
+		--no-annotate --custom-compile-command 'make lock' --output-file constraints.txt $(ARGS)
+
+$(INSTALLED): pyproject.toml constraints.txt | venv
+	$(BIN)/python -m pip install --quiet --no-compile --constraint constraints.txt --editable '.[dev]'
+	@touch $@
+
+venv:
+	@$(BIN)/python -c 'import pip' 2>/dev/null || { \
+		'$(PYTHON)' -c '$(NEW_ENOUGH)' 2>/dev/null \
+			|| { echo 'Python 3.11 or later is needed: install it, or name it with PYTHON=...' >&2; exit 1; }; \
+		'$(PYTHON)' -m venv .venv; }
