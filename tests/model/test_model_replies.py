@@ -74,6 +74,11 @@ def test_a_bare_list_and_a_lone_item_fill_the_only_list():
     assert read_object("[]", Moves).moves == []
 
 
+def test_an_element_id_in_prose_is_no_list():
+    with pytest.raises(BadReply, match="no JSON object"):
+        read_object("[12] is the button to click, then [13]", Moves)
+
+
 @pytest.mark.parametrize(
     ("text", "why"),
     [

@@ -41,7 +41,7 @@ def read_object(text: str, schema: type[T]) -> T:
     """The last object in `text` that has the schema's fields, since a draft comes before the answer."""
     text = _FENCE.sub("", read_prose(text)).strip()
     for span in reversed(_spans(text)):
-        if (fields := _fields(_load(span), schema)) is not None:
+        if (fields := _fields(_load(span), schema, whole=span == text)) is not None:
             return _validate(fields, schema)
     raise BadReply(f"it held no JSON object with the fields {', '.join(schema.model_fields)}")
 
@@ -78,8 +78,8 @@ def _refuse_constant(name: str) -> None:
     raise BadReply(f"{name} is not a number")
 
 
-def _fields(value: Any, schema: type[BaseModel]) -> dict[str, Any] | None:
-    """Sees through `{"Plan": {...}}` and `[{...}]`, and takes a bare list for a schema's only list."""
+def _fields(value: Any, schema: type[BaseModel], whole: bool) -> dict[str, Any] | None:
+    """Sees through `{"Plan": {...}}` and `[{...}]`, and takes a list that is the whole reply for the only list."""
     if isinstance(value, dict) and value.keys() & schema.model_fields.keys():
         return value
     if isinstance(value, dict | list) and len(value) == 1:
@@ -87,7 +87,7 @@ def _fields(value: Any, schema: type[BaseModel]) -> dict[str, Any] | None:
         if isinstance(inner, dict) and inner.keys() & schema.model_fields.keys():
             return inner
     lists = [name for name, field in schema.model_fields.items() if get_origin(field.annotation) is list]
-    return {lists[0]: value} if isinstance(value, list) and len(lists) == 1 else None
+    return {lists[0]: value} if whole and isinstance(value, list) and len(lists) == 1 else None
 
 
 def _validate(fields: dict[str, Any], schema: type[T]) -> T:
