@@ -52,6 +52,13 @@ async def test_another_providers_errors_are_retried_by_status_or_reported(connec
         await connect(Failing(messages=iter([]))).ask("actor", Verdict, prompt)
 
 
+async def test_a_wrapped_chat_model_works_if_it_still_returns_messages(connect):
+    for chat in (replying(GOOD).with_config(tags=["mine"]), replying().with_fallbacks([replying(GOOD)])):
+        assert (await connect(chat).ask("actor", Verdict, prompt)).score == 8
+    with pytest.raises(ModelOutage, match="returned a dict"):
+        await connect(replying(GOOD) | (lambda reply: {})).ask("actor", Verdict, prompt)
+
+
 async def test_a_role_model_beats_the_given_model(connect, endpoint):
     models = connect(replying("Given."), role_model={"world": "dreamer"})
     assert (await models.say("actor", prompt), await models.say("world", prompt)) == ("Given.", GOOD)

@@ -150,6 +150,8 @@ class Models:
                     reply = await chat.ainvoke(dialect.messages(prompt), config)
             except Exception as error:  # noqa: BLE001 - the caller's chat model raises its own provider's errors
                 raise diagnose(error) from None
+        if not isinstance(reply, BaseMessage):
+            raise Fault("other", f"it returned a {type(reply).__name__}, where a chat model returns a message")
         tokens = count_tokens(prompt, reply)
         cost = endpoint.price(tokens) if endpoint.price else None
         self._meter.add(tokens.input, tokens.output, cost, tokens.estimated)

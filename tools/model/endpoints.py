@@ -8,9 +8,10 @@ from typing import Any, get_args
 from urllib.parse import urlsplit
 
 import openai
-from langchain_core.language_models import BaseChatModel
+from langchain_core.language_models import BaseChatModel, BaseLLM
 from langchain_core.messages import BaseMessage
 from langchain_core.outputs import ChatResult
+from langchain_core.runnables import Runnable
 from langchain_openai import ChatOpenAI
 from langchain_openai.chat_models.base import BaseChatOpenAI
 from pydantic import SecretStr
@@ -83,7 +84,8 @@ class _Chat(ChatOpenAI):
 
 def without_key(text: str, chat: BaseChatModel) -> str:
     """Some endpoints quote a key that they refuse. LangChain's models all keep theirs as a SecretStr."""
-    for key in (value.get_secret_value() for value in vars(chat).values() if isinstance(value, SecretStr)):
+    fields = vars(getattr(chat, "bound", chat)).values()
+    for key in (value.get_secret_value() for value in fields if isinstance(value, SecretStr)):
         if key and key != _NO_KEY:
             text = re.sub(rf"(?<![a-zA-Z\d]){re.escape(key)}(?![a-zA-Z\d])", "[key]", text)
     return text
@@ -165,7 +167,8 @@ def _open(settings: Settings, address: Address) -> Endpoint:
 
 
 def _adopt(settings: Settings, chat: BaseChatModel) -> Endpoint:
-    if not isinstance(chat, BaseChatModel):  # pyright: ignore[reportUnnecessaryIsInstance]
+    # A chat model under bind() or with_fallbacks() is no BaseChatModel, and works as well.
+    if isinstance(chat, BaseLLM) or not isinstance(chat, Runnable):
         raise UsageError(f"model must be a LangChain chat model, not {type(chat).__name__}: a name goes in Settings")
     names = (getattr(chat, attribute, None) for attribute in ("model_name", "model", "model_id"))
     name = next((name for name in names if isinstance(name, str) and name), type(chat).__name__)

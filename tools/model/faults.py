@@ -40,7 +40,7 @@ _SYSTEM = re.compile(
 )
 
 
-@dataclass
+@dataclass(eq=False)
 class Fault(Exception):
     kind: Kind
     detail: str = ""  # the endpoint's own words, which may quote the key
