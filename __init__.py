@@ -1,0 +1,27 @@
+"""A web agent that searches before it acts, gates every write and says how sure it is."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from .api import aresume, arun, resume, run
+    from .core.errors import UsageError
+    from .core.result import Result
+    from .core.settings import Settings
+    from .graph.owner import build_graph
+
+__all__ = ["Result", "Settings", "UsageError", "aresume", "arun", "build_graph", "resume", "run"]
+
+_HOMES = {
+    "Result": ".core.result",
+    "Settings": ".core.settings",
+    "UsageError": ".core.errors",
+    "build_graph": ".graph.owner",
+}
+
+
+def __getattr__(name: str) -> Any:
+    """Names load at first use, since LangGraph takes seconds to import and `--help` must not."""
+    if name not in __all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(_HOMES.get(name, ".api"), __name__), name)

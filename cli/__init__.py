@@ -1,0 +1,47 @@
+"""The command line. A command's module is imported only when it is called, so that `--help` is quick."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from typing import NoReturn
+
+from ..core.errors import UsageError, WebUncertaintyError
+
+# Name: its module, and its line of help.
+COMMANDS = {
+    "run": ("running", "carry out a task in a browser"),
+    "resume": ("running", "take up a run that stopped or waits for an answer"),
+    "observe": ("looking", "print a page as the model sees it"),
+    "login": ("looking", "sign in by hand, and save the session for later runs"),
+}
+
+
+class Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise UsageError(f"{message} (see `{self.prog} --help`)")
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """0 if the task is done, 1 for any other ending, 2 for a wrong call."""
+    argv = sys.argv[1:] if argv is None else list(argv)
+    parser = Parser("webuncertainty", description="A web agent that gates every write and says how sure it is.")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    try:
+        for name, (module, summary) in COMMANDS.items():
+            command = commands.add_parser(
+                name, help=summary, description=summary.capitalize() + ".", allow_abbrev=False
+            )
+            if argv[:1] == [name]:
+                getattr(import_module(f".{module}", __name__), f"declare_{name}")(command)
+        arguments = parser.parse_args(argv)
+        return arguments.handle(arguments)
+    except WebUncertaintyError as error:
+        print(f"error: {error}", file=sys.stderr)
+        return 2 if isinstance(error, UsageError) else 1
+    except OSError as error:
+        print(f"error: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        print("Stopped.", file=sys.stderr)
+        return 1

@@ -29,5 +29,9 @@ class StartPageError(Outage):
     """The first page could not be loaded."""
 
 
+class Lost(WebUncertaintyError):
+    """The search cannot go on from its tree. The page at hand becomes the root, and the analyst is told."""
+
+
 class StepError(WebUncertaintyError):
     """A step could not be performed. The model is told, and the run goes on."""

@@ -46,6 +46,7 @@ class SafetyOptions(BaseModel):
     )
     read: list[str] = Field(default=[], description="[METHOD] URL_GLOB [BODY_GLOB] of requests that only read.")
     upload: list[Path] = Field(default=[], description="A file that the agent may upload.")
+    questions: bool = Field(default=True, description="Let the agent stop to ask for a missing detail or a code.")
 
     @field_validator("allow")
     @classmethod

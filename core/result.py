@@ -30,6 +30,7 @@ class Ending(BaseModel):
 
 
 class Result(Ending):
+    data: Any = None  # the answer in the shape that the caller asked for
     url: str = ""
     attempts: int = 1
     writes: list[dict[str, Any]] = []
@@ -48,6 +49,7 @@ class Refusal(BaseModel):
     reason: str
     needed: bool  # the model took it for a real write that the task calls for
     writes_before: int
+    keys: list[str] = []
 
 
 def summarize(write: Write) -> dict[str, Any]:

@@ -13,7 +13,7 @@ from .options import Options
 USUAL_VARIABLES = {"api_key": "OPENAI_API_KEY", "base_url": "OPENAI_BASE_URL"}
 
 
-class Settings(BaseSettings, Options):
+class Settings(BaseSettings, Options):  # pyright: ignore[reportIncompatibleVariableOverride]
     """A field for each flag. `WEBUNCERTAINTY_MAX_CALLS=50` sets `max_calls`, and so on."""
 
     model_config = SettingsConfigDict(env_prefix="WEBUNCERTAINTY_", env_ignore_empty=True)

@@ -27,11 +27,14 @@ class Edge(BaseModel):
     q: float = 0
     child: int | None = None
     closed: bool = False
+    failed: bool = False
+    branch: Branch | None = None
     score: float | None = None
     reason: str = ""
     imagined: float | None = None  # the score of its predicted outcome
     prediction: str = ""
     may_return: bool = False  # failed in a way that proposing it again can mend
+    may_repeat: list[str] = []  # earlier writes that the model knowingly asks to send again
 
     @property
     def untried(self) -> bool:

@@ -1,6 +1,8 @@
 import os
 
 import pytest
+from support.running import Agent
+from support.scripted import Endpoint
 from support.site import Site
 
 
@@ -20,3 +22,14 @@ def no_outside_settings(monkeypatch):
 def site():
     with Site() as site:
         yield site
+
+
+@pytest.fixture
+def llm():
+    with Endpoint() as endpoint:
+        yield endpoint
+
+
+@pytest.fixture
+def agent(llm, site, tmp_path):
+    return Agent(llm, site, tmp_path)

@@ -1,0 +1,114 @@
+"""A flag for each setting, and the files that settings may also come from."""
+
+import argparse
+import difflib
+import json
+import os
+import tomllib
+from collections.abc import Collection, Sequence
+from pathlib import Path
+from types import UnionType
+from typing import Any, Literal, Union, get_args, get_origin
+
+from pydantic import BaseModel
+from pydantic.fields import FieldInfo
+
+from ..core.errors import UsageError
+from ..core.options import GROUPS, Options
+
+PREFIX = "WEBUNCERTAINTY_"
+DEFAULT_CONFIG = Path("webuncertainty.toml")
+
+
+def add_settings(
+    parser: argparse.ArgumentParser, groups: Sequence[type[BaseModel]] = GROUPS, without: Collection[str] = ()
+) -> None:
+    for group in groups:
+        section = parser.add_argument_group(group.__doc__)
+        for name, field in group.model_fields.items():
+            if name not in without:
+                flag = "--" + name.replace("_", "-")
+                section.add_argument(flag, default=argparse.SUPPRESS, help=_help(field), **_kind(field))
+
+
+def add_config(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--config", type=Path, metavar="FILE", help=f"Settings in TOML. Default: ./{DEFAULT_CONFIG}.")
+
+
+def _help(field: FieldInfo) -> str:
+    plain = field.default not in (None, [], {}) and field.default is not False
+    return f"{field.description}{f' Default: {field.default}.' if plain else ''}".replace("%", "%%")
+
+
+def _kind(field: FieldInfo) -> dict[str, Any]:
+    kind = field.annotation
+    if get_origin(kind) in (Union, UnionType):
+        kind = get_args(kind)[0]
+    if kind is bool:
+        return {"action": argparse.BooleanOptionalAction}
+    if get_origin(kind) is Literal:
+        return {"choices": get_args(kind)}
+    if get_origin(kind) in (list, dict):
+        return {"action": "append", "metavar": "VALUE"}
+    return {"metavar": "N" if kind in (int, float) else "PATH" if kind is Path else "TEXT"}
+
+
+def from_flags(arguments: argparse.Namespace) -> dict[str, Any]:
+    """The settings that the command line gives. It also loads `.env`, under the real environment."""
+    from dotenv import load_dotenv
+
+    try:
+        load_dotenv(".env", encoding="utf-8-sig")
+    except UnicodeDecodeError:
+        raise UsageError(".env is not UTF-8 text: save it again as UTF-8") from None
+    _check_variables()
+    given = {name: value for name, value in vars(arguments).items() if name in Options.model_fields}
+    tables = [name for name in given if get_origin(Options.model_fields[name].annotation) is dict]
+    return given | {name: dict(_pair(name, text) for text in given[name]) for name in tables}
+
+
+def from_everywhere(arguments: argparse.Namespace) -> dict[str, Any]:
+    """Flags beat the environment, which beats `.env`, which beats the TOML file."""
+    from ..core.settings import USUAL_VARIABLES
+
+    given, in_file = from_flags(arguments), _read_config(arguments.config)
+    variables = {name.upper() for name, value in os.environ.items() if value}
+    outranked = {name for name in in_file if {PREFIX + name.upper(), USUAL_VARIABLES.get(name)} & variables}
+    return {name: value for name, value in in_file.items() if name not in outranked} | given
+
+
+def _pair(name: str, text: str) -> tuple[str, Any]:
+    key, separator, value = text.partition("=")
+    if not separator:
+        raise UsageError(
+            f"--{name.replace('_', '-')} takes {str(Options.model_fields[name].description).split(':')[0]}"
+        )
+    try:
+        return key, value if name == "role_model" else json.loads(value)
+    except ValueError:
+        return key, value.split(",") if name == "price" else value
+
+
+def _read_config(path: Path | None) -> dict[str, Any]:
+    if path is None and not DEFAULT_CONFIG.exists():
+        return {}
+    path = path or DEFAULT_CONFIG
+    try:
+        table = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise UsageError(f"{path} cannot be read: {error.strerror}") from None
+    except UnicodeDecodeError:
+        raise UsageError(f"{path} is not UTF-8 text: save it again as UTF-8") from None
+    except tomllib.TOMLDecodeError as error:
+        raise UsageError(f"{path} is not valid TOML: {error}") from None
+    return {name.lower().replace("-", "_"): value for name, value in table.items()}
+
+
+def _check_variables() -> None:
+    known = [PREFIX + name.upper() for name in Options.model_fields]
+    for name in os.environ:
+        if name.startswith(PREFIX) and name not in known and not name.endswith("API_KEY"):
+            # Others may use the prefix for a secret's name, so only a near miss is an error.
+            short = [each.removeprefix(PREFIX) for each in known]
+            if near := difflib.get_close_matches(name.removeprefix(PREFIX), short, n=1, cutoff=0.8):
+                raise UsageError(f"there is no setting {name}: did you mean {PREFIX}{near[0]}?")

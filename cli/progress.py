@@ -1,0 +1,89 @@
+"""What a person sees at the terminal. Progress goes to standard error, and the result to standard output."""
+
+import json
+import shlex
+import sys
+from typing import Any
+
+from rich.console import Console
+from rich.text import Text
+
+from ..core.result import Result
+from ..core.text import one_line, shorten
+from ..tools import terminal
+
+BRANCH_STYLES = {
+    "accept": "green",
+    "penalize": "red",
+    "backtrack": "magenta",
+    "retry_sibling": "yellow",
+    "regenerate": "cyan",
+}
+
+
+class Progress:
+    def __init__(self) -> None:
+        self._console = Console(stderr=True, highlight=False, soft_wrap=True)
+
+    def __call__(self, event: dict[str, Any]) -> None:
+        if parts := _line(event):
+            # Pieces of Text, so that nothing from a page is read as markup or as a control sequence.
+            self._console.print(Text(" ").join(Text(_plain(text), style) for text, style in parts))
+
+
+def _plain(text: str) -> str:
+    return text[: len(text) - len(text.lstrip(" "))] + shorten(one_line(text), 300)
+
+
+def _line(event: dict[str, Any]) -> list[tuple[str, str]]:
+    node = event["node"]
+    if "stopped" in event:
+        return [(f"  {event['stopped']}", "yellow")]
+    if "mode" in event:
+        return [(f"Subgoal: {event['subgoal']}", "bold"), (f"({event['mode']}, u_plan {event['u_plan']:.2f})", "dim")]
+    if node in BRANCH_STYLES:
+        why = "" if node == "accept" else f": {event['reason']}"
+        verdict = (f"{event['score']:g}/10 {node}", BRANCH_STYLES[node])
+        return [(f"  {event['action']}", ""), verdict, (f"(EU {event['eu']:.2f}, AU {event['au']:.2f}){why}", "dim")]
+    if node == "dream" and "prediction" in event:
+        verdict = "only reads" if event.get("read") else f"{event['imagined']:g}/10"
+        return [(f"  imagined, {verdict}:", "blue"), (event["prediction"], "dim")]
+    if node == "commit" and "write" in event:
+        write = event["write"]
+        sent = "; ".join(f"{each['method']} {each['url']} → {each['status'] or '?'}" for each in write["requests"][:2])
+        return [(f"  write, {write['outcome']}:", "bold blue"), (sent or write["action"], "")]
+    return []
+
+
+def show(result: Result, as_json: bool) -> int:
+    """Prints the result, and returns the exit status."""
+    if as_json:
+        print(json.dumps(result.model_dump(mode="json")))
+        if result.status != "done":
+            print(f"{result.status}: {one_line(result.reason)}", file=sys.stderr)
+    else:
+        print("\n".join(_summary(result)))
+    return 0 if result.status == "done" else 1
+
+
+def _summary(result: Result) -> list[str]:
+    sure = f" (confidence {result.confidence:.0%})" * (result.status in ("done", "impossible"))
+    lines = [f"{result.status.capitalize()}{sure}: {one_line(result.reason)}"]
+    if result.answer:
+        lines.append("Answer: " + "\n".join(map(one_line, result.answer.splitlines())))
+    if result.data is not None:
+        lines.append(f"Data: {json.dumps(result.data)}")
+    lines += [f"Write ({write['outcome']}): {one_line(write['action'])}" for write in result.writes]
+    lines += [f"Download: {path}" for path in result.downloads]
+    usage, folder = result.usage, shlex.quote(result.run_dir)
+    if usage.calls:
+        cost = "cost unknown" if usage.cost is None else f"${usage.cost:.4f}"
+        tokens = f"{'about ' * usage.estimated}{usage.input_tokens + usage.output_tokens:,} tokens"
+        lines.append(f"Used: {usage.calls} calls, {tokens}, {cost}, {usage.seconds:.0f} s")
+    lines.append(f"Run folder: {result.run_dir}")
+    if result.pending:
+        choice = "--answer TEXT" if "question" in result.pending else "--approve, or --reject REASON"
+        lines += [*terminal.describe(result.pending), f"Go on with: webuncertainty resume {folder} {choice}"]
+    elif result.status == "interrupted":
+        lines.append(f"Go on with: webuncertainty resume {folder}")
+    return lines

@@ -1,0 +1,81 @@
+"""`run` and `resume`."""
+
+import argparse
+import asyncio
+import signal
+from collections.abc import Coroutine
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from ..core.options import BudgetOptions, ModelOptions
+from . import flags
+
+if TYPE_CHECKING:
+    from ..core.result import Result
+
+
+def declare_run(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("task", help="What to do, in words.")
+    parser.add_argument("--url", required=True, help="The page to start from.")
+    add_output(parser)
+    flags.add_config(parser)
+    flags.add_settings(parser)
+    parser.set_defaults(handle=run)
+
+
+def declare_resume(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("run_dir", type=Path, help="The run's folder.")
+    reply = parser.add_mutually_exclusive_group()
+    reply.add_argument("--approve", action="store_true", help="Allow the write that is waiting.")
+    reply.add_argument("--reject", metavar="REASON", help="Refuse it. The agent is told the reason.")
+    reply.add_argument("--answer", metavar="TEXT", help="Answer the agent's question.")
+    add_output(parser)
+    flags.add_settings(parser, (ModelOptions, BudgetOptions))
+    parser.set_defaults(handle=resume)
+
+
+def add_output(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="Print the result, and nothing else, as JSON.")
+    parser.add_argument("--quiet", action="store_true", help="Show no progress.")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from ..core.settings import make_settings
+
+    settings = make_settings(**flags.from_everywhere(arguments))
+    from ..graph.runner import start
+
+    return finish(start(arguments.task, arguments.url, settings, caller_for(arguments)), arguments)
+
+
+def resume(arguments: argparse.Namespace) -> int:
+    changes = flags.from_flags(arguments)
+    from ..graph.runner import take_up
+
+    answer = None
+    if arguments.approve or arguments.reject is not None:
+        answer = {"approve": arguments.approve, "reason": arguments.reject or ""}
+    elif arguments.answer is not None:
+        answer = {"answer": arguments.answer}
+    return finish(take_up(arguments.run_dir, answer, changes, caller_for(arguments)), arguments)
+
+
+def caller_for(arguments: argparse.Namespace) -> Any:
+    from ..graph.runner import Caller
+    from .progress import Progress
+
+    return Caller(on_event=None if arguments.quiet else Progress(), absorbs_cancel=True)
+
+
+def finish(work: "Coroutine[Any, Any, Result]", arguments: argparse.Namespace) -> int:
+    from .progress import show
+
+    async def stoppable() -> "Result":
+        task = asyncio.current_task()
+        assert task is not None
+        with suppress(NotImplementedError):  # Windows has no such handlers.
+            asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, task.cancel)
+        return await work
+
+    return show(asyncio.run(stoppable()), arguments.json)

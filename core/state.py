@@ -1,0 +1,94 @@
+"""What a run knows. It is checkpointed as plain JSON after each node, and holds no page, cookie or secret."""
+
+from collections.abc import Iterable
+from typing import Literal
+from uuid import uuid4
+
+from pydantic import BaseModel, Field
+
+from .place import Place
+from .result import Ending, Refusal
+from .text import one_line, shorten
+from .tree import Edge, Node, Ref, Tree
+from .uncertainty import Branch
+from .writes import Hold
+
+MOST_NOTES = 100
+LONGEST_NOTE = 1000
+MOST_EPISODES = 8
+MOST_REMEMBERED = 200
+
+
+class Trial(BaseModel):
+    """The selected action, on its way from `simulate` to a branch."""
+
+    id: str = Field(default_factory=lambda: uuid4().hex[:12])  # also names its write in the journal
+    next: Literal["simulate", "dream", "approve", "commit"] | Branch = "simulate"
+    hold: Hold | None = None
+    dreams: int = 0
+    chosen: bool = False  # it was the best of the imagined candidates
+    looks_like_read: bool = False
+    reads: bool = False  # what is held may pass as a read
+    approved: bool = False
+    committed: bool = False
+    reached: Place | None = None  # None if the action changed nothing
+    subgoal_done: bool = False
+    reward: float = 0
+
+
+class Episode(BaseModel):
+    """How one subgoal went."""
+
+    subgoal: str
+    outcome: str
+    did: list[str] = []
+    failed: list[str] = []
+
+
+class State(BaseModel):
+    task: str
+    url: str = ""
+    place: Place | None = None  # where the run stands between subgoals
+    notes: list[str] = []
+    history: list[Episode] = []
+    subgoals: int = 0
+    stalls: int = 0  # subgoals in a row without progress
+    seen: list[str] = []  # views in which a subgoal began or ended
+    closed: dict[str, str] = {}  # what may not be tried again, and why
+    refusals: list[Refusal] = []
+    warned: list[str] = []  # writes that the model tried to repeat, and was then told about
+    question: str = ""
+    answers: list[tuple[str, str]] = []  # each question that the user has answered, with the answer
+    ending: Ending | None = None
+    result: dict[str, object] | None = None
+
+    remaining: str = ""
+    u_plan: float = 1
+    plan: list[str] = []
+    subgoal: str = ""
+
+    tree: Tree = Tree(nodes=[])
+    cursor: Ref | None = None
+    steer: Ref | None = None
+    proposed: list[Edge] = []
+    trial: Trial = Trial()
+
+    @property
+    def ref(self) -> Ref:
+        assert self.cursor is not None
+        return self.cursor
+
+    @property
+    def node(self) -> Node:
+        return self.tree.nodes[self.ref.node]
+
+    @property
+    def edge(self) -> Edge:
+        return self.tree.edge(self.ref)
+
+    def with_notes(self, notes: Iterable[str]) -> list[str]:
+        written = (shorten(one_line(note), LONGEST_NOTE) for note in notes)
+        return list(dict.fromkeys([*self.notes, *filter(None, written)]))[-MOST_NOTES:]
+
+    def with_closed(self, keys: Iterable[str], why: str) -> dict[str, str]:
+        return dict(list((self.closed | dict.fromkeys(keys, shorten(why, 300))).items())[-MOST_REMEMBERED:])

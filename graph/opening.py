@@ -1,0 +1,109 @@
+"""Checks a call, and opens and closes all that a run needs, whatever happens in between."""
+
+import asyncio
+import os
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import dataclass
+from typing import Any
+
+from langchain_core.language_models import BaseChatModel
+from playwright.async_api import Page
+
+from ..core.errors import Outage, UsageError
+from ..core.hosts import is_web_page
+from ..core.result import Ending, Result
+from ..core.secrets import Secrets
+from ..core.settings import Settings
+from ..core.start import checked_task, checked_url
+from ..core.writes import Shown
+from ..nodes.background import BackgroundJudge
+from ..nodes.conclude import save_result
+from ..nodes.context import Run
+from ..tools.browser.session import open_browser
+from ..tools.browser.storage import load_session
+from ..tools.clock import Clock
+from ..tools.journal import Journal
+from ..tools.model.client import Models
+from ..tools.model.meter import Meter
+from ..tools.recorder import Recorder
+from ..tools.run_folder import RunFolder, Scribe
+
+
+def new_folder(task: Any, url: Any, settings: Settings, model: BaseChatModel | None) -> RunFolder:
+    """Raises UsageError before anything is made."""
+    task, url = checked_task(task), checked_url(url, settings.allow)
+    for path in settings.upload:
+        if not path.is_file():
+            raise UsageError(f"upload: {path} is not a file")
+    if settings.session:
+        load_session(settings.session)
+    secrets = Secrets.from_environment(settings.secret, url, os.environ)
+    Models(settings, Meter(settings), model)
+    # A run may be resumed from another folder.
+    paths = {name: path.resolve() for name in ("session", "user_data_dir") if (path := getattr(settings, name))}
+    stored = settings.model_copy(update=paths | {"upload": [path.absolute() for path in settings.upload]})
+    return RunFolder.create(secrets.scrub(task), secrets.scrub(url), stored)
+
+
+@dataclass
+class Books:
+    """All of a run but its browser, so that a result can be written when that is gone."""
+
+    folder: RunFolder
+    settings: Settings
+    secrets: Secrets
+    journal: Journal
+    record: Recorder
+    clock: Clock
+    meter: Meter
+    models: Models
+    url: str = ""
+
+    async def stopped(
+        self, reason: str | Outage, pending: dict[str, Any] | None = None, resumable: bool = True
+    ) -> Result:
+        """The result of a run that did not reach `conclude`. One that never got going has failed."""
+        never_began = isinstance(reason, Outage) and not self.meter.usage.calls and not self.journal.writes
+        ending = Ending(
+            status="interrupted" if resumable and not never_began else "failed", reason=self.secrets.scrub(str(reason))
+        )
+        usage, url = self.record.timed(self.meter.usage), self.url or self.folder.order.url
+        return await save_result(ending, url, usage, self.folder, self.journal, pending=pending)
+
+
+@asynccontextmanager
+async def open_books(folder: RunFolder, settings: Settings, model: BaseChatModel | None) -> AsyncIterator[Books]:
+    secrets = Secrets.from_environment(settings.secret, folder.order.url, os.environ)
+    async with AsyncExitStack() as stack:
+        stack.push_async_callback(asyncio.to_thread, (await asyncio.to_thread(folder.lock)).release)
+        scribe = Scribe()
+        stack.push_async_callback(asyncio.to_thread, scribe.close)
+        spent = await asyncio.to_thread(folder.usage)
+        clock = Clock(settings.timeout, spent.seconds if spent else 0)
+        record = Recorder(folder, scribe, clock, secrets.scrub)
+        meter = Meter(settings, spent, record.usage)
+        models = await asyncio.to_thread(Models, settings, meter, model, record.exchange, secrets.scrub)
+        stack.push_async_callback(models.aclose)
+        journal = await asyncio.to_thread(Journal, folder, scribe)
+        yield Books(folder, settings, secrets, journal, record, clock, meter, models)
+
+
+@asynccontextmanager
+async def open_run(books: Books, page: Page | None = None, can_interrupt: bool = True) -> AsyncIterator[Run]:
+    settings, secrets, journal = books.settings, books.secrets, books.journal
+
+    def note(kind: str, request: Any, why: str) -> None:
+        journal.note(kind, Shown.of(request, secrets), secrets.scrub(why))
+
+    async with open_browser(settings, secrets, books.folder.path, note, page) as browser:
+        run = Run(
+            settings, secrets, browser, books.models, books.meter, journal, books.record, books.clock, can_interrupt
+        )
+        gate = browser.driver.gate
+        gate.judge = BackgroundJudge(run)
+        gate.spent_urls |= {sent.url for write in journal.writes for sent in write.requests if sent.method == "GET"}
+        try:
+            yield run
+        finally:
+            books.url = browser.page.url if is_web_page(browser.page.url) else ""

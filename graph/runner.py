@@ -1,0 +1,148 @@
+"""Running and resuming a task by itself, checkpointed in its run folder. The browser outlives a wait for the user."""
+
+import asyncio
+import inspect
+import os
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from langchain_core.language_models import BaseChatModel
+from langchain_core.runnables import RunnableConfig
+from langgraph.checkpoint.sqlite.aio import AsyncSqliteSaver
+from langgraph.types import Command, Interrupt
+from playwright.async_api import Page
+
+from ..core.errors import Outage, UsageError
+from ..core.result import Result
+from ..core.settings import Settings, make_settings
+from ..nodes.context import Run
+from ..tools import terminal
+from ..tools.run_folder import RunFolder
+from .agent import RECURSION_LIMIT, wired
+from .opening import Books, new_folder, open_books, open_run
+from .threads import detached
+
+Answer = dict[str, Any]
+OnInterrupt = Callable[[dict[str, Any]], Answer | Awaitable[Answer | None] | None]
+CHECKPOINTS = "checkpoints.sqlite"
+
+
+@dataclass
+class Caller:
+    model: BaseChatModel | None = None
+    page: Page | None = None
+    on_event: Callable[[dict[str, Any]], object] | None = None
+    on_interrupt: OnInterrupt | None = None
+    absorbs_cancel: bool = False  # Ctrl-C gives an interrupted result and not an exception
+
+    def __post_init__(self) -> None:
+        if self.on_interrupt is None and terminal.is_terminal():
+            self.on_interrupt = terminal.ask
+
+
+async def start(task: str, url: str, settings: Settings, caller: Caller) -> Result:
+    if settings.writes is None:
+        settings = settings.model_copy(update={"writes": "ask" if caller.on_interrupt else "auto"})
+    url = url or (caller.page.url if caller.page else "")
+    folder = await asyncio.to_thread(new_folder, task, url, settings, caller.model)
+    return await detached(_drive(folder, settings, caller, None))
+
+
+async def take_up(path: Path, answer: Answer | None, changes: dict[str, Any], caller: Caller) -> Result:
+    """`changes` go on top of the run's own settings, which the environment does not override."""
+    folder = await asyncio.to_thread(RunFolder, path)
+    settings = make_settings(**folder.order.settings | changes)
+    return await detached(_drive(folder, settings, caller, answer))
+
+
+async def _drive(folder: RunFolder, settings: Settings, caller: Caller, answer: Answer | None) -> Result:
+    async with open_books(folder, settings, caller.model) as books:
+        path = await asyncio.to_thread(_checkpoint_file, folder)
+        async with AsyncSqliteSaver.from_conn_string(str(path)) as checkpointer:
+            try:
+                return await _Driving(books, caller, wired().compile(checkpointer, name="webuncertainty")).go(answer)
+            except Outage as outage:
+                return await books.stopped(outage)
+            except asyncio.CancelledError:
+                result = await books.stopped("The run was stopped")
+                if caller.absorbs_cancel:
+                    return result
+                raise
+
+
+def _checkpoint_file(folder: RunFolder) -> Path:
+    path = folder.path / CHECKPOINTS
+    if not path.exists() and (folder.path / "events.jsonl").exists():
+        raise UsageError(f"{folder.path} was run inside another graph, whose thread holds its checkpoints")
+    os.close(os.open(path, os.O_WRONLY | os.O_CREAT, 0o600))
+    return path
+
+
+@dataclass
+class _Driving:
+    books: Books
+    caller: Caller
+    graph: Any
+
+    @property
+    def config(self) -> RunnableConfig:
+        return {"configurable": {"thread_id": self.books.folder.order.id}, "recursion_limit": RECURSION_LIMIT}
+
+    async def go(self, answer: Answer | None) -> Result:
+        order, snapshot = self.books.folder.order, await self.graph.aget_state(self.config)
+        pending = next(iter(snapshot.interrupts), None)
+        if answer is not None:
+            _check_fits(answer, pending)
+        if snapshot.values.get("result"):
+            return Result.model_validate(snapshot.values["result"])
+        if pending and (answer := answer or await self._ask(pending)) is None:
+            return await self._waiting(pending)
+        begun = bool(snapshot.values or snapshot.next)
+        given: Any = None if begun else {"task": order.task, "url": order.url}
+        async with open_run(self.books, self.caller.page) as run:
+            if not begun and self.caller.page is not None and self.caller.page.url == order.url:
+                await run.browser.open("")
+            while True:
+                # By its id, so that an answer can never be taken for that to a later interrupt.
+                await self._advance(Command(resume={pending.id: answer}) if pending else given, run)
+                snapshot = await self.graph.aget_state(self.config)
+                if (pending := next(iter(snapshot.interrupts), None)) is None:
+                    return Result.model_validate(snapshot.values["result"])
+                if (answer := await self._ask(pending)) is None:
+                    break
+        return await self._waiting(pending)
+
+    async def _advance(self, given: Any, run: Run) -> None:
+        options = {"context": run, "durability": "sync", "stream_mode": "custom", "subgraphs": True}
+        async for _, event in self.graph.astream(given, self.config, **options):
+            if self.caller.on_event:
+                self.caller.on_event(event)
+
+    async def _ask(self, pending: Interrupt) -> Answer | None:
+        if self.caller.on_interrupt is None:
+            return None
+        with self.books.clock.stopped():
+            answer = self.caller.on_interrupt(pending.value)
+            answer = await answer if inspect.isawaitable(answer) else answer
+        if answer is not None:
+            _check_fits(answer, pending)
+        return answer
+
+    async def _waiting(self, pending: Interrupt) -> Result:
+        value = pending.value
+        reason = (
+            f"The agent asks: {value['question']}" if "question" in value else f"Approval is needed: {value['action']}"
+        )
+        self.books.url = value["url"]
+        return await self.books.stopped(reason, value)
+
+
+def _check_fits(answer: Any, pending: Interrupt | None) -> None:
+    if pending is None:
+        raise UsageError("This run is not waiting for an approval or an answer")
+    name, kind = ("answer", str) if "question" in pending.value else ("approve", bool)
+    if not isinstance(answer, dict) or not isinstance(answer.get(name), kind):
+        waiting_for = "an answer to a question" if name == "answer" else "a write to be approved or rejected"
+        raise UsageError(f"This run is waiting for {waiting_for}. {pending.value['how']}")

@@ -1,0 +1,25 @@
+"""The model's verdict on a request that no action caused. It is asked outside the graph, while the page waits."""
+
+from .. import prompts
+from ..core.requests import Request
+from ..core.writes import Hold, Shown
+from ..prompts.schemas import Prediction
+from ..tools.model.client import Prompt
+from .context import Run
+
+MOST_VERDICTS = 20  # A page must not be able to spend the run's budget.
+
+
+class BackgroundJudge:
+    def __init__(self, run: Run) -> None:
+        self._run, self._asked = run, 0
+
+    async def __call__(self, request: Request) -> bool:
+        run = self._run
+        if run.policy != "auto" or self._asked >= MOST_VERDICTS:
+            return False
+        self._asked += 1
+        hold = Hold(requests=[Shown.of(request, run.secrets)])
+        texts = prompts.render("background", url=run.secrets.scrub(run.browser.driver.page.url), hold=hold)
+        role = "evaluator" if run.settings.world_prose else "world"
+        return (await run.models.ask(role, Prediction, lambda _: Prompt(*texts))).read_only

@@ -1,0 +1,103 @@
+"""What a node is handed beside the state: the browser, the models and the record."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Iterable
+from dataclasses import dataclass
+from datetime import date
+from typing import Any, TypeVar
+
+from pydantic import BaseModel
+
+from .. import prompts
+from ..core.actions import OPS
+from ..core.errors import Lost
+from ..core.options import Role
+from ..core.place import Place
+from ..core.secrets import Secrets
+from ..core.settings import Settings
+from ..core.state import State
+from ..core.view import render
+from ..tools.browser.session import Browser
+from ..tools.clock import Clock
+from ..tools.journal import Journal
+from ..tools.model.client import Models, Prompt
+from ..tools.model.meter import Meter
+from ..tools.recorder import Recorder
+
+Changes = dict[str, Any]
+Reply = TypeVar("Reply", bound=BaseModel)
+T = TypeVar("T")
+MOST_WRITES_SHOWN = 10
+
+
+@dataclass
+class Run:
+    settings: Settings
+    secrets: Secrets
+    browser: Browser
+    models: Models
+    meter: Meter
+    journal: Journal
+    record: Recorder
+    clock: Clock
+    can_interrupt: bool = True  # False in a graph with no checkpointer
+    in_hand: str | None = None  # the trial whose action this very browser has begun
+
+    @property
+    def policy(self) -> str:
+        return "auto" if self.journal.trusted else self.settings.writes or "auto"
+
+    @property
+    def can_ask(self) -> bool:
+        return self.can_interrupt and self.settings.questions
+
+    async def ask(self, role: Role, template: str, schema: type[Reply], state: State, **values: Any) -> Reply:
+        return await self.models.ask(role, schema, await self.prompt(template, state, self.settings.vision, **values))
+
+    async def prompt(self, template: str, state: State, with_image: bool, **values: Any) -> Callable[[int], Prompt]:
+        """Builds the prompt for a page budget, which the client lowers if the model's context overflows."""
+        page, writes = self.browser.page, self.journal.writes
+        image = await self.browser.picture(marks=self.settings.vision) if with_image else None
+        older = [write for write in writes[:-MOST_WRITES_SHOWN] if write.outcome == "unknown"]
+        values |= {
+            "state": state,
+            "task": prompts.Fenced(state.task),
+            "today": date.today().strftime("%A %Y-%m-%d"),
+            "options": self.settings,
+            "ops": OPS,
+            "secrets": sorted({"{{" + secret.name + "}}" for secret in self.secrets.all}),
+            "writes": older + writes[-MOST_WRITES_SHOWN:],
+            "path": state.tree.path(state.node.parent) if state.cursor else [],
+            "has_image": image is not None,
+        }
+        return lambda budget: Prompt(
+            *prompts.render(template, page=prompts.Fenced(render(page, budget)), **values), image=image
+        )
+
+    async def each(self, jobs: Iterable[Callable[[], Awaitable[T]]]) -> list[T]:
+        """Independent model calls: one after another under the paper's profile, and overlapped otherwise."""
+        if self.settings.profile == "paper":
+            return [await job() for job in jobs]
+        tasks = [asyncio.ensure_future(job()) for job in jobs]
+        try:
+            return list(await asyncio.gather(*tasks))
+        finally:
+            for task in tasks:
+                task.cancel()
+
+    async def reach(self, place: Place, state: State) -> None:
+        """Takes the browser to a place, also a new browser after a crash or a wait."""
+        way = await self.browser.go_to(place, state.url or place.url)
+        if way != "stayed":
+            self.in_hand = None
+            self.record.detail(went_back=way or "failed")
+        if way is None:
+            raise Lost("An earlier page could not be restored as it was, so the run goes on from the page below.")
+
+    async def drop(self, why: str) -> None:
+        self.in_hand = None
+        await self.browser.drop(why)
+
+    async def photograph(self) -> None:
+        if self.settings.screenshots and (picture := await self.browser.picture()):
+            self.record.picture(picture)

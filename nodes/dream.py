@@ -1,0 +1,112 @@
+"""Imagines what must not be tried: a held write, rival flagged actions, or with `--simulate dream` every candidate."""
+
+from functools import partial
+
+from ..core import closing
+from ..core.state import State
+from ..core.tree import Edge, Ref
+from ..core.writes import Hold
+from ..prompts.schemas import Refinement
+from .context import Changes, Run
+from .imagine import imagine
+from .scoring import abandoned, scored
+
+
+async def dream(state: State, run: Run) -> Changes:
+    hold = state.trial.hold
+    if run.in_hand != state.trial.id:
+        await run.reach(state.node.place, state)
+    if hold is None:
+        return await _choose_among_all(state, run)
+    if hold.requests or hold.dialog:
+        return await _weigh_held(state, run, hold)
+    return await _choose_among_flagged(state, run)
+
+
+async def _weigh_held(state: State, run: Run, hold: Hold) -> Changes:
+    edge, trial = state.edge, state.trial
+    # The first dream of an action is part of its simulation. A page that keeps coming back with more pays for each.
+    trial.dreams += 1
+    if trial.dreams > 1 and state.tree.simulations >= run.settings.max_simulations:
+        return await abandoned(state, run, 0, "The page kept making new requests, so the action was given up")
+    state.tree.simulations += trial.dreams > 1
+    dreamt = await imagine(state, run, edge.action, hold)
+    edge.prediction = dreamt.prediction
+    if dreamt.reads:
+        run.record.detail(at=state.ref, action=str(edge.action), prediction=edge.prediction, read=True)
+        trial.reads, trial.next = True, "simulate"
+        return {"tree": state.tree, "trial": trial}
+    edge.imagined, edge.reason, trial.looks_like_read = dreamt.score, dreamt.reason, dreamt.looks_like_read
+    return await _verdict(state, run, hold)
+
+
+async def _choose_among_flagged(state: State, run: Run) -> Changes:
+    """A flagged action is compared with its flagged siblings, and the best of them goes on."""
+    page, selected = run.browser.page, state.edge
+
+    def is_rival(edge: Edge) -> bool:
+        earlier = closing.repeated(run.journal.writes, edge.action, page, Hold())
+        return edge.action.irreversible and (earlier is None or earlier.id in edge.may_repeat)
+
+    rivals = [edge for edge in _open_siblings(state, run) if edge is selected or is_rival(edge)]
+    rivals = [selected] if state.trial.chosen else await _imagine_all(state, run, rivals, prepaid=selected)
+    state.cursor = _best(state, rivals)
+    for edge in rivals:
+        if edge is not state.edge and (edge.imagined or 0) < run.settings.tau:
+            edge.closed = edge.failed = True
+            state.closed = state.with_closed(closing.dream_keys(edge.action, page), edge.reason)
+    return {"cursor": state.cursor, "closed": state.closed} | await _verdict(state, run, Hold())
+
+
+async def _choose_among_all(state: State, run: Run) -> Changes:
+    """WebDreamer in full: refine the candidates, imagine each, and hand the best to `simulate`."""
+    edges = _open_siblings(state, run)
+    if len(edges) > 1 and all(edge.imagined is None for edge in edges):
+        reply = await run.ask("actor", "refine", Refinement, state, actions=[edge.action for edge in edges])
+        kept = [edge for number, edge in enumerate(edges, 1) if number in reply.keep] or edges
+        for edge in edges:
+            edge.closed = all(edge is not each for each in kept)
+        edges = kept
+    if not edges:
+        return scored(state, run, 0, closing.why_closed(state, state.edge.action, run.browser.page))
+    state.cursor = _best(state, await _imagine_all(state, run, edges))
+    state.trial.chosen, state.trial.next = True, "simulate"
+    run.record.detail(at=state.ref, action=str(state.edge.action), imagined=state.edge.imagined)
+    return {"tree": state.tree, "cursor": state.cursor, "trial": state.trial}
+
+
+def _open_siblings(state: State, run: Run) -> list[Edge]:
+    untried = (edge for edge in state.node.edges if edge.untried and not edge.action.problem)
+    return [edge for edge in untried if not closing.why_closed(state, edge.action, run.browser.page)]
+
+
+async def _imagine_all(state: State, run: Run, edges: list[Edge], prepaid: Edge | None = None) -> list[Edge]:
+    """Imagines as many as the subgoal's budget allows, the likeliest first. Returns all that have a score."""
+    fresh = sorted((edge for edge in edges if edge.imagined is None), key=lambda e: (e is not prepaid, -e.prior))
+    free = bool(fresh) and fresh[0] is prepaid
+    fresh = fresh[: run.settings.max_simulations - state.tree.simulations + free]
+    state.tree.simulations += len(fresh) - free
+    dreams = await run.each([partial(imagine, state, run, edge.action) for edge in fresh])
+    for edge, dreamt in zip(fresh, dreams, strict=True):
+        edge.imagined, edge.prediction, edge.reason = dreamt.score, dreamt.prediction, dreamt.reason
+    run.record.detail(
+        rivals=[{"action": str(e.action), "imagined": e.imagined, "prediction": e.prediction} for e in fresh]
+    )
+    return [edge for edge in edges if edge.imagined is not None]
+
+
+def _best(state: State, edges: list[Edge]) -> Ref:
+    best = max(edges, key=lambda edge: (edge.imagined or 0, edge.prior))
+    return Ref(state.ref.node, next(index for index, edge in enumerate(state.node.edges) if edge is best))
+
+
+async def _verdict(state: State, run: Run, hold: Hold) -> Changes:
+    edge, score = state.edge, state.edge.imagined or 0
+    run.record.detail(at=state.ref, action=str(edge.action), prediction=edge.prediction, imagined=score)
+    if score >= run.settings.tau:
+        state.trial.next = "approve"
+        return {"tree": state.tree, "trial": state.trial}
+    closed = state.with_closed(closing.dream_keys(edge.action, run.browser.page, hold), edge.reason)
+    return await abandoned(state, run, score, f"Not sent, since its predicted outcome is wrong: {edge.reason}") | {
+        "closed": closed
+    }

@@ -1,0 +1,100 @@
+"""The reply of each role. Parsing forgives what has one clear meaning, and rejects the rest so that it is re-asked."""
+
+import re
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, Field
+
+from ..core.text import one_line
+
+
+def _probability(value: float) -> float:
+    if 10 < value <= 100:
+        return value / 100
+    if not 0 <= value <= 1:
+        raise ValueError("must be a number from 0 to 1")
+    return value
+
+
+def _text(value: Any) -> Any:
+    if isinstance(value, list):
+        return "; ".join(map(str, value))
+    return "" if value is None else str(value) if isinstance(value, int | float) else value
+
+
+def _texts(value: Any) -> Any:
+    texts = [_text(each) for each in (value if isinstance(value, list) else [value])]
+    return [text for text in texts if not isinstance(text, str) or one_line(text)]
+
+
+def _target(value: Any) -> Any:
+    if not isinstance(value, str):
+        return value
+    found = re.match(r"\s*\[?(\d+)\]?(\s|$)", value)
+    return int(found[1]) if found else value.strip() or None
+
+
+def _value(value: Any) -> Any:
+    return " | ".join(map(str, value)) if isinstance(value, list) else None if value is None else _text(value)
+
+
+Probability = Annotated[float, AfterValidator(_probability)]
+Text = Annotated[str, BeforeValidator(_text)]
+Texts = Annotated[list[str], BeforeValidator(_texts)]
+Lowered = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
+
+
+class Analysis(BaseModel):
+    notes: Texts = []
+    remaining: Text = ""
+    status: Annotated[Literal["continue", "done", "impossible"], Lowered]
+    uncertainty: Probability = 1
+    question: Text = ""
+    answer: Text = ""
+    evidence: Texts = []
+    confidence: Probability = 0
+
+
+class Plan(BaseModel):
+    subgoals: Annotated[Texts, Field(min_length=1)]
+
+
+class Subgoal(BaseModel):
+    subgoal: Annotated[Text, Field(min_length=1)]
+
+
+class ProposedStep(BaseModel):
+    op: Annotated[str, Lowered]
+    target: Annotated[int | None, BeforeValidator(_target)] = None
+    value: Annotated[str | None, BeforeValidator(_value)] = None
+
+
+class Candidate(BaseModel):
+    steps: list[ProposedStep]
+    confidence: Probability
+    irreversible: bool = False
+    repeat: Annotated[bool, BeforeValidator(lambda value: value or False)] = False
+
+
+class Candidates(BaseModel):
+    candidates: list[Candidate]
+
+
+class Evaluation(BaseModel):
+    reason: Text = ""
+    score: Annotated[float, Field(ge=0, le=10)]
+    subgoal_done: bool = False
+    notes: Texts = []
+
+
+class Prediction(BaseModel):
+    changes: Texts
+    read_only: bool = False
+
+
+class Refinement(BaseModel):
+    keep: list[int]
+
+
+class NextStep(BaseModel):
+    action: Text

@@ -1,0 +1,74 @@
+"""Running the agent against a scripted endpoint, in this process or in another, and reading what it left."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import psutil
+
+from webuncertainty import Settings, aresume, arun
+
+
+class Agent:
+    def __init__(self, llm, site, folder):
+        self.llm, self.site, self.folder = llm, site, folder
+        self.run_dir = folder / "run"
+
+    def settings(self, **changes):
+        given = {"model": "scripted", "base_url": self.llm.base_url, "profile": "paper", "screenshots": False}
+        return Settings(**given | {"runs_dir": self.folder / "runs"} | changes)
+
+    async def run(self, task="Do the task", path="/", **arguments):
+        url = path if "://" in path else self.site.url + path
+        result = await arun(task, url, self.settings(out=self.run_dir), **arguments)
+        self.run_dir = Path(result.run_dir)
+        assert not self.llm.problems, self.llm.problems[0]
+        return result
+
+    async def resume(self, **arguments):
+        result = await aresume(self.run_dir, **arguments)
+        assert not self.llm.problems, self.llm.problems[0]
+        return result
+
+    def run_arguments(self, *flags, task="Do the task", path="/"):
+        model = ["--model", "scripted", "--base-url", self.llm.base_url, "--profile", "paper"]
+        return ["run", task, "--url", self.site.url + path, *model, "--out", self.run_dir, *flags]
+
+    def spawn(self, *arguments, **options):
+        pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+        command = [sys.executable, "-m", "webuncertainty", *map(str, arguments)]
+        return subprocess.Popen(command, cwd=self.folder, text=True, **pipes | options)
+
+    def cli(self, *arguments, **options):
+        process = self.spawn(*arguments, **options)
+        out, err = process.communicate()
+        return subprocess.CompletedProcess(process.args, process.returncode, out, err)
+
+    def lines(self, name):
+        return [json.loads(line) for line in (self.run_dir / name).read_text().splitlines()]
+
+    def events(self, *nodes):
+        return [event for event in self.lines("events.jsonl") if not nodes or event["node"] in nodes]
+
+    def nodes(self):
+        return [event["node"] for event in self.events()]
+
+    def branches(self):
+        """Each branch that was taken, with its action and reward."""
+        return [(event["node"], event["action"], event["reward"]) for event in self.events() if "reward" in event]
+
+    def journal(self, kind):
+        return [entry for entry in self.lines("writes.jsonl") if entry["kind"] == kind]
+
+
+def browsers_of(pid=None):
+    """The living browser processes that descend from this process, or from the one given."""
+    found = []
+    for child in psutil.Process(pid).children(recursive=True):
+        try:
+            if "chrom" in child.name().lower() and child.status() != psutil.STATUS_ZOMBIE:
+                found.append(child)
+        except psutil.NoSuchProcess:
+            continue
+    return found

@@ -1,0 +1,50 @@
+"""The write journal. It lies outside the checkpoints, so neither a crash nor a fork can forget what was sent."""
+
+import asyncio
+import time
+from collections import Counter
+from typing import Any
+
+from ..core.writes import Shown, Write
+from .run_folder import RunFolder, Scribe
+
+NAME = "writes.jsonl"
+MOST_ALIKE = 20  # A page that polls by POST would otherwise fill the disk.
+
+
+class Journal:
+    def __init__(self, folder: RunFolder, scribe: Scribe) -> None:
+        self._folder, self._scribe = folder, scribe
+        self._noted: Counter[tuple[str, str]] = Counter()
+        entries = list(folder.lines(NAME))
+        self._writes = {each["id"]: Write.model_validate(each) for each in entries if each["kind"] == "commit"}
+        self.trusted = any(each["kind"] == "trusted" for each in entries)
+
+    @property
+    def writes(self) -> list[Write]:
+        return [write for write in self._writes.values() if write.outcome != "withdrawn"]
+
+    def find(self, write_id: str) -> Write | None:
+        return next((write for write in self.writes if write.id == write_id), None)
+
+    async def record(self, write: Write) -> None:
+        """Returns once the entry is on disk. A later entry with the same id replaces this one."""
+        self._writes[write.id] = write
+        await self._durably("commit", write.model_dump(mode="json"))
+
+    async def trust(self) -> None:
+        """The user allows every further write of this run."""
+        self.trusted = True
+        await self._durably("trusted", {})
+
+    def note(self, kind: str, request: Shown, why: str) -> None:
+        """A request that was blocked, dropped, or let through as a read."""
+        alike = kind, request.url.partition("?")[0]
+        self._noted[alike] += 1
+        if self._noted[alike] <= MOST_ALIKE:
+            entry = {"kind": kind, "time": time.time(), **request.model_dump(exclude={"key", "status"}), "why": why}
+            self._scribe.do(self._folder.append, NAME, entry)
+
+    async def _durably(self, kind: str, entry: dict[str, Any]) -> None:
+        written = self._scribe.do(self._folder.append, NAME, {"kind": kind, "time": time.time(), **entry}, True)
+        await asyncio.shield(asyncio.wrap_future(written))

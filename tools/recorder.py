@@ -1,0 +1,58 @@
+"""A run's account of itself: an event for each node, with the model calls and the screenshot behind it."""
+
+import time
+from collections.abc import Callable
+from typing import Any
+from uuid import uuid4
+
+from ..core.result import Usage
+from .clock import Clock
+from .model.client import Exchange
+from .run_folder import RunFolder, Scribe
+
+Event = dict[str, Any]
+
+
+class Recorder:
+    def __init__(self, folder: RunFolder, scribe: Scribe, clock: Clock, scrub: Callable[[str], str]) -> None:
+        self.folder, self._scribe, self._clock, self._scrub = folder, scribe, clock, scrub
+        self._details: Event = {}
+
+    def detail(self, **details: Any) -> None:
+        """Adds to the event of the node that is running."""
+        self._details |= details
+
+    def exchange(self, exchange: Exchange) -> None:
+        call_id = uuid4().hex[:12]
+        self.detail(
+            calls=[*self._details.get("calls", []), call_id],
+            input_tokens=self._details.get("input_tokens", 0) + exchange.input_tokens,
+            output_tokens=self._details.get("output_tokens", 0) + exchange.output_tokens,
+        )
+        entry = vars(exchange) | {"prompt": {"system": exchange.prompt.system, "user": exchange.prompt.user}}
+        self._scribe.do(self.folder.append, "calls.jsonl", {"id": call_id} | self._scrubbed(entry))
+
+    def picture(self, picture: bytes) -> None:
+        name = f"screenshots/{time.strftime('%H%M%S')}-{uuid4().hex[:6]}.jpg"
+        self.detail(screenshot=name)
+        self._scribe.do(self.folder.save_picture, name, picture)
+
+    def timed(self, usage: Usage) -> Usage:
+        return usage.model_copy(update={"seconds": round(self._clock.seconds, 3)})
+
+    def usage(self, usage: Usage) -> None:
+        self._scribe.do(self.folder.save, "usage.json", self.timed(usage))
+
+    def event(self, node: str) -> Event:
+        """Ends a node's event."""
+        details, self._details = self._details, {}
+        event = {"node": node, "seconds": round(self._clock.seconds, 3)} | self._scrubbed(details)
+        self._scribe.do(self.folder.append, "events.jsonl", event)
+        return event
+
+    def _scrubbed(self, value: Any) -> Any:
+        if isinstance(value, dict):
+            return {name: self._scrubbed(inner) for name, inner in value.items()}
+        if isinstance(value, list | tuple):
+            return [self._scrubbed(inner) for inner in value]
+        return self._scrub(value) if isinstance(value, str) else value

@@ -1,0 +1,125 @@
+"""A run's folder: what it was asked, what it did and spent, and how it ended."""
+
+import json
+import os
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from pathlib import Path
+from typing import Any, Self
+from uuid import uuid4
+
+from filelock import FileLock, Timeout
+from pydantic import BaseModel, Field, ValidationError
+
+from ..core.errors import UsageError
+from ..core.options import Options
+from ..core.result import Result, Usage
+from .files import append_line, write_private
+
+FORMAT = 1
+
+
+class Order(BaseModel):
+    """`run.json`."""
+
+    format: int = FORMAT
+    id: str = Field(default_factory=lambda: str(uuid4()))
+    task: str
+    url: str
+    settings: dict[str, Any]
+
+
+class RunFolder:
+    """Its methods touch the disk, so async code calls them in a thread, or through `Scribe`."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path.resolve()
+        try:
+            stored = json.loads((self.path / "run.json").read_bytes())
+            if isinstance(stored, dict) and isinstance(stored.get("format"), int) and stored["format"] > FORMAT:
+                raise UsageError(f"{path} was written by a newer version: upgrade webuncertainty to open it")
+            self.order = Order.model_validate(stored)
+        except OSError as error:
+            raise UsageError(f"{path} is not a run folder: run.json: {error.strerror}") from None
+        except (json.JSONDecodeError, UnicodeDecodeError, ValidationError):
+            raise UsageError(f"{path} is not a run folder: its run.json is damaged") from None
+
+    @classmethod
+    def create(cls, task: str, url: str, options: Options) -> Self:
+        path = options.out or options.runs_dir / f"{time.strftime('%Y%m%d-%H%M%S')}-{uuid4().hex[:6]}"
+        order = Order(task=task, url=url, settings=options.model_dump(mode="json", exclude={"out", "runs_dir"}))
+        try:
+            path.mkdir(mode=0o700, parents=True, exist_ok=True)
+            # Private, since a proxy's or a browser's URL may hold a password.
+            descriptor = os.open(path / "run.json", os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
+        except OSError as error:
+            if (path / "run.json").exists():
+                raise UsageError(f"{path} already holds a run: resume it, or give another --out") from None
+            raise UsageError(f"The run folder {path} cannot be made: {error.strerror}") from None
+        os.close(descriptor)
+        write_private(path / "run.json", order.model_dump_json(indent=2))
+        return cls(path)
+
+    def lock(self) -> FileLock:
+        """Two processes on one run could each send the same write."""
+        lock = FileLock(self.path / ".lock", thread_local=False)
+        try:
+            lock.acquire(blocking=False)
+        except Timeout:
+            raise UsageError(f"{self.path} is in use by a run that is still going") from None
+        return lock
+
+    def lines(self, name: str) -> Iterator[dict[str, Any]]:
+        path = self.path / name
+        for line in path.read_bytes().splitlines() if path.exists() else []:
+            try:
+                yield json.loads(line)
+            except ValueError:
+                continue  # A crash cut it short.
+
+    def append(self, name: str, entry: dict[str, Any], durable: bool = False) -> None:
+        append_line(self.path / name, json.dumps(entry, ensure_ascii=False), durable)
+
+    def usage(self) -> Usage | None:
+        path = self.path / "usage.json"
+        return Usage.model_validate_json(path.read_bytes()) if path.exists() else None
+
+    def result(self) -> Result | None:
+        path = self.path / "result.json"
+        return Result.model_validate_json(path.read_bytes()) if path.exists() else None
+
+    def save(self, name: str, record: BaseModel) -> None:
+        write_private(self.path / name, record.model_dump_json(indent=2))
+
+    def save_picture(self, name: str, picture: bytes) -> None:
+        (self.path / name).parent.mkdir(exist_ok=True)
+        (self.path / name).write_bytes(picture)
+
+    def downloads(self) -> list[str]:
+        return [str(path) for path in sorted(self.path.glob("downloads/*"), key=lambda path: path.stat().st_mtime)]
+
+
+class Scribe:
+    """Does a run's disk work in order, off the event loop."""
+
+    def __init__(self) -> None:
+        self._thread = ThreadPoolExecutor(1, "webuncertainty-scribe")
+        self._failure: BaseException | None = None
+
+    def do(self, work: Callable[..., Any], *args: Any) -> Future[Any]:
+        """Raises what an earlier job raised, so that a full disk stops the run."""
+        failure, self._failure = self._failure, None
+        if failure is not None:
+            raise failure
+        return self._thread.submit(self._guarded, work, *args)
+
+    def _guarded(self, work: Callable[..., Any], *args: Any) -> Any:
+        try:
+            return work(*args)
+        except OSError as error:
+            self._failure = error
+            raise
+
+    def close(self) -> None:
+        self._thread.shutdown()

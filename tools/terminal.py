@@ -1,0 +1,58 @@
+"""Asking the person at the terminal."""
+
+import asyncio
+import sys
+import threading
+from contextlib import suppress
+from typing import Any
+
+from ..core.text import one_line
+
+
+def is_terminal() -> bool:
+    return all(stream is not None and stream.isatty() for stream in (sys.stdin, sys.stderr))
+
+
+def describe(pending: dict[str, Any]) -> list[str]:
+    """An interrupt's value as lines that hold no control characters."""
+    if "question" in pending:
+        return [f"The agent asks: {one_line(pending['question'])}"]
+    lines = [f"The agent wants to: {pending['action']}", f"  On page: {pending['url']}"]
+    if pending["dialog"]:
+        lines.append(f"  The page asks: {pending['dialog']}")
+    for request in pending["requests"] or [pending["request"]]:
+        lines.append(f"  It sends: {request['method']} {request['url']}" if request["method"] else "  With the form:")
+        lines += [f"    {name} = {value}" for name, value in request["fields"].items()]
+    lines = [line for line in lines if line != "  With the form:" or pending["request"]["fields"]]
+    lines.append(f"  Predicted: {pending['prediction']}")
+    return [line[: len(line) - len(line.lstrip())] + one_line(line) for line in lines]
+
+
+async def ask(pending: dict[str, Any]) -> dict[str, Any] | None:
+    """The answer to an interrupt, or None if the input has ended."""
+    print("", *describe(pending), sep="\n", file=sys.stderr)
+    if "question" in pending:
+        answer = await read_line("Your answer: ")
+        return None if answer is None else {"answer": answer}
+    while (choice := await read_line("Allow it? [y]es, [n]o, [a]ll for the rest of this run: ")) is not None:
+        if choice.lower() in ("y", "yes", "a", "all"):
+            return {"approve": True, "all": choice.lower().startswith("a")}
+        if choice.lower() in ("n", "no"):
+            return {"approve": False, "reason": await read_line("Why not? (optional) ") or ""}
+    return None
+
+
+async def read_line(prompt: str) -> str | None:
+    loop = asyncio.get_running_loop()
+    line: asyncio.Future[str] = loop.create_future()
+
+    def read() -> None:
+        typed = sys.stdin.readline()
+        with suppress(RuntimeError):  # The run was stopped meanwhile.
+            loop.call_soon_threadsafe(lambda: line.done() or line.set_result(typed))
+
+    print(prompt, end="", file=sys.stderr, flush=True)
+    # A daemon, since a pool's thread that waits for input would keep Ctrl-C from ending the process.
+    threading.Thread(target=read, daemon=True).start()
+    typed = await line
+    return typed.strip() if typed else None
