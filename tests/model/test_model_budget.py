@@ -114,9 +114,9 @@ def test_the_default_model_has_a_price():
 
 def test_the_community_table_is_the_last_resort(monkeypatch):
     table = pytest.importorskip("langchain_community.callbacks.openai_info")
-    monkeypatch.setitem(table.MODEL_COST_PER_1K_TOKENS, "house-model", 1.0)
-    monkeypatch.setitem(table.MODEL_COST_PER_1K_TOKENS, "house-model-completion", 3.0)
-    assert find_price("house-model", None, {})(Tokens(1000, 2000)) == 7
+    monkeypatch.setitem(table.MODEL_COST_PER_1K_TOKENS, "gpt-4-house", 1.0)
+    monkeypatch.setitem(table.MODEL_COST_PER_1K_TOKENS, "gpt-4-house-completion", 3.0)
+    assert find_price("gpt-4-house", None, {})(Tokens(1000, 2000)) == 7
     assert find_price("another-house-model", None, {}) is None
 
 

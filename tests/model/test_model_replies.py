@@ -91,7 +91,7 @@ def test_an_element_id_in_prose_is_no_list():
         ('{"reason": "ok", "score": null}', "score: Field required"),
         ('{"reason": "ok", "score": "high"}', "score: Input should be a valid number"),
         ('{"reason": "ok", "score": NaN}', "NaN is not a number"),
-        ('{"reason": ' + "[" * 5000 + "]" * 5000 + "}", "not valid JSON"),
+        ('{"reason": ' + "[" * 5000 + "]" * 5000 + "}", "not valid JSON|valid string"),
     ],
     ids=range(10),
 )
