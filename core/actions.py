@@ -1,5 +1,6 @@
 """What the agent can do to a page. Each op is declared once, and the model's list of ops is made from it."""
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import Literal, NamedTuple
 
@@ -7,10 +8,11 @@ from pydantic import BaseModel
 
 from .page import Locator, Observation, stable_url
 from .secrets import PLACEHOLDER
-from .text import digest, quoted
+from .text import digest, quoted, shorten
 
 Need = Literal["required", "optional", "unused"]
 MOST_STEPS = 30
+_POINT = re.compile(r"\(?([-+]?\d+(?:\.\d+)?)\s*,\s*([-+]?\d+(?:\.\d+)?)\)?")
 
 
 class Op(NamedTuple):
@@ -30,7 +32,12 @@ OPS: dict[str, Op] = {
     "select": Op("required", "required", 'choose the option labelled value; for several, "A | B"'),
     "press": Op("optional", "required", 'press the key in value, such as "Enter" or "Control+a"'),
     "hover": Op("required", "unused", "move the mouse over the target"),
-    "drag": Op("required", "required", 'drag the target onto the id in value, onto a visible text, or by "dx,dy"'),
+    "drag": Op(
+        "optional",
+        "required",
+        'drag the target onto the id in value, onto a visible text, or by "dx,dy". Without a target, value is a path '
+        'on the screen, "x,y x,y ..."',
+    ),
     "scroll": Op("optional", "optional", "scroll the page or target: down, up, left, right, top or bottom"),
     "find": Op("unused", "required", "bring the next place that holds the text in value into view"),
     "upload": Op("required", "required", 'attach the file named in value; for several, "A | B"'),
@@ -82,6 +89,13 @@ class Action(BaseModel):
         return digest([step.meaning() for step in self.steps])
 
 
+def points(text: str | None) -> list[tuple[float, float]]:
+    """The points of "x,y" or "x,y x,y ...", or none if the text is anything else."""
+    if not text or _POINT.sub("", text).strip(" ;"):
+        return []
+    return [(float(x), float(y)) for x, y in _POINT.findall(text)]
+
+
 def ground(steps: Sequence[Step], page: Observation, ops: Mapping[str, Op] = OPS) -> Action:
     """Ties each step to the element that it names, or says why that cannot be done."""
     grounded = [_ground_step(step, page, ops) for step in steps]
@@ -104,13 +118,17 @@ def _ground_step(step: Step, page: Observation, ops: Mapping[str, Op]) -> tuple[
         if target not in page.elements:
             return step, f"there is no element {target} on the page"
         step.element = page.elements[target].locator
-    elif op.target == "required" or (step.op == "click" and value is None):
+    elif (
+        op.target == "required"
+        or (step.op == "click" and value is None)
+        or (step.op == "drag" and len(points(value)) < 2)
+    ):
         return step, f"{step.op} needs a target"
     if op.value == "required" and value is None:
         return step, f"{step.op} needs a value"
     if step.op == "drag" and value and value.isdecimal():
-        if int(value) not in page.elements:
-            return step, f"there is no element {value} on the page"
+        if len(value) > 9 or int(value) not in page.elements:
+            return step, f"there is no element {shorten(value, 20)} on the page"
         step.destination = page.elements[int(value)].locator
     return step, ""
 
@@ -121,7 +139,7 @@ def merge_duplicates(proposed: Sequence[tuple[Action, float]]) -> list[tuple[Act
     for action, confidence in proposed:
         # Look-alikes mean the same but are different elements, unless they are links to one place.
         ids = [None if step.element and step.element.href else step.target for step in action.steps]
-        key = digest(action.key, ids)
+        key = digest(action.key, ids, [step.value for step in action.steps if step.destination])
         first, best = merged.get(key, (action, confidence))
         flagged = first.model_copy(update={"irreversible": first.irreversible or action.irreversible})
         merged[key] = flagged, max(best, confidence)
@@ -134,13 +152,18 @@ def form_values(action: Action, page: Observation) -> dict[str, str]:
     for line in page.elements.values():
         if held := line.value or next((state for state in line.states if state in ("checked", "filled")), ""):
             values[str(line.locator)] = held
-    for step in action.steps:
-        if step.element and step.op in ("type", "select", "upload"):
-            values[str(step.element)] = "filled" if step.element.password else step.value or ""
-    for step in action.steps[:-1]:
-        if step.element and step.op == "click" and step.element.role in ("checkbox", "radio", "switch"):
-            was_checked = step.element.role != "radio" and str(step.element) in values
-            values[str(step.element)] = "" if was_checked else "checked"
+    for index, step in enumerate(action.steps, 1):
+        if (element := step.element) is None:
+            continue
+        if step.op in ("type", "select", "upload"):
+            values[str(element)] = "filled" if element.password and step.value else step.value or ""
+        elif step.op == "click" and index < len(action.steps) and element.role in ("checkbox", "radio", "switch"):
+            if element.role == "radio":
+                group = [
+                    line for line in page.elements.values() if (line.role, line.field_name) == ("radio", element.field)
+                ]
+                values |= {str(line.locator): "" for line in group if element.field or line.locator == element}
+            values[str(element)] = "" if values.get(str(element)) else "checked"
     return {name: value for name, value in values.items() if value}
 
 

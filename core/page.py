@@ -1,14 +1,25 @@
 """A page as the agent knows it: lines of text and elements, with a fingerprint that survives a reload."""
 
+import time
 from dataclasses import dataclass, field
 from functools import cached_property
 from urllib.parse import parse_qsl, urlsplit
 
 from pydantic import BaseModel
 
-from .text import TOKEN_NAME, as_data, digest, quoted, without_ages, without_clocks_and_tokens
+from .text import (
+    TOKEN_NAME,
+    as_data,
+    clocks_and_tokens,
+    could_have_ticked,
+    digest,
+    quoted,
+    without_ages,
+    without_clocks_and_tokens,
+)
 
 MOST_OPTIONS = 40
+LONGEST_VALUE = 600
 # These depend on where the mouse, the focus or the scroll bar happens to be.
 PASSING_STATES = ("focused", "covered", "scrolled", "at=")
 
@@ -48,6 +59,8 @@ class Line:
     fleeting: bool = False  # an alert or tooltip, which a reload need not bring back
     clocks: list[str] = field(default_factory=list)  # the parts of the text that the page marks as times
     mark: str = ""
+    front: bool = False  # in a dialog or another fixed layer
+    sketch: int = 0  # changes with what a canvas shows
 
     def __str__(self) -> str:
         mark = f" ({self.mark})" if self.mark else ""
@@ -55,7 +68,7 @@ class Line:
             return as_data(self.text) + mark
         parts = [f"[{self.id}] {self.role} {quoted(self.text)}", *map(as_data, self.states)]
         if self.value:
-            parts.append(f"value={quoted(self.value, 600)}")
+            parts.append(f"value={quoted(self.value, LONGEST_VALUE)}")
         if self.options:
             more = len(self.options) - MOST_OPTIONS
             parts.append("options: " + ", ".join(quoted(option, 60) for option in self.options[:MOST_OPTIONS]))
@@ -88,6 +101,25 @@ class Line:
         return self.role, self._timeless(), lasting, self.value
 
 
+@dataclass(frozen=True)
+class Details:
+    """What a fingerprint leaves out because a reload may change it: times, tokens, positions and drawings."""
+
+    document: str
+    taken: float
+    values: list[str]
+
+    def agree(self, later: "Details") -> bool:
+        """Within one page load they have to stay, unless they are a running clock."""
+        if later.document != self.document:
+            return True
+        passed = abs(later.taken - self.taken)
+        return len(self.values) == len(later.values) and all(
+            then == now or could_have_ticked(then, now, passed)
+            for then, now in zip(self.values, later.values, strict=True)
+        )
+
+
 @dataclass
 class Observation:
     url: str
@@ -98,6 +130,25 @@ class Observation:
     scroll: list[float] = field(default_factory=list)  # of the window, then of each pane
     tabs: list[str] = field(default_factory=list)
     cover: str = ""
+    skipped: int = 0  # lines of a screen too full for the budget that were scrolled past; also the last of `scroll`
+    taken: float = field(default_factory=time.monotonic, compare=False)
+
+    @property
+    def screen(self) -> tuple[str, list[float]]:
+        return self.document, self.scroll[: -1 if self.skipped else None]
+
+    @cached_property
+    def details(self) -> "Details":
+        lasting = [line for line in self.lines if not line.fleeting]
+        texts = [each for line in lasting if line.id is None for each in clocks_and_tokens(line.text)]
+        drawn = [
+            (line.sketch, state)
+            for line in lasting
+            if line.away == 0
+            for state in line.states
+            if state.startswith("at=")
+        ]
+        return Details(self.document, self.taken, [*texts, digest(drawn)])
 
     @cached_property
     def elements(self) -> dict[int, Line]:
@@ -114,6 +165,10 @@ class Observation:
         return digest(
             stable_url(self.url), [line.identity()[:2] for line in self.elements.values() if not line.fleeting]
         )
+
+    def looks_like(self, earlier: "Observation") -> bool:
+        same = (self.fingerprint, self.scroll) == (earlier.fingerprint, earlier.scroll)
+        return same and earlier.details.agree(self.details)
 
     def matches(self, locator: Locator) -> list[Line]:
         """The elements that fit. Links that lead to the same place count as one."""

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import re
+from itertools import islice
 
 _INVISIBLE = re.compile(
     "[\x00-\x08\x0e-\x1f\x7f-\x9f\u200b\u202a-\u202e\u2060-\u2069\ufeff\ud800-\udfff\U000e0000-\U000e007f]"
@@ -40,12 +41,47 @@ def as_data(text: str) -> str:
 
 
 def quoted(text: str, limit: int = 200) -> str:
-    return '"' + as_data(shorten(text, limit)).replace('"', '\\"') + '"'
+    # Only a backslash that could be read as escaping a quote is doubled, so that paths and code stay legible.
+    escaped = re.sub(r'(\\+)(?="|$)', r"\1\1", as_data(shorten(text, limit)))
+    return '"' + escaped.replace('"', '\\"') + '"'
 
 
 def estimate_tokens(text: str) -> int:
     """A tokenizer-free count, which errs high for scripts other than Latin."""
     return len(_TOKEN.findall(text))
+
+
+def fit(text: str, tokens: int) -> str:
+    """The text, cut to about that many tokens."""
+    end = next(islice(_TOKEN.finditer(text), tokens, None), None) if len(text) > tokens else None
+    return text if end is None else text[: end.start()].rstrip() + "…"
+
+
+def pieces(text: str, tokens: int) -> list[str]:
+    """The text in parts of at most that many tokens, cut between words where there are any."""
+    parts, start = [], 0
+    while len(text) - start > tokens and (end := next(islice(_TOKEN.finditer(text, start), tokens, None), None)):
+        space = text.rfind(" ", (start + end.start()) // 2, end.start() + 1)
+        cut = space if space > start else end.start()
+        parts.append(text[start:cut].strip())
+        start = cut
+    return [*parts, text[start:].strip()]
+
+
+def clocks_and_tokens(text: str) -> list[str]:
+    """What `without_clocks_and_tokens` drops, apart from ages."""
+    text = without_ages(text)
+    return _CLOCK.findall(text) + _RANDOM.findall(text)
+
+
+def could_have_ticked(then: str, now: str, seconds: float) -> bool:
+    """Whether a clock or a countdown that showed `then` may show `now` that much later."""
+    if not (_CLOCK.fullmatch(then) and _CLOCK.fullmatch(now)):
+        return False
+    readings = [[int(part) for part in re.findall(r"(?<![.\d])\d{1,10}", text)] for text in (then, now)]
+    first, second = (sum(part * 60**place for place, part in enumerate(reversed(parts))) for parts in readings)
+    moved = abs(second - first)
+    return abs(moved - seconds) <= 2 or (len(readings[0]) == 2 and moved <= seconds / 60 + 1)
 
 
 def without_ages(text: str) -> str:

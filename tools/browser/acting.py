@@ -15,8 +15,8 @@ from ...core.text import shorten
 from ...core.writes import Hold, Shown
 from . import dialogs, ops, scripts
 from .driver import Driver
-from .gate import Window
 from .network import Paused
+from .window import Window
 
 # One click often sends several requests, and a decision should see them all.
 GATHER_SECONDS = 0.15
@@ -37,7 +37,9 @@ class Acting:
     def __post_init__(self) -> None:
         self.before = self.driver.sight.page
         self.downloads_before = self.driver.documents.count
-        self.window = Window(control_key(self.action, self.before), self.before.url, flagged=self.action.irreversible)
+        last = self.action.steps[-1].element if self.action.steps else None
+        control, link = control_key(self.action, self.before), last.href if last else ""
+        self.window = Window(control, self.before.url, flagged=self.action.irreversible, link=link)
 
     async def begin(self) -> None:
         self.driver.traffic.forget()

@@ -3,12 +3,16 @@
 import asyncio
 import io
 import re
+import shutil
 import time
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Awaitable, Callable
+from functools import partial
 from pathlib import Path
+from typing import Any
 from urllib.parse import unquote, urlsplit
 
-from playwright.async_api import Download
+from playwright.async_api import CDPSession, Download
 from playwright.async_api import Error as PlaywrightError
 
 from .launch import first_line
@@ -24,6 +28,7 @@ class Documents:
         self._folder, self._notify, self._scrub = folder, notify, scrub
         self.saving = Tasks()
         self.count = 0
+        self.begun_at = 0.0
         self._expected_until = 0.0
 
     def expect(self, coming: bool) -> None:
@@ -36,17 +41,41 @@ class Documents:
         return time.monotonic() < self._expected_until
 
     def on_download(self, download: Download) -> None:
-        self._expected_until = 0
-        self.count += 1
-        self.saving.start(self._save(download))
+        self._begin(download.suggested_filename, download.save_as)
 
-    async def _save(self, download: Download) -> None:
-        path = await asyncio.to_thread(self._reserve, download.suggested_filename)
+    async def follow(self, cdp: CDPSession, owns: Callable[[str], Awaitable[bool]]) -> None:
+        """An attached browser saves downloads where its user wants them, and the run's own are copied from there."""
+        ends: defaultdict[str, asyncio.Future[str]] = defaultdict(asyncio.Future)
+
+        async def copy(guid: str, path: Path) -> None:
+            if not (source := await ends[guid]):
+                raise OSError("it was cancelled")
+            await asyncio.to_thread(shutil.copyfile, source, path)
+
+        async def on_begin(event: dict[str, Any]) -> None:
+            if await owns(event["frameId"]):
+                self._begin(event["suggestedFilename"], partial(copy, event["guid"]))
+
+        def on_progress(event: dict[str, Any]) -> None:
+            if event["state"] != "inProgress" and not ends[event["guid"]].done():
+                ends[event["guid"]].set_result(event.get("filePath", ""))
+
+        cdp.on("Browser.downloadWillBegin", on_begin)
+        cdp.on("Browser.downloadProgress", on_progress)
+        await cdp.send("Browser.setDownloadBehavior", {"behavior": "default", "eventsEnabled": True})
+
+    def _begin(self, name: str, save_as: Callable[[Path], Awaitable[None]]) -> None:
+        self._expected_until, self.begun_at = 0, time.monotonic()
+        self.count += 1
+        self.saving.start(self._save(name, save_as))
+
+    async def _save(self, name: str, save_as: Callable[[Path], Awaitable[None]]) -> None:
+        path = await asyncio.to_thread(self._reserve, name)
         try:
-            await download.save_as(path)
-        except PlaywrightError as error:
+            await save_as(path)
+        except (PlaywrightError, OSError) as error:
             await asyncio.to_thread(path.unlink)
-            self._notify(f"The download of {path.name} failed: {first_line(error)}")
+            self._notify(f"The download of {path.name} could not be kept: {first_line(error)}")
         else:
             self._notify(f"Downloaded {path.name}")
 

@@ -23,11 +23,14 @@ from .gate import Gate, Recorded
 from .launch import Launched, first_line
 from .network import Network
 from .observer import Observer, Sight
+from .resting import TIMER_SECONDS, Activity, Rest
 from .tabs import Listeners, Tabs
 from .tasks import Tasks
 from .traffic import Traffic
 
-POLL_SECONDS = 0.01
+POLL_SECONDS = 0.015
+CAP_POLL_SECONDS = 0.05
+ERROR_PAGE_MS = 1000
 MOST_NOTICES = 12
 LOOKS = 4
 UNLOAD_SECONDS = 0.2
@@ -56,8 +59,11 @@ class Driver:
         self.sight = Sight(Observation("about:blank", "", []), 0)
 
     async def start(self) -> None:
+        self._cdp.on("Target.targetCreated", lambda event: self.traffic.on_target(event["targetInfo"]))
         await self._network.start()
         await self.tabs.start(self._network.route_socket)
+        if self.options.cdp_url and self.launched.given is None:
+            await self.documents.follow(self._cdp, self.tabs.ownership.owns)
 
     @property
     def page(self) -> Page:
@@ -94,9 +100,14 @@ class Driver:
             await self.page.goto(url, wait_until="commit", timeout=self.options.load_timeout * 1000)
         except PlaywrightError as error:
             self.check()
-            if "Download is starting" not in str(error):
-                await self.stop_loading()
-                raise StepError(first_line(error).partition(" at http")[0]) from None
+            if "Download is starting" in str(error):
+                return
+            await self.stop_loading()
+            if "net::" in str(error) and "ERR_ABORTED" not in str(error):
+                # The error page comes a moment later, and would interrupt the next load.
+                with suppress(PlaywrightError):
+                    await self.page.wait_for_event("framenavigated", timeout=ERROR_PAGE_MS)
+            raise StepError(first_line(error).partition(" at http")[0]) from None
 
     async def stop_loading(self) -> None:
         if self.traffic.loading_page:
@@ -107,50 +118,49 @@ class Driver:
 
     async def settle(self, acted_on: Frame | None = None, timers: bool = True) -> None:
         """Waits for the page's requests, short timers, animations and changes to end, within a cap."""
-        start = time.monotonic()
-        resting_from = start
+        # A task of its own, since a page that hangs or is between documents does not answer at all.
+        resting = asyncio.create_task(self._come_to_rest(acted_on, timers))
+        start = capped_from = time.monotonic()
+        try:
+            while not (await asyncio.wait([resting], timeout=CAP_POLL_SECONDS))[0]:
+                now, loading = time.monotonic(), self.traffic.loading_page
+                if self.gate.judging.running or (loading and now - start < self.options.load_timeout):
+                    capped_from = now
+                elif loading or now - capped_from > self.options.settle_timeout:
+                    await self.stop_loading()
+                    break
+            else:
+                resting.result()
+        finally:
+            resting.cancel()
+        await self.documents.saving.wait(self.options.load_timeout)
+
+    async def _come_to_rest(self, acted_on: Frame | None, timers: bool) -> None:
+        rest = Rest(time.monotonic(), TIMER_SECONDS * timers)
         while True:
-            quiet = asyncio.ensure_future(self._quiet(acted_on, time.monotonic() - start, timers))
-            was_busy = False
-            try:
-                while not quiet.done() or self._busy:
-                    was_busy, now = was_busy or self._busy, time.monotonic()
-                    if self.gate.judging.running or (
-                        self.traffic.loading_page and now - start < self.options.load_timeout
-                    ):
-                        resting_from = now
-                    if now - resting_from > self.options.settle_timeout or (
-                        self.traffic.loading_page and now - start >= self.options.load_timeout
-                    ):
-                        return await self.stop_loading()
-                    await (asyncio.sleep(POLL_SECONDS) if quiet.done() else asyncio.wait([quiet], timeout=POLL_SECONDS))
-                    was_busy = was_busy and (self._busy or quiet.done())
-            finally:
-                quiet.cancel()
-            if quiet.result() and not was_busy:
-                return await self.documents.saving.wait(self.options.load_timeout)
-            self.check()
             await asyncio.sleep(POLL_SECONDS)
+            self.check()
+            frames = None if self._busy else await self._activity(acted_on)
+            if rest.reached(time.monotonic(), None if self._busy else frames):
+                return
 
     @property
     def _busy(self) -> bool:
         waiting = self.traffic.busy or self.tabs.expecting_popup or self.documents.expected
         return waiting or bool(self.gate.judging.running)
 
-    async def _quiet(self, acted_on: Frame | None, waited: float, timers: bool) -> bool:
-        """False if the page changed under the wait, which then has to start over."""
-        tab, downloads = self.tabs.current, self.documents.count
+    async def _activity(self, acted_on: Frame | None) -> list[Activity] | None:
+        tab, asked_at = self.tabs.current, time.monotonic()
         if tab.crashed or tab.page.is_closed():
-            return True
-        frames = {tab.page.main_frame} | ({acted_on} & set(tab.page.frames))
+            return []
+        frames = [frame for frame in tab.page.frames if frame is acted_on or frame.parent_frame is None]
         try:
-            reports = await asyncio.gather(
-                *(scripts.call(each, "quiet", waited * 1000, timers) for each in frames if each)
-            )
+            reports: list[Activity] = [await scripts.call(frame, "activity") for frame in frames]
         except PlaywrightError:
-            return False
-        self.documents.expect(any(report["downloading"] for report in reports) and downloads == self.documents.count)
-        return tab is self.tabs.current
+            return None
+        ages = [report["download_age"] for report in reports if report["download_age"] is not None]
+        self.documents.expect(any(asked_at - age > self.documents.begun_at for age in ages))
+        return reports if tab is self.tabs.current else None
 
     async def look(self) -> Observation:
         for _ in range(LOOKS):
@@ -160,7 +170,7 @@ class Driver:
                 if tab.crashed or tab.page.is_closed():
                     await self.tabs.replace_current("crashed" if tab.crashed else "closed")
                 async with asyncio.timeout(self.options.load_timeout / 2):
-                    self.sight = await self._observer.observe(self.tabs.current)
+                    self.sight = await self._observer.observe(self.tabs.current, self.gate.window is not None)
                 break
             except TimeoutError:
                 await self.tabs.replace_current("stopped responding")
@@ -189,13 +199,13 @@ class Driver:
 
     async def close(self) -> None:
         """From here on every write is aborted, for as long as the browser is ours."""
-        self.gate.judge = None
-        self.gate.judging.cancel()
-        with suppress(PlaywrightError):
-            await self.gate.drop("the run stopped")
-            await self.gate.judging.wait()
+        try:
+            with suppress(PlaywrightError):
+                await self.gate.close()
+        finally:
             if not self.launched.exclusive:
-                await self._leave_shared_browser()
+                with suppress(PlaywrightError):
+                    await self._leave_shared_browser()
 
     async def _leave_shared_browser(self) -> None:
         for tab in list(self.tabs.open):
@@ -204,6 +214,7 @@ class Driver:
         await asyncio.sleep(UNLOAD_SECONDS)
         await self._cdp.send("Browser.getVersion")
         await self._events.wait(self.options.settle_timeout)
+        await self.gate.close()
         self._network.stopped = True
         await self.tabs.hand_back()
         await self._cdp.detach()

@@ -3,6 +3,7 @@
 import asyncio
 import os
 import shutil
+import sys
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass
@@ -39,7 +40,7 @@ class Launched:
 
 def find_browser(configured: Path | None, playwrights_own: str) -> str:
     if configured is not None:
-        if found := shutil.which(configured):
+        if found := shutil.which(str(configured)):
             return found
         raise UsageError(f"browser_path: {configured} is not an executable")
     for name in (*INSTALLED, playwrights_own):
@@ -82,6 +83,8 @@ async def _attach(chromium: BrowserType, options: Options) -> Launched:
 
 
 async def _start(chromium: BrowserType, options: Options, state: Any) -> Launched:
+    if options.headed and sys.platform == "linux" and not {"DISPLAY", "WAYLAND_DISPLAY"} & os.environ.keys():
+        raise UsageError("headed: there is no display to show the browser on")
     process: dict[str, Any] = {
         "executable_path": await asyncio.to_thread(find_browser, options.browser_path, chromium.executable_path),
         "headless": not options.headed,

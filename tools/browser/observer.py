@@ -1,6 +1,5 @@
 """Joins what the frames of a tab report into one observation, with secrets scrubbed and ids that last."""
 
-import textwrap
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -10,14 +9,16 @@ from typing import Any
 from playwright.async_api import Error as PlaywrightError
 from playwright.async_api import Frame
 
-from ...core.page import Line, Observation
-from ...core.text import one_line, shorten
-from . import scripts
+from ...core.page import LONGEST_VALUE, Line, Observation
+from ...core.text import one_line, pieces, shorten
+from . import debugger, scripts
 from .tabs import Tab
 
 FRAME_SECONDS = 3
 MOST_FRAMES = 20
-LINE_LENGTH = 400
+UNLOADED_FRAME_SECONDS = 0.3
+LINE_TOKENS = 90
+ROW_TOKENS = 600
 Box = tuple[float, float, float, float]
 
 
@@ -31,6 +32,7 @@ class Sight:
     frames: list[Frame] = field(default_factory=list)
     secret_boxes: list[Box] = field(default_factory=list)
     vanished: list[str] = field(default_factory=list)
+    mid_action: bool = False
 
 
 class Observer:
@@ -38,14 +40,26 @@ class Observer:
         self._scrub = scrub
         self._memos = count(1)
 
-    async def observe(self, tab: Tab) -> Sight:
+    async def observe(self, tab: Tab, mid_action: bool = False) -> Sight:
         memo = next(self._memos)
-        report = await scripts.call(tab.page.main_frame, "observe", None, memo)
+        report = await scripts.call(tab.page.main_frame, "observe", None, memo, mid_action)
+        if (report["late"] or report["suspects"]) and await debugger.teach(tab.cdp, report["late"], report["suspects"]):
+            report = await scripts.call(tab.page.main_frame, "observe", None, memo, mid_action)
         if tab.document != report["document"]:
             tab.document, tab.ids = report["document"], {}
         url, title = self._scrub(report["url"]), self._clean(report["title"])
-        sight = Sight(Observation(url, title, [], report["document"], report["status"]), memo)
+        page = Observation(url, title, [], report["document"], report["status"])
+        sight = Sight(page, memo, mid_action=mid_action)
         await self._add_frame(sight, tab, tab.page.main_frame, report, (0, 0))
+        if (
+            tab.skipped[0]
+            and tab.skipped[1] == page.screen
+            and sum(not line.away for line in page.lines) > tab.skipped[0]
+        ):
+            page.skipped = tab.skipped[0]
+            page.scroll.append(page.skipped)
+        else:
+            tab.skip(page, 0)
         return sight
 
     async def _add_frame(
@@ -69,7 +83,11 @@ class Observer:
             if "id" in item:
                 public = tab.ids.setdefault((report["document"], item["id"]), len(tab.ids) + 1)
                 sight.elements[public] = frame, item["id"]
-                page.lines.append(self._element(item, public, box))
+                page.lines.append(line := self._element(item, public, box))
+                # A long value goes on as text, which can be scrolled through.
+                rest = pieces("…" + line.value[LONGEST_VALUE - 1 :], LINE_TOKENS) if line.value else []
+                if len(line.value or "") > LONGEST_VALUE:
+                    page.lines += [Line(piece, away=line.away, box=box, front=line.front) for piece in rest]
             else:
                 page.lines += self._texts(item, box, number)
 
@@ -85,7 +103,9 @@ class Observer:
             holder = await scripts.element(parent, item["frame"]) if len(sight.frames) < MOST_FRAMES else None
             if holder is not None and (child := await holder.content_frame()) is not None:
                 await holder.dispose()
-                report = await scripts.call(child, "observe", view, sight.memo, timeout=FRAME_SECONDS)
+                # A frame with no URL yet, such as a lazy one, answers only once it has loaded.
+                patience = FRAME_SECONDS if child.url else UNLOADED_FRAME_SECONDS
+                report = await scripts.call(child, "observe", view, sight.memo, sight.mid_action, timeout=patience)
                 return await self._add_frame(sight, tab, child, report, (origin[0] + left, origin[1] + top))
         sight.page.lines.append(Line("(a frame that could not be read)", away=_away(top, bottom, item), fleeting=True))
 
@@ -109,6 +129,8 @@ class Observer:
             box=box,
             fleeting=bool(item.get("fleeting")),
             clocks=item.get("clocks", []),
+            front=bool(item.get("front")),
+            sketch=item.get("sketch", 0),
         )
 
     def _texts(self, item: dict[str, Any], box: Box, frame_number: int) -> Iterator[Line]:
@@ -118,10 +140,12 @@ class Observer:
             return
         text, table = self._scrub(item["text"]), item.get("table")
         rows = [self._clean(row) for row in (text.split("\n") if "anchor" in item else [text])]
-        pieces = [piece for row in rows if row for piece in ([row] if table else _wrap(row))]
-        for index, piece in enumerate(pieces):
+        parts = [part for row in rows if row for part in pieces(row, ROW_TOKENS if table else LINE_TOKENS)]
+        if parts and "heading" in item:
+            parts[0] = f"{'#' * item['heading']} {parts[0]}"
+        for index, piece in enumerate(parts):
             # A long text is one box, so the place of each piece is estimated.
-            height = (bottom - top) / len(pieces)
+            height = (bottom - top) / len(parts)
             start = item["view"][0] - item["anchor"] * (bottom - top) if "anchor" in item else top
             yield Line(
                 piece,
@@ -131,11 +155,8 @@ class Observer:
                 header=bool(item.get("header")),
                 fleeting=bool(item.get("fleeting")),
                 clocks=item.get("clocks", []),
+                front=bool(item.get("front")),
             )
-
-
-def _wrap(text: str) -> list[str]:
-    return [text] if len(text) <= LINE_LENGTH else textwrap.wrap(text, LINE_LENGTH, break_on_hyphens=False)
 
 
 def _away(top: float, bottom: float, item: dict[str, Any]) -> float:

@@ -10,25 +10,25 @@ from playwright.async_api import Error as PlaywrightError
 from playwright.async_api import Frame
 from playwright.async_api import TimeoutError as PlaywrightTimeout
 
-from ...core.actions import Step
+from ...core.actions import Step, points
 from ...core.errors import StepError
 from ...core.hosts import with_scheme
 from ...core.text import quoted
-from ...core.view import unseen_distance
-from . import fields, scripts
+from ...core.view import skip_for_scroll, skip_for_text, unseen_distance
+from . import dragging, fields, scripts
 from .driver import Driver
 from .fields import ACTION_MS
 from .launch import first_line
 from .tabs import Tab
-from .targets import Target, locate, locate_text, parse_point
+from .targets import Target, locate, locate_text, on_screen
 
 WAYS = ("down", "up", "left", "right", "top", "bottom")
+MODIFIERS = ("Control", "Shift", "Alt", "Meta")
 KEY_NAMES = {"ctrl": "Control", "cmd": "Meta", "esc": "Escape", "return": "Enter", "del": "Delete"} | {
     name.lower().removeprefix("arrow"): name
-    for name in ("ArrowUp", "ArrowDown", "ArrowLeft", "ArrowRight", "PageUp", "PageDown")
+    for name in ("ArrowUp", "ArrowDown", "ArrowLeft", "ArrowRight", "PageUp", "PageDown", "ControlOrMeta")
 }
 DEFAULT_WAIT, LONGEST_WAIT = 3, 30
-DRAG_MOVES = 8
 
 
 async def perform(driver: Driver, step: Step, ids_hold: bool, previous_url: str | None = None) -> Frame | None:
@@ -37,8 +37,8 @@ async def perform(driver: Driver, step: Step, ids_hold: bool, previous_url: str 
     try:
         async with asyncio.timeout(patience):
             target = await locate(driver, step.element, step.target if ids_hold else None) if step.element else None
-            if step.op == "drag" and target:
-                await _drag(driver, target, step, ids_hold)
+            if step.op == "drag":
+                await dragging.drag(driver, target, step, ids_hold)
             elif step.op == "back":
                 await _back(driver, previous_url)
             else:
@@ -98,8 +98,10 @@ async def _note_search_form(driver: Driver, target: Target) -> None:
 
 
 async def _click(driver: Driver, target: Target | None, value: str | None) -> None:
-    point = parse_point(value)
+    point = next(iter(points(value)), None)
     if target is None and point:
+        if not await on_screen(driver, [point]):
+            raise StepError("that point is outside the screen")
         return await driver.page.mouse.click(*point)
     if target is None:
         target, value = await locate_text(driver, value or ""), None
@@ -117,56 +119,45 @@ async def _press(driver: Driver, target: Target | None, value: str) -> None:
         await target.handle.focus()
         await _note_search_form(driver, target)
     keys = [value] if len(value) == 1 else re.split(r"\s*\+\s*(?=.)", value.strip())
-    named = [
-        KEY_NAMES.get(key.lower().removeprefix("arrow"), key[:1].upper() + key[1:]) if key[1:] else key for key in keys
-    ]
-    await driver.page.keyboard.press("+".join(named))
-
-
-async def _drag(driver: Driver, source: Target, step: Step, ids_hold: bool) -> None:
-    offset, destination = parse_point(step.value), None
-    if step.destination:
-        destination = await locate(driver, step.destination, int(step.value or 0) if ids_hold else None)
-    elif offset is None:
-        destination = await locate_text(driver, step.value or "")
-    mouse = driver.page.mouse
-    x, y = await source.center()
-    await mouse.move(x, y)
-    await mouse.down()
+    named = [KEY_NAMES.get(key.lower().removeprefix("arrow"), _capitalized(key)) for key in keys]
     try:
-        if destination is not None:
-            # The destination is measured before the drag begins, since sortable lists then shift.
-            end = await destination.center()
-            await mouse.move(x + 3, y + 3)
-        else:
-            assert offset is not None
-            end = x + offset[0], y + offset[1]
-        await mouse.move(*end, steps=DRAG_MOVES)
-        await mouse.move(*end)  # Native drag and drop needs a second dragover.
-    finally:
-        await mouse.up()
+        await driver.page.keyboard.press("+".join(named))
+    except PlaywrightError:
+        for key in set(named) & set(MODIFIERS):  # An unknown key leaves those before it held down.
+            await driver.page.keyboard.up(key)
+        raise
+
+
+def _capitalized(key: str) -> str:
+    return key.capitalize() if len(key) > 1 and (key.isupper() or key.islower()) else key
 
 
 async def _scroll(driver: Driver, target: Target | None, way: str) -> None:
     if way not in WAYS:
         raise StepError(f"scroll takes one of {', '.join(WAYS)}")
-    page, further = driver.sight.page, 0.0
+    page, budget, further = driver.sight.page, driver.options.page_tokens, 0.0
     if way in ("down", "up") and target is None:
-        further = unseen_distance(page, driver.options.page_tokens, 1 if way == "down" else -1) or 0
+        direction = 1 if way == "down" else -1
+        if (lines := skip_for_scroll(page, budget, direction)) is not None:
+            return driver.tabs.current.skip(page, lines)
+        further = unseen_distance(page, budget, direction) or 0
     for frame in [target.frame] if target else driver.sight.frames:
         if await scripts.call(frame, "scrollPane", target.handle if target else None, way, further):
             return
+    if page.skipped and way == "top":
+        return driver.tabs.current.skip(page, 0)
     driver.notify("Nothing scrolled: there is no more in that direction")
 
 
 async def _find(driver: Driver, text: str) -> None:
     frames = [frame for frame in driver.sight.frames if not frame.is_detached()]
-    for search in (
-        ("find", text),
-        ("findByScrolling", text, driver.options.load_timeout * 1000 / 3 / len(frames or [0])),
-    ):
+    limit = driver.options.load_timeout * 1000 / 3 / max(len(frames), 1)
+    for search in ("find", "findByScrolling"):
         for frame in frames:
-            if found := await scripts.call(frame, *search):
+            if found := await scripts.call(frame, search, text, limit):
+                page = await driver.look()
+                if (lines := skip_for_text(page, driver.options.page_tokens, text)) is not None:
+                    driver.tabs.current.skip(page, lines)
                 return driver.notify(f"Found {quoted(text)}: match {found[0]} of {found[1]} is now in view")
     driver.notify(f"{quoted(text)} was not found on this page")
 

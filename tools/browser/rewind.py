@@ -1,13 +1,17 @@
 """Going back to a place, by the cheapest way that the page's fingerprint confirms. No way sends a write."""
 
+import asyncio
 import json
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal
 
 from playwright.async_api import Error as PlaywrightError
 
 from ...core.errors import StepError
+from ...core.page import Details, Observation
 from ...core.place import Leg, Place
 from . import ops, scripts
 from .driver import Driver
@@ -15,6 +19,7 @@ from .tabs import Tab
 
 Way = Literal["unchanged", "fields", "history", "replay"]
 MOST_MEMOS = 200
+FRAME_SECONDS = 5
 _FILL_SESSION_STORAGE = (
     "(([origin, items]) => location.origin === origin && items.forEach((item) => sessionStorage.setItem(...item)))"
 )
@@ -26,66 +31,103 @@ class Memo:
 
     tab: Tab
     tabs: list[Tab]
-    document: str
     number: int
     history_entry: int
+    details: Details
+    skipped: int
 
 
 class Rewinder:
     def __init__(self, driver: Driver) -> None:
         self._driver = driver
         self._memos: dict[str, Memo] = {}
+        self._undo: Callable[[], Awaitable[None]] | None = None
 
     async def remember(self, place: Place) -> None:
         driver, tab = self._driver, self._driver.tabs.current
         with suppress(PlaywrightError):
             history = await tab.cdp.send("Page.getNavigationHistory")
             entry = history["entries"][history["currentIndex"]]["id"]
-            self._memos[place.id] = Memo(tab, list(driver.tabs.open), tab.document, driver.sight.memo, entry)
+            page = driver.sight.page
+            self._memos[place.id] = Memo(
+                tab, list(driver.tabs.open), driver.sight.memo, entry, page.details, page.skipped
+            )
         if len(self._memos) > MOST_MEMOS:
             del self._memos[next(iter(self._memos))]
 
     async def go_to(self, place: Place) -> Way | None:
-        driver, memo = self._driver, self._memos.get(place.id)
-        if memo is not None and memo.tab in driver.tabs.open:
-            for tab in [tab for tab in driver.tabs.open if tab not in memo.tabs]:
-                await driver.tabs.close(tab)
-            driver.tabs.current = memo.tab
+        """A way that fails is undone, so that the tabs at hand are given up only for a match."""
+        tabs, memo = self._driver.tabs, self._memos.get(place.id)
+        current, since = tabs.current, [tab for tab in tabs.open if memo and tab not in memo.tabs]
+        way, self._undo = None, None
+        if memo is not None and memo.tab in tabs.open:
+            tabs.current = memo.tab
             with suppress(PlaywrightError, TimeoutError):
-                if way := await self._in_place(place, memo):
-                    return way
+                way = await self._in_place(place, memo)
         for first in reversed(range(len(place.route))):
-            if await self._try_in_second_tab(place, place.route[first:]):
-                return "replay"
-        await driver.look()
-        return None
+            if way is None and await self._try_in_second_tab(place, place.route[first:]):
+                way = "replay"
+        if way is None:
+            with suppress(PlaywrightError, TimeoutError):
+                if self._undo is not None:
+                    await self._undo()
+            tabs.current = current if current in tabs.open else tabs.current
+        closing = [tab for tab in since if way and tab is not tabs.current and not tabs.is_callers(tab)]
+        for tab in closing:
+            await tabs.close(tab)
+        if closing or way in (None, "replay"):
+            await self._driver.look()
+        return way
 
     async def _in_place(self, place: Place, memo: Memo) -> Way | None:
+        """Tries history and the fields' values. If they do not lead there, `_undo` takes them back."""
         driver = self._driver
-        page = await driver.look()
-        if (page.fingerprint, page.scroll) == (place.fingerprint, place.scroll):
-            return "unchanged"
-        way: Way = "fields"
+        page, left = await driver.look(), driver.sight.memo
         history = await memo.tab.cdp.send("Page.getNavigationHistory")
         entries = [entry["id"] for entry in history["entries"]]
-        if memo.history_entry in entries and memo.history_entry != entries[history["currentIndex"]]:
-            await memo.tab.cdp.send("Page.navigateToHistoryEntry", {"entryId": memo.history_entry})
-            await driver.settle()
-            way = "history"
-        if way == "fields" or await scripts.call(driver.page.main_frame, "currentDocument", timeout=5) == memo.document:
-            for frame in driver.page.frames:
-                await scripts.call(frame, "putBack", memo.number, timeout=5)
-            await driver.settle(timers=False)
-        return way if await self._arrived(place) else None
+        entry = entries[history["currentIndex"]]
+        there = self._shows(page, place) and page.scroll == place.scroll
+        travels = not there and memo.history_entry in entries and memo.history_entry != entry
+        if travels:
+            await self._travel(memo.history_entry)
+        # Also where the page looks right, since a password does not show.
+        if not await self._put_back(memo.number) and there:
+            return "unchanged"
+        if await self._arrived(place):
+            return "history" if travels else "fields"
+        self._undo = partial(self._return, entry if travels else None, left)
+        return None
+
+    async def _return(self, entry: int | None, number: int) -> None:
+        if entry is not None:
+            await self._travel(entry)
+        await self._put_back(number)
+
+    async def _travel(self, entry: int) -> None:
+        await self._driver.tabs.current.cdp.send("Page.navigateToHistoryEntry", {"entryId": entry})
+        await self._driver.settle()
+
+    async def _put_back(self, number: int) -> bool:
+        frames = [frame for frame in self._driver.page.frames if frame.url]
+        calls = [scripts.call(frame, "putBack", number, timeout=FRAME_SECONDS) for frame in frames]
+        return any(reply is True for reply in await asyncio.gather(*calls, return_exceptions=True))
+
+    def _shows(self, page: Observation, place: Place) -> bool:
+        memo = self._memos.get(place.id)
+        return page.fingerprint == place.fingerprint and (memo is None or memo.details.agree(page.details))
 
     async def _arrived(self, place: Place) -> bool:
         driver = self._driver
+        await driver.settle(timers=False)
         page = await driver.look()
         if place.scroll and page.scroll[:1] != place.scroll[:1]:
-            await scripts.call(driver.page.main_frame, "scrollBack", place.scroll[0], timeout=5)
+            await scripts.call(driver.page.main_frame, "scrollBack", place.scroll[0], timeout=FRAME_SECONDS)
             await driver.settle(timers=False)
             page = await driver.look()
-        return page.fingerprint == place.fingerprint
+        if (memo := self._memos.get(place.id)) and memo.skipped != page.skipped:
+            driver.tabs.current.skip(page, memo.skipped)
+            page = await driver.look()
+        return self._shows(page, place)
 
     async def _try_in_second_tab(self, place: Place, legs: list[Leg]) -> bool:
         """The tab at hand may hold what cannot be rebuilt, so it is given up only for a match."""

@@ -2,17 +2,20 @@
 
 import asyncio
 import json
-from importlib.resources import files
+from pathlib import Path
 from typing import Any
 
 from playwright.async_api import ElementHandle, Frame
 
-_PARTS = ("hooks", "visibility", "activity", "roles", "walk", "observe", "restore", "act", "find", "api")
-_API = 'window[Symbol.for("webuncertainty")]'
-_SOURCE = "\n".join((files(__package__) / "js" / f"{part}.js").read_text(encoding="utf-8") for part in _PARTS)
-BUNDLE = f"(() => {{ if ({_API}) return;\n{_SOURCE}\n}})()"
+_PARTS = (
+    *("hooks", "visibility", "activity", "senders", "roles", "controls", "tables", "walk"),
+    *("observe", "restore", "act", "find", "api"),
+)
+API = 'window[Symbol.for("webuncertainty")]'
+_SOURCE = "\n".join((Path(__file__).parent / "js" / f"{part}.js").read_text(encoding="utf-8") for part in _PARTS)
+BUNDLE = f"(() => {{ if ({API}) return;\n{_SOURCE}\n}})()"
 # One string crosses the wire many times faster than Playwright's own encoding of a large object.
-_CALL = f"async ([name, args]) => {{ const api = {_API}; return api ? api.toJson([await api[name](...args)]) : null }}"
+_CALL = f"async ([name, args]) => {{ const api = {API}; return api ? api.toJson([await api[name](...args)]) : null }}"
 
 
 async def call(frame: Frame, name: str, *args: Any, timeout: float | None = None) -> Any:
@@ -25,4 +28,4 @@ async def call(frame: Frame, name: str, *args: Any, timeout: float | None = None
 
 
 async def element(frame: Frame, local_id: int) -> ElementHandle | None:
-    return (await frame.evaluate_handle(f"(id) => {_API}?.element(id)", local_id)).as_element()
+    return (await frame.evaluate_handle(f"(id) => {API}?.element(id)", local_id)).as_element()

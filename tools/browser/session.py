@@ -160,9 +160,8 @@ class Browser:
         page = await self._look_after(acting)
         self._acting = None
         downloaded = self.driver.documents.count > acting.downloads_before
-        changed = (page.fingerprint, page.scroll) != (acting.before.fingerprint, acting.before.scroll)
+        changed = not page.looks_like(acting.before)
         if acting.window.committing:
-            self.driver.gate.spent_urls |= {p.request.url for p in acting.window.sent if p.request.method == "GET"}
             route = start_route(page)
         else:
             # A replay would download the file again.

@@ -21,9 +21,17 @@ def load_session(path: Path) -> dict[str, Any]:
         raise UsageError(f"session: {path} cannot be read: {error.strerror}") from None
     except ValueError:
         state = None
-    if not isinstance(state, dict) or not isinstance(state.get("cookies"), list):
+    if not isinstance(state, dict) or not (
+        _all_have(state.get("cookies"), "name", "value") and _all_have(state.get("origins", []), "origin")
+    ):
         raise UsageError(f"session: {path} is not a saved session; make one with `webuncertainty login`")
     return state
+
+
+def _all_have(entries: object, *keys: str) -> bool:
+    return isinstance(entries, list) and all(
+        isinstance(entry, dict) and isinstance(entry.get(key), str) for entry in entries for key in keys
+    )
 
 
 class SessionFile:

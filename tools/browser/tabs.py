@@ -10,6 +10,7 @@ from typing import Any, cast
 from playwright.async_api import CDPSession, Page, WebSocketRoute
 from playwright.async_api import Error as PlaywrightError
 
+from ...core.page import Observation
 from .launch import Launched
 from .ownership import Ownership
 from .scripts import BUNDLE
@@ -28,6 +29,11 @@ class Tab:
     crashed: bool = False
     document: str = ""
     ids: dict[tuple[str, int], int] = field(default_factory=dict)  # a frame's document and its own id -> ours
+    # How many lines of a screen too full for the budget were scrolled past, and the screen that they belong to.
+    skipped: tuple[int, tuple[str, list[float]] | None] = (0, None)
+
+    def skip(self, page: Observation, lines: int) -> None:
+        self.skipped = lines, page.screen
 
 
 class Tabs:
@@ -48,7 +54,7 @@ class Tabs:
         context, given = self._launched.context, self._launched.given
         self._route_socket = route_socket
         self._cdp.on("Target.targetCreated", self._on_target)
-        self._cdp.on("Target.targetDestroyed", lambda event: self._expected.pop(event["targetId"], None))
+        self._cdp.on("Target.targetDestroyed", self._on_target_gone)
         await self._cdp.send("Target.setDiscoverTargets", {"discover": True})
         if self._launched.exclusive:
             await context.add_init_script(BUNDLE)
@@ -61,9 +67,22 @@ class Tabs:
             await self.current.cdp.send("Fetch.enable", {"patterns": [{"urlPattern": "none:"}]})
 
     async def new(self, page: Page | None = None) -> Tab:
-        page = page or await self._launched.context.new_page()
+        page = page or await self._new_page()
         self._watch(page)
         return await self._adopt(page)
+
+    async def _new_page(self) -> Page:
+        context = self._launched.context
+        try:
+            return await context.new_page()
+        except PlaywrightError as error:
+            if self._callers is None or "new_context" not in str(error):
+                raise
+        # Playwright refuses a second page beside one from `browser.new_page()`, and the browser does not.
+        owner = (await self._callers.cdp.send("Target.getTargetInfo"))["targetInfo"]["browserContextId"]
+        async with context.expect_page() as opened:
+            await self._cdp.send("Target.createTarget", {"url": "about:blank", "browserContextId": owner})
+        return await opened.value
 
     @property
     def expecting_popup(self) -> bool:
@@ -74,6 +93,9 @@ class Tabs:
         if target["type"] == "page" and self.ownership.opened_by_us(target):
             self.ownership.claim_tab(target)
             self._expected[target["targetId"]] = time.monotonic() + POPUP_WITHIN
+
+    def _on_target_gone(self, event: dict[str, Any]) -> None:
+        self._expected.pop(event["targetId"], None)
 
     def _watch(self, page: Page) -> None:
         for event, listener in self._listeners.items():

@@ -1,6 +1,6 @@
 """From what a step names to a live element and a point on it."""
 
-import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -23,6 +23,8 @@ class Target:
 
     async def aim(self) -> dict[str, Any]:
         """Playwright's arguments for a pointer action that reaches the element."""
+        if (parent := self.frame.parent_frame) is not None:
+            await Target(parent, await self.frame.frame_element()).aim()
         aim = await self.call("aim")
         if "cover" in aim:
             raise StepError(f'it is covered by "{aim["cover"]}"')
@@ -30,7 +32,8 @@ class Target:
             raise StepError(aim["problem"])
         return {"force": True} if "force" in aim else {"position": aim}
 
-    async def center(self, scroll: bool = True) -> tuple[float, float]:
+    async def point(self, scroll: bool = True) -> tuple[float, float]:
+        """The element's middle on the screen."""
         if scroll:
             await self.handle.scroll_into_view_if_needed(timeout=2000)
         box = await self.handle.bounding_box()
@@ -39,13 +42,13 @@ class Target:
         return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
 
 
-def parse_point(text: str | None) -> tuple[float, float] | None:
-    found = re.fullmatch(r"\(?\s*([-+]?\d+(?:\.\d+)?)\s*,\s*([-+]?\d+(?:\.\d+)?)\s*\)?", text or "")
-    return (float(found[1]), float(found[2])) if found else None
-
-
 async def locate(driver: Driver, locator: Locator, known_id: int | None) -> Target:
     """By its id while that still means the same element, else by meaning. Never a guess among look-alikes."""
+    # Lists reuse their elements for other rows, so a look-alike is checked against the page as it is now.
+    if locator.context and known_id in driver.sight.elements:
+        frame = driver.sight.elements[known_id][0]
+        if frame.is_detached() or await scripts.call(frame, "hasChanged"):
+            await driver.look()
     for fresh in (False, True):
         if fresh:
             await driver.settle()
@@ -76,3 +79,8 @@ async def locate_text(driver: Driver, text: str) -> Target:
     if not found or (handle := await scripts.element(*found[0])) is None:
         raise StepError(f"{quoted(text)} is not shown on the page")
     return Target(found[0][0], handle)
+
+
+async def on_screen(driver: Driver, points: Sequence[tuple[float, float]]) -> bool:
+    width, height = await driver.page.evaluate("[innerWidth, innerHeight]")
+    return all(0 <= x < width and 0 <= y < height for x, y in points)

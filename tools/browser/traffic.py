@@ -47,6 +47,12 @@ class Traffic:
         self._endless |= {_endpoint(request) for request in late if not _is_top_load(request)}
         self._open.clear()
 
+    def on_target(self, target: dict[str, str]) -> None:
+        """A shared worker's script is requested by the page and answered to the worker, so it never seems to end."""
+        if target["type"] == "shared_worker":
+            self._endless.add(target["url"].partition("?")[0])
+            self._open = {request: until for request, until in self._open.items() if request.url != target["url"]}
+
     def _on_request(self, request: Request) -> None:
         if request.resource_type in AWAITED_KINDS and _endpoint(request) not in self._endless:
             self._open[request] = float("inf")

@@ -1,33 +1,46 @@
 // The parts of ops that have to run inside the page.
 
-const AIM_POINTS = [[0.5, 0.5], [0.15, 0.5], [0.85, 0.5], [0.5, 0.15], [0.5, 0.85]];
+const AIM_POINTS = [[0.5, 0.5], [0.15, 0.5], [0.85, 0.5], [0.5, 0.15], [0.5, 0.85], [0.03, 0.5], [0.97, 0.5]];
+
+// Whether a click on `target` at this point would go to a control of its own inside it, such as a link in a label.
+function hitsInnerControl(target, x, y) {
+  for (let node = elementAt(x, y); node && node !== target && contains(target, node); node = parentOf(node)) {
+    if (node !== target.control && (declaredRole(node) || (ids.has(node) && listensFor(node, "click")))) return true;
+  }
+  return false;
+}
 
 // A point of the element that a click would reach, relative to its padding box, or what is in the way.
 function aim(target) {
-  const field = target.control ?? target;
-  if (field.matches(":disabled")) return { problem: "it is disabled" };
+  const field = target.localName === "label" ? (target.control ?? target) : target;
+  if (is(field, ":disabled")) return { problem: "it is disabled" };
   let cover = null;
   for (const block of [null, "center", "start", "end"]) {
     if (block) target.scrollIntoView({ block, inline: "nearest", behavior: "instant" });
     const whole = target.getBoundingClientRect();
-    for (const rect of [...target.getClientRects()].filter(({ width, height }) => width && height).slice(0, 3)) {
-      for (const [across, down] of AIM_POINTS) {
-        const [x, y] = [rect.left + rect.width * across, rect.top + rect.height * down];
-        const hit = reaches(target, x, y);
-        if (hit === true) return { x: x - whole.left - target.clientLeft, y: y - whole.top - target.clientTop };
-        cover ??= hit;
-      }
-    }
+    const rects = [...target.getClientRects()].filter(({ width, height }) => width && height).slice(0, 3);
+    const points = rects.flatMap((rect) => AIM_POINTS.map(([across, down]) => [rect.left + rect.width * across, rect.top + rect.height * down]));
+    const hits = points.map((point) => reaches(target, ...point));
+    const open = points.filter((_, index) => hits[index] === true);
+    const [x, y] = (!declaredRole(target) && open.find((point) => !hitsInnerControl(target, ...point))) || (open[0] ?? []);
+    if (open.length) return { x: x - whole.left - target.clientLeft, y: y - whole.top - target.clientTop };
+    cover ??= hits.find(Boolean);
   }
   if (!cover) return { problem: "it is not visible" };
   // An element that lets clicks through to its own container is clicked there, as a person's click would be.
   return contains(cover, target) && cover !== document.body && cover !== document.documentElement ? { force: true } : { cover: describeCover(cover) };
 }
 
+// A date or range input drops or bends a value that it cannot hold, without a word.
+function accepts(field, text) {
+  const trial = Object.assign(field.cloneNode(), { value: text });
+  return field.type === "range" ? Number(trial.value) === Number(text) : !text || Boolean(trial.value);
+}
+
 function describe(target) {
   const field = target.control ?? target;
   const form = field.form;
-  const all = form ? [...form.elements] : [];
+  const all = form ? [...Reflect.get(HTMLFormElement.prototype, "elements", form)] : [];
   const texts = all.filter((each) => each.matches("textarea, input") && /^(text|search|textarea|email|password|file)/.test(each.type));
   const submits = all.filter((each) => /^(submit|image)$/.test(each.type));
   const declared = form && (form.closest("[role=search], search") || texts[0]?.type === "search");
@@ -39,15 +52,10 @@ function describe(target) {
     locked: field.matches(":disabled") ? "disabled" : field.readOnly ? "read-only" : "",
     options: field.localName === "select" ? [...field.options].map((option) => [squeeze(option.label), option.value, option.disabled]) : [],
     multiple: Boolean(field.multiple),
+    longest: field.maxLength ?? -1,
+    range: `from ${field.min || 0} to ${field.max || 100} in steps of ${field.step || 1}`,
     search: searching && (field === texts[0] || field === submits[0]) ? [new URL(form.getAttribute("action") ?? "", document.baseURI).href, texts[0].name] : null,
   };
-}
-
-function* allElements(root = document) {
-  for (const node of root.querySelectorAll("*")) {
-    yield node;
-    if (shadowOf(node)) yield* allElements(shadowOf(node));
-  }
 }
 
 const passwords = () => [...byId.values()].map((ref) => ref.deref()).filter((node) => node?.localName === "input" && isPassword(node) && node.value).map((node) => node.value);

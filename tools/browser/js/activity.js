@@ -2,16 +2,14 @@
 
 const LONGEST_AWAITED_TIMER = 1600;
 const DEEPEST_AWAITED_TIMER = 2;
-const QUIET_MS = 30;
-const RESTLESS_MS = 500;
-const TIMER_PATIENCE_MS = 2200;
+const LONGEST_AWAITED_ANIMATION = 1000;
 
 let epoch = 0; // counts actions
 let acting = false;
 let runningTimer = null;
 let lastChange = 0;
 let lastDeparture = -Infinity;
-let downloading = false;
+let downloadAt = null;
 const timers = new Map();
 const postponed = [];
 let appeared = [];
@@ -67,7 +65,7 @@ function begin() {
   postponeBystanders(window.WebSocket?.prototype, "send");
   epoch += 1;
   acting = true;
-  downloading = false;
+  downloadAt = null;
   appeared = [];
 }
 
@@ -101,7 +99,7 @@ function rememberAppearances(nodes) {
 
 function isNotice(holder) {
   for (let node = holder, depth = 0; node && depth < 4; node = parentOf(node), depth++) {
-    const hint = `${node.id} ${node.getAttribute("class")} ${node.getAttribute("role")}`;
+    const hint = `${node.getAttribute("id")} ${node.getAttribute("class")} ${node.getAttribute("role")}`;
     if (node.hasAttribute("aria-live") || /toast|alert|status|snack|notif|flash|message/i.test(hint)) return true;
     if (getComputedStyle(node).position === "fixed") return true;
   }
@@ -111,7 +109,7 @@ function isNotice(holder) {
 
 if (window.navigation) {
   listen.call(navigation, "navigate", (event) => {
-    if (event.downloadRequest !== null) downloading = true;
+    if (event.downloadRequest !== null) downloadAt = performance.now();
     else if (!event.destination.sameDocument) lastDeparture = performance.now();
   });
 }
@@ -120,25 +118,23 @@ const isAnimating = () =>
   document.getAnimations().some((animation) => {
     const { endTime, localTime } = animation.effect?.getComputedTiming() ?? {};
     const decorative = /color|shadow|outline|border|fill|stroke|decoration/.test(animation.transitionProperty ?? "");
-    return animation.playState === "running" && !decorative && endTime - localTime < RESTLESS_MS;
+    return animation.playState === "running" && !decorative && endTime - localTime < LONGEST_AWAITED_ANIMATION;
   });
 
-// Resolves when the page has come to rest, or has shown that it never will. `since` is how long the wait has run.
-async function quiet(since, awaitTimers) {
-  const start = performance.now();
-  let restlessFrom = start;
-  for (;;) {
-    await new Promise((resolve) => later(resolve, 10));
-    const now = performance.now();
-    const due = awaitTimers && [...timers.values()].some((timer) => timer.epoch === epoch);
-    if (document.readyState === "loading" || (due && since + now - start < TIMER_PATIENCE_MS)) restlessFrom = now;
-    else if (now - lastDeparture < 100) continue;
-    else if (now - restlessFrom > RESTLESS_MS) break;
-    else if (now - Math.max(lastChange, start) >= QUIET_MS && !isAnimating()) break;
-  }
-  const expected = downloading;
-  downloading = false;
-  return { downloading: expected };
+// Deferred scripts run after the document has been parsed, and before DOMContentLoaded.
+const isStarting = () => document.readyState !== "complete" && performance.getEntriesByType("navigation")[0]?.domContentLoadedEventEnd === 0;
+
+// Answers at once, since timers are slow in a background tab and dead in a sandboxed frame.
+function activity() {
+  const now = performance.now();
+  const report = {
+    loading: isStarting() || now - lastDeparture < 100,
+    timers: [...timers.values()].some((timer) => timer.epoch === epoch),
+    still: isAnimating() ? 0 : (now - lastChange) / 1000,
+    download_age: downloadAt && (now - downloadAt) / 1000,
+  };
+  downloadAt = null;
+  return report;
 }
 
 async function changed(limit) {

@@ -1,8 +1,13 @@
 // Runs before the page's own scripts, to learn what cannot be read from the DOM afterwards.
 
-const toJson = JSON.stringify.bind(JSON);
+// A page may use these names for things of its own.
+const { Element, Event, Map, Node, Promise, Set, WeakMap, WeakRef, WeakSet } = window;
+const stringify = JSON.stringify.bind(JSON);
+// Prototype.js gives arrays a toJSON that returns a string.
+const toJson = (value) => stringify(value, Array.prototype.toJSON && function (key) { return this[key]; });
 const listen = EventTarget.prototype.addEventListener;
 const later = window.setTimeout.bind(window);
+let cameLate = document.documentElement !== null; // the page's scripts may have run before these hooks
 const documentToken = Math.random().toString(36).slice(2);
 
 // Wrappers are proxies, so that they keep the native function's name, length and source text.
@@ -14,12 +19,13 @@ const shadowRoots = new WeakMap();
 const shadowOf = (element) => element.shadowRoot ?? shadowRoots.get(element);
 const parentOf = (node) => node.assignedSlot ?? node.parentElement ?? node.getRootNode().host ?? null;
 
-wrap(Element.prototype, "attachShadow", (attach, host, args) => {
-  const root = attach.apply(host, args);
-  shadowRoots.set(host, root);
+function learnRoot(root) {
+  shadowRoots.set(root.host, root);
   watchChanges(root);
   return root;
-});
+}
+
+wrap(Element.prototype, "attachShadow", (attach, host, args) => learnRoot(attach.apply(host, args)));
 
 const LISTENER_KINDS = {
   click: "click", dblclick: "click", mousedown: "press", mouseup: "click", pointerdown: "press", pointerup: "click",
@@ -28,11 +34,36 @@ const LISTENER_KINDS = {
 };
 const listeners = new WeakMap();
 
-wrap(EventTarget.prototype, "addEventListener", (add, target, args) => {
-  const kind = Object.hasOwn(LISTENER_KINDS, args[0]) && LISTENER_KINDS[args[0]];
+function learnListener(target, type) {
+  const kind = Object.hasOwn(LISTENER_KINDS, type) && LISTENER_KINDS[type];
   if (kind && target instanceof Element) listeners.set(target, (listeners.get(target) ?? new Set()).add(kind));
-  return add.apply(target, args);
-});
+}
+
+wrap(EventTarget.prototype, "addEventListener", (add, target, args) => (learnListener(target, args[0]), add.apply(target, args)));
+
+// `listenersOf` is the debugger's getEventListeners.
+function learnListeners(listenersOf) {
+  for (const node of allElements()) for (const type of Object.keys(listenersOf(node))) learnListener(node, type);
+}
+
+function* allElements(root = document) {
+  for (const node of root.querySelectorAll("*")) {
+    yield node;
+    if (shadowOf(node)) yield* allElements(shadowOf(node));
+  }
+}
+
+// A closed root that the markup declares passes no hook, and only the debugger can see it. One host of each
+// kind is worth asking about: a custom element, or an empty one that takes up room for no reason.
+const askedAbout = new Set();
+function mayHideRoot(node, rect) {
+  const custom = node.localName.includes("-");
+  if (!(custom || (!node.firstChild && rect.height > 0 && /^(div|span|section|article)$/.test(node.localName)))) return false;
+  const kind = custom ? node.localName : `${node.localName}.${node.classList[0]}`;
+  if (shadowOf(node) || askedAbout.has(kind)) return false;
+  askedAbout.add(kind);
+  return custom || (String(node.computedStyleMap().get("height")) === "auto" && getComputedStyle(node).position === "static");
+}
 
 function listensFor(element, kind) {
   if (listeners.get(element)?.has(kind)) return true;

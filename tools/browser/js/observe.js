@@ -2,32 +2,50 @@
 
 const COVER_CHECK_MS = 40;
 
+const ENOUGH_CONTEXT = 300;
+
 // Look-alikes are told apart by the words of the largest ancestor that holds only one of them.
 function addContexts(walk) {
-  const controls = walk.items.filter((item) => item.node);
-  const groups = Map.groupBy(controls, (item) => `${item.role} ${item.text}`);
+  const groups = new Map();
   const previousText = new Map();
   let text = "";
   for (const item of walk.items) {
-    if (item.node) previousText.set(item, text);
-    else if (item.text?.trim()) text = (item.clocks ?? []).reduce((rest, clock) => rest.replace(clock, ""), item.text);
+    if (item.node) {
+      const name = `${item.role} ${timeless(item)}`;
+      (groups.get(name) ?? groups.set(name, []).get(name)).push(item);
+      previousText.set(item, text);
+    } else if (item.text?.trim()) text = timeless(item);
   }
   for (const twins of groups.values()) {
-    // Links to different places can be told apart by that, and are given a context only to help the reader.
+    // Links to one place need no telling apart.
     if (twins.length < 2 || twins.every((twin) => twin.href && twin.href === twins[0].href)) continue;
     const holding = new Map();
     for (const twin of twins) {
       for (let node = twin.node; node; node = parentOf(node)) holding.set(node, (holding.get(node) ?? 0) + 1);
     }
-    for (const twin of twins) {
-      let own = twin.node;
-      while (holding.get(parentOf(own)) === 1) own = parentOf(own);
-      const [from, to] = walk.spans.get(own) ?? [0, 0];
-      const [selfFrom, selfTo] = walk.spans.get(twin.node) ?? [to, to];
-      const around = [...walk.words.slice(from, Math.min(selfFrom, from + 80)), " ", ...walk.words.slice(selfTo, Math.min(to, selfTo + 80))];
-      twin.context = (squeeze(around.join("")) || squeeze(previousText.get(twin))).slice(0, 2000);
-    }
+    const contexts = twins.map((twin) => wordsAround(walk, twin.node, holding) || squeeze(previousText.get(twin)).slice(0, 2000));
+    if (contexts.some((context) => context !== contexts[0])) twins.forEach((twin, index) => (twin.context = contexts[index]));
   }
+}
+
+const timeless = (item) => (item.clocks ?? []).reduce((rest, clock) => rest.replace(clock, ""), item.text);
+
+function wordsAround(walk, twin, holding) {
+  const [selfFrom, selfTo] = walk.spans.get(twin) ?? [];
+  let words = "";
+  for (let own = twin; holding.get(parentOf(own)) === 1; ) {
+    own = parentOf(own);
+    const [from, to] = walk.spans.get(own) ?? [0, 0];
+    const around = [...walk.words.slice(from, Math.min(selfFrom ?? to, from + 300)), " ", ...walk.words.slice(selfTo ?? to, Math.min(to, selfTo + 300))];
+    // A picture and its caption often say the same.
+    const said = around.filter((word, index) => !word.trim() || word.length < 6 || around.findIndex((each) => each.trim() === word.trim()) === index);
+    const wider = squeeze(said.join(""));
+    // Past a row's worth of words the ancestor is a region of the page, and its first words say little.
+    if (wider.length > ENOUGH_CONTEXT && words.length > 12 && !is(own, "tr, li, article, [role=row]")) break;
+    words = wider;
+    if (words && is(own, "tr, [role=row]")) break;
+  }
+  return words.slice(0, 2000);
 }
 
 function markCovered(walk) {
@@ -49,19 +67,25 @@ function markCovered(walk) {
   return cover ? describeCover(cover) : "";
 }
 
+let lastLook = 0;
+const hasChanged = () => lastChange > lastLook;
+
 // `view` is the part of this frame that is on screen, from top to bottom. `memo` names this moment for putBack.
-function observe(view, memo) {
-  end();
+function observe(view, memo, midAction) {
+  if (!midAction) end();
+  lastLook = performance.now();
   const [top, bottom] = view ?? [0, innerHeight];
   const walk = new Walk({ left: -Infinity, right: Infinity, top, bottom });
   addContexts(walk);
   const cover = markCovered(walk);
   remember(memo, walk);
-  const stillThere = appeared.length ? squeeze(walk.words.join("")) : "";
-  const vanished = appeared.filter((text) => !stillThere.includes(text));
+  const stillThere = appeared.length ? walk.words.join("").replace(/\s/g, "") : "";
+  const vanished = appeared.filter((text) => !stillThere.includes(text.replace(/\s/g, "")));
   appeared = [];
   const scroll = [scrollY, ...walk.panes.map((pane) => pane.scrollTop)].map(Math.round);
   const items = walk.items.map(({ node, ...item }) => item);
   const status = performance.getEntriesByType("navigation")[0]?.responseStatus || null;
-  return { document: documentToken, url: location.href, title: document.title, status, items, scroll, cover, vanished };
+  const unseen = { late: cameLate, suspects: walk.suspects };
+  cameLate = false;
+  return { document: documentToken, url: location.href, title: document.title, status, items, scroll, cover, vanished, ...unseen };
 }

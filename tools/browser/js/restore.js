@@ -17,9 +17,11 @@ function remember(name, walk) {
   if (memos.size > MOST_MEMOS) memos.delete(memos.keys().next().value);
 }
 
+// Tells whether any field had to be changed.
 function putBack(name) {
   const memo = memos.get(name);
-  if (!memo) return;
+  if (!memo) return false;
+  const differs = memo.fields.some(([field, state]) => field.isConnected && fieldState(field) !== state);
   for (const [field, state] of memo.fields) {
     if (!field.isConnected || fieldState(field) === state || (field.type === "file" && state)) continue;
     if (field.type === "checkbox" || (field.type === "radio" && state)) {
@@ -33,6 +35,7 @@ function putBack(name) {
     if (field.type !== "radio") for (const type of ["input", "change"]) field.dispatchEvent(new Event(type, { bubbles: true }));
   }
   for (const [pane, left, top] of memo.panes) pane.scrollTo({ left, top, behavior: "instant" });
+  return differs;
 }
 
 function scrollBack(top) {

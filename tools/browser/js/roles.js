@@ -9,7 +9,7 @@ const INPUT_ROLES = {
   button: "button", submit: "button", reset: "button", image: "button", file: "button",
 };
 const TOLD_TYPES = new Set(["password", "file", "date", "time", "datetime-local", "month", "week", "color"]);
-const isField = (node) => node.matches("input, textarea, select");
+const isField = (node) => is(node, "input, textarea, select");
 const isEditor = (node) => node.isContentEditable && !(node !== document.body && node.parentElement?.isContentEditable) && node !== document.documentElement;
 const everPassword = new WeakSet();
 
@@ -35,8 +35,9 @@ function declaredRole(node) {
 
 // A role for an element that only behaves like a control.
 function impliedRole(node, style, parentCursor) {
-  if (node === document.body || node === document.documentElement) return null;
-  if (node.getAttribute("draggable") === "true" || (style.cursor !== parentCursor && /^(move|grab)/.test(style.cursor))) return "draggable";
+  if (node === document.body || node === document.documentElement || node.localName === "form") return null;
+  const grip = style.cursor !== parentCursor && /^(move|grab|all-scroll)|resize$/.test(style.cursor);
+  if (grip || node.getAttribute("draggable") === "true" || /(drag\w*|sortable|slider)[-_]handle/.test(node.className)) return "draggable";
   if (listensFor(node, "click") || (style.cursor === "pointer" && parentCursor !== "pointer")) return "clickable";
   if (listensFor(node, "press")) return "clickable";
   if (listensFor(node, "drop")) return "dropzone";
@@ -56,20 +57,24 @@ function fieldName(node) {
   return squeeze(labels.join(" ")) || squeeze(node.placeholder || node.title || node.alt);
 }
 
+function tooltipOf(node) {
+  const tells = ({ name, value }) => value && /^(title|alt|aria-label|data-.*(tooltip|title).*)$/.test(name) && !/placement|position|interactive/.test(name);
+  return squeeze([...node.attributes].find(tells)?.value);
+}
+
 // For a control with no words: its tooltip, its picture's name, or what its classes call it.
 function iconName(node) {
   const parts = [node, ...[...node.querySelectorAll("*")].slice(0, 6)];
   for (const part of parts) {
-    const tooltip = [...part.attributes].find(({ name }) => /^(title|alt|aria-label|data-.*(tooltip|title).*)$/.test(name) && !/placement|position/.test(name));
-    const text = squeeze(tooltip?.value || (part.localName === "title" ? part.textContent : ""));
+    const text = tooltipOf(part) || (part.localName === "title" ? squeeze(part.textContent) : "");
     if (text) return text;
   }
   const spoken = squeeze(node.textContent);
   if (spoken && spoken.length <= 40 && !node.querySelector("style, script") && node.matches("a, button, [role]")) return spoken;
-  const hints = parts.flatMap((part) => [
+  const hints = parts.reverse().flatMap((part) => [
     part.getAttribute("data-icon"),
     (part.localName === "use" ? part.href.baseVal : part.getAttribute("src"))?.match(/([\w-]{2,40})(\.\w+)?$/)?.[1],
-    ...[...part.classList].filter((name) => /(icon|^fa|^bi|^mdi|lucide)[-_]./i.test(name)),
+    ...[...part.classList].filter((name) => /(icon|^fa|^bi|^mdi|lucide)[-_](?!only|solid|regular|fw|[slx][mgl]$)./i.test(name)),
   ]);
   const href = node.getAttribute("href")?.replace(/^(#|javascript:.*)$/, "");
   return hints.find(Boolean) || href || squeeze([node.id, ...[...node.classList].slice(0, 3)].join(" "));
@@ -104,7 +109,7 @@ function valueOf(node) {
   if (node.localName === "select") return [...node.selectedOptions].map((option) => squeeze(option.label)).join(" | ");
   if (node.type === "file") return [...node.files].map((file) => file.name).join(" | ");
   if (isField(node)) return isPassword(node) || /^(checkbox|radio|button|submit|reset|image)$/.test(node.type) ? null : node.value;
-  if (isEditor(node)) return node.innerText.trim();
+  if (isEditor(node)) return shownLines(node);
   return node.getAttribute("aria-valuetext") ?? node.getAttribute("aria-valuenow");
 }
 
@@ -113,13 +118,13 @@ let hoverRules = { sheets: -1, selector: "" };
 function hoverSelector() {
   if (hoverRules.sheets === document.styleSheets.length) return hoverRules.selector;
   const triggers = new Set();
-  const scan = (rules) => {
+  const scan = (rules, parent = "&") => {
     for (const rule of rules) {
-      if (!rule.selectorText) scan(rule.cssRules ?? []);
-      else if (rule.selectorText.includes(":hover") && (rule.style.display || rule.style.visibility || rule.style.opacity === "1")) {
-        for (const [, trigger] of rule.selectorText.matchAll(/([^,]+?):hover[\s>+~]+[^,\s]/g)) {
-          if (CSS.supports(`selector(${trigger})`)) triggers.add(trigger);
-        }
+      const selector = rule.selectorText?.replaceAll("&", parent) ?? "";
+      if (rule.cssRules?.length) scan(rule.cssRules, selector ? `:is(${selector})` : parent);
+      if (!selector.includes(":hover") || !(rule.style.display || rule.style.visibility || rule.style.opacity === "1")) continue;
+      for (const [, trigger] of selector.matchAll(/([^,]+?):hover[\s>+~]+[^,\s]/g)) {
+        if (CSS.supports(`selector(${trigger})`)) triggers.add(trigger);
       }
     }
   };

@@ -4,6 +4,10 @@ const SKIPPED_TAGS = new Set(["SCRIPT", "STYLE", "NOSCRIPT", "TEMPLATE", "HEAD",
 const EVERYWHERE = { left: -Infinity, top: -Infinity, right: Infinity, bottom: Infinity };
 const squeeze = (text) => (text ?? "").replace(/\s+/g, " ").trim();
 const isClear = (color) => /^rgba\(.*, 0(\.0\d*)?\)$/.test(color);
+const isSeeThrough = (style) => style.opacity < 0.05 || style.filter.includes("opacity(0)");
+// A form's fields hide its own properties, such as `children` and `id`, by their names.
+const nodesIn = (node) => Reflect.get(Node.prototype, "childNodes", node);
+const is = (node, selector) => Element.prototype.matches.call(node, selector);
 
 const overlaps = (a, b) => a.right > b.left + 1 && a.left < b.right - 1 && a.bottom > b.top + 1 && a.top < b.bottom - 1;
 const intersect = (a, b) => ({
@@ -20,33 +24,64 @@ function childrenOf(node) {
   if (shadow) return shadow.childNodes;
   if (node instanceof HTMLSlotElement && node.assignedNodes().length) return node.assignedNodes();
   if (node.tagName === "DETAILS" && !node.open) return [...node.children].filter((child) => child.tagName === "SUMMARY");
-  return node.childNodes;
+  return nodesIn(node);
 }
 
-// The background that text would be read against, or null where a picture or a layer may lie behind it.
+// The colour that text would be read against, or null where that is a picture or is unknown.
 function backdrop(style, inherited) {
   if (style.backgroundImage !== "none") return null;
-  if (!isClear(style.backgroundColor)) return style.backgroundColor;
-  return style.position === "static" && style.transform === "none" ? inherited : null;
+  if (isClear(style.backgroundColor)) return inherited;
+  return style.backgroundColor.startsWith("rgb(") ? style.backgroundColor : null;
 }
 
-function isLegible(style, behind) {
+function areAlike(color, other) {
+  if (!color.startsWith("rgb") || !other) return false;
+  const [one, two] = [color.match(/[\d.]+/g), other.match(/[\d.]+/g)];
+  return [0, 1, 2].every((channel) => Math.abs(one[channel] - two[channel]) < 6);
+}
+
+// Whether something other than an ancestor's background may be painted behind the element.
+function liesOnLayer(node) {
+  const rect = node.getBoundingClientRect();
+  const paints = (style) => style.backgroundImage !== "none" || !isClear(style.backgroundColor);
+  const isLayer = (other) =>
+    other instanceof Element && overlaps(other.getBoundingClientRect(), rect) &&
+    (paints(getComputedStyle(other)) || other.childElementCount > 0 || is(other, "img, video, canvas, iframe"));
+  for (let inner = null, outer = node; outer; [inner, outer] = [outer, parentOf(outer)]) {
+    if (paints(getComputedStyle(outer, "::before")) || paints(getComputedStyle(outer, "::after"))) return true;
+    if (inner && [...childrenOf(outer)].slice(0, 60).some((other) => other !== inner && isLayer(other))) return true;
+    if (paints(getComputedStyle(outer))) return false;
+  }
+  return false;
+}
+
+function isLegible(node, style, behind) {
   if (style.visibility !== "visible" || parseFloat(style.fontSize) < 3) return false;
-  return style.backgroundClip === "text" || !(isClear(style.color) || style.color === behind);
+  if (node instanceof SVGElement) return true;
+  const color = style.webkitTextFillColor;
+  if (!isClear(color) && !areAlike(color, behind)) return true;
+  if (style.textShadow !== "none" || parseFloat(style.webkitTextStrokeWidth) > 0) return true;
+  if (!isClear(color)) return liesOnLayer(node);
+  // Gradient text is clear, and shows a background that it or its parent has clipped to it.
+  return [node, parentOf(node) ?? node].some((each) => getComputedStyle(each).backgroundClip === "text");
 }
 
-// The visible text of a small element, without that of the fields inside it.
-function shownText(root) {
+// The visible text of a small element, a line for each block, without that of the fields inside it.
+function shownLines(root) {
   const read = (node, legible) => {
     if (node.nodeType === Node.TEXT_NODE) return legible ? node.data : "";
-    if (!(node instanceof Element) || SKIPPED_TAGS.has(node.tagName) || node.matches("select, textarea")) return "";
+    if (!(node instanceof Element) || SKIPPED_TAGS.has(node.tagName) || is(node, "select, textarea")) return "";
     const style = getComputedStyle(node);
-    if (style.display === "none" || (node !== root && (style.opacity === "0" || isClippedAway(style)))) return "";
-    const text = [...childrenOf(node)].map((child) => read(child, isLegible(style, null))).join("");
-    return style.display === "inline" ? text : ` ${text} `;
+    if (style.display === "none" || (node !== root && (isSeeThrough(style) || isClippedAway(style)))) return "";
+    const shows = isLegible(node, style, null);
+    const text = [...childrenOf(node)].map((child) => read(child, shows)).join("");
+    if (style.display === "inline" && node.localName !== "br") return text;
+    return style.display.startsWith("inline-") ? ` ${text} ` : `\n${text}\n`;
   };
-  return squeeze(read(root, false));
+  return read(root, false).replace(/\n\s*\n/g, "\n").trim();
 }
+
+const shownText = (root) => squeeze(shownLines(root));
 
 function contains(outer, node) {
   while (node && node !== outer) node = parentOf(node);
@@ -79,6 +114,6 @@ function layerOf(hit) {
 function describeCover(hit) {
   const layer = layerOf(hit) ?? hit;
   const dialog = [...document.querySelectorAll("dialog[open], [role=dialog], [role=alertdialog]")].find((each) => each.checkVisibility());
-  const text = shownText(layer) || (dialog ? shownText(dialog) : "") || layer.getAttribute("aria-label") || layer.title;
-  return (text || `an overlay (${layer.localName} ${layer.id || layer.getAttribute("class") || ""})`).slice(0, 2000);
+  const text = shownText(layer) || (dialog ? shownText(dialog) : "") || layer.getAttribute("aria-label") || layer.getAttribute("title");
+  return (text || `an overlay (${layer.localName} ${layer.getAttribute("id") || layer.getAttribute("class") || ""})`).slice(0, 2000);
 }

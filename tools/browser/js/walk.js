@@ -4,7 +4,7 @@ const SCREENS_ABOVE = 3;
 const SCREENS_BELOW = 8;
 const LONG_LIST = 60;
 const LONGEST_TEXT = 60000;
-const LONGEST_NAME = 160;
+const MANY_ITEMS = 3000;
 
 class Walk {
   items = [];
@@ -14,6 +14,7 @@ class Walk {
   spans = new Map(); // element -> the range of `words` that it holds
   words = [];
   hiddenSeen = 0;
+  suspects = []; // ids of elements that may hide a shadow root
   range = document.createRange();
   hover = hoverSelector();
 
@@ -21,12 +22,14 @@ class Walk {
     this.screen = screen;
     const root = getComputedStyle(document.documentElement);
     const page = { ...EVERYWHERE, top: -scrollY, left: root.direction === "rtl" || document.dir === "rtl" ? -Infinity : -scrollX };
-    this.visit(document.documentElement, { view: screen, bounds: page, outerBounds: page, behind: "rgb(255, 255, 255)" });
+    // A frame shows its parent through it, and a dark scheme has a canvas of its own.
+    const white = window === window.top && !/dark/.test(root.colorScheme + document.querySelector("meta[name=color-scheme]")?.content);
+    this.visit(document.documentElement, { view: screen, bounds: page, outerBounds: page, behind: white ? "rgb(255, 255, 255)" : null });
   }
 
   add(item, rect, at) {
     const { left, top, right, bottom } = rect;
-    this.items.push(Object.assign(item, { box: [left, top, right, bottom], view: [at.view.top, at.view.bottom], fleeting: at.fleeting }));
+    this.items.push(Object.assign(item, { box: [left, top, right, bottom], view: [at.view.top, at.view.bottom], fleeting: at.fleeting, front: at.front }));
     this.line = null;
     return item;
   }
@@ -45,7 +48,7 @@ class Walk {
   }
 
   text(node, at) {
-    if (!node.data.trim()) return this.space();
+    if (!node.data.trim()) return this.words.push(" "), this.space();
     if (!at.legible || at.labelling) return;
     if (node.length > LONGEST_TEXT) return this.longText(node, at);
     this.range.selectNodeContents(node);
@@ -86,32 +89,34 @@ class Walk {
     if (node.nodeType === Node.TEXT_NODE) return this.text(node, outer);
     if (node.nodeType !== Node.ELEMENT_NODE || SKIPPED_TAGS.has(node.tagName)) return;
     const style = getComputedStyle(node);
-    const seeThrough = style.opacity === "0" && !node.matches("select, [type=checkbox], [type=radio]");
+    const seeThrough = isSeeThrough(style) && !is(node, "select, [type=checkbox], [type=radio]");
     if (style.display === "none" || seeThrough || isClippedAway(style) || style.contentVisibility === "hidden") {
       this.hiddenSeen += 1;
-      if (node.type === "file" && !node.labels?.length) this.control(node, "button", node.parentElement.getBoundingClientRect(), outer);
-      return;
+      return addHiddenFileInput(this, node, outer);
     }
     if (style.visibility !== "visible") this.hiddenSeen += 1;
     const rect = node.getBoundingClientRect();
     const at = this.enter(node, style, rect, outer);
+    if (mayHideRoot(node, rect)) this.suspects.push(idOf(node));
     const block = !/^(inline|contents|ruby)/.test(style.display) && !outer.inlineRow;
     if (block || node.localName === "br") this.line = null;
     else if (style.display !== "inline" && style.display !== "contents") this.space();
+    if (style.display !== "inline") this.words.push(" ");
     const firstWord = this.words.length;
     this.element(node, style, rect, at, outer);
     this.spans.set(node, [firstWord, this.words.length]);
     if (block) this.line = null;
-    if (style.display !== "inline") this.words.push(" ");
+    if (style.display !== "inline" || parseFloat(style.marginRight) + parseFloat(style.paddingRight) > 2) this.words.push(" ");
     if (!block && style.display !== "inline" && style.display !== "contents") this.space();
   }
 
   // What an element's content inherits from it.
   enter(node, style, rect, outer) {
     const at = { ...outer, cursor: style.cursor, behind: backdrop(style, outer.behind), preformatted: /^pre|break-spaces/.test(style.whiteSpace) };
-    at.legible = node instanceof SVGElement ? style.visibility === "visible" : isLegible(style, at.behind);
+    at.legible = isLegible(node, style, at.behind);
     at.inlineRow = style.display.endsWith("flex") && style.flexDirection === "row" && rect.height < 48;
     at.delegated = false;
+    at.front ||= style.position === "fixed" || node.localName === "dialog" || /dialog$/.test(node.getAttribute("role"));
     if (style.position === "fixed") Object.assign(at, { bounds: { left: 0, top: 0, right: innerWidth, bottom: innerHeight }, view: this.screen });
     else if (style.position === "absolute") at.bounds = outer.outerBounds;
     at.ownBounds = at.bounds;
@@ -137,44 +142,52 @@ class Walk {
     const declared = declaredRole(node);
     if (isField(node) || (declared === "textbox" && isEditor(node))) {
       const stoodIn = [...(node.labels ?? [])].some(standsIn);
-      if (declared && shown && !stoodIn) this.control(node, declared, rect, at);
+      if (declared && shown && !stoodIn) addField(this, node, declared, rect, at);
       return;
     }
     if (node.localName === "label" && node.control && isField(node.control)) {
-      if (standsIn(node) && shown) this.control(node.control, declaredRole(node.control), rect, at, node);
+      if (standsIn(node) && shown) addField(this, node.control, declaredRole(node.control), rect, at, node);
       // Its words are the field's name, so they are not said twice.
       at.labelling = node.control.checkVisibility({ opacityProperty: true }) ? !declaredName(node.control) : standsIn(node);
       return this.children(node, at);
     }
     if (at.pane && shown) {
       this.panes.push(node);
-      const scrolled = Math.round((100 * node.scrollTop) / (node.scrollHeight - node.clientHeight));
-      this.add({ id: idOf(node), role: "pane", text: declaredName(node), states: [`scrolled ${scrolled}%`] }, rect, outer);
+      this.add({ id: idOf(node), role: "pane", text: declaredName(node), states: [scrolledState(node)] }, rect, outer);
     }
-    let role = declared ?? (outer.delegated && style.display !== "inline" ? "clickable" : impliedRole(node, style, outer.cursor));
-    // A listener on a list serves its rows.
+    const start = this.items.length;
+    this.content(node, style, rect, at, outer, declared, shown);
+    if (/^h[1-6]$/.test(node.localName) && this.items[start]?.text && !this.items[start].role) {
+      this.items[start].heading = Number(node.localName[1]);
+    }
+  }
+
+  // Reads what an element holds, and makes a control of it if it acts as one.
+  content(node, style, rect, at, outer, declared, shown) {
+    const served = (outer.delegated && style.display !== "inline") || (outer.cells && node.localName === "td" && node.textContent.trim());
+    let role = declared ?? (served ? "clickable" : impliedRole(node, style, outer.cursor));
+    // A listener on a list serves its rows, and one on a small table, such as a calendar, its cells.
+    if (role === "clickable" && isPicker(node)) [role, at.cells] = [null, true];
     if (role === "clickable" && delegates(node)) [role, at.delegated] = [null, true];
     if (at.pane && !declared) role = null;
-    const hoverable = !role && rect.height < 300 && (listensFor(node, "hover") || (this.hover && node.matches(this.hover)));
+    const hoverable = !role && rect.height < 300 && mayReveal(node, this.hover);
     const [start, hiddenBefore] = [this.items.length, this.hiddenSeen];
     const mayBeControl = (role || hoverable) && style.visibility === "visible";
     if (mayBeControl) [this.line, at.labelling] = [null, false];
-    if (node.localName === "img" && shown && node.alt) this.write(outer.named ? ` ${node.alt} ` : ` (image: ${node.alt}) `, rect, at);
+    if (node.localName === "img" && shown && node.alt) {
+      this.write(outer.named ? ` ${node.alt} ` : ` (image: ${node.alt}) `, rect, at);
+    }
     at.named ||= Boolean(declared);
-    if (node.localName === "tr" || node.getAttribute("role") === "row") this.row(node, rect, at);
+    if (node.localName === "tr" || node.getAttribute("role") === "row") addRow(this, node, rect, at);
     else this.children(node, at);
-    if (mayBeControl && (shown || this.items.length > start)) {
-      const reveals = this.hiddenSeen > hiddenBefore || listensFor(node, "hover") || node.nextElementSibling?.checkVisibility() === false;
-      if (role || reveals) this.enclose(node, role ?? "hoverable", start, rect, at, Boolean(declared), outer);
-    }
-    if (/^h[1-6]$/.test(node.localName) && this.items[start] && !this.items[start].role && !this.items[start].frame) {
-      this.items[start].text = `${"#".repeat(node.localName[1])} ${this.items[start].text}`;
-    }
+    if (!mayBeControl || !(shown || this.items.length > start)) return;
+    const reveals = this.hiddenSeen > hiddenBefore || listensFor(node, "hover") || node.nextElementSibling?.checkVisibility() === false;
+    if (role || reveals) enclose(this, node, role ?? "hoverable", start, rect, at, Boolean(declared), outer);
   }
 
   children(node, at) {
     const children = childrenOf(node);
-    const long = children.length > LONG_LIST;
+    const long = children.length > LONG_LIST || this.items.length > MANY_ITEMS;
     const height = this.screen.bottom - this.screen.top || innerHeight;
     let [index, skipping] = [0, false];
     for (const child of children) {
@@ -192,94 +205,4 @@ class Walk {
       this.visit(child, at);
     }
   }
-
-  control(node, role, rect, at, handle = node) {
-    const item = { id: idOf(handle), role, node: handle, text: declaredName(node) || (isField(node) ? fieldName(node) : squeeze(node.title)) };
-    if (!item.text) {
-      const before = this.items.at(-1);
-      const caption = before && !before.role && !/checkbox|radio/.test(role) ? squeeze(before.text) : "";
-      item.text = caption && caption.length <= 40 ? caption : node.name || node.id || "";
-    }
-    Object.assign(item, { states: statesOf(node, role), value: valueOf(node)?.slice(0, 5000), field: node.name });
-    if (node.localName === "select") item.options = [...node.options].filter((option) => !option.disabled && !option.hidden).map((option) => squeeze(option.label));
-    this.words.push(` ${role === "button" ? "" : (item.value ?? "")} `);
-    this.add(item, rect, at);
-  }
-
-  // Makes a control of an element whose content has just been read.
-  enclose(node, role, start, rect, at, declared, outer) {
-    const inner = this.items.slice(start);
-    const nested = inner.some((item) => item.role || item.frame || item.gap);
-    const words = squeeze(inner.filter((item) => !item.role).map((item) => item.text ?? "").join(" "));
-    if (!declared) {
-      const sought = /^(draggable|dropzone|hoverable)$/.test(role) || (role === "clickable" && rect.height < 200 && (at.cursor === "pointer" || node.matches("tr, li")));
-      const redundant = outer.named || (nested && (!sought || (!words && role !== "draggable" && role !== "dropzone")));
-      if (redundant || (role === "focusable" && words.length > LONGEST_NAME) || (!nested && rect.width * rect.height > 0.8 * innerWidth * innerHeight && words)) return;
-    }
-    const label = declaredName(node);
-    const item = { id: idOf(node), role: role === "focusable" ? "clickable" : role, node, states: statesOf(node, role), value: valueOf(node) };
-    const absorbed = !nested && words.length <= LONGEST_NAME;
-    item.text = label || words || squeeze(inner[0]?.text) || shapeName(node) || iconName(node);
-    if (!absorbed && !label) item.brief = true;
-    if (absorbed && label && words && !label.toLowerCase().includes(words.toLowerCase())) item.value ??= words;
-    if (absorbed) item.clocks = inner.flatMap((each) => each.clocks ?? []);
-    if (role === "link" && /^https?:/.test(node.href) && node.getAttribute("href").length > (node.getAttribute("href").startsWith("#") ? 1 : 0)) item.href = node.href;
-    if (/^(canvas|draggable|dropzone|slider)$/.test(role) || node instanceof SVGElement) {
-      item.states.push(`at=${Math.round(rect.left)},${Math.round(rect.top)} size=${Math.round(rect.width)}x${Math.round(rect.height)}`);
-    }
-    this.items.length = start;
-    this.add(item, rect.height || !inner.length ? rect : boxRect(inner[0].box), at);
-    if (!absorbed) this.items.push(...inner);
-  }
-
-  // A row of data is one line of cells, followed by its controls. A row that lays out a form is left as it reads.
-  row(node, rect, at) {
-    const start = this.items.length;
-    const cells = [];
-    for (const cell of childrenOf(node)) {
-      const first = this.items.length;
-      this.line = null;
-      this.visit(cell, { ...at, inlineRow: false });
-      if (!(cell instanceof Element) || !cell.checkVisibility()) continue;
-      const read = this.items.slice(first).filter((item) => !item.brief && !/^(button|checkbox|radio)$/.test(item.role));
-      cells.push(squeeze(read.map((item) => item.text).join(" ")), ...Array(Math.min((cell.colSpan ?? 1) - 1, 20)).fill(""));
-    }
-    this.line = null;
-    const inner = this.items.slice(start);
-    const layout = inner.some((item) => item.table || item.frame || item.gap || /^(textbox|searchbox|combobox|listbox|spinbutton)$/.test(item.role));
-    if (layout || !inner.length || cells.length < 2 || cells.some((text) => text.length > 400)) return;
-    const table = node.closest("table, [role=table], [role=grid], [role=treegrid]");
-    if (!this.tables.has(table)) this.tables.set(table, this.tables.size + 1);
-    const header = [...node.children].every((cell) => cell.matches("th, [role=columnheader]")) || node.parentElement?.localName === "thead";
-    const text = `| ${cells.map((cell) => cell.replaceAll("|", "\\|")).join(" | ")} |`;
-    this.items.length = start;
-    this.add({ text, table: this.tables.get(table), header, clocks: inner.flatMap((item) => item.clocks ?? []) }, rect, at);
-    this.items.push(...inner.filter((item) => item.role));
-  }
-}
-
-const boxRect = ([left, top, right, bottom]) => ({ left, top, right, bottom });
-
-// A styled checkbox, radio or file button hides its input, and the label is what a person clicks.
-function standsIn(label) {
-  const input = label.control;
-  if (!input?.matches("[type=checkbox], [type=radio], [type=file]") || !label.checkVisibility()) return false;
-  const { width, height, right } = input.getBoundingClientRect();
-  const hidden = !input.checkVisibility({ opacityProperty: true, visibilityProperty: true }) || isClippedAway(getComputedStyle(input));
-  return (hidden || width <= 2 || height <= 2 || right + scrollX < 0) && [...input.labels].find((each) => each.checkVisibility()) === label;
-}
-
-function delegates(node) {
-  const rows = [...node.children];
-  if (!rows.length || !(listensFor(node, "click") || listensFor(node, "press"))) return false;
-  if (node.querySelector("a[href], button, input, select, textarea")) return false;
-  const alike = rows.every((row) => row.localName === rows[0].localName && row.classList[0] === rows[0].classList[0]);
-  return alike && (rows.length > 1 || node.matches("ul, ol, tbody")) && !node.matches("tr") && getComputedStyle(rows[0]).display !== "inline";
-}
-
-function shapeName(node) {
-  if (node instanceof SVGGeometryElement) return `${node.localName} ${node.getAttribute("fill") ?? getComputedStyle(node).fill}`;
-  const { backgroundColor, backgroundImage } = getComputedStyle(node);
-  const plain = !node.childElementCount && !node.title && node.matches("div, span, td") && backgroundImage === "none";
-  return plain && !isClear(backgroundColor) ? squeeze(`${iconName(node)} ${backgroundColor}`) : "";
 }

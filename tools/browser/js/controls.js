@@ -1,0 +1,134 @@
+// Turns elements into the controls of a walk.
+
+const LONGEST_NAME = 160;
+const BRIEF_NAME = 80;
+const LONGEST_VALUE = 20000;
+const boxRect = ([left, top, right, bottom]) => ({ left, top, right, bottom });
+
+function addField(walk, node, role, rect, at, handle = node) {
+  const item = { id: idOf(handle), role, node: handle, text: declaredName(node) || (isField(node) ? fieldName(node) : squeeze(node.title)) };
+  item.text ||= captionOf(walk, handle, role) || (role === "radio" && node.getAttribute("value")) || node.name || node.id || "";
+  Object.assign(item, { states: statesOf(node, role), value: valueOf(node)?.slice(0, LONGEST_VALUE), field: node.name });
+  if (node.localName === "select") item.options = [...node.options].filter((option) => !option.disabled && !option.hidden).map((option) => squeeze(option.label));
+  if (node.localName === "textarea" && node.scrollHeight > node.clientHeight + 8) {
+    walk.panes.push(node);
+    item.states.push(scrolledState(node));
+  }
+  walk.words.push(` ${role === "button" ? "" : (item.value ?? "").slice(0, 200)} `);
+  walk.add(item, rect, at);
+}
+
+const scrolledState = (pane) => `scrolled ${Math.round((100 * pane.scrollTop) / (pane.scrollHeight - pane.clientHeight))}%`;
+
+// The words beside a field that has no label: after a box that is ticked, before one that is filled in.
+function captionOf(walk, node, role) {
+  const before = walk.items.at(-1);
+  const after = node.nextSibling?.nodeType === Node.TEXT_NODE ? node.nextSibling.data : "";
+  const text = squeeze(/checkbox|radio/.test(role) ? after : before && !before.role && !before.table ? before.text : "");
+  return text.length <= 40 ? text : "";
+}
+
+// A drop zone keeps its file input out of sight. One in a closed dialog, among other words, is not on offer.
+function addHiddenFileInput(walk, hidden, at) {
+  const input = hidden.localName === "input" ? hidden : hidden.childElementCount === 1 && hidden.firstElementChild;
+  if (input?.type !== "file" || input.labels?.length || hidden.textContent.trim() || !hidden.parentElement) return;
+  addField(walk, input, "button", hidden.parentElement.getBoundingClientRect(), at);
+}
+
+// A styled checkbox, radio or file button hides its input, and the label is what a person clicks.
+function standsIn(label) {
+  const input = label.control;
+  if (!input?.matches("[type=checkbox], [type=radio], [type=file]") || !label.checkVisibility()) return false;
+  const { width, height, right } = input.getBoundingClientRect();
+  const hidden = !input.checkVisibility({ opacityProperty: true, visibilityProperty: true }) || isClippedAway(getComputedStyle(input));
+  return (hidden || width <= 2 || height <= 2 || right + scrollX < 0) && [...input.labels].find((each) => each.checkVisibility()) === label;
+}
+
+const servesContent = (node) => (listensFor(node, "click") || listensFor(node, "press")) && !node.querySelector("a[href], button, input, select, textarea");
+
+function delegates(node) {
+  const rows = [...node.children];
+  if (!rows.length || !servesContent(node)) return false;
+  const alike = rows.every((row) => row.localName === rows[0].localName && row.classList[0] === rows[0].classList[0]);
+  return alike && (rows.length > 1 || is(node, "ul, ol, tbody")) && !is(node, "tr") && getComputedStyle(rows[0]).display !== "inline";
+}
+
+function isPicker(node) {
+  const cells = node.getElementsByTagName("td");
+  if (is(node, "tr") || cells.length < 4 || cells.length > 100) return false;
+  return [...cells].every((cell) => cell.textContent.trim().length <= 5) && [...cells].every((cell) => !cell.querySelector("a[href], button, input"));
+}
+
+function mayReveal(node, hoverSelector) {
+  if (node.localName === "form") return false;
+  if (hoverSelector && is(node, hoverSelector)) return true;
+  // A listener that only shows a tooltip is not worth a line.
+  return listensFor(node, "hover") && !(node.textContent.trim() || shadowOf(node) ? tooltipOf(node) : false);
+}
+
+function shapeName(node) {
+  if (node instanceof SVGGeometryElement) return `${node.localName} ${node.getAttribute("fill") ?? getComputedStyle(node).fill}`;
+  const { backgroundColor, backgroundImage } = getComputedStyle(node);
+  const plain = !node.childElementCount && !node.title && is(node, "div, span, td") && backgroundImage === "none";
+  return plain && !isClear(backgroundColor) ? squeeze(`${iconName(node)} ${backgroundColor}`) : "";
+}
+
+// Whether an element that only behaves like a control adds anything to the controls in or around it.
+function isWorthALine(node, role, rect, at, outer, nested, words) {
+  if (outer.named || (rect.width < 3 && rect.height < 3)) return false;
+  if (role === "focusable" && words.length > LONGEST_NAME) return false;
+  if (!nested) return !words || rect.width * rect.height < 0.8 * innerWidth * innerHeight;
+  if (role === "draggable" || role === "dropzone") return true;
+  const rowLike = role === "clickable" && rect.height < 200 && (at.cursor === "pointer" || is(node, "tr, li"));
+  return Boolean(words) && (role === "hoverable" || rowLike);
+}
+
+// Makes a control of an element whose content has just been read.
+function enclose(walk, node, role, start, rect, at, declared, outer) {
+  const inner = walk.items.slice(start);
+  const structured = inner.some((item) => item.frame || item.gap || item.table);
+  const nested = inner.some((item) => item.role || item.frame || item.gap) || inner.filter((item) => item.table).length > 1;
+  const words = squeeze(inner.filter((item) => !item.role).map((item) => item.text ?? "").join(" "));
+  if (!declared && !isWorthALine(node, role, rect, at, outer, nested, words)) return;
+  // A heading's own link mark is not worth the loss of the heading.
+  if (role === "hoverable" && is(node, "h1, h2, h3, h4, h5, h6") && !listensFor(node, "hover") && node.querySelector("[href^='#']")) return;
+  const label = declaredName(node);
+  const item = { id: idOf(node), role: role === "focusable" ? "clickable" : role, node, states: statesOf(node, role), value: valueOf(node) };
+  const absorbed = nested ? !structured && words.length <= BRIEF_NAME : words.length <= LONGEST_NAME;
+  item.text = label || words || squeeze(inner[0]?.text) || shapeName(node) || iconName(node);
+  item.brief = !label && (!absorbed || !words && nested);
+  if (absorbed && label && words && !label.toLowerCase().includes(words.toLowerCase()) && shownText(node)) item.value ??= words;
+  item.clocks = inner.flatMap((each) => each.clocks ?? []);
+  if (role === "link" && /^https?:/.test(node.href) && !/^#?$/.test(node.getAttribute("href"))) item.href = node.href;
+  if (/^(canvas|draggable|dropzone|slider)$/.test(role) || isDrawn(node, rect) || (!declared && !words && listensFor(node, "press"))) {
+    item.states.push(`at=${Math.round(rect.left)},${Math.round(rect.top)} size=${Math.round(rect.width)}x${Math.round(rect.height)}`);
+  }
+  if (role === "canvas") item.sketch = sketchOf(node);
+  walk.items.length = start;
+  if (item.href && !nested && absorbed && joinLinks(walk.items.at(-1), item)) walk.items.pop();
+  walk.add(item, rect.height || !inner.length ? rect : boxRect(inner[0].box), at);
+  walk.items.push(...(absorbed ? inner.filter((each) => each.role) : inner));
+}
+
+const isDrawn = (node, rect) => node instanceof SVGElement && (node.localName !== "svg" || rect.width > 40);
+
+// A picture and a title that lead to the same place under the same name are one link.
+function joinLinks(before, link) {
+  if (before?.href !== link.href || before.role !== "link" || before.value || link.value) return false;
+  const [short, long] = [before.text, link.text].sort((one, other) => one.length - other.length);
+  if (!short || !long.startsWith(short.replace(/\s*(…|\.{3})$/, ""))) return false;
+  link.text = long;
+  return true;
+}
+
+// A number that changes with what is drawn, so that a stroke counts as a change.
+function sketchOf(canvas) {
+  try {
+    const pen = new OffscreenCanvas(64, 64).getContext("2d", { willReadFrequently: true });
+    pen.imageSmoothingQuality = "high";
+    pen.drawImage(canvas, 0, 0, 64, 64);
+    return pen.getImageData(0, 0, 64, 64).data.reduce((hash, byte) => (hash * 31 + byte) | 0, 0);
+  } catch {
+    return 0; // It is empty, or shows another origin's picture.
+  }
+}

@@ -1,0 +1,45 @@
+// A row of data is one line of cells, followed by its controls. A row that lays out a form is left as it reads.
+
+const MOST_SPANNED = 20;
+
+function addRow(walk, node, rect, at) {
+  const holder = node.closest("table, [role=table], [role=grid], [role=treegrid]");
+  if (!walk.tables.has(holder)) walk.tables.set(holder, { number: walk.tables.size + 1, spanning: [], headed: false });
+  const table = walk.tables.get(holder);
+  const start = walk.items.length;
+  const cells = readCells(walk, node, table.spanning, { ...at, inlineRow: false });
+  const inner = walk.items.slice(start);
+  const fields = !table.headed && inner.some((item) => /^(textbox|searchbox|combobox|listbox|spinbutton)$/.test(item.role));
+  const layout = fields || inner.some((item) => item.table || item.frame || item.gap) || cells.some((text) => text.length > 400);
+  if (layout || !inner.length || cells.length < 2) return;
+  const header = [...node.children].every((cell) => is(cell, "th, [role=columnheader]")) || node.parentElement?.localName === "thead";
+  table.headed ||= header;
+  const text = `| ${cells.map((cell) => cell.replaceAll("|", "\\|")).join(" | ")} |`;
+  walk.items.length = start;
+  walk.add({ text, table: table.number, header, clocks: inner.flatMap((item) => item.clocks ?? []) }, rect, at);
+  walk.items.push(...inner.filter((item) => item.role));
+}
+
+// `spanning` holds, by column, the cells of earlier rows that reach down into this one.
+function readCells(walk, row, spanning, at) {
+  const cells = [];
+  const fillSpanned = () => {
+    while (spanning[cells.length]?.until > row.rowIndex) cells.push(spanning[cells.length].text);
+  };
+  for (const cell of childrenOf(row)) {
+    const first = walk.items.length;
+    walk.line = null;
+    walk.visit(cell, at);
+    if (!(cell instanceof Element) || !cell.checkVisibility()) continue;
+    const read = walk.items.slice(first).filter((item) => !item.brief && !/^(button|checkbox|radio)$/.test(item.role));
+    const text = squeeze(read.map((item) => (item.node && isField(item.node) ? item.value : item.text)).join(" "));
+    fillSpanned();
+    for (let column = 0; column < Math.min(cell.colSpan ?? 1, MOST_SPANNED); column++) {
+      if (cell.rowSpan > 1) spanning[cells.length] = { text: column ? "" : text, until: row.rowIndex + cell.rowSpan };
+      cells.push(column ? "" : text);
+    }
+  }
+  fillSpanned();
+  walk.line = null;
+  return cells;
+}

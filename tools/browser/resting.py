@@ -1,0 +1,36 @@
+"""When a page has come to rest."""
+
+from dataclasses import dataclass
+from typing import TypedDict
+
+QUIET_SECONDS = 0.03
+RESTLESS_SECONDS = 0.6  # A page that only goes on changing or moving for this long is taken to do so for ever.
+TIMER_SECONDS = 2.2
+
+
+class Activity(TypedDict):
+    """What a frame says that it is doing."""
+
+    loading: bool
+    timers: bool  # short ones that the action, or the page's load, has set
+    still: float  # seconds since anything changed or moved
+    download_age: float | None  # seconds since the page asked for a download, told once
+
+
+@dataclass
+class Rest:
+    """Fed with what a page is doing, again and again, until it says that the wait is over."""
+
+    busy_at: float
+    timer_patience: float
+    _asked_at: float | None = None
+
+    def reached(self, now: float, frames: list[Activity] | None) -> bool:
+        """`frames` is None while requests are open, or the page is between two documents."""
+        passed, self._asked_at = now - (self._asked_at or now), now
+        if frames is None or any(frame["loading"] for frame in frames):
+            self.busy_at = now
+        elif self.timer_patience > 0 and any(frame["timers"] for frame in frames):
+            self.busy_at, self.timer_patience = now, self.timer_patience - passed
+        idle = now - self.busy_at
+        return idle > RESTLESS_SECONDS or min([idle, *(frame["still"] for frame in frames or [])]) >= QUIET_SECONDS
