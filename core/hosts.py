@@ -75,12 +75,12 @@ def with_scheme(url: str) -> str:
     url = url.strip()
     if re.match(r"[a-zA-Z][\w+.-]*:(?!\d+([/?#]|$))", url):
         return url
-    return f"{'http' if _is_local(f'http://{url}') else 'https'}://{url}"
+    return f"{'http' if is_local(f'http://{url}') else 'https'}://{url}"
 
 
-def _is_local(url: str) -> bool:
+def is_local(url: str) -> bool:
     name = (host_of(url) or ("", 0))[0]
     try:
-        return ipaddress.ip_address(name).is_private
+        return not ipaddress.ip_address(name).is_global
     except ValueError:
-        return "." not in name or name.endswith((".localhost", ".local"))
+        return "." not in name or name.endswith((".localhost", ".local", ".internal", ".lan"))
