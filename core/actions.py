@@ -31,7 +31,7 @@ OPS: dict[str, Op] = {
     "type": Op("required", "optional", "replace the target's text with value. Dates are YYYY-MM-DD, times HH:MM"),
     "select": Op("required", "required", 'choose the option labelled value; for several, "A | B"'),
     "press": Op("optional", "required", 'press the key in value, such as "Enter" or "Control+a"'),
-    "hover": Op("required", "unused", "move the mouse over the target"),
+    "hover": Op("required", "optional", 'move the mouse over the target, or to "x,y" within it'),
     "drag": Op(
         "optional",
         "required",

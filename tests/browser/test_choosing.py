@@ -178,3 +178,12 @@ async def test_the_browsers_own_validation_is_reported(user, site):
     await user.do("click", "Send")
     assert "would not submit the form: Mail" in user.said
     assert not site.writes
+
+
+async def test_a_clear_field_laid_over_drawn_boxes(user):
+    await user.visit(
+        "<p>_ _ _ _<input id=code aria-label=Code style='opacity:0;position:absolute;left:0' value=Unseen>"
+    )
+    assert "Unseen" not in user.text
+    await user.do("type", "Code", "4821")
+    assert await user.js("code.value") == "4821"

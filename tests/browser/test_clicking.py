@@ -134,3 +134,23 @@ async def test_a_card_that_holds_controls_is_clicked_beside_them(user):
       """)
     await user.do("click", 'clickable "Invoice')
     assert await user.js("hit") == "card"
+
+
+async def test_a_look_alike_is_clicked_again_although_its_row_has_changed(user):
+    row = "<li>{} <b>0</b> <button onclick='this.previousElementSibling.textContent++'>+</button>"
+    await user.visit(row.format("Tea") + row.format("Jam"))
+    await user.act(*[user.step("click", 'in "Jam')] * 3)
+    assert await user.js("[...document.querySelectorAll('b')].map((b) => b.textContent)") == ["0", "3"]
+
+
+async def test_the_mouse_hovers_and_draws_on_a_canvas_and_a_stroke_can_be_undone(user):
+    start = await user.visit("""<body style="margin:0"><canvas id=c></canvas><script>const pen = c.getContext("2d");
+      c.onmousemove = (e) => { window.at = [e.x, e.y]; if (e.buttons) pen.fillRect(e.x, e.y, 9, 9) }</script>""")
+    await user.do("hover", "canvas", "30,40")
+    assert await user.js("at") == [30, 40]
+    await user.do("drag", value="10,10 100,10 100,90")
+    inked = "pen.getImageData(101, 11, 1, 1).data[3] > 0"
+    assert await user.js(inked)
+    assert user.line("canvas").endswith("(changed)")
+    assert await user.go_to(start) == "replay"
+    assert not await user.js(inked)

@@ -85,7 +85,8 @@ class Acting:
             self.done.append(step)  # First, since a step that is held never returns.
             try:
                 ids_hold = self.action.document == self.before.document
-                self._frame = await ops.perform(driver, step, ids_hold, self.previous_url)
+                again = len(self.done) > 1 and self.done[-2].target == step.target
+                self._frame = await ops.perform(driver, step, ids_hold, self.previous_url, again)
             except StepError as error:
                 self.done.pop()
                 self.error = f"Could not {step}: {shorten(driver.secrets.scrub(str(error)), 300)}"

@@ -3,7 +3,6 @@
 import asyncio
 import re
 from contextlib import suppress
-from typing import Any
 from urllib.parse import urljoin
 
 from playwright.async_api import Error as PlaywrightError
@@ -31,12 +30,15 @@ KEY_NAMES = {"ctrl": "Control", "cmd": "Meta", "esc": "Escape", "return": "Enter
 DEFAULT_WAIT, LONGEST_WAIT = 3, 30
 
 
-async def perform(driver: Driver, step: Step, ids_hold: bool, previous_url: str | None = None) -> Frame | None:
+async def perform(
+    driver: Driver, step: Step, ids_hold: bool, previous_url: str | None = None, again: bool = False
+) -> Frame | None:
     """Returns the frame that was acted on. `ids_hold` says whether the step was made on this very document."""
+    known_id = step.target if ids_hold else None
     patience = driver.options.load_timeout + (LONGEST_WAIT if step.op == "wait" else ACTION_MS / 1000)
     try:
         async with asyncio.timeout(patience):
-            target = await locate(driver, step.element, step.target if ids_hold else None) if step.element else None
+            target = await locate(driver, step.element, known_id, again) if step.element else None
             if step.op == "drag":
                 await dragging.drag(driver, target, step, ids_hold)
             elif step.op == "back":
@@ -66,7 +68,7 @@ async def _perform(driver: Driver, op: str, target: Target | None, value: str | 
         case "upload", Target():
             await fields.upload(driver, target, value or "")
         case "hover", Target():
-            await target.handle.hover(**await target.aim(), timeout=ACTION_MS)
+            await target.handle.hover(**await target.aim(value), timeout=ACTION_MS)
         case "press", _:
             await _press(driver, target, value or "")
         case "scroll", _:
@@ -105,7 +107,7 @@ async def _click(driver: Driver, target: Target | None, value: str | None) -> No
         return await driver.page.mouse.click(*point)
     if target is None:
         target, value = await locate_text(driver, value or ""), None
-    how: dict[str, Any] = {"position": {"x": point[0], "y": point[1]}} if point else await target.aim()
+    how = await target.aim(value)
     if value in ("double", "right"):
         how |= {"click_count": 2} if value == "double" else {"button": "right"}
     elif value and not point:

@@ -6,6 +6,7 @@ from typing import Any
 
 from playwright.async_api import ElementHandle, Frame
 
+from ...core.actions import points
 from ...core.errors import StepError
 from ...core.page import Locator
 from ...core.text import quoted
@@ -21,8 +22,10 @@ class Target:
     async def call(self, name: str, *args: Any) -> Any:
         return await scripts.call(self.frame, name, self.handle, *args)
 
-    async def aim(self) -> dict[str, Any]:
-        """Playwright's arguments for a pointer action that reaches the element."""
+    async def aim(self, value: str | None = None) -> dict[str, Any]:
+        """Playwright's arguments for a pointer action that reaches the element, at "x,y" if the value says so."""
+        if chosen := points(value):
+            return {"position": {"x": chosen[0][0], "y": chosen[0][1]}}
         if (parent := self.frame.parent_frame) is not None:
             await Target(parent, await self.frame.frame_element()).aim()
         aim = await self.call("aim")
@@ -30,7 +33,12 @@ class Target:
             raise StepError(f'it is covered by "{aim["cover"]}"')
         if "problem" in aim:
             raise StepError(aim["problem"])
-        return {"force": True} if "force" in aim else {"position": aim}
+        if "force" in aim:
+            return {"force": True}
+        if parent is None:
+            # The mouse arrives first, so that Playwright's wait for a steady element covers what hovering changes.
+            await self.frame.page.mouse.move(*aim["point"])
+        return {"position": {"x": aim["x"], "y": aim["y"]}}
 
     async def point(self, scroll: bool = True) -> tuple[float, float]:
         """The element's middle on the screen."""
@@ -42,10 +50,13 @@ class Target:
         return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
 
 
-async def locate(driver: Driver, locator: Locator, known_id: int | None) -> Target:
-    """By its id while that still means the same element, else by meaning. Never a guess among look-alikes."""
+async def locate(driver: Driver, locator: Locator, known_id: int | None, again: bool = False) -> Target:
+    """By its id while that still means the same element, else by meaning. Never a guess among look-alikes.
+
+    `again` means that the step before acted on this very element, and may well have changed the words around it.
+    """
     # Lists reuse their elements for other rows, so a look-alike is checked against the page as it is now.
-    if locator.context and known_id in driver.sight.elements:
+    if locator.context and not again and known_id in driver.sight.elements:
         frame = driver.sight.elements[known_id][0]
         if frame.is_detached() or await scripts.call(frame, "hasChanged"):
             await driver.look()
@@ -55,7 +66,7 @@ async def locate(driver: Driver, locator: Locator, known_id: int | None) -> Targ
             await driver.look()
         page = driver.sight.page
         line = page.elements.get(known_id or 0)
-        found = [line] if line and _same_kind(line.locator, locator) else page.matches(locator)
+        found = [line] if line and (again or _same_kind(line.locator, locator)) else page.matches(locator)
         if len(found) > 1 and fresh:
             raise StepError(f"{len(found)} elements look like {locator}, and nothing tells them apart")
         if len(found) == 1 and found[0].id is not None:
@@ -81,6 +92,6 @@ async def locate_text(driver: Driver, text: str) -> Target:
     return Target(found[0][0], handle)
 
 
-async def on_screen(driver: Driver, points: Sequence[tuple[float, float]]) -> bool:
+async def on_screen(driver: Driver, path: Sequence[tuple[float, float]]) -> bool:
     width, height = await driver.page.evaluate("[innerWidth, innerHeight]")
-    return all(0 <= x < width and 0 <= y < height for x, y in points)
+    return all(0 <= x < width and 0 <= y < height for x, y in path)

@@ -23,7 +23,7 @@ function aim(target) {
     const hits = points.map((point) => reaches(target, ...point));
     const open = points.filter((_, index) => hits[index] === true);
     const [x, y] = (!declaredRole(target) && open.find((point) => !hitsInnerControl(target, ...point))) || (open[0] ?? []);
-    if (open.length) return { x: x - whole.left - target.clientLeft, y: y - whole.top - target.clientTop };
+    if (open.length) return { x: x - whole.left - target.clientLeft, y: y - whole.top - target.clientTop, point: [x, y] };
     cover ??= hits.find(Boolean);
   }
   if (!cover) return { problem: "it is not visible" };

@@ -122,7 +122,9 @@ const isAnimating = () =>
   });
 
 // Deferred scripts run after the document has been parsed, and before DOMContentLoaded.
-const isStarting = () => document.readyState !== "complete" && performance.getEntriesByType("navigation")[0]?.domContentLoadedEventEnd === 0;
+const isStarting = () =>
+  document.readyState === "loading" ||
+  (document.readyState === "interactive" && performance.getEntriesByType("navigation")[0]?.domContentLoadedEventEnd === 0);
 
 // Answers at once, since timers are slow in a background tab and dead in a sandboxed frame.
 function activity() {

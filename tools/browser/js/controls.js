@@ -9,6 +9,7 @@ function addField(walk, node, role, rect, at, handle = node) {
   const item = { id: idOf(handle), role, node: handle, text: declaredName(node) || (isField(node) ? fieldName(node) : squeeze(node.title)) };
   item.text ||= captionOf(walk, handle, role) || (role === "radio" && node.getAttribute("value")) || node.name || node.id || "";
   Object.assign(item, { states: statesOf(node, role), value: valueOf(node)?.slice(0, LONGEST_VALUE), field: node.name });
+  if (node.localName !== "select" && isSeeThrough(getComputedStyle(node))) item.value = null;
   if (node.localName === "select") item.options = [...node.options].filter((option) => !option.disabled && !option.hidden).map((option) => squeeze(option.label));
   if (node.localName === "textarea" && node.scrollHeight > node.clientHeight + 8) {
     walk.panes.push(node);
@@ -26,6 +27,13 @@ function captionOf(walk, node, role) {
   const after = node.nextSibling?.nodeType === Node.TEXT_NODE ? node.nextSibling.data : "";
   const text = squeeze(/checkbox|radio/.test(role) ? after : before && !before.role && !before.table ? before.text : "");
   return text.length <= 40 ? text : "";
+}
+
+// Terminals and code boxes draw the text themselves, and lay a clear field over it.
+function catchesTyping(node) {
+  if (!is(node, "input:not([type=file]), textarea")) return false;
+  const { left, top, width, height } = node.getBoundingClientRect();
+  return elementAt(left + width / 2, top + height / 2) === node;
 }
 
 // A drop zone keeps its file input out of sight. One in a closed dialog, among other words, is not on offer.
@@ -66,10 +74,12 @@ function mayReveal(node, hoverSelector) {
   return listensFor(node, "hover") && !(node.textContent.trim() || shadowOf(node) ? tooltipOf(node) : false);
 }
 
-function shapeName(node) {
-  if (node instanceof SVGGeometryElement) return `${node.localName} ${node.getAttribute("fill") ?? getComputedStyle(node).fill}`;
+const paintOf = (shape) => shape.getAttribute("fill") ?? getComputedStyle(shape).fill;
+
+function shapeName(node, role) {
+  if (node instanceof SVGGeometryElement) return `${node.localName} ${paintOf(node)}`;
   const { backgroundColor, backgroundImage } = getComputedStyle(node);
-  const plain = !node.childElementCount && !node.title && is(node, "div, span, td") && backgroundImage === "none";
+  const plain = role === "clickable" && !node.childElementCount && !node.title && is(node, "div, span, td") && backgroundImage === "none";
   return plain && !isClear(backgroundColor) ? squeeze(`${iconName(node)} ${backgroundColor}`) : "";
 }
 
@@ -95,7 +105,7 @@ function enclose(walk, node, role, start, rect, at, declared, outer) {
   const label = declaredName(node);
   const item = { id: idOf(node), role: role === "focusable" ? "clickable" : role, node, states: statesOf(node, role), value: valueOf(node) };
   const absorbed = nested ? !structured && words.length <= BRIEF_NAME : words.length <= LONGEST_NAME;
-  item.text = label || words || squeeze(inner[0]?.text) || shapeName(node) || iconName(node);
+  item.text = label || words || squeeze(inner[0]?.text) || shapeName(node, role) || iconName(node);
   item.brief = !label && (!absorbed || !words && nested);
   if (absorbed && label && words && !label.toLowerCase().includes(words.toLowerCase()) && shownText(node)) item.value ??= words;
   item.clocks = inner.flatMap((each) => each.clocks ?? []);
@@ -103,6 +113,7 @@ function enclose(walk, node, role, start, rect, at, declared, outer) {
   if (/^(canvas|draggable|dropzone|slider)$/.test(role) || isDrawn(node, rect) || (!declared && !words && listensFor(node, "press"))) {
     item.states.push(`at=${Math.round(rect.left)},${Math.round(rect.top)} size=${Math.round(rect.width)}x${Math.round(rect.height)}`);
   }
+  if (node instanceof SVGTextElement) item.states.push(`color=${paintOf(node)}`);
   if (role === "canvas") item.sketch = sketchOf(node);
   walk.items.length = start;
   if (item.href && !nested && absorbed && joinLinks(walk.items.at(-1), item)) walk.items.pop();

@@ -77,7 +77,7 @@ function iconName(node) {
     ...[...part.classList].filter((name) => /(icon|^fa|^bi|^mdi|lucide)[-_](?!only|solid|regular|fw|[slx][mgl]$)./i.test(name)),
   ]);
   const href = node.getAttribute("href")?.replace(/^(#|javascript:.*)$/, "");
-  return hints.find(Boolean) || href || squeeze([node.id, ...[...node.classList].slice(0, 3)].join(" "));
+  return hints.find(Boolean) || href || squeeze([node.id, ...[...node.classList].filter((name) => !/hover|focus|state-|dragging/.test(name)).slice(0, 3)].join(" "));
 }
 
 function statesOf(node, role) {
@@ -96,6 +96,7 @@ function statesOf(node, role) {
   const styledAsChosen = !isField(node) && (node.classList.contains("selected") || node.classList.contains("active"));
   add("selected", aria("selected") === "true" || (aria("current") ?? "false") !== "false" || styledAsChosen);
   add("pressed", aria("pressed") === "true");
+  add("multiline", node.localName === "textarea");
   add("multiple", node.multiple);
   add("disabled", node.matches(":disabled") || aria("disabled") === "true");
   add("readonly", node.readOnly || aria("readonly") === "true");

@@ -89,7 +89,7 @@ class Walk {
     if (node.nodeType === Node.TEXT_NODE) return this.text(node, outer);
     if (node.nodeType !== Node.ELEMENT_NODE || SKIPPED_TAGS.has(node.tagName)) return;
     const style = getComputedStyle(node);
-    const seeThrough = isSeeThrough(style) && !is(node, "select, [type=checkbox], [type=radio]");
+    const seeThrough = isSeeThrough(style) && !is(node, "select, [type=checkbox], [type=radio]") && !catchesTyping(node);
     if (style.display === "none" || seeThrough || isClippedAway(style) || style.contentVisibility === "hidden") {
       this.hiddenSeen += 1;
       return addHiddenFileInput(this, node, outer);
@@ -165,7 +165,8 @@ class Walk {
   // Reads what an element holds, and makes a control of it if it acts as one.
   content(node, style, rect, at, outer, declared, shown) {
     const served = (outer.delegated && style.display !== "inline") || (outer.cells && node.localName === "td" && node.textContent.trim());
-    let role = declared ?? (served ? "clickable" : impliedRole(node, style, outer.cursor));
+    let role = declared ?? impliedRole(node, style, outer.cursor) ?? (served ? "clickable" : null);
+    if (served && role === "focusable") role = "clickable";
     // A listener on a list serves its rows, and one on a small table, such as a calendar, its cells.
     if (role === "clickable" && isPicker(node)) [role, at.cells] = [null, true];
     if (role === "clickable" && delegates(node)) [role, at.delegated] = [null, true];
