@@ -147,6 +147,8 @@ class Gate:
         assert window is not None
         held, live, dialog = window.held, window.live, window.dialog
         window.committing, window.held, window.dialog = True, [], None
+        # A page that asks "are you sure" has flagged the action itself.
+        window.flagged |= dialog is not None and dialog.type == "confirm"
         self._committed |= {paused.request.gist for paused in live}
         for paused in _loads_last(live):
             await self._send(paused, window)

@@ -25,6 +25,8 @@ from .tasks import Tasks
 SOCKET_REPLY_SECONDS = 0.5
 # Nothing can pause the messages of a worker's WebSocket, so a worker's script is served with a policy against them.
 NO_SOCKETS = {"name": "Content-Security-Policy", "value": "connect-src http: https: blob: data:"}
+# The pages that such rules name are fetched, and later shown, without being paused.
+SPECULATION_RULES = "application/speculationrules+json"
 
 
 @dataclass(eq=False)
@@ -131,10 +133,19 @@ class Network:
         async def abort() -> None:
             # "Aborted" keeps the page and what was typed into it; any other reason shows an error page.
             await self._send("Fetch.failRequest", request_id, errorReason="Aborted")
+            if paused.request.kind == "Document":
+                await self._close_if_stillborn(frame)
 
         follows = self._redirected.pop(event.get("redirectedRequestId", ""), None)
         paused = Paused(_request(event), frame, release, abort, self._ownership.tab_since(frame), follows)
         await self._decide(paused)
+
+    async def _close_if_stillborn(self, frame: str) -> None:
+        """A new tab whose first load was aborted is never reported by Playwright, so nothing else would close it."""
+        with suppress(PlaywrightError):  # A frame in its parent's process is not a target.
+            target = (await self._cdp.send("Target.getTargetInfo", {"targetId": frame}))["targetInfo"]
+            if target["type"] == "page" and target.get("openerId") and not target["url"]:
+                await self._cdp.send("Target.closeTarget", {"targetId": frame})
 
     async def _on_reply(self, event: dict[str, Any]) -> None:
         request_id, status = event["requestId"], event.get("responseStatusCode")
@@ -143,7 +154,9 @@ class Network:
             paused.answered.set()
             if paused.redirected:
                 self._redirected[request_id] = paused
-        if status and 200 <= status < 300 and _is_worker_script(event):
+        if _headers(event).get("content-type", "").lower().startswith(SPECULATION_RULES):
+            await self._send("Fetch.failRequest", request_id, errorReason="Aborted")
+        elif status and 200 <= status < 300 and _is_worker_script(event):
             # With no body, the server's own is kept. Headers changed by `continueResponse` are not enforced.
             guarded = [*event.get("responseHeaders", []), NO_SOCKETS]
             await self._send("Fetch.fulfillRequest", request_id, responseCode=status, responseHeaders=guarded)
@@ -152,8 +165,7 @@ class Network:
 
     async def _show_as_text(self, paused: Paused, event: dict[str, Any]) -> bool:
         """Answers a page load that brought a PDF with the PDF's text."""
-        request_id = event["requestId"]
-        headers = {header["name"].lower(): header["value"] for header in event.get("responseHeaders", [])}
+        request_id, headers = event["requestId"], _headers(event)
         if paused.status == 200 and paused.request.kind == "Document" and self._documents.is_pdf(headers):
             with suppress(PlaywrightError):
                 reply = await self._cdp.send("Fetch.getResponseBody", {"requestId": request_id})
@@ -173,6 +185,10 @@ class Network:
         except PlaywrightError:
             return False  # The page cancelled the request, or is gone.
         return True
+
+
+def _headers(reply: dict[str, Any]) -> dict[str, str]:
+    return {header["name"].lower(): header["value"] for header in reply.get("responseHeaders", [])}
 
 
 def _is_worker_script(event: dict[str, Any]) -> bool:

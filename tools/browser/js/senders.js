@@ -10,6 +10,15 @@ wrap(window.ServiceWorker?.prototype, "postMessage", waitingAfter(400));
 wrap(Navigator.prototype, "sendBeacon", waitingAfter(150));
 listen.call(window, "click", (event) => event.composedPath().some((node) => node.ping) && awaitHandOver(150), true);
 
+// A page that these rules fetch ahead is loaded without the gate seeing it.
+const RULES = "script[type=speculationrules i]";
+new MutationObserver((records) => {
+  for (const added of records.flatMap((record) => [...record.addedNodes])) {
+    if (added.matches?.(RULES)) added.remove();
+    else if (added.firstElementChild) added.querySelectorAll(RULES).forEach((script) => script.remove());
+  }
+}).observe(document, { childList: true, subtree: true });
+
 // Nothing can pause these. Pages test for them, and fall back on a WebSocket.
 delete window.WebSocketStream;
 delete window.WebTransport;
