@@ -1,6 +1,6 @@
 """The task level: analyze, plan one way or the other, search, and analyze again."""
 
-from typing import Literal
+from typing import Any, Literal
 
 from langgraph.graph import END, START, StateGraph
 from langgraph.runtime import Runtime
@@ -66,4 +66,4 @@ def wired() -> StateGraph[State, Run]:
     return graph
 
 
-AGENT = wired().compile(name="agent")
+AGENT: Any = wired().compile(name="agent")

@@ -1,6 +1,6 @@
 """The search for one subgoal."""
 
-from typing import Literal, get_args
+from typing import Any, Literal, get_args
 
 from langgraph.graph import START, StateGraph
 
@@ -53,4 +53,4 @@ def _wired() -> StateGraph[State, Run]:
     return graph
 
 
-SEARCH = _wired().compile(name="mcts")
+SEARCH: Any = _wired().compile(name="mcts")
