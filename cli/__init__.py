@@ -12,6 +12,7 @@ from ..core.errors import UsageError, WebUncertaintyError
 COMMANDS = {
     "run": ("running", "carry out a task in a browser"),
     "resume": ("running", "take up a run that stopped or waits for an answer"),
+    "report": ("report", "write a run's report as one HTML file"),
     "observe": ("looking", "print a page as the model sees it"),
     "login": ("looking", "sign in by hand, and save the session for later runs"),
 }

@@ -1,0 +1,118 @@
+"""What became of each write and of each request that met the gate, and what the run spent."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from ...core.writes import Hold, Shown, Write
+from .records import Call, Event, Note, Records
+from .story import Move, Stage
+
+FATES = {
+    "sent": "",
+    "failed": "The server refused it or failed.",
+    "unknown": "No reply was seen: it may or may not have taken effect.",
+    "withdrawn": "It was committed, but the page sent nothing.",
+}
+
+
+@dataclass
+class Entry:
+    fate: str  # a write's outcome, or held, dropped, blocked or read
+    action: str = ""
+    requests: list[Shown] = field(default_factory=list)
+    why: str = ""
+    move: Move | None = None
+    count: int = 1
+
+
+def tried_writes(records: Records, stages: Sequence[Stage]) -> list[Entry]:
+    """The journal says what was sent. The events add what was held and never got that far."""
+    unmatched, entries = {write.id: write for write in records.writes}, []
+    held = [(stage, move) for stage in stages for move in stage.moves if move.last("held") or move.last("write")]
+    held.sort(key=lambda each: (stages.index(each[0]), each[1].events[0].seconds))
+    claimed = {(move.last("write") or {}).get("id") for _, move in held}
+    for stage, move in held:
+        write = unmatched.pop((move.last("write") or {}).get("id", ""), None)
+        if write is None and move.last("approved") and not move.last("write"):
+            # The run was cut off inside `commit`, after the journal's entry and before the event.
+            alike = (each for each in unmatched.values() if each.action == move.edge.action and each.id not in claimed)
+            write = unmatched.pop(next((each.id for each in alike), ""), None)
+        entries.append(_committed(write, move) if write else _never_sent(move, stage))
+    return entries + [_committed(write, None) for write in unmatched.values()]
+
+
+def _committed(write: Write, move: Move | None) -> Entry:
+    why = FATES[write.outcome] or ("A sign-in." if write.sign_in else "")
+    return Entry(write.outcome, write.action, write.requests, why, move)
+
+
+def _never_sent(move: Move, stage: Stage) -> Entry:
+    hold: Hold = move.last("held") or Hold()
+    latest = next((event for event in reversed(move.events) if event.held or event.read), None)
+    if latest and latest.read:
+        fate, why = "read", "The model took it for a read, so it passed."
+    elif move.edge.score is not None:
+        fate, why = "dropped", move.edge.reason
+    elif stage.last("outcome"):
+        better = move.edge.imagined is not None and not any(event.stopped for event in move.events)
+        fate, why = "dropped", "Another action was imagined to be better." if better else "The search ended first."
+    else:
+        fate, why = "held", "It was still at the gate when the record ends."
+    return Entry(fate, move.edge.action, hold.requests, why, move)
+
+
+def other_requests(notes: Sequence[Note], writes: Sequence[Entry]) -> list[Entry]:
+    """The journal's notes that no row of `writes` accounts for. Alike ones are counted."""
+
+    def accounts_for(entry: Entry, note: Note) -> bool:
+        same = any((request.method, request.url) == (note.method, note.url) for request in entry.requests)
+        if note.kind == "dropped":
+            return same and (entry.fate == "held" or (entry.fate == "dropped" and note.why[:200] == entry.why[:200]))
+        return same and note.kind == entry.fate
+
+    entries: dict[tuple[str, ...], Entry] = {}
+    for note in notes:
+        if not any(accounts_for(entry, note) for entry in writes):
+            key = note.kind, note.method, note.url.partition("?")[0], note.why
+            entries.setdefault(key, Entry(note.kind, requests=[note], why=note.why, count=0)).count += 1
+    return list(entries.values())
+
+
+@dataclass
+class Spent:
+    role: str
+    model: str
+    calls: int
+    input_tokens: int
+    output_tokens: int
+    cost: float | None
+    seconds: float
+
+
+def by_role(calls: Sequence[Call]) -> list[Spent]:
+    groups: dict[tuple[str, str], list[Call]] = defaultdict(list)
+    for call in calls:
+        groups[call.role, call.model].append(call)
+    return [
+        Spent(
+            role,
+            model,
+            len(group),
+            sum(call.input_tokens for call in group),
+            sum(call.output_tokens for call in group),
+            None if any(call.cost is None for call in group) else sum(call.cost or 0 for call in group),
+            sum(call.seconds for call in group),
+        )
+        for (role, model), group in groups.items()
+    ]
+
+
+def by_node(events: Sequence[Event]) -> list[tuple[str, int, float]]:
+    """Each node's runs and seconds, the slowest first. An event's time is that of its end."""
+    runs, seconds, clock = Counter[str](), defaultdict[str, float](float), 0.0
+    for event in events:
+        runs[event.node] += 1
+        seconds[event.node] += max(event.seconds - clock, 0)
+        clock = max(clock, event.seconds)
+    return sorted(((node, runs[node], seconds[node]) for node in runs), key=lambda each: -each[2])

@@ -1,0 +1,187 @@
+"""A run's events, grouped into stages, each with its search tree. The tree is replayed, so a killed run has one too."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from ...core.tree import Ref
+from .records import Edge, Event
+
+EXPANDING = ("expand", "conactu")
+
+
+@dataclass
+class Part:
+    """Whatever has events behind it."""
+
+    id: str
+    events: list[Event] = field(default_factory=list)
+    before: str | None = None  # the screenshot of the page on which it began
+
+    def last(self, name: str) -> Any:
+        """The latest value that one of its events gave that field."""
+        values = (getattr(event, name) for event in reversed(self.events))
+        return next((value for value in values if value not in (None, [])), None)
+
+    @property
+    def calls(self) -> list[str]:
+        return [call for event in self.events for call in event.calls]
+
+    @property
+    def picture(self) -> str | None:
+        return self.last("screenshot") or self.before
+
+
+@dataclass(kw_only=True)
+class Move(Part):
+    edge: Edge
+    proposed_in: list[str] = field(default_factory=list)  # model calls
+    turn: int | None = None  # it was the nth to be scored
+
+
+@dataclass
+class Row:
+    move: Move
+    rails: list[bool]  # for each level down to its own: whether a sibling follows
+    has_children: bool
+
+
+@dataclass(kw_only=True)
+class Stage(Part):
+    """An analysis and what came of it: a subgoal's search, a question, or the end of an attempt."""
+
+    attempt: int
+    number: int | None = None  # of the subgoal
+    pages: dict[int, list[Move]] = field(default_factory=dict)
+
+    @property
+    def kind(self) -> str:
+        nodes = {event.node for event in self.events}
+        named = (("subgoal", self.number), ("ending", "conclude" in nodes), ("question", "ask_user" in nodes))
+        return next((kind for kind, fits in named if fits), "analysis")
+
+    @property
+    def planned(self) -> Event | None:
+        return next((event for event in reversed(self.events) if event.mode and event.u_plan is not None), None)
+
+    @property
+    def moves(self) -> list[Move]:
+        return [move for moves in self.pages.values() for move in moves]
+
+    def rows(self, page: int = 0, rails: Sequence[bool] = ()) -> Iterator[Row]:
+        moves = self.pages.get(page, [])
+        for move in moves:
+            child, own = move.edge.child, [*rails, move is not moves[-1]]
+            below = list(self.rows(child, own)) if child is not None and child > page else []
+            yield Row(move, own, bool(below))
+            yield from below
+
+    def move(self, ref: Ref | None) -> Move | None:
+        moves = self.pages.get(ref.node, []) if ref else []
+        return moves[ref.edge] if ref and ref.edge is not None and 0 <= ref.edge < len(moves) else None
+
+    def path(self, page: int) -> list[Move]:
+        """The moves from the root down to that page."""
+        above = ((at, move) for at, moves in self.pages.items() for move in moves if at < page)
+        found = next(((at, move) for at, move in above if move.edge.child == page), None)
+        return [*self.path(found[0]), found[1]] if found else []
+
+
+def tell(events: Sequence[Event]) -> list[Stage]:
+    stages: list[Stage] = []
+    attempt, subgoals, picture = 1, 0, None
+    for group in _grouped(events):
+        stage = Stage(f"s{len(stages)}", attempt=attempt, before=picture)
+        if any(event.mode for event in group):
+            stage.number = subgoals = subgoals + 1
+        _Replay(stage).play(group)
+        stages.append(stage)
+        attempt += stage.kind == "ending"
+        picture = _picture_at_end(stage, group)
+    return stages
+
+
+def _grouped(events: Sequence[Event]) -> list[list[Event]]:
+    groups: list[list[Event]] = []
+    for event in events:
+        # An analysis that is run again after a crash begins no new stage.
+        if not groups or (event.node == "analyze" and groups[-1][-1].node != "analyze"):
+            groups.append([])
+        groups[-1].append(event)
+    return groups
+
+
+def _picture_at_end(stage: Stage, events: list[Event]) -> str | None:
+    """A search ends on the page that its chosen path leads to, which need not be the last that it saw."""
+    left = next((event for event in reversed(events) if event.node == "mcts"), None)
+    if left is None:
+        return stage.picture
+    there = [move for move in stage.moves if move.turn and move.last("url") == left.url]
+    kept = [move for move in there if move.edge.branch == "accept" or move.last("write")]
+    if left.path and kept:
+        done = [move for move in kept if move.last("write") or left.outcome == "done"]
+        return max(done or kept, key=lambda move: (0 if done else move.edge.score or 0, move.turn)).picture
+    return stage.picture if left.url == next((event.url for event in events if event.url), None) else None
+
+
+class _Replay:
+    def __init__(self, stage: Stage) -> None:
+        self._stage = stage
+        self._cursor: Ref | None = None
+        self._expansion: list[str] | None = None
+
+    def play(self, events: list[Event]) -> None:
+        for event in events:
+            if event.node == "select" or event.at:
+                self._cursor = event.at
+            if event.node in EXPANDING:
+                self._expand(event)
+            elif event.node == "mcts":
+                self._finish(event)
+            elif event.node != "conclude" and (move := self._stage.move(self._cursor)):
+                self._try(move, event)
+            elif event.node != "select":
+                self._stage.events.append(event)
+
+    def _expand(self, event: Event) -> None:
+        stage, page = self._stage, self._cursor.node if self._cursor else 0
+        if event.node == "expand":
+            self._expansion = event.calls
+        # An expansion that gave no candidate has no row to stand behind, so its page shows it.
+        if event.stopped or event.candidates == []:
+            owner = next(reversed(stage.path(page)), stage)
+            owner.events.append(event.model_copy(update={"calls": self._expansion or []}))
+        if event.candidates is None or self._expansion is None:
+            return
+        moves, before = stage.pages.setdefault(page, []), next(reversed(stage.path(page)), stage).picture
+        for old in moves:
+            old.edge.closed = old.edge.closed or old.edge.score is None
+        for candidate in event.candidates:
+            edge = candidate.model_copy(update={"eu": event.eu, "au": event.au})
+            name = f"{stage.id}-{page}-{len(moves)}"
+            moves.append(Move(name, before=before, edge=edge, proposed_in=[*self._expansion, *event.calls]))
+        self._expansion = None  # A `conactu` that is run again after a crash adds nothing.
+
+    def _try(self, move: Move, event: Event) -> None:
+        stage, edge = self._stage, move.edge
+        if event.node == "backprop" and self._cursor:
+            for each, counts in zip(reversed([*stage.path(self._cursor.node), move]), event.path[::-1], strict=False):
+                each.edge.n, each.edge.q = counts["n"], counts["q"]
+        elif event.node != "select":
+            move.events.append(event)
+        for name in ("score", "reason", "branch", "child", "imagined", "prediction"):
+            if (value := getattr(event, name)) is not None:
+                setattr(edge, name, value)
+        if event.branch and move.turn is None:
+            move.turn = 1 + sum(each.turn is not None for each in stage.moves)
+
+    def _finish(self, event: Event) -> None:
+        """The search's own account of its tree, where there is one, beats the replay."""
+        stage, self._cursor = self._stage, None
+        stage.events.append(event)
+        for page, drawn in enumerate(event.tree or []):
+            moves = stage.pages.setdefault(page, [])
+            for index, edge in enumerate(drawn.edges):
+                if index == len(moves):
+                    moves.append(Move(f"{stage.id}-{page}-{index}", edge=edge))
+                moves[index].edge = edge
