@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
+from pydantic import BaseModel, ConfigDict, Field, NonNegativeFloat, field_validator, model_validator
 
 from .hosts import parse_host
 
@@ -27,7 +27,7 @@ class ModelOptions(BaseModel):
     extra_body: dict[str, object] = Field(
         default={}, description="KEY=JSON: added to each request, such as enable_thinking=false."
     )
-    price: dict[str, tuple[float, float]] = Field(
+    price: dict[str, tuple[NonNegativeFloat, NonNegativeFloat]] = Field(
         default={}, description="NAME=[IN,OUT]: a model's price in USD per million tokens."
     )
 
