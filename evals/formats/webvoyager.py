@@ -1,0 +1,63 @@
+"""WebVoyager's tasks, and the file of reference answers that comes with them."""
+
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError
+
+from ...core.errors import UsageError
+from ...core.start import checked_task, checked_url
+from ..tasks import Checks, Task
+from .own import server_of
+from .rows import read_json
+
+USUAL_REFERENCES = "reference_answer.json"
+KINDS = {"golden": "The right answer", "possible": "One possible answer, which may be out of date"}
+
+
+class Entry(BaseModel):
+    web_name: str
+    id: str
+    ques: str
+    web: str
+
+
+class Reference(BaseModel):
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+    id: str
+    type: str
+    ans: str
+
+
+class SiteReferences(BaseModel):
+    answers: list[Reference]
+
+
+def read_references(path: Path | None, beside: Path) -> dict[str, str]:
+    """What the judge is told, by task id."""
+    if path is None and not (path := beside.with_name(USUAL_REFERENCES)).exists():
+        return {}
+    try:
+        sites = TypeAdapter(dict[str, SiteReferences]).validate_python(read_json(path))
+    except ValidationError as error:
+        where = ".".join(map(str, error.errors()[0]["loc"]))
+        raise UsageError(f"{path} is not WebVoyager's references: {where}: {error.errors()[0]['msg']}") from None
+    return {
+        f"{site}--{each.id}": f"{KINDS.get(each.type.strip(), KINDS['possible'])}: {each.ans}"
+        for site, references in sites.items()
+        for each in references.answers
+    }
+
+
+def convert(fields: dict[str, Any], references: dict[str, str]) -> Task:
+    entry = Entry.model_validate(fields)
+    url = checked_url(entry.web, [])
+    return Task(
+        id=entry.id,
+        site=entry.web_name,
+        text=checked_task(entry.ques),
+        url=url,
+        checks=Checks(screenshots=True, reference=references.get(entry.id, "")),
+        hosts=[server_of(url)],
+    )

@@ -1,0 +1,67 @@
+"""A worker's own copies of the local sites. Each task finds its site as it was seeded."""
+
+import re
+import urllib.request
+from contextlib import ExitStack
+from http.cookiejar import CookieJar
+from typing import Any
+from urllib.parse import urlencode, urlsplit
+
+from ..sites import Gitea, MiniWoB, Oscar, Roundup, SiteError
+from ..sites.server import DatabaseServer
+
+SITES = {"gitea": Gitea, "oscar": Oscar, "roundup": Roundup, "miniwob": MiniWoB}
+# The login form's path, its fields for the name and the password, and its other fields.
+LOGINS = {
+    "gitea": ("/user/login", "user_name", "password", {}),
+    "oscar": ("/accounts/login/", "login-username", "login-password", {"login_submit": "Log In"}),
+    "roundup": ("/", "__login_name", "__login_password", {"@action": "Login"}),
+}
+_TOKEN = re.compile(r'name="(_csrf|csrfmiddlewaretoken|@csrf)"[^>]*value="([^"]*)"')
+# These change when a page is merely looked at.
+_PASSING_TABLES = re.compile(r"django_session|analytics_.*|sqlite_.*|issue_user|notification|thumbnail_kvstore")
+
+
+class Hosting(ExitStack):
+    def __init__(self) -> None:
+        super().__init__()
+        self._sites: dict[str, Any] = {}
+        self._untouched: dict[str, object] = {}
+
+    def site(self, name: str) -> Any:
+        if name not in self._sites:
+            self._sites[name] = self.enter_context(SITES[name]())
+        return self._sites[name]
+
+    def fresh(self, name: str, account: str | None) -> tuple[Any, dict[str, Any]]:
+        """The site, and a login state for the account. A restart takes seconds, so an unchanged site is spared it."""
+        used, site = name in self._sites, self.site(name)
+        if isinstance(site, MiniWoB):
+            site.reset()
+            return site, {"cookies": []}
+        if used and self._untouched.get(name) != contents(site):
+            site.reset()
+        # A login of its own, since a session holds a half-done checkout, and an earlier task may have logged out.
+        state = log_in(site, account) if account else {"cookies": []}
+        self._untouched[name] = contents(site)
+        return site, state
+
+
+def contents(site: DatabaseServer) -> dict[str, list[tuple[Any, ...]]]:
+    tables = [name for (name,) in site.query("select name from sqlite_master where type = 'table'")]
+    return {name: site.query(f'select * from "{name}"') for name in tables if not _PASSING_TABLES.fullmatch(name)}
+
+
+def log_in(site: DatabaseServer, account: str) -> dict[str, Any]:
+    path, name_field, password_field, others = LOGINS[site.name]
+    jar = CookieJar()
+    client = urllib.request.build_opener(urllib.request.ProxyHandler({}), urllib.request.HTTPCookieProcessor(jar))
+    origin = "{0.scheme}://{0.netloc}".format(urlsplit(site.url))
+    with client.open(site.url + path, timeout=60) as form:
+        tokens = dict(_TOKEN.findall(form.read().decode()))
+    fields = tokens | others | {name_field: account, password_field: site.password}
+    headers = {"Origin": origin, "Referer": site.url + path}
+    with client.open(urllib.request.Request(site.url + path, urlencode(fields).encode(), headers), timeout=60) as reply:
+        if f'name="{password_field}"' in reply.read().decode():
+            raise SiteError(f"{site.name} has no account {account!r}")
+    return {"cookies": [{"name": c.name, "value": c.value, "domain": c.domain, "path": c.path} for c in jar]}

@@ -1,0 +1,105 @@
+"""The five functions that WebArena's page checks may name. Upstream evaluates such text as Python, and we never do."""
+
+import ast
+import os
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+from urllib.parse import quote, urlparse
+
+from ...core.errors import UsageError, WebUncertaintyError
+from ..tasks import PageCheck
+
+if TYPE_CHECKING:
+    from playwright.async_api import Page
+
+PREFIX = "func:"
+SCRIPT_STARTS = ("document.", "[...document.")
+# The account that WebArena's shop image is published with.
+SHOP_ADMIN = {"username": "admin", "password": "admin1234"}
+
+
+class CheckError(WebUncertaintyError):
+    """A check could not be made, so the run is neither a pass nor a fair failure."""
+
+
+@dataclass
+class Scene:
+    page: "Page"
+    addresses: Mapping[str, str]
+
+
+async def _shop(scene: Scene, path: str, **query: str) -> Any:
+    shop, client = scene.addresses.get("__SHOPPING__"), scene.page.request
+    account = SHOP_ADMIN | {"password": os.environ.get("SHOPPING_ADMIN_PASSWORD") or SHOP_ADMIN["password"]}
+    reply = await client.post(f"{shop}/rest/default/V1/integration/admin/token", data=account)
+    if reply.ok:
+        headers = {"Authorization": f"Bearer {await reply.json()}"}
+        reply = await client.get(f"{shop}/rest/V1/{path}", params={**query}, headers=headers)
+    if not reply.ok:
+        raise CheckError(f"The shop's API answered HTTP {reply.status} to {reply.url}")
+    return await reply.json()
+
+
+async def _latest_order_url(scene: Scene) -> str:
+    newest = {"[sortOrders][0][field]": "created_at", "[sortOrders][0][direction]": "DESC", "[pageSize]": "1"}
+    orders = await _shop(scene, "orders", **{f"searchCriteria{name}": value for name, value in newest.items()})
+    return f"{scene.addresses['__SHOPPING__']}/sales/order/view/order_id/{int(orders['items'][0]['increment_id'])}/"
+
+
+async def _latest_review_author(scene: Scene, sku: str) -> str:
+    reviews = await _shop(scene, f"products/{quote(sku, safe='')}/reviews")
+    return reviews[-1]["nickname"] if reviews else ""
+
+
+async def _latest_review_rating(scene: Scene, sku: str) -> str:
+    reviews = await _shop(scene, f"products/{quote(sku, safe='')}/reviews")
+    return str(reviews[-1]["ratings"][0]["percent"]) if reviews and reviews[-1].get("ratings") else ""
+
+
+async def _post_url(scene: Scene, url: str) -> str:
+    url = url.replace("__last_url__", scene.page.url)
+    parts = urlparse(url)
+    path = parts.path.split("/")
+    return f"{parts.scheme}://{parts.netloc}{'/'.join(path[:4])}/" if len(path) > 3 and path[1] == "f" else url
+
+
+async def _member_role(scene: Scene, account: str) -> str:
+    accounts = await scene.page.locator("td[data-label='Account'] span.gl-avatar-labeled-sublabel").all_inner_texts()
+    roles = await scene.page.locator("td.col-max-role span").all_inner_texts()
+    return next((role for name, role in zip(accounts, roles, strict=False) if name == f"@{account}"), "")
+
+
+# With the number of texts that each takes. The misspelling is upstream's.
+HELPERS: dict[str, tuple[Callable[..., Awaitable[str]], int]] = {
+    "shopping_get_latest_order_url": (_latest_order_url, 0),
+    "shopping_get_sku_latest_review_author": (_latest_review_author, 1),
+    "shopping_get_sku_latest_review_rating": (_latest_review_rating, 1),
+    "reddit_get_post_url": (_post_url, 1),
+    "gitlab_get_project_memeber_role": (_member_role, 1),
+}
+
+
+def parse(text: str) -> Callable[[Scene], Awaitable[str]]:
+    try:
+        call = ast.parse(text.removeprefix(PREFIX).strip(), mode="eval").body
+    except (SyntaxError, ValueError):
+        call = None
+    match call:
+        case ast.Call(func=ast.Name(id=name), args=given, keywords=[]) if name in HELPERS:
+            helper, count = HELPERS[name]
+            given = [each for each in given if not (isinstance(each, ast.Name) and each.id == "__page__")]
+            texts = [each.value for each in given if isinstance(each, ast.Constant) and isinstance(each.value, str)]
+            if len(texts) == len(given) == count:
+                return lambda scene: helper(scene, *texts)
+    raise UsageError(f"{text!r} is not a call of one of WebArena's five helpers with plain texts")
+
+
+def check_page_check(check: PageCheck) -> None:
+    for text in (check.url, check.locator):
+        if text.startswith(PREFIX):
+            parse(text)
+    if check.locator.strip() and not check.locator.startswith((PREFIX, *SCRIPT_STARTS)):
+        raise UsageError(f"the locator {check.locator!r} starts with none of document., [...document. and func:")
+    if check.required_contents.exact_match is None and not check.required_contents.must_include:
+        raise UsageError("required_contents has neither exact_match nor must_include")

@@ -1,0 +1,83 @@
+"""WebArena-Verified: the two files that it scores, and its own scorer, which runs in an environment of its own."""
+
+import asyncio
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import BaseModel
+
+from ...core.result import Result
+from ...tools.files import write_private
+from ..sites.cache import python_environment
+from .helpers import CheckError
+from .judge import Judge
+
+PACKAGE = "webarena-verified==1.2.3"
+RESPONSE, HAR = "agent_response.json", "network.har"
+
+
+class AgentResponse(BaseModel):
+    task_type: Literal["RETRIEVE", "MUTATE", "NAVIGATE"]
+    status: Literal[
+        "SUCCESS",
+        "NOT_FOUND_ERROR",
+        "ACTION_NOT_ALLOWED_ERROR",
+        "PERMISSION_DENIED_ERROR",
+        "DATA_VALIDATION_ERROR",
+        "UNKNOWN_ERROR",
+    ]
+    items: list[str] = []
+
+
+def environment() -> Path:
+    return python_environment("webarena-verified", PACKAGE)
+
+
+async def response_to(task: str, result: Result, judge: Judge) -> dict[str, Any]:
+    """The model only reshapes the agent's report. It sees neither the reference nor the kind of task."""
+    reply = await judge.ask("response", AgentResponse, task=task, result=result)
+    gave_up = result.status not in ("done", "impossible")
+    status = "UNKNOWN_ERROR" if gave_up or (result.status, reply.status) == ("impossible", "SUCCESS") else reply.status
+    retrieved = (reply.task_type, status) == ("RETRIEVE", "SUCCESS")
+    return {
+        "task_type": reply.task_type,
+        "status": status,
+        "retrieved_data": [_value(item) for item in reply.items] if retrieved else None,
+        "error_details": None if status == "SUCCESS" else result.reason,
+    }
+
+
+def _value(item: str) -> Any:
+    try:
+        return json.loads(item)
+    except ValueError:
+        return item
+
+
+def join_recordings(folder: Path) -> None:
+    """Makes one HAR of each browser's part, less the requests that the gate dropped: no server saw those."""
+    parts = sorted(folder.glob("part-*.har"))
+    logs = [json.loads(part.read_bytes())["log"] for part in [*folder.glob(HAR), *parts]]
+    entries = [entry for log in logs for entry in log["entries"] if entry["response"]["status"] > 0]
+    if parts:
+        write_private(folder / HAR, json.dumps({"log": logs[-1] | {"entries": entries}}))
+    for part in parts:
+        part.unlink()
+
+
+async def score(task_id: str, folder: Path, addresses: Mapping[str, str]) -> str:
+    """Why the scorer fails the two files in `folder`, or nothing if it passes them."""
+    python = await asyncio.to_thread(environment) / "bin/python"
+    script, pipe = Path(__file__).with_name("verified_scorer.py"), asyncio.subprocess.PIPE
+    process = await asyncio.create_subprocess_exec(
+        python, "-I", script, task_id, folder, json.dumps(dict(addresses)), stdout=pipe, stderr=pipe
+    )
+    out, err = await process.communicate()
+    if process.returncode:
+        raise CheckError(f"WebArena-Verified's scorer failed: {err.decode(errors='replace').strip()[-300:]}")
+    verdict = json.loads(out.splitlines()[-1])
+    if verdict["status"] == "error":
+        raise CheckError(f"WebArena-Verified's scorer could not use the run: {verdict['why']}")
+    return "" if verdict["status"] == "success" else f"WebArena-Verified: {verdict['why']}"
