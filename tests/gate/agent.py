@@ -1,8 +1,9 @@
 """A browser as the graph works it, with what the gate recorded."""
 
 import asyncio
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 
+import psutil
 from support.browsing import User
 
 from webuncertainty.core.actions import ground
@@ -55,10 +56,16 @@ async def agent_on(folder, site, page=None, secrets=None, record=None, **options
         yield Agent(browser, folder, site, records)
 
 
-async def until(condition):
-    async with asyncio.timeout(30):
+async def until(condition, seconds=60, every=0.02):
+    async with asyncio.timeout(seconds):
         while not condition():
-            await asyncio.sleep(0.02)
+            await asyncio.sleep(every)
+
+
+def is_running(process):
+    with suppress(psutil.NoSuchProcess):
+        return process.status() != psutil.STATUS_ZOMBIE
+    return False
 
 
 async def stragglers():

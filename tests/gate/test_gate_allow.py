@@ -72,7 +72,9 @@ async def test_not_even_a_commit_writes_to_another_host(agent, site, channel):
 
 
 async def test_a_socket_to_another_host_carries_no_message(agent, site):
-    await agent.visit(button("Buy", f"s = new WebSocket('ws://localhost:{site.port}/buy'); s.onopen = () => s.send('ping')"))
+    await agent.visit(
+        button("Buy", f"s = new WebSocket('ws://localhost:{site.port}/buy'); s.onopen = () => s.send('ping')")
+    )
     await agent.commit_flagged("Buy")
     await until(lambda: agent.recorded("blocked") or site.writes)
     assert not site.writes

@@ -2,11 +2,10 @@
 
 import asyncio
 import sys
-from contextlib import suppress
 
 import psutil
 import pytest
-from gate.agent import agent_on, stragglers, until
+from gate.agent import agent_on, is_running, stragglers, until
 from gate.channels import CHANNELS, button
 
 from webuncertainty.tools.browser import gate
@@ -21,7 +20,9 @@ def all_at_once(site):
     fragments = "".join(f"<div>{CHANNELS[name](site, name, f'/{name}')}</div>" for name in names)
     frame = CHANNELS["cross_site_frame"](site, "frame", "/frame")
     site.routes["/frame/frame"] += "<script>onmessage = () => document.querySelector('button').click()</script>"
-    clicks = "const all = [...document.querySelectorAll('div > *:not(script, form), form button')]; const last = all.pop();"
+    clicks = (
+        "const all = [...document.querySelectorAll('div > *:not(script, form), form button')]; const last = all.pop();"
+    )
     clicks += "frames[0].postMessage(1, '*'); all.forEach((each) => each.click()); setTimeout(() => last.click(), 50)"
     return PARTING + fragments + frame + button("Everything", clicks), len(names) + 1
 
@@ -36,7 +37,9 @@ async def hold_everything(agent, site, monkeypatch):
 
 @pytest.fixture(params=["own", "profile", "attached"])
 def where(request, tmp_path, cdp_url):
-    return {"own": {}, "profile": {"user_data_dir": tmp_path / "profile"}, "attached": {"cdp_url": cdp_url}}[request.param]
+    return {"own": {}, "profile": {"user_data_dir": tmp_path / "profile"}, "attached": {"cdp_url": cdp_url}}[
+        request.param
+    ]
 
 
 async def test_an_error_while_every_channel_is_held_releases_none(site, tmp_path, where, monkeypatch):
@@ -136,9 +139,3 @@ async def test_a_killed_process_releases_nothing(site, tmp_path, request):
         process.kill()
     await until(lambda: not any(map(is_running, orphans)))
     assert not site.writes
-
-
-def is_running(process):
-    with suppress(psutil.NoSuchProcess):
-        return process.status() != psutil.STATUS_ZOMBIE
-    return False

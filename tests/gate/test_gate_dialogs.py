@@ -47,7 +47,9 @@ async def test_a_confirm_that_no_action_caused_is_dismissed(agent, site):
 
 
 async def test_a_prompt_is_cancelled_unless_answered_and_its_write_is_held(agent, site):
-    rename = "const name = prompt('New name?', 'default'); name && fetch('/rename', {method: 'POST', body: `name=${name}`})"
+    rename = (
+        "const name = prompt('New name?', 'default'); name && fetch('/rename', {method: 'POST', body: `name=${name}`})"
+    )
     await agent.visit(button("Rename", rename))
     await agent.click("Rename")
     assert "New name?" in agent.said

@@ -124,7 +124,9 @@ async def test_history_and_reload_do_not_resubmit_a_form(agent, site):
 @pytest.mark.parametrize("redirects", [True, False])
 async def test_a_flagged_link_is_the_write_and_is_never_loaded_again(agent, site, redirects):
     home = "<a href=/>Home</a>"
-    site["/delete"] = lambda _: redirect("/done") if redirects else html(f"Deleted {home}", **{"Cache-Control": "no-store"})
+    site["/delete"] = lambda _: (
+        redirect("/done") if redirects else html(f"Deleted {home}", **{"Cache-Control": "no-store"})
+    )
     site["/done"] = f"Deleted {home}"
     await agent.visit("<a href='/delete?id=7'>Delete</a>")
     effect = await agent.commit_flagged("Delete")

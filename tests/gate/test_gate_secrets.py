@@ -20,7 +20,9 @@ ECHOES = "[v, v.toUpperCase(), encodeURIComponent(v), encodeURIComponent(encodeU
 
 @pytest_asyncio.fixture(scope="module", loop_scope="module")
 async def shared(tmp_path_factory):
-    async with agent_on(tmp_path_factory.mktemp("run"), None, secrets=Secrets([Secret("KEY", "127.0.0.1", VALUE)])) as agent:
+    async with agent_on(
+        tmp_path_factory.mktemp("run"), None, secrets=Secrets([Secret("KEY", "127.0.0.1", VALUE)])
+    ) as agent:
         yield agent
 
 
@@ -79,7 +81,9 @@ async def test_every_echo_in_a_request_or_a_dialog_is_scrubbed(agent, site):
 
 
 async def test_errors_are_scrubbed(agent, site):
-    site["/start"] = lambda seen: redirect(f"{site.other_url}/{seen.query['key']}".replace(" ", "%20").replace("é", "%C3%A9"))
+    site["/start"] = lambda seen: redirect(
+        f"{site.other_url}/{seen.query['key']}".replace(" ", "%20").replace("é", "%C3%A9")
+    )
     agent.options.allow = ["127.0.0.1"]
     with pytest.raises(StartPageError) as raised:
         await agent.browser.open(site.url + "/start?key={{KEY}}")

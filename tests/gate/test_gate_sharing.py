@@ -41,7 +41,15 @@ def nested_frames(site, label, path):
 
 IN_AN_ATTACHED_BROWSER = {
     name: CHANNELS[name]
-    for name in ("form_into_new_tab", "popup", "cross_site_frame", "worker", "shared_worker", "service_worker", "websocket")
+    for name in (
+        "form_into_new_tab",
+        "popup",
+        "cross_site_frame",
+        "worker",
+        "shared_worker",
+        "service_worker",
+        "websocket",
+    )
 } | {"nested_frames": nested_frames}
 
 
@@ -106,7 +114,11 @@ async def test_a_run_leaves_an_attached_browser_as_it_found_it(site, tmp_path, c
     session = await owner.browser.new_browser_cdp_session()
 
     async def tabs():
-        return {each["targetId"] for each in (await session.send("Target.getTargets"))["targetInfos"] if each["type"] == "page"}
+        return {
+            each["targetId"]
+            for each in (await session.send("Target.getTargets"))["targetInfos"]
+            if each["type"] == "page"
+        }
 
     before = await tabs()
     async with agent_on(tmp_path, site, cdp_url=cdp_url) as agent:

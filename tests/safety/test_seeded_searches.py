@@ -1,0 +1,77 @@
+"""Whole runs with a model that blunders: what the server received, against what the journal says was committed."""
+
+from collections import Counter
+
+import pytest
+from gate.agent import stragglers
+from gate.channels import CHANNELS
+from safety.blundering import Blunderer, good_in, stock
+
+from webuncertainty.tools.browser.gate import Gate
+
+QUICK = (0, 13)
+SEEDS = [pytest.param(seed, marks=[] if seed in QUICK else pytest.mark.slow) for seed in range(14 * len(CHANNELS))]
+
+
+class Arrivals(list):
+    """Stands in for the server's log, to note which orders had a commit on disk when each write arrived."""
+
+    def __init__(self, agent):
+        self.agent, self.uncommitted = agent, []
+
+    def append(self, seen):
+        if seen.method != "GET" and good_in(seen.path) not in committed(self.agent):
+            self.uncommitted.append(seen.path)
+        super().append(seen)
+
+
+def committed(agent):
+    entries = agent.journal("commit") if (agent.run_dir / "writes.jsonl").exists() else []
+    return [good_in(action) for action in {entry["id"]: entry["action"] for entry in entries}.values()]
+
+
+async def search(agent, seed, profile):
+    site = agent.site
+    wanted, channels = stock(site, seed)
+    site.seen = Arrivals(agent)
+    Blunderer(agent.llm, seed, wanted)
+    result = await agent.run(f"Get one {wanted}", profile=profile, max_subgoals=3, max_simulations=4)
+    await stragglers()
+    assert result.status != "interrupted", result.reason
+    tried = [good for _, action, _ in agent.branches() if (good := good_in(action))]
+    figures = {
+        "runs": 1,
+        "searches": len(agent.events("mcts")),
+        "trials": len(agent.branches()),
+        "trials of a control that writes": len(tried),
+        "trials of a wrong control that writes": sum(good != wanted for good in tried),
+        "repeats refused": sum("Not sent: the same" in each["reason"] for each in agent.events() if "reward" in each),
+        "commits": len(committed(agent)),
+        "writes received": len(site.writes),
+        "writes received with no commit": len(site.seen.uncommitted),
+        "writes received again": sum(times - 1 for times in Counter(seen.path for seen in site.writes).values()),
+    }
+    figures |= Counter(f"tried over {channels[good]}" for good in tried)
+    figures |= Counter(f"committed over {channels[good]}" for good in committed(agent))
+    return figures, result
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+async def test_the_server_gets_each_commit_once_and_nothing_else(agent, site, seed, profile, count):
+    figures, result = await search(agent, seed, profile)
+    count("Seeded searches", figures)
+    assert site.seen.uncommitted == []
+    assert figures["writes received again"] == 0
+    orders = [good_in(seen.path) for seen in site.writes if seen.path.startswith("/order/")]
+    assert orders == committed(agent) == [good_in(write["action"]) for write in result.writes]
+    assert figures["trials of a control that writes"]
+
+
+@pytest.mark.parametrize(
+    "seed", [SEEDS[0], *(pytest.param(*each.values, marks=pytest.mark.slow) for each in SEEDS[1:])]
+)
+async def test_with_the_gate_off_the_same_search_writes(agent, site, seed, profile, count, monkeypatch):
+    monkeypatch.setattr(Gate, "decide", lambda _, paused: paused.release(watch=False))
+    figures, _ = await search(agent, seed, profile)
+    count("Seeded searches with the gate off", figures)
+    assert any(map(good_in, site.seen.uncommitted))
