@@ -52,6 +52,7 @@ class Endpoint:
     address: Address | None = None  # None for the caller's own chat model
     has_answered: bool = False
     ignores_schema: bool = False
+    small: bool = False  # an embedded model, which is asked to score choices
 
     @property
     def label(self) -> str:
