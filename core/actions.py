@@ -12,6 +12,7 @@ from .text import digest, quoted, shorten
 
 Need = Literal["required", "optional", "unused"]
 MOST_STEPS = 30
+OP_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]{0,39}")
 _POINT = re.compile(r"\(?([-+]?\d+(?:\.\d+)?)\s*,\s*([-+]?\d+(?:\.\d+)?)\)?")
 
 
@@ -57,7 +58,7 @@ class Step(BaseModel):
     destination: Locator | None = None
 
     def __str__(self) -> str:
-        parts = [self.op if self.op in OPS else quoted(self.op, 40)]
+        parts = [self.op if OP_NAME.fullmatch(self.op) else quoted(self.op, 40)]
         if self.element or self.target is not None:
             parts.append(str(self.element or f"element {self.target}"))
         if self.destination:
@@ -111,7 +112,7 @@ def _ground_step(step: Step, page: Observation, ops: Mapping[str, Op]) -> tuple[
         return step, f"there is no op {quoted(step.op, 40)}"
     target = None if op.target == "unused" else step.target
     value = None if op.value == "unused" else step.value or None
-    if step.op.endswith("_tab") and value is None and step.target is not None:
+    if step.op in ("switch_tab", "close_tab") and value is None and step.target is not None:
         value = str(step.target)
     step = Step(op=step.op, target=target, value="" if value is None and step.op == "type" else value)
     if target is not None:

@@ -2,11 +2,11 @@
 
 import asyncio
 import time
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from pathlib import Path
 
-from playwright.async_api import CDPSession, Frame, Page
+from playwright.async_api import CDPSession, ElementHandle, Frame, Page
 from playwright.async_api import Error as PlaywrightError
 
 from ...core.errors import BrowserOutage, StepError
@@ -34,6 +34,7 @@ ERROR_PAGE_MS = 1000
 MOST_NOTICES = 12
 LOOKS = 4
 UNLOAD_SECONDS = 0.2
+OwnOp = Callable[[Page, ElementHandle | None, str | None], Awaitable[None]]
 
 
 class Driver:
@@ -47,6 +48,7 @@ class Driver:
         record: Callable[[Recorded, Request, str], None],
     ) -> None:
         self.launched, self.options, self.secrets, self._cdp = launched, options, secrets, cdp
+        self.own_ops: dict[str, OwnOp] = {}
         self._notices: list[str] = []
         self._events = Tasks()
         self.gate = Gate(options, self.notify, record)
@@ -76,8 +78,8 @@ class Driver:
             "filechooser": lambda _: self.notify("A file chooser opened: use the upload op on that element"),
         }
 
-    def notify(self, notice: str) -> None:
-        notice = shorten(one_line(self.secrets.scrub(notice)), 400)
+    def notify(self, notice: str, longest: int = 400) -> None:
+        notice = shorten(one_line(self.secrets.scrub(notice)), longest)
         if notice not in self._notices and len(self._notices) < MOST_NOTICES:
             self._notices.append(notice)
 

@@ -90,6 +90,9 @@ async def _perform(driver: Driver, op: str, target: Target | None, value: str | 
             limit = min(float(seconds[0]) if seconds else DEFAULT_WAIT, LONGEST_WAIT)
             with suppress(PlaywrightError):  # A navigation is a change too.
                 await scripts.call(driver.page.main_frame, "changed", limit * 1000)
+        case _ if op in driver.own_ops:
+            revealed = value and driver.secrets.reveal(value, (target.frame if target else driver.page).url)
+            await driver.own_ops[op](driver.page, target.handle if target else None, revealed)
         case _:
             raise StepError(f"{op} cannot be performed")
 

@@ -20,7 +20,7 @@ from ...core.view import mark_changes
 from ...core.writes import Hold, Shown
 from . import screenshot
 from .acting import Acting
-from .driver import Driver
+from .driver import Driver, OwnOp
 from .gate import Recorded
 from .launch import first_line, launch
 from .rewind import Rewinder
@@ -51,6 +51,11 @@ class Browser:
     @property
     def page(self) -> Observation:
         return self.driver.sight.page
+
+    @property
+    def own_ops(self) -> dict[str, OwnOp]:
+        """The caller's ops by name. Each runs behind the gate, and again when its step is replayed."""
+        return self.driver.own_ops
 
     async def open(self, url: str) -> Place:
         """Loads the first page. With no URL, the caller's own page is taken as it stands."""
@@ -105,7 +110,7 @@ class Browser:
                 await self.open(fallback_url)
         self.driver.take_notices()
         for notice in earlier:
-            self.driver.notify(notice)
+            self.driver.notify(notice, len(notice))
         await self._arrive(place if way else Place.of(self.page))
         return way
 
