@@ -107,6 +107,7 @@ class BrowserOptions(BaseModel):
     viewport: str = Field(default="1280x800", pattern=r"^[1-9]\d{2,3}x[1-9]\d{2,3}$", description="WIDTHxHEIGHT.")
     locale: str | None = Field(default=None, description="The browser's language, such as de-DE.")
     vision: bool = Field(default=False, description="Also show the model a screenshot with the ids drawn on it.")
+    har: bool = Field(default=False, description="Record the requests in the run's folder, as network.har.")
     page_tokens: int = Field(default=4000, ge=200, description="About how many tokens of a page the model sees.")
     settle_timeout: float = Field(default=5, gt=0, description="Seconds to wait for a page to come to rest.")
     load_timeout: float = Field(default=30, gt=0, description="Seconds to wait for a page load or a write's reply.")
