@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager, nullcontext, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -18,7 +18,7 @@ from ...core.requests import Request
 from ...core.secrets import Secrets
 from ...core.view import mark_changes
 from ...core.writes import Hold, Shown
-from . import screenshot
+from . import har, screenshot
 from .acting import Acting
 from .driver import Driver, OwnOp
 from .gate import Recorded
@@ -209,7 +209,8 @@ async def open_browser(
             ours = launched.exclusive and options.user_data_dir is None
             try:
                 await driver.start()
-                yield Browser(driver, SessionFile(saved, state) if ours else None)
+                async with har.recording(driver, folder / "network.har") if options.har else nullcontext():
+                    yield Browser(driver, SessionFile(saved, state) if ours else None)
             finally:
                 await driver.close()
         except PlaywrightError as error:
