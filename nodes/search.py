@@ -105,7 +105,7 @@ def branch_node(branch: Branch) -> Callable[[State, Run], Awaitable[Changes]]:
             reward=trial.reward,
             reason=edge.reason,
         )
-        run.record.detail(eu=edge.eu, au=edge.au)
+        run.record.detail(eu=edge.eu, au=edge.au, child=edge.child)
         return {"tree": tree, "trial": trial, "closed": closed, "steer": trees.steer(tree, state.ref, branch)}
 
     take.__name__ = branch

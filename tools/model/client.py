@@ -49,6 +49,7 @@ class Exchange:
     output_tokens: int
     seconds: float
     problem: str = ""  # why the reply could not be used
+    cost: float | None = None
 
 
 @dataclass
@@ -157,7 +158,8 @@ class Models:
         self._meter.add(tokens.input, tokens.output, cost, tokens.estimated)
         schema, seconds = question.schema.__name__ if question.schema else "", time.monotonic() - started
         text = self._text(reply.text)
-        return Exchange(role, endpoint.name, schema, prompt, text, tokens.input, tokens.output, seconds), reply
+        exchange = Exchange(role, endpoint.name, schema, prompt, text, tokens.input, tokens.output, seconds, cost=cost)
+        return exchange, reply
 
     def _outage(self, sentence: str, detail: str) -> ModelOutage:
         detail = shorten(one_line(self._scrub(detail)), 240)
