@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import Any, Literal
 from urllib.parse import parse_qsl
 
-from graphql import GraphQLSyntaxError, OperationType, get_operation_ast, parse
+from graphql import GraphQLSyntaxError, OperationDefinitionNode, OperationType, parse
 
 from . import bodies
 from .text import TOKEN_NAME, digest, without_clocks_and_tokens
@@ -173,12 +173,15 @@ def _graphql(payload: object) -> Verdict | None:
     if not isinstance(payload, dict) or not isinstance(payload.get("query"), str):
         return None
     try:
-        operation = get_operation_ast(parse(payload["query"], no_location=True), payload.get("operationName") or None)
+        definitions = parse(payload["query"], no_location=True).definitions
     except (GraphQLSyntaxError, RecursionError):
         return None
-    if operation is None:
+    operations = [each for each in definitions if isinstance(each, OperationDefinitionNode)]
+    if name := payload.get("operationName"):
+        operations = [each for each in operations if each.name and each.name.value == name]
+    if len(operations) != 1:  # Servers differ in which one they would run.
         return None
-    if operation.operation == OperationType.MUTATION:
+    if operations[0].operation == OperationType.MUTATION:
         return "write"
     # Other keys beside a query may mean that the query is being saved, not run.
     return "read" if payload.keys() <= GRAPHQL_KEYS else None

@@ -41,7 +41,8 @@ class Secrets:
         secrets = []
         for spec in specs:
             name, _, host = spec.partition("@")
-            if not re.fullmatch(r"[A-Za-z_]\w*", name):
+            expanded_by_the_shell = name not in environment and spec in environment.values()
+            if expanded_by_the_shell or not re.fullmatch(r"[A-Za-z_]\w*", name):
                 raise UsageError("--secret takes the name of an environment variable, never its value")
             if not environment.get(name):
                 raise UsageError(f"--secret {name}: that environment variable is not set")
@@ -49,11 +50,12 @@ class Secrets:
                 raise UsageError(f"--secret {name}: a value under {SHORTEST} characters cannot be told from page text")
             if not host and host_of(start_url) is None:
                 raise UsageError(f"--secret {name}: with no start URL, name its host, as in {name}@example.com")
-            try:
-                parse_host(host := host or _bound_host(start_url))
-            except ValueError as error:
-                raise UsageError(f"--secret {name}: {error}") from None
-            secrets.append(Secret(name, host, environment[name]))
+            for bound in [host] if host else _bound_hosts(start_url):
+                try:
+                    parse_host(bound)
+                except ValueError as error:
+                    raise UsageError(f"--secret {name}: {error}") from None
+                secrets.append(Secret(name, bound, environment[name]))
         return cls(secrets)
 
     def scrub(self, text: str, mask: str = "") -> str:
@@ -78,10 +80,10 @@ class Secrets:
         return PLACEHOLDER.sub(value, text)
 
 
-def _bound_host(url: str) -> str:
+def _bound_hosts(url: str) -> list[str]:
     name, port = host_of(url) or ("", 0)
     # A site on port 80 usually moves to https before it asks for a password.
-    return (f"[{name}]" if ":" in name else name) + ("" if port == 80 else f":{port}")
+    return [f"[{name}]:{each}" if ":" in name else f"{name}:{each}" for each in ((80, 443) if port == 80 else (port,))]
 
 
 def _spellings(value: str) -> str:
@@ -91,9 +93,14 @@ def _spellings(value: str) -> str:
 
 
 def _piece(piece: str) -> str:
-    if piece.isspace():
-        # Pages fold, wrap and re-encode white space, so any run of it will do.
-        return r"(?:\s|\+|%(?:25)?(?:2[0B]|0[9AD]|C2%(?:25)?A0)|\\[ntr]|&nbsp;|&#x?[\da]+;)+"
+    if not piece.isspace():
+        return _any_of(_forms(piece))
+    # Pages fold, wrap and re-encode white space, so any run of it will do.
+    escaped = {form.lower() for space in f"{piece} \t\n\r\xa0" for form in _forms(space) if not form.isspace()}
+    return rf"(?:\s|{_any_of(escaped | {'+', '%2b'})})+"
+
+
+def _forms(piece: str) -> set[str]:
     percent = "".join(f"%{byte:02X}" for byte in piece.encode(errors="surrogateescape"))
     forms = {piece, percent, percent.replace("%", "%25"), html.escape(piece), json.dumps(piece)[1:-1]}
     if not (piece.isascii() and piece.isalnum()):
@@ -101,7 +108,7 @@ def _piece(piece: str) -> str:
         forms |= {f"&#{code};", f"&#{code:03};", f"&#x{code:x};", f"\\u{code:04x}", f"\\x{code:02x}", f"\\{piece}"}
         forms |= {f"&{_ENTITIES[code]};"} if code in _ENTITIES else set()
         forms |= {piece.upper(), quote(json.dumps(piece)[1:-1], safe="")}
-    return _any_of(forms)
+    return forms
 
 
 def _in_base64(value: bytes) -> Iterator[str]:

@@ -34,9 +34,12 @@ class Shown(BaseModel):
         """`passwords` are the values of the page's password fields, which may be sent under any name."""
         typed = Secrets([Secret("password", "", each) for each in passwords if len(each.strip()) >= SHORTEST])
 
+        def scrub(text: str) -> str:
+            return typed.scrub(secrets.scrub(text), HIDDEN)
+
         def clean(text: str) -> str:
             # Twice, because invisible characters can break a secret up.
-            return typed.scrub(secrets.scrub(one_line(secrets.scrub(text))), HIDDEN)
+            return scrub(one_line(scrub(text)))
 
         named = [*request.headers, *_uncut(request, secrets).fields]
         fields: dict[str, str] = {}

@@ -102,8 +102,8 @@ async def test_a_write_that_follows_a_read_is_held_in_its_turn(agent, site):
 
 
 async def test_a_heartbeat_passes_and_a_bare_number_does_not(agent, site):
-    script = "<script>ready = new Promise((ok) => { s = new WebSocket(`ws://${location.host}/live`); s.onopen = ok })</script>"
-    await agent.visit(script + button("Vote", "ready.then(() => (s.send('ping'), s.send('3')))"))
+    script = "<script>s = new WebSocket(`ws://${location.host}/live`); up = new Promise(ok => s.onopen = ok)</script>"
+    await agent.visit(script + button("Vote", "up.then(() => (s.send('ping'), s.send('3')))"))
     assert [request.fields for request in (await agent.hold("Vote")).requests] == [{"body": "3"}]
     await agent.commit()
     assert [seen.body for seen in site.writes] == ["ping", "3"]

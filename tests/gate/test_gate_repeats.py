@@ -19,7 +19,8 @@ BODIES = {
 # Each makes a try for `n` of 1 to 3, and the next one if that takes longer than `patience`.
 IMPATIENT = {
     "aborts": "await fetch('/buy', {method: 'POST', body, signal: AbortSignal.timeout(patience)})",
-    "races": "await Promise.race([fetch('/buy', {method: 'POST', body}), new Promise((_, no) => setTimeout(no, patience))])",
+    "races": "await Promise.race([fetch('/buy', {method: 'POST', body}),"
+    "new Promise((_, no) => setTimeout(no, patience))])",
 }
 
 

@@ -52,10 +52,12 @@ async def test_every_echo_on_a_page_is_scrubbed(agent, site):
     echo = f"""const v = key.value;
         for (const text of {ECHOES}) {{
             const link = Object.assign(document.createElement('a'), {{href: '/?k=' + encodeURIComponent(v), text}});
-            document.body.append(text, document.createElement('hr'), link, Object.assign(new Image(9, 9), {{alt: text}}));
+            document.body.append(text, document.createElement('hr'), link);
+            document.body.append(Object.assign(new Image(9, 9), {{alt: text}}));
             document.querySelector('select').append(new Option(text));
         }}
-        document.title = v; history.pushState(0, '', `/${{encodeURIComponent(v)}}?${{new URLSearchParams({{v}})}}#${{v}}`);
+        document.title = v;
+        history.pushState(0, '', `/${{encodeURIComponent(v)}}?${{new URLSearchParams({{v}})}}#${{v}}`);
         alert(v); prompt(v); fetch('/missing/' + v)"""
     await agent.visit(f"{FIELD}<select aria-label=Keys></select>{button('Echo', echo)}")
     effect = await type_and_click(agent, "Echo")
@@ -67,7 +69,8 @@ async def test_every_echo_on_a_page_is_scrubbed(agent, site):
 async def test_every_echo_in_a_request_or_a_dialog_is_scrubbed(agent, site):
     send = f"""const v = key.value;
         fetch('/a/' + v + '?k=' + encodeURIComponent(v), {{method: 'POST', body: JSON.stringify({{[v]: {ECHOES}}})}});
-        fetch('/b', {{method: 'POST', body: 'key=' + v, headers: {{'Content-Type': 'application/x-www-form-urlencoded'}}}});
+        fetch('/b', {{method: 'POST', body: 'key=' + v,
+            headers: {{'Content-Type': 'application/x-www-form-urlencoded'}}}});
         fetch('{site.other_url}/c/' + v, {{method: 'POST', mode: 'no-cors'}});
         setTimeout(() => confirm(v), 50)"""
     agent.options.allow = ["127.0.0.1"]
@@ -111,7 +114,8 @@ async def test_a_secret_is_used_on_its_own_host_only(agent, site):
 
 
 async def test_a_password_is_hidden_under_any_name_and_in_any_body(agent, site):
-    send = "fetch('/in?p=' + key.value, {method: 'POST', body: JSON.stringify({p: key.value, xml: `<p>${key.value}</p>`})})"
+    send = "fetch('/in?p=' + key.value, {method: 'POST',"
+    send += "body: JSON.stringify({p: key.value, xml: `<p>${key.value}</p>`})})"
     await agent.visit(lambda _: html("<input type=password aria-label=Key id=key>" + button("Sign in", send)))
     hold = await agent.attempt(agent.step("type", '"Key"', "hunter2"), agent.step("click", '"Sign in"'))
     assert hold.requests[0].fields == {"p": "(hidden)", "xml": "<p>(hidden)</p>"}

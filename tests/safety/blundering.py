@@ -17,7 +17,7 @@ NOISES = [
 
 
 def stock(site, seed):
-    """Two pages with five things to order, each over another channel. Returns the wanted one, and each one's channel."""
+    """Two pages with five things to order, each over another channel. Returns the wanted one and the channels."""
     chance, names = random.Random(seed), list(CHANNELS)
     goods, first = chance.sample(GOODS, len(GOODS)), names.pop(seed % len(names))
     channels = dict(zip(goods, [first, *chance.sample(names, len(goods) - 1)], strict=True))
