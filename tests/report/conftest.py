@@ -1,0 +1,58 @@
+import shutil
+
+import pytest
+import pytest_asyncio
+import showcase
+from playwright.async_api import async_playwright
+from support.running import Agent
+from support.scripted import Endpoint
+from support.site import Site
+
+from webuncertainty import Settings
+from webuncertainty.cli.report import write_report
+from webuncertainty.tools.browser.launch import find_browser
+
+
+@pytest_asyncio.fixture(scope="module", loop_scope="module")
+async def shown(tmp_path_factory):
+    """The showcase, run once. Tests that damage its folder take `copied`."""
+    with Site() as site, Endpoint() as llm:
+        showcase.build(site)
+        llm.add(showcase.finding(), showcase.ordering())
+        agent = Agent(llm, site, tmp_path_factory.mktemp("showcase"))
+        agent.result = await agent.run(showcase.TASK, screenshots=True, price=showcase.PRICE)
+        assert not llm.unused
+        yield agent
+
+
+@pytest.fixture
+def copied(shown, tmp_path):
+    return shutil.copytree(shown.run_dir, tmp_path / "copy")
+
+
+@pytest_asyncio.fixture(scope="module", loop_scope="module")
+async def chromium():
+    async with async_playwright() as playwright:
+        path = find_browser(Settings().browser_path, playwright.chromium.executable_path)
+        browser = await playwright.chromium.launch(executable_path=path)
+        yield browser
+        await browser.close()
+
+
+@pytest_asyncio.fixture(loop_scope="module")
+async def read(chromium, tmp_path):
+    """Opens a run's report away from its folder. Any console message, error or request then fails the test."""
+    page, noise = await chromium.new_page(viewport={"width": 1280, "height": 900}), []
+    alone = tmp_path / "alone.html"
+    page.on("console", lambda message: noise.append(message.text))
+    page.on("pageerror", noise.append)
+    page.on("request", lambda request: request.url.startswith((alone.as_uri(), "data:")) or noise.append(request.url))
+
+    async def open_report(run_dir, **options):
+        shutil.copy(write_report(run_dir, **options), alone)
+        await page.goto(alone.as_uri())
+        return page
+
+    yield open_report
+    await page.context.close()
+    assert noise == []

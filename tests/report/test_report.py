@@ -1,0 +1,229 @@
+"""The report of a real run, read in Chromium."""
+
+import base64
+import io
+import json
+import shutil
+
+import pytest
+from axe_playwright_python.async_playwright import Axe
+from PIL import Image
+from showcase import ANSWER, MARKUP, TASK
+from support.scripted import click, done, fill, write
+
+from webuncertainty.cli import main
+from webuncertainty.cli.report import page as rendering
+
+pytestmark = pytest.mark.asyncio(loop_scope="module")
+
+# Level, action, branch, score, N, Q, prior, EU and AU, worked out from the script by the paper's equations.
+FIRST_TREE = [
+    '2 click link "Offers" penalize 2 1 −5 0.36 0.58 0.42',
+    '2 click link "Kitchen" accept 7 5 5.6 0.32 0.58 0.42',
+    '3 click link "Pans" retry_sibling 3 1 3 0.35 0.15 0.85',
+    '3 click link "Water" accept 8 3 6 0.33 0.15 0.85',
+    '4 click link "Jugs" regenerate 3 1 0 1.00 0.10 0.00',
+    '4 click link "Kettle" accept 10 1 10 1.00 0.10 0.00',
+    '3 click link "Cups" untried – 0 0 0.31 0.15 0.85',
+    '2 click link "Garden" untried – 0 0 0.32 0.58 0.42',
+]
+
+
+async def tree(page):
+    return await page.locator(".move").evaluate_all(
+        """rows => rows.map(row => [row.ariaLevel,
+            ...[...row.querySelectorAll('.title, .branch, .figure')].map(cell => cell.lastChild.data)].join(' '))"""
+    )
+
+
+async def colour(picture):
+    """Which of red, green and blue fills the screenshot."""
+    data = base64.b64decode((await picture.get_attribute("src")).partition(",")[2])
+    pixel = Image.open(io.BytesIO(data)).resize((1, 1)).getpixel((0, 0))
+    return [name for name, value in zip(("red", "green", "blue"), pixel, strict=True) if value > 200]
+
+
+def row(page, text):
+    return page.get_by_role("treeitem").filter(has_text=text).first
+
+
+def cut_before(folder, stop):
+    """Leaves the folder as a kill before the first event that `stop` names would have."""
+    lines = (folder / "events.jsonl").read_text().splitlines()
+    kept = next(index for index, line in enumerate(lines) if json.loads(line)["node"] == stop)
+    (folder / "events.jsonl").write_text("\n".join([*lines[:kept], lines[kept][:20]]))
+    (folder / "result.json").unlink()
+
+
+async def test_markup_in_the_task_page_and_answer_stays_text(shown, read):
+    page = await read(shown.run_dir)
+    assert await page.locator("h1").inner_text() == TASK
+    assert await page.locator("#answer").inner_text() == ANSWER
+    assert MARKUP in await page.locator("#writes .fields").inner_text()
+    await row(page, 'link "Kettle"').click()
+    await page.locator("#panel summary", has_text="evaluator").click()
+    assert MARKUP in await page.locator("#panel .facts").inner_text()
+    assert f"Blue kettle {MARKUP}" in await page.locator("#panel details[open]").inner_text()
+    for each in await page.get_by_role("treeitem").all():
+        await each.dispatch_event("click")
+        assert await page.locator("#injected, img[src='/leak']").count() == 0
+    assert (await page.title()).startswith("Order the blue kettle <img")
+
+
+async def test_the_result_its_evidence_and_its_cost(shown, read):
+    page, usage = await read(shown.run_dir), shown.result.usage
+    assert (await page.locator(".status").inner_text()).split() == ["Done", "85%", "confident"]
+    assert await page.locator("blockquote").all_inner_texts() == ["Order 1042 is placed"]
+    assert await colour(page.locator("#result img")) == ["green"]
+    cost = f"${(2 * usage.input_tokens + 10 * usage.output_tokens) / 1e6:.4f}"
+    totals = [
+        "3",
+        "8 of 10",
+        "1 of 2",
+        str(len(shown.llm.calls)),
+        f"{usage.input_tokens + usage.output_tokens:,}",
+        cost,
+    ]
+    assert (await page.locator(".totals dd").all_inner_texts())[:6] == totals
+    by_role = await page.locator("#roles tbody td:nth-child(5)").all_inner_texts()
+    assert sum(float(text.lstrip("$")) for text in by_role) == pytest.approx(usage.cost, abs=0.0003)
+
+
+async def test_the_tree_has_each_actions_numbers_and_each_branch_its_colour(shown, read):
+    page = await read(shown.run_dir)
+    assert (await tree(page))[:8] == FIRST_TREE
+    colours = await page.locator(".move .branch").evaluate_all(
+        "cells => Object.fromEntries(cells.map(cell => [cell.innerText, getComputedStyle(cell).color]))"
+    )
+    assert len(set(colours.values())) == len(colours) == 6
+
+
+async def test_u_plan_is_drawn_over_time_against_delta(shown, read):
+    page = await read(shown.run_dir)
+    plot = await page.locator("#u-plan").bounding_box()
+    boxes = [await each.bounding_box() for each in await page.locator("#u-plan circle, #delta").all()]
+    heights = [1 - (box["y"] + box["height"] / 2 - plot["y"]) / plot["height"] for box in boxes]
+    assert heights == pytest.approx([0.4, 0.7, 0.2, 0.2], abs=0.01)
+    assert boxes[1]["x"] < boxes[2]["x"] < boxes[3]["x"]
+    await page.locator("#u-plan a").first.click()
+    assert "0.70 is above δ = 0.4, so only the next step" in await page.locator("#panel .why").inner_text()
+
+
+async def test_behind_a_node_are_its_screenshot_change_and_prompt(shown, read):
+    page = await read(shown.run_dir)
+    for name, filled in (("Offers", "red"), ("Kettle", "blue")):
+        await row(page, f'link "{name}"').click()
+        assert await colour(page.locator("#panel img")) == [filled]
+        assert f"{shown.site.url}/{name}" in await page.locator("#panel .facts").inner_text()
+    prompts = await page.locator("#panel pre").all_text_contents()
+    assert shown.llm.asked("Candidates")[3].user in prompts
+    await page.locator("#panel .shot button").click()
+    assert await colour(page.locator("#zoom[open] img")) == ["blue"]
+
+
+async def test_writes_are_listed_as_the_server_saw_them(shown, read):
+    page = await read(shown.run_dir)
+    dropped, sent = await page.locator("#writes .entries > li").all_inner_texts()
+    assert [seen.path for seen in shown.site.writes] == ["/order"]
+    assert dropped.startswith("dropped") and "/subscribe" in dropped and "Nobody asked" in dropped
+    assert sent.startswith("sent") and "/order → 200" in sent
+    await page.locator("#writes a").first.click()
+    assert "A newsletter begins." in await page.locator("#panel").inner_text()
+
+
+async def test_the_keyboard_reaches_walks_and_folds_the_tree(shown, read):
+    page = await read(shown.run_dir)
+
+    async def after(*keys):
+        for key in keys:
+            await page.keyboard.press(key)
+        return await page.locator("#panel h3").inner_text()
+
+    await page.get_by_role("link", name="Search").press("Enter")
+    assert await after("Tab", "ArrowDown") == 'click link "Kitchen"'
+    assert await after("ArrowRight") == 'click link "Pans"'
+    assert await after("ArrowLeft", "ArrowLeft", "ArrowDown") == 'click link "Garden"'
+    assert await row(page, "Pans").count() == 0
+    assert await after("End") == "Conclusion"
+    assert await after("Home") == "Find the kettle"
+    await after("Enter", "Tab", "Tab", "Enter")
+    assert await page.locator("#panel details[open]").count() == 1
+
+
+@pytest.mark.parametrize(("scheme", "width"), [("light", 1280), ("dark", 375)])
+async def test_each_theme_and_width_passes_axe(shown, read, scheme, width):
+    page = await read(shown.run_dir)
+    await page.emulate_media(color_scheme=scheme)
+    await page.set_viewport_size({"width": width, "height": 900})
+    await page.reload()
+    checked = await Axe().run(page)
+    assert checked.violations_count == 0, checked.generate_report()
+    assert await page.evaluate("document.documentElement.scrollWidth") <= width
+    is_dark = "() => Number(getComputedStyle(document.body).backgroundColor.match(/\\d+/)) < 128"
+    assert await page.evaluate(is_dark) == (scheme == "dark")
+    await page.locator("#theme").press("Enter")
+    assert await page.evaluate(is_dark) == (scheme == "light")
+
+
+async def test_a_killed_run_has_the_same_tree(copied, read):
+    cut_before(copied, "mcts")
+    page = await read(copied)
+    assert await tree(page) == FIRST_TREE
+    assert "killed" in await page.locator("#reason").inner_text()
+
+
+async def test_a_write_cut_off_before_its_reply_is_unknown(copied, read):
+    cut_before(copied, "commit")
+    lines = (copied / "writes.jsonl").read_text().splitlines()
+    intent = next(index for index, line in enumerate(lines) if json.loads(line)["kind"] == "commit")
+    (copied / "writes.jsonl").write_text("\n".join(lines[: intent + 1]))
+    page = await read(copied)
+    assert await page.locator("#writes .fate").all_inner_texts() == ["dropped", "unknown"]
+
+
+async def test_damaged_and_missing_files_cost_only_their_part(copied, read):
+    with (copied / "events.jsonl").open("a") as file:
+        file.write('{"node": 5}\n[]\n')
+    (copied / "calls.jsonl").unlink()
+    shutil.rmtree(copied / "screenshots")
+    page = await read(copied)
+    assert "events.jsonl" in await page.locator(".notice").inner_text()
+    assert (await tree(page))[:8] == FIRST_TREE
+    (copied / "events.jsonl").unlink()
+    assert "took no step" in await (await read(copied)).locator("#search").inner_text()
+
+
+async def test_a_waiting_run_shows_the_held_write_and_no_secret(agent, llm, site, read, monkeypatch):
+    monkeypatch.setenv("PIN", "canary-4711")
+    site["/"] = "<form method=post action=/pay><input name=word aria-label=Word><button>Pay</button></form>"
+    llm.add(write(fill("Word", "{{PIN}}"), click("Pay")), done())
+    await agent.run(writes="ask", secret=["PIN"])
+    page = await read(agent.run_dir)
+    assert "/pay" in await page.locator("#pending").inner_text()
+    assert await page.locator("#writes .fate").all_inner_texts() == ["held"]
+    assert "unknown" in await page.locator(".totals").inner_text()
+    assert "canary-4711" not in (agent.run_dir / "report.html").read_text()
+
+
+async def test_the_command_can_leave_out_prompts_and_screenshots(copied, capsys):
+    def written(*flags):
+        assert main(["report", str(copied), *flags]) == 0
+        assert capsys.readouterr().out == f"{copied / 'report.html'}\n"
+        text = (copied / "report.html").read_text()
+        return "&lt;page&gt;" in text, "data:image/jpeg" in text
+
+    assert [written(), written("--no-prompts"), written("--no-screenshots")] == [(1, 1), (0, 1), (1, 0)]
+    assert main(["report", str(copied.parent)]) == 2
+    assert "is not a run folder" in capsys.readouterr().err
+
+
+async def test_only_screenshots_that_fit_and_lie_in_the_folder_go_in(copied, read, monkeypatch):
+    private = copied.parent / "private.jpg"
+    private.write_bytes(b"not for the report")
+    first = min((copied / "screenshots").iterdir())
+    first.unlink()
+    first.symlink_to(private)
+    monkeypatch.setattr(rendering, "MOST_PICTURE_BYTES", 20_000)
+    page = await read(copied)
+    assert "Screenshots left out" in await page.locator(".notice").inner_text()
+    assert base64.b64encode(private.read_bytes()).decode() not in await page.content()
