@@ -1,0 +1,47 @@
+"""An approval or a question as an MCP form, which the client shows to its user and not to its model."""
+
+from typing import Any
+
+from mcp.types import ClientCapabilities, ElicitRequestFormParams, ElicitResult
+
+from ...tools.terminal import describe
+from .job import Answer
+
+APPROVAL = {
+    "type": "object",
+    "properties": {
+        "approve": {"type": "boolean", "title": "Send it", "default": False},
+        "all": {"type": "boolean", "title": "Also allow the rest of this task's writes", "default": False},
+        "reason": {"type": "string", "title": "If not, why not? The agent is told."},
+    },
+    "required": ["approve"],
+}
+QUESTION = {"type": "object", "properties": {"answer": {"type": "string", "title": "Answer"}}, "required": ["answer"]}
+
+
+def shows_forms(capabilities: ClientCapabilities | None) -> bool:
+    """Clients from before there were modes declare none, and mean forms."""
+    elicitation = capabilities and capabilities.elicitation
+    return elicitation is not None and (elicitation.form is not None or elicitation.url is None)
+
+
+def form_for(pending: dict[str, Any]) -> ElicitRequestFormParams:
+    if "question" in pending:
+        lines, schema = [*describe(pending), f"  On page: {pending['url']}"], QUESTION
+    else:
+        lines, schema = describe(pending), APPROVAL
+    return ElicitRequestFormParams(message="\n".join(lines), requested_schema=schema)
+
+
+def answer_from(reply: object, pending: dict[str, Any]) -> Answer:
+    """A form that was declined is a no. One that was dismissed is no answer, and the run waits on disk."""
+    if not isinstance(reply, ElicitResult) or reply.action == "cancel":
+        return None
+    filled = (reply.content or {}) if reply.action == "accept" else {}
+    if "question" in pending:
+        return {"answer": str(filled.get("answer") or "")}
+    return {
+        "approve": filled.get("approve") is True,
+        "all": filled.get("all") is True,
+        "reason": str(filled.get("reason") or ""),
+    }

@@ -1,0 +1,63 @@
+"""A run that outlives a tool call, so that its browser stays open while the user is asked."""
+
+import asyncio
+from collections.abc import Callable, Coroutine
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any
+
+from ...core.result import Result
+from ...core.text import one_line, shorten
+from ..progress import _line
+
+PATIENCE_SECONDS = 600
+HEARTBEAT_SECONDS = 10
+
+Answer = dict[str, Any] | None
+Work = Callable[..., Coroutine[Any, Any, Result]]
+Report = Callable[[float, float | None, str], Coroutine[Any, Any, None]]
+
+
+@dataclass
+class Question:
+    pending: dict[str, Any]
+    _answer: asyncio.Future[Answer] = field(default_factory=asyncio.Future)
+
+    def reply(self, answer: Answer) -> None:
+        """An answer that comes after the run has stopped waiting is dropped."""
+        if not self._answer.done():
+            self._answer.set_result(answer)
+
+    async def answered(self) -> Answer:
+        with suppress(TimeoutError):
+            return await asyncio.wait_for(self._answer, PATIENCE_SECONDS)
+        return None
+
+
+class Job:
+    def __init__(self, work: Work, can_ask: bool) -> None:
+        self._news: asyncio.Queue[str | Question | None] = asyncio.Queue()
+        self._can_ask, self._told = can_ask, 0
+        self.task = asyncio.create_task(work(on_event=self._on_event, on_interrupt=self._on_interrupt))
+        self.task.add_done_callback(lambda _: self._news.put_nowait(None))
+
+    async def follow(self, report: Report) -> Question | Result:
+        """Reports progress until the run ends or needs its user."""
+        news: str | Question | None = "Working"
+        while isinstance(news, str):
+            self._told += 1
+            await report(self._told, None, news)
+            # With no news the last line is repeated, since clients give up on a call that is silent.
+            with suppress(TimeoutError):
+                news = await asyncio.wait_for(self._news.get(), HEARTBEAT_SECONDS)
+        return news or self.task.result()
+
+    def _on_event(self, event: dict[str, Any]) -> None:
+        if parts := _line(event):
+            self._news.put_nowait(shorten(one_line(" ".join(text for text, _ in parts)), 300))
+
+    async def _on_interrupt(self, pending: dict[str, Any]) -> Answer:
+        if not self._can_ask:
+            return None
+        self._news.put_nowait(question := Question(pending))
+        return await question.answered()
