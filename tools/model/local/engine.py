@@ -1,0 +1,142 @@
+"""The two things that the embedded model does with a prompt: weigh given replies, or write one under a grammar."""
+
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, reduce
+from threading import Event, Lock
+from typing import Any
+
+import llguidance
+import llguidance.hf
+import torch
+from langchain_core.exceptions import ContextOverflowError
+
+from .reader import Reader, Tokens, shared_length
+
+MOST_REMEMBERED = 256
+
+
+@dataclass(frozen=True)
+class Completion:
+    text: str
+    input_tokens: int
+    reused_tokens: int
+    output_tokens: int
+    probabilities: tuple[float, ...] = ()  # of each choice
+    finished: bool = True
+
+
+class Engine:
+    def __init__(self, model: Any, tokenizer: Any) -> None:
+        self.model, self._tokenizer = model, tokenizer
+        self._reader, self._lock = Reader(model), Lock()
+        self._remembered: dict[object, Completion] = {}
+        config, ends = model.config.get_text_config(), model.generation_config.eos_token_id
+        self._context, self._vocabulary = getattr(config, "max_position_embeddings", math.inf), config.vocab_size
+        ends = [tokenizer.eos_token_id, *(ends if isinstance(ends, list) else [ends])]
+        self._ends = [end for end in dict.fromkeys(ends) if end is not None]
+
+    def format(self, turns: Sequence[tuple[str, str]]) -> str:
+        """A last turn of the assistant's is the start of the reply."""
+        turns = [(role, self._defused(text)) for role, text in turns]
+        start = turns.pop()[1] if turns[-1][0] == "assistant" else ""
+        messages = [{"role": role, "content": text} for role, text in turns]
+        chat = self._tokenizer.apply_chat_template
+        return chat(messages, tokenize=False, add_generation_prompt=True, enable_thinking=False) + start
+
+    def weigh(self, prompt: str, choices: Sequence[str], stop: Event) -> Completion:
+        """The chance that the model writes each choice when it may write nothing else."""
+        with self._lock, torch.inference_mode():
+            if known := self._remembered.get(key := (prompt, *choices)):
+                return replace(known, reused_tokens=known.input_tokens)
+            wholes = [(*self._encode(prompt + self._defused(choice)), self._ends[0]) for choice in choices]
+            trunk = reduce(lambda one, other: one[: shared_length(one, other)], wholes)
+            self._check_fit(max(map(len, wholes)))
+            chances, reused = self._chances(trunk, [whole[len(trunk) :] for whole in wholes], stop)
+            best = choices[chances.index(max(chances))]
+            self._remembered = dict(list(self._remembered.items())[-MOST_REMEMBERED:])
+            self._remembered[key] = Completion(best, len(trunk), reused, 1, tuple(chances))
+            return self._remembered[key]
+
+    def write(self, prompt: str, grammar: str | None, limit: int, temperature: float, stop: Event) -> Completion:
+        with self._lock, torch.inference_mode():
+            if not temperature and (known := self._remembered.get((prompt, grammar, limit))):
+                return replace(known, reused_tokens=known.input_tokens)
+            tokens = self._encode(prompt)
+            self._check_fit(len(tokens) + limit)
+            matcher = self._matcher(grammar) if grammar else None
+            logits, cache, reused = self._reader.begin(tokens, stop)
+            written: list[int] = []
+            while (token := _pick(logits, matcher, temperature)) not in self._ends and len(written) < limit:
+                written += (new := [token, *_forced(matcher, token)])
+                if matcher and matcher.is_stopped():
+                    break
+                logits, cache = self._reader.extend(cache, tuple(new), stop)
+            finished = token in self._ends or bool(matcher and matcher.is_accepting())
+            text = self._tokenizer.decode(written, skip_special_tokens=True, clean_up_tokenization_spaces=False)
+            completion = Completion(text, len(tokens), reused, len(written), finished=finished)
+            if not temperature:
+                self._remembered[prompt, grammar, limit] = completion
+            return completion
+
+    def _chances(self, trunk: Tokens, rests: list[Tokens], stop: Event) -> tuple[list[float], int]:
+        """Only the places where the choices part need the model."""
+        following: dict[Tokens, set[int]] = defaultdict(set)
+        for rest in rests:
+            for end, token in enumerate(rest):
+                following[rest[:end]].add(token)
+        forks = {path: sorted(tokens) for path, tokens in following.items() if len(tokens) > 1}
+        logits, reused = self._reader.branches(trunk, list(forks), stop) if forks else ([], len(trunk))
+        step: dict[Tokens, float] = {}
+        for (path, tokens), row in zip(forks.items(), logits, strict=True):
+            step |= zip([(*path, token) for token in tokens], row[tokens].double().softmax(0).tolist(), strict=True)
+        chances = [math.prod(step.get(rest[: end + 1], 1.0) for end in range(len(rest))) for rest in rests]
+        return [chance / rests.count(rest) for chance, rest in zip(chances, rests, strict=True)], reused
+
+    def _encode(self, text: str) -> Tokens:
+        return tuple(self._tokenizer.encode(text, add_special_tokens=False, verbose=False))
+
+    def _defused(self, text: str) -> str:
+        """A page that spells out a control token must not end its turn and open another."""
+        for token in self._control_tokens:
+            text = text.replace(token, f"{token[0]} {token[1:]}")
+        return text
+
+    @cached_property
+    def _control_tokens(self) -> list[str]:
+        return [token.content for token in self._tokenizer.added_tokens_decoder.values() if token.special]
+
+    def _check_fit(self, tokens: int) -> None:
+        if tokens > self._context:
+            raise ContextOverflowError(f"{tokens} tokens do not fit the model's context length of {self._context}")
+
+    @cached_property
+    def _lexer(self) -> llguidance.LLTokenizer:
+        size = max(self._vocabulary, len(self._tokenizer))
+        return llguidance.hf.from_tokenizer(self._tokenizer, n_vocab=size, eos_token=self._ends)
+
+    def _matcher(self, grammar: str) -> llguidance.LLMatcher:
+        matcher = llguidance.LLMatcher(self._lexer, grammar, log_level=0)
+        if matcher.is_error():
+            raise ValueError(f"The grammar cannot be used: {matcher.get_error()}")
+        return matcher
+
+
+def _pick(logits: torch.Tensor, matcher: llguidance.LLMatcher | None, temperature: float) -> int:
+    if matcher:
+        # llguidance's own helper for this goes through torch.compile, which needs a C++ compiler.
+        allowed = torch.frombuffer(bytearray(matcher.compute_logit_bias()), dtype=torch.uint8)[: len(logits)]
+        logits = logits.masked_fill(allowed == 0, -math.inf)
+    return int(torch.multinomial((logits / temperature).softmax(0), 1) if temperature else logits.argmax())
+
+
+def _forced(matcher: llguidance.LLMatcher | None, token: int) -> list[int]:
+    """What the grammar leaves no choice about after this token. It is read in one pass, not written."""
+    if matcher is None:
+        return []
+    matcher.consume_token(token)
+    forced = [] if matcher.is_stopped() else matcher.compute_ff_tokens()
+    matcher.consume_tokens(forced)
+    return forced
