@@ -9,14 +9,18 @@ if TYPE_CHECKING:
     from .core.result import Result
     from .core.settings import Settings
     from .graph.owner import build_graph
+    from .graph.tool import as_tool
+    from .tools.own_ops import op
 
-__all__ = ["Result", "Settings", "UsageError", "aresume", "arun", "build_graph", "resume", "run"]
+__all__ = ["Result", "Settings", "UsageError", "aresume", "arun", "as_tool", "build_graph", "op", "resume", "run"]
 
 _HOMES = {
     "Result": ".core.result",
     "Settings": ".core.settings",
     "UsageError": ".core.errors",
+    "as_tool": ".graph.tool",
     "build_graph": ".graph.owner",
+    "op": ".tools.own_ops",
 }
 
 

@@ -1,17 +1,21 @@
 """Running a task from Python."""
 
-from collections.abc import Callable
+import json
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from .core.errors import UsageError
 from .core.result import Result
 from .core.settings import Settings, make_settings
+from .core.shapes import Shape, model_of
 from .graph.runner import Caller, OnInterrupt, start, take_up
 from .graph.threads import wait_for
+from .tools.own_ops import OwnOp
 
 if TYPE_CHECKING:
     from langchain_core.language_models import BaseChatModel
+    from langgraph.checkpoint.base import BaseCheckpointSaver
     from playwright.async_api import Page
 
 OnEvent = Callable[[dict[str, Any]], object]
@@ -26,15 +30,21 @@ async def arun(
     page: "Page | None" = None,
     on_event: OnEvent | None = None,
     on_interrupt: OnInterrupt | None = None,
+    schema: Shape | None = None,
+    ops: Sequence[OwnOp] = (),
+    checkpointer: "BaseCheckpointSaver | None" = None,
     **changes: Any,
 ) -> Result:
     """Carries out `task`, starting at `url`. Any setting can be given by name.
 
     `page` is a Chromium page of Playwright's async API to work in; it is never closed. `on_event` gets each line of
     events.jsonl. `on_interrupt` gets an approval or a question, and returns the answer, or None to stop the run there.
+    `schema` is a pydantic model, a JSON Schema or its file, for the result's `data`. `ops` are made with `@op`.
+    `checkpointer` is an async one to use in place of the SQLite file in the run's folder.
     """
-    model, changes = _by_name(model, changes)
-    return await start(task, url, make_settings(settings, **changes), Caller(model, page, on_event, on_interrupt))
+    model, changes = _as_settings(model, schema, changes)
+    caller = Caller(model, page, on_event, on_interrupt, ops=ops, shape=model_of(schema), checkpointer=checkpointer)
+    return _typed(await start(task, url, make_settings(settings, **changes), caller), caller)
 
 
 async def aresume(
@@ -47,15 +57,22 @@ async def aresume(
     page: "Page | None" = None,
     on_event: OnEvent | None = None,
     on_interrupt: OnInterrupt | None = None,
+    schema: Shape | None = None,
+    ops: Sequence[OwnOp] = (),
+    checkpointer: "BaseCheckpointSaver | None" = None,
     **changes: Any,
 ) -> Result:
-    """Takes a run up where it stopped, with its own settings and spent budget. A finished run gives its result."""
+    """Takes a run up where it stopped, with its own settings and spent budget. A finished run gives its result.
+
+    What cannot be stored has to be given again: a chat model, ops, a checkpointer, and a pydantic model for `data`.
+    """
     if approve is not None and answer is not None:
         raise UsageError("Give approve or answer, not both")
     reply = {"answer": answer} if approve is None else {"approve": approve, "reason": reason}
-    model, changes = _by_name(model, changes)
+    model, changes = _as_settings(model, schema, changes)
+    caller = Caller(model, page, on_event, on_interrupt, ops=ops, shape=model_of(schema), checkpointer=checkpointer)
     given = None if approve is None and answer is None else reply
-    return await take_up(Path(run_dir), given, changes, Caller(model, page, on_event, on_interrupt))
+    return _typed(await take_up(Path(run_dir), given, changes, caller), caller)
 
 
 def run(task: str, url: str = "", settings: Settings | None = None, **arguments: Any) -> Result:
@@ -68,7 +85,14 @@ def resume(run_dir: str | Path, **arguments: Any) -> Result:
     return wait_for(aresume(run_dir, **arguments))
 
 
-def _by_name(
-    model: "BaseChatModel | str | None", changes: dict[str, Any]
+def _typed(result: Result, caller: Caller) -> Result:
+    if caller.shape and result.data is not None:
+        result.data = caller.shape.model_validate_json(json.dumps(result.data))
+    return result
+
+
+def _as_settings(
+    model: "BaseChatModel | str | None", schema: Shape | None, changes: dict[str, Any]
 ) -> "tuple[BaseChatModel | None, dict[str, Any]]":
+    changes = changes if schema is None else changes | {"result_schema": schema}
     return (None, changes | {"model": model}) if isinstance(model, str) else (model, changes)

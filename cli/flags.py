@@ -26,7 +26,10 @@ def add_settings(
     for group in groups:
         section = parser.add_argument_group(group.__doc__)
         for name, field in group.model_fields.items():
-            if name not in without:
+            if name == "result_schema" and name not in without:
+                help_line = "A file with a JSON Schema for the result's data."
+                section.add_argument("--schema", dest=name, default=argparse.SUPPRESS, metavar="FILE", help=help_line)
+            elif name not in without:
                 flag = "--" + name.replace("_", "-")
                 section.add_argument(flag, default=argparse.SUPPRESS, help=_help(field), **_kind(field))
 

@@ -26,6 +26,8 @@ class Progress:
         self._console = Console(stderr=True, highlight=False, soft_wrap=True)
 
     def __call__(self, event: dict[str, Any]) -> None:
+        if "warning" in event:
+            self._console.print(Text(event["warning"], "yellow"))
         if parts := _line(event):
             # Pieces of Text, so that nothing from a page is read as markup or as a control sequence.
             self._console.print(Text(" ").join(Text(_plain(text), style) for text, style in parts))
@@ -39,6 +41,8 @@ def _line(event: dict[str, Any]) -> list[tuple[str, str]]:
     node = event["node"]
     if "stopped" in event:
         return [(f"  {event['stopped']}", "yellow")]
+    if event.get("again"):
+        return [(f"Attempt {event['attempt']} was {event['confidence']:.0%} sure, so another begins.", "bold yellow")]
     if "mode" in event:
         return [(f"Subgoal: {event['subgoal']}", "bold"), (f"({event['mode']}, u_plan {event['u_plan']:.2f})", "dim")]
     if node in BRANCH_STYLES:

@@ -1,11 +1,12 @@
 """Every setting, declared once. Flags, Studio's form and the settings page of the docs derive from it."""
 
 from pathlib import Path
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, NonNegativeFloat, field_validator, model_validator
 
 from .hosts import parse_host
+from .shapes import json_schema_of
 
 Role = Literal["analyst", "planner", "actor", "evaluator", "world"]
 
@@ -76,9 +77,17 @@ class BudgetOptions(BaseModel):
 class SearchOptions(BaseModel):
     """Search"""
 
-    profile: Literal["fast", "paper"] = Field(default="fast", description="paper makes one call per role.")
+    profile: Literal["fast", "paper"] = Field(
+        default="fast", description="fast lets one reply serve several nodes. paper makes one call per role."
+    )
+    planning: Literal["adaptive", "explicit", "implicit"] = Field(
+        default="adaptive", description="adaptive switches by task uncertainty. The others always plan one way."
+    )
+    search: Literal["mcts", "plain", "reactive"] = Field(
+        default="mcts", description="Baselines: plain ignores confidences, and reactive never imagines or goes back."
+    )
     delta: float = Field(default=0.4, ge=0, le=1, description="Plan explicitly when task uncertainty is at most this.")
-    tau: float = Field(default=6, gt=0, le=10, description="The score of 10 at which an action is accepted.")
+    tau: float = Field(default=6, ge=0, le=10, description="The score of 10 at which an action is accepted.")
     w_puct: float = Field(default=5, ge=0, description="The weight of exploration in PUCT.")
     eu_threshold: float = Field(default=0.5, ge=0, le=1, description="Epistemic uncertainty above this is high.")
     au_threshold: float = Field(default=0.3, ge=0, le=1, description="Aleatoric uncertainty above this is high.")
@@ -92,6 +101,37 @@ class SearchOptions(BaseModel):
     dream_samples: int = Field(default=1, ge=1, le=20, description="Imagined futures to average for a candidate.")
     world_prose: bool = Field(
         default=False, description="The world model gets a screenshot and replies in prose, as Dreamer-7B does."
+    )
+
+
+class SteadyingOptions(BaseModel):
+    """Steadying a noisy model"""
+
+    smoothing: float = Field(default=0, ge=0, lt=1, description="The weight of the last u_plan in the next. Try 0.3.")
+    hysteresis: float = Field(default=0, ge=0, le=0.5, description="How far u_plan must pass delta to switch. Try 0.1.")
+    novelty_weight: float = Field(default=0, ge=0, le=0.5, description="The weight in u_plan of an unfamiliar page.")
+    failure_weight: float = Field(default=0, ge=0, le=0.5, description="The weight in u_plan of recent failures.")
+    confidence_floor: float = Field(default=0, ge=0, le=1, description="Skip candidates below this. Try 0.2.")
+    ignorance_limit: int = Field(
+        default=0, ge=0, description="Close a subtree after this many actions in a row with EU over 0.8. Try 3."
+    )
+
+
+class ConfidenceOptions(BaseModel):
+    """Confidence"""
+
+    confidence_source: Literal["words", "tokens"] | None = Field(
+        default=None,
+        description="tokens uses the model's probability of saying yes, at one short call a figure. "
+        "Default: tokens for an embedded model, else words.",
+    )
+    attempts: int = Field(default=1, ge=1, le=100, description="The most attempts at the task.")
+    confidence_threshold: float = Field(default=0.8, ge=0, le=1, description="An answer this sure ends the attempts.")
+    retry: Literal["zero", "summary", "neg"] = Field(
+        default="zero", description="What a new attempt is told: nothing, a summary, or the answers to avoid."
+    )
+    vote: Literal["majority", "weighted"] | None = Field(
+        default=None, description="Make all attempts, and return the answer with the most votes or confidence."
     )
 
 
@@ -124,13 +164,37 @@ class OutputOptions(BaseModel):
 
     out: Path | None = Field(default=None, description="The run's folder. Default: a new one under runs_dir.")
     runs_dir: Path = Field(default=Path("runs"), description="Where run folders go.")
+    result_schema: dict[str, Any] | None = Field(default=None, description="A JSON Schema for the result's data.")
     screenshots: bool = Field(default=True, description="Keep a screenshot of each page that the search reaches.")
 
+    @field_validator("result_schema", mode="before")
+    @classmethod
+    def _schema_is_sound(cls, shape: Any) -> Any:
+        return None if shape is None else json_schema_of(shape)
 
-GROUPS = (ModelOptions, SafetyOptions, BudgetOptions, SearchOptions, BrowserOptions, OutputOptions)
+
+GROUPS = (
+    ModelOptions,
+    SafetyOptions,
+    BudgetOptions,
+    SearchOptions,
+    ConfidenceOptions,
+    SteadyingOptions,
+    BrowserOptions,
+    OutputOptions,
+)
 
 
-class Options(OutputOptions, BrowserOptions, SearchOptions, BudgetOptions, SafetyOptions, ModelOptions):
+class Options(
+    OutputOptions,
+    BrowserOptions,
+    SteadyingOptions,
+    ConfidenceOptions,
+    SearchOptions,
+    BudgetOptions,
+    SafetyOptions,
+    ModelOptions,
+):
     """The settings that are safe to show and store: all but the API key."""
 
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False, hide_input_in_errors=True)

@@ -21,12 +21,23 @@ class Usage(BaseModel):
     seconds: float = 0
 
 
+class Check(BaseModel):
+    """One claim of the model's, looked up in the run's record."""
+
+    claim: str
+    kind: Literal["quote", "write", "download"]
+    found: bool
+    where: str = ""  # the page's URL, the write's action or the file's path
+
+
 class Ending(BaseModel):
     status: Status
     reason: str
     answer: str = ""
     confidence: float = 0
+    raw_confidence: float = 0  # the model's own, before checks and calibration
     evidence: list[str] = []
+    checks: list[Check] = []
 
 
 class Result(Ending):

@@ -6,7 +6,10 @@ from uuid import uuid4
 
 from pydantic import BaseModel, Field
 
+from .actions import Action
+from .attempts import Attempt
 from .place import Place
+from .planning import Mode
 from .result import Ending, Refusal
 from .text import one_line, shorten
 from .tree import Edge, Node, Ref, Tree
@@ -16,7 +19,9 @@ from .writes import Hold
 MOST_NOTES = 100
 LONGEST_NOTE = 1000
 MOST_EPISODES = 8
-MOST_REMEMBERED = 200
+MOST_REMEMBERED = 50
+MOST_CLOSED = 200
+RECENT_TRIALS = 10
 
 
 class Trial(BaseModel):
@@ -30,6 +35,7 @@ class Trial(BaseModel):
     looks_like_read: bool = False
     reads: bool = False  # what is held may pass as a read
     approved: bool = False
+    repeat_approved: bool = False  # the user knows that another branch of the thread has sent it
     committed: bool = False
     reached: Place | None = None  # None if the action changed nothing
     subgoal_done: bool = False
@@ -45,6 +51,24 @@ class Episode(BaseModel):
     failed: list[str] = []
 
 
+class Proposal(BaseModel):
+    action: Action
+    confidence: float
+
+
+class Ahead(BaseModel):
+    """What a reply said for the nodes that come next. It holds only for the view in which it was given."""
+
+    view: str
+    u_plan: float
+    remaining: str = ""
+    ending: Ending | None = None
+    delivered: list[str] = []
+    question: str = ""
+    plan: list[str] = []  # the first is the subgoal that the proposals serve
+    proposals: list[Proposal] = []
+
+
 class State(BaseModel):
     task: str
     url: str = ""
@@ -57,13 +81,21 @@ class State(BaseModel):
     closed: dict[str, str] = {}  # what may not be tried again, and why
     refusals: list[Refusal] = []
     warned: list[str] = []  # writes that the model tried to repeat, and was then told about
+    sent: list[str] = []  # the writes that this line of checkpoints knows of
     question: str = ""
     answers: list[tuple[str, str]] = []  # each question that the user has answered, with the answer
     ending: Ending | None = None
+    delivered: list[str] = []  # what the ending claims: a write, a download
+    attempts: list[Attempt] = []  # those before this one
     result: dict[str, object] | None = None
 
     remaining: str = ""
     u_plan: float = 1
+    mode: Mode | None = None
+    visited: list[str] = []  # the kind of page at each analysis
+    failures: list[bool] = []  # of the latest trials
+    surprised: bool = False  # the last subgoal did not go as expected
+    ahead: Ahead | None = None
     plan: list[str] = []
     subgoal: str = ""
 
@@ -86,9 +118,13 @@ class State(BaseModel):
     def edge(self) -> Edge:
         return self.tree.edge(self.ref)
 
+    @property
+    def doubted_answers(self) -> list[str]:
+        return list(dict.fromkeys(each.ending.answer for each in self.attempts if each.ending.answer))
+
     def with_notes(self, notes: Iterable[str]) -> list[str]:
         written = (shorten(one_line(note), LONGEST_NOTE) for note in notes)
         return list(dict.fromkeys([*self.notes, *filter(None, written)]))[-MOST_NOTES:]
 
     def with_closed(self, keys: Iterable[str], why: str) -> dict[str, str]:
-        return dict(list((self.closed | dict.fromkeys(keys, shorten(why, 300))).items())[-MOST_REMEMBERED:])
+        return dict(list((self.closed | dict.fromkeys(keys, shorten(why, 300))).items())[-MOST_CLOSED:])

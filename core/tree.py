@@ -9,6 +9,9 @@ from .actions import Action
 from .place import Place
 from .uncertainty import Branch
 
+VERY_HIGH_EU = 0.8
+MOST_FAILURES_SHOWN = 10
+
 
 class Ref(NamedTuple):
     """An edge of a node, or with no edge the node itself, to be expanded."""
@@ -46,6 +49,7 @@ class Node(BaseModel):
     parent: Ref | None = None
     edges: list[Edge] = []
     expanded: bool = False
+    ignorance: int = 0  # actions in a row, here or below, whose EU was very high
 
 
 class Tree(BaseModel):
@@ -126,3 +130,29 @@ def best_accepted(tree: Tree, tau: float) -> int:
         if edge.child is not None and edge.score is not None and edge.score >= tau
     ]
     return max(scored)[1] if scored else 0
+
+
+def close_if_ignorant(tree: Tree, ref: Ref, limit: int) -> bool:
+    """Counts a trial, and after a failed one closes the smallest subtree in which EU has stayed very high."""
+    edge, nodes = tree.edge(ref), [tree.nodes[ref.node]]
+    while parent := nodes[-1].parent:
+        nodes.append(tree.nodes[parent.node])
+    for node in nodes:
+        node.ignorance = node.ignorance + 1 if round(edge.eu, 9) > VERY_HIGH_EU else 0
+    lost = next((node for node in nodes if node.ignorance >= limit), None)
+    if lost is None or not limit or not edge.failed:
+        return False
+    for each in lost.edges + ([tree.edge(lost.parent)] if lost.parent else []):
+        each.closed = True
+    for node in nodes:
+        node.ignorance = 0
+    return True
+
+
+def failures(tree: Tree, here: Node | None) -> list[str]:
+    """What failed in this search, with what failed on this very page last, where it is kept longest."""
+    lines = []
+    for node in sorted(tree.nodes, key=lambda node: node is here):
+        where = "" if node is here else f"(on {node.place.title or node.place.url}) "
+        lines += [f"{where}{edge.action} → {edge.reason}" for edge in node.edges if edge.failed]
+    return lines[-MOST_FAILURES_SHOWN:]

@@ -30,6 +30,8 @@ def conactu(confidences: Sequence[float]) -> Uncertainty:
 def choose_branch(score: float, eu: float, au: float, options: SearchOptions) -> Branch:
     if score >= options.tau:
         return "accept"
+    if options.search == "plain":
+        return "retry_sibling"  # the one branch whose reward is the score, and that closes nothing
     # Rounded, so that 1 - 0.7 is not above a threshold of 0.3.
     high_eu, high_au = round(eu, 9) > options.eu_threshold, round(au, 9) > options.au_threshold
     if high_eu:

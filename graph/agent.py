@@ -2,7 +2,7 @@
 
 from typing import Any, Literal
 
-from langgraph.graph import END, START, StateGraph
+from langgraph.graph import START, StateGraph
 from langgraph.runtime import Runtime
 from pydantic_core import to_jsonable_python
 
@@ -21,14 +21,17 @@ from .steps import announce, out_of_budget, step
 RECURSION_LIMIT = 1_000_000
 
 
-def after_analyze(
-    state: State, runtime: Runtime[Run]
-) -> Literal["plan_explicit", "plan_implicit", "ask_user", "conclude"]:
+def after_analyze(state: State) -> Literal["plan_explicit", "plan_implicit", "ask_user", "conclude"]:
     if state.ending:
         return "conclude"
     if state.question:
         return "ask_user"
-    return "plan_explicit" if state.u_plan <= runtime.context.settings.delta else "plan_implicit"
+    return "plan_explicit" if state.mode == "explicit" else "plan_implicit"
+
+
+def after_conclude(state: State) -> Literal["analyze", "__end__"]:
+    """With no result yet, a new attempt has begun."""
+    return "__end__" if state.result else "analyze"
 
 
 async def mcts(state: State, runtime: Runtime[Run]) -> Changes:
@@ -62,7 +65,7 @@ def wired() -> StateGraph[State, Run]:
     graph.add_edge("plan_implicit", "mcts")
     graph.add_edge("mcts", "analyze")
     graph.add_edge("ask_user", "analyze")
-    graph.add_edge("conclude", END)
+    graph.add_conditional_edges("conclude", after_conclude)
     return graph
 
 

@@ -2,32 +2,38 @@
 
 import asyncio
 import os
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from langchain_core.language_models import BaseChatModel
-from playwright.async_api import Page
+from playwright.async_api import ElementHandle, Page
+from pydantic import BaseModel
 
 from ..core.errors import Outage, UsageError
 from ..core.hosts import is_web_page
-from ..core.result import Ending, Result
+from ..core.result import Ending, Result, reconcile
 from ..core.secrets import Secrets
 from ..core.settings import Settings
+from ..core.shapes import reply_for
 from ..core.start import checked_task, checked_url
 from ..core.writes import Shown
 from ..nodes.background import BackgroundJudge
 from ..nodes.conclude import save_result
 from ..nodes.context import Run
-from ..tools.browser.session import open_browser
+from ..tools.browser.session import Browser, open_browser
 from ..tools.browser.storage import load_session
 from ..tools.clock import Clock
 from ..tools.journal import Journal
 from ..tools.model.client import Models
 from ..tools.model.meter import Meter
+from ..tools.own_ops import OwnOp
 from ..tools.recorder import Recorder
 from ..tools.run_folder import RunFolder, Scribe
+
+LONGEST_RETURN = 4000  # characters of what a user's op returns that the model is shown
 
 
 def new_folder(task: Any, url: Any, settings: Settings, model: BaseChatModel | None) -> RunFolder:
@@ -69,6 +75,7 @@ class Books:
             status="interrupted" if resumable and not never_began else "failed", reason=self.secrets.scrub(str(reason))
         )
         usage, url = self.record.timed(self.meter.usage), self.url or self.folder.order.url
+        ending = reconcile(ending, self.journal.writes, [])
         return await save_result(ending, url, usage, self.folder, self.journal, pending=pending)
 
 
@@ -90,8 +97,16 @@ async def open_books(folder: RunFolder, settings: Settings, model: BaseChatModel
 
 
 @asynccontextmanager
-async def open_run(books: Books, page: Page | None = None, can_interrupt: bool = True) -> AsyncIterator[Run]:
+async def open_run(
+    books: Books,
+    page: Page | None = None,
+    can_interrupt: bool = True,
+    ops: Sequence[OwnOp] = (),
+    shape: type[BaseModel] | None = None,
+) -> AsyncIterator[Run]:
     settings, secrets, journal = books.settings, books.secrets, books.journal
+    schema = settings.result_schema
+    reply_with_data = await asyncio.to_thread(reply_for, schema, shape) if schema else None
 
     def note(kind: str, request: Any, why: str) -> None:
         journal.note(kind, Shown.of(request, secrets), secrets.scrub(why))
@@ -100,6 +115,9 @@ async def open_run(books: Books, page: Page | None = None, can_interrupt: bool =
         run = Run(
             settings, secrets, browser, books.models, books.meter, journal, books.record, books.clock, can_interrupt
         )
+        run.own_ops, run.reply_with_data = ops, reply_with_data
+        for own in ops:
+            browser.own_ops[own.name] = partial(_perform, own, browser)
         gate = browser.driver.gate
         gate.judge = BackgroundJudge(run)
         gate.spent_urls |= {sent.url for write in journal.writes for sent in write.requests if sent.method == "GET"}
@@ -107,3 +125,7 @@ async def open_run(books: Books, page: Page | None = None, can_interrupt: bool =
             yield run
         finally:
             books.url = browser.page.url if is_web_page(browser.page.url) else ""
+
+
+async def _perform(own: OwnOp, browser: Browser, page: Page, element: ElementHandle | None, value: str | None) -> None:
+    browser.driver.notify(f"{own.name}: {await own.perform(page, element, value)}", longest=LONGEST_RETURN)

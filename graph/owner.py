@@ -2,23 +2,31 @@
 
 import asyncio
 import shutil
+from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NotRequired
 
 from langchain_core.language_models import BaseChatModel
+from langgraph._internal._runnable import RunnableCallable
 from langgraph.graph import END, START, StateGraph
 from langgraph.graph.state import CompiledStateGraph
-from langgraph.runtime import Runtime
+from langgraph.runtime import get_runtime
 from langgraph.types import Checkpointer
 from typing_extensions import TypedDict
 
 from ..core.errors import Outage, UsageError
 from ..core.options import Options
 from ..core.settings import Settings, make_settings
+from ..core.shapes import Shape, model_of
 from ..nodes.interrupts import has_checkpointer
+from ..tools.journal import inherit
+from ..tools.own_ops import OwnOp, checked_ops
 from ..tools.run_folder import RunFolder
 from .agent import AGENT, RECURSION_LIMIT
+from .forks import writes_left_behind
 from .opening import new_folder, open_books, open_run
+from .threads import wait_in_node
 
 
 class Input(TypedDict):
@@ -37,44 +45,77 @@ class Thread(Input, Output):
     carried: dict[str, Any]  # what a follow-up starts from: the last place and the notes
 
 
-def build_graph(
-    settings: Settings | None = None, *, model: BaseChatModel | None = None, checkpointer: Checkpointer = None
-) -> CompiledStateGraph[Thread, Options, Input, Output]:
-    """Takes `{"task", "url"}` and gives `{"result"}`. `model` may be any LangChain chat model."""
+@dataclass
+class Owner:
+    settings: Settings | None
+    model: BaseChatModel | None
+    schema: Shape | None
+    ops: Sequence[OwnOp]
 
-    async def prepare(state: Thread, runtime: Runtime[Options]) -> dict[str, Any]:
-        return await asyncio.to_thread(_prepare, state, _settings(settings, runtime.context), model, has_checkpointer())
+    async def prepare(self, state: Thread, context: object) -> dict[str, Any]:
+        settings = await asyncio.to_thread(_settings, self.settings, context, self.schema)
+        folder, carried = await asyncio.to_thread(_prepare, state, settings, self.model, has_checkpointer())
+        await asyncio.to_thread(inherit, folder, await writes_left_behind(folder, settings.runs_dir))
+        return {"run_dir": str(folder.path), "carried": carried}
 
-    async def browse(state: Thread) -> dict[str, Any]:
+    async def browse(self, state: Thread, agent: Any) -> dict[str, Any]:
         folder = await asyncio.to_thread(RunFolder, Path(state["run_dir"]))
         # A resume brings no context, so the settings come from the run's folder.
-        stored = await asyncio.to_thread(make_settings, settings, **folder.order.settings)
+        stored = await asyncio.to_thread(make_settings, self.settings, **folder.order.settings)
         start = {"task": folder.order.task, "url": folder.order.url} | state["carried"]
-        async with open_books(folder, stored, model) as books:
+        async with open_books(folder, stored, self.model) as books:
             try:
-                async with open_run(books, can_interrupt=has_checkpointer()) as run:
-                    final = await AGENT.ainvoke(start, {"recursion_limit": RECURSION_LIMIT}, context=run)
+                async with open_run(books, None, has_checkpointer(), self.ops, model_of(self.schema)) as run:
+                    run.may_fork = run.can_interrupt
+                    final = await agent.ainvoke(start, {"recursion_limit": RECURSION_LIMIT}, context=run)
             except Outage as outage:
                 result = await books.stopped(outage, resumable=False)
                 return {"result": result.model_dump(mode="json"), "url": ""}
         return {"result": final["result"], "url": "", "carried": _carried(final)}
 
+
+def build_graph(
+    settings: Settings | None = None,
+    *,
+    model: BaseChatModel | None = None,
+    checkpointer: Checkpointer = None,
+    schema: Shape | None = None,
+    ops: Sequence[OwnOp] = (),
+) -> CompiledStateGraph[Thread, Options, Input, Output]:
+    """Takes `{"task", "url"}` and gives `{"result"}`, in plain JSON. `model` may be any LangChain chat model."""
+    owner = Owner(settings, model, schema, checked_ops(ops))
+
+    async def aprepare(state: Thread) -> dict[str, Any]:
+        return await owner.prepare(state, get_runtime().context)
+
+    def prepare(state: Thread) -> dict[str, Any]:
+        return wait_in_node(aprepare(state))
+
+    # Studio draws a nested graph only if the node's function names it.
+    async def abrowse(state: Thread) -> dict[str, Any]:
+        return await owner.browse(state, AGENT)
+
+    def browse(state: Thread) -> dict[str, Any]:
+        return wait_in_node(owner.browse(state, AGENT))
+
     graph = StateGraph(Thread, context_schema=Options, input_schema=Input, output_schema=Output)
-    graph.add_node(prepare)
-    graph.add_node(browse)
+    graph.add_node("prepare", RunnableCallable(prepare, aprepare, trace=False))
+    graph.add_node("browse", RunnableCallable(browse, abrowse, trace=False))
     graph.add_edge(START, "prepare")
     graph.add_edge("prepare", "browse")
     graph.add_edge("browse", END)
     return graph.compile(checkpointer, name="webuncertainty")
 
 
-def _settings(settings: Settings | None, context: object) -> Settings:
+def _settings(settings: Settings | None, context: object, schema: Shape | None) -> Settings:
     """Embedded, a graph is handed its parent's context, which is none of our business."""
     given = {name: getattr(context, name) for name in context.model_fields_set} if isinstance(context, Options) else {}
-    return make_settings(settings, **given)
+    return make_settings(settings, **given | ({} if schema is None else {"result_schema": schema}))
 
 
-def _prepare(state: Thread, settings: Settings, model: BaseChatModel | None, can_interrupt: bool) -> dict[str, Any]:
+def _prepare(
+    state: Thread, settings: Settings, model: BaseChatModel | None, can_interrupt: bool
+) -> tuple[RunFolder, dict[str, Any]]:
     if settings.writes == "ask" and not can_interrupt:
         raise UsageError('writes="ask" needs a checkpointer, on this graph or on its parent')
     if settings.out and (settings.out / "run.json").exists():
@@ -87,7 +128,7 @@ def _prepare(state: Thread, settings: Settings, model: BaseChatModel | None, can
     folder = new_folder(state.get("task"), url or (earlier and earlier.order.url), settings, model)
     if earlier and (earlier.path / "session.json").exists():
         shutil.copy(earlier.path / "session.json", folder.path)
-    return {"run_dir": str(folder.path), "carried": carried}
+    return folder, carried
 
 
 def _carried(final: dict[str, Any]) -> dict[str, Any]:

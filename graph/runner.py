@@ -3,22 +3,26 @@
 import asyncio
 import inspect
 import os
-from collections.abc import Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from contextlib import asynccontextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from langchain_core.language_models import BaseChatModel
 from langchain_core.runnables import RunnableConfig
+from langgraph.checkpoint.base import BaseCheckpointSaver
 from langgraph.checkpoint.sqlite.aio import AsyncSqliteSaver
 from langgraph.types import Command, Interrupt
 from playwright.async_api import Page
+from pydantic import BaseModel
 
 from ..core.errors import Outage, UsageError
 from ..core.result import Result
 from ..core.settings import Settings, make_settings
 from ..nodes.context import Run
 from ..tools import terminal
+from ..tools.own_ops import OwnOp, checked_ops
 from ..tools.run_folder import RunFolder
 from .agent import RECURSION_LIMIT, wired
 from .opening import Books, new_folder, open_books, open_run
@@ -36,8 +40,12 @@ class Caller:
     on_event: Callable[[dict[str, Any]], object] | None = None
     on_interrupt: OnInterrupt | None = None
     absorbs_cancel: bool = False  # Ctrl-C gives an interrupted result and not an exception
+    ops: Sequence[OwnOp] = ()
+    shape: type[BaseModel] | None = None
+    checkpointer: BaseCheckpointSaver | None = None  # in place of the SQLite file in the run's folder
 
     def __post_init__(self) -> None:
+        self.ops = checked_ops(self.ops)
         if self.on_interrupt is None and terminal.is_terminal():
             self.on_interrupt = terminal.ask
 
@@ -59,8 +67,9 @@ async def take_up(path: Path, answer: Answer | None, changes: dict[str, Any], ca
 
 async def _drive(folder: RunFolder, settings: Settings, caller: Caller, answer: Answer | None) -> Result:
     async with open_books(folder, settings, caller.model) as books:
-        path = await asyncio.to_thread(_checkpoint_file, folder)
-        async with AsyncSqliteSaver.from_conn_string(str(path)) as checkpointer:
+        async with (
+            nullcontext(caller.checkpointer) if caller.checkpointer else _own_checkpointer(folder) as checkpointer
+        ):
             try:
                 return await _Driving(books, caller, wired().compile(checkpointer, name="webuncertainty")).go(answer)
             except Outage as outage:
@@ -72,10 +81,19 @@ async def _drive(folder: RunFolder, settings: Settings, caller: Caller, answer: 
                 raise
 
 
+@asynccontextmanager
+async def _own_checkpointer(folder: RunFolder) -> AsyncIterator[BaseCheckpointSaver]:
+    path = await asyncio.to_thread(_checkpoint_file, folder)
+    async with AsyncSqliteSaver.from_conn_string(str(path)) as checkpointer:
+        yield checkpointer
+
+
 def _checkpoint_file(folder: RunFolder) -> Path:
     path = folder.path / CHECKPOINTS
     if not path.exists() and (folder.path / "events.jsonl").exists():
-        raise UsageError(f"{folder.path} was run inside another graph, whose thread holds its checkpoints")
+        raise UsageError(
+            f"{folder.path} keeps its checkpoints elsewhere: in the graph or checkpointer that it ran with"
+        )
     os.close(os.open(path, os.O_WRONLY | os.O_CREAT, 0o600))
     return path
 
@@ -101,7 +119,7 @@ class _Driving:
             return await self._waiting(pending)
         begun = bool(snapshot.values or snapshot.next)
         given: Any = None if begun else {"task": order.task, "url": order.url}
-        async with open_run(self.books, self.caller.page) as run:
+        async with open_run(self.books, self.caller.page, ops=self.caller.ops, shape=self.caller.shape) as run:
             if not begun and self.caller.page is not None and self.caller.page.url == order.url:
                 await run.browser.open("")
             while True:

@@ -2,11 +2,14 @@
 
 import asyncio
 import contextvars
-from collections.abc import Coroutine
+from collections.abc import AsyncIterator, Coroutine
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
 
-from langchain_core.runnables.config import var_child_runnable_config
+from langchain_core.runnables.config import RunnableConfig, var_child_runnable_config
+from langgraph._internal._constants import CONFIG_KEY_CHECKPOINTER
+from langgraph.checkpoint.base import BaseCheckpointSaver, CheckpointTuple
+from langgraph.config import get_config
 
 T = TypeVar("T")
 
@@ -28,6 +31,43 @@ def wait_for(work: Coroutine[Any, Any, T]) -> T:
                 raise
     finally:
         loop.close()
+
+
+class ThreadedSaver(BaseCheckpointSaver):
+    """A sync caller's checkpointer, such as SqliteSaver, for the async graph inside."""
+
+    def __init__(self, saver: BaseCheckpointSaver) -> None:
+        super().__init__(serde=saver.serde)
+        self._saver = saver
+
+    def get_next_version(self, current: Any, channel: None) -> Any:
+        return self._saver.get_next_version(current, channel)
+
+    async def aget_tuple(self, config: RunnableConfig) -> CheckpointTuple | None:
+        return await asyncio.to_thread(self._saver.get_tuple, config)
+
+    async def alist(self, config: RunnableConfig | None, **options: Any) -> AsyncIterator[CheckpointTuple]:
+        for each in await asyncio.to_thread(lambda: list(self._saver.list(config, **options))):
+            yield each
+
+    async def aput(self, *args: Any, **options: Any) -> RunnableConfig:
+        return await asyncio.to_thread(self._saver.put, *args, **options)
+
+    async def aput_writes(self, *args: Any, **options: Any) -> None:
+        await asyncio.to_thread(self._saver.put_writes, *args, **options)
+
+
+def wait_in_node(work: Coroutine[Any, Any, T]) -> T:
+    """Runs an async node's work for a graph that was invoked from sync code."""
+    config = get_config()
+    configurable = config.get("configurable", {})
+    if saver := configurable.get(CONFIG_KEY_CHECKPOINTER):
+        config = config | {"configurable": configurable | {CONFIG_KEY_CHECKPOINTER: ThreadedSaver(saver)}}
+    token = var_child_runnable_config.set(config)
+    try:
+        return wait_for(work)
+    finally:
+        var_child_runnable_config.reset(token)
 
 
 async def detached(work: Coroutine[Any, Any, T]) -> T:

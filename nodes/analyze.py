@@ -1,10 +1,13 @@
 """Equation 1: where does the task stand, and how uncertain is the rest?"""
 
+from ..core import planning
 from ..core.errors import Lost
 from ..core.place import Place
 from ..core.result import Ending
-from ..core.state import State
+from ..core.state import MOST_REMEMBERED, Ahead, State
 from ..prompts.schemas import Analysis
+from .ahead import ahead_of, outlook, take_turn
+from .chances import chance
 from .context import Changes, Run
 
 MOST_STALLS = 3
@@ -14,16 +17,26 @@ async def analyze(state: State, run: Run) -> Changes:
     if state.ending:
         return {}
     place, told = await _look(state, run)
-    reply = await run.ask("analyst", "analyst", Analysis, state, told=told, can_ask=run.can_ask)
-    run.record.detail(status=reply.status, u_plan=reply.uncertainty, remaining=reply.remaining, url=place.url)
-    ending = _ending(reply, state, run)
+    ahead = state.ahead if state.ahead and state.ahead.view == place.view and not told else None
+    if ahead is None:
+        ahead, notes = await _ask(state, run, told)
+        state.notes = state.with_notes(notes)
+    ending = ahead.ending or _limit(state, run, ahead.remaining)
+    u_plan = ahead.u_plan if ending or ahead.question else await _u_plan(state, run, ahead.u_plan, place)
+    status = ahead.ending.status if ahead.ending else "continue"
+    run.record.detail(status=status, u_plan=u_plan, remaining=ahead.remaining, url=place.url)
+    question = "" if ending else ahead.question
     return {
         "place": place,
-        "notes": state.with_notes(reply.notes),
-        "remaining": reply.remaining,
-        "u_plan": reply.uncertainty,
+        "notes": state.notes,
+        "remaining": ahead.remaining,
+        "u_plan": u_plan,
+        "mode": planning.choose_mode(u_plan, state.mode, run.settings),
+        "visited": [*state.visited, planning.page_kind(place.url)][-MOST_REMEMBERED:],
         "ending": ending,
-        "question": reply.question.strip() if run.can_ask and ending is None else "",
+        "delivered": ahead.delivered,
+        "question": question,
+        "ahead": ahead if ahead.plan and not ending and not question else None,
     }
 
 
@@ -37,21 +50,29 @@ async def _look(state: State, run: Run) -> tuple[Place, list[str]]:
             await run.reach(state.place, state)
         except Lost as lost:
             told.append(str(lost))
-        place = await browser.refresh()
-    return place, told + browser.driver.take_notices()
+        # A reply that looked ahead was given on this very page, and what it proposes is checked as it is performed.
+        place = browser.place if state.ahead and browser.place and not told else await browser.refresh()
+    return place, told + ([] if state.ahead and not told else browser.driver.take_notices())
 
 
-def _ending(reply: Analysis, state: State, run: Run) -> Ending | None:
-    if reply.status != "continue":
-        reason = "The task is done" if reply.status == "done" else reply.remaining or "The task cannot be done here"
-        return Ending(
-            status=reply.status,
-            reason=reason,
-            answer=reply.answer,
-            confidence=reply.confidence,
-            evidence=reply.evidence,
-        )
-    left = f" Still to do: {reply.remaining}" if reply.remaining else ""
+async def _ask(state: State, run: Run, told: list[str]) -> tuple[Ahead, list[str]]:
+    """After a surprise each role gets a call of its own, also under the fast profile."""
+    if run.merges and not state.surprised:
+        turn = await take_turn(state, run, told=told)
+        return ahead_of(turn, run, turn.subgoals), turn.notes
+    reply = await run.ask("analyst", "analyst", Analysis, state, told=told, can_ask=run.can_ask)
+    return outlook(reply, run), reply.notes
+
+
+async def _u_plan(state: State, run: Run, stated: float, place: Place) -> float:
+    stated = 1 - await chance(state, run, "way", 1 - stated)
+    previous = state.u_plan if state.mode else None
+    familiar = planning.familiarity(state.visited, place.url)
+    return planning.task_uncertainty(stated, previous, familiar, state.failures, run.settings)
+
+
+def _limit(state: State, run: Run, remaining: str) -> Ending | None:
+    left = f" Still to do: {remaining}" if remaining else ""
     if state.stalls >= MOST_STALLS:
         return Ending(status="failed", reason=f"{MOST_STALLS} subgoals in a row made no progress.{left}")
     if state.subgoals >= run.settings.max_subgoals:

@@ -6,7 +6,7 @@ from ..core import closing
 from ..core.actions import form_values
 from ..core.result import Refusal
 from ..core.state import State
-from ..core.writes import Hold
+from ..core.writes import Hold, Write
 from .context import Changes, Run
 from .interrupts import ask_once
 from .scoring import abandoned
@@ -17,19 +17,30 @@ HOW_TO_ANSWER = 'Resume with {"approve": true} or {"approve": false, "reason": "
 async def approve(state: State, run: Run) -> Changes:
     trial, hold = state.trial, state.trial.hold
     assert hold is not None
-    if run.policy == "auto" or trial.approved:
-        return _granted(state, run)
     if run.in_hand != trial.id:
         await run.reach(state.node.place, state)
+    repeats = sent_on_another_branch(state, run, hold)
+    if (run.policy == "auto" or trial.approved) and not repeats:
+        return _granted(state, run)
     if run.policy == "deny":
         return await _refused(state, run, hold, "writes are not allowed in this run")
-    answer = await ask_once(_question(state, run, hold), _is_decision)
+    answer = await ask_once(_question(state, run, hold) | {"repeats": repeats and str(repeats)}, _is_decision)
     if not answer["approve"]:
         said = run.secrets.scrub(str(answer.get("reason") or "").strip())
         return await _refused(state, run, hold, f"the user said no: {said}" if said else "the user said no")
     if answer.get("all") is True:
         await run.journal.trust()
+    trial.repeat_approved = repeats is not None
     return _granted(state, run)
+
+
+def sent_on_another_branch(state: State, run: Run, hold: Hold) -> Write | None:
+    """After a fork, only the user can say whether a write is wanted a second time."""
+    if not run.may_fork or state.trial.repeat_approved or run.journal.find(state.trial.id):
+        return None
+    unknown = [write for write in run.journal.writes if write.id not in state.sent]
+    foreign = [write for write in run.journal.inherited + unknown if not write.sign_in and write.outcome != "failed"]
+    return closing.repeated(foreign, state.edge.action, run.browser.page, hold)
 
 
 def _is_decision(answer: Any) -> bool:

@@ -16,10 +16,10 @@ class BackgroundJudge:
 
     async def __call__(self, request: Request) -> bool:
         run = self._run
-        if run.policy != "auto" or self._asked >= MOST_VERDICTS:
+        role = "evaluator" if run.settings.world_prose else "world"
+        if run.policy != "auto" or self._asked >= MOST_VERDICTS or run.models.is_small(role):
             return False
         self._asked += 1
         hold = Hold(requests=[Shown.of(request, run.secrets)])
         texts = prompts.render("background", url=run.secrets.scrub(run.browser.driver.page.url), hold=hold)
-        role = "evaluator" if run.settings.world_prose else "world"
         return (await run.models.ask(role, Prediction, lambda _: Prompt(*texts))).read_only

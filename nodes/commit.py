@@ -9,6 +9,7 @@ from ..core.place import Leg, Place
 from ..core.state import State
 from ..core.writes import Hold, Write, outcome_of
 from ..tools.browser.session import Effect
+from .approve import sent_on_another_branch
 from .context import Changes, Run
 from .scoring import evaluated, held
 from .simulate import attempt, still_held
@@ -19,6 +20,11 @@ async def commit(state: State, run: Run) -> Changes:
     assert hold is not None
     if (earlier := run.journal.find(trial.id)) and not still_held(state, run):
         await _look_instead(state, run, earlier)
+    if run.may_fork and not still_held(state, run):
+        await run.reach(state.node.place, state)
+        if sent_on_another_branch(state, run, hold):
+            trial.approved = False
+            return await held(state, run, hold)
     if action.irreversible and not still_held(state, run):
         await run.reach(state.node.place, state)
         run.in_hand = trial.id

@@ -1,43 +1,86 @@
-"""The result: the analyst's verdict, held against the journal."""
+"""The result: the analyst's verdict, held against the record. An unsure one may lead to a new attempt."""
 
 import asyncio
-from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
 
-from ..core.result import Ending, Refusal, Result, Usage, reconcile, summarize
+from ..core import attempts, evidence
+from ..core.attempts import ANSWERED, Attempt
+from ..core.errors import Lost, OutOfBudget
+from ..core.result import Ending, Result, Usage, reconcile, summarize
 from ..core.state import State
+from ..prompts.schemas import Summary
 from ..tools.journal import Journal
 from ..tools.run_folder import RunFolder
+from .chances import chance
 from .context import Changes, Run
+from .shaping import shaped
+
+# What a new attempt keeps. Nothing that the last one learned is among it.
+LASTING = {"task", "url", "subgoals", "refusals", "warned", "sent", "answers", "attempts"}
 
 
 async def conclude(state: State, run: Run) -> Changes:
-    assert state.ending is not None
     await run.drop("the run ended")
     place = run.browser.place or state.place
-    usage = run.record.timed(run.meter.usage)
+    latest = Attempt(ending=await _checked(state, run), place=place)
+    made = [*state.attempts, latest]
+    may_retry = attempts.may_start_again(run.journal.writes, state.refusals)
+    if may_retry and attempts.wants_another(made, run.settings):
+        with suppress(OutOfBudget):
+            async with run.clock.within_limit():
+                return await _new_attempt(state, run, made)
+    # Once the site has been changed, only the attempt that changed it describes it truly.
+    best = attempts.choose(made, run.settings) if may_retry else latest
+    if best is not latest and best.place:
+        with suppress(Lost):
+            await run.reach(best.place, state)
+    ending, data = await shaped(state, run, best.ending)
+    place, usage = run.browser.place or best.place, run.record.timed(run.meter.usage)
     url = place.url if place else state.url
-    result = await save_result(state.ending, url, usage, run.record.folder, run.journal, state.refusals)
+    result = await save_result(ending, url, usage, run.record.folder, run.journal, attempts=len(made), data=data)
     run.record.detail(status=result.status, reason=result.reason, answer=result.answer, confidence=result.confidence)
     return {"result": result, "place": place}
 
 
+async def _checked(state: State, run: Run) -> Ending:
+    assert state.ending is not None
+    ending, writes = state.ending.model_copy(), run.journal.writes
+    if ending.status in ANSWERED:
+        with suppress(OutOfBudget):
+            ending.confidence = await chance(state, run, "answer", ending.confidence, ending=ending)
+        ending.raw_confidence = ending.confidence
+        checks = await run.record.find_quotes(ending.evidence, writes)
+        if ending.status == "done":
+            downloads = await asyncio.to_thread(run.record.folder.downloads)
+            checks += evidence.find_deliveries(state.delivered, writes, downloads)
+        ending = evidence.discounted(ending, checks)
+    return reconcile(ending, writes, state.refusals)
+
+
+async def _new_attempt(state: State, run: Run, made: list[Attempt]) -> Changes:
+    run.meter.check()
+    if state.subgoals >= run.settings.max_subgoals:
+        raise OutOfBudget("No subgoal is left for another attempt")
+    latest = made[-1]
+    if run.settings.retry == "summary":
+        latest.summary = (await run.ask("analyst", "summary", Summary, state, ending=latest.ending)).summary
+    run.record.detail(attempt=len(made), answer=latest.ending.answer, confidence=latest.ending.confidence, again=True)
+    fresh = State(task=state.task).model_dump(exclude=LASTING)
+    return fresh | {"attempts": made, "place": await run.browser.open(state.url)}
+
+
 async def save_result(
-    ending: Ending,
-    url: str,
-    usage: Usage,
-    folder: RunFolder,
-    journal: Journal,
-    refusals: Sequence[Refusal] = (),
-    pending: dict[str, object] | None = None,
+    ending: Ending, url: str, usage: Usage, folder: RunFolder, journal: Journal, **fields: Any
 ) -> Result:
     result = Result(
-        **reconcile(ending, journal.writes, refusals).model_dump(),
+        **ending.model_dump(),
         url=url,
         writes=[summarize(write) for write in journal.writes],
         downloads=await asyncio.to_thread(folder.downloads),
         usage=usage,
         run_dir=str(folder.path),
-        pending=pending,
+        **fields,
     )
     await asyncio.to_thread(folder.save, "result.json", result)
     return result

@@ -1,20 +1,21 @@
 """What a node is handed beside the state: the browser, the models and the record."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Iterable
-from dataclasses import dataclass
+from collections.abc import Awaitable, Callable, Iterable, Sequence
+from dataclasses import dataclass, field
 from datetime import date
 from typing import Any, TypeVar
 
 from pydantic import BaseModel
 
 from .. import prompts
-from ..core.actions import OPS
+from ..core.actions import OPS, Op
 from ..core.errors import Lost
 from ..core.options import Role
 from ..core.place import Place
 from ..core.secrets import Secrets
 from ..core.settings import Settings
+from ..core.shapes import Data
 from ..core.state import State
 from ..core.view import render
 from ..tools.browser.session import Browser
@@ -22,7 +23,9 @@ from ..tools.clock import Clock
 from ..tools.journal import Journal
 from ..tools.model.client import Models, Prompt
 from ..tools.model.meter import Meter
+from ..tools.own_ops import OwnOp
 from ..tools.recorder import Recorder
+from . import small
 
 Changes = dict[str, Any]
 Reply = TypeVar("Reply", bound=BaseModel)
@@ -41,6 +44,10 @@ class Run:
     record: Recorder
     clock: Clock
     can_interrupt: bool = True  # False in a graph with no checkpointer
+    may_fork: bool = False  # its checkpoints are on a thread that can be re-run from the past
+    own_ops: Sequence[OwnOp] = ()
+    reply_with_data: type[Data] | None = None  # set if the caller wants the answer in a shape
+    warnings: set[str] = field(default_factory=set)
     in_hand: str | None = None  # the trial whose action this very browser has begun
 
     @property
@@ -51,7 +58,24 @@ class Run:
     def can_ask(self) -> bool:
         return self.can_interrupt and self.settings.questions
 
+    @property
+    def merges(self) -> bool:
+        """Whether one reply may serve several roles, which takes one model for them all."""
+        return self.settings.profile == "fast" and self.models.can_merge
+
+    @property
+    def ops(self) -> dict[str, Op]:
+        return OPS | {own.name: own.op for own in self.own_ops}
+
+    def warn_once(self, warning: str) -> None:
+        if warning not in self.warnings:
+            self.warnings.add(warning)
+            self.record.detail(warning=warning)
+
     async def ask(self, role: Role, template: str, schema: type[Reply], state: State, **values: Any) -> Reply:
+        if self.models.is_small(role) and template in small.ANSWERS:
+            self.record.saw(self.browser.page.url, render(self.browser.page, self.settings.page_tokens))
+            return await small.ANSWERS[template](state, self, **values)
         return await self.models.ask(role, schema, await self.prompt(template, state, self.settings.vision, **values))
 
     async def prompt(self, template: str, state: State, with_image: bool, **values: Any) -> Callable[[int], Prompt]:
@@ -64,15 +88,19 @@ class Run:
             "task": prompts.Fenced(state.task),
             "today": date.today().strftime("%A %Y-%m-%d"),
             "options": self.settings,
-            "ops": OPS,
+            "ops": self.ops,
             "secrets": sorted({"{{" + secret.name + "}}" for secret in self.secrets.all}),
             "writes": older + writes[-MOST_WRITES_SHOWN:],
             "path": state.tree.path(state.node.parent) if state.cursor else [],
             "has_image": image is not None,
         }
-        return lambda budget: Prompt(
-            *prompts.render(template, page=prompts.Fenced(render(page, budget)), **values), image=image
-        )
+
+        def build(budget: int) -> Prompt:
+            shown = render(page, budget)
+            self.record.saw(page.url, shown)
+            return Prompt(*prompts.render(template, page=prompts.Fenced(shown), **values), image=image)
+
+        return build
 
     async def each(self, jobs: Iterable[Callable[[], Awaitable[T]]]) -> list[T]:
         """Independent model calls: one after another under the paper's profile, and overlapped otherwise."""

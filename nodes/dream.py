@@ -16,6 +16,9 @@ async def dream(state: State, run: Run) -> Changes:
     hold = state.trial.hold
     if run.in_hand != state.trial.id:
         await run.reach(state.node.place, state)
+    if run.settings.search == "reactive" and hold is not None:
+        state.trial.next = "approve"
+        return {"trial": state.trial}
     if hold is None:
         return await _choose_among_all(state, run)
     if hold.requests or hold.dialog:

@@ -8,7 +8,8 @@ from ..core.actions import Action
 from ..core.state import State
 from ..core.text import one_line, shorten
 from ..core.writes import Hold
-from ..prompts.schemas import Evaluation, NextStep, Prediction
+from ..prompts.schemas import Evaluation, Foresight, NextStep, Prediction
+from .chances import chance
 from .context import Run
 
 COMPLETE, ON_TRACK, INCORRECT = 10, 6, 0
@@ -40,7 +41,12 @@ async def imagine(state: State, run: Run, action: Action, hold: Hold | None = No
 async def _sample(state: State, run: Run, action: Action, hold: Hold | None, may_pass: bool) -> Dream:
     # A model's word never lets a request past a user who wants to be asked.
     may_pass = may_pass and hold is not None and hold.may_be_read and run.policy == "auto"
-    changes, reads = await _predict(state, run, str(action), hold, [], may_pass)
+    reply: Evaluation | Foresight | None = None
+    if _in_one_call(run):
+        reply = await run.ask("world", "foresight", Foresight, state, action=action, hold=hold)
+        changes, reads = _in_words(reply), reply.read_only
+    else:
+        changes, reads = await _predict(state, run, str(action), hold, [], may_pass)
     if reads and may_pass:
         return Dream(changes, reads=True)
     future = [(str(action), changes)]
@@ -49,8 +55,9 @@ async def _sample(state: State, run: Run, action: Action, hold: Hold | None, may
         if not step.action.strip():
             break
         future.append((step.action, (await _predict(state, run, step.action, hold, future, False))[0]))
-    reply = await run.ask("evaluator", "dream_evaluator", Evaluation, state, future=future, hold=hold)
-    score = _grade(reply.score) if run.settings.simulate == "dream" else reply.score
+    reply = reply or await run.ask("evaluator", "dream_evaluator", Evaluation, state, future=future, hold=hold)
+    score = round(10 * await chance(state, run, "future", reply.score / 10, future=future, hold=hold), 9)
+    score = _grade(score) if run.settings.simulate == "dream" else score
     return Dream(changes, looks_like_read=reads and bool(hold and hold.may_be_read), score=score, reason=reply.reason)
 
 
@@ -60,11 +67,21 @@ async def _predict(
     values = {"action": action, "hold": hold, "future": future}
     if not run.settings.world_prose:
         reply = await run.ask("world", "world", Prediction, state, **values)
-        return shorten("; ".join(reply.changes), LONGEST_PREDICTION), reply.read_only
+        return _in_words(reply), reply.read_only
     # Prose carries no verdict on the request, so the evaluator's model gives that.
     reads = needs_verdict and (await run.ask("evaluator", "world", Prediction, state, **values)).read_only
     prose = await run.models.say("world", await run.prompt("world_prose", state, True, **values))
     return shorten(one_line(prose), LONGEST_PREDICTION), reads
+
+
+def _in_one_call(run: Run) -> bool:
+    settings = run.settings
+    one_step = settings.simulate != "dream" or settings.horizon == 1
+    return run.merges and one_step and not settings.world_prose and "world" not in settings.role_model
+
+
+def _in_words(prediction: Prediction) -> str:
+    return shorten("; ".join(prediction.changes), LONGEST_PREDICTION)
 
 
 def _grade(score: float) -> int:

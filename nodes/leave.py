@@ -21,7 +21,7 @@ async def leave(before: State, state: State, run: Run, lost: str = "") -> Change
         place, path = trial.reached or state.node.place, tree.path(state.ref)
         outcome = "done" if trial.subgoal_done else "stopped at a write, before it was seen to be done"
     else:
-        best = best_accepted(tree, run.settings.tau)
+        best = len(tree.nodes) - 1 if run.settings.search == "reactive" else best_accepted(tree, run.settings.tau)
         place, path = tree.nodes[best].place, tree.path(Ref(best))
         outcome = "only partly done" if best else "no way was found"
     failed = [edge for node in tree.nodes for edge in node.edges if edge.failed and all(edge is not e for e in path)]
@@ -29,10 +29,14 @@ async def leave(before: State, state: State, run: Run, lost: str = "") -> Change
     seen = list(dict.fromkeys([*state.seen, tree.nodes[0].place.view]))
     learned = bool(path) and (place.view not in seen or state.notes != before.notes)
     progress = learned or (wrote is not None and wrote.outcome != "failed")
+    ahead = state.ahead if state.ahead and not lost and state.ahead.view == place.view else None
     run.record.detail(subgoal=state.subgoal, outcome=outcome, progress=progress, tree=_drawn(tree), url=place.url)
     run.record.detail(path=[edge.action.model_dump(mode="json", exclude_defaults=True) for edge in path])
     return {
-        **{name: getattr(state, name) for name in ("notes", "closed", "refusals", "warned")},
+        **{name: getattr(state, name) for name in ("notes", "closed", "refusals", "warned", "failures")},
+        "sent": [*state.sent, wrote.id] if wrote and trial.committed else state.sent,
+        "ahead": ahead,
+        "surprised": ahead is None,
         "place": place,
         "history": [*state.history, episode][-MOST_EPISODES:],
         "seen": list(dict.fromkeys([*seen, place.view]))[-MOST_REMEMBERED:],

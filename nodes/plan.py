@@ -7,21 +7,21 @@ from .context import Changes, Run
 
 
 async def plan_explicit(state: State, run: Run) -> Changes:
-    await _stand(state, run)
-    reply = await run.ask("planner", "plan_explicit", Plan, state)
-    return _begin(state, run, "explicit", reply.subgoals)
+    planned = await _planned(state, run) or (await run.ask("planner", "plan_explicit", Plan, state)).subgoals
+    return _begin(state, run, "explicit", planned)
 
 
 async def plan_implicit(state: State, run: Run) -> Changes:
-    await _stand(state, run)
-    reply = await run.ask("planner", "plan_implicit", Subgoal, state)
-    return _begin(state, run, "implicit", [reply.subgoal])
+    planned = await _planned(state, run) or [(await run.ask("planner", "plan_implicit", Subgoal, state)).subgoal]
+    return _begin(state, run, "implicit", planned[:1])
 
 
-async def _stand(state: State, run: Run) -> None:
-    """After a resume the browser is new. Whatever page it can get to becomes the root."""
+async def _planned(state: State, run: Run) -> list[str]:
+    """The subgoals that an earlier reply has named for this page, if any."""
     assert state.place is not None
-    await run.browser.go_to(state.place, state.url or state.place.url)
+    # After a resume the browser is new. Whatever page it can get to becomes the root.
+    reached = await run.browser.go_to(state.place, state.url or state.place.url)
+    return state.ahead.plan if state.ahead and reached else []
 
 
 def _begin(state: State, run: Run, mode: str, subgoals: list[str]) -> Changes:

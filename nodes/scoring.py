@@ -5,17 +5,24 @@ import asyncio
 from ..core import closing
 from ..core.state import State
 from ..core.text import shorten
+from ..core.tree import failures
 from ..core.uncertainty import choose_branch
 from ..core.writes import Hold
-from ..prompts.schemas import Evaluation
+from ..prompts.schemas import Evaluation, Turn
 from ..tools.browser.session import Effect
+from .ahead import ahead_of, take_turn
+from .chances import chance
 from .context import Changes, Run
+
+GONE = (404, 410)
 
 
 def scored(state: State, run: Run, score: float, reason: str) -> Changes:
     edge, trial = state.edge, state.trial
     edge.score, edge.reason = score, shorten(reason, 400)
     trial.next = choose_branch(score, edge.eu, edge.au, run.settings)
+    if run.settings.search == "reactive" and trial.next != "accept":
+        trial.next = "accept" if trial.reached else "regenerate"
     run.record.detail(at=state.ref, action=str(edge.action), score=score, reason=edge.reason)
     return {"tree": state.tree, "trial": trial}
 
@@ -33,17 +40,63 @@ async def evaluated(state: State, run: Run, effect: Effect, failure: str = "") -
     happened = effect.said or ["Nothing on the page changed." if action.steps else "Nothing was done."]
     photograph = asyncio.ensure_future(run.photograph())
     try:
-        reply = await run.ask("evaluator", "evaluator", Evaluation, state, action=action, happened=happened)
+        reply, turn = await _judged(state, run, effect, happened)
         await photograph
     finally:
         photograph.cancel()
-    score, reason = reply.score, reply.reason
+    score, reason, trial = reply.score, reply.reason, state.trial
     if failure or effect.failed:
         score, reason = min(score, run.settings.tau / 2), f"{failure or effect.said[0]}. {reason}"
-    state.trial.subgoal_done = reply.subgoal_done
-    state.trial.reached = effect.place if effect.changed or state.trial.committed else None
+    trial.subgoal_done = reply.subgoal_done and score >= run.settings.tau
+    trial.reached = effect.place if effect.changed or trial.committed else None
     run.record.detail(happened=happened, url=effect.place.url, notes=reply.notes)
-    return scored(state, run, score, reason) | {"notes": state.with_notes(reply.notes)}
+    run.record.saw(effect.place.url, "\n".join(effect.said[effect.failed :]))
+    changes = {"notes": state.with_notes(reply.notes)}
+    if turn and (score >= run.settings.tau or run.settings.search == "reactive"):
+        changes |= _looking_ahead(state, run, turn, effect)
+    return changes | scored(state, run, score, reason)
+
+
+async def _judged(state: State, run: Run, effect: Effect, happened: list[str]) -> tuple[Evaluation, Turn | None]:
+    values, turn = {"action": state.edge.action, "happened": happened}, None
+    if (
+        run.settings.profile == "fast"
+        and run.settings.search != "reactive"
+        and (why := _sure_failure(state, run, effect))
+    ):
+        return Evaluation(score=0, reason=why), None
+    if run.settings.search == "reactive" and not run.merges:
+        # No evaluator: the analyst looks at the page after each action.
+        return Evaluation(score=run.settings.tau, subgoal_done=True, reason=shorten(" ".join(happened), 200)), None
+    if run.merges:
+        turn = await take_turn(state, run, failures=failures(state.tree, None), **values)
+    if turn and turn.score is not None:
+        reply = Evaluation(**turn.model_dump(include=set(Evaluation.model_fields)))
+    else:
+        reply, turn = await run.ask("evaluator", "evaluator", Evaluation, state, **values), None
+    reply.score = round(10 * await chance(state, run, "outcome", reply.score / 10, **values), 9)
+    return reply, turn
+
+
+def _sure_failure(state: State, run: Run, effect: Effect) -> str:
+    """What needs no evaluator. The outcome of a write always gets one."""
+    steps, page = state.edge.action.steps, run.browser.page
+    if state.trial.committed or not steps:
+        return ""
+    if effect.failed and not effect.changed:
+        return "Nothing changed"
+    if page.status in GONE and page.document != state.edge.action.document and page.url != state.node.place.url:
+        return f"It led to {page.url}, which does not exist (HTTP {page.status})"
+    pressed = steps[-1].op == "click" and steps[-1].element and steps[-1].element.role in ("link", "button")
+    return "The click changed nothing on the page" if pressed and not effect.changed and not effect.said else ""
+
+
+def _looking_ahead(state: State, run: Run, turn: Turn, effect: Effect) -> Changes:
+    trial, later = state.trial, turn.subgoals or state.plan
+    ahead = ahead_of(turn, run, later if turn.subgoal_done else [state.subgoal, *later])
+    trial.subgoal_done = trial.subgoal_done or bool(ahead.ending or ahead.question)
+    trial.reached = effect.place  # Even an unchanged page is where the proposals apply.
+    return {"ahead": ahead, "plan": later}
 
 
 async def held(state: State, run: Run, hold: Hold) -> Changes:

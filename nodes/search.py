@@ -1,18 +1,18 @@
 """The phases of MCTS that touch no page: selection, expansion, ConActU, the five branches and backpropagation."""
 
 from collections.abc import Awaitable, Callable
+from functools import partial
 
 from ..core import closing, uncertainty
 from ..core import tree as trees
-from ..core.actions import Action, Step, ground, merge_duplicates
-from ..core.page import Observation
-from ..core.state import State, Trial
+from ..core.actions import Action, merge_duplicates
+from ..core.state import RECENT_TRIALS, Proposal, State, Trial
 from ..core.tree import Edge
 from ..core.uncertainty import Branch
 from ..prompts.schemas import Candidates
+from .ahead import proposals
+from .chances import chance
 from .context import Changes, Run
-
-MOST_FAILURES_SHOWN = 10
 
 
 async def select(state: State, run: Run) -> Changes:
@@ -29,36 +29,39 @@ async def select(state: State, run: Run) -> Changes:
 
 async def expand(state: State, run: Run) -> Changes:
     await run.reach(state.node.place, state)
-    page = run.browser.page
-    reply = await run.ask("actor", "actor", Candidates, state, failures=_failures(state))
+    ahead = state.ahead
+    if ahead and ahead.proposals and ahead.view == state.node.place.view and not state.node.expanded:
+        proposed = ahead.proposals
+    else:
+        failures = trees.failures(state.tree, state.node)
+        proposed = proposals((await run.ask("actor", "actor", Candidates, state, failures=failures)).candidates, run)
     state.tree.expansions += 1
-    proposed = _edges(reply, state, run, page)
-    run.record.detail(at=state.ref, proposed=len(reply.candidates))
-    return {"tree": state.tree, "proposed": proposed}
+    run.record.detail(at=state.ref, proposed=len(proposed))
+    edges = _edges(await _rated(proposed, state, run), state, run)
+    return {"tree": state.tree, "proposed": edges, "ahead": None}
 
 
-def _failures(state: State) -> list[str]:
-    """What failed in this search, with what failed on this very page last, where it is kept longest."""
-    lines = []
-    for node in sorted(state.tree.nodes, key=lambda node: node is state.node):
-        where = "" if node is state.node else f"(on {node.place.title or node.place.url}) "
-        lines += [f"{where}{edge.action} → {edge.reason}" for edge in node.edges if edge.failed]
-    return lines[-MOST_FAILURES_SHOWN:]
+async def _rated(proposed: list[Proposal], state: State, run: Run) -> list[tuple[Action, float]]:
+    """The distinct actions, the likeliest first. The baselines are not told which that is."""
+    settings, rated = run.settings, merge_duplicates([(each.action, each.confidence) for each in proposed])
+    if settings.search != "mcts":
+        return rated[: settings.candidates if settings.search == "plain" else 1]
+    rated = sorted(rated, key=lambda each: -each[1])[: settings.candidates]
+    chances = await run.each(
+        partial(chance, state, run, "candidate", stated, action=action) for action, stated in rated
+    )
+    return sorted(zip((action for action, _ in rated), chances, strict=True), key=lambda each: -each[1])
 
 
-def _edges(reply: Candidates, state: State, run: Run, page: Observation) -> list[Edge]:
-    actions = []
-    for candidate in reply.candidates:
-        action = ground([Step(**step.model_dump()) for step in candidate.steps], page)
-        action.irreversible, action.repeat = candidate.irreversible and bool(action.steps), candidate.repeat
-        actions.append((action, candidate.confidence))
-    edges = []
-    for action, confidence in sorted(merge_duplicates(actions), key=lambda each: -each[1])[: run.settings.candidates]:
+def _edges(rated: list[tuple[Action, float]], state: State, run: Run) -> list[Edge]:
+    edges, page = [], run.browser.page
+    for action, confidence in rated:
         edge = Edge(action=action, confidence=confidence)
         edge.may_repeat = closing.repeatable(run.journal.writes, action, state.warned)
         edge.reason = closing.why_closed(state, action, page)
         edge.failed = bool(edge.reason)
         edge.closed = edge.failed or any(_tried_before(action, old) for old in state.node.edges)
+        edge.closed |= confidence < run.settings.confidence_floor
         edges.append(edge)
     return edges
 
@@ -74,6 +77,8 @@ async def conactu(state: State, run: Run) -> Changes:
     """Equations 4 and 5. The new candidates replace any that the node had left untried."""
     node, edges = state.node, state.proposed
     eu, au, priors = uncertainty.conactu([edge.confidence for edge in edges])
+    if run.settings.search == "plain":
+        priors = [1 / len(edges) for _ in edges]
     for old in node.edges:
         old.closed = old.closed or old.untried
     for edge, prior in zip(edges, priors, strict=True):
@@ -97,6 +102,9 @@ def branch_node(branch: Branch) -> Callable[[State, Run], Awaitable[Changes]]:
             tree.grow(state.ref, trial.reached)
         if branch == "penalize" and not edge.may_return:
             closed = state.with_closed([closing.penalty_key(edge.action, state.node.place.fingerprint)], edge.reason)
+        steer = None if run.settings.search == "plain" else trees.steer(tree, state.ref, branch)
+        if trees.close_if_ignorant(tree, state.ref, run.settings.ignorance_limit):
+            trial.reward, steer = uncertainty.reward("penalize", edge.score), None
         run.record.detail(
             at=state.ref,
             branch=branch,
@@ -106,7 +114,8 @@ def branch_node(branch: Branch) -> Callable[[State, Run], Awaitable[Changes]]:
             reason=edge.reason,
         )
         run.record.detail(eu=edge.eu, au=edge.au, child=edge.child)
-        return {"tree": tree, "trial": trial, "closed": closed, "steer": trees.steer(tree, state.ref, branch)}
+        failures = [*state.failures, edge.failed][-RECENT_TRIALS:]
+        return {"tree": tree, "trial": trial, "closed": closed, "steer": steer, "failures": failures}
 
     take.__name__ = branch
     return take

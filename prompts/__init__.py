@@ -1,6 +1,7 @@
 """A template for each role. Its `system` block is the same for a whole run, so that providers can cache it."""
 
-from functools import cache
+import json
+from functools import cache, partial
 from importlib.resources import files
 from typing import Any
 
@@ -22,9 +23,16 @@ _SOURCES = {each.name: each.read_text("utf-8") for each in files(__name__).iterd
 
 @cache
 def _environment() -> Environment:
-    return Environment(
-        loader=DictLoader(_SOURCES), undefined=StrictUndefined, finalize=_printed, trim_blocks=True, lstrip_blocks=True
+    environment = Environment(
+        loader=DictLoader(_SOURCES),
+        undefined=StrictUndefined,
+        finalize=_printed,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
     )
+    environment.filters["json"] = partial(json.dumps, ensure_ascii=False)
+    return environment
 
 
 def render(name: str, **values: Any) -> tuple[str, str]:

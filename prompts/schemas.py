@@ -44,14 +44,24 @@ Texts = Annotated[list[str], BeforeValidator(_texts)]
 Lowered = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
 
 
+def _deliveries(value: Any) -> Any:
+    return [kind for kind in ("write", "download") if kind in str(value).lower()]
+
+
+Status = Annotated[Literal["continue", "done", "impossible"], Lowered]
+Deliveries = Annotated[list[Literal["write", "download"]], BeforeValidator(_deliveries)]
+Score = Annotated[float, Field(ge=0, le=10)]
+
+
 class Analysis(BaseModel):
     notes: Texts = []
     remaining: Text = ""
-    status: Annotated[Literal["continue", "done", "impossible"], Lowered]
+    status: Status
     uncertainty: Probability = 1
     question: Text = ""
     answer: Text = ""
     evidence: Texts = []
+    delivered: Deliveries = []
     confidence: Probability = 0
 
 
@@ -82,7 +92,7 @@ class Candidates(BaseModel):
 
 class Evaluation(BaseModel):
     reason: Text = ""
-    score: Annotated[float, Field(ge=0, le=10)]
+    score: Score
     subgoal_done: bool = False
     notes: Texts = []
 
@@ -98,3 +108,32 @@ class Refinement(BaseModel):
 
 class NextStep(BaseModel):
     action: Text
+
+
+class Summary(BaseModel):
+    summary: Annotated[Text, Field(min_length=1)]
+
+
+class Turn(BaseModel):
+    """An evaluation, an analysis, a plan and candidates in one."""
+
+    reason: Text = ""
+    score: Score | None = None
+    subgoal_done: bool = False
+    notes: Texts = []
+    status: Status
+    uncertainty: Probability = 1
+    subgoals: Texts = []
+    candidates: list[Candidate] = []
+    question: Text = ""
+    answer: Text = ""
+    evidence: Texts = []
+    delivered: Deliveries = []
+    confidence: Probability = 0
+
+
+class Foresight(Prediction):
+    """A prediction and its evaluation in one."""
+
+    reason: Text = ""
+    score: Score

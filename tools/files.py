@@ -1,8 +1,11 @@
 """Writing files so that a crash leaves the old content or the new, and other users can read neither."""
 
+import json
 import os
 import tempfile
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 
 def write_private(path: Path, text: str) -> None:
@@ -21,3 +24,15 @@ def append_line(path: Path, line: str, durable: bool = False) -> None:
         if durable:
             file.flush()
             os.fsync(file.fileno())
+
+
+def append_json(path: Path, entry: dict[str, Any], durable: bool = False) -> None:
+    append_line(path, json.dumps(entry, ensure_ascii=False), durable)
+
+
+def json_lines(path: Path) -> Iterator[dict[str, Any]]:
+    for line in path.read_bytes().splitlines() if path.exists() else []:
+        try:
+            yield json.loads(line)
+        except ValueError:
+            continue  # A crash cut it short.

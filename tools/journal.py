@@ -12,12 +12,24 @@ NAME = "writes.jsonl"
 MOST_ALIKE = 20  # A page that polls by POST would otherwise fill the disk.
 
 
+def writes_in(folder: RunFolder) -> list[Write]:
+    latest = {each["id"]: each for each in folder.lines(NAME) if each["kind"] == "commit"}
+    return [Write.model_validate(each) for each in latest.values() if each["outcome"] != "withdrawn"]
+
+
+def inherit(folder: RunFolder, writes: list[Write]) -> None:
+    """Tells a new run what an abandoned branch of its thread has sent."""
+    for write in writes:
+        folder.append(NAME, {"kind": "inherited", "time": time.time(), **write.model_dump(mode="json")}, True)
+
+
 class Journal:
     def __init__(self, folder: RunFolder, scribe: Scribe) -> None:
         self._folder, self._scribe = folder, scribe
         self._noted: Counter[tuple[str, str]] = Counter()
         entries = list(folder.lines(NAME))
-        self._writes = {each["id"]: Write.model_validate(each) for each in entries if each["kind"] == "commit"}
+        self._writes = {write.id: write for write in writes_in(folder)}
+        self.inherited = [Write.model_validate(each) for each in entries if each["kind"] == "inherited"]
         self.trusted = any(each["kind"] == "trusted" for each in entries)
 
     @property

@@ -1,11 +1,14 @@
 """A run's account of itself: an event for each node, with the model calls and the screenshot behind it."""
 
+import asyncio
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 from uuid import uuid4
 
-from ..core.result import Usage
+from ..core.evidence import Source, find_quotes
+from ..core.result import Check, Usage
+from ..core.writes import Write
 from .clock import Clock
 from .model.client import Exchange
 from .run_folder import RunFolder, Scribe
@@ -17,10 +20,28 @@ class Recorder:
     def __init__(self, folder: RunFolder, scribe: Scribe, clock: Clock, scrub: Callable[[str], str]) -> None:
         self.folder, self._scribe, self._clock, self._scrub = folder, scribe, clock, scrub
         self._details: Event = {}
+        self._pages: set[int] = set()
 
     def detail(self, **details: Any) -> None:
         """Adds to the event of the node that is running."""
         self._details |= details
+
+    def extend(self, name: str, entry: Any) -> None:
+        self._details[name] = [*self._details.get(name, []), entry]
+
+    def saw(self, url: str, text: str) -> None:
+        """Keeps what the model is shown of a page, so that its quotes can be checked."""
+        if text and (key := hash((url, text))) not in self._pages:
+            self._pages.add(key)
+            self._scribe.do(self.folder.append, "pages.jsonl", self._scrubbed({"url": url, "text": text}))
+
+    async def find_quotes(self, quotes: Sequence[str], writes: Sequence[Write]) -> list[Check]:
+        def search() -> list[Check]:
+            pages = [Source(page["url"], page["text"]) for page in self.folder.lines("pages.jsonl")]
+            replies = [Source(write.page, str(write).removeprefix(write.action)) for write in writes]
+            return find_quotes(quotes, pages[::-1] + replies)
+
+        return await asyncio.wrap_future(self._scribe.do(search)) if quotes else []
 
     def exchange(self, exchange: Exchange) -> None:
         call_id = uuid4().hex[:12]

@@ -15,7 +15,7 @@ from pydantic import BaseModel, Field, ValidationError
 from ..core.errors import UsageError
 from ..core.options import Options
 from ..core.result import Result, Usage
-from .files import append_line, write_private
+from .files import append_json, json_lines, write_private
 
 FORMAT = 1
 
@@ -71,15 +71,10 @@ class RunFolder:
         return lock
 
     def lines(self, name: str) -> Iterator[dict[str, Any]]:
-        path = self.path / name
-        for line in path.read_bytes().splitlines() if path.exists() else []:
-            try:
-                yield json.loads(line)
-            except ValueError:
-                continue  # A crash cut it short.
+        return json_lines(self.path / name)
 
     def append(self, name: str, entry: dict[str, Any], durable: bool = False) -> None:
-        append_line(self.path / name, json.dumps(entry, ensure_ascii=False), durable)
+        append_json(self.path / name, entry, durable)
 
     def usage(self) -> Usage | None:
         path = self.path / "usage.json"

@@ -18,6 +18,8 @@ def describe(pending: dict[str, Any]) -> list[str]:
     if "question" in pending:
         return [f"The agent asks: {one_line(pending['question'])}"]
     lines = [f"The agent wants to: {pending['action']}", f"  On page: {pending['url']}"]
+    if pending.get("repeats"):
+        lines.append(f"  It repeats: {pending['repeats']}")
     if pending["dialog"]:
         lines.append(f"  The page asks: {pending['dialog']}")
     for request in pending["requests"] or [pending["request"]]:

@@ -18,13 +18,16 @@ from ...core.errors import ModelOutage
 from ...core.options import Role
 from ...core.settings import Settings
 from ...core.text import one_line, quoted, shorten
+from .embedded import Embedded
 from .endpoints import Endpoint, connect, without_key
 from .faults import Fault, diagnose
-from .messages import Dialect, Prompt, count_tokens
+from .local import LocalChat
+from .logprobs import ALTERNATIVES, chance_of_yes
+from .messages import Dialect, Exchange, Prompt, count_tokens
 from .meter import Meter
 from .replies import CUT_OFF, BadReply, read_object, read_prose
 from .retries import explain, wait_after
-from .schema import describe_schema
+from .schema import describe_schema, strict_schema
 
 __all__ = ["Exchange", "Models", "Prompt"]
 
@@ -37,32 +40,21 @@ logger = logging.getLogger(__name__)
 
 
 @dataclass
-class Exchange:
-    """One reply, with the prompt as it was sent."""
-
-    role: Role
-    model: str
-    schema: str  # empty for prose
-    prompt: Prompt
-    reply: str
-    input_tokens: int
-    output_tokens: int
-    seconds: float
-    problem: str = ""  # why the reply could not be used
-    cost: float | None = None
-
-
-@dataclass
 class _Question:
     role: Role
     schema: type[BaseModel] | None
     build: Callable[[int], Prompt]
     endpoint: Endpoint
     correction: str = ""
+    logprobs: bool = False
+
+
+class _NoLogprobs(Exception):
+    pass
 
 
 class Models:
-    """Constructing this reads files and sends nothing. `log` is called on the event loop."""
+    """Constructing this reads files and asks no model. `log` is called on the event loop."""
 
     def __init__(
         self,
@@ -82,6 +74,33 @@ class Models:
 
     async def say(self, role: Role, build: Callable[[int], Prompt]) -> str:
         return await self._answer(_Question(role, None, build, self._endpoints[role]), read_prose)
+
+    async def chance(self, role: Role, build: Callable[[int], Prompt]) -> float | None:
+        """How likely the model is to answer yes. None if its endpoint does not tell, which is remembered."""
+        endpoint = self._endpoints[role]
+        if not endpoint.has_logprobs or not isinstance(endpoint.chat, BaseChatOpenAI):
+            return None
+        try:
+            exchange, reply = await self._obtain(_Question(role, None, build, endpoint, logprobs=True))
+        except _NoLogprobs:
+            endpoint.has_logprobs = False
+            return None
+        if self._log:
+            self._log(exchange)
+        endpoint.has_logprobs = bool((reply.response_metadata.get("logprobs") or {}).get("content"))
+        return chance_of_yes(reply)
+
+    def is_small(self, role: Role) -> bool:
+        return self._endpoints[role].small
+
+    def embedded(self, role: Role) -> Embedded:
+        return Embedded(role, self._endpoints[role], self._meter, self._log, self._text)
+
+    @property
+    def can_merge(self) -> bool:
+        """Whether one model that can write a long reply fills every role but the world's."""
+        shared = {endpoint for role, endpoint in self._endpoints.items() if role != "world"}
+        return len(shared) == 1 and not self.is_small("actor")
 
     async def aclose(self) -> None:
         for endpoint in set(self._endpoints.values()):
@@ -119,6 +138,8 @@ class Models:
                     dialect = plainer
                 elif fault.kind == "overflow" and (fewer := _shrink(question.build, page_tokens)):
                     page_tokens = fewer
+                elif question.logprobs and (fault.kind in ("refused", "format") or "logprob" in fault.detail.lower()):
+                    raise _NoLogprobs from None
                 elif (wait := wait_after(fault, retries, endpoint, self._settings)) is not None:
                     logger.info("%s: %s, so trying again in %.1f s", endpoint.label, fault.kind, wait)
                     retries += 1
@@ -143,11 +164,11 @@ class Models:
 
     async def _request(self, question: _Question, prompt: Prompt, dialect: Dialect) -> tuple[Exchange, BaseMessage]:
         role, endpoint, started = question.role, question.endpoint, time.monotonic()
-        chat = _adapted(endpoint.chat, dialect, question.schema)
+        chat = _adapted(endpoint.chat, dialect, question)
         config = RunnableConfig(run_name=role, tags=[TAG_NOSTREAM])
         with self._meter.request():
             try:
-                async with asyncio.timeout(self._settings.model_timeout):
+                async with asyncio.timeout(None if endpoint.small else self._settings.model_timeout):
                     reply = await chat.ainvoke(dialect.messages(prompt), config)
             except Exception as error:  # noqa: BLE001 - the caller's chat model raises its own provider's errors
                 raise diagnose(error) from None
@@ -166,13 +187,17 @@ class Models:
         return ModelOutage(one_line(self._scrub(sentence)) + (f" ({detail})" if detail else ""))
 
 
-def _adapted(chat: BaseChatModel, dialect: Dialect, schema: type[BaseModel] | None) -> BaseChatModel:
+def _adapted(chat: BaseChatModel, dialect: Dialect, question: _Question) -> BaseChatModel:
     """The format goes in extra_body: as an argument it makes the client parse the reply, and raise on a bad one."""
+    if isinstance(chat, LocalChat) and question.schema:
+        return chat.model_copy(update={"json_schema": strict_schema(question.schema)})
     if not isinstance(chat, BaseChatOpenAI):
         return chat
     changes: dict[str, Any] = {"streaming": False, "disable_streaming": True}  # a stream often has no usage
-    if response_format := dialect.response_format(schema):
+    if response_format := dialect.response_format(question.schema):
         changes["extra_body"] = {**(chat.extra_body or {}), "response_format": response_format}
+    if question.logprobs:
+        changes |= {"logprobs": True, "top_logprobs": ALTERNATIVES}
     if not dialect.temperature:
         changes["temperature"] = None
     return chat.model_copy(update=changes)

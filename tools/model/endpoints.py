@@ -21,11 +21,13 @@ from ...core.hosts import host_of
 from ...core.options import Role
 from ...core.settings import Settings
 from .faults import Fault, diagnose
+from .local import LocalChat, local_name
 from .messages import Dialect
 from .prices import Price, find_price
 
 OPENAI_URL = "https://api.openai.com/v1"
 CONNECT_TIMEOUT = 5
+SMALL_PAGE = 600  # tokens of a page that an embedded model sees
 _NO_KEY = "none"  # the OpenAI client insists on one, and would take OPENAI_API_KEY
 _NAME_AT_URL = re.compile(
     r"(.*?)@(\w+://.*|[\w.-]+:\d+(?:/.*)?)", re.DOTALL
@@ -52,6 +54,7 @@ class Endpoint:
     address: Address | None = None  # None for the caller's own chat model
     has_answered: bool = False
     ignores_schema: bool = False
+    has_logprobs: bool = True
     small: bool = False  # an embedded model, which is asked to score choices
 
     @property
@@ -93,13 +96,13 @@ def without_key(text: str, chat: BaseChatModel) -> str:
 
 
 def connect(settings: Settings, model: BaseChatModel | None) -> dict[Role, Endpoint]:
-    """Sends nothing. Roles with the same model share an endpoint."""
-    made: dict[Address | None, Endpoint] = {None: _adopt(settings, model)} if model is not None else {}
+    """Loads an embedded model, and asks no endpoint. Roles with the same model share an endpoint."""
+    made: dict[Address | str | None, Endpoint] = {None: _adopt(settings, model)} if model is not None else {}
     endpoints: dict[Role, Endpoint] = {}
     for role in get_args(Role):
         address = _address(settings, role) if model is None or role in settings.role_model else None
         if address and address not in made:
-            made[address] = _open(settings, address)
+            made[address] = _embed(settings, address) if isinstance(address, str) else _open(settings, address)
         endpoint = endpoints[role] = made[address]
         if settings.max_cost is not None and endpoint.price is None:
             hint = f"give it with --price '{endpoint.name}=[IN,OUT]', in USD per million tokens"
@@ -107,7 +110,10 @@ def connect(settings: Settings, model: BaseChatModel | None) -> dict[Role, Endpo
     return endpoints
 
 
-def _address(settings: Settings, role: Role) -> Address:
+def _address(settings: Settings, role: Role) -> Address | str:
+    """For an embedded model, its name."""
+    if embedded := local_name(settings.role_model.get(role, settings.model)):
+        return embedded
     main_url = _base(settings.base_url or OPENAI_URL, "base_url")
     name, url = settings.role_model.get(role, settings.model).strip(), main_url
     if role in settings.role_model and (parts := _NAME_AT_URL.fullmatch(name)):
@@ -167,7 +173,15 @@ def _open(settings: Settings, address: Address) -> Endpoint:
     return Endpoint(address.model, chat, price, settings.page_tokens, Dialect(), address)
 
 
+def _embed(settings: Settings, name: str) -> Endpoint:
+    return _adopt(settings, LocalChat(model=name, temperature=settings.temperature, cache=False))
+
+
 def _adopt(settings: Settings, chat: BaseChatModel) -> Endpoint:
+    if isinstance(chat, LocalChat):
+        chat.load()
+        price = find_price(chat.model, None, {chat.model: (0, 0)} | settings.price)
+        return Endpoint(chat.model, chat, price, min(settings.page_tokens, SMALL_PAGE), Dialect("text"), small=True)
     # A chat model under bind() or with_fallbacks() is no BaseChatModel, and works as well.
     if isinstance(chat, BaseLLM) or not isinstance(chat, Runnable):
         raise UsageError(f"model must be a LangChain chat model, not {type(chat).__name__}: a name goes in Settings")

@@ -7,10 +7,11 @@ from typing import Any, Literal
 from langchain_core.messages import BaseMessage, HumanMessage, SystemMessage
 from pydantic import BaseModel
 
+from ...core.options import Role
 from ...core.text import estimate_tokens
 from .faults import Kind
 from .prices import Tokens
-from .schema import strict_schema
+from .schema import wire_schema
 
 IMAGE_TOKENS = 1100  # a 1280x800 screenshot by OpenAI's tile rule
 
@@ -20,6 +21,22 @@ class Prompt:
     system: str
     user: str
     image: bytes | None = None  # a JPEG
+
+
+@dataclass
+class Exchange:
+    """One reply, with the prompt as it was sent."""
+
+    role: Role
+    model: str
+    schema: str  # empty for prose
+    prompt: Prompt
+    reply: str
+    input_tokens: int
+    output_tokens: int
+    seconds: float
+    problem: str = ""  # why the reply could not be used
+    cost: float | None = None
 
 
 @dataclass(frozen=True)
@@ -43,7 +60,8 @@ class Dialect:
             return None
         if self.format == "json_object":
             return {"type": "json_object"}
-        described = {"name": schema.__name__, "strict": True, "schema": strict_schema(schema)}
+        sent, strict = wire_schema(schema)
+        described = {"name": schema.__name__, "strict": strict, "schema": sent}
         return {"type": "json_schema", "json_schema": described}
 
     def messages(self, prompt: Prompt) -> list[BaseMessage]:

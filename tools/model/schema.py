@@ -9,6 +9,12 @@ from pydantic import BaseModel
 _KEPT = ("type", "enum", "description")
 
 
+def wire_schema(model: type[BaseModel]) -> tuple[dict[str, Any], bool]:
+    """The schema to send, and whether it is strict. A user's own goes as it is, and is enforced on the reply."""
+    own = getattr(model, "wire_schema", None)
+    return (own, False) if own else (strict_schema(model), True)
+
+
 @cache
 def strict_schema(model: type[BaseModel]) -> dict[str, Any]:
     """References inlined, every field required, and no defaults or bounds."""
@@ -34,5 +40,5 @@ def _flatten(node: dict[str, Any], definitions: dict[str, Any]) -> dict[str, Any
 
 def describe_schema(model: type[BaseModel]) -> str:
     """For a model that is not held to the schema. It says "json", which some endpoints require for json_object."""
-    schema = json.dumps(strict_schema(model), separators=(",", ":"), ensure_ascii=False)
+    schema = json.dumps(wire_schema(model)[0], separators=(",", ":"), ensure_ascii=False)
     return f"Reply with one json object and nothing else. It must fit this JSON schema, {model.__name__}:\n{schema}"

@@ -1,0 +1,40 @@
+"""The planning switch: from the model's u_plan to a mode. With the default settings it is u_plan ≤ δ alone."""
+
+import re
+from collections.abc import Sequence
+from typing import Literal
+
+from .options import Options
+
+Mode = Literal["explicit", "implicit"]
+
+
+def page_kind(url: str) -> str:
+    """Pages that differ only in a number or a query, such as two orders, are of one kind."""
+    return re.sub(r"\d+", "0", url.partition("?")[0])[:200]
+
+
+def familiarity(visited: Sequence[str], url: str) -> float:
+    """0 for a kind of page that is new to this run, 1/2 at the second visit, 2/3 at the third."""
+    visits = visited.count(page_kind(url))
+    return visits / (visits + 1)
+
+
+def task_uncertainty(
+    stated: float, previous: float | None, familiar: float, failures: Sequence[bool], options: Options
+) -> float:
+    """A weighted mean of the model's figure, the page's novelty and the share of recent failures, then smoothed."""
+    novelty_weight, failure_weight = options.novelty_weight, options.failure_weight if failures else 0
+    blended = (1 - novelty_weight - failure_weight) * stated + novelty_weight * (1 - familiar)
+    blended += failure_weight * sum(failures) / (len(failures) or 1)
+    if previous is not None:
+        blended = (1 - options.smoothing) * blended + options.smoothing * previous
+    return round(blended, 9)
+
+
+def choose_mode(u_plan: float, last: Mode | None, options: Options) -> Mode:
+    """Hysteresis moves δ away from the mode in force, so that it takes a clear change to leave it."""
+    if options.planning != "adaptive":
+        return options.planning
+    lean = 0 if last is None else options.hysteresis if last == "explicit" else -options.hysteresis
+    return "explicit" if u_plan <= round(options.delta + lean, 9) else "implicit"

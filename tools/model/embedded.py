@@ -1,0 +1,69 @@
+"""Short questions to an embedded model, counted and logged like any other call."""
+
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from langchain_core.messages import BaseMessage
+from langchain_core.runnables import RunnableConfig
+from langgraph.constants import TAG_NOSTREAM
+
+from ...core.errors import ModelOutage
+from ...core.options import Role
+from ...core.text import one_line, shorten
+from .endpoints import Endpoint
+from .local.grammars import quote_grammar
+from .messages import Exchange, Prompt, count_tokens
+from .meter import Meter
+
+Turns = Sequence[tuple[str, str]]
+LONGEST_QUOTE = 40  # tokens
+MOST_LOGGED = 8
+
+
+@dataclass
+class Embedded:
+    """`name` is the kind of question, for the log. The model is in this process, so nothing is retried."""
+
+    role: Role
+    endpoint: Endpoint
+    meter: Meter
+    log: Callable[[Exchange], None] | None
+    clean: Callable[[str], str]
+
+    async def weigh(self, name: str, turns: Turns, choices: Sequence[str]) -> list[float]:
+        """The chance of each choice. They add up to 1."""
+        reply = await self._call(name, turns, choices=[self.clean(choice) for choice in choices])
+        return reply.response_metadata["probabilities"]
+
+    async def quote(self, name: str, turns: Turns, passages: Sequence[str], wholes: Sequence[str] = ()) -> str:
+        """Finishes the quotation that the last turn opens, with words from one passage or one of the wholes."""
+        grammar = quote_grammar(map(self.clean, passages), wholes)
+        reply = await self._call(name, turns, grammar=grammar, max_tokens=LONGEST_QUOTE, temperature=0)
+        return reply.text.removesuffix('"')
+
+    async def _call(self, name: str, turns: Turns, **how: Any) -> BaseMessage:
+        turns, started = [(kind, self.clean(text)) for kind, text in turns], time.monotonic()
+        config = RunnableConfig(run_name=self.role, tags=[TAG_NOSTREAM])
+        with self.meter.request():
+            try:
+                reply = await self.endpoint.chat.ainvoke(turns, config, **how)
+            except Exception as error:  # noqa: BLE001 - torch, the tokenizer and the chat template each raise their own
+                detail = shorten(one_line(self.clean(f"{type(error).__name__}: {error}")), 240)
+                raise ModelOutage(f"The model {self.endpoint.name} failed ({detail})") from None
+        last = max(place for place, (kind, _) in enumerate(turns) if kind == "human")
+        prompt = Prompt(*("\n\n".join(text for _, text in part) for part in (turns[:last], turns[last:])))
+        tokens = count_tokens(prompt, reply)
+        cost = self.endpoint.price(tokens) if self.endpoint.price else None
+        self.meter.add(tokens.input, tokens.output, cost)
+        if self.log:
+            said, seconds = _told(reply, how.get("choices", ())), time.monotonic() - started
+            figures = (tokens.input, tokens.output, seconds)
+            self.log(Exchange(self.role, self.endpoint.name, name, prompt, said, *figures, cost=cost))
+        return reply
+
+
+def _told(reply: BaseMessage, choices: Sequence[str]) -> str:
+    ranked = sorted(zip(reply.response_metadata.get("probabilities", ()), choices, strict=True), reverse=True)
+    return "\n".join(f"{chance:.3f} {choice}" for chance, choice in ranked[:MOST_LOGGED]) or reply.text
