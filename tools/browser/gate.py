@@ -115,10 +115,11 @@ class Gate:
         await paused.release(watch)
 
     async def _block(self, paused: Paused, why: str) -> None:
-        await self._abort(paused)
-        self._record("blocked", paused.request, why)
+        # First, since whoever waits for the request hears of the abort before we do.
         if paused.request.kind not in UNNOTICED:
             self._notify(f"Blocked {paused.request.method} {paused.request.endpoint}: {why}")
+        await self._abort(paused)
+        self._record("blocked", paused.request, why)
 
     async def _abort(self, paused: Paused) -> None:
         if self.window is not None and not paused.gone:
