@@ -1,0 +1,106 @@
+"""Scored runs, read from an evaluation's results and from the runs' own folders."""
+
+import json
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from ...core.attempts import ANSWERED
+from ...core.calibration import Share
+from ...core.calibration_fit import FirstTry
+from ...core.errors import UsageError
+from ...tools.run_folder import RunFolder
+
+RESULTS = "results.jsonl"
+NEWEST_FORMAT = 1
+LARGEST_FILE = 200_000_000
+
+
+class Row(BaseModel):
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+    format: int = NEWEST_FORMAT
+    task_id: str
+    confidence: Share
+    passed: bool | None
+    raw_confidence: Share | None = None
+    status: str = "done"
+    checked: bool = True
+    arm: str = ""
+    model: str | None = None
+    run_dir: str | None = None
+
+    @property
+    def raw(self) -> float:
+        return self.confidence if self.raw_confidence is None else self.raw_confidence
+
+
+def read_rows(paths: Sequence[Path], arms: Sequence[str], left_out: Counter[str]) -> list[Row]:
+    """The runs that gave an answer and were scored. `left_out` counts the others by cause."""
+    files = dict.fromkeys((path / RESULTS if path.is_dir() else path).resolve() for path in paths)
+    rows = [row for file in files for row in _latest(file, left_out)]
+    known = sorted({row.arm for row in rows})
+    if missing := [arm for arm in arms if arm not in known]:
+        raise UsageError(f"There is no arm {missing[0]!r}: the results have {', '.join(map(repr, known))}")
+    if not arms and len(known) > 1:
+        raise UsageError(f"Choose with --arm, since the results have several: {', '.join(map(repr, known))}")
+    usable = []
+    for row in (row for row in rows if not arms or row.arm in arms):
+        if row.passed is None or not row.checked:
+            left_out["not scored"] += 1
+        elif row.status.lower() not in ANSWERED:
+            left_out["gave no answer"] += 1
+        else:
+            usable.append(row)
+    return usable
+
+
+def _latest(path: Path, left_out: Counter[str]) -> list[Row]:
+    """A task that was run again replaces its earlier line."""
+    rows: dict[tuple[str, str], Row] = {}
+    for number, line in enumerate(_lines(path), 1):
+        try:
+            row = Row.model_validate(json.loads(line))
+        except ValidationError as error:
+            problem = error.errors()[0]
+            cause = ": ".join([*map(str, problem["loc"]), problem["msg"]])
+            raise UsageError(f"{path}, line {number}: {cause}") from None
+        except ValueError:
+            left_out["cut short"] += bool(line.strip())
+            continue
+        if row.format > NEWEST_FORMAT:
+            raise UsageError(f"{path} was written by a newer version: upgrade webuncertainty to read it")
+        row.run_dir = row.run_dir and str(path.parent / row.run_dir)
+        rows[row.arm, row.task_id] = row
+    if not rows:
+        raise UsageError(f"{path} holds no results: give JSON Lines, such as the {RESULTS} that `eval` writes")
+    return list(rows.values())
+
+
+def _lines(path: Path) -> list[str]:
+    try:
+        if path.stat().st_size > LARGEST_FILE:
+            raise UsageError(f"{path} is too large: the limit is {LARGEST_FILE // 10**6} MB")
+        return path.read_text("utf-8-sig").split("\n")
+    except OSError as error:
+        raise UsageError(f"{path} cannot be read: {error.strerror}") from None
+    except UnicodeDecodeError:
+        raise UsageError(f"{path} is not UTF-8 text: save it again as UTF-8") from None
+
+
+def first_tries(folder: RunFolder) -> Iterator[FirstTry]:
+    """Only an expansion's first try counts, since the thresholds in use decide whether there is a second."""
+    fresh: set[int] = set()
+    for event in folder.lines("events.jsonl"):
+        match event:
+            case {"node": "analyze"}:
+                fresh.clear()
+            case {"node": "conactu", "at": [page, _]}:
+                fresh.add(page)
+            case {"approved": False, "at": [page, _]}:  # A refusal says nothing about the model.
+                fresh.discard(page)
+            case {"branch": branch, "at": [page, _], "eu": eu, "au": au} if page in fresh:
+                fresh.remove(page)
+                yield FirstTry(eu, au, branch != "accept")

@@ -1,0 +1,136 @@
+"""`calibrate`, from results on disk to the file that a run loads."""
+
+import json
+import random
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pytest
+from support.scripted import click, do, done, dreamt, option, propose, score, subgoal
+
+from webuncertainty import UsageError
+from webuncertainty.cli import main
+from webuncertainty.cli.calibrating.rows import first_tries
+from webuncertainty.core.calibration import Calibration
+from webuncertainty.tools.run_folder import RunFolder
+
+
+@pytest.fixture(autouse=True)
+def in_own_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def overconfident(count=400, **fields):
+    """A model that is right with the cube of the chance that it states."""
+    chance = random.Random(3)
+    stated = [chance.choice([0.5, 0.6, 0.7, 0.8, 0.9, 0.95]) for _ in range(count)]
+    return [
+        {"task_id": number, "confidence": each, "passed": chance.random() < each**3} | fields
+        for number, each in enumerate(stated)
+    ]
+
+
+def save(rows, name="results.jsonl"):
+    Path(name).parent.mkdir(exist_ok=True)
+    Path(name).write_text("".join(json.dumps(row) + "\n" for row in rows))
+    return name
+
+
+@pytest.fixture
+def calibrate(capsys):
+    def stored(*arguments):
+        assert main(["calibrate", *arguments, "--json"]) == 0
+        return json.loads(capsys.readouterr().out)
+
+    return stored
+
+
+def test_it_mends_an_overconfident_model_on_runs_that_it_did_not_see(calibrate):
+    found = calibrate(save(overconfident()))
+    held = found["held_out"]
+    assert (found["format"], found["fitted_on"]["runs"], held["runs"]) == (1, 280, 120)
+    assert held["calibrated"]["ece"] < held["raw"]["ece"] / 2
+    assert held["calibrated"]["auroc"] == held["raw"]["auroc"] > 0.7
+    assert Calibration.load("calibration.json").calibrated(0.8) == pytest.approx(0.8**3, abs=0.08)
+    plot = ElementTree.parse("calibration-reliability.svg")
+    dots = [title.text for title in plot.iterfind(".//{*}g[@class='raw']/{*}circle/{*}title")]
+    assert sum(int(dot.split()[0]) for dot in dots) == 120
+
+
+def test_no_task_is_both_fitted_and_tested_on(calibrate):
+    rows = overconfident(20)
+    before, moved = calibrate(save(rows)), []
+    for index, row in enumerate(rows):
+        after = calibrate(save([*rows[:index], row | {"passed": not row["passed"]}, *rows[index + 1 :]]))
+        moved.append((after["intercept"] != before["intercept"], after["held_out"]["raw"] != before["held_out"]["raw"]))
+    assert sorted(moved) == [(False, True)] * 6 + [(True, False)] * 14
+    twice = calibrate(save(rows), save(rows, "again.jsonl"))
+    assert twice["held_out"]["accuracy"] == before["held_out"]["accuracy"]
+
+
+def test_it_says_when_no_threshold_exists(capsys):
+    assert main(["calibrate", save(overconfident()), "--gain", "300"]) == 0
+    assert "none gives a 300% relative gain" in capsys.readouterr().out
+    assert Calibration.load("calibration.json").thresholds == {}
+
+
+def test_only_the_last_scored_answer_to_a_task_counts_by_its_raw_confidence(calibrate):
+    rows = overconfident(40, arm="a")
+    clean = calibrate(save(rows))
+    odd = [{"status": "budget"}, {"passed": None}, {"checked": False}, {"arm": "b"}]
+    untidy = [row | {"passed": False} for row in rows]
+    untidy += [row | {"raw_confidence": row["confidence"], "confidence": 0.1} for row in reversed(rows)]
+    untidy += [rows[0] | {"task_id": f"odd{number}"} | fields for number, fields in enumerate(odd)]
+    path = Path(save(untidy, "eval/results.jsonl"))
+    path.write_text("\n" + path.read_text() + '{"task_id": "cu', encoding="utf-8-sig", newline="\r\n")
+    found = calibrate("eval", "--arm", "a")
+    assert found["left_out"] == {"cut short": 1, "gave no answer": 1, "not scored": 2}
+    assert found["slope"] == pytest.approx(clean["slope"])
+    assert found["held_out"]["raw"] == clean["held_out"]["raw"]
+
+
+@pytest.mark.parametrize(
+    ("rows", "flags", "cause"),
+    [
+        (overconfident(12), [], "there are 8 (4 held out)"),
+        (overconfident(confidence=85), [], "line 1: confidence"),
+        ([{"task_id": 1, "confidence": 0.5}], [], "line 1: passed"),
+        (overconfident(format=2), [], "newer version"),
+        (overconfident(arm="a") + overconfident(arm="b"), [], "--arm"),
+        (overconfident(arm="a"), ["--arm", "c"], "no arm 'c'"),
+        (overconfident(model="x") + overconfident(1, model="y"), [], "x, y"),
+        ([], [], "holds no results"),
+        (overconfident(), ["absent.jsonl"], "cannot be read"),
+        (overconfident(), ["--holdout", "30"], "--holdout"),
+        (overconfident(), ["--gain", "nan"], "--gain"),
+        (overconfident(), ["--out", "mine.json"], "left as it is"),
+    ],
+)
+def test_a_wrong_call_names_the_cause_and_writes_nothing(capsys, rows, flags, cause):
+    Path("mine.json").write_text("{}")
+    assert main(["calibrate", save(rows), *flags]) == 2
+    assert cause in capsys.readouterr().err
+    assert not Path("calibration.json").exists()
+    assert Path("mine.json").read_text() == "{}"
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [('{"format": 2}', "newer version"), ("{}\n{}", "one JSON object"), ('{"format": 1, "slope": -1}', "slope")],
+)
+def test_a_file_that_is_no_calibration_is_refused(text, cause):
+    Path("file.json").write_text(text)
+    with pytest.raises(UsageError, match=cause):
+        Calibration.load("file.json")
+
+
+async def test_the_eu_threshold_comes_from_each_expansions_first_try_in_real_runs(agent, llm, site, calibrate):
+    site["/"] = "<a href=/a>a</a> <a href=/b>b</a>"
+    site["/a"], site["/b"] = "A", "B <form method=post><button>Send</button></form>"
+    llm.add(subgoal("Find it"), propose(option(click("a"), confidence=0.7), option(click("b"), confidence=0.7)))
+    llm.add(score(1), score(7), do(click("Send")), dreamt(), do(), score(9, done=True), done())
+    await agent.run(writes="deny")
+    tries = [(round(each.eu, 2), each.failed) for each in first_tries(RunFolder(agent.run_dir))]
+    assert tries == [(0.3, True), (0.1, False)]
+    found = calibrate(save(overconfident(20, run_dir="../run"), "eval/results.jsonl"))
+    assert (found["expansions"], found["eu_threshold"], found["au_threshold"]) == (28, 0.2, None)
