@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from statistics import fmean
 from typing import Self
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from ...core import calibration_fit
 from ...core.calibration import Calibration
@@ -53,7 +53,7 @@ class Findings(Calibration):
     gain: float
     raw_threshold: float | None
     expansions: int
-    left_out: dict[str, int] = {}
+    left_out: dict[str, int] = Field(default_factory=dict)
     fitted_on: Part
     held_out: Part | None
 
