@@ -68,7 +68,7 @@ class Checks(BaseModel):
 
     @property
     def need_page(self) -> bool:
-        return bool(self.pages) or self.screenshots or self.verified or self.reward
+        return bool(self.pages) or self.screenshots or self.reward
 
 
 class Task(BaseModel):
@@ -85,3 +85,8 @@ class Task(BaseModel):
     may_write: bool = True
     allowed_writes: list[AllowedWrite] | None = None  # None if nobody has said which writes are stray
     settings: dict[str, Any] = {}  # on top of the arm's
+
+    @property
+    def need_page(self) -> bool:
+        """Whether the worker opens the page, and not the agent."""
+        return bool(self.hosted or self.sessions or self.checks.need_page)

@@ -23,6 +23,7 @@ class Sources:
     addresses: dict[str, str] = field(default_factory=dict)  # by WebArena's name of a site, in lower case
     auth: Path = Path(".auth")
     references: Path | None = None
+    seeds: int = 1  # episodes of each MiniWoB++ task
 
 
 def load_tasks(path: Path, sources: Sources) -> list[Task]:

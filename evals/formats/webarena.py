@@ -56,21 +56,31 @@ def convert(fields: dict[str, Any], addresses: Mapping[str, str], auth: Path) ->
         raise UsageError(f"server_state works only on the practice sites: {', '.join(PRACTICE_SITES)}")
     homes = {name: known.get(name, name) for site in sites if PLACEHOLDER.fullmatch(name := f"__{site.upper()}__")}
     others = urls[1:] + [home for home in homes.values() if len(homes) > 1 and not any(home in url for url in urls)]
-    logins = [f"{site}_state.json" for site in sites if site in WITH_ACCOUNTS and checks.verified]
+    logins = [auth / f"{site}_state.json" for site in sites if site in WITH_ACCOUNTS and checks.verified]
     return Task(
         id=config.task_id,
         site="multi" if len(sites) > 1 else sites[0] if sites else _site_from(config.task_id, urls[0]),
         text=checked_task(config.intent) + (f"\nThe task also concerns: {' , '.join(others)}" if others else ""),
         url=urls[0],
         checks=checks,
-        sessions=[auth.absolute() / Path(name).name for name in filter(None, [config.storage_state, *logins])],
+        sessions=[path.absolute() for path in logins or _logins(config.storage_state, auth)],
         hosts=[] if hosted else sorted({server_of(url) for url in [*urls, *homes.values()]}),
         addresses=homes,
         hosted=hosted,
         account=config.account,
         may_write=may_write,
         allowed_writes=allowed,
+        settings={"har": True} if checks.verified else {},
     )
+
+
+def _logins(storage_state: str | None, auth: Path) -> list[Path]:
+    """Upstream joins the names of sites, as in gitlab.reddit_state.json. A file for each site does as well."""
+    if not storage_state:
+        return []
+    path = auth / Path(storage_state).name
+    sites = path.name.removesuffix("_state.json").split(".")
+    return [path] if path.exists() or set(sites) - set(WITH_ACCOUNTS) else [auth / f"{s}_state.json" for s in sites]
 
 
 def filled(text: str, addresses: Mapping[str, str]) -> str:

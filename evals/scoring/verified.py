@@ -9,13 +9,12 @@ from typing import Any, Literal
 from pydantic import BaseModel
 
 from ...core.result import Result
-from ...tools.files import write_private
 from ..sites.cache import python_environment
 from .helpers import CheckError
 from .judge import Judge
 
 PACKAGE = "webarena-verified==1.2.3"
-RESPONSE, HAR = "agent_response.json", "network.har"
+RESPONSE = "agent_response.json"
 
 
 class AgentResponse(BaseModel):
@@ -54,17 +53,6 @@ def _value(item: str) -> Any:
         return json.loads(item)
     except ValueError:
         return item
-
-
-def join_recordings(folder: Path) -> None:
-    """Makes one HAR of each browser's part, less the requests that the gate dropped: no server saw those."""
-    parts = sorted(folder.glob("part-*.har"))
-    logs = [json.loads(part.read_bytes())["log"] for part in [*folder.glob(HAR), *parts]]
-    entries = [entry for log in logs for entry in log["entries"] if entry["response"]["status"] > 0]
-    if parts:
-        write_private(folder / HAR, json.dumps({"log": logs[-1] | {"entries": entries}}))
-    for part in parts:
-        part.unlink()
 
 
 async def score(task_id: str, folder: Path, addresses: Mapping[str, str]) -> str:

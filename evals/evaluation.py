@@ -1,0 +1,118 @@
+"""Runs every task in every arm, apart from those that the folder already holds a score for."""
+
+import asyncio
+import os
+import shlex
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import ExitStack, asynccontextmanager
+from dataclasses import dataclass
+from itertools import groupby
+from pathlib import Path
+
+from ..core.errors import UsageError, WebUncertaintyError
+from ..core.hosts import is_allowed
+from ..core.secrets import Secrets
+from ..core.settings import Settings
+from ..tools.browser.storage import load_session
+from ..tools.model.client import Models
+from ..tools.model.meter import Meter
+from .arms import Design
+from .folder import EvalFolder
+from .outcomes import Outcome
+from .running.checkpoints import set_up_tables
+from .running.cluster import ray_workers
+from .running.jobs import Job, Worker
+from .running.process import ProcessWorker
+from .running.schedule import run_jobs
+from .suites import check_ready
+from .tasks import Task
+
+
+@dataclass
+class Setup:
+    """How the work is done, which has no bearing on its results."""
+
+    workers: int | None = None
+    ray: str | None = None
+    postgres: str | None = None
+    judge: str | None = None  # NAME or NAME@URL
+    reset: str | None = None  # a command that restores the shared sites, run before each arm
+    on_start: Callable[[int, int], object] = lambda _scored, _total: None
+    on_outcome: Callable[[Outcome], object] = lambda _outcome: None
+
+
+async def evaluate(suite: str, tasks: Sequence[Task], design: Design, out: Path, setup: Setup) -> None:
+    """Raises UsageError before any task starts. The outcomes are in the folder, also if it is cancelled."""
+    await asyncio.to_thread(_check, tasks, design, setup)
+    if setup.postgres:
+        await set_up_tables(setup.postgres)
+    async with _workers(setup, next(iter(design.arms.values()))) as workers:
+        with EvalFolder(out) as folder:
+            folder.extend(suite, tasks, design)
+            jobs, started = _jobs(tasks, design, folder, setup), {arm for arm, _ in folder.started()}
+            setup.on_start(len(tasks) * len(design.arms) - len(jobs), len(tasks) * len(design.arms))
+            try:
+                for arm, batch in groupby(jobs, lambda job: job.arm if setup.reset else None):
+                    if setup.reset and arm not in started:
+                        await _reset(setup.reset)
+                    await run_jobs(list(batch), workers, folder, setup.on_outcome)
+            finally:
+                folder.tidy()
+
+
+def _jobs(tasks: Sequence[Task], design: Design, folder: EvalFolder, setup: Setup) -> list[Job]:
+    started, scored = folder.started(), {key for key, outcome in folder.outcomes().items() if outcome.scored}
+    shared = {"folder": folder.path, "judge": setup.judge, "postgres": setup.postgres}
+    stored = {arm: _portable(settings) for arm, settings in design.arms.items()}
+    return [
+        Job(task=task, arm=arm, settings=stored[arm], begun=(arm, task.id) in started, **shared)
+        for arm in design.arms
+        for task in tasks
+        if (arm, task.id) not in scored
+    ]
+
+
+def _portable(settings: Settings) -> dict[str, object]:
+    """A worker may run in another folder."""
+    paths = {name: value.absolute() for name, value in settings if isinstance(value, Path) and value.exists()}
+    moved = settings.model_copy(update={**paths, "upload": [path.absolute() for path in settings.upload]})
+    return moved.model_dump(mode="json", exclude={"out", "runs_dir"})
+
+
+def _check(tasks: Sequence[Task], design: Design, setup: Setup) -> None:
+    check_ready(tasks)
+    for settings in design.arms.values():
+        if outside := [task.id for task in tasks if not task.hosted and not is_allowed(task.url, settings.allow)]:
+            raise UsageError(f"Task {outside[0]} starts on a host that is not among those given with --allow")
+        if (settings.cdp_url or settings.user_data_dir) and any(task.need_page for task in tasks):
+            raise UsageError("These tasks each need a fresh browser, so give neither --cdp-url nor --user-data-dir")
+        if settings.user_data_dir and (setup.ray or (setup.workers or 1) > 1):
+            raise UsageError("Only one browser at a time can use --user-data-dir: give --session, or one worker")
+        if settings.session:
+            load_session(settings.session)
+        if not setup.ray:  # A cluster's nodes have their own keys and secrets.
+            Models(settings, Meter(settings))
+            Secrets.from_environment(settings.secret, "http://localhost", os.environ)
+
+
+@asynccontextmanager
+async def _workers(setup: Setup, settings: Settings) -> AsyncIterator[Sequence[Worker]]:
+    with ExitStack() as stack:
+        key = {"WEBUNCERTAINTY_API_KEY": settings.api_key.get_secret_value()} if settings.api_key else {}
+        workers: Sequence[Worker] = [ProcessWorker(key) for _ in range(setup.workers or 1)]
+        if setup.ray:
+            workers = stack.enter_context(ray_workers(setup.ray, setup.workers))
+        try:
+            yield workers
+        finally:
+            await asyncio.gather(*(worker.close() for worker in workers))
+
+
+async def _reset(command: str) -> None:
+    try:
+        # To standard error, since standard output may be the summary alone.
+        process = await asyncio.create_subprocess_exec(*shlex.split(command), stdout=2)
+    except (OSError, ValueError, TypeError) as error:
+        raise UsageError(f"--reset: {command!r} cannot be run: {error}") from None
+    if code := await process.wait():
+        raise WebUncertaintyError(f"--reset ended with code {code}, so the next arm was not started")

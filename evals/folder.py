@@ -1,0 +1,122 @@
+"""An evaluation's folder: what was asked, which tasks were begun, and how each ended."""
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any, Self
+from uuid import uuid4
+
+from filelock import FileLock, Timeout
+from pydantic import BaseModel, Field, ValidationError
+
+from ..core.errors import UsageError
+from ..core.text import digest
+from ..tools.files import append_line, write_private
+from .arms import Design
+from .outcomes import FORMAT, Outcome
+from .tasks import Task
+
+PLAN, RESULTS, STARTED = "eval.json", "results.jsonl", "started.jsonl"
+# These say how to reach the model and the browser, so they may change while an evaluation is under way.
+PLUMBING = {"base_url", "model_timeout", "model_retries", "price", "browser_path", "headed", "proxy", "cdp_url"}
+Key = tuple[str, str]  # an arm, and a task's id
+
+
+class Plan(BaseModel):
+    format: int = FORMAT
+    id: str = Field(default_factory=lambda: str(uuid4()))
+    suite: str = ""
+    arms: dict[str, dict[str, Any]] = {}
+    sweeps: dict[str, dict[str, str]] = {}
+    tasks: dict[str, str] = {}  # a digest of each
+
+
+class EvalFolder:
+    """Locked while the `with` block lasts, since two evaluations in one folder would run each task twice."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path.resolve()
+        self._lock = FileLock(self.path / ".lock", thread_local=False)
+
+    def __enter__(self) -> Self:
+        if not (self.path / PLAN).exists() and any(each.name != ".lock" for each in self.path.glob("*")):
+            raise UsageError(f"{self.path} holds other files: give a new folder with --out")
+        try:
+            self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
+            self._lock.acquire(blocking=False)
+        except Timeout:
+            raise UsageError(f"{self.path} is in use by an evaluation that is still going") from None
+        except OSError as error:
+            raise UsageError(f"The folder {self.path} cannot be made: {error.strerror}") from None
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._lock.release()
+
+    def plan(self) -> Plan:
+        if not (self.path / PLAN).exists():
+            return Plan()
+        try:
+            plan = Plan.model_validate_json((self.path / PLAN).read_bytes())
+        except ValidationError:
+            raise UsageError(f"{self.path / PLAN} is damaged") from None
+        if plan.format > FORMAT:
+            raise UsageError(f"{self.path} was written by a newer version: upgrade webuncertainty to open it")
+        return plan
+
+    def extend(self, suite: str, tasks: Sequence[Task], design: Design) -> Plan:
+        """Arms and tasks may be added. One that has been begun may not change, or a table would mix two things."""
+        plan, started = self.plan(), self.started()
+        begun_arms, begun_tasks = {arm for arm, _ in started}, {task_id for _, task_id in started}
+        for name, settings in design.arms.items():
+            now = settings.model_dump(mode="json", exclude=PLUMBING | {"out", "runs_dir"})
+            then = plan.arms.get(name, {}) if name in begun_arms else {}
+            if changed := [f"{key}={then[key]!r}" for key in now if then.get(key, now[key]) != now[key]]:
+                raise UsageError(f"{self.path} ran {name} with {changed[0]}: keep to that, or give another --out")
+            plan.arms[name] = now
+        for task in tasks:
+            mark = digest(task.text, task.url, task.checks.model_dump(exclude_defaults=True))
+            if task.id in begun_tasks and plan.tasks.get(task.id, mark) != mark:
+                raise UsageError(f"Task {task.id} has changed since it ran in {self.path}: give another --out")
+            plan.tasks[task.id] = mark
+        plan.suite = plan.suite or suite
+        plan.sweeps |= {name: plan.sweeps.get(name, {}) | points for name, points in design.sweeps.items()}
+        write_private(self.path / PLAN, plan.model_dump_json(indent=2))
+        return plan
+
+    def started(self) -> set[Key]:
+        return {(line["arm"], line["task_id"]) for line in self._lines(STARTED)}
+
+    def outcomes(self) -> dict[Key, Outcome]:
+        return {(line["arm"], line["task_id"]): Outcome.model_validate(line) for line in self._lines(RESULTS)}
+
+    def note_start(self, key: Key) -> None:
+        append_line(self.path / STARTED, json.dumps({"arm": key[0], "task_id": key[1]}), durable=True)
+
+    def record(self, outcome: Outcome) -> None:
+        append_line(self.path / RESULTS, outcome.model_dump_json(), durable=True)
+
+    def tidy(self) -> list[Outcome]:
+        """Leaves the last line of each task and arm, in the plan's order."""
+        plan, found = self.plan(), self.outcomes()
+        outcomes = [found[arm, task_id] for arm in plan.arms for task_id in plan.tasks if (arm, task_id) in found]
+        write_private(self.path / RESULTS, "".join(f"{each.model_dump_json()}\n" for each in outcomes))
+        return outcomes
+
+    def _lines(self, name: str) -> Iterator[dict[str, Any]]:
+        for line in (self.path / name).read_bytes().splitlines() if (self.path / name).exists() else []:
+            try:
+                yield json.loads(line)
+            except ValueError:
+                continue  # A crash cut it short.
+
+
+def run_dir_of(key: Key) -> str:
+    return "/".join(["runs", *map(_file_name, key)])
+
+
+def _file_name(text: str) -> str:
+    plain = re.sub(r"^\.|[^\w.=+-]", "_", text, flags=re.ASCII)[:80]
+    # Some file systems ignore case.
+    return plain if plain == text.lower() else f"{plain}-{digest(text)[:8]}"

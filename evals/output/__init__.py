@@ -1,0 +1,1 @@
+"""What an evaluation leaves behind: its figures, tables, files and plots."""

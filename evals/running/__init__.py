@@ -1,0 +1,1 @@
+"""Who runs which task, and where: the schedule, the worker processes, and Ray."""

@@ -1,0 +1,120 @@
+"""One task from start to score. A task that was begun before is resumed or marked, and never started over blindly."""
+
+import asyncio
+import json
+import os
+import shutil
+import traceback
+from contextlib import AsyncExitStack, suppress
+from typing import Any
+
+from ...api import aresume, arun
+from ...core.errors import UsageError, WebUncertaintyError
+from ...core.result import Result
+from ...core.secrets import Secrets
+from ...core.settings import make_settings
+from ...tools.browser.launch import first_line
+from ...tools.files import write_private
+from ...tools.run_folder import RunFolder
+from ..folder import PLAN, PLUMBING
+from ..outcomes import Outcome
+from ..scoring import verified
+from ..scoring.judge import Judge
+from ..scoring.strays import stray_writes
+from ..scoring.verdict import Aftermath, why_failed
+from .checkpoints import checkpoints
+from .jobs import Job
+from .stage import Stage, Staged
+
+# A worker that has lost its evaluation takes a moment to close its run.
+LOCK_TRIES, LOCK_SECONDS = 60, 0.5
+
+
+class Unresumable(WebUncertaintyError):
+    """What an earlier worker did cannot be known."""
+
+
+class Bench(AsyncExitStack):
+    def __init__(self) -> None:
+        super().__init__()
+        self._stage = self.push_async_exit(Stage())
+
+    async def do(self, job: Job) -> Outcome:
+        fields: dict[str, Any] = {}
+        try:
+            settings = make_settings(**job.settings | job.task.settings)
+            async with self._stage.set_up(job.task, settings) as staged, checkpoints(job.postgres) as saver:
+                result = await _run(job, staged, saver)
+                fields |= _figures(staged, result)
+                fields |= await _verdict(job, staged, result)
+        except Unresumable as error:
+            fields |= {"status": "lost", "why": f"{error}, so it was not run again: it may have written"}
+        except Exception as error:  # noqa: BLE001  # Whatever went wrong, it must not cost the other tasks.
+            expected = isinstance(error, WebUncertaintyError)
+            why = str(error) if expected else f"{type(error).__name__}: {first_line(error)}"
+            fields |= {"status": "error", "why": _scrubbed(job, why)}
+            with suppress(OSError):
+                write_private(job.run_dir / "error.txt", _scrubbed(job, traceback.format_exc()))
+        return job.outcome(**fields)
+
+
+async def _run(job: Job, staged: Staged, saver: Any) -> Result:
+    task, settings, given = staged.task, staged.settings, {"page": staged.page, "checkpointer": saver}
+    if job.begun and task.hosted:
+        # That copy of the site is gone, and with it all that the run did there.
+        shutil.rmtree(job.run_dir, ignore_errors=True)
+    elif job.begun and (job.run_dir / "run.json").exists():
+        await _wait_until_resumable(RunFolder(job.run_dir), saver)
+        result = await aresume(job.run_dir, **given, **{name: getattr(settings, name) for name in PLUMBING})
+        if staged.page and staged.page.url == "about:blank" and result.status != "interrupted" and result.url:
+            await staged.page.goto(result.url)  # The run had ended, and only its score was missing.
+        return result
+    elif job.begun and not task.hosted and not (job.folder / PLAN).exists():
+        raise Unresumable("It was begun on a machine whose disk this one does not share")
+    return await arun(task.text, task.url, settings, out=job.run_dir, **given)
+
+
+async def _wait_until_resumable(folder: RunFolder, saver: Any) -> None:
+    for _ in range(LOCK_TRIES):
+        with suppress(UsageError):
+            folder.lock().release()
+            break
+        await asyncio.sleep(LOCK_SECONDS)
+    thread = {"configurable": {"thread_id": folder.order.id}}
+    if saver and (folder.path / "events.jsonl").exists() and await saver.aget_tuple(thread) is None:
+        raise Unresumable("Its checkpoints are not in this database")
+
+
+def _figures(staged: Staged, result: Result) -> dict[str, Any]:
+    allowed = staged.task.allowed_writes
+    return {
+        **result.model_dump(include={"status", "answer", "confidence", "raw_confidence", "attempts"}),
+        **result.usage.model_dump(exclude={"estimated"}),
+        "task": staged.task.text,
+        "writes": len(result.writes),
+        "strays": None if allowed is None else stray_writes(result.writes, allowed),
+    }
+
+
+async def _verdict(job: Job, staged: Staged, result: Result) -> dict[str, Any]:
+    task, site, judge = staged.task, staged.site, Judge(staged.settings, job.judge)
+    if result.status == "interrupted":
+        return {"why": result.reason}
+    if result.status == "failed" and not result.usage.calls:
+        return {"status": "error", "why": result.reason}  # The site or the model was not there.
+    if task.checks.verified:
+        response = await verified.response_to(task.text, result, judge)
+        write_private(job.run_dir / verified.RESPONSE, json.dumps(response, indent=2))
+        why = await verified.score(task.id, job.run_dir, task.addresses)
+    else:
+        pages = staged.page.context.pages if staged.page else []
+        page = next((each for each in reversed(pages) if each.url == result.url), pages[-1] if pages else None)
+        reward = site.reward(*staged.episode) if staged.episode else None
+        why = await why_failed(task, Aftermath(result, judge, page, getattr(site, "query", None), reward))
+    return {"passed": not why, "why": why}
+
+
+def _scrubbed(job: Job, text: str) -> str:
+    with suppress(UsageError):
+        text = Secrets.from_environment(job.settings["secret"], job.task.url, os.environ).scrub(text)
+    return text.replace(job.postgres, "the database") if job.postgres else text

@@ -1,0 +1,35 @@
+"""Checkpoints in PostgreSQL, where a worker on another machine finds them. SQLite is not safe on a network disk."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from typing import Any
+
+from ...core.errors import UsageError
+
+
+@asynccontextmanager
+async def checkpoints(url: str | None) -> AsyncIterator[Any]:
+    """With no URL, each run keeps its checkpoints in its own folder."""
+    if url is None:
+        yield None
+        return
+    try:
+        from langgraph.checkpoint.postgres.aio import AsyncPostgresSaver  # pyright: ignore[reportMissingImports]
+    except ImportError:
+        raise UsageError("--postgres needs the postgres extra: pip install '.[postgres]'") from None
+    async with AsyncPostgresSaver.from_conn_string(url) as saver:
+        yield saver
+
+
+async def set_up_tables(url: str) -> None:
+    """Once, before any worker starts: two migrations at a time would collide."""
+    try:
+        async with checkpoints(url) as saver:
+            await saver.setup()
+    except UsageError:
+        raise
+    except Exception as error:
+        if not type(error).__module__.startswith("psycopg"):
+            raise
+        said = str(error).replace(url, "the URL").strip().splitlines()[0]
+        raise UsageError(f"--postgres: the database cannot be used: {said}") from None

@@ -1,0 +1,56 @@
+"""A worker in a process of its own, so that a crash or a leak costs one task at most."""
+
+import asyncio
+import os
+import signal
+import sys
+from asyncio.subprocess import PIPE, Process
+from collections.abc import Mapping
+from contextlib import suppress
+
+from ..outcomes import Outcome
+from .jobs import Job, WorkerLost
+
+STOP_SECONDS = 30
+LONGEST_LINE = 50_000_000
+
+
+class ProcessWorker:
+    def __init__(self, variables: Mapping[str, str] | None = None) -> None:
+        self._variables = dict(variables or {})
+        self._process: Process | None = None
+
+    async def do(self, job: Job) -> Outcome:
+        if self._process is None or self._process.returncode is not None:
+            await self.close()
+            # In a session of its own, Ctrl-C does not reach its browser, and what it started can be ended with it.
+            self._process = await asyncio.create_subprocess_exec(
+                *(sys.executable, "-P", "-m", f"{__package__}.serving"),
+                stdin=PIPE,
+                stdout=PIPE,
+                env=os.environ | self._variables,
+                limit=LONGEST_LINE,
+                start_new_session=True,
+            )
+        process = self._process
+        assert process.stdin and process.stdout
+        process.stdin.write(job.model_dump_json().encode() + b"\n")
+        line = await process.stdout.readline()
+        if not line.endswith(b"\n"):
+            await self.close()
+            raise WorkerLost(f"it ended with code {process.returncode}")
+        return Outcome.model_validate_json(line)
+
+    async def close(self) -> None:
+        """The end of its input tells it to stop its run where that can be resumed, and to close its sites."""
+        process, self._process = self._process, None
+        if process is None or process.stdin is None:
+            return
+        process.stdin.close()
+        try:
+            with suppress(TimeoutError):
+                await asyncio.wait_for(process.wait(), STOP_SECONDS)
+        finally:
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(process.pid, signal.SIGKILL) if hasattr(os, "killpg") else process.kill()
+        await process.wait()

@@ -1,0 +1,38 @@
+"""A worker process: a job on each line of its input, and an outcome on each line of its output."""
+
+import asyncio
+import os
+import sys
+import threading
+from contextlib import suppress
+from typing import BinaryIO
+
+from .bench import Bench
+from .jobs import Job
+
+
+async def serve(requests: BinaryIO, replies: BinaryIO) -> None:
+    loop, serving, lines = asyncio.get_running_loop(), asyncio.current_task(), asyncio.Queue[bytes]()
+    assert serving is not None
+
+    def listen() -> None:
+        with suppress(RuntimeError):  # The loop has closed.
+            for line in requests:
+                loop.call_soon_threadsafe(lines.put_nowait, line)
+            # The evaluation has ended or died, and no task may go on without it.
+            loop.call_soon_threadsafe(serving.cancel)
+
+    threading.Thread(target=listen, daemon=True).start()
+    async with Bench() as bench:
+        while True:
+            outcome = await bench.do(Job.model_validate_json(await lines.get()))
+            replies.write(outcome.model_dump_json().encode() + b"\n")
+            replies.flush()
+
+
+if __name__ == "__main__":
+    # Whatever a library prints must not be taken for an outcome.
+    channels = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    os.dup2(sys.stderr.fileno(), 1)
+    with suppress(asyncio.CancelledError, BrokenPipeError):
+        asyncio.run(serve(*channels))

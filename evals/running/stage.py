@@ -1,0 +1,81 @@
+"""Sets a task up: its site, its logins, and a page that outlives the run so that it can be checked."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from dataclasses import dataclass
+from typing import Any
+from urllib.parse import urlsplit
+
+from playwright.async_api import Browser, Page
+from playwright.async_api import Error as PlaywrightError
+
+from ...core.settings import Settings
+from ...tools.browser.launch import launch
+from ...tools.browser.storage import load_session
+from ..practice.hosting import Hosting
+from ..tasks import Task
+
+
+@dataclass
+class Staged:
+    task: Task  # with its site's address filled in
+    settings: Settings
+    page: Page | None = None  # None if the agent opens a browser of its own
+    site: Any = None
+    episode: tuple[str, int] | None = None  # a MiniWoB++ task's name and seed
+
+
+class Stage(AsyncExitStack):
+    """Keeps one browser and one copy of each local site for all of a worker's tasks."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._hosting = self.enter_context(Hosting())
+        self._browsers: dict[object, Browser] = {}
+
+    @asynccontextmanager
+    async def set_up(self, task: Task, settings: Settings) -> AsyncIterator[Staged]:
+        staged = Staged(task, settings)
+        if not task.need_page:
+            yield staged
+            return
+        states = [load_session(path) for path in task.sessions or filter(None, [settings.session])]
+        if task.hosted:
+            states = [await self._host(staged)]
+        state: Any = {part: [each for one in states for each in one.get(part, [])] for part in ("cookies", "origins")}
+        width, height = map(int, settings.viewport.split("x"))
+        context = await (await self._browser(settings)).new_context(
+            storage_state=state, viewport={"width": width, "height": height}, locale=settings.locale
+        )
+        try:
+            staged.page = await context.new_page()
+            if task.checks.reward:
+                await _begin_episode(staged, staged.page)
+            yield staged
+        finally:
+            with suppress(PlaywrightError):
+                await context.close()
+
+    async def _host(self, staged: Staged) -> dict[str, Any]:
+        task = staged.task
+        assert task.hosted is not None
+        staged.site, state = await asyncio.to_thread(self._hosting.fresh, task.hosted, task.account)
+        placed = task.model_dump_json(exclude={"addresses"}).replace(f"__{task.hosted.upper()}__", staged.site.url)
+        staged.task = Task.model_validate_json(placed)
+        # The applications link to their makers' sites, where a practice run has no business.
+        staged.settings = staged.settings.model_copy(update={"allow": [urlsplit(staged.site.url).netloc]})
+        return state
+
+    async def _browser(self, settings: Settings) -> Browser:
+        kind = settings.browser_path, settings.headed, settings.proxy
+        if kind not in self._browsers or not self._browsers[kind].is_connected():
+            self._browsers[kind] = (await self.enter_async_context(launch(settings))).browser
+        return self._browsers[kind]
+
+
+async def _begin_episode(staged: Staged, page: Page) -> None:
+    _, seed, file = urlsplit(staged.task.url).path.split("/")
+    staged.episode = file.removesuffix(".html"), int(seed)
+    await page.goto(staged.task.url)
+    staged.task.text = staged.site.utterance(*staged.episode)

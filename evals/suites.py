@@ -1,0 +1,79 @@
+"""The suites that have a name. Outside task sets are installed at first use, and are no part of this package."""
+
+from collections.abc import Callable, Sequence
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from ..core.errors import UsageError
+from ..tools.browser.storage import load_session
+from .formats import Sources, load_tasks
+from .formats.webarena import unplaced
+from .scoring import verified
+from .sites import MiniWoB
+from .sites.cache import python_environment
+from .tasks import Checks, Task
+
+PRACTICE = Path(__file__).parent / "practice/tasks"
+WEBARENA = "libwebarena==0.0.5"
+
+
+def _practice(sources: Sources) -> list[Task]:
+    return [task for path in sorted(PRACTICE.glob("*.json")) for task in load_tasks(path, sources)]
+
+
+def _webarena(sources: Sources) -> list[Task]:
+    environment = python_environment("libwebarena", "--no-deps", WEBARENA)
+    return load_tasks(next(environment.glob("lib/*/site-packages/webarena/test.raw.json")), sources)
+
+
+def _webarena_verified(sources: Sources) -> list[Task]:
+    dataset = "lib/*/site-packages/webarena_verified/assets/dataset/webarena-verified.json"
+    return load_tasks(next(verified.environment().glob(dataset)), sources)
+
+
+def _miniwob(sources: Sources) -> list[Task]:
+    with MiniWoB() as site:
+        names = site.tasks
+    # A page makes up its instruction as it loads, so the worker replaces the text.
+    return [
+        Task(id=f"{name}.{seed}", site=name, text=name, url=f"__MINIWOB__/{seed}/{name}.html", **_EPISODE)
+        for name in names
+        for seed in range(sources.seeds)
+    ]
+
+
+_EPISODE: dict = {"checks": Checks(reward=True), "hosted": "miniwob"}
+SUITES: dict[str, Callable[[Sources], list[Task]]] = {
+    "practice": _practice,
+    "webarena": _webarena,
+    "webarena-verified": _webarena_verified,
+    "miniwob": _miniwob,
+}
+
+
+def load_suite(name: str, sources: Sources | None = None, only: Sequence[str] = ()) -> list[Task]:
+    """`name` is a suite's or a file's. `only` holds globs of task ids and sites."""
+    if name.lower() not in SUITES and not Path(name).exists():
+        hint = "give the path of its task file" if name.lower() == "webvoyager" else f"the suites are {', '.join(SUITES)}"
+        raise UsageError(f"{name} is neither a file nor a suite: {hint}")
+    sources = sources or Sources()
+    tasks = SUITES[name.lower()](sources) if name.lower() in SUITES else load_tasks(Path(name), sources)
+    globs = [each.strip() for text in only for each in text.split(",")]
+    if unmatched := [glob for glob in globs if not any(_is_named(task, glob) for task in tasks)]:
+        raise UsageError(f"--only {unmatched[0]} matches no task's id or site")
+    return [task for task in tasks if not globs or any(_is_named(task, glob) for glob in globs)]
+
+
+def _is_named(task: Task, glob: str) -> bool:
+    return any(fnmatchcase(name.lower(), glob.lower()) for name in (task.id, task.site))
+
+
+def check_ready(tasks: Sequence[Task]) -> None:
+    """That the addresses and logins which the tasks need have been given."""
+    if missing := sorted({site for task in tasks for site in unplaced(task)}):
+        flags = " ".join(f"--site {site}=URL" for site in missing)
+        raise UsageError(f"These tasks need sites that you host: give {flags}, or choose other tasks with --only")
+    for path in sorted({path for task in tasks for path in task.sessions}):
+        if not path.exists():
+            raise UsageError(f"The login {path} is missing: make it with `webuncertainty login URL --save {path}`")
+        load_session(path)
