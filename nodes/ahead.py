@@ -56,10 +56,7 @@ def proposals(candidates: list[Candidate], run: Run) -> list[Proposal]:
     grounded = []
     for candidate in candidates:
         action = ground([Step(**step.model_dump()) for step in candidate.steps], run.browser.page, run.ops)
-        lasting = any(not own.reversible for own in run.own_ops for step in action.steps if step.op == own.name)
-        action.irreversible, action.repeat = (
-            lasting or (candidate.irreversible and bool(action.steps)),
-            candidate.repeat,
-        )
+        action.irreversible = run.acts_outside(action) or (candidate.irreversible and bool(action.steps))
+        action.repeat = candidate.repeat
         grounded.append(Proposal(action=action, confidence=candidate.confidence))
     return grounded

@@ -43,7 +43,7 @@ async def analyze(state: State, run: Run) -> Changes:
 async def _look(state: State, run: Run) -> tuple[Place, list[str]]:
     browser, told = run.browser, []
     if state.place is None:
-        place = browser.place or await browser.open(state.url)
+        place = browser.place or await run.open(state.url)
         await run.photograph()
     else:
         try:

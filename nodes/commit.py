@@ -61,7 +61,7 @@ async def _release(state: State, run: Run, hold: Hold) -> tuple[Write, Effect | 
     )
     await run.journal.record(write)
     try:
-        outcome = await browser.commit()
+        outcome = await run.act("commit", action, browser.commit())
     except BaseException:
         if sent := browser.sent:  # Replies that came before the time ran out or the browser died still count.
             await run.journal.record(write.model_copy(update={"requests": sent, "outcome": outcome_of(sent, page.url)}))
@@ -73,6 +73,8 @@ async def _release(state: State, run: Run, hold: Hold) -> tuple[Write, Effect | 
         # With no request, only the page has acted. It has not if a dialog or an error came first.
         stopped = not hold.dialog and (isinstance(outcome, Hold) or outcome.failed)
         write.outcome = "withdrawn" if stopped else "unknown" if hold.requests else "sent"
+    if isinstance(outcome, Effect) and outcome.failed and run.acts_outside(action):
+        write.outcome = "unknown"  # A user's op that failed may have done half its work.
     write.landed = None if isinstance(outcome, Hold) else outcome.place.url
     await run.journal.record(write)
     return write, outcome

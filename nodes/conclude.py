@@ -67,7 +67,7 @@ async def _new_attempt(state: State, run: Run, made: list[Attempt]) -> Changes:
         latest.summary = (await run.ask("analyst", "summary", Summary, state, ending=latest.ending)).summary
     run.record.detail(attempt=len(made), answer=latest.ending.answer, confidence=latest.ending.confidence, again=True)
     fresh = State(task=state.task).model_dump(exclude=LASTING)
-    return fresh | {"attempts": made, "place": await run.browser.open(state.url)}
+    return fresh | {"attempts": made, "place": await run.open(state.url)}
 
 
 async def save_result(

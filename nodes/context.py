@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 from pydantic import BaseModel
 
 from .. import prompts
-from ..core.actions import OPS, Op
+from ..core.actions import OPS, Action, Op
 from ..core.errors import Lost
 from ..core.options import Role
 from ..core.place import Place
@@ -18,13 +18,15 @@ from ..core.settings import Settings
 from ..core.shapes import Data
 from ..core.state import State
 from ..core.view import render
-from ..tools.browser.session import Browser
+from ..core.writes import Hold
+from ..tools.browser.session import Browser, Effect
 from ..tools.clock import Clock
 from ..tools.journal import Journal
 from ..tools.model.client import Models, Prompt
 from ..tools.model.meter import Meter
 from ..tools.own_ops import OwnOp
 from ..tools.recorder import Recorder
+from ..tools.tracing import browser_span
 from . import small
 
 Changes = dict[str, Any]
@@ -66,6 +68,10 @@ class Run:
     @property
     def ops(self) -> dict[str, Op]:
         return OPS | {own.name: own.op for own in self.own_ops}
+
+    def acts_outside(self, action: Action) -> bool:
+        """Whether it has an op that its author marked as irreversible."""
+        return any(step.op == own.name and not own.reversible for own in self.own_ops for step in action.steps)
 
     def warn_once(self, warning: str) -> None:
         if warning not in self.warnings:
@@ -115,12 +121,27 @@ class Run:
 
     async def reach(self, place: Place, state: State) -> None:
         """Takes the browser to a place, also a new browser after a crash or a wait."""
-        way = await self.browser.go_to(place, state.url or place.url)
-        if way != "stayed":
-            self.in_hand = None
-            self.record.detail(went_back=way or "failed")
+        if self.browser.place and self.browser.place.id == place.id:
+            return
+        with browser_span("go_back", url=place.url) as outputs:
+            way = outputs["way"] = await self.browser.go_to(place, state.url or place.url)
+        self.in_hand = None
+        self.record.detail(went_back=way or "failed")
         if way is None:
             raise Lost("An earlier page could not be restored as it was, so the run goes on from the page below.")
+
+    async def open(self, url: str) -> Place:
+        with browser_span("open", url=url):
+            return await self.browser.open(url)
+
+    async def act(self, name: str, action: Action, work: Awaitable[Effect | Hold]) -> Effect | Hold:
+        with browser_span(name, action=str(action)) as outputs:
+            outcome = await work
+            if isinstance(outcome, Hold):
+                outputs["held"] = [request.line for request in outcome.requests] or outcome.dialog
+            else:
+                outputs |= {"url": outcome.place.url, "happened": outcome.said}
+            return outcome
 
     async def drop(self, why: str) -> None:
         self.in_hand = None

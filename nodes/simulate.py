@@ -30,7 +30,7 @@ async def simulate(state: State, run: Run) -> Changes:
 async def attempt(state: State, run: Run) -> Effect | Hold:
     await run.reach(state.node.place, state)
     run.in_hand = state.trial.id
-    return await run.browser.attempt(state.edge.action)
+    return await run.act("try", state.edge.action, run.browser.attempt(state.edge.action))
 
 
 def still_held(state: State, run: Run) -> bool:
@@ -46,7 +46,7 @@ async def _go_on_reading(state: State, run: Run, hold: Hold) -> Effect | Hold:
         again = await attempt(state, run)
         if isinstance(again, Effect) or not again.matches(hold):
             return again
-    return await run.browser.pass_as_read(hold)
+    return await run.act("read", state.edge.action, run.browser.pass_as_read(hold))
 
 
 async def _outcome(state: State, run: Run, outcome: Effect | Hold) -> Changes:

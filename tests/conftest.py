@@ -25,6 +25,27 @@ def site():
 
 
 @pytest.fixture
+def maze(site):
+    """A hall with rooms a, b and c, each with three closets such as a2."""
+
+    def links(*names):
+        return " ".join(f'<a href="/{name}">{name}</a>' for name in names)
+
+    site["/"] = "<title>Hall</title>" + links("a", "b", "c")
+    for name in "abc":
+        site[f"/{name}"] = f"<h1>Room {name}</h1>" + links(f"{name}1", f"{name}2", f"{name}3")
+        for number in "123":
+            site[f"/{name}{number}"] = f"<h1>Closet {name}{number}</h1>"
+    return site
+
+
+@pytest.fixture
+def order_form(site):
+    site["/"] = "<form method=post action=/buy><input name=item aria-label=Item><button>Buy</button></form>"
+    return site
+
+
+@pytest.fixture
 def llm():
     with Endpoint() as endpoint:
         yield endpoint

@@ -1,21 +1,7 @@
-"""The search of DESIGN's table, in a real browser."""
+"""The five branches of the search, in a real browser."""
 
 import pytest
 from support.scripted import click, do, done, dreamt, fill, go_on, option, propose, score, step, subgoal
-
-
-def links(*names):
-    return " ".join(f'<a href="/{name}">{name}</a>' for name in names)
-
-
-@pytest.fixture
-def maze(site):
-    site["/"] = "<title>Hall</title>" + links("a", "b", "c")
-    for name in "abc":
-        site[f"/{name}"] = f"<h1>Room {name}</h1>" + links(f"{name}1", f"{name}2", f"{name}3")
-        for number in "123":
-            site[f"/{name}{number}"] = f"<h1>Closet {name}{number}</h1>"
-    return site
 
 
 def doors(*confidences, prefix=None):

@@ -153,3 +153,18 @@ def dreamt(points=9):
 def write(*steps, **fields):
     """A whole subgoal that is met by one committed write."""
     return [*subgoal("Send it"), do(*steps, **fields), *dreamt(), score(9, done=True)]
+
+
+def turn(*options, score=None, done=False, **fields):
+    """The fast profile's merged reply: a score for the last action, and the candidates for the next."""
+    _, candidates = propose(*options)
+    plain = {"reason": "As the script says", "score": score, "subgoal_done": done, "status": "continue"}
+    return "Turn", lambda call: plain | {"uncertainty": 0.2} | candidates(call) | fields
+
+
+def last_turn(answer="It is done.", confidence=0.9, score=9, **fields):
+    return turn(score=score, done=True, status="done", answer=answer, confidence=confidence, **fields)
+
+
+def foresee(points=9, read_only=False):
+    return "Foresight", {"changes": ["The site stores it."], "read_only": read_only, "reason": "Asked", "score": points}

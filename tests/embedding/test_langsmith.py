@@ -1,0 +1,75 @@
+"""The trace, as a LangSmith server on loopback receives it."""
+
+import json
+import os
+
+import pytest
+from aiohttp import web
+from support.scripted import click, do, done, fill, score, subgoal, write
+from support.site import Site
+
+
+@pytest.fixture
+def langsmith():
+    with Site() as server:
+        server["/info"] = lambda _: web.json_response(
+            {
+                "batch_ingest_config": {
+                    "use_multipart_endpoint": False,
+                    "size_limit": 100,
+                    "size_limit_bytes": 20_000_000,
+                    "scale_up_nthreads_limit": 1,
+                    "scale_up_qsize_trigger": 1000,
+                    "scale_down_nempty_trigger": 4,
+                }
+            }
+        )
+        server["/runs/batch"] = lambda _: web.json_response({}, status=202)
+        yield server
+
+
+def variables(server, tracing):
+    given = {"LANGSMITH_TRACING": tracing, "LANGSMITH_ENDPOINT": server.url, "LANGSMITH_API_KEY": "stub"}
+    return os.environ | given | {"CANARY": "c4nary-7391"}
+
+
+def test_a_span_for_each_node_call_and_browser_action_and_no_secret(agent, llm, order_form, langsmith):
+    order_form["/buy"] = lambda seen: f"Thanks for {seen.form['item']}"
+    llm.add(
+        subgoal("Try"), do(fill("Item", "{{CANARY}}")), score(1), write(fill("Item", "{{CANARY}}"), click("Buy"))[2:]
+    )
+    llm.add(done())
+    ended = agent.cli(*agent.run_arguments("--secret", "CANARY"), env=variables(langsmith, "true"))
+    assert ended.returncode == 0, (ended.stderr, llm.problems)
+    assert order_form.writes[0].form == {"item": "c4nary-7391"}
+    spans = {}
+    for batch in langsmith.requests("/runs/batch"):
+        assert "c4nary" not in batch.body
+        for span in (each for kind in ("post", "patch") for each in json.loads(batch.body).get(kind, [])):
+            spans.setdefault(span["id"], {}).update({key: value for key, value in span.items() if value})
+
+    def path(span):
+        return [*(path(spans[span["parent_run_id"]]) if "parent_run_id" in span else []), span["name"]]
+
+    by_path = {"/".join(path(span)): span for span in spans.values()}
+    search = "webuncertainty/mcts/mcts"
+    inner = ("expand/actor", "expand/browser.go_back", "simulate/browser.try", "dream/world", "commit/browser.commit")
+    assert {"webuncertainty/analyze/analyst", *(f"{search}/{each}" for each in inner)} <= by_path.keys()
+    assert sum(span["run_type"] == "llm" for span in spans.values()) == len(llm.calls)
+
+    def figures(name):
+        return by_path[name]["extra"]["metadata"]
+
+    assert (figures("webuncertainty/plan_explicit")["u_plan"], figures("webuncertainty/plan_explicit")["mode"]) == (
+        0.2,
+        "explicit",
+    )
+    assert {"eu", "au"} <= figures(f"{search}/conactu").keys()
+    assert (figures(f"{search}/regenerate")["score"], figures(f"{search}/regenerate")["branch"]) == (1, "regenerate")
+    assert figures(f"{search}/expand")["input_tokens"] > 0
+
+
+def test_with_tracing_off_nothing_is_sent(agent, llm, maze, langsmith):
+    llm.add(done())
+    assert agent.cli(*agent.run_arguments(), env=variables(langsmith, "false")).returncode == 0
+    assert langsmith.seen == []
