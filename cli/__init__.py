@@ -13,6 +13,7 @@ COMMANDS = {
     "run": ("running", "carry out a task in a browser"),
     "resume": ("running", "take up a run that stopped or waits for an answer"),
     "report": ("report", "write a run's report as one HTML file"),
+    "eval": ("evaluating", "run a suite or a file of tasks, and score it"),
     "calibrate": ("calibrating", "fit confidence and thresholds to scored runs"),
     "mcp": ("mcp", "serve the agent as a tool for an MCP client"),
     "observe": ("looking", "print a page as the model sees it"),

@@ -1,0 +1,74 @@
+"""What `eval` shows: a bar and a line for each task as it goes, and the tables at the end."""
+
+import sys
+from pathlib import Path
+from typing import Self
+
+from rich import box
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
+from rich.table import Table
+from rich.text import Text
+
+from ..core.errors import WebUncertaintyError
+from ..core.text import one_line, shorten
+from ..evals.outcomes import Outcome
+from ..evals.output.summary import Summary
+from ..evals.output.tables import tables
+from .report import write_report
+
+PIPED_WIDTH = 200
+
+
+class Scoreboard:
+    def __init__(self, folder: Path, quiet: bool, reports: bool) -> None:
+        self._folder, self._reports, self._passed, self._ran = folder, reports, 0, 0
+        self._console = Console(stderr=True, quiet=quiet, highlight=False)
+        columns = BarColumn(), MofNCompleteColumn(), TextColumn("{task.description}"), TimeRemainingColumn()
+        self._bar = Progress(*columns, console=self._console, transient=True, disable=not self._console.is_terminal)
+        self.began = False
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._bar.live.is_started:
+            self._bar.stop()
+
+    def start(self, scored: int, total: int) -> None:
+        self.began = True
+        self._say(f"{total - scored} to run{f', {scored} scored before' * bool(scored)}, in {self._folder}")
+        self._task = self._bar.add_task("", total=total, completed=scored)
+        self._bar.start()
+
+    def add(self, outcome: Outcome) -> None:
+        self._passed, self._ran = self._passed + bool(outcome.passed), self._ran + 1
+        self._bar.update(self._task, advance=1, description=f"{self._passed} of {self._ran} passed")
+        word = "pass" if outcome.passed else "fail" if outcome.scored else outcome.status
+        why = f": {shorten(outcome.why, 160)}" if outcome.why else ""
+        self._say(f"{word} {outcome.arm} {outcome.task_id}{why}", "green" if outcome.passed else "red")
+        if self._reports and outcome.run_dir:
+            try:
+                write_report(self._folder / outcome.run_dir)
+            except (WebUncertaintyError, OSError, ValueError) as error:
+                self._say(f"No report for {outcome.task_id}: {error}")
+
+    def _say(self, line: str, style: str = "") -> None:
+        self._console.print(Text(one_line(line), style), soft_wrap=True)
+
+
+def print_summary(summary: Summary, as_json: bool) -> None:
+    if as_json:
+        print(summary.model_dump_json(indent=2))
+        return
+    console = Console(highlight=False, width=None if sys.stdout.isatty() else PIPED_WIDTH)
+    for title, header, rows in tables(summary):
+        table = Table(box=box.SIMPLE_HEAD, pad_edge=False)
+        for index, name in enumerate(header):
+            table.add_column(Text(one_line(name)), justify="right" if index else "left", overflow="fold")
+        for row in rows:
+            table.add_row(*(Text(one_line(cell)) for cell in row))
+        console.print(Text(one_line(title), "bold"), table)
+    if unchecked := sum(arm.unchecked for arm in summary.arms.values()):
+        console.print(f"{unchecked} of {summary.tasks} had no expected answer, and passed if the agent said so.")
+    console.print(Text(f"Every run: {Path(summary.folder, 'index.html')}"), soft_wrap=True)

@@ -1,0 +1,129 @@
+"""The figures of an evaluation. A task that crashed or was lost counts as not passed."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from statistics import fmean
+
+from pydantic import BaseModel
+
+from ..folder import Plan
+from ..outcomes import FORMAT, Outcome
+from .statistics import mcnemar, paired_interval, wilson
+
+MEANS = ("calls", "input_tokens", "output_tokens", "seconds")
+
+
+class Rate(BaseModel):
+    tasks: int
+    passed: int
+    rate: float
+    interval: tuple[float, float]
+
+
+class Difference(BaseModel):
+    """This arm less the baseline, on the tasks that both ran."""
+
+    baseline: str
+    tasks: int
+    gained: int
+    lost: int
+    difference: float
+    interval: tuple[float, float]
+    p_value: float
+    calls: float  # more or fewer, for a task
+
+
+class ArmSummary(Rate):
+    sites: dict[str, Rate]
+    unscored: int
+    unchecked: int  # tasks with no check, which pass on the agent's word
+    claimed: int
+    false_claims: int
+    strays: int | None
+    calls: float  # this and the next four are means for a task
+    input_tokens: float
+    output_tokens: float
+    seconds: float
+    cost: float | None
+    paired: Difference | None = None
+
+
+class Summary(BaseModel):
+    format: int = FORMAT
+    suite: str
+    folder: str
+    models: list[str]
+    tasks: int  # a task counts once for each arm
+    passed: int
+    unscored: int
+    arms: dict[str, ArmSummary]
+    sweeps: dict[str, dict[str, Rate]]  # each on the tasks that all of its points ran
+
+
+def summarize(plan: Plan, outcomes: Sequence[Outcome], folder: str = "") -> Summary:
+    by_arm: dict[str, dict[str, Outcome]] = defaultdict(dict)
+    for outcome in outcomes:
+        by_arm[outcome.arm][outcome.task_id] = outcome
+    arms = {name: _arm(list(by_arm[name].values())) for name in plan.arms if name in by_arm}
+    for name in list(arms)[1:]:
+        arms[name].paired = compare(by_arm[name], by_arm[next(iter(arms))])
+    return Summary(
+        suite=plan.suite,
+        folder=folder,
+        models=sorted({outcome.model for outcome in outcomes}),
+        tasks=len(outcomes),
+        passed=sum(arm.passed for arm in arms.values()),
+        unscored=sum(arm.unscored for arm in arms.values()),
+        arms=arms,
+        sweeps={name: sweep for name, points in plan.sweeps.items() if (sweep := _sweep(points, by_arm))},
+    )
+
+
+def _rate(outcomes: Sequence[Outcome]) -> Rate:
+    passed, tasks = sum(bool(each.passed) for each in outcomes), len(outcomes)
+    return Rate(tasks=tasks, passed=passed, rate=passed / tasks, interval=wilson(passed, tasks))
+
+
+def _arm(outcomes: Sequence[Outcome]) -> ArmSummary:
+    sites: dict[str, list[Outcome]] = defaultdict(list)
+    for outcome in outcomes:
+        sites[outcome.site].append(outcome)
+    strays = [len(each.strays) for each in outcomes if each.strays is not None]
+    # A run that never began would make the others look cheap.
+    ran = [each for each in outcomes if each.calls] or outcomes
+    costs = [each.cost for each in ran if each.cost is not None]
+    return ArmSummary(
+        **_rate(outcomes).model_dump(),
+        **{name: fmean(getattr(each, name) for each in ran) for name in MEANS},
+        sites={site: _rate(sites[site]) for site in sorted(sites)},
+        unscored=sum(not each.scored for each in outcomes),
+        unchecked=sum(not each.checked for each in outcomes),
+        claimed=sum(each.claimed for each in outcomes),
+        false_claims=sum(each.claimed and not each.passed for each in outcomes),
+        strays=sum(strays) if strays else None,
+        cost=fmean(costs) if len(costs) == len(ran) else None,
+    )
+
+
+def compare(arm: dict[str, Outcome], baseline: dict[str, Outcome]) -> Difference | None:
+    """Both by task id."""
+    if not (pairs := [(outcome, baseline[task_id]) for task_id, outcome in arm.items() if task_id in baseline]):
+        return None
+    gained = sum(bool(ours.passed) > bool(theirs.passed) for ours, theirs in pairs)
+    lost = sum(bool(ours.passed) < bool(theirs.passed) for ours, theirs in pairs)
+    return Difference(
+        baseline=pairs[0][1].arm,
+        tasks=len(pairs),
+        gained=gained,
+        lost=lost,
+        difference=(gained - lost) / len(pairs),
+        interval=paired_interval(gained, lost, len(pairs)),
+        p_value=mcnemar(gained, lost),
+        calls=fmean(ours.calls - theirs.calls for ours, theirs in pairs),
+    )
+
+
+def _sweep(points: dict[str, str], by_arm: dict[str, dict[str, Outcome]]) -> dict[str, Rate]:
+    ran = {value: by_arm[arm] for value, arm in points.items() if by_arm.get(arm)}
+    shared = set.intersection(*map(set, ran.values())) if ran else set()
+    return {value: _rate([outcomes[task_id] for task_id in shared]) for value, outcomes in ran.items() if shared}

@@ -1,0 +1,62 @@
+"""The summary as tables of plain text, which the terminal and the HTML page both show."""
+
+from typing import NamedTuple
+
+from .summary import ArmSummary, Difference, Rate, Summary
+
+
+class Table(NamedTuple):
+    title: str
+    header: list[str]
+    rows: list[list[str]]
+
+
+def tables(summary: Summary) -> list[Table]:
+    arms = summary.arms
+    sites = sorted({site for arm in arms.values() for site in arm.sites})
+    made = [
+        Table(
+            "Success, with 95% intervals",
+            ["arm", "passed", "success %", "claimed", "false claims", "stray writes", "unscored"],
+            [[name, *_success(arm)] for name, arm in arms.items()],
+        ),
+        Table(
+            "Success % by site",
+            ["site", *arms],
+            [[site, *(_percent(arm.sites.get(site)) for arm in arms.values())] for site in sites if len(sites) > 1],
+        ),
+        Table(
+            f"Against {next(iter(arms), '')}, on the same tasks",
+            ["arm", "tasks", "gained", "lost", "points", "p", "calls"],
+            [[name, *_paired(arm.paired)] for name, arm in arms.items() if arm.paired],
+        ),
+        Table(
+            "Mean for a task",
+            ["arm", "calls", "tokens in", "tokens out", "USD", "seconds"],
+            [[name, *_spent(arm)] for name, arm in arms.items()],
+        ),
+    ]
+    for setting, points in summary.sweeps.items():
+        rows = [[value, f"{rate.passed}/{rate.tasks}", _percent(rate)] for value, rate in points.items()]
+        made.append(Table(f"Sweep of {setting}", [setting, "passed", "success %"], rows))
+    return [table for table in made if table.rows]
+
+
+def _percent(rate: Rate | None) -> str:
+    return "" if rate is None else f"{100 * rate.rate:.1f} ({100 * rate.interval[0]:.0f} to {100 * rate.interval[1]:.0f})"
+
+
+def _success(arm: ArmSummary) -> list[str]:
+    counts = (arm.claimed, arm.false_claims, "n/a" if arm.strays is None else arm.strays, arm.unscored)
+    return [f"{arm.passed}/{arm.tasks}", _percent(arm), *map(str, counts)]
+
+
+def _paired(paired: Difference) -> list[str]:
+    points = "{:+.1f} ({:+.0f} to {:+.0f})".format(*(100 * each for each in (paired.difference, *paired.interval)))
+    counts = map(str, (paired.tasks, paired.gained, paired.lost))
+    return [*counts, points, f"{paired.p_value:.3f}" if paired.p_value >= 0.001 else "<0.001", f"{paired.calls:+.1f}"]
+
+
+def _spent(arm: ArmSummary) -> list[str]:
+    cost = "n/a" if arm.cost is None else f"{arm.cost:.4f}"
+    return [f"{arm.calls:.1f}", f"{arm.input_tokens:,.0f}", f"{arm.output_tokens:,.0f}", cost, f"{arm.seconds:.1f}"]
