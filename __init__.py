@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from .api import aresume, arun, resume, run
+    from .api import areplay, aresume, arun, replay, resume, run
     from .core.errors import UsageError
     from .core.result import Result
     from .core.settings import Settings
@@ -12,7 +12,20 @@ if TYPE_CHECKING:
     from .graph.tool import as_tool
     from .tools.own_ops import op
 
-__all__ = ["Result", "Settings", "UsageError", "aresume", "arun", "as_tool", "build_graph", "op", "resume", "run"]
+__all__ = [
+    "Result",
+    "Settings",
+    "UsageError",
+    "areplay",
+    "aresume",
+    "arun",
+    "as_tool",
+    "build_graph",
+    "op",
+    "replay",
+    "resume",
+    "run",
+]
 
 _HOMES = {
     "Result": ".core.result",

@@ -1,7 +1,7 @@
 """Running a task from Python."""
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -9,7 +9,7 @@ from .core.errors import UsageError
 from .core.result import Result
 from .core.settings import Settings, make_settings
 from .core.shapes import Shape, model_of
-from .graph.runner import Caller, OnInterrupt, start, take_up
+from .graph.runner import Caller, OnInterrupt, repeat, start, take_up
 from .graph.threads import wait_for
 from .tools.own_ops import OwnOp
 
@@ -75,6 +75,24 @@ async def aresume(
     return _typed(await take_up(Path(run_dir), given, changes, caller), caller)
 
 
+async def areplay(
+    run_dir: str | Path,
+    values: Mapping[str, str] | None = None,
+    *,
+    model: "BaseChatModel | str | None" = None,
+    page: "Page | None" = None,
+    on_event: OnEvent | None = None,
+    on_interrupt: OnInterrupt | None = None,
+    schema: Shape | None = None,
+    ops: Sequence[OwnOp] = (),
+    **changes: Any,
+) -> Result:
+    """Repeats the path of a run that ended as done, as a new run. `values` maps old inputs to new ones."""
+    model, changes = _as_settings(model, schema, changes)
+    caller = Caller(model, page, on_event, on_interrupt, ops=ops, shape=model_of(schema))
+    return _typed(await repeat(Path(run_dir), values or {}, changes, caller), caller)
+
+
 def run(task: str, url: str = "", settings: Settings | None = None, **arguments: Any) -> Result:
     """`arun` for sync code."""
     return wait_for(arun(task, url, settings, **arguments))
@@ -83,6 +101,11 @@ def run(task: str, url: str = "", settings: Settings | None = None, **arguments:
 def resume(run_dir: str | Path, **arguments: Any) -> Result:
     """`aresume` for sync code."""
     return wait_for(aresume(run_dir, **arguments))
+
+
+def replay(run_dir: str | Path, values: Mapping[str, str] | None = None, **arguments: Any) -> Result:
+    """`areplay` for sync code."""
+    return wait_for(areplay(run_dir, values, **arguments))
 
 
 def _typed(result: Result, caller: Caller) -> Result:

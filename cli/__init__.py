@@ -12,6 +12,7 @@ from ..core.errors import UsageError, WebUncertaintyError
 COMMANDS = {
     "run": ("running", "carry out a task in a browser"),
     "resume": ("running", "take up a run that stopped or waits for an answer"),
+    "replay": ("running", "repeat a finished run's path without the model"),
     "report": ("report", "write a run's report as one HTML file"),
     "eval": ("evaluating", "run a suite or a file of tasks, and score it"),
     "calibrate": ("calibrating", "fit confidence and thresholds to scored runs"),

@@ -28,6 +28,8 @@ class Progress:
     def __call__(self, event: dict[str, Any]) -> None:
         if "warning" in event:
             self._console.print(Text(event["warning"], "yellow"))
+        if "handed_over" in event:
+            self._console.print(Text(_plain(f"The model takes over: {event['handed_over']}"), "yellow"))
         if parts := _line(event):
             # Pieces of Text, so that nothing from a page is read as markup or as a control sequence.
             self._console.print(Text(" ").join(Text(_plain(text), style) for text, style in parts))

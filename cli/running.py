@@ -1,4 +1,4 @@
-"""`run` and `resume`."""
+"""`run`, `resume` and `replay`."""
 
 import argparse
 import asyncio
@@ -8,6 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from ..core.errors import UsageError
 from ..core.options import BudgetOptions, ModelOptions
 from . import flags
 
@@ -35,6 +36,14 @@ def declare_resume(parser: argparse.ArgumentParser) -> None:
     parser.set_defaults(handle=resume)
 
 
+def declare_replay(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("run_dir", type=Path, help="The folder of a run that ended as done.")
+    parser.add_argument("--set", action="append", default=[], metavar="OLD=NEW", help="A new value for an input.")
+    add_output(parser)
+    flags.add_settings(parser)
+    parser.set_defaults(handle=replay)
+
+
 def add_output(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="Print the result, and nothing else, as JSON.")
     parser.add_argument("--quiet", action="store_true", help="Show no progress.")
@@ -59,6 +68,16 @@ def resume(arguments: argparse.Namespace) -> int:
     elif arguments.answer is not None:
         answer = {"answer": arguments.answer}
     return finish(take_up(arguments.run_dir, answer, changes, caller_for(arguments)), arguments)
+
+
+def replay(arguments: argparse.Namespace) -> int:
+    changes = flags.from_flags(arguments)
+    if not all("=" in pair for pair in arguments.set):
+        raise UsageError("--set takes OLD=NEW")
+    from ..graph.runner import repeat
+
+    values = dict(pair.split("=", 1) for pair in arguments.set)
+    return finish(repeat(arguments.run_dir, values, changes, caller_for(arguments)), arguments)
 
 
 def caller_for(arguments: argparse.Namespace) -> Any:

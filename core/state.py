@@ -30,6 +30,7 @@ class Trial(BaseModel):
     id: str = Field(default_factory=lambda: uuid4().hex[:12])  # also names its write in the journal
     next: Literal["simulate", "dream", "approve", "commit"] | Branch = "simulate"
     hold: Hold | None = None
+    holds: dict[str, bool] = {}  # by signature, all that was decided on, and whether it passed as a read
     dreams: int = 0
     chosen: bool = False  # it was the best of the imagined candidates
     looks_like_read: bool = False
@@ -85,7 +86,7 @@ class State(BaseModel):
     question: str = ""
     answers: list[tuple[str, str]] = []  # each question that the user has answered, with the answer
     ending: Ending | None = None
-    delivered: list[str] = []  # what the ending claims: a write, a download
+    delivered: list[str] = []  # what the ending claims to have given the user
     attempts: list[Attempt] = []  # those before this one
     result: dict[str, object] | None = None
 
@@ -96,6 +97,8 @@ class State(BaseModel):
     failures: list[bool] = []  # of the latest trials
     surprised: bool = False  # the last subgoal did not go as expected
     ahead: Ahead | None = None
+    moves: int = 0  # of a replay's script that are done
+    handed_over: bool = False  # from a replay to the model
     plan: list[str] = []
     subgoal: str = ""
 

@@ -7,6 +7,7 @@ from pydantic import BaseModel
 
 from .actions import Action
 from .place import Place
+from .trail import Footprint
 from .uncertainty import Branch
 
 VERY_HIGH_EU = 0.8
@@ -36,6 +37,7 @@ class Edge(BaseModel):
     reason: str = ""
     imagined: float | None = None  # the score of its predicted outcome
     prediction: str = ""
+    footprint: Footprint | None = None
     may_return: bool = False  # failed in a way that proposing it again can mend
     may_repeat: list[str] = []  # earlier writes that the model knowingly asks to send again
 

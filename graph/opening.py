@@ -19,10 +19,12 @@ from ..core.secrets import Secrets
 from ..core.settings import Settings
 from ..core.shapes import reply_for
 from ..core.start import checked_task, checked_url
+from ..core.trail import Script
 from ..core.writes import Shown
 from ..nodes.background import BackgroundJudge
 from ..nodes.conclude import save_result
 from ..nodes.context import Run
+from ..tools import scripts
 from ..tools.browser.session import Browser, open_browser
 from ..tools.browser.storage import load_session
 from ..tools.clock import Clock
@@ -36,7 +38,9 @@ from ..tools.run_folder import RunFolder, Scribe
 LONGEST_RETURN = 4000  # characters of what a user's op returns that the model is shown
 
 
-def new_folder(task: Any, url: Any, settings: Settings, model: BaseChatModel | None) -> RunFolder:
+def new_folder(
+    task: Any, url: Any, settings: Settings, model: BaseChatModel | None, script: Script | None = None
+) -> RunFolder:
     """Raises UsageError before anything is made."""
     task, url = checked_task(task), checked_url(url, settings.allow)
     for path in settings.upload:
@@ -45,11 +49,14 @@ def new_folder(task: Any, url: Any, settings: Settings, model: BaseChatModel | N
     if settings.session:
         load_session(settings.session)
     secrets = Secrets.from_environment(settings.secret, url, os.environ)
-    Models(settings, Meter(settings), model)
+    Models(settings, Meter(settings), model, lazy=script is not None)
     # A run may be resumed from another folder.
     paths = {name: path.resolve() for name in ("session", "user_data_dir") if (path := getattr(settings, name))}
     stored = settings.model_copy(update=paths | {"upload": [path.absolute() for path in settings.upload]})
-    return RunFolder.create(secrets.scrub(task), secrets.scrub(url), stored)
+    folder = RunFolder.create(secrets.scrub(task), secrets.scrub(url), stored)
+    if script:
+        folder.save(scripts.NAME, script)
+    return folder
 
 
 @dataclass
@@ -64,6 +71,7 @@ class Books:
     clock: Clock
     meter: Meter
     models: Models
+    script: Script | None
     url: str = ""
 
     async def stopped(
@@ -90,10 +98,11 @@ async def open_books(folder: RunFolder, settings: Settings, model: BaseChatModel
         clock = Clock(settings.timeout, spent.seconds if spent else 0)
         record = Recorder(folder, scribe, clock, secrets.scrub)
         meter = Meter(settings, spent, record.usage)
-        models = await asyncio.to_thread(Models, settings, meter, model, record.exchange, secrets.scrub)
+        script = await asyncio.to_thread(scripts.stored_script, folder)
+        models = await asyncio.to_thread(Models, settings, meter, model, record.exchange, secrets.scrub, bool(script))
         stack.push_async_callback(models.aclose)
         journal = await asyncio.to_thread(Journal, folder, scribe)
-        yield Books(folder, settings, secrets, journal, record, clock, meter, models)
+        yield Books(folder, settings, secrets, journal, record, clock, meter, models, script)
 
 
 @asynccontextmanager
@@ -115,7 +124,7 @@ async def open_run(
         run = Run(
             settings, secrets, browser, books.models, books.meter, journal, books.record, books.clock, can_interrupt
         )
-        run.own_ops, run.reply_with_data = ops, reply_with_data
+        run.own_ops, run.reply_with_data, run.script = ops, reply_with_data, books.script
         for own in ops:
             browser.own_ops[own.name] = partial(_perform, own, browser)
         gate = browser.driver.gate

@@ -3,7 +3,7 @@
 import asyncio
 import inspect
 import os
-from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
 from contextlib import asynccontextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
@@ -20,10 +20,12 @@ from pydantic import BaseModel
 from ..core.errors import Outage, UsageError
 from ..core.result import Result
 from ..core.settings import Settings, make_settings
+from ..core.trail import Script, substitute
 from ..nodes.context import Run
 from ..tools import terminal
 from ..tools.own_ops import OwnOp, checked_ops
 from ..tools.run_folder import RunFolder
+from ..tools.scripts import script_of
 from .agent import RECURSION_LIMIT, wired
 from .opening import Books, new_folder, open_books, open_run
 from .threads import detached
@@ -50,12 +52,22 @@ class Caller:
             self.on_interrupt = terminal.ask
 
 
-async def start(task: str, url: str, settings: Settings, caller: Caller) -> Result:
+async def start(task: str, url: str, settings: Settings, caller: Caller, script: Script | None = None) -> Result:
     if settings.writes is None:
         settings = settings.model_copy(update={"writes": "ask" if caller.on_interrupt else "auto"})
     url = url or (caller.page.url if caller.page else "")
-    folder = await asyncio.to_thread(new_folder, task, url, settings, caller.model)
+    folder = await asyncio.to_thread(new_folder, task, url, settings, caller.model, script)
     return await detached(_drive(folder, settings, caller, None))
+
+
+async def repeat(path: Path, values: Mapping[str, str], changes: dict[str, Any], caller: Caller) -> Result:
+    """A new run that follows a finished one's path. It has that run's settings, but its own policy on writes."""
+    folder = await asyncio.to_thread(RunFolder, path)
+    script, order = await asyncio.to_thread(script_of, folder, values), folder.order
+    needs = {"simulate": "browser", "max_subgoals": order.settings["max_subgoals"] + len(script.moves)}
+    kept = {name: value for name, value in order.settings.items() if name != "writes"}
+    settings = make_settings(**kept | needs | changes)
+    return await start(substitute(order.task, values), order.url, settings, caller, script)
 
 
 async def take_up(path: Path, answer: Answer | None, changes: dict[str, Any], caller: Caller) -> Result:

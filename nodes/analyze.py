@@ -9,6 +9,7 @@ from ..prompts.schemas import Analysis
 from .ahead import ahead_of, outlook, take_turn
 from .chances import chance
 from .context import Changes, Run
+from .replaying import next_move
 
 MOST_STALLS = 3
 
@@ -18,17 +19,21 @@ async def analyze(state: State, run: Run) -> Changes:
         return {}
     place, told = await _look(state, run)
     ahead = state.ahead if state.ahead and state.ahead.view == place.view and not told else None
-    if ahead is None:
+    replayed = await next_move(state, run)
+    if (ahead := replayed or ahead) is None:
         ahead, notes = await _ask(state, run, told)
         state.notes = state.with_notes(notes)
+        run.record.detail(notes=notes)
     ending = ahead.ending or _limit(state, run, ahead.remaining)
-    u_plan = ahead.u_plan if ending or ahead.question else await _u_plan(state, run, ahead.u_plan, place)
+    u_plan = ahead.u_plan if ending or ahead.question or replayed else await _u_plan(state, run, ahead.u_plan, place)
     status = ahead.ending.status if ahead.ending else "continue"
     run.record.detail(status=status, u_plan=u_plan, remaining=ahead.remaining, url=place.url)
+    run.record.detail(delivered=ahead.delivered)
     question = "" if ending else ahead.question
     return {
         "place": place,
         "notes": state.notes,
+        "handed_over": state.handed_over,
         "remaining": ahead.remaining,
         "u_plan": u_plan,
         "mode": planning.choose_mode(u_plan, state.mode, run.settings),

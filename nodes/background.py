@@ -16,10 +16,16 @@ class BackgroundJudge:
 
     async def __call__(self, request: Request) -> bool:
         run = self._run
+        if run.policy == "auto" and run.script and request.shape in run.script.verdicts:
+            return self._kept(request, run.script.verdicts[request.shape])
         role = "evaluator" if run.settings.world_prose else "world"
         if run.policy != "auto" or self._asked >= MOST_VERDICTS or run.models.is_small(role):
             return False
         self._asked += 1
         hold = Hold(requests=[Shown.of(request, run.secrets)])
         texts = prompts.render("background", url=run.secrets.scrub(run.browser.driver.page.url), hold=hold)
-        return (await run.models.ask(role, Prediction, lambda _: Prompt(*texts))).read_only
+        return self._kept(request, (await run.models.ask(role, Prediction, lambda _: Prompt(*texts))).read_only)
+
+    def _kept(self, request: Request, reads: bool) -> bool:
+        self._run.record.append("verdicts.jsonl", {"shape": request.shape, "reads": reads})
+        return reads

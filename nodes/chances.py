@@ -18,8 +18,9 @@ ROLES: dict[Question, Role] = {
 
 async def chance(state: State, run: Run, question: Question, stated: float, **values: Any) -> float:
     """The figure to use in place of `stated`, the model's own words. The node's event keeps both."""
+    replaying = run.script and not state.handed_over
     # An embedded model's replies are made from its token probabilities in the first place.
-    if run.settings.confidence_source != "tokens" or run.models.is_small(ROLES[question]):
+    if run.settings.confidence_source != "tokens" or replaying or run.models.is_small(ROLES[question]):
         return stated
     build = await run.prompt("probe", state, run.settings.vision, question=question, **values)
     measured = await run.models.chance(ROLES[question], build)

@@ -17,7 +17,7 @@ from .context import Changes, Run
 from .shaping import shaped
 
 # What a new attempt keeps. Nothing that the last one learned is among it.
-LASTING = {"task", "url", "subgoals", "refusals", "warned", "sent", "answers", "attempts"}
+LASTING = {"task", "url", "subgoals", "refusals", "warned", "sent", "answers", "attempts", "handed_over"}
 
 
 async def conclude(state: State, run: Run) -> Changes:
@@ -40,6 +40,7 @@ async def conclude(state: State, run: Run) -> Changes:
     url = place.url if place else state.url
     result = await save_result(ending, url, usage, run.record.folder, run.journal, attempts=len(made), data=data)
     run.record.detail(status=result.status, reason=result.reason, answer=result.answer, confidence=result.confidence)
+    run.record.detail(chosen=next(number for number, each in enumerate(made, 1) if each is best))
     return {"result": result, "place": place}
 
 

@@ -12,11 +12,13 @@ from .. import prompts
 from ..core.actions import OPS, Action, Op
 from ..core.errors import Lost
 from ..core.options import Role
+from ..core.page import Observation
 from ..core.place import Place
 from ..core.secrets import Secrets
 from ..core.settings import Settings
 from ..core.shapes import Data
 from ..core.state import State
+from ..core.trail import Script
 from ..core.view import render
 from ..core.writes import Hold
 from ..tools.browser.session import Browser, Effect
@@ -49,6 +51,8 @@ class Run:
     may_fork: bool = False  # its checkpoints are on a thread that can be re-run from the past
     own_ops: Sequence[OwnOp] = ()
     reply_with_data: type[Data] | None = None  # set if the caller wants the answer in a shape
+    script: Script | None = None  # set in a replay
+    before: Observation | None = None  # the page on which the latest action began
     warnings: set[str] = field(default_factory=set)
     in_hand: str | None = None  # the trial whose action this very browser has begun
 
@@ -135,6 +139,7 @@ class Run:
             return await self.browser.open(url)
 
     async def act(self, name: str, action: Action, work: Awaitable[Effect | Hold]) -> Effect | Hold:
+        self.before = self.browser.page
         with browser_span(name, action=str(action)) as outputs:
             outcome = await work
             if isinstance(outcome, Hold):

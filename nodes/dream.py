@@ -4,11 +4,13 @@ from functools import partial
 
 from ..core import closing
 from ..core.state import State
+from ..core.trail import signature
 from ..core.tree import Edge, Ref
 from ..core.writes import Hold
 from ..prompts.schemas import Refinement
 from .context import Changes, Run
 from .imagine import imagine
+from .replaying import as_recorded
 from .scoring import abandoned, scored
 
 
@@ -16,14 +18,20 @@ async def dream(state: State, run: Run) -> Changes:
     hold = state.trial.hold
     if run.in_hand != state.trial.id:
         await run.reach(state.node.place, state)
-    if run.settings.search == "reactive" and hold is not None:
-        state.trial.next = "approve"
-        return {"trial": state.trial}
     if hold is None:
         return await _choose_among_all(state, run)
-    if hold.requests or hold.dialog:
-        return await _weigh_held(state, run, hold)
-    return await _choose_among_flagged(state, run)
+    trial, recorded = state.trial, as_recorded(state, run, hold)
+    if recorded is not None or run.settings.search == "reactive":
+        trial.looks_like_read = bool(recorded) and hold.may_be_read
+        trial.reads = trial.looks_like_read and run.policy == "auto"
+        trial.next = "simulate" if trial.reads else "approve"
+        changes = {"tree": state.tree}
+    elif hold.requests or hold.dialog:
+        changes = await _weigh_held(state, run, hold)
+    else:
+        changes = await _choose_among_flagged(state, run)
+    trial.holds[signature(hold)] = trial.reads
+    return changes | {"trial": trial, "handed_over": state.handed_over}
 
 
 async def _weigh_held(state: State, run: Run, hold: Hold) -> Changes:

@@ -2,6 +2,7 @@
 
 from ..core.state import MOST_EPISODES, MOST_REMEMBERED, Episode, State, Trial
 from ..core.text import shorten
+from ..core.trail import Move
 from ..core.tree import Edge, Ref, Tree, best_accepted
 from .context import Changes, Run
 
@@ -30,17 +31,22 @@ async def leave(before: State, state: State, run: Run, lost: str = "") -> Change
     learned = bool(path) and (place.view not in seen or state.notes != before.notes)
     progress = learned or (wrote is not None and wrote.outcome != "failed")
     ahead = state.ahead if state.ahead and not lost and state.ahead.view == place.view else None
+    replayed = state.moves > before.moves
     run.record.detail(subgoal=state.subgoal, outcome=outcome, progress=progress, tree=_drawn(tree), url=place.url)
-    run.record.detail(path=[edge.action.model_dump(mode="json", exclude_defaults=True) for edge in path])
+    astray = bool(lost) or (wrote is not None and (wrote.outcome != "sent" or any(edge.failed for edge in path[-1:])))
+    run.record.detail(trail=_trail(state.subgoal, path), astray=astray)
     return {
-        **{name: getattr(state, name) for name in ("notes", "closed", "refusals", "warned", "failures")},
+        **{
+            name: getattr(state, name)
+            for name in ("notes", "closed", "refusals", "warned", "failures", "moves", "handed_over")
+        },
         "sent": [*state.sent, wrote.id] if wrote and trial.committed else state.sent,
         "ahead": ahead,
-        "surprised": ahead is None,
+        "surprised": ahead is None and not replayed,
         "place": place,
         "history": [*state.history, episode][-MOST_EPISODES:],
         "seen": list(dict.fromkeys([*seen, place.view]))[-MOST_REMEMBERED:],
-        "stalls": 0 if progress else state.stalls + 1,
+        "stalls": 0 if progress or replayed else state.stalls + 1,
         "tree": Tree(nodes=[]),
         "trial": Trial(),
     }
@@ -50,13 +56,23 @@ def _lines(edges: list[Edge]) -> list[str]:
     return [f"{shorten(str(edge.action), 500)} → {edge.reason}" for edge in edges[-MOST_LINES:]]
 
 
+def _trail(subgoal: str, path: list[Edge]) -> list[dict[str, object]]:
+    """What a replay repeats."""
+    moves = [
+        Move(subgoal=subgoal, action=edge.action, prediction=edge.prediction, footprint=edge.footprint)
+        for edge in path
+        if edge.footprint
+    ]
+    return [move.model_dump(mode="json", exclude_defaults=True) for move in moves]
+
+
 def _drawn(tree: Tree) -> list[dict[str, object]]:
     return [
         {
             "url": node.place.url,
             "title": node.place.title,
             "edges": [
-                edge.model_dump(exclude={"may_return", "may_repeat"}) | {"action": str(edge.action)}
+                edge.model_dump(exclude={"may_return", "may_repeat", "footprint"}) | {"action": str(edge.action)}
                 for edge in node.edges
             ],
         }

@@ -13,6 +13,7 @@ from ..tools.browser.session import Effect
 from .ahead import ahead_of, take_turn
 from .chances import chance
 from .context import Changes, Run
+from .replaying import footprint, hand_over, move_in_hand, went_as_recorded
 
 GONE = (404, 410)
 
@@ -24,7 +25,9 @@ def scored(state: State, run: Run, score: float, reason: str) -> Changes:
     if run.settings.search == "reactive" and trial.next != "accept":
         trial.next = "accept" if trial.reached else "regenerate"
     run.record.detail(at=state.ref, action=str(edge.action), score=score, reason=edge.reason)
-    return {"tree": state.tree, "trial": trial}
+    if trial.next != "accept" and move_in_hand(state, run):
+        hand_over(state, run, edge.reason)
+    return {"tree": state.tree, "trial": trial, "handed_over": state.handed_over}
 
 
 async def abandoned(state: State, run: Run, score: float, reason: str) -> Changes:
@@ -38,9 +41,13 @@ async def evaluated(state: State, run: Run, effect: Effect, failure: str = "") -
     run.in_hand = None
     action = state.edge.action
     happened = effect.said or ["Nothing on the page changed." if action.steps else "Nothing was done."]
+    left = state.edge.footprint = footprint(state, run)
     photograph = asyncio.ensure_future(run.photograph())
     try:
-        reply, turn = await _judged(state, run, effect, happened)
+        if went_as_recorded(state, run, effect, left, failure):
+            reply, turn = Evaluation(score=10, subgoal_done=True, reason="It went as in the recorded run"), None
+        else:
+            reply, turn = await _judged(state, run, effect, happened)
         await photograph
     finally:
         photograph.cancel()
@@ -51,7 +58,8 @@ async def evaluated(state: State, run: Run, effect: Effect, failure: str = "") -
     trial.reached = effect.place if effect.changed or trial.committed else None
     run.record.detail(happened=happened, url=effect.place.url, notes=reply.notes)
     run.record.saw(effect.place.url, "\n".join(effect.said[effect.failed :]))
-    changes = {"notes": state.with_notes(reply.notes)}
+    left.noted = bool(reply.notes)
+    changes = {"notes": state.with_notes(reply.notes), "moves": state.moves}
     if turn and (score >= run.settings.tau or run.settings.search == "reactive"):
         changes |= _looking_ahead(state, run, turn, effect)
     return changes | scored(state, run, score, reason)

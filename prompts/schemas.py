@@ -45,11 +45,11 @@ Lowered = BeforeValidator(lambda value: value.strip().lower() if isinstance(valu
 
 
 def _deliveries(value: Any) -> Any:
-    return [kind for kind in ("write", "download") if kind in str(value).lower()]
+    return [kind for kind in ("answer", "write", "download", "page") if kind in str(value).lower()]
 
 
 Status = Annotated[Literal["continue", "done", "impossible"], Lowered]
-Deliveries = Annotated[list[Literal["write", "download"]], BeforeValidator(_deliveries)]
+Deliveries = Annotated[list[Literal["answer", "write", "download", "page"]], BeforeValidator(_deliveries)]
 Score = Annotated[float, Field(ge=0, le=10)]
 
 

@@ -33,7 +33,10 @@ class Recorder:
         """Keeps what the model is shown of a page, so that its quotes can be checked."""
         if text and (key := hash((url, text))) not in self._pages:
             self._pages.add(key)
-            self._scribe.do(self.folder.append, "pages.jsonl", self._scrubbed({"url": url, "text": text}))
+            self.append("pages.jsonl", {"url": url, "seconds": self._clock.seconds, "text": text})
+
+    def append(self, name: str, entry: dict[str, Any]) -> None:
+        self._scribe.do(self.folder.append, name, self._scrubbed(entry))
 
     async def find_quotes(self, quotes: Sequence[str], writes: Sequence[Write]) -> list[Check]:
         def search() -> list[Check]:

@@ -100,9 +100,9 @@ def impossible(why):
     return "Analysis", {"status": "impossible", "remaining": why, "confidence": 0.8}
 
 
-def subgoal(text, *later):
+def subgoal(text, *later, **fields):
     """An analysis of low uncertainty, and the explicit plan that follows it."""
-    return [go_on(), ("Plan", {"subgoals": [text, *later]})]
+    return [go_on(**fields), ("Plan", {"subgoals": [text, *later]})]
 
 
 def step(op, target=None, value=None):

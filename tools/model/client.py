@@ -14,7 +14,7 @@ from langchain_openai.chat_models.base import BaseChatOpenAI
 from langgraph.constants import TAG_NOSTREAM
 from pydantic import BaseModel
 
-from ...core.errors import ModelOutage
+from ...core.errors import ModelOutage, UsageError
 from ...core.options import Role
 from ...core.settings import Settings
 from ...core.text import one_line, quoted, shorten
@@ -63,9 +63,19 @@ class Models:
         model: BaseChatModel | None = None,
         log: Callable[[Exchange], None] | None = None,
         scrub: Callable[[str], str] = str,
+        lazy: bool = False,
     ) -> None:
+        """A `lazy` one needs no key or model until it is asked something."""
         self._settings, self._meter, self._log, self._scrub = settings, meter, log, scrub
-        self._endpoints = connect(settings, model)
+        self._model, self._connected = model, None if lazy else connect(settings, model)
+
+    @property
+    def _endpoints(self) -> dict[Role, Endpoint]:
+        try:
+            self._connected = self._connected or connect(self._settings, self._model)
+        except UsageError as error:
+            raise ModelOutage(f"The model is needed from here on. {error}") from None
+        return self._connected
 
     async def ask(self, role: Role, schema: type[T], build: Callable[[int], Prompt]) -> T:
         """`build` makes the prompt from the number of tokens that the page may take."""
@@ -103,7 +113,7 @@ class Models:
         return len(shared) == 1 and not self.is_small("actor")
 
     async def aclose(self) -> None:
-        for endpoint in set(self._endpoints.values()):
+        for endpoint in set((self._connected or {}).values()):
             await endpoint.aclose()
 
     async def _answer(self, question: _Question, read: Callable[[str], R]) -> R:

@@ -1,0 +1,80 @@
+"""Following a recorded path in place of asking the model. At the first difference the agent takes over for good."""
+
+from ..core import trail
+from ..core.actions import ground
+from ..core.result import Ending
+from ..core.state import Ahead, Proposal, State
+from ..core.trail import Footprint, Move
+from ..core.view import render
+from ..core.writes import Hold
+from ..prompts.schemas import Analysis
+from ..tools.browser.session import Effect
+from .context import Run
+
+
+def move_in_hand(state: State, run: Run) -> Move | None:
+    moves = run.script.moves if run.script and not state.handed_over else []
+    return moves[state.moves] if state.moves < len(moves) else None
+
+
+def hand_over(state: State, run: Run, why: str) -> None:
+    state.handed_over = True
+    run.record.detail(handed_over=why)
+
+
+async def next_move(state: State, run: Run) -> Ahead | None:
+    """What the script says for this page, or None once the model has to be asked."""
+    script, move, page, place = run.script, move_in_hand(state, run), run.browser.page, run.browser.place
+    if script is None or state.handed_over or place is None:
+        return None
+    run.record.saw(page.url, render(page, run.settings.page_tokens))
+    if move is None:
+        if script.reads or not script.complete:
+            return hand_over(state, run, "the answer is read afresh" if script.complete else "the path ends here")
+        reason = f"The recorded path of {len(script.moves)} actions was repeated, each with the same outcome"
+        ending = Ending(status="done", reason=reason, confidence=script.confidence)
+        return Ahead(view=place.view, u_plan=0, ending=ending, delivered=script.delivered)
+    if script.reads and move.read_first:
+        reply = await run.ask("analyst", "analyst", Analysis, state, told=[], can_ask=False)
+        state.notes = state.with_notes(reply.notes)
+        run.record.detail(notes=reply.notes)
+    if unseen := [check.claim for check in await run.record.find_quotes(move.copied, []) if not check.found]:
+        return hand_over(state, run, f"{unseen[0]} was copied from a page that no longer shows it")
+    steps = trail.relocated(move.action.steps, page)
+    action = None if isinstance(steps, str) else ground(steps, page, run.ops)
+    if action is None or action.problem:
+        return hand_over(state, run, action.problem if action else str(steps))
+    action.irreversible, action.repeat = move.action.irreversible, move.action.repeat or bool(move.footprint.write)
+    return Ahead(view=place.view, u_plan=0, plan=[move.subgoal], proposals=[Proposal(action=action, confidence=1)])
+
+
+def as_recorded(state: State, run: Run, hold: Hold) -> bool | None:
+    """Whether the recorded run passed these requests as a read. None if it never decided on them."""
+    move = move_in_hand(state, run)
+    if move is None:
+        return None
+    if (reads := move.footprint.holds.get(trail.signature(hold))) is None:
+        return hand_over(state, run, "the action makes other requests than before")
+    state.edge.prediction = move.prediction
+    return reads
+
+
+def went_as_recorded(state: State, run: Run, effect: Effect, now: Footprint, failure: str) -> bool:
+    move = move_in_hand(state, run)
+    if move is None or run.script is None:
+        return False
+    why = failure or (effect.said[0] if effect.failed else "")
+    why = why or trail.departure(move.footprint, run.browser.page, now.status, bool(now.write), run.script.changed)
+    if why:
+        hand_over(state, run, why)
+    else:
+        state.moves += 1
+    return not why
+
+
+def footprint(state: State, run: Run) -> Footprint:
+    page, write = run.browser.page, run.journal.find(state.trial.id)
+    left = Footprint(url=page.url, seconds=run.clock.seconds, holds=state.trial.holds, alerts=trail.alerts(page))
+    if write and run.before:
+        left.write, left.status, left.appeared = write.id, write.status, trail.appeared(run.before, page)
+    return left

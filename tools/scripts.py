@@ -1,0 +1,79 @@
+"""Makes the script for a replay from a finished run's folder."""
+
+from collections.abc import Mapping
+
+from ..core.errors import UsageError
+from ..core.evidence import Source, find_quotes, words
+from ..core.secrets import PLACEHOLDER
+from ..core.trail import Move, Script, substitute, with_values
+from .journal import writes_in
+from .run_folder import RunFolder
+
+NAME = "script.json"
+
+
+def stored_script(folder: RunFolder) -> Script | None:
+    path = folder.path / NAME
+    return Script.model_validate_json(path.read_bytes()) if path.exists() else None
+
+
+def script_of(folder: RunFolder, changes: Mapping[str, str]) -> Script:
+    result = folder.result()
+    if result is None or result.status != "done":
+        raise UsageError(f"{folder.path} did not end as done, so it has no path to replay")
+    moves, complete, delivered = _path(folder)
+    sent = [write for write in writes_in(folder) if not write.sign_in]
+    complete = complete and {write.id for write in sent} <= {move.footprint.write for move in moves}
+    acted = bool(delivered or sent or result.downloads)
+    pages = list(folder.lines("pages.jsonl"))
+    for move in moves:
+        seen = [Source("", page["text"]) for page in pages if page["seconds"] < move.footprint.seconds]
+        move.copied = [check.claim for check in find_quotes(_not_given(move, folder.order.task), seen) if check.found]
+    _check_changes(changes, [folder.order.task, *(str(move.action) for move in moves)])
+    return Script(
+        moves=[with_values(move, changes) for move in moves],
+        complete=complete,
+        reads="answer" in delivered or not acted or bool(folder.order.settings.get("result_schema")),
+        confidence=result.confidence,
+        delivered=delivered,
+        changed=bool(changes),
+        verdicts={each["shape"]: each["reads"] for each in folder.lines("verdicts.jsonl")},
+    )
+
+
+def _path(folder: RunFolder) -> tuple[list[Move], bool, list[str]]:
+    """The moves of the attempt that gave the result, up to the first that must not be repeated blindly."""
+    events = list(folder.lines("events.jsonl"))
+    chosen = next((event["chosen"] for event in reversed(events) if "chosen" in event), 1)
+    attempt, noted, delivered = 1, False, []
+    moves: list[Move] = []
+    complete = True
+    for event in events:
+        attempt += bool(event.get("again"))
+        if attempt != chosen:
+            continue
+        if event["node"] == "analyze":
+            noted, delivered = noted or bool(event.get("notes")), event.get("delivered", [])
+        # What the user answered, such as a one-time code, was good for that run only.
+        complete = complete and event["node"] != "ask_user" and not event.get("astray")
+        for each in event.get("trail", []) if complete else []:
+            move = Move.model_validate(each | {"read_first": noted})
+            noted = move.footprint.noted
+            if move.action.steps:
+                moves.append(move)
+            else:
+                noted = noted or move.read_first
+    return moves, complete, delivered
+
+
+def _not_given(move: Move, task: str) -> list[str]:
+    typed = [step.value for step in move.action.steps if step.op == "type" and step.value]
+    return [value for value in typed if f" {words(value)} " not in f" {words(task)} " and not PLACEHOLDER.search(value)]
+
+
+def _check_changes(changes: Mapping[str, str], texts: list[str]) -> None:
+    for old in changes:
+        if not old.strip():
+            raise UsageError("--set takes OLD=NEW, and OLD is empty")
+        if all(substitute(text, {old: "\0"}) == text for text in texts):
+            raise UsageError(f"--set: {old!r} is neither in the run's task nor among the values that it entered")
