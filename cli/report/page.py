@@ -13,7 +13,7 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from ...core.options import BudgetOptions, SearchOptions
+from ...core.options import BudgetOptions, ConfidenceOptions, SearchOptions, SteadyingOptions
 from . import ledger
 from .records import Records
 from .story import Move, Stage, tell
@@ -21,12 +21,19 @@ from .story import Move, Stage, tell
 MOST_PICTURE_BYTES = 20_000_000
 MOST_PROMPT_CHARACTERS = 20_000_000
 # The other settings name hosts and files, and their URLs may hold a password.
-SHOWN_SETTINGS = ("model", "temperature", "writes", "vision", *SearchOptions.model_fields, *BudgetOptions.model_fields)
+SHOWN_GROUPS = (SearchOptions, ConfidenceOptions, SteadyingOptions, BudgetOptions)
+SHOWN_SETTINGS = (
+    "model",
+    "temperature",
+    "writes",
+    "vision",
+    *(n for group in SHOWN_GROUPS for n in group.model_fields),
+)
 _URL_PASSWORD = re.compile(r"(://[^\s/?#:@]*:)[^\s/?#]+@")
 
 
 def render(records: Records, prompts: bool = True, screenshots: bool = True) -> str:
-    stages, order = tell(records.events), records.folder.order
+    stages, order = tell(records.events, records.calls), records.folder.order
     moves = [move for stage in stages for move in stage.moves]
     writes = ledger.tried_writes(records, stages)
     ending = _ending_picture(stages)

@@ -51,12 +51,14 @@ class Event(BaseModel):
     url: str | None = None
     stopped: str | None = None
     went_back: str | None = None
+    warning: str | None = None
 
     status: str | None = None
     remaining: str | None = None
     question: str | None = None
     answer: str | None = None
     confidence: float | None = None
+    again: bool | None = None  # another attempt follows
     u_plan: float | None = None
     mode: str | None = None
     subgoal: str | None = None
@@ -153,4 +155,4 @@ class Records:
 
 def _journal_entry(line: Any) -> Write | Note | None:
     kind = line.get("kind") if isinstance(line, dict) else None
-    return None if kind == "trusted" else (Write if kind == "commit" else Note).model_validate(line)
+    return None if kind in ("trusted", "inherited") else (Write if kind == "commit" else Note).model_validate(line)

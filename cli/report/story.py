@@ -1,11 +1,11 @@
 """A run's events, grouped into stages, each with its search tree. The tree is replayed, so a killed run has one too."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from ...core.tree import Ref
-from .records import Edge, Event
+from .records import Call, Edge, Event
 
 EXPANDING = ("expand", "conactu")
 
@@ -87,10 +87,10 @@ class Stage(Part):
         return [*self.path(found[0]), found[1]] if found else []
 
 
-def tell(events: Sequence[Event]) -> list[Stage]:
+def tell(events: Sequence[Event], calls: Sequence[Call]) -> list[Stage]:
     stages: list[Stage] = []
     attempt, subgoals, picture = 1, 0, None
-    for group in _grouped(events):
+    for group in _grouped(_credited(events, calls)):
         stage = Stage(f"s{len(stages)}", attempt=attempt, before=picture)
         if any(event.mode for event in group):
             stage.number = subgoals = subgoals + 1
@@ -101,7 +101,19 @@ def tell(events: Sequence[Event]) -> list[Stage]:
     return stages
 
 
-def _grouped(events: Sequence[Event]) -> list[list[Event]]:
+def _credited(events: Sequence[Event], calls: Sequence[Call]) -> Iterator[Event]:
+    """Under the fast profile an analysis or an expansion may make no call, and rest on the last merged reply."""
+    schemas, merged = {call.id: call.reply_schema for call in calls}, []
+    for event in events:
+        made = {schemas.get(call): call for call in event.calls}
+        if "Turn" in made:
+            merged = [made["Turn"]]
+        elif event.node in ("analyze", "expand") and not made.keys() & {"Analysis", "Candidates"}:
+            event = event.model_copy(update={"calls": [*merged, *event.calls]})
+        yield event
+
+
+def _grouped(events: Iterable[Event]) -> list[list[Event]]:
     groups: list[list[Event]] = []
     for event in events:
         # An analysis that is run again after a crash begins no new stage.

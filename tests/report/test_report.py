@@ -9,7 +9,7 @@ import pytest
 from axe_playwright_python.async_playwright import Axe
 from PIL import Image
 from showcase import ANSWER, MARKUP, TASK
-from support.scripted import click, done, fill, write
+from support.scripted import click, done, fill, last_turn, option, turn, write
 
 from webuncertainty.cli import main
 from webuncertainty.cli.report import page as rendering
@@ -73,7 +73,7 @@ async def test_markup_in_the_task_page_and_answer_stays_text(shown, read):
 async def test_the_result_its_evidence_and_its_cost(shown, read):
     page, usage = await read(shown.run_dir), shown.result.usage
     assert (await page.locator(".status").inner_text()).split() == ["Done", "85%", "confident"]
-    assert await page.locator("blockquote").all_inner_texts() == ["Order 1042 is placed"]
+    assert await page.locator(".check").inner_text() == f"“Order 1042 is placed”\nSeen on {shown.site.url}/order"
     assert await colour(page.locator("#result img")) == ["green"]
     cost = f"${(2 * usage.input_tokens + 10 * usage.output_tokens) / 1e6:.4f}"
     totals = [
@@ -203,6 +203,20 @@ async def test_a_waiting_run_shows_the_held_write_and_no_secret(agent, llm, site
     assert await page.locator("#writes .fate").all_inner_texts() == ["held"]
     assert "unknown" in await page.locator(".totals").inner_text()
     assert "canary-4711" not in (agent.run_dir / "report.html").read_text()
+
+
+async def test_merged_replies_attempts_and_unseen_evidence_under_the_fast_profile(agent, llm, site, read):
+    site["/"], site["/a"] = "<a href=/a>a</a> <a href=/b>b</a>", "Room a"
+    llm.add(last_turn("Perhaps b", 0.2, score=None), turn(option(click("a")), subgoals=["Open a"]))
+    llm.add(last_turn("Room a", 0.9, evidence=["Room z"]))
+    result = await agent.run(profile="fast", attempts=2)
+    page = await read(agent.run_dir)
+    assert (await page.locator(".stage .about").all_inner_texts())[0].split("\n") == ["attempt 1", "tried again"]
+    status = await page.locator(".status").inner_text()
+    assert all(part in status for part in (f"{result.confidence:.0%} confident", "own figure was 90%", "2 attempts"))
+    assert await page.locator(".check").inner_text() == "“Room z”\nOn no page that was seen"
+    prompts = await page.locator("#panel pre").all_text_contents()
+    assert prompts[1::3] == [call.user for call in llm.calls[1:]]
 
 
 async def test_the_command_can_leave_out_prompts_and_screenshots(copied, capsys):
