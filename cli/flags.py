@@ -13,6 +13,7 @@ from typing import Any, Literal, Union, get_args, get_origin
 from pydantic import BaseModel
 from pydantic.fields import FieldInfo
 
+from ..core.calibration import Calibration
 from ..core.errors import UsageError
 from ..core.options import GROUPS, Options
 
@@ -53,7 +54,7 @@ def _kind(field: FieldInfo) -> dict[str, Any]:
         return {"choices": get_args(kind)}
     if get_origin(kind) in (list, dict):
         return {"action": "append", "metavar": "VALUE"}
-    return {"metavar": "N" if kind in (int, float) else "PATH" if kind is Path else "TEXT"}
+    return {"metavar": "N" if kind in (int, float) else "PATH" if kind in (Path, Calibration) else "TEXT"}
 
 
 def from_flags(arguments: argparse.Namespace) -> dict[str, Any]:

@@ -5,6 +5,7 @@ from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, NonNegativeFloat, field_validator, model_validator
 
+from .calibration import Calibration
 from .hosts import parse_host
 from .shapes import json_schema_of
 
@@ -133,6 +134,12 @@ class ConfidenceOptions(BaseModel):
     vote: Literal["majority", "weighted"] | None = Field(
         default=None, description="Make all attempts, and return the answer with the most votes or confidence."
     )
+    calibration: Calibration | None = Field(default=None, description="A file that the calibrate command wrote.")
+
+    @field_validator("calibration", mode="before")
+    @classmethod
+    def _calibration_loads(cls, given: Any) -> Any:
+        return Calibration.load(given) if isinstance(given, str | Path) else given
 
 
 class BrowserOptions(BaseModel):
@@ -198,3 +205,9 @@ class Options(
     """The settings that are safe to show and store: all but the API key."""
 
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False, hide_input_in_errors=True)
+
+    @model_validator(mode="after")
+    def _calibrated_defaults(self) -> Self:
+        thresholds = self.calibration.thresholds if self.calibration else {}
+        vars(self).update({name: value for name, value in thresholds.items() if name not in self.model_fields_set})
+        return self

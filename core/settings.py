@@ -5,11 +5,19 @@ import os
 from typing import Any
 
 from pydantic import Field, SecretStr, ValidationError
-from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict, SettingsError
+from pydantic.fields import FieldInfo
+from pydantic_settings import (
+    BaseSettings,
+    EnvSettingsSource,
+    PydanticBaseSettingsSource,
+    SettingsConfigDict,
+    SettingsError,
+)
 
 from .errors import UsageError
 from .options import Options
 
+FILES = ("calibration", "result_schema")  # named by a path, and held as their content
 USUAL_VARIABLES = {"api_key": "OPENAI_API_KEY", "base_url": "OPENAI_BASE_URL"}
 
 
@@ -24,7 +32,14 @@ class Settings(BaseSettings, Options):  # pyright: ignore[reportIncompatibleVari
     def settings_customise_sources(  # pyright: ignore[reportIncompatibleMethodOverride]
         cls, settings_cls: type[BaseSettings], **sources: PydanticBaseSettingsSource
     ) -> tuple[Any, ...]:
-        return sources["init_settings"], sources["env_settings"], _usual_variables
+        return sources["init_settings"], _Environment(settings_cls), _usual_variables
+
+
+class _Environment(EnvSettingsSource):
+    def prepare_field_value(self, field_name: str, field: FieldInfo, value: Any, value_is_complex: bool) -> Any:
+        if field_name in FILES and isinstance(value, str):
+            return value
+        return super().prepare_field_value(field_name, field, value, value_is_complex)
 
 
 def _usual_variables() -> dict[str, str]:

@@ -78,19 +78,17 @@ async def take_up(path: Path, answer: Answer | None, changes: dict[str, Any], ca
 
 
 async def _drive(folder: RunFolder, settings: Settings, caller: Caller, answer: Answer | None) -> Result:
-    async with open_books(folder, settings, caller.model) as books:
-        async with (
-            nullcontext(caller.checkpointer) if caller.checkpointer else _own_checkpointer(folder) as checkpointer
-        ):
-            try:
-                return await _Driving(books, caller, wired().compile(checkpointer, name="webuncertainty")).go(answer)
-            except Outage as outage:
-                return await books.stopped(outage)
-            except asyncio.CancelledError:
-                result = await books.stopped("The run was stopped")
-                if caller.absorbs_cancel:
-                    return result
-                raise
+    saving = nullcontext(caller.checkpointer) if caller.checkpointer else _own_checkpointer(folder)
+    async with open_books(folder, settings, caller.model) as books, saving as checkpointer:
+        try:
+            return await _Driving(books, caller, wired().compile(checkpointer, name="webuncertainty")).go(answer)
+        except Outage as outage:
+            return await books.stopped(outage)
+        except asyncio.CancelledError:
+            result = await books.stopped("The run was stopped")
+            if caller.absorbs_cancel:
+                return result
+            raise
 
 
 @asynccontextmanager

@@ -51,6 +51,10 @@ async def _checked(state: State, run: Run) -> Ending:
         with suppress(OutOfBudget):
             ending.confidence = await chance(state, run, "answer", ending.confidence, ending=ending)
         ending.raw_confidence = ending.confidence
+        if calibration := run.settings.calibration:
+            ending.confidence = calibration.calibrated(ending.confidence)
+            if calibration.model not in ("", run.settings.model):
+                run.warn_once(f"The calibration was fitted for {calibration.model}, not for {run.settings.model}")
         checks = await run.record.find_quotes(ending.evidence, writes)
         if ending.status == "done":
             downloads = await asyncio.to_thread(run.record.folder.downloads)

@@ -1,5 +1,6 @@
 """Further attempts, claims held against the record, and confidence from token probabilities."""
 
+import json
 import math
 
 import pytest
@@ -127,3 +128,13 @@ async def test_the_floor_skips_candidates_and_a_subtree_of_guesses_is_closed(age
     assert [reward for *_, reward in agent.branches()] == [7, -1, -5]
     assert not maze.requests("/a3")
     assert not maze.requests("/c")
+
+
+async def test_a_calibration_maps_the_confidence_and_sets_the_threshold(agent, llm, maze, monkeypatch):
+    fitted = agent.folder / "calibration.json"
+    fitted.write_text('{"format": 1, "slope": 0, "intercept": 0, "confidence_threshold": 0.5, "eu_threshold": 0.9}')
+    monkeypatch.setenv("WEBUNCERTAINTY_CALIBRATION", str(fitted))
+    llm.add(done(confidence=0.99))
+    result = await agent.run(attempts=2, eu_threshold=0.1)
+    assert (result.raw_confidence, result.confidence, result.attempts) == (0.99, 0.5, 1)
+    assert json.loads((agent.run_dir / "run.json").read_text())["settings"]["eu_threshold"] == 0.1

@@ -15,7 +15,8 @@ def test_a_secret_reaches_the_server_and_nothing_that_we_emit(agent, llm, site, 
     monkeypatch.setenv("CANARY", CANARY)
     site["/"] = """<form method=post action=/login><input name=shown aria-label=Shown>
         <input type=password name=word aria-label=Password><button>Sign in</button></form>
-        <button onclick="alert(document.forms[0].shown.value); throw Error(document.forms[0].shown.value)">Echo</button>"""
+        <button onclick="alert(document.forms[0].shown.value);
+            throw Error(document.forms[0].shown.value)">Echo</button>"""
 
     def login(seen):
         reply = redirect(f"/home?word={quote_plus(seen.form['word'])}")
@@ -24,7 +25,8 @@ def test_a_secret_reaches_the_server_and_nothing_that_we_emit(agent, llm, site, 
 
     site["/login"] = login
     site["/home"] = lambda seen: (
-        f"<meta charset=utf-8><title>{escape(CANARY)}</title>Hello {escape(CANARY)} <a href='/x?{quote(CANARY)}'>{quote(CANARY)}</a>"
+        f"<meta charset=utf-8><title>{escape(CANARY)}</title>Hello {escape(CANARY)} "
+        f"<a href='/x?{quote(CANARY)}'>{quote(CANARY)}</a>"
     )
     llm.add(subgoal("Echo"), do(fill("Shown", "{{CANARY}}"), click("Echo")), score(9, done=True))
     llm.add(write(fill("Password", "{{CANARY}}"), click("Sign in")))

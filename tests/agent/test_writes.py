@@ -189,8 +189,10 @@ async def test_a_save_that_succeeds_while_the_page_shows_a_time_out_is_not_repea
     site["/save"], site["/arrived"] = slowly, lambda _: web.json_response(bool(site.writes))
     site["/"] = """<p id=out></p><button onclick="save()">Save</button><script>async function save() {
         const stop = new AbortController();
-        fetch('/save', {method: 'POST', body: 'a=1', signal: stop.signal}).catch(() => out.textContent = 'Timed out. Try again.');
-        const poll = setInterval(async () => await (await fetch('/arrived')).json() && (clearInterval(poll), stop.abort()), 100);
+        fetch('/save', {method: 'POST', body: 'a=1', signal: stop.signal})
+            .catch(() => out.textContent = 'Timed out. Try again.');
+        const poll = setInterval(
+            async () => await (await fetch('/arrived')).json() && (clearInterval(poll), stop.abort()), 100);
     }</script>"""
     llm.add(subgoal("Save"), do(click("Save")), dreamt(), score(2), subgoal("Save again"))
     llm.add(*[do(click("Save"))] * 3, propose(), done(confidence=0.95))
