@@ -5,8 +5,10 @@ PYTHON ?= $(shell for name in python3 python3.14 python3.13 python3.12 python3.1
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: test test-sites test-slow setup lint lock venv
+.PHONY: studio test test-sites test-slow setup lint lock venv
 .NOTPARALLEL:
+# Tests start many processes, and each would compile all its imports again.
+unexport PYTHONDONTWRITEBYTECODE
 
 test: setup lint
 	$(BIN)/pytest -n 2 $(ARGS)
@@ -19,6 +21,9 @@ test-slow: setup
 
 setup: $(INSTALLED)
 	@$(BIN)/python .ci/chromium.py
+
+studio: setup
+	LANGGRAPH_CLI_NO_ANALYTICS=1 $(BIN)/langgraph dev $(ARGS)
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .
