@@ -17,6 +17,7 @@ COMMANDS = {
     "eval": ("evaluating", "run a suite or a file of tasks, and score it"),
     "calibrate": ("calibrating", "fit confidence and thresholds to scored runs"),
     "mcp": ("mcp", "serve the agent as a tool for an MCP client"),
+    "demo": ("demo", "buy something in a bundled shop, with no key if you have none"),
     "observe": ("looking", "print a page as the model sees it"),
     "login": ("looking", "sign in by hand, and save the session for later runs"),
 }

@@ -3,19 +3,22 @@
 import tomllib
 from functools import cache
 from importlib.resources import files
-
-Turns = list[tuple[str, str]]
+from typing import Any
 
 
 @cache
-def _opening(name: str) -> Turns:
-    prompt = tomllib.loads(files(__name__).joinpath(f"{name}.toml").read_text("utf-8"))
-    turns = [("system", prompt["system"])]
+def _read(name: str) -> dict[str, Any]:
+    return tomllib.loads(files(__name__).joinpath(f"{name}.toml").read_text("utf-8"))
+
+
+def turns(name: str, case: str, start: str = "", variant: str = "") -> list[tuple[str, str]]:
+    """All before the case is the same in every call, so the model reads it once. `start` opens the reply.
+
+    A variant asks another question about the same examples, and has its own keys, such as `reply_in_words`.
+    """
+    prompt, suffix = _read(name), f"_{variant}" * bool(variant)
+    question = prompt.get(f"question{suffix}", "")
+    made = [("system", prompt[f"system{suffix}"])]
     for example in prompt["example"]:
-        turns += [("human", example["case"].strip()), ("ai", example["reply"])]
-    return turns
-
-
-def turns(name: str, case: str) -> Turns:
-    """All but the last turn is the same in every call, so the model reads it once."""
-    return [*_opening(name), ("human", case)]
+        made += [("human", f"{example['case']}\n{question}".strip()), ("ai", example[f"reply{suffix}"])]
+    return [*made, ("human", f"{case}\n{question}".strip()), *[("ai", start)] * bool(start)]

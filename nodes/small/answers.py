@@ -1,0 +1,124 @@
+"""Each role's reply, put together from a small model's chances."""
+
+import math
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+from ...core.actions import Action
+from ...core.options import Role
+from ...core.page import stable_url
+from ...core.state import State
+from ...core.text import shorten
+from ...core.tree import Edge
+from ...core.writes import Hold
+from ...prompts.schemas import Analysis, Candidate, Candidates, Evaluation, Plan, Prediction, ProposedStep, Subgoal
+from .mind import GLANCE, PLAUSIBLE, Mind, page_texts
+from .moves import FINISH, Move, retold
+
+if TYPE_CHECKING:
+    from ..context import Run
+
+MOST_STEPS_TOLD = 20
+TIE = 0.6  # A step that is as likely as its best rival scores the default tau.
+
+
+async def analysis(state: State, run: "Run", **_: Any) -> Analysis:
+    mind, page = _mind(state, run, "analyst"), run.browser.page
+    move, chance = (await _open_moves(mind, run))[0]
+    if move != FINISH:
+        sure = await mind.approval(str(move), in_words=True) if _in_words(run) else chance
+        return Analysis(status="continue", uncertainty=1 - sure)
+    answer = await mind.answer(page)
+    sure = await mind.approval(str(move), " | ".join(page_texts(page, GLANCE)), _in_words(run))
+    confidence = sure if _in_words(run) else sure * chance
+    return Analysis(status="done", uncertainty=0, answer=answer, evidence=[answer], confidence=confidence)
+
+
+async def plan(state: State, run: "Run", **_: Any) -> Plan:
+    """Writing is dear, and a small model's subgoals are worse than the task's own words."""
+    return Plan(subgoals=[state.task])
+
+
+async def subgoal(state: State, run: "Run", **_: Any) -> Subgoal:
+    return Subgoal(subgoal=state.task)
+
+
+async def candidates(state: State, run: "Run", **_: Any) -> Candidates:
+    mind = _mind(state, run, "actor")
+    tried = {_worded(edge.action) for edge in state.node.edges if edge.score is not None or edge.failed}
+    rated = await _open_moves(mind, run)
+    best, proposed = rated[0][1], []
+    plausible = [(move, chance) for move, chance in rated if chance >= min(PLAUSIBLE, best) and str(move) not in tried]
+    for move, chance in plausible[: 1 if run.settings.search == "reactive" else run.settings.candidates]:
+        # Chances that add up to 1 would read as ignorance wherever two moves compete. This keeps their ratios.
+        confidence = await mind.approval(str(move), in_words=True) if _in_words(run) else chance / math.sqrt(best)
+        steps = (
+            [] if move == FINISH else [ProposedStep(op=move.op, target=move.line and move.line.id, value=move.value)]
+        )
+        proposed.append(Candidate(steps=steps, confidence=confidence, irreversible=await mind.is_lasting(move)))
+    return Candidates(candidates=proposed)
+
+
+async def evaluation(state: State, run: "Run", *, action: Action, **_: Any) -> Evaluation:
+    mind, page = _mind(state, run, "evaluator"), run.browser.page
+    shows = " | ".join(page_texts(page, GLANCE, bool(action.steps) and page.document == action.document))
+    rivals = [edge for edge in state.node.edges if edge.untried]
+    verdict = await _scored(mind, run, state.edge, rivals, "" if _only_fills(action) else shows)
+    if state.trial.committed:  # The step was weighed before it was sent, and the server's answer is checked by rule.
+        verdict.score = max(verdict.score, state.edge.imagined or 0)
+    mind.done += retold(str(action))
+    verdict.subgoal_done = not action.steps or (await _open_moves(mind, run))[0][0] == FINISH
+    return verdict
+
+
+async def prediction(state: State, run: "Run", *, action: str, hold: Hold | None, **_: Any) -> Prediction:
+    """What is known without the model, which is not trusted to clear a request as a read."""
+    sent = [f"It sends {request.describe(100)}" for request in hold.requests[:2]] if hold else []
+    confirmed = [f"It confirms: {hold.dialog}"] if hold and hold.dialog else []
+    return Prediction(changes=confirmed + sent or [f"It does what it says: {action}"])
+
+
+async def dream_evaluation(state: State, run: "Run", *, future: Sequence[tuple[str, str]], **_: Any) -> Evaluation:
+    """Rivals that have failed count here: a write must not pass because the better one was refused."""
+    edge = next(edge for edge in reversed(state.node.edges) if str(edge.action) == future[0][0])
+    rivals = [rival for rival in state.node.edges if rival.action.key != edge.action.key]
+    return await _scored(_mind(state, run, "evaluator"), run, edge, rivals, "")
+
+
+async def _scored(mind: Mind, run: "Run", edge: Edge, rivals: Sequence[Edge], shows: str) -> Evaluation:
+    """A small model's yes is weak evidence, so it only shifts the odds of the step against its best rival."""
+    approval = await mind.approval(_worded(edge.action), shows, _in_words(run))
+    if _in_words(run):
+        return Evaluation(score=10 * approval, reason=f"The model rates it {10 * approval:.0f} of 10")
+    rival = max([PLAUSIBLE, *(each.confidence for each in rivals if each is not edge)])
+    right, wrong = TIE * approval * edge.confidence, (1 - TIE) * (1 - approval) * rival
+    reason = f"{edge.confidence / rival:.1f} times as likely as any other move, and {approval:.0%} for yes when checked"
+    return Evaluation(score=round(10 * right / ((right + wrong) or 1), 1), reason=reason)
+
+
+async def _open_moves(mind: Mind, run: "Run") -> list[tuple[Move, float]]:
+    """A write that was made from this page is not proposed again."""
+    page = run.browser.page
+    here = [write for write in run.journal.writes if stable_url(write.page) == stable_url(page.url)]
+    sent = {step for write in here if write.requests or write.outcome == "sent" for step in retold(write.action)[-1:]}
+    return [each for each in await mind.next_moves(page, run.settings.page_tokens) if str(each[0]) not in sent]
+
+
+def _mind(state: State, run: "Run", role: Role) -> Mind:
+    path = state.tree.path(state.node.parent) if state.cursor and state.tree.nodes else []
+    accounts = [*(line for episode in state.history for line in episode.did), *(str(edge.action) for edge in path)]
+    done = [step for account in accounts for step in retold(account)][-MOST_STEPS_TOLD:]
+    secrets = sorted({"{{" + secret.name + "}}" for secret in run.secrets.all})
+    return Mind(run.models.embedded(role), shorten(state.task, 2000), done, secrets)
+
+
+def _worded(action: Action) -> str:
+    return ", ".join(retold(str(action))) or str(FINISH)
+
+
+def _only_fills(action: Action) -> bool:
+    return bool(action.steps) and all(step.op in ("type", "select") for step in action.steps)
+
+
+def _in_words(run: "Run") -> bool:
+    return run.settings.confidence_source == "words"

@@ -1,0 +1,80 @@
+"""The questions that a small model can answer. It needs no graph, so a benchmark can put them on any page."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ...core.page import Line, Observation
+from ...core.text import as_data, fit, one_line, quoted
+from ...core.view import window
+from ...prompts.small import turns
+from ...tools.model.embedded import Embedded
+from .moves import FINISH, MOST_CONTROLS, Move, controls, is_filled_in, takes_text, untyped_moves
+
+PLAUSIBLE = 0.05
+GLANCE = 80  # tokens of a page that are shown to check a step
+READING = 400  # and to find the answer
+_TYPING = 'type "'
+_SCORES = [str(score) for score in range(11)]
+
+
+@dataclass
+class Mind:
+    model: Embedded
+    task: str
+    done: list[str]  # the steps so far, worded as moves
+    secrets: Sequence[str] = ()
+
+    async def next_moves(self, page: Observation, budget: int) -> list[tuple[Move, float]]:
+        """Each legal move with its chance, the likeliest first.
+
+        The prompt leaves the page out: shown a list of controls, a small model picks the first, whatever the task.
+        """
+        lines = controls(page, budget)
+        legal = [*untyped_moves(lines, self.task, self.done), FINISH]
+        if len(lines) == MOST_CONTROLS or len(window(page, budget)) < len(page.lines):
+            legal.append(Move("scroll", None, "down"))
+        moves = {str(move): move for move in reversed(legal)}  # Of look-alikes, the first stands for all.
+        fields = [line for line in lines if takes_text(line)]
+        case = f"Task: {one_line(self.task)}" + f"\nText fields: {len(fields)}" * bool(fields)
+        start = "".join(f"{number}. {step}\n" for number, step in enumerate(self.done, 1)) + f"{len(self.done) + 1}. "
+        unfilled = [line for line in fields if not is_filled_in(line, self.done)]
+        chances = await self.model.weigh("steps", turns("steps", case, start), [*moves, *[_TYPING] * bool(unfilled)])
+        rated = list(zip(moves.values(), chances, strict=False))
+        if unfilled and chances[-1] >= min(PLAUSIBLE, max(chances)):
+            rated += [(move, chances[-1] * share) for move, share in await self._typing(case, start, unfilled)]
+        return sorted(rated, key=lambda each: -each[1])
+
+    async def _typing(self, case: str, start: str, fields: list[Line]) -> list[tuple[Move, float]]:
+        """What to type is the one thing that is written, and it has to come from the task."""
+        value = await self.model.quote("steps", turns("steps", case, start + _TYPING), [self.task], self.secrets)
+        moves = {str(move): move for move in (Move("type", line, value) for line in reversed(fields))}
+        shares = await self.model.weigh("steps", turns("steps", case, start), list(moves)) if len(moves) > 1 else [1]
+        return list(zip(moves.values(), shares, strict=True))
+
+    async def approval(self, step: str, shows: str = "", in_words: bool = False) -> float:
+        """How sure the model is that the step is right: its chance of saying yes, or the figure that it states."""
+        done = ", ".join(self.done) or "nothing"
+        case = f"Task: {one_line(self.task)}\nDone: {done}\nStep: {step}" + f"\nIt shows: {shows}" * bool(shows)
+        if not in_words:
+            return (await self.model.weigh("check", turns("check", case), ["Yes", "No"]))[0]
+        chances = await self.model.weigh("check", turns("check", case, variant="in_words"), _SCORES)
+        return chances.index(max(chances)) / 10
+
+    async def is_lasting(self, move: Move) -> bool:
+        if move.op != "click" or move.line is None or move.line.role not in ("button", "link", "clickable", "menuitem"):
+            return False
+        name = quoted(move.line.text, 80)[1:-1]
+        return bool(name) and (await self.model.weigh("lasting", turns("lasting", name), ["change", "view"]))[0] > 0.5
+
+    async def answer(self, page: Observation) -> str:
+        """Words from the page, so it cannot be made up."""
+        if not (texts := page_texts(page, READING)):
+            return ""
+        case = f"Page: {' | '.join(texts)}\nTask: {one_line(self.task)}"
+        return await self.model.quote("answer", turns("answer", case, '"'), texts)
+
+
+def page_texts(page: Observation, budget: int, changed_only: bool = False) -> list[str]:
+    lines = [page.lines[index] for index in sorted(window(page, 2 * budget + 50))]
+    texts = (as_data(line.text).lstrip("# ") for line in lines if line.mark or not changed_only)
+    return fit("\n".join(dict.fromkeys(filter(None, texts))), budget).splitlines()
