@@ -35,6 +35,11 @@ class Progress:
             self._console.print(Text(" ").join(Text(_plain(text), style) for text, style in parts))
 
 
+def as_text(event: dict[str, Any]) -> str:
+    """The event's line with no styles, or nothing if it has none."""
+    return " ".join(_plain(text) for text, _ in _line(event)).strip()
+
+
 def _plain(text: str) -> str:
     return text[: len(text) - len(text.lstrip(" "))] + shorten(one_line(text), 300)
 

@@ -7,8 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ...core.result import Result
-from ...core.text import one_line, shorten
-from ..progress import _line
+from ..progress import as_text
 
 PATIENCE_SECONDS = 600
 HEARTBEAT_SECONDS = 10
@@ -53,8 +52,8 @@ class Job:
         return news or self.task.result()
 
     def _on_event(self, event: dict[str, Any]) -> None:
-        if parts := _line(event):
-            self._news.put_nowait(shorten(one_line(" ".join(text for text, _ in parts)), 300))
+        if line := as_text(event):
+            self._news.put_nowait(line)
 
     async def _on_interrupt(self, pending: dict[str, Any]) -> Answer:
         if not self._can_ask:
