@@ -14,6 +14,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from ...core.options import BudgetOptions, ConfidenceOptions, SearchOptions, SteadyingOptions
+from ...core.result import Result
 from . import ledger
 from .records import Records
 from .story import Move, Stage, tell
@@ -36,7 +37,7 @@ def render(records: Records, prompts: bool = True, screenshots: bool = True) -> 
     stages, order = tell(records.events, records.calls), records.folder.order
     moves = [move for stage in stages for move in stage.moves]
     writes = ledger.tried_writes(records, stages)
-    ending = _ending_picture(stages)
+    ending = _ending_picture(stages, records.result)
     wanted = [ending, *(part.picture for part in (*stages, *moves))] if screenshots else []
     pictures, names, left_out = _pictures(records.folder.path, filter(None, wanted))
     script = _asset("report.js")
@@ -74,7 +75,10 @@ def _first_shown(stages: list[Stage], moves: list[Move]) -> Stage | Move | None:
     return next((move for move in tried if move.edge.branch != "accept"), next(iter(tried or stages), None))
 
 
-def _ending_picture(stages: list[Stage]) -> str | None:
+def _ending_picture(stages: list[Stage], result: Result | None) -> str | None:
+    if result and result.attempts > 1:  # The answer need not be the last attempt's.
+        there = [stage for stage in stages if stage.kind == "ending" and stage.last("url") == result.url]
+        return there[-1].picture if there else None
     if not stages:
         return None
     seen = [event for move in stages[-1].moves for event in move.events if event.screenshot]

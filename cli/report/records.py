@@ -65,7 +65,7 @@ class Event(BaseModel):
     plan: list[str] = []
     outcome: str | None = None
     tree: list[Page] | None = None
-    path: list[Any] = []  # N and Q after `backprop`, and actions after `mcts`
+    path: list[Any] = []  # N and Q after `backprop`
 
     at: Ref | None = None
     eu: float = 0

@@ -130,7 +130,7 @@ def _picture_at_end(stage: Stage, events: list[Event]) -> str | None:
         return stage.picture
     there = [move for move in stage.moves if move.turn and move.last("url") == left.url]
     kept = [move for move in there if move.edge.branch == "accept" or move.last("write")]
-    if left.path and kept:
+    if kept:
         done = [move for move in kept if move.last("write") or left.outcome == "done"]
         return max(done or kept, key=lambda move: (0 if done else move.edge.score or 0, move.turn)).picture
     return stage.picture if left.url == next((event.url for event in events if event.url), None) else None
