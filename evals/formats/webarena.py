@@ -89,7 +89,9 @@ def filled(text: str, addresses: Mapping[str, str]) -> str:
 
 def unplaced(task: Task) -> set[str]:
     """The sites whose address the task needs and was not given."""
-    named = PLACEHOLDER.findall(" ".join([task.url, task.text, task.checks.model_dump_json(), *task.addresses.values()]))
+    named = PLACEHOLDER.findall(
+        " ".join([task.url, task.text, task.checks.model_dump_json(), *task.addresses.values()])
+    )
     return {name.lower() for name in named} - {task.hosted or ""}
 
 
