@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from player import Stuck, playing
-from solvers import NOT_SOLVED, SOLVERS
+from solvers import MAY_LOSE, NOT_SOLVED, SOLVERS
 
 from webuncertainty.evals.sites import MiniWoB
 from webuncertainty.tools.browser.scripts import API
@@ -50,7 +50,8 @@ class Row:
     def __str__(self):
         rewards = ", ".join("none" if reward is None else f"{reward:.2g}" for reward in self.rewards)
         means = ", ".join(sorted(self.ops) + ["screenshot"] * self.looked)
-        verdict = "yes" if self.works else f"**no**: {self.why or 'the reward fell short'}".replace("|", "\\|")
+        why = self.why or MAY_LOSE.get(self.task, "the reward fell short")
+        verdict = "yes" if self.works else f"**no**: {why}".replace("|", "\\|")
         return f"| {self.task} | {self.shown}/{self.controls} | {rewards} | {means} | {verdict} |"
 
 

@@ -3,7 +3,7 @@
 from . import dragging, forms, lists, pictures, widgets  # noqa: F401
 from .registry import SOLVERS
 
-__all__ = ["NOT_SOLVED", "SOLVERS"]
+__all__ = ["MAY_LOSE", "NOT_SOLVED", "SOLVERS"]
 
 NOT_SOLVED = {
     "button-delay": "it times two clicks to a fraction of a second, and no op keeps time",
@@ -14,3 +14,4 @@ NOT_SOLVED = {
     "simon-says": "the order is shown only by blinks between two looks",
     "click-checkboxes-soft": "the script knows no synonyms; the controls are those of click-checkboxes",
 }
+MAY_LOSE = {"tic-tac-toe": "the cells work, but the best play does not win every game"}

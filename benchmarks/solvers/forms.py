@@ -81,9 +81,9 @@ async def focus(p):
 
 @solves("copy-paste copy-paste-2")
 async def copy(p):
-    await p.click(p.all("textbox")[int(p.seen(r"^Copy the text \w+ the (\d?)") or 1) - 1])
+    await p.click(p.all("multiline")[int(p.seen(r"^Copy the text \w+ the (\d?)") or 1) - 1])
     await p.act(p.step("press", value="Control+a"), p.step("press", value="Control+c"))
-    await p.do("press", p.all("textbox")[-1], "Control+v")
+    await p.do("press", "textbox (?!.*multiline)", "Control+v")
     await p.submit()
 
 

@@ -140,7 +140,7 @@ async def circle_centre(p):
 @solves("right-angle")
 async def right_angle(p):
     corner, end = await dots(p)
-    turn = (end - corner) / abs(end - corner) * 40j
+    turn = (end - corner) / abs(end - corner) * 25j
     await click_at(p, min(corner + turn, corner - turn, key=lambda point: abs(point - complex(*p.first("at=").middle))))
 
 

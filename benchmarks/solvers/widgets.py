@@ -102,10 +102,12 @@ async def click_pie(p):
     label = p.seen('labeled "(.*)"')
     await p.click(p.named("+"))
     await p.do("wait", value=1)
-    await p.click(p.named(label))
+    await p.click(item := p.named(label))
     for _ in range(8):  # The menu answers when its animation has ended.
         if "is over" not in p.text:
             await p.do("wait", value=0.5)
+    if "color=#ffffff" in item.line:
+        raise Stuck("the item starts out selected, and the task then ignores a click on it")
 
 
 @solves("navigate-tree")

@@ -153,6 +153,14 @@ async def test_a_styled_checkbox(user, markup):
     assert user.line("checkbox").endswith(" checked (changed)")
 
 
+@pytest.mark.parametrize(
+    "row", ["<div>{}</div><input>", "<div><input><div>{}</div></div>", "<p>{}</p><p><input> *</p>"]
+)
+async def test_a_field_with_no_label_is_named_by_its_own_caption(user, row):
+    await user.visit("".join(row.format(caption) for caption in ("Genre", "Director", "Year")))
+    assert [line.text for line in user.browser.page.elements.values()] == ["Genre", "Director", "Year"]
+
+
 async def test_typing_replaces_text_and_reaches_key_listeners(user):
     await user.visit("""<input id=a aria-label=A value=old onkeyup="window.keyed = this.value">
       <textarea id=b aria-label=B>old</textarea><input aria-label=C disabled>""")

@@ -170,6 +170,23 @@ async def test_content_that_arrives_a_second_later(user, site, load, on_load):
     assert "Arrived" in user.text
 
 
+async def test_an_application_that_starts_slowly_is_not_taken_for_an_empty_page(user, site):
+    user.options.settle_timeout = 0.5
+    site["/app.js"] = slowly(web.Response(text="document.body.append('Started')", content_type="text/javascript"), 1.5)
+    await user.visit("<body><script async src=/app.js></script>")
+    assert "Started" in user.text
+
+
+async def test_a_navigation_is_awaited_although_its_request_is_reported_late(user, site):
+    site["/next"], traffic = slowly("Arrived", 0.8), user.browser.driver.traffic
+    await user.visit("<a href=/next>Next</a>")
+    page, on_request = user.browser.driver.page, traffic.listeners()["request"]
+    page.remove_listener("request", on_request)
+    page.on("request", lambda request: asyncio.get_running_loop().call_later(0.4, on_request, request))
+    await user.do("click", "Next")
+    assert "Arrived" in user.text
+
+
 async def test_wait_ends_when_the_page_changes(user):
     await user.visit("<button onclick=\"setTimeout(() => (this.textContent = 'Ready'), 2500)\">Start</button>")
     async with asyncio.timeout(25):

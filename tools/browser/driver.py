@@ -129,13 +129,21 @@ class Driver:
                 if self.gate.judging.running or (loading and now - start < self.options.load_timeout):
                     capped_from = now
                 elif loading or now - capped_from > self.options.settle_timeout:
-                    await self.stop_loading()
-                    break
+                    # An application that is still starting has nothing to show, and gets as long as a page load.
+                    if now - start > self.options.load_timeout or not await self._is_blank():
+                        await self.stop_loading()
+                        break
+                    capped_from = now
             else:
                 resting.result()
         finally:
             resting.cancel()
         await self.documents.saving.wait(self.options.load_timeout)
+
+    async def _is_blank(self) -> bool:
+        with suppress(PlaywrightError, TimeoutError):
+            return await scripts.call(self.page.main_frame, "isBlank", timeout=self.options.settle_timeout)
+        return False
 
     async def _come_to_rest(self, acted_on: Frame | None, timers: bool) -> None:
         rest = Rest(time.monotonic(), TIMER_SECONDS * timers)
@@ -162,7 +170,9 @@ class Driver:
             return None
         ages = [report["download_age"] for report in reports if report["download_age"] is not None]
         self.documents.expect(any(asked_at - age > self.documents.begun_at for age in ages))
-        return reports if tab is self.tabs.current else None
+        departures = [asked_at - age for report in reports if (age := report["departure_age"]) is not None]
+        leaving = any(map(self.traffic.awaits_navigation, departures))
+        return reports if tab is self.tabs.current and not leaving else None
 
     async def look(self) -> Observation:
         for _ in range(LOOKS):

@@ -14,6 +14,7 @@ class Activity(TypedDict):
     loading: bool
     timers: bool  # short ones that the action, or the page's load, has set
     still: float  # seconds since anything changed or moved
+    departure_age: float | None  # seconds since the page asked for another page
     download_age: float | None  # seconds since the page asked for a download, told once
 
 

@@ -12,6 +12,8 @@ from .tabs import Listeners
 AWAITED_KINDS = {"document", "xhr", "fetch", "script", "stylesheet"}
 # The browser never reports the end of a reply that the page does not read, or that streams.
 BODY_SECONDS = 0.5
+# The request of a navigation is reported by another process than the page's, and so later.
+DEPARTURE_SECONDS = 2
 
 
 class Traffic:
@@ -19,6 +21,7 @@ class Traffic:
         self._notify, self._on_cancelled = notify, on_cancelled
         self._open: dict[Request, float] = {}  # until when each is worth waiting for
         self._endless: set[str] = set()
+        self._navigated_at = 0.0
         self.failed_load: tuple[str, str] | None = None  # URL and cause
 
     def listeners(self) -> Listeners:
@@ -41,6 +44,9 @@ class Traffic:
     def loading_page(self) -> bool:
         return any(until == float("inf") and _is_top_load(request) for request, until in self._open.items())
 
+    def awaits_navigation(self, asked_for_at: float) -> bool:
+        return self._navigated_at < asked_for_at and time.monotonic() < asked_for_at + DEPARTURE_SECONDS
+
     def give_up(self) -> None:
         """What outlasted the wait is taken for a long poll, and is not waited for again."""
         late = [request for request, until in self._open.items() if until == float("inf")]
@@ -54,6 +60,8 @@ class Traffic:
             self._open = {request: until for request, until in self._open.items() if request.url != target["url"]}
 
     def _on_request(self, request: Request) -> None:
+        if request.is_navigation_request():
+            self._navigated_at = time.monotonic()
         if request.resource_type in AWAITED_KINDS and _endpoint(request) not in self._endless:
             self._open[request] = float("inf")
 

@@ -8,7 +8,7 @@ let epoch = 0; // counts actions
 let acting = false;
 let runningTimer = null;
 let lastChange = 0;
-let lastDeparture = -Infinity;
+let departure = null; // the last navigation away from this document
 let downloadAt = null;
 const timers = new Map();
 const postponed = [];
@@ -110,8 +110,15 @@ function isNotice(holder) {
 if (window.navigation) {
   listen.call(navigation, "navigate", (event) => {
     if (event.downloadRequest !== null) downloadAt = performance.now();
-    else if (!event.destination.sameDocument) lastDeparture = performance.now();
+    else if (!event.destination.sameDocument) departure = event;
   });
+  // A router has taken the navigation over, so the document stays.
+  listen.call(navigation, "currententrychange", () => (departure = null));
+}
+
+function departureAge(now) {
+  const going = departure && !departure.defaultPrevented && !departure.signal.aborted && /^(https?|blob|about):/.test(departure.destination.url);
+  return going ? (now - departure.timeStamp) / 1000 : null;
 }
 
 const isAnimating = () =>
@@ -130,7 +137,8 @@ const isStarting = () =>
 function activity() {
   const now = performance.now();
   const report = {
-    loading: isStarting() || now - lastDeparture < 100,
+    loading: isStarting(),
+    departure_age: departureAge(now),
     timers: [...timers.values()].some((timer) => timer.epoch === epoch),
     still: isAnimating() ? 0 : (now - lastChange) / 1000,
     download_age: downloadAt && (now - downloadAt) / 1000,

@@ -5,7 +5,7 @@ const storage = (kind) => [location.origin, Object.entries(window[kind])];
 
 const api = {
   accepts, activity, aim, begin, changed, currentDocument, describe, element, find, findByScrolling, hasChanged,
-  holdersOf, learnListeners, learnRoot, observe, passwords, putBack, scrollBack, scrollPane, storage, takeRejections,
-  toJson,
+  holdersOf, isBlank, learnListeners, learnRoot, observe, passwords, putBack, scrollBack, scrollPane, storage,
+  takeRejections, toJson,
 };
 Object.defineProperty(window, Symbol.for("webuncertainty"), { value: Object.freeze(api) });

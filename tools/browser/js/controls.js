@@ -2,6 +2,7 @@
 
 const LONGEST_NAME = 160;
 const BRIEF_NAME = 80;
+const LONGEST_CAPTION = 40;
 const LONGEST_VALUE = 20000;
 const boxRect = ([left, top, right, bottom]) => ({ left, top, right, bottom });
 
@@ -21,12 +22,26 @@ function addField(walk, node, role, rect, at, handle = node) {
 
 const scrolledState = (pane) => `scrolled ${Math.round((100 * pane.scrollTop) / (pane.scrollHeight - pane.clientHeight))}%`;
 
+// The words of the nearest wrapper that holds any and no other field. They may stand before or after the field.
+function wrapperText(field) {
+  for (let wrapper = field.parentElement, depth = 0; wrapper && depth < 2; wrapper = wrapper.parentElement, depth++) {
+    if (wrapper.textContent.length > 200 || wrapper.querySelectorAll("a[href], button, input, select, textarea").length > 1) break;
+    const lines = shownLines(wrapper);
+    if (lines) return lines.includes("\n") ? "" : lines;
+  }
+  return "";
+}
+
 // The words beside a field that has no label: after a box that is ticked, before one that is filled in.
 function captionOf(walk, node, role) {
   const before = walk.items.at(-1);
   const after = node.nextSibling?.nodeType === Node.TEXT_NODE ? node.nextSibling.data : "";
-  const text = squeeze(/checkbox|radio/.test(role) ? after : before && !before.role && !before.table ? before.text : "");
-  return text.length <= 40 ? text : "";
+  const preceding = before && !before.role && !before.table ? before.text : "";
+  const beside = squeeze(/checkbox|radio/.test(role) ? after : preceding);
+  // Where captions stand under their fields, the words before a field are those of the last one.
+  if (beside && beside.length <= LONGEST_CAPTION && beside !== walk.lastWrapperText) return beside;
+  walk.lastWrapperText = squeeze(wrapperText(node));
+  return walk.lastWrapperText.length <= LONGEST_CAPTION ? walk.lastWrapperText : "";
 }
 
 // Terminals and code boxes draw the text themselves, and lay a clear field over it.

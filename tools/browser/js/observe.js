@@ -67,6 +67,8 @@ function markCovered(walk) {
   return cover ? describeCover(cover) : "";
 }
 
+const isBlank = () => !new Walk({ ...EVERYWHERE, top: 0, bottom: innerHeight }).items.length;
+
 let lastLook = 0;
 const hasChanged = () => lastChange > lastLook;
 

@@ -14,6 +14,7 @@ class Walk {
   spans = new Map(); // element -> the range of `words` that it holds
   words = [];
   hiddenSeen = 0;
+  lastWrapperText = "";
   suspects = []; // ids of elements that may hide a shadow root
   range = document.createRange();
   hover = hoverSelector();
