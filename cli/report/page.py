@@ -114,7 +114,7 @@ def _quoted_calls(records: Records) -> set[str]:
 
 @cache
 def _asset(name: str) -> str:
-    return (files(__package__) / "assets" / name).read_text("utf-8")
+    return (files(str(__package__)) / "assets" / name).read_text("utf-8")
 
 
 @cache
