@@ -5,7 +5,7 @@ PYTHON ?= $(shell for name in python3 python3.14 python3.13 python3.12 python3.1
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: studio test test-sites test-slow setup lint lock venv
+.PHONY: demo studio test test-sites test-slow setup lint lock venv
 .NOTPARALLEL:
 # Tests start many processes, and each would compile all its imports again.
 unexport PYTHONDONTWRITEBYTECODE
@@ -21,6 +21,9 @@ test-slow: setup
 
 setup: $(INSTALLED)
 	@$(BIN)/python .ci/chromium.py
+
+demo: setup
+	@$(BIN)/webuncertainty demo $(ARGS)
 
 studio: setup
 	LANGGRAPH_CLI_NO_ANALYTICS=1 $(BIN)/langgraph dev $(ARGS)
