@@ -177,6 +177,13 @@ async def test_an_application_that_starts_slowly_is_not_taken_for_an_empty_page(
     assert "Started" in user.text
 
 
+@pytest.mark.parametrize("listen", ["onload = build", "addEventListener('load', build)"])
+async def test_a_page_that_builds_itself_once_its_pictures_have_come(user, site, listen):
+    site["/logo.png"] = slowly("", 0.6)
+    await user.visit(f"<p id=out>Wait</p><img src=/logo.png><script>build = () => out.append('ed'); {listen}</script>")
+    assert "Waited" in user.text
+
+
 async def test_a_navigation_is_awaited_although_its_request_is_reported_late(user, site):
     site["/next"], traffic = slowly("Arrived", 0.8), user.browser.driver.traffic
     await user.visit("<a href=/next>Next</a>")

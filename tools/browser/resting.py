@@ -12,7 +12,7 @@ class Activity(TypedDict):
     """What a frame says that it is doing."""
 
     loading: bool
-    timers: bool  # short ones that the action, or the page's load, has set
+    timers: bool  # short ones that the action, or the page's load, has set, or a load event still to come
     still: float  # seconds since anything changed or moved
     departure_age: float | None  # seconds since the page asked for another page
     download_age: float | None  # seconds since the page asked for a download, told once

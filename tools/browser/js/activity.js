@@ -133,13 +133,16 @@ const isStarting = () =>
   document.readyState === "loading" ||
   (document.readyState === "interactive" && performance.getEntriesByType("navigation")[0]?.domContentLoadedEventEnd === 0);
 
+// A page may build itself only once its pictures have come.
+const awaitsLoad = () => epoch === 0 && document.readyState !== "complete" && (listensForLoad || Boolean(window.onload));
+
 // Answers at once, since timers are slow in a background tab and dead in a sandboxed frame.
 function activity() {
   const now = performance.now();
   const report = {
     loading: isStarting(),
     departure_age: departureAge(now),
-    timers: [...timers.values()].some((timer) => timer.epoch === epoch),
+    timers: awaitsLoad() || [...timers.values()].some((timer) => timer.epoch === epoch),
     still: isAnimating() ? 0 : (now - lastChange) / 1000,
     download_age: downloadAt && (now - downloadAt) / 1000,
   };

@@ -33,8 +33,10 @@ const LISTENER_KINDS = {
   drop: "drop",
 };
 const listeners = new WeakMap();
+let listensForLoad = false;
 
 function learnListener(target, type) {
+  listensForLoad ||= type === "load" && (target ?? window) === window;
   const kind = Object.hasOwn(LISTENER_KINDS, type) && LISTENER_KINDS[type];
   if (kind && target instanceof Element) listeners.set(target, (listeners.get(target) ?? new Set()).add(kind));
 }
