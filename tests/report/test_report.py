@@ -159,6 +159,8 @@ async def test_each_theme_and_width_passes_axe(shown, read, scheme, width):
     checked = await Axe().run(page)
     assert checked.violations_count == 0, checked.generate_report()
     assert await page.evaluate("document.documentElement.scrollWidth") <= width
+    spills = "rows => rows.filter(row => row.scrollHeight > row.clientHeight).map(row => row.id)"
+    assert await page.locator(".move").evaluate_all(spills) == []
     is_dark = "() => Number(getComputedStyle(document.body).backgroundColor.match(/\\d+/)) < 128"
     assert await page.evaluate(is_dark) == (scheme == "dark")
     await page.locator("#theme").press("Enter")
