@@ -1,7 +1,7 @@
 """The observation's tokens and time beside browser-use's, on Gitea, Oscar and JupyterLab.
 
 browser-use installs into an environment of its own at first use. The two look at the same page in turns, so that
-whatever else the machine does falls on both. Needs `pip install "tokenizers>=1"`.
+whatever else the machine does falls on both.
 """
 
 import argparse
@@ -78,7 +78,7 @@ async def compare(player, their_look, url, looks, warm_up):
 async def main(arguments):
     from tokenizers import Tokenizer
 
-    tokenizer = Tokenizer.from_pretrained(TOKENIZER).compile()
+    tokenizer = Tokenizer.from_pretrained(TOKENIZER)
     python = arguments.python or python_environment("browser-use", "browser-use==0.13.14") / "bin/python"
     print("| page | tokens | browser-use | ratio | ms | browser-use | ratio | controls, texts on screen | lost |")
     print("|---" * 9 + "|")
