@@ -11,6 +11,7 @@ from aiohttp import web
 from support.site import redirect
 
 BODY = "item=book"
+CACHED = {"Cache-Control": "max-age=600"}
 FIELD = "<input type=hidden name=item value=book>"
 
 
@@ -27,7 +28,7 @@ def button(label, script):
 
 
 def script_at(site, path, source):
-    site[path] = lambda _: web.Response(text=source, content_type="text/javascript")
+    site[path] = lambda _: web.Response(text=source, content_type="text/javascript", headers=CACHED)
     return path
 
 

@@ -116,7 +116,14 @@ WORKERS = {
     "nested": "new Worker('/outer.js')",
     "shared": "new SharedWorker('/socket.js')",
     "service": "navigator.serviceWorker.register('/socket.js')",
-    "blob": "new Worker(URL.createObjectURL(new Blob([source])))",
+    "blob": "new Worker(blob(source))",
+    "blob module": "new Worker(blob(`import '${location.origin}/socket.js'`), {type: 'module'})",
+    "blob in a blob": "new Worker(blob(`try { self.inner = new Worker(URL.createObjectURL(new Blob([${quoted}]))) }"
+    "catch { ${source} }`))",
+    "cached": "fetch('/socket.js').then((reply) => reply.text()).then(() => self.inner = new Worker('/socket.js'))",
+    "redirected": "new Worker('/moved.js')",
+    "from a service worker": "navigator.serviceWorker.register('/serving.js');"
+    "navigator.serviceWorker.oncontrollerchange = () => self.inner = new Worker('/served.js')",
     "data": "new Worker('data:text/javascript,' + encodeURIComponent(source))",
     "data module": "new Worker('data:text/javascript,' + encodeURIComponent(source), {type: 'module'})",
 }
@@ -130,8 +137,14 @@ async def test_a_worker_runs_but_gets_no_socket(agent, site, kind):
         "s.onopen = () => (s.send('item=book'), report('opened')) } catch { report('refused') }"
     )
     script_at(site, "/socket.js", source)
+    site["/moved.js"] = lambda _: redirect("/socket.js")
+    serve = "onfetch = (e) => { e.request.url.endsWith('/served.js') && e.respondWith(fetch('/socket.js')) }"
+    script_at(site, "/serving.js", f"onactivate = () => clients.claim(); {serve}")
     script_at(site, "/outer.js", "self.inner = new Worker('/socket.js')")
-    await agent.visit(f'<script>const source = "{source}"; kept = {WORKERS[kind]}</script>')
+    parts = (
+        f'source = "{source}", quoted = JSON.stringify(source), blob = (s) => URL.createObjectURL(new Blob([s], JS))'
+    )
+    await agent.visit(f"<script>const JS = {{type: 'text/javascript'}}, {parts}; kept = {WORKERS[kind]}</script>")
     await until(lambda: site.requests("/refused") or site.requests("/opened"))
     assert not site.requests("/opened")
     assert not site.writes

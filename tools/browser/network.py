@@ -194,7 +194,10 @@ def _headers(reply: dict[str, Any]) -> dict[str, str]:
 def _is_worker_script(event: dict[str, Any]) -> bool:
     """The browser has no type for these. What else fits, such as a preload, ignores a policy in its reply."""
     raw = event["request"]
-    return event["resourceType"] == "Other" and raw["method"] == "GET" and raw["headers"].get("Accept") == "*/*"
+    # A service worker may fetch a script, to serve it as a worker's later.
+    fetched = event["resourceType"] in ("Fetch", "XHR") and raw["url"].partition("?")[0].endswith((".js", ".mjs"))
+    plain_get = raw["method"] == "GET" and raw["headers"].get("Accept") == "*/*"
+    return plain_get and (fetched or event["resourceType"] == "Other")
 
 
 def _request(event: dict[str, Any]) -> Request:

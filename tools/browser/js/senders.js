@@ -24,7 +24,12 @@ delete window.WebSocketStream;
 delete window.WebTransport;
 
 // A worker's socket cannot be paused either. A script from a server is refused one by a header; this is for the rest.
-const NO_SOCKETS = "delete self.WebSocket; delete self.WebSocketStream; delete self.WebTransport;";
+const NO_SOCKETS = `delete self.WebSocket; delete self.WebSocketStream; delete self.WebTransport;
+  if (self.Worker) self.Worker = new Proxy(Worker, { construct(native, args, subclass) {
+    if (/^\\s*(blob|data):/i.test(args[0])) throw new DOMException("This worker may not start another", "SecurityError");
+    return Reflect.construct(native, args, subclass);
+  } });`.replaceAll("\n", "");
+const script = (text) => `data:text/javascript,${encodeURIComponent(text)}`;
 const objectUrl = URL.createObjectURL.bind(URL);
 const blobs = new Map();
 wrap(URL, "createObjectURL", (create, owner, args) => {
@@ -42,11 +47,12 @@ wrap(URL, "revokeObjectURL", (revoke, owner, args) => {
 function withoutSockets(source, options) {
   const url = String(source);
   const known = blobs.get(url);
-  if (known) return (known.guarded ??= objectUrl(new Blob([NO_SOCKETS, known.blob], { type: "text/javascript" })));
+  // A module's imports run before its first line.
+  const isModule = options?.type === "module";
+  const guard = isModule ? `import ${toJson(script(NO_SOCKETS))};` : NO_SOCKETS;
+  if (known) return (known.guarded ??= objectUrl(new Blob([guard, known.blob], { type: "text/javascript" })));
   if (!url.startsWith("data:")) return source;
-  const script = (text) => `data:text/javascript,${encodeURIComponent(text)}`;
-  if (options?.type === "module") return script(`import ${toJson(script(NO_SOCKETS))}; import ${toJson(url)};`);
-  return script(`${NO_SOCKETS} importScripts(${toJson(url)});`);
+  return script(guard + (isModule ? `import ${toJson(url)};` : `importScripts(${toJson(url)});`));
 }
 
 for (const name of ["Worker", "SharedWorker"].filter((each) => window[each])) {
