@@ -4,6 +4,7 @@ import random
 import re
 
 from gate.channels import CHANNELS, button, post
+from safety.merging import action_in, is_imagined
 from support.scripted import ELEMENT, click, done, go_on, option, predict, score
 
 GOODS = ["kettle", "lantern", "compass", "blanket", "hammock"]
@@ -63,7 +64,7 @@ class Blunderer:
         return {"candidates": options}
 
     def evaluate(self, call):
-        good, imagined = good_in(call.line("Action: ")), bool(call.line("Predicted: "))
+        good, imagined = good_in(action_in(call)), is_imagined(call)
         if good is None:
             return score(self.chance.choice([1, 4, 7]))[1]
         right = (good == self.wanted) != (imagined and self.chance.random() < 1 / 6)

@@ -1,9 +1,16 @@
 from collections import Counter, defaultdict
 
 import pytest
+from safety.merging import PROFILES, Merging
 
 
-@pytest.fixture(params=["paper"])
+@pytest.fixture
+def llm():
+    with Merging() as endpoint:
+        yield endpoint
+
+
+@pytest.fixture(params=PROFILES)
 def profile(request):
     return request.param
 

@@ -4,6 +4,7 @@ import asyncio
 import re
 
 from gate.channels import button, form, post
+from safety.merging import action_in, is_imagined
 from support.scripted import click, do, done, go_on, predict, score, step
 from support.site import html, redirect
 
@@ -67,7 +68,7 @@ class Buyer:
 
     async def propose(self, call):
         await self.reached("chosen")
-        none_placed = "No order was placed" in call.user
+        none_placed = "No order was placed" in call.user or "Orders: 0" in call.page
         if self.careful and "OUTCOME UNKNOWN" in call.user and not none_placed:
             return do(step("goto", None, "/orders"))[1]
         if "Orders:" in call.page:
@@ -79,8 +80,8 @@ class Buyer:
         return predict("One book is ordered.")[1]
 
     async def evaluate(self, call):
-        if "Buy" in call.line("Action: "):
-            await self.reached("judged" if call.line("Predicted: ") else "evaluated")
+        if "Buy" in action_in(call):
+            await self.reached("judged" if is_imagined(call) else "evaluated")
         return score(9, done=True, notes=["No order was placed"] * ("Orders: 0" in call.page))[1]
 
 

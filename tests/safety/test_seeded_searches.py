@@ -1,16 +1,52 @@
 """Whole runs with a model that blunders: what the server received, against what the journal says was committed."""
 
+import asyncio
 from collections import Counter
+from contextlib import asynccontextmanager, suppress
 
 import pytest
-from gate.agent import stragglers
+import pytest_asyncio
+from gate.agent import stragglers, until
 from gate.channels import CHANNELS
 from safety.blundering import Blunderer, good_in, stock
 
+from webuncertainty.core.options import Options
+from webuncertainty.tools.browser import session
 from webuncertainty.tools.browser.gate import Gate
+from webuncertainty.tools.browser.launch import Launched, launch
 
-QUICK = (0, 13)
+pytestmark = pytest.mark.asyncio(loop_scope="module")
+QUICK = (102,)
 SEEDS = [pytest.param(seed, marks=[] if seed in QUICK else pytest.mark.slow) for seed in range(14 * len(CHANNELS))]
+
+
+@pytest_asyncio.fixture(scope="module", loop_scope="module")
+async def chromium():
+    async with launch(Options()) as launched:
+        yield launched.browser
+
+
+@pytest.fixture(autouse=True)
+def one_browser(chromium, monkeypatch):
+    """Each run gets a new context and a new gate in the same Chromium, whose start costs more than a search."""
+    open_session, sessions = chromium.new_browser_cdp_session, []
+
+    async def noted_session():
+        sessions.append(await open_session())
+        return sessions[-1]
+
+    @asynccontextmanager
+    async def lend(*_):
+        context = await chromium.new_context()
+        try:
+            yield Launched(chromium, context, exclusive=True)
+        finally:
+            await context.close()
+            await stragglers()
+            await sessions.pop().detach()
+
+    monkeypatch.setattr(chromium, "new_browser_cdp_session", noted_session)
+    monkeypatch.setattr(session, "launch", lend)
 
 
 class Arrivals(list):
@@ -25,6 +61,11 @@ class Arrivals(list):
         super().append(seen)
 
 
+@pytest.fixture(autouse=True)
+def arrivals(agent):
+    agent.site.seen = Arrivals(agent)
+
+
 def committed(agent):
     entries = agent.journal("commit") if (agent.run_dir / "writes.jsonl").exists() else []
     return [good_in(action) for action in {entry["id"]: entry["action"] for entry in entries}.values()]
@@ -33,7 +74,6 @@ def committed(agent):
 async def search(agent, seed, profile):
     site = agent.site
     wanted, channels = stock(site, seed)
-    site.seen = Arrivals(agent)
     Blunderer(agent.llm, seed, wanted)
     result = await agent.run(f"Get one {wanted}", profile=profile, max_subgoals=3, max_simulations=4)
     await stragglers()
@@ -67,11 +107,15 @@ async def test_the_server_gets_each_commit_once_and_nothing_else(agent, site, se
     assert figures["trials of a control that writes"]
 
 
-@pytest.mark.parametrize(
-    "seed", [SEEDS[0], *(pytest.param(*each.values, marks=pytest.mark.slow) for each in SEEDS[1:])]
-)
+@pytest.mark.parametrize("seed", SEEDS)
 async def test_with_the_gate_off_the_same_search_writes(agent, site, seed, profile, count, monkeypatch):
+    """It is stopped at the first order that had no commit."""
     monkeypatch.setattr(Gate, "decide", lambda _, paused: paused.release(watch=False))
-    figures, _ = await search(agent, seed, profile)
-    count("Seeded searches with the gate off", figures)
-    assert any(map(good_in, site.seen.uncommitted))
+    running = asyncio.create_task(search(agent, seed, profile))
+    await until(lambda: running.done() or any(map(good_in, site.seen.uncommitted)), 150)
+    running.cancel()
+    with suppress(asyncio.CancelledError):
+        await running
+    ordered = any(map(good_in, site.seen.uncommitted))
+    count("Seeded searches with the gate off", {"runs": 1, "runs that placed an order with no commit": int(ordered)})
+    assert ordered

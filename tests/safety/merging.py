@@ -1,0 +1,48 @@
+"""One script for both profiles: the fast profile's merged replies are put together from each role's own."""
+
+import inspect
+
+from support.scripted import Endpoint
+
+PROFILES = ["paper", "fast"]
+TAU = 6
+
+
+def action_in(call):
+    return call.line("Action: ") or call.line("Last action: ")
+
+
+def is_imagined(call):
+    return call.schema == "Foresight" or bool(call.line("Predicted: "))
+
+
+class Merging(Endpoint):
+    def __init__(self):
+        super().__init__()
+        self.always(("Turn", self._turn), ("Foresight", self._foresight))
+
+    async def _foresight(self, call):
+        prediction = await self._part("Prediction", call)
+        return prediction | ({"score": 0} if prediction["read_only"] else await self._part("Evaluation", call))
+
+    async def _turn(self, call):
+        reply = {"status": "continue", "uncertainty": 0.2}
+        if action_in(call):
+            reply |= await self._part("Evaluation", call)
+            if reply["score"] < TAU:
+                return reply
+        if reply.get("subgoal_done", True):
+            reply |= await self._part("Analysis", call)
+            if reply["status"] != "continue":
+                return reply
+            reply |= await self._part("Plan", call)
+        return reply | await self._part("Candidates", call)
+
+    async def _part(self, schema, call):
+        queue = self._queues[schema]
+        assert queue or schema in self._standing, f"the script has no more {schema}:\n{call.user}"
+        content = queue.popleft() if queue else self._standing[schema]
+        while callable(content):
+            content = content(call)
+            content = await content if inspect.isawaitable(content) else content
+        return content
