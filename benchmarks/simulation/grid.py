@@ -1,0 +1,71 @@
+"""The ablation and both sweeps on the practice suite, with the simulated policy in the model's place.
+
+    python benchmarks/simulation/grid.py OUT [STAGE ...] [--every N] [--workers N]
+
+It simulates the mechanism. None of its figures is a model's success rate. A folder that holds results is continued.
+"""
+
+import argparse
+import asyncio
+from pathlib import Path
+
+from endpoint import simulated
+from policy import Parameters
+
+from webuncertainty import Settings
+from webuncertainty.cli.scoreboard import Scoreboard, print_summary
+from webuncertainty.evals.arms import ARMS, Design
+from webuncertainty.evals.evaluation import Setup, evaluate
+from webuncertainty.evals.folder import EvalFolder
+from webuncertainty.evals.output.files import write_outputs
+from webuncertainty.evals.suites import load_suite
+
+BASE = {"profile": "paper", "writes": "auto", "questions": False, "screenshots": False, "max_calls": 80}
+FAST = {"profile": "fast"}
+OTHERS = ("explicit", "implicit", "webdreamer", "browseconf-zero", "browseconf-summary", "browseconf-neg")
+# The ends of delta's range are the two fixed planners, as in the paper.
+SWEEPS = {
+    "delta": {
+        "0": "implicit",
+        "0.2": "delta=0.2",
+        "0.4": "full",
+        "0.6": "delta=0.6",
+        "0.8": "delta=0.8",
+        "1": "explicit",
+    },
+    "tau": {"0": "tau=0", "2": "tau=2", "4": "tau=4", "6": "full", "8": "tau=8", "10": "tau=10"},
+}
+# Each stage's arms, and by default every how-manieth task it takes.
+STAGES = {
+    "main": ({name: ARMS[name] for name in ("full", "reactive", "plain")}, 1),
+    "fast": ({"fast": FAST}, 1),
+    "control": ({"uninformed": {}}, 2),
+    "ablation": ({name: ARMS[name] for name in OTHERS}, 4),
+    "sweeps": ({f"{s}={v}": {s: float(v)} for s in SWEEPS for v, arm in SWEEPS[s].items() if "=" in arm}, 4),
+    "fast-baselines": ({f"fast+{name}": FAST | ARMS[name] for name in ("reactive", "plain")}, 4),
+}
+# Every other arm has the default parameters.
+POLICIES = {"uninformed": Parameters(calibration=0)}
+
+
+def run_stage(stage: str, out: Path, every: int | None, workers: int) -> None:
+    arms, usual = STAGES[stage]
+    tasks = load_suite("practice")[:: every or usual]
+    with simulated({f"simulated {arm}": POLICIES.get(arm, Parameters()) for arm in arms}) as url:
+        settings = {arm: Settings(model=f"simulated {arm}", base_url=url, **BASE | arms[arm]) for arm in arms}
+        with Scoreboard(out, quiet=False, reports=False) as board:
+            setup = Setup(workers, on_start=board.start, on_outcome=board.add)
+            asyncio.run(evaluate("practice, simulated policy", tasks, Design(settings, SWEEPS), out, setup))
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("out", type=Path)
+    parser.add_argument("stages", nargs="*", metavar="STAGE", help=f"Of {', '.join(STAGES)}. Default: all.")
+    parser.add_argument("--every", type=int, metavar="N", help="Take every Nth task, in every stage.")
+    parser.add_argument("--workers", type=int, default=1)
+    arguments = parser.parse_args()
+    for stage in arguments.stages or STAGES:
+        run_stage(stage, arguments.out, arguments.every, arguments.workers)
+    with EvalFolder(arguments.out) as folder:
+        print_summary(write_outputs(folder), as_json=False)

@@ -1,0 +1,152 @@
+"""A simulated model for the practice suite. It knows each task's route, and errs at rates that are parameters."""
+
+import random
+import re
+from collections import Counter
+from dataclasses import dataclass
+
+from routes import Route, Situation, wording
+
+RIGHT_SCORE, WRONG_SCORE, PASS_MARK = 8.5, 2, 6
+ONE_STEP, ONE_LEG = "Take one step toward the goal", "Get past move {}"
+INVENTED = {"steps": [{"op": "click", "target": 9999, "value": None}], "irreversible": False}
+SPREAD = 3  # the sum of the Beta distribution's parameters, from which a decision's chance is drawn
+LEAST_LISTED = 0.05
+
+
+@dataclass(frozen=True)
+class Parameters:
+    error: float = 0.3  # the share of first choices that are wrong
+    recall: float = 0.7  # how often the right move is then among the other candidates
+    invented: float = 0.2  # the share of wrong candidates that name an element which is not there
+    noise: float = 2  # the standard deviation of every judgement, on the scale of 0 to 10
+    calibration: float = 1  # the share of confidences that come from the decision at hand, and not from another
+    overconfidence: float = 0.5  # a chance p is stated as p ** (1 - overconfidence)
+    seed: int = 0
+
+
+class Policy:
+    """The n-th draw for one question is the same in every arm, so arms differ only in what they do with it."""
+
+    def __init__(self, routes: dict[str, Route], parameters: Parameters) -> None:
+        self._routes, self._p, self._draws = routes, parameters, Counter()
+
+    def reply(self, schema: str, system: str, prompt: str) -> dict:
+        if schema == "Prediction":
+            return {"changes": ["The site does what the action says."], "read_only": False}
+        at = Situation(self._routes[prompt.partition("\n")[0].removeprefix("Task: ")], prompt)
+        match schema:
+            case "Analysis":
+                return self._analysis(at)
+            case "Plan":
+                return {"subgoals": [ONE_LEG.format(at.leg.stop)]}
+            case "Subgoal":
+                return {"subgoal": ONE_STEP}
+            case "Candidates":
+                return {"candidates": self._candidates(at)}
+            case "Evaluation":
+                return self._evaluation(at, at.line("Action: "), imagined=bool(at.line("Predicted: ")))
+            case "Foresight":
+                return self.reply("Prediction", system, prompt) | self._evaluation(at, at.line("Action: "), True)
+            case "Turn":
+                return self._turn(at, system)
+            case "Refinement":
+                return {"keep": [1, 2, 3]}
+            case "Summary":
+                return {"summary": "The attempt ended unsure."}
+        raise ValueError(f"The simulator does not know the schema {schema}")
+
+    def _random(self, at: Situation, *question: object) -> random.Random:
+        self._draws[key := repr((self._p.seed, at.route.id, *question))] += 1
+        return random.Random(f"{key} {self._draws[key]}")
+
+    def _judged(self, draw: random.Random, right: bool) -> int:
+        return min(10, max(0, round(draw.gauss(RIGHT_SCORE if right else WRONG_SCORE, self._p.noise))))
+
+    def _analysis(self, at: Situation) -> dict:
+        """The analyst judges a page no better and no worse than the evaluator does."""
+        draw = self._random(at, "analysis", at.passed, at.position, at.finished)
+        score, unrelated = self._judged(draw, at.finished), max(PASS_MARK, self._judged(draw, True))
+        if score < PASS_MARK:
+            uncertainty = 0.1 * at.moves_left + 0.3 * (at.position is None) + draw.uniform(0, 0.4)
+            return {"status": "continue", "uncertainty": round(min(uncertainty, 1), 2)}
+        return {
+            "status": "impossible" if at.finished and at.route.impossible else "done",
+            "answer": at.route.answer if at.finished else "Something from the wrong page",
+            "confidence": (score if draw.random() < self._p.calibration else unrelated) / 10,
+        }
+
+    def _evaluation(self, at: Situation, action: str, imagined: bool) -> dict:
+        right = at.would_be_right(action) if imagined else at.was_right(action)
+        score = self._judged(self._random(at, "evaluation", imagined, re.sub(r' in "[^"]*"', "", action), right), right)
+        goal = re.fullmatch(ONE_LEG.format(r"(\d+)"), at.line("Current subgoal: "))
+        done = not goal or at.finished or at.passed >= int(goal[1])
+        return {
+            "reason": "It helps" if score >= PASS_MARK else "It does not help",
+            "score": score,
+            "subgoal_done": done,
+        }
+
+    def _turn(self, at: Situation, system: str) -> dict:
+        action = at.line("Last action: ")
+        reply = self._evaluation(at, action, imagined=False) if action else {}
+        if action and (undone := re.search(r"Under (\S+) it is undone", system)) and reply["score"] < float(undone[1]):
+            return reply | {"status": "continue"}
+        reply |= self._analysis(at)
+        if reply["status"] != "continue":
+            return reply
+        limit = re.search(r"just one if uncertainty is over ([\d.]+)\.", system)
+        short = reply["uncertainty"] > float(limit[1]) if limit else "Name just one." in system
+        subgoal = ONE_STEP if short else ONE_LEG.format(at.leg.stop)
+        return reply | {"subgoals": [subgoal], "candidates": self._candidates(at)}
+
+    def _candidates(self, at: Situation) -> list[dict]:
+        p, draw = self._p, self._random(at, "candidates", at.passed, at.position)
+        chance, unrelated = self._chance(draw), self._chance(draw)
+        shares, lot = self._shares(chance), draw.random()
+        rank = next((index for index in range(3) if lot < sum(shares[: index + 1])), None)
+        stated = shares if draw.random() < p.calibration else self._shares(unrelated)
+        stated = [stated[0], *(min(share, stated[0]) for share in stated[1:] if share >= LEAST_LISTED)]
+        tempting, candidates = _wrong_actions(at), []
+        for index, share in enumerate(stated):
+            invents = draw.random() < p.invented or not tempting
+            action = _right_action(at) if index == rank else INVENTED if invents else tempting.pop(0)
+            candidates.append(action | {"confidence": round(share ** (1 - p.overconfidence), 2)})
+        return candidates
+
+    def _chance(self, draw: random.Random) -> float:
+        error = self._p.error
+        return draw.betavariate(SPREAD * (1 - error), SPREAD * error) if 0 < error < 1 else 1 - error
+
+    def _shares(self, chance: float) -> list[float]:
+        """The chance that the first, second and third candidate is the right one."""
+        rest = (1 - chance) * self._p.recall
+        return [chance, rest * 2 / 3, rest / 3]
+
+
+def _right_action(at: Situation) -> dict:
+    if at.finished:
+        return {"steps": [], "irreversible": False}
+    move = None if at.position is None else at.route.moves[at.position]
+    if move and (steps := at.steps(move.right)):
+        return {"steps": steps, "irreversible": move.write}
+    # A browser cannot go back past a write.
+    start = f"{at.url.scheme}://{at.url.netloc}{at.route.base}{at.route.moves[at.passed].at}"
+    step = {"op": "goto", "value": start} if at.writes or move else {"op": "back"}
+    return {"steps": [step], "irreversible": False}
+
+
+def _wrong_actions(at: Situation) -> list[dict]:
+    """The most tempting first. Off the route, that is to carry on as if this were the right page."""
+    moves = at.route.moves
+    if at.position is None:
+        options = [(moves[index].right, moves[index].write) for index in reversed(at.leg[1:]) if moves[index].right]
+    else:
+        move = moves[at.position]
+        options = [*((slip, True) for slip in move.slips), *((action, False) for action in move.wrong)]
+    options += [(action, False) for action in at.route.elsewhere]
+    if at.position is not None:
+        options = [option for option in options if option[0] != moves[at.position].right]
+    # It does not repeat a mistake that the prompt tells of.
+    fresh = [(at.steps(action), writes) for action, writes in options if not re.search(wording(action), at.record)]
+    return [{"steps": steps, "irreversible": writes} for steps, writes in fresh if steps]

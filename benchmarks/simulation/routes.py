@@ -1,0 +1,142 @@
+"""The ground truth behind the simulated policy: where on its route a prompt stands, and which actions are right."""
+
+import re
+import tomllib
+from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
+from functools import cached_property
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from webuncertainty.evals.suites import load_suite
+
+STEP = re.compile(r'(?P<op>\w+) (?P<element>\w+ "[^"]*")(?: in (?P<context>.+?))?(?: = (?P<value>.*))?')
+WRITE = re.compile(r"^- (?!Write: )(.*) \((?:POST|PUT|PATCH|DELETE) (\S+) .*\): SENT$", re.MULTILINE)
+WAYS_BACK = re.compile(r'back|goto ".*"|look at the page as it stands')
+
+
+@dataclass
+class Move:
+    at: str
+    shows: str = ""
+    right: str = ""
+    write: bool = False
+    sends_to: str = ""  # the path of the right write's request
+    wrong: list[str] = field(default_factory=list)
+    slips: list[str] = field(default_factory=list)
+
+
+@dataclass
+class Route:
+    id: str
+    base: str  # the path under which the site lies
+    elsewhere: list[str]
+    moves: list[Move]
+    answer: str = "It is done."
+    impossible: bool = False
+
+
+def load_routes() -> dict[str, Route]:
+    """By the task's text, which is all that a prompt tells of it."""
+    table = tomllib.loads(Path(__file__).with_name("routes.toml").read_text())
+    routes = {}
+    for task in load_suite("practice"):
+        moves = [Move(**move) for move in table[task.id]["moves"]]
+        for move, allowed in zip([move for move in moves if move.write], task.allowed_writes, strict=True):
+            move.sends_to = allowed.path
+        base = "/tracker" if task.site == "roundup" else ""
+        routes[task.text] = Route(task.id, base, table["elsewhere"][task.site], **table[task.id] | {"moves": moves})
+    return routes
+
+
+def wording(action: str) -> str:
+    """A pattern for how a prompt words the action."""
+    parts = []
+    for step in map(STEP.fullmatch, action.split("; ")):
+        context = f' in "{re.escape(step["context"])}[^"]*"' if step["context"] else '(?: in "[^"]*")?'
+        value = f' with "{re.escape(step["value"])}"' if step["value"] else ""
+        parts.append(f"{step['op']} {re.escape(step['element'])}{context}{value}")
+    return ", then ".join(parts)
+
+
+class Situation:
+    """One prompt, read against its task's route."""
+
+    def __init__(self, route: Route, prompt: str) -> None:
+        self.route = route
+        before, _, rest = prompt.partition("<page>")
+        self.page, _, after = rest.partition("</page>")
+        self.record = before + after
+        self.url = urlsplit(re.search(r"^URL: (\S+)", self.page, re.MULTILINE)[1])
+        self.path = self.url.path.removeprefix(route.base) + (f"?{self.url.query}" if self.url.query else "")
+        self.writes = WRITE.findall(self.record)
+
+    def line(self, start: str) -> str:
+        return next((line.removeprefix(start) for line in self.record.splitlines() if line.startswith(start)), "")
+
+    @cached_property
+    def passed(self) -> int:
+        """How many moves lie behind for good, which is up to the last right write."""
+        passed = 0
+        for index, move in enumerate(self.route.moves):
+            if move.write and not any(self._is_write_of(move, *write) for write in self.writes):
+                break
+            passed = index + 1 if move.write else passed
+        return passed
+
+    def _is_write_of(self, move: Move, action: str, url: str) -> bool:
+        # The same control on another item's page is worded alike, and only the request tells them apart.
+        return bool(re.fullmatch(wording(move.right), action)) and urlsplit(url).path == move.sends_to
+
+    @cached_property
+    def leg(self) -> range:
+        """The moves up to the next write."""
+        moves = self.route.moves
+        return range(self.passed, next((i + 1 for i in range(self.passed, len(moves)) if moves[i].write), len(moves)))
+
+    @cached_property
+    def position(self) -> int | None:
+        """The move that is due on this page, or None if the page is off the route."""
+        moves = self.route.moves
+        return next((i for i in reversed(self.leg) if self._is_at(moves[i]) and moves[i].shows in self.page), None)
+
+    def _is_at(self, move: Move) -> bool:
+        paths = [self.path] if "?" in move.at else [self.path, self.path.partition("?")[0]]
+        return any(fnmatchcase(path, move.at.replace("?", "[?]")) for path in paths)
+
+    @property
+    def finished(self) -> bool:
+        return not self.leg or (self.position is not None and not self.route.moves[self.position].right)
+
+    @property
+    def moves_left(self) -> int:
+        left = self.route.moves[self.passed if self.position is None else self.position :]
+        return sum(bool(move.right) for move in left) + (self.position is None and bool(self.leg))
+
+    def was_right(self, action: str) -> bool:
+        """For an action that has been performed, and has led to this page."""
+        if WAYS_BACK.fullmatch(action):
+            return True
+        move = next((move for move in self.route.moves if move.right and re.fullmatch(wording(move.right), action)), 0)
+        if move and move.write:
+            return bool(self.writes) and any(self._is_write_of(each, *self.writes[-1]) for each in self._written)
+        return bool(move) and self.position is not None
+
+    @property
+    def _written(self) -> list[Move]:
+        return [move for move in self.route.moves[: self.passed] if move.write]
+
+    def would_be_right(self, action: str) -> bool:
+        if self.position is None or self.finished:
+            return bool(WAYS_BACK.fullmatch(action))
+        return bool(re.fullmatch(wording(self.route.moves[self.position].right), action))
+
+    def steps(self, action: str) -> list[dict] | None:
+        """The action with this page's ids, or None if the page lacks one of its elements."""
+        steps = []
+        for step in map(STEP.fullmatch, action.split("; ")):
+            context = f'.* in "{re.escape(step["context"])}' if step["context"] else ""
+            if not (found := re.search(rf"^\[(\d+)\] {re.escape(step['element'])}{context}", self.page, re.MULTILINE)):
+                return None
+            steps.append({"op": step["op"], "target": int(found[1]), "value": step["value"]})
+        return steps
