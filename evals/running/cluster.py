@@ -3,37 +3,60 @@
 
 import asyncio
 import os
+import socket
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
-from ...core.errors import UsageError
+from ...core.errors import UsageError, WebUncertaintyError
+from ...core.hosts import parse_host
 from ..outcomes import Outcome
 from .jobs import Job, Worker, WorkerLost
 from .process import STOP_SECONDS, ProcessWorker
 
+# Ray's own retry would start a task over, and repeat its writes.
+ACTOR = {"num_cpus": 1, "max_restarts": 0, "max_task_retries": 0, "scheduling_strategy": "SPREAD"}
+MOST_STARTS = 3
+
 
 class RayWorker:
     def __init__(self, ray: Any) -> None:
-        self._ray, self._actor = ray, None
+        self._ray = ray
+        self._actor: Any = None
+        self._placed = False
+
+    async def ready(self) -> None:
+        """Waits for a free CPU, which after the loss of a node may take for ever."""
+        said = ""
+        for _ in range(MOST_STARTS):
+            self._actor = self._actor or self._ray.remote(_Host).options(**ACTOR).remote()
+            try:
+                await self._actor.ready.remote()
+            except self._ray.exceptions.RayError as error:
+                said = str(error).strip().splitlines()[-1]
+                self._drop()
+            else:
+                self._placed = True
+                return
+        raise WebUncertaintyError(f"Ray cannot start a worker. Is webuncertainty installed on every node? {said}")
 
     async def do(self, job: Job) -> Outcome:
-        if self._actor is None:
-            # Ray's own retry would start a task over, and repeat its writes.
-            options = {"num_cpus": 1, "max_restarts": 0, "max_task_retries": 0, "scheduling_strategy": "SPREAD"}
-            self._actor = self._ray.remote(_Host).options(**options).remote()
         try:
             return await self._actor.do.remote(job)
         except self._ray.exceptions.RayError as error:
-            self._ray.kill(self._actor)
-            self._actor = None
+            self._drop()
             raise WorkerLost(str(getattr(error, "cause", None) or type(error).__name__)) from None
 
     async def close(self) -> None:
-        if self._actor is not None:
+        if self._placed:
             with suppress(self._ray.exceptions.RayError, TimeoutError):
                 await asyncio.wait_for(self._actor.close.remote(), STOP_SECONDS + 5)
+        self._drop()
+
+    def _drop(self) -> None:
+        if self._actor is not None:
             self._ray.kill(self._actor)
+        self._actor, self._placed = None, False
 
 
 class _Host(ProcessWorker):
@@ -48,17 +71,23 @@ def ray_workers(address: str, count: int | None) -> Iterator[list[Worker]]:
         import ray
     except ImportError:
         raise UsageError("--ray needs the ray extra: pip install '.[ray]'") from None
-    if address == "local":
-        raise UsageError("--ray takes the address of a running cluster. For this machine alone, give --workers")
     try:
+        _knock(address)
         ray.init(address, logging_level="error", log_to_driver=False)
-    except (ConnectionError, ValueError) as error:
+    except (OSError, ValueError) as error:
         raise UsageError(f"--ray {address}: no cluster answers there: {str(error).splitlines()[0]}") from None
     try:
-        # An actor without a CPU would wait for ever with a task in hand.
-        cpus = int(ray.cluster_resources().get("CPU", 0))
-        if cpus < (count or 1):
-            raise UsageError(f"The cluster has {cpus} CPUs, and each worker needs one")
-        yield [RayWorker(ray) for _ in range(count or cpus)]
+        if not (count := count or int(ray.cluster_resources().get("CPU", 0))):
+            raise UsageError("The cluster has no CPUs yet: give --workers, and they will wait for theirs")
+        yield [RayWorker(ray) for _ in range(count)]
     finally:
         ray.shutdown()
+
+
+def _knock(address: str) -> None:
+    """Ray itself would try a wrong address for minutes, and for "local" it would start a cluster."""
+    if address != "auto":
+        host, port = parse_host(address)
+        if port is None:
+            raise ValueError("give HOST:PORT or auto. For this machine alone, --workers is enough")
+        socket.create_connection((host, port), timeout=10).close()

@@ -40,10 +40,13 @@ class Job(BaseModel):
 
 
 class WorkerLost(Exception):
-    """It died with a job in hand. Its next job starts a new one."""
+    """It died or hung with a job in hand. It is started anew for the next."""
 
 
 class Worker(Protocol):
+    async def ready(self) -> None:
+        """Returns once it could take a job. Until then it is given none."""
+
     async def do(self, job: Job) -> Outcome: ...
 
     async def close(self) -> None: ...

@@ -12,6 +12,7 @@ from ..outcomes import Outcome
 from .jobs import Job, WorkerLost
 
 STOP_SECONDS = 30
+GRACE_SECONDS = 1800  # beyond the run's own limit, to install a site and to score
 LONGEST_LINE = 50_000_000
 
 
@@ -19,6 +20,9 @@ class ProcessWorker:
     def __init__(self, variables: Mapping[str, str] | None = None) -> None:
         self._variables = dict(variables or {})
         self._process: Process | None = None
+
+    async def ready(self) -> None:
+        """The process starts with the first job, since there may be none."""
 
     async def do(self, job: Job) -> Outcome:
         if self._process is None or self._process.returncode is not None:
@@ -35,7 +39,11 @@ class ProcessWorker:
         process = self._process
         assert process.stdin and process.stdout
         process.stdin.write(job.model_dump_json().encode() + b"\n")
-        line = await process.stdout.readline()
+        try:
+            line = await asyncio.wait_for(process.stdout.readline(), job.settings["timeout"] + GRACE_SECONDS)
+        except TimeoutError:
+            await self.close()
+            raise WorkerLost("it stopped answering") from None
         if not line.endswith(b"\n"):
             await self.close()
             raise WorkerLost(f"it ended with code {process.returncode}")
@@ -52,5 +60,5 @@ class ProcessWorker:
                 await asyncio.wait_for(process.wait(), STOP_SECONDS)
         finally:
             with suppress(ProcessLookupError, PermissionError):
-                os.killpg(process.pid, signal.SIGKILL) if hasattr(os, "killpg") else process.kill()
+                os.killpg(process.pid, signal.SIGKILL)
         await process.wait()

@@ -1,9 +1,11 @@
 """Hands jobs to workers, so that a task which may write has its sites to itself."""
 
 import asyncio
+from collections import Counter
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 
-from ..folder import EvalFolder
+from ..folder import EvalFolder, Key
 from ..outcomes import Outcome
 from .jobs import Job, Worker, WorkerLost
 
@@ -26,42 +28,56 @@ def next_job(waiting: Sequence[Job], running: Sequence[Job]) -> int | None:
 async def run_jobs(
     jobs: Sequence[Job], workers: Sequence[Worker], folder: EvalFolder, on_outcome: Callable[[Outcome], object]
 ) -> None:
-    waiting, running, changed = list(jobs), list[Job](), asyncio.Condition()
-
-    async def take() -> Job | None:
-        async with changed:
-            while waiting:
-                if (index := next_job(waiting, running)) is not None:
-                    running.append(waiting.pop(index))
-                    return running[-1]
-                await changed.wait()
-        return None
-
-    async def keep_busy(worker: Worker) -> None:
-        while job := await take():
-            folder.note_start(job.key)
-            outcome = await _see_through(job, worker)
-            folder.record(outcome)
-            on_outcome(outcome)
-            async with changed:
-                running.remove(job)
-                changed.notify_all()
-
-    tasks = [asyncio.create_task(keep_busy(worker)) for worker in workers]
+    board = _Board(list(jobs), folder, on_outcome)
+    tasks = [asyncio.create_task(board.keep_busy(worker)) for worker in workers]
     try:
-        await asyncio.gather(*tasks)
+        # A worker returns only once every job has ended. Another may be waiting for a machine that never comes.
+        done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+        for task in done:
+            task.result()
     finally:
         for task in tasks:
             task.cancel()
         await asyncio.wait(tasks)
 
 
-async def _see_through(job: Job, worker: Worker) -> Outcome:
-    """The job keeps its sites while its worker is replaced."""
-    why = ""
-    for _ in range(MOST_LOSSES):
+@dataclass
+class _Board:
+    waiting: list[Job]
+    folder: EvalFolder
+    on_outcome: Callable[[Outcome], object]
+    running: list[Job] = field(default_factory=list)
+    losses: Counter[Key] = field(default_factory=Counter)
+    changed: asyncio.Condition = field(default_factory=asyncio.Condition)
+
+    async def keep_busy(self, worker: Worker) -> None:
+        while self.waiting or self.running:
+            await worker.ready()
+            if job := await self._take():
+                await self._run(job, worker)
+                self.running.remove(job)
+                async with self.changed:
+                    self.changed.notify_all()
+
+    async def _take(self) -> Job | None:
+        async with self.changed:
+            while self.waiting or self.running:
+                if (index := next_job(self.waiting, self.running)) is not None:
+                    self.running.append(self.waiting.pop(index))
+                    return self.running[-1]
+                await self.changed.wait()
+        return None
+
+    async def _run(self, job: Job, worker: Worker) -> None:
+        self.folder.note_start(job.key)
         try:
-            return await worker.do(job)
+            outcome = await worker.do(job)
         except WorkerLost as lost:
-            job, why = job.model_copy(update={"begun": True}), str(lost)
-    return job.outcome(status="lost", why=f"Its worker died {MOST_LOSSES} times: {why}")
+            self.losses[job.key] += 1
+            if self.losses[job.key] < MOST_LOSSES:
+                # At the head of the line, it still has its sites to itself.
+                self.waiting.insert(0, job.model_copy(update={"begun": True}))
+                return
+            outcome = job.outcome(status="lost", why=f"Its worker was lost {MOST_LOSSES} times: {lost}")
+        self.folder.record(outcome)
+        self.on_outcome(outcome)

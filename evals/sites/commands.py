@@ -6,8 +6,10 @@ import subprocess
 from pathlib import Path
 from typing import Any
 
+from ...core.errors import WebUncertaintyError
 
-class SiteError(RuntimeError):
+
+class SiteError(WebUncertaintyError, RuntimeError):
     """A site could not be installed, seeded or started."""
 
 
