@@ -44,7 +44,7 @@ async def commit(state: State, run: Run) -> Changes:
         # The approval of a flagged action covers the first confirmation that it raises, if the dream passes that too.
         trial.approved = action.irreversible and not hold.dialog and not trial.committed
         return await held(state, run, outcome)
-    outcome.said += [f"Write: {write}"]
+    outcome.said += [f"Its write{str(write).removeprefix(write.action)}"]
     failure = f"The server answered HTTP {write.status}" if write.outcome == "failed" else ""
     return await evaluated(state, run, outcome, failure)
 

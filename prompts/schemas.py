@@ -114,9 +114,8 @@ class Summary(BaseModel):
     summary: Annotated[Text, Field(min_length=1)]
 
 
+# An evaluation, an analysis, a plan and candidates in one. A docstring would be sent with the schema.
 class Turn(BaseModel):
-    """An evaluation, an analysis, a plan and candidates in one."""
-
     reason: Text = ""
     score: Score | None = None
     subgoal_done: bool = False
@@ -132,8 +131,7 @@ class Turn(BaseModel):
     confidence: Probability = 0
 
 
+# A prediction and its evaluation in one.
 class Foresight(Prediction):
-    """A prediction and its evaluation in one."""
-
     reason: Text = ""
     score: Score

@@ -4,6 +4,7 @@ import asyncio
 import inspect
 import json
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, get_args, get_type_hints
 
@@ -46,10 +47,10 @@ class OwnOp:
                 return dict(self.arguments())
             if len(names) > 1:
                 return dict(self.arguments.model_validate_json(value))
-            try:
-                return dict(self.arguments(**{names[0]: value}))
-            except ValidationError:
-                return dict(self.arguments.model_validate_json(f'{{"{names[0]}": {value}}}'))
+            with suppress(ValueError):
+                if value.lstrip().startswith(("[", "{")):
+                    return dict(self.arguments(**{names[0]: json.loads(value)}))
+            return dict(self.arguments(**{names[0]: value}))
         except ValidationError as errors:
             problems = (f"{'.'.join(map(str, each['loc']))} {each['msg']}" for each in errors.errors())
             raise StepError(f"its value does not fit: {'; '.join(problems)}") from None

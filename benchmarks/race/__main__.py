@@ -1,0 +1,94 @@
+"""This agent in both profiles, browser-use in both modes and bare Playwright, on the same tasks with the same actions.
+
+The model is scripted and instant, so this measures cost and speed and says nothing of success. The contestants take
+turns on each task. Needs `pip install "tokenizers>=1"`; browser-use installs into an environment of its own.
+"""
+
+import argparse
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections import Counter, defaultdict
+from itertools import groupby
+from pathlib import Path
+
+from endpoint import Endpoint, Ledger
+from ours import Ours
+from tables import print_tables
+from tasks import load
+from theirs import Theirs
+
+from webuncertainty.evals import sites
+from webuncertainty.evals.sites.cache import python_environment
+from webuncertainty.tools.browser.launch import find_browser
+
+HERE = Path(__file__).parent
+CONTESTANTS = ("fast", "paper", "default", "flash", "playwright")
+TOKENIZER = "HuggingFaceTB/SmolLM2-135M-Instruct"
+QUIET = {
+    "ANONYMIZED_TELEMETRY": "false",
+    "BROWSER_USE_CLOUD_SYNC": "false",
+    "BROWSER_USE_VERSION_CHECK": "false",
+    "BROWSER_USE_DISABLE_EXTENSIONS": "1",
+}
+
+
+def entry(contestant, task, url, endpoint, mistakes):
+    """The command that runs a contestant, and its scripted model."""
+    browser = find_browser(None, "")
+    if contestant in ("fast", "paper"):
+        flags = ["--url", url, "--model", "scripted", "--base-url", endpoint, "--profile", contestant]
+        return [sys.executable, "-m", "webuncertainty", "run", task.words, *flags], Ours(task, mistakes)
+    if contestant == "playwright":
+        steps = json.dumps([[step.op, step.css, step.value] for turn in task.turns for step in turn.steps])
+        return [sys.executable, HERE / "run_playwright.py", url, browser, steps], None
+    python = python_environment("browser-use", "browser-use==0.13.14") / "bin/python"
+    command = [python, HERE / "run_browser_use.py", task.words, url, endpoint, browser, contestant]
+    return command, Theirs(task, mistakes, contestant == "flash")
+
+
+def run(contestant, task, site, endpoint, tokenizer, mistakes):
+    site.reset()
+    assert not task.is_done(site), f"{task.name} is done before it has begun"
+    command, policy = entry(contestant, task, task.url(site), endpoint.url, mistakes)
+    endpoint.ledger = ledger = Ledger(policy)
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as home:
+        pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+        began = time.monotonic()
+        process = subprocess.Popen(command, cwd=home, env={"PATH": os.environ["PATH"], "HOME": home, **QUIET}, **pipes)
+        ledger.pid = process.pid
+        output, _ = process.communicate()
+        seconds = time.monotonic() - began - ledger.serving
+    if not (done := task.is_done(site)):
+        print(f"{contestant} failed {task.name}:\n{ledger.problem or output.decode()[-2000:]}", file=sys.stderr)
+    sent, repeated, received = ledger.tokens(tokenizer)
+    figures = {"calls": len(ledger.prompts), "input": sent, "repeated": repeated, "output": received}
+    figures |= {"seconds": seconds, "startup": (ledger.first_call or began) - began, "memory": ledger.peak_memory}
+    return {"tasks": 1, "done": done, "actions": task.actions} | figures
+
+
+def main(arguments):
+    from tokenizers import Tokenizer
+
+    tokenizer, endpoint, totals = Tokenizer.from_pretrained(TOKENIZER).compile(), Endpoint(), defaultdict(Counter)
+    tasks = [task for task in load() if not arguments.tasks or task.name in arguments.tasks]
+    tasks = [task for task in tasks if not arguments.mistakes or any(turn.wrong for turn in task.turns)]
+    for kind, on_site in groupby(tasks, lambda task: task.site):
+        with getattr(sites, kind)() as site:
+            for task in on_site:
+                for contestant in arguments.contestants:
+                    figures = run(contestant, task, site, endpoint, tokenizer, arguments.mistakes)
+                    print(task.name, contestant, {name: round(value, 1) for name, value in figures.items()}, flush=True)
+                    totals[contestant].update(figures)
+    print_tables(totals)
+    return 0 if all(total["done"] == total["tasks"] for total in totals.values()) else 1
+
+
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("--tasks", nargs="+", help="by name; all by default")
+parser.add_argument("--contestants", nargs="+", choices=CONTESTANTS, default=CONTESTANTS)
+parser.add_argument("--mistakes", action="store_true", help="the first choice is wrong on one step in five")
+sys.exit(main(parser.parse_args()))

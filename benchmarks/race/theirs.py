@@ -1,0 +1,75 @@
+"""The scripted model for browser-use: the same actions, several to a step, in its reply format.
+
+Its prompt asks for systematic reasoning at each step. The replies here keep that to about 50 words, and write no plan
+or file, which errs in its favour.
+"""
+
+import re
+
+ELEMENT = re.compile(r"\[(\d+)\]<(\w+)(.*?)(?=\[\d+\]<|\Z)", re.DOTALL)
+TAGS = {"link": ("a",), "button": ("button", "input"), "clickable": ("li", "div", "a")}
+
+
+class Theirs:
+    def __init__(self, task, mistakes, flash):
+        self.task, self.flash, self.saw = task, flash, "The start page is open."
+        self.script = []
+        for turn in task.turns:
+            if mistakes and turn.wrong:
+                self.script += [(turn, [turn.wrong])] + [(turn, "back")] * bool(task.decoy)
+            self.script.append((turn, turn.steps))
+
+    def __call__(self, _, prompt):
+        if "<browser_state>" not in prompt:
+            reasoning = f"The agent was asked: {self.task.words} Its steps did so. {self.saw}"
+            unmet = {"failure_reason": "", "impossible_task": False, "reached_captcha": False}
+            return {"reasoning": reasoning, "verdict": True} | unmet
+        page = prompt.rpartition("<browser_state>")[2].partition("</browser_state>")[0]
+        if not self.script:
+            return self.reply("Report that the task is done", [{"done": {"text": self.saw, "success": True}}])
+        turn, steps = self.script[0]
+        try:
+            actions = [{"go_back": {}}] if steps == "back" else [action(step, page) for step in steps]
+        except LookupError:
+            if "pages below" not in page or " 0.0 pages below" in page:
+                raise
+            return self.reply(f"Scroll down in order to {turn.goal}", [{"scroll": {"down": True, "pages": 1}}])
+        reply, self.saw = self.reply(turn.goal, actions), turn.saw
+        self.script.pop(0)
+        return reply
+
+    def reply(self, goal, actions):
+        memory = {"memory": f"{self.saw} Next: {goal}.", "action": actions}
+        thinking = (
+            f"{self.saw} The request is not complete until that has been checked, and the elements that I need are in "
+            f"the browser state with their indexes, so the next step is this: {goal}."
+        )
+        reasoning = {
+            "thinking": thinking,
+            "evaluation_previous_goal": f"{self.saw} Verdict: Success",
+            "next_goal": goal,
+        }
+        return memory if self.flash else reasoning | memory
+
+
+def action(step, page):
+    index = element(step, page)
+    if step.op == "click":
+        return {"click": {"index": index}}
+    return {"input" if step.op == "type" else "select_dropdown": {"index": index, "text": step.value}}
+
+
+def element(step, page):
+    """By the id or name that its line shows, else by the text under it."""
+    elements = ELEMENT.findall(page)
+    tags = TAGS.get(step.role, ("input", "textarea", "select"))
+    named = re.fullmatch(r"#([\w-]+)|\[name=(\w+)\]", step.css)
+    patterns = [rf"\b(?:id|name)={re.escape(named[1] or named[2])}\s"] if named else []
+    words = r"\s+".join(map(re.escape, step.name.split()))
+    patterns += [rf">\s*{words}\s*(?:\n|$)", rf"={words}\s+(?:[\w-]+=|/>)"]
+    for pattern in patterns:
+        if found := [id for id, tag, rest in elements if tag in tags and re.search(pattern, rest)]:
+            return int(found[0])
+    if "textarea" in step.css and (found := [id for id, tag, _ in elements if tag == "textarea"]):
+        return int(found[0])
+    raise LookupError(f"no {step.label} in:\n{page}")
