@@ -95,6 +95,9 @@ def finish(work: "Coroutine[Any, Any, Result]", arguments: argparse.Namespace) -
         assert task is not None
         with suppress(NotImplementedError):  # Windows has no such handlers.
             asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, task.cancel)
+            # A closed terminal must abort what is held, since an attached browser would send it.
+            if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
+                asyncio.get_running_loop().add_signal_handler(signal.SIGHUP, task.cancel)
         return await work
 
     return show(asyncio.run(stoppable()), arguments.json)

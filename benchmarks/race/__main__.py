@@ -1,7 +1,7 @@
 """This agent in both profiles, browser-use in both modes and bare Playwright, on the same tasks with the same actions.
 
 The model is scripted and instant, so this measures cost and speed and says nothing of success. The contestants take
-turns on each task. Needs `pip install "tokenizers>=1"`; browser-use installs into an environment of its own.
+turns on each task. browser-use installs into an environment of its own at first use.
 """
 
 import argparse
@@ -73,7 +73,7 @@ def run(contestant, task, site, endpoint, tokenizer, mistakes):
 def main(arguments):
     from tokenizers import Tokenizer
 
-    tokenizer, endpoint, totals = Tokenizer.from_pretrained(TOKENIZER).compile(), Endpoint(), defaultdict(Counter)
+    tokenizer, endpoint, totals = Tokenizer.from_pretrained(TOKENIZER), Endpoint(), defaultdict(Counter)
     tasks = [task for task in load() if not arguments.tasks or task.name in arguments.tasks]
     tasks = [task for task in tasks if not arguments.mistakes or any(turn.wrong for turn in task.turns)]
     for kind, on_site in groupby(tasks, lambda task: task.site):

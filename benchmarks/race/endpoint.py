@@ -6,7 +6,6 @@ import time
 from contextlib import suppress
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from os.path import commonprefix
 
 import psutil
 
@@ -37,10 +36,14 @@ class Ledger:
         """Input, the part of it that repeats the start of an earlier prompt, and output."""
         prompts = [tokenizer.encode(text).ids for text in self.prompts]
         repeated = sum(
-            max((len(commonprefix([ids, earlier])) for earlier in prompts[:index]), default=0)
-            for index, ids in enumerate(prompts)
+            max((_shared(ids, earlier) for earlier in prompts[:index]), default=0) for index, ids in enumerate(prompts)
         )
         return sum(map(len, prompts)), repeated, sum(len(tokenizer.encode(text).ids) for text in self.replies)
+
+
+def _shared(one, other):
+    pairs = enumerate(zip(one, other, strict=False))
+    return next((index for index, (a, b) in pairs if a != b), min(len(one), len(other)))
 
 
 def memory(pid):

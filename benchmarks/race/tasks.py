@@ -62,6 +62,7 @@ def load():
         turns = [table["shared"][turn] if isinstance(turn, str) else turn for turn in task["turns"]]
         turns = [Turn(**turn | {"steps": [Step(*step) for step in turn["steps"]]}) for turn in turns]
         tasks.append(Task(**task | {"turns": turns}))
-    for task, turn in [(task, turn) for task in tasks for turn in task.turns][1::WRONG_EVERY]:
+    every = [(task, turn) for task in tasks for turn in task.turns]
+    for task, turn in every[1::WRONG_EVERY]:
         turn.wrong = task.mistake(turn)
     return tasks
