@@ -10,6 +10,7 @@ import sys
 import tempfile
 import threading
 from contextlib import closing
+from itertools import pairwise
 from pathlib import Path
 from statistics import fmean, median
 
@@ -53,7 +54,7 @@ async def one_long_run(llm, url, settings, actions):
         sizes = [size for (size,) in database.execute("select length(checkpoint) from checkpoints order by rowid")]
     series = {
         "prompt characters": (fmean, [len(call.system + call.user) for call in llm.asked("Turn")]),
-        "ms a step": (median, [1000 * (end - start) for start, end in zip(ends, ends[1:], strict=False)]),
+        "ms a step": (median, [1000 * (end - start) for start, end in pairwise(ends)]),
         "bytes a checkpoint": (fmean, sizes),
     }
     print(f"| over {actions} actions, by quarter | 1 | 2 | 3 | 4 | 4 ÷ 2 |\n{'|---' * 6}|")

@@ -2,18 +2,22 @@
 
 import argparse
 import asyncio
+import gc
 import signal
 from collections.abc import Coroutine
 from contextlib import suppress
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ..core.errors import UsageError
 from ..core.options import BudgetOptions, ModelOptions
+from ..core.start import checked_task, checked_url
 from . import flags
 
 if TYPE_CHECKING:
     from ..core.result import Result
+    from ..core.settings import Settings
 
 
 def declare_run(parser: argparse.ArgumentParser) -> None:
@@ -53,9 +57,31 @@ def run(arguments: argparse.Namespace) -> int:
     from ..core.settings import make_settings
 
     settings = make_settings(**flags.from_everywhere(arguments))
-    from ..graph.runner import start
+    checked_task(arguments.task)
+    checked_url(arguments.url, settings.allow)
+    return finish(_start(arguments, settings), arguments)
 
-    return finish(start(arguments.task, arguments.url, settings, caller_for(arguments)), arguments)
+
+async def _start(arguments: argparse.Namespace, settings: "Settings") -> "Result":
+    """Importing LangGraph takes about as long as starting a browser, so the two are done side by side."""
+    from ..tools.browser.launch import launching
+    from ..tools.browser.storage import load_session
+
+    async with launching(settings, settings.session and load_session(settings.session)) as ready:
+        runner = await asyncio.to_thread(_import_runner)
+        caller = caller_for(arguments)
+        caller.ready = ready
+        return await runner.start(arguments.task, arguments.url, settings, caller)
+
+
+def _import_runner() -> Any:
+    # What the imports make lives as long as the process, so collecting among it is wasted time.
+    gc.disable()
+    try:
+        return import_module("..graph.runner", __package__)
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def resume(arguments: argparse.Namespace) -> int:

@@ -2,7 +2,7 @@
 
 import asyncio
 import os
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Awaitable, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
 from functools import partial
@@ -25,6 +25,7 @@ from ..nodes.background import BackgroundJudge
 from ..nodes.conclude import save_result
 from ..nodes.context import Run
 from ..tools import scripts
+from ..tools.browser.launch import Launched
 from ..tools.browser.session import Browser, open_browser
 from ..tools.browser.storage import load_session
 from ..tools.clock import Clock
@@ -112,6 +113,7 @@ async def open_run(
     can_interrupt: bool = True,
     ops: Sequence[OwnOp] = (),
     shape: type[BaseModel] | None = None,
+    ready: Awaitable[Launched] | None = None,
 ) -> AsyncIterator[Run]:
     settings, secrets, journal = books.settings, books.secrets, books.journal
     schema = settings.result_schema
@@ -120,7 +122,7 @@ async def open_run(
     def note(kind: str, request: Any, why: str) -> None:
         journal.note(kind, Shown.of(request, secrets), secrets.scrub(why))
 
-    async with open_browser(settings, secrets, books.folder.path, note, page) as browser:
+    async with open_browser(settings, secrets, books.folder.path, note, page, ready) as browser:
         run = Run(
             settings, secrets, browser, books.models, books.meter, journal, books.record, books.clock, can_interrupt
         )

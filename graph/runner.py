@@ -23,6 +23,7 @@ from ..core.settings import Settings, make_settings
 from ..core.trail import Script, substitute
 from ..nodes.context import Run
 from ..tools import terminal
+from ..tools.browser.launch import Launched
 from ..tools.own_ops import OwnOp, checked_ops
 from ..tools.run_folder import RunFolder
 from ..tools.scripts import script_of
@@ -44,6 +45,7 @@ class Caller:
     absorbs_cancel: bool = False  # Ctrl-C gives an interrupted result and not an exception
     ops: Sequence[OwnOp] = ()
     shape: type[BaseModel] | None = None
+    ready: Awaitable[Launched] | None = None  # a browser that is already on its way
     checkpointer: BaseCheckpointSaver | None = None  # in place of the SQLite file in the run's folder
 
     def __post_init__(self) -> None:
@@ -129,8 +131,9 @@ class _Driving:
             return await self._waiting(pending)
         begun = bool(snapshot.values or snapshot.next)
         given: Any = None if begun else {"task": order.task, "url": order.url}
-        async with open_run(self.books, self.caller.page, ops=self.caller.ops, shape=self.caller.shape) as run:
-            if not begun and self.caller.page is not None and self.caller.page.url == order.url:
+        caller = self.caller
+        async with open_run(self.books, caller.page, ops=caller.ops, shape=caller.shape, ready=caller.ready) as run:
+            if not begun and caller.page is not None and caller.page.url == order.url:
                 await run.browser.open("")
             while True:
                 # By its id, so that an answer can never be taken for that to a later interrupt.

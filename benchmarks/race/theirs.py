@@ -66,7 +66,9 @@ def element(step, page):
     named = re.fullmatch(r"#([\w-]+)|\[name=(\w+)\]", step.css)
     patterns = [rf"\b(?:id|name)={re.escape(named[1] or named[2])}\s"] if named else []
     words = r"\s+".join(map(re.escape, step.name.split()))
-    patterns += [rf">\s*{words}\s*(?:\n|$)", rf"={words}\s+(?:[\w-]+=|/>)"]
+    patterns += ["type=password"] if "password" in step.css else []
+    patterns += [rf">\s*{words}\s*(?:\n|$)"] if step.op == "click" else []
+    patterns += [rf"={words}\s+(?:[\w-]+=|/>)"]
     for pattern in patterns:
         if found := [id for id, tag, rest in elements if tag in tags and re.search(pattern, rest)]:
             return int(found[0])

@@ -4,7 +4,7 @@ import asyncio
 import os
 import shutil
 import sys
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -114,3 +114,14 @@ async def _close(launched: Launched) -> None:
             # Pages go first, so that what they send as they unload still meets the gate.
             await launched.context.close()
         await launched.browser.close()
+
+
+@asynccontextmanager
+async def launching(options: Options, state: Any = None) -> AsyncIterator[Awaitable[Launched]]:
+    """Launches while the block gets on with other work. A failure is raised to whoever awaits the browser."""
+    async with AsyncExitStack() as stack:
+        launched = asyncio.ensure_future(stack.enter_async_context(launch(options, state)))
+        try:
+            yield launched
+        finally:
+            await asyncio.gather(launched, return_exceptions=True)

@@ -1,7 +1,7 @@
 """The browser as the graph's nodes use it: look, act, commit, go back."""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, nullcontext, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -22,7 +22,7 @@ from . import har, screenshot
 from .acting import Acting
 from .driver import Driver, OwnOp
 from .gate import Recorded
-from .launch import first_line, launch
+from .launch import Launched, first_line, launch
 from .rewind import Rewinder
 from .storage import SessionFile, load_session
 
@@ -196,12 +196,16 @@ async def open_browser(
     folder: Path,
     record: Callable[[Recorded, Request, str], None] = lambda *_: None,
     page: Page | None = None,
+    ready: Awaitable[Launched] | None = None,
 ) -> AsyncIterator[Browser]:
-    """Downloads and the session go into `folder`, and a session that is already there is taken up again."""
+    """Downloads and the session go into `folder`, and a session that is already there is taken up again.
+
+    `ready` is a browser that the caller has begun to launch with the same options, and will close.
+    """
     saved = folder / "session.json"
     source = saved if await asyncio.to_thread(saved.exists) else options.session
     state = await asyncio.to_thread(load_session, source) if source else None
-    async with launch(options, state, page) as launched:
+    async with nullcontext(await ready) if ready else launch(options, state, page) as launched:
         try:
             cdp = await launched.browser.new_browser_cdp_session()
             driver = Driver(launched, cdp, options, secrets, folder / "downloads", record)
