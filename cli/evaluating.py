@@ -58,7 +58,6 @@ def evaluate(arguments: argparse.Namespace) -> int:
     """0 if every task was scored, passed or not."""
     from ..core.settings import make_settings
     from ..evals.arms import design
-    from .scoreboard import Scoreboard, print_summary
 
     settings = make_settings(**flags.from_everywhere(arguments))
     arms, tasks = design(settings, arguments.arm, arguments.sweep), _tasks(arguments)
@@ -68,6 +67,7 @@ def evaluate(arguments: argparse.Namespace) -> int:
     from ..evals.folder import EvalFolder
     from ..evals.output import experiments
     from ..evals.output.files import write_outputs
+    from .scoreboard import Scoreboard, print_summary
 
     if arguments.langsmith:
         experiments.check_langsmith()

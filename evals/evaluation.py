@@ -18,13 +18,13 @@ from ..tools.model.client import Models
 from ..tools.model.meter import Meter
 from .arms import Design
 from .folder import EvalFolder
+from .formats.webarena import unplaced
 from .outcomes import Outcome
 from .running.checkpoints import set_up_tables
 from .running.cluster import ray_workers
 from .running.jobs import Job, Worker
 from .running.process import ProcessWorker
 from .running.schedule import run_jobs
-from .suites import check_ready
 from .tasks import Task
 
 
@@ -93,6 +93,17 @@ def _check(tasks: Sequence[Task], design: Design, setup: Setup) -> None:
         if not setup.ray:  # A cluster's nodes have their own keys and secrets.
             Models(settings, Meter(settings))
             Secrets.from_environment(settings.secret, "http://localhost", os.environ)
+
+
+def check_ready(tasks: Sequence[Task]) -> None:
+    """That the addresses and logins which the tasks need have been given."""
+    if missing := sorted({site for task in tasks for site in unplaced(task)}):
+        flags = " ".join(f"--site {site}=URL" for site in missing)
+        raise UsageError(f"These tasks need sites that you host: give {flags}, or choose other tasks with --only")
+    for path in sorted({path for task in tasks for path in task.sessions}):
+        if not path.exists():
+            raise UsageError(f"The login {path} is missing: make it with `webuncertainty login URL --save {path}`")
+        load_session(path)
 
 
 @asynccontextmanager

@@ -5,10 +5,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from ..core.errors import UsageError
-from ..tools.browser.storage import load_session
 from .formats import Sources, load_tasks
-from .formats.webarena import unplaced
-from .scoring import verified
 from .sites import MiniWoB
 from .sites.cache import python_environment
 from .tasks import Checks, Task
@@ -27,6 +24,8 @@ def _webarena(sources: Sources) -> list[Task]:
 
 
 def _webarena_verified(sources: Sources) -> list[Task]:
+    from .scoring import verified  # It brings the model client, which takes seconds to import.
+
     dataset = "lib/*/site-packages/webarena_verified/assets/dataset/webarena-verified.json"
     return load_tasks(next(verified.environment().glob(dataset)), sources)
 
@@ -54,7 +53,9 @@ SUITES: dict[str, Callable[[Sources], list[Task]]] = {
 def load_suite(name: str, sources: Sources | None = None, only: Sequence[str] = ()) -> list[Task]:
     """`name` is a suite's or a file's. `only` holds globs of task ids and sites."""
     if name.lower() not in SUITES and not Path(name).exists():
-        hint = "give the path of its task file" if name.lower() == "webvoyager" else f"the suites are {', '.join(SUITES)}"
+        hint = (
+            "give the path of its task file" if name.lower() == "webvoyager" else f"the suites are {', '.join(SUITES)}"
+        )
         raise UsageError(f"{name} is neither a file nor a suite: {hint}")
     sources = sources or Sources()
     tasks = SUITES[name.lower()](sources) if name.lower() in SUITES else load_tasks(Path(name), sources)
@@ -66,14 +67,3 @@ def load_suite(name: str, sources: Sources | None = None, only: Sequence[str] = 
 
 def _is_named(task: Task, glob: str) -> bool:
     return any(fnmatchcase(name.lower(), glob.lower()) for name in (task.id, task.site))
-
-
-def check_ready(tasks: Sequence[Task]) -> None:
-    """That the addresses and logins which the tasks need have been given."""
-    if missing := sorted({site for task in tasks for site in unplaced(task)}):
-        flags = " ".join(f"--site {site}=URL" for site in missing)
-        raise UsageError(f"These tasks need sites that you host: give {flags}, or choose other tasks with --only")
-    for path in sorted({path for task in tasks for path in task.sessions}):
-        if not path.exists():
-            raise UsageError(f"The login {path} is missing: make it with `webuncertainty login URL --save {path}`")
-        load_session(path)

@@ -8,7 +8,8 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
-from support.scripted import click, do, done, go_on, impossible, score
+from support.scripted import click, do, done, fill, go_on, impossible, score
+from support.site import redirect
 
 from webuncertainty.evals.formats import Sources
 from webuncertainty.evals.formats.webarena import SITES, filled, unplaced
@@ -92,29 +93,25 @@ def response(kind, *items, status="SUCCESS"):
 
 
 def test_webarena_verifieds_own_scorer_takes_our_two_files(evaluation):
+    """A small site stands in for WebArena's, with the paths and fields that six of its tasks expect."""
     site, llm, folder = evaluation.site, evaluation.llm, evaluation.agent.folder
-    site["/"] = '<a href="/dashboard/todos">To-Do List</a> <a href="/explore">Explore</a>'
-    site["/dashboard/todos"] = site["/explore"] = "A list"
-    for name in ("gitlab", "shopping", "shopping_admin"):
+    edit = "/user/MarvelsGrantMan136/edit_biography"
+    form = f'<form method="post" action="{edit}"><input name="user_biography[biography]" aria-label="Bio">'
+    site["/"] = f'<a href="/dashboard/todos">To-Do List</a> {form}<button>Save</button></form>'
+    site["/dashboard/todos"], site[edit] = "A list", lambda _: redirect("/", 302)
+    flags = ["--only", "0,1,22,44,399,400", "--auth", folder]
+    for name in ("gitlab", "reddit", "shopping", "shopping_admin"):
         (folder / f"{name}_state.json").write_text('{"cookies": []}')
+        flags += ["--site", f"{name}={site.url}"]
     llm.add(done("Quest Lumaflex™ Band"), response("RETRIEVE", '"Quest Lumaflex™ Band"'))
     llm.add(done("Acme"), response("RETRIEVE", '"Acme"'))
     llm.add(impossible("Nobody says so"), response("RETRIEVE", status="NOT_FOUND_ERROR"))
     llm.add(go_on(), do(click("To-Do List")), done(), response("NAVIGATE"))
-    llm.add(go_on(), do(click("Explore")), done(), response("NAVIGATE"))
-    sites = [each for name in ("gitlab", "shopping", "shopping_admin") for each in ("--site", f"{name}={site.url}")]
-    for path in re.findall(
-        r"//[^/]+(/.+)", " \n".join(t.url for t in load_suite("webarena-verified", Sources(ADDRESSES), ["22,45"]))
-    ):
-        site[path.strip()] = site.routes["/"]
-    results = run(evaluation, "webarena-verified", "--only", "0,1,22,44,45", "--auth", folder, *sites)
-    assert {id: each["passed"] for id, each in results.items()} == {
-        "0": True,
-        "1": False,
-        "22": True,
-        "44": True,
-        "45": False,
-    }
+    for _ in ("the right text for task 399", "the wrong one for 400"):
+        llm.add(go_on(), do(fill("Bio", "I am a robot"), click("Save")), done(), response("MUTATE"))
+    results = run(evaluation, "webarena-verified", *flags)
+    assert [id for id, each in results.items() if each["passed"]] == ["0", "22", "44", "399"], results
+    assert [id for id, each in results.items() if each["passed"] is False] == ["1", "400"]
 
 
 def test_a_miniwob_episodes_first_reward_is_final(evaluation):

@@ -4,8 +4,9 @@ import pytest
 
 from webuncertainty import UsageError
 from webuncertainty.cli import main
+from webuncertainty.evals.evaluation import check_ready
 from webuncertainty.evals.formats import Sources, load_tasks
-from webuncertainty.evals.suites import check_ready, load_suite
+from webuncertainty.evals.suites import load_suite
 
 ROWS = [
     {"task": "Find the price, in euros", "url": "https://shop.test/a", "answer": "12"},
