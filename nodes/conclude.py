@@ -22,6 +22,9 @@ LASTING = {"task", "url", "subgoals", "refusals", "warned", "sent", "answers", "
 
 async def conclude(state: State, run: Run) -> Changes:
     await run.drop("the run ended")
+    if run.browser.place is None and state.place and state.ending and state.ending.status in ANSWERED:
+        with suppress(Lost):  # After a resume the browser is new.
+            await run.reach(state.place, state)
     place = run.browser.place or state.place
     latest = Attempt(ending=await _checked(state, run), place=place)
     made = [*state.attempts, latest]

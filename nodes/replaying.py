@@ -28,6 +28,8 @@ async def next_move(state: State, run: Run) -> Ahead | None:
     if script is None or state.handed_over or place is None:
         return None
     run.record.saw(page.url, render(page, run.settings.page_tokens))
+    if len(run.journal.writes) != sum(bool(each.footprint.write) for each in script.moves[: state.moves]):
+        return hand_over(state, run, "a write was sent whose outcome was not checked")
     if move is None:
         if script.reads or not script.complete:
             return hand_over(state, run, "the answer is read afresh" if script.complete else "the path ends here")

@@ -2,6 +2,8 @@
 
 import json
 import random
+import sqlite3
+from contextlib import closing
 
 import pytest
 from support.scripted import click, do, done, fill, foresee, last_turn, option, score, subgoal, turn, write
@@ -77,6 +79,22 @@ async def test_a_write_with_another_outcome_is_not_reported_as_done(agent, llm, 
     shop.reply = "Sold out"
     llm.add(turn(score=7, status="impossible", answer="Sold out", confidence=0.9))
     assert ((await replay(agent)).status, len(shop.writes)) == ("impossible", 1)
+
+
+def test_a_replay_that_is_killed_after_its_write_does_not_send_it_again(agent, llm, shop, recorded):
+    """The journal has the reply, and the checkpoint that knows of it was never saved."""
+    again = agent.folder / "again"
+    assert agent.cli("replay", recorded, "--out", again).returncode == 0
+    with closing(sqlite3.connect(again / "checkpoints.sqlite")) as database, database:
+        (cut,) = database.execute("select max(checkpoint_id) from writes where channel = 'branch:to:commit'").fetchone()
+        (cut,) = database.execute(
+            "select min(checkpoint_id) from checkpoints where checkpoint_id > ?", [cut]
+        ).fetchone()
+        database.execute("delete from checkpoints where checkpoint_id > ?", [cut])
+        database.execute("delete from writes where checkpoint_id >= ? or checkpoint_ns = ''", [cut])
+    llm.add(done())
+    assert (agent.cli("resume", again).returncode, len(shop.writes)) == (0, 1)
+    assert "not sent again" in llm.calls[0].user
 
 
 async def test_an_answer_is_read_again_from_each_page_that_held_a_part_of_it(agent, llm, site):

@@ -160,6 +160,15 @@ async def test_a_rerun_from_an_earlier_checkpoint_asks_before_it_sends_again(age
     assert len(order_form.writes) == 2
 
 
+async def test_a_follow_up_inside_a_parent(agent, llm, maze):
+    graph = StateGraph(Errand)
+    graph.add_node("web", build_graph(agent.settings(), checkpointer=True))
+    parent = graph.add_edge(START, "web").compile(InMemorySaver())
+    llm.add(subgoal("Enter a"), do(click("a")), score(9, done=True), done(), done())
+    await parent.ainvoke(errand(maze), THREAD)
+    assert (await parent.ainvoke({"task": "Look", "url": ""}, THREAD))["result"]["url"] == maze.url + "/a"
+
+
 async def test_a_deliberate_second_order_on_the_thread_is_not_a_fork(agent, llm, order_form):
     parent = parent_of(agent, InMemorySaver())
     for _ in range(2):
