@@ -14,4 +14,5 @@ ANSWERS: dict[str, Callable[..., Awaitable[Any]]] = {
     "evaluator": answers.evaluation,
     "world": answers.prediction,
     "dream_evaluator": answers.dream_evaluation,
+    "data": answers.data,
 }

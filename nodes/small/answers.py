@@ -4,11 +4,15 @@ import math
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
+from pydantic import ValidationError
+
 from ...core.actions import Action
 from ...core.options import Role
 from ...core.page import stable_url
+from ...core.result import Ending
+from ...core.shapes import Data
 from ...core.state import State
-from ...core.text import shorten
+from ...core.text import quoted, shorten
 from ...core.tree import Edge
 from ...core.writes import Hold
 from ...prompts.schemas import Analysis, Candidate, Candidates, Evaluation, Plan, Prediction, ProposedStep, Subgoal
@@ -28,6 +32,8 @@ async def analysis(state: State, run: "Run", **_: Any) -> Analysis:
     if move != FINISH:
         sure = await mind.approval(str(move), in_words=True) if _in_words(run) else chance
         return Analysis(status="continue", uncertainty=1 - sure)
+    if not run.journal.writes and (subject := await mind.unseen_subject(page)):
+        return Analysis(status="continue", remaining=f"find {quoted(subject)}")
     answer = await mind.answer(page)
     sure = await mind.approval(str(move), " | ".join(page_texts(page, GLANCE)), _in_words(run))
     confidence = sure if _in_words(run) else sure * chance
@@ -78,11 +84,30 @@ async def prediction(state: State, run: "Run", *, action: str, hold: Hold | None
     return Prediction(changes=confirmed + sent or [f"It does what it says: {action}"])
 
 
-async def dream_evaluation(state: State, run: "Run", *, future: Sequence[tuple[str, str]], **_: Any) -> Evaluation:
+async def dream_evaluation(
+    state: State, run: "Run", *, future: Sequence[tuple[str, str]], hold: Hold | None, **_: Any
+) -> Evaluation:
     """Rivals that have failed count here: a write must not pass because the better one was refused."""
     edge = next(edge for edge in reversed(state.node.edges) if str(edge.action) == future[0][0])
     rivals = [rival for rival in state.node.edges if rival.action.key != edge.action.key]
-    return await _scored(_mind(state, run, "evaluator"), run, edge, rivals, "")
+    mind = _mind(state, run, "evaluator")
+    if (hold or edge.action.irreversible) and (subject := await mind.unseen_subject(run.browser.page)):
+        return Evaluation(score=0, reason=f"The task is about {quoted(subject)}, which nothing here names")
+    return await _scored(mind, run, edge, rivals, "")
+
+
+async def data(state: State, run: "Run", *, ending: Ending, **_: Any) -> Data:
+    """The model is not offered the field for what is missing, since it would fill that too."""
+    reply = run.reply_with_data
+    assert reply is not None
+    fields = {"data": {"anyOf": reply.wire_schema["properties"]["data"]["anyOf"][:1]}}
+    schema = reply.wire_schema | {"properties": fields, "required": ["data"], "additionalProperties": False}
+    try:
+        return reply.model_validate_json(
+            await _mind(state, run, "analyst").shape(run.browser.page, ending.answer, schema)
+        )
+    except ValidationError as error:
+        return reply(missing=f"the model's reply does not fit it ({error.errors()[0]['msg']})")
 
 
 async def _scored(mind: Mind, run: "Run", edge: Edge, rivals: Sequence[Edge], shows: str) -> Evaluation:

@@ -1,7 +1,9 @@
 """The questions that a small model can answer. It needs no graph, so a benchmark can put them on any page."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from ...core.page import Line, Observation
 from ...core.text import as_data, fit, one_line, quoted
@@ -14,6 +16,7 @@ PLAUSIBLE = 0.05
 GLANCE = 80  # tokens of a page that are shown to check a step
 READING = 400  # and to find the answer
 _TYPING = 'type "'
+_FILLERS = ("a", "an", "the", "my", "of", "for", "and")
 _SCORES = [str(score) for score in range(11)]
 
 
@@ -66,12 +69,24 @@ class Mind:
         name = quoted(move.line.text, 80)[1:-1]
         return bool(name) and (await self.model.weigh("lasting", turns("lasting", name), ["change", "view"]))[0] > 0.5
 
+    async def unseen_subject(self, page: Observation) -> str:
+        """What the task is about, if neither the page nor a step so far names it. The model's yes cannot tell."""
+        subject = await self.model.quote("subject", turns("subject", one_line(self.task), '"'), [self.task])
+        shown = [f"{line.text} {line.value or ''}" for line in page.lines]
+        seen = " ".join([page.title, *shown, *self.done]).casefold()
+        stems = [word.removesuffix("s") for word in re.findall(r"\w+", subject.casefold()) if word not in _FILLERS]
+        return "" if all(stem in seen for stem in stems) else subject
+
     async def answer(self, page: Observation) -> str:
         """Words from the page, so it cannot be made up."""
         if not (texts := page_texts(page, READING)):
             return ""
         case = f"Page: {' | '.join(texts)}\nTask: {one_line(self.task)}"
         return await self.model.quote("answer", turns("answer", case, '"'), texts)
+
+    async def shape(self, page: Observation, answer: str, schema: dict[str, Any]) -> str:
+        case = f"Page: {' | '.join(page_texts(page, READING))}\nTask: {one_line(self.task)}\nAnswer: {as_data(answer)}"
+        return await self.model.fill("data", turns("data", case), schema)
 
 
 def page_texts(page: Observation, budget: int, changed_only: bool = False) -> list[str]:

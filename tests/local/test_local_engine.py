@@ -3,6 +3,7 @@
 import asyncio
 import json
 import random
+import re
 from threading import Event
 
 import pytest
@@ -88,7 +89,8 @@ def test_a_shared_start_is_read_once_although_other_prompts_come_between(folder)
 
 
 def test_a_quote_is_whole_words_from_one_passage(folder):
-    passages = ['Order 17 for "Zoë" is paid.', "東京 \\d+ (50%)"]
+    passages = ['Order 17 for "Zoë" is paid to zoe@shop.test with {{PIN}}.', "東京 \\d+ (50%)"]
+    words = "Order 17 for Zoë is paid to zoe@shop.test with d 50"
     model, quotes = LocalChat(model=str(folder), temperature=5), set()
     for _ in range(25):
         reply = model.invoke([("human", "Quote"), ("ai", '"')], grammar=quote_grammar(passages, ["{{PIN}}"]))
@@ -98,7 +100,7 @@ def test_a_quote_is_whole_words_from_one_passage(folder):
     for quote in quotes - {"{{PIN}}"}:
         assert quote == quote.strip() != ""
         assert any(quote in passage for passage in passages)
-        assert quote not in ("rder", "1", "7", "pai")
+        assert set(re.findall(r"[a-zA-Z\d@ë]+(?:\.\w+)?", quote)) <= set(words.split())
 
 
 def test_even_a_random_model_writes_json_that_fits_the_schema(folder):

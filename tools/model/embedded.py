@@ -13,7 +13,7 @@ from ...core.errors import ModelOutage
 from ...core.options import Role
 from ...core.text import one_line, shorten
 from .endpoints import Endpoint
-from .local.grammars import quote_grammar
+from .local.grammars import json_grammar, quote_grammar
 from .messages import Exchange, Prompt, count_tokens
 from .meter import Meter
 
@@ -42,6 +42,10 @@ class Embedded:
         grammar = quote_grammar(map(self.clean, passages), wholes)
         reply = await self._call(name, turns, grammar=grammar, max_tokens=LONGEST_QUOTE, temperature=0)
         return reply.text.removesuffix('"')
+
+    async def fill(self, name: str, turns: Turns, schema: dict[str, Any]) -> str:
+        """JSON that fits the schema, unless it was cut off."""
+        return (await self._call(name, turns, grammar=json_grammar(schema), temperature=0)).text
 
     async def _call(self, name: str, turns: Turns, **how: Any) -> BaseMessage:
         turns, started = [(kind, self.clean(text)) for kind, text in turns], time.monotonic()

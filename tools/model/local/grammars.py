@@ -2,10 +2,11 @@
 
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
-_PIECE = re.compile(r"[A-Za-z\d]+|.", re.DOTALL)
+_LETTER = r"[^\W\u2e80-\U0010ffff]"  # of a script that puts spaces between words
+_PIECE = re.compile(rf"{_LETTER}(?:\S*{_LETTER})?|.", re.DOTALL)  # so an address or a date stays whole
 
 
 def json_grammar(schema: dict[str, Any]) -> str:
@@ -14,9 +15,10 @@ def json_grammar(schema: dict[str, Any]) -> str:
     return f"start: %json {json.dumps(schema | {'x-guidance': layout})}"
 
 
-def quote_grammar(passages: Iterable[str], wholes: Iterable[str] = ()) -> str:
+def quote_grammar(passages: Iterable[str], wholes: Sequence[str] = ()) -> str:
     """A run of whole words from one of the passages, or one of the wholes, and then a closing quotation mark."""
-    parts = [part.strip() for passage in passages for part in passage.split('"') if part.strip()]
+    breaks = re.compile("|".join(map(re.escape, ['"', *wholes])))
+    parts = [part.strip() for passage in passages for part in breaks.split(passage) if part.strip()]
     options = [f"%regex {json.dumps({'substring_chunks': _PIECE.findall(part)})}" for part in dict.fromkeys(parts)]
     options += [json.dumps(whole) for whole in wholes]
     if not options:
