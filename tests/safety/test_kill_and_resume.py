@@ -78,4 +78,4 @@ async def test_a_killed_purchase_is_resumed_and_made_at_most_once(agent, llm, si
     if "sent" not in outcomes:
         assert "outcome is unknown" in result["reason"] and result["confidence"] <= 0.5
     assert shop.orders or not careful
-    assert len(site.requests("/")) == 1, "the session was not kept"
+    assert sum("Cookie" not in seen.headers for seen in site.requests("/")) == 1, "the session was not kept"
