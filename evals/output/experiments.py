@@ -52,7 +52,7 @@ def _row(dataset: str, plan: Plan, outcome: Outcome) -> dict[str, Any]:
         "run_name": outcome.task_id,
         "inputs": outcome.model_dump(include={"task_id", "site", "task"}),
         "actual_outputs": outcome.model_dump(include={"status", "answer", "why"}),
-        "evaluation_scores": [{"key": key, "score": float(score)} for key, score in scores.items() if score is not None],
+        "evaluation_scores": [{"key": key, "score": float(n)} for key, n in scores.items() if n is not None],
         "start_time": _moment(outcome.ended - outcome.seconds),
         "end_time": _moment(outcome.ended),
     }

@@ -43,7 +43,7 @@ def tables(summary: Summary) -> list[Table]:
 
 
 def _percent(rate: Rate | None) -> str:
-    return "" if rate is None else f"{100 * rate.rate:.1f} ({100 * rate.interval[0]:.0f} to {100 * rate.interval[1]:.0f})"
+    return "{:.1f} ({:.0f} to {:.0f})".format(*(100 * each for each in (rate.rate, *rate.interval))) if rate else ""
 
 
 def _success(arm: ArmSummary) -> list[str]:

@@ -4,8 +4,9 @@
 import asyncio
 import os
 import socket
+import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, redirect_stdout, suppress
 from typing import Any
 
 from ...core.errors import UsageError, WebUncertaintyError
@@ -79,7 +80,9 @@ def ray_workers(address: str, count: int | None) -> Iterator[list[Worker]]:
     try:
         if not (count := count or int(ray.cluster_resources().get("CPU", 0))):
             raise UsageError("The cluster has no CPUs yet: give --workers, and they will wait for theirs")
-        yield [RayWorker(ray) for _ in range(count)]
+        # Ray prints the news of a dead node, and standard output may be the summary alone.
+        with redirect_stdout(sys.stderr):
+            yield [RayWorker(ray) for _ in range(count)]
     finally:
         ray.shutdown()
 

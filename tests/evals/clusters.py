@@ -3,18 +3,15 @@
 import os
 import shutil
 import socket
-import subprocess
-import sys
 import tempfile
-import time
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from unittest.mock import patch
 
 import psutil
 
 from webuncertainty.evals.sites.commands import hand_over, run, without_root
 
-RAY = Path(sys.executable).with_name("ray")
 QUIET_RAY = {
     "RAY_USAGE_STATS_ENABLED": "0",
     # Otherwise Ray takes 127.0.0.1 to mean the machine's outward address, which it finds by way of a public one.
@@ -47,10 +44,10 @@ def postgres():
             run(programs / "pg_ctl", "stop", "-D", "data", "-m", "immediate", **options)
 
 
-def family(process):
-    with suppress(psutil.NoSuchProcess):
-        return [psutil.Process(process.pid), *psutil.Process(process.pid).children(recursive=True)]
-    return []
+def family(node):
+    """A node's raylet with its agents and workers, and all that they have started."""
+    raylet = psutil.Process(node.all_processes["raylet"][0].process.pid)
+    return [raylet, *raylet.children(recursive=True)]
 
 
 def kill_node(node):
@@ -60,32 +57,25 @@ def kill_node(node):
         for member in members:
             with suppress(psutil.NoSuchProcess):
                 stop(member)
-    node.wait()
 
 
 @contextmanager
 def ray_cluster(workers):
-    """Yields the address, the variables for a client, and the worker nodes, each of which has one CPU."""
-    with ExitStack() as stack:
-        # Short, since Ray keeps sockets in it.
-        home, port = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="ray", dir="/tmp"))), free_port()
+    """Yields the address and the worker nodes, each of which has one CPU."""
+    # Short, since Ray keeps sockets in it.
+    with tempfile.TemporaryDirectory(prefix="ray", dir="/tmp") as home, patch.dict(os.environ, QUIET_RAY):
+        os.environ |= {"HOME": home, "RAY_TMPDIR": home}
         # Without this file the head asks the clouds' metadata services where it is, even with usage stats off.
-        (home / "ray_bootstrap_config.yaml").write_text("provider: {type: local}\n")
-        variables = os.environ | QUIET_RAY | {"HOME": str(home)}
+        Path(home, "ray_bootstrap_config.yaml").write_text("provider: {type: local}\n")
+        from ray._private.ray_constants import ENABLE_RAY_CLUSTER
+        from ray.cluster_utils import Cluster
 
-        def start(name, *flags):
-            # An accelerator that Ray finds by itself may have it ask a metadata service too.
-            common = ["--node-ip-address=127.0.0.1", "--num-gpus=0", '--resources={"TPU": 0}', "--disable-usage-stats"]
-            common += ["--object-store-memory=80000000", "--min-worker-port=0", "--max-worker-port=0", "--block"]
-            log = stack.enter_context((home / f"{name}.log").open("w+"))
-            node = subprocess.Popen([RAY, "start", *flags, *common], env=variables, stdout=log, stderr=log)
-            stack.callback(kill_node, node)
-            while "Ray runtime started" not in (said := Path(log.name).read_text()):
-                assert node.poll() is None, said
-                time.sleep(0.2)
-            return node
-
-        head = ["--head", f"--port={port}", "--include-dashboard=false", "--no-monitor", f"--temp-dir={home}"]
-        start("head", *head, "--num-cpus=0")
-        address = f"127.0.0.1:{port}"
-        yield address, variables, [start(f"worker{n}", f"--address={address}", "--num-cpus=1") for n in range(workers)]
+        assert not ENABLE_RAY_CLUSTER, "Ray was imported too early to be kept on loopback"
+        # An accelerator that Ray finds by itself may have it ask a metadata service too.
+        common = {"node_ip_address": "127.0.0.1", "num_gpus": 0, "resources": {"TPU": 0}}
+        cluster = Cluster(shutdown_at_exit=False)
+        try:
+            cluster.add_node(num_cpus=0, include_dashboard=False, no_monitor=True, **common)
+            yield cluster.address, [cluster.add_node(num_cpus=1, **common) for _ in range(workers)]
+        finally:
+            cluster.shutdown()

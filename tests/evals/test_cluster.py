@@ -1,17 +1,19 @@
 import asyncio
 import json
 import threading
+from importlib.util import find_spec
 
 import psutil
 import pytest
-from clusters import RAY, family, kill_node, postgres, postgres_programs, ray_cluster
+from clusters import family, kill_node, postgres, postgres_programs, ray_cluster
 from support.site import Site
 
 pytestmark = [
     pytest.mark.slow,
     pytest.mark.timeout(900),
     pytest.mark.skipif(
-        not (RAY.exists() and postgres_programs()), reason="needs the ray and postgres extras, and PostgreSQL"
+        not (find_spec("ray") and find_spec("psycopg") and postgres_programs()),
+        reason="needs the ray and postgres extras, and PostgreSQL",
     ),
 ]
 
@@ -27,11 +29,11 @@ def test_two_nodes_finish_a_suite_although_one_dies_while_it_writes(evaluation):
             await asyncio.sleep(600)
         return "Saved"
 
-    with Site() as other, postgres() as database, ray_cluster(workers=2) as (address, variables, nodes):
+    with Site() as other, postgres() as database, ray_cluster(workers=2) as (address, nodes):
         busy["/orders"], other["/"] = hang, busy.routes["/"]
         places = {"a": busy.url, "b": other.url}
         tasks = [{"id": f"{s}{n}", "task": f"Order {s}{n}", "url": places[s]} for n in range(4) for s in places]
-        process = agent.spawn(*evaluation.arguments(tasks, "--ray", address, "--postgres", database), env=variables)
+        process = agent.spawn(*evaluation.arguments(tasks, "--ray", address, "--postgres", database))
         try:
             while not arrived.wait(1):
                 assert process.poll() is None, process.communicate()

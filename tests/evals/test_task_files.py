@@ -14,8 +14,8 @@ ROWS = [
 ]
 CLEAN = 'task,url,answer\n"Find the price, in euros",https://shop.test/a,12\nSay hello,https://shop.test/b,\n'
 SAME = {
-    "semicolons.csv": "task;url;answer\r\nFind the price, in euros;https://shop.test/a;12\r\nSay hello;shop.test/b;\r\n",
-    "tabs.tsv": "URL\tTask\tAnswer\nhttps://shop.test/a\tFind the price, in euros\t12\nhttps://shop.test/b\tSay hello\n",
+    "semi.csv": "task;url;answer\r\nFind the price, in euros;https://shop.test/a;12\r\nSay hello;shop.test/b;\r\n",
+    "t.tsv": "URL\tTask\tAnswer\nhttps://shop.test/a\tFind the price, in euros\t12\nhttps://shop.test/b\tSay hello\n",
     "title.csv": "\ufeffOur tasks,,\n,,\n" + CLEAN + ",,\n\n",
     "list.json": json.dumps(ROWS, indent=2),
     "wrapped.json": json.dumps({"Tasks": [ROWS[0] | {"answer": 12}, ROWS[1] | {"answer": None}]}),
