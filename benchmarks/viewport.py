@@ -10,7 +10,8 @@ CONTROL_ROLES = {
 }
 IS_ON_TOP = """(node, { left, top, width, height }) => {
   const hit = width > 2 && height > 2 && node.getRootNode().elementFromPoint(left + width / 2, top + height / 2);
-  return hit && (node.contains(hit) || hit.contains(node)) && node.checkVisibility({ opacityProperty: true, visibilityProperty: true });
+  const visible = node.checkVisibility({ opacityProperty: true, visibilityProperty: true });
+  return visible && hit && (node.contains(hit) || hit.contains(node));
 }"""
 TEXTS = f"""() => {{
   const texts = [], range = document.createRange();

@@ -13,6 +13,7 @@ from collections import Counter, defaultdict
 from contextlib import suppress
 from statistics import median
 
+import httpx
 from player import Stuck, playing
 
 from webuncertainty.core.actions import ground
@@ -90,7 +91,15 @@ async def walk(player, site, seed, verbose=False):
     return returns
 
 
+def mark_notifications_read(gitea):
+    """Opening an unread issue is a write by GET too: it lowers the count that every page shows."""
+    auth = gitea.username, gitea.password
+    httpx.put(f"{gitea.url}/api/v1/notifications", auth=auth, timeout=60, trust_env=False).raise_for_status()
+
+
 async def sign_in(player, site):
+    if isinstance(site, Gitea):
+        await asyncio.to_thread(mark_notifications_read, site)
     await player.open(site.url + LOGINS[type(site)])
     password = player.first("type=password")
     name = [field for field in player.all("textbox") if field.id < password.id][-1]

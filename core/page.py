@@ -60,7 +60,7 @@ class Line:
     clocks: list[str] = field(default_factory=list)  # the parts of the text that the page marks as times
     mark: str = ""
     front: bool = False  # in a dialog or another fixed layer
-    sketch: int = 0  # changes with what a canvas shows
+    sketch: int = 0  # changes with what a canvas, or a folded run of shapes, shows
 
     def __str__(self) -> str:
         mark = f" ({self.mark})" if self.mark else ""
@@ -142,11 +142,9 @@ class Observation:
         lasting = [line for line in self.lines if not line.fleeting]
         texts = [each for line in lasting if line.id is None for each in clocks_and_tokens(line.text)]
         drawn = [
-            (line.sketch, state)
+            (line.sketch, places)
             for line in lasting
-            if line.away == 0
-            for state in line.states
-            if state.startswith("at=")
+            if line.away == 0 and ((places := [each for each in line.states if each.startswith("at=")]) or line.sketch)
         ]
         return Details(self.document, self.taken, [*texts, digest(drawn)])
 

@@ -161,6 +161,11 @@ async def test_a_field_with_no_label_is_named_by_its_own_caption(user, row):
     assert [line.text for line in user.browser.page.elements.values()] == ["Genre", "Director", "Year"]
 
 
+async def test_words_before_a_form_do_not_name_its_field(user):
+    await user.visit("<h2>List of issues</h2><form><input name=search><button>Go</button></form>")
+    assert user.line('textbox "search"')
+
+
 async def test_typing_replaces_text_and_reaches_key_listeners(user):
     await user.visit("""<input id=a aria-label=A value=old onkeyup="window.keyed = this.value">
       <textarea id=b aria-label=B>old</textarea><input aria-label=C disabled>""")

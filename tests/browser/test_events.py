@@ -194,6 +194,13 @@ async def test_a_navigation_is_awaited_although_its_request_is_reported_late(use
     assert "Arrived" in user.text
 
 
+async def test_a_new_start_leaves_a_draft_behind(user):
+    await user.visit("<input aria-label=Draft><script>onbeforeunload = (event) => event.preventDefault()</script>")
+    await user.act(user.step("click", "Draft"), user.step("type", "Draft", "Dear"))
+    await user.visit("Started again", "/start")
+    assert "Started again" in user.text
+
+
 async def test_wait_ends_when_the_page_changes(user):
     await user.visit("<button onclick=\"setTimeout(() => (this.textContent = 'Ready'), 2500)\">Start</button>")
     async with asyncio.timeout(25):

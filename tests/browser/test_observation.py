@@ -114,6 +114,22 @@ async def test_one_huge_thing_neither_breaks_the_budget_nor_empties_the_page(use
     assert re.search("长长|word|long option|some cell|value=.题", user.text)
 
 
+async def test_a_heat_map_is_folded_and_its_shapes_can_still_be_clicked(user):
+    shape = "<rect x={} y={} width=12 height=12 fill=grey onclick=\"this.setAttribute('fill', 'red')\">{}</rect>"
+    shapes = [shape.format(n % 50 * 14, n // 50 * 14, "<title>Today</title>" * (n == 399)) for n in range(400)]
+    start = await user.visit(
+        f"<body style=margin:0><svg width=700 height=112>{''.join(shapes)}</svg><a href=/f>Feed</a>"
+    )
+    assert len(user.lines("rect grey")) == 4
+    assert '… 395 more shapes at=0,0 size=698x110: click one by "x,y"' in user.text
+    assert user.line("Today")
+    assert user.line("Feed")
+    await user.do("click", value="20,20")
+    assert await user.js("document.querySelectorAll('rect')[51].getAttribute('fill')") == "red"
+    assert user.effect.changed
+    assert await user.go_to(start) == "replay"
+
+
 async def test_an_open_dialog_comes_before_what_it_covers(user):
     user.options.page_tokens = 300
     links = "".join(f"<a href=/{n}>Link {n}</a> " for n in range(200))

@@ -29,6 +29,11 @@ async def test_tables_keep_rows_headers_and_one_character_cells(user):
     assert user.line('link "Bo"')
 
 
+async def test_a_row_with_no_words_leaves_only_its_controls(user):
+    await user.visit("<table><tr><td>a<td>b<tr><td>&nbsp;<td><button>Add</button></table>")
+    assert user.text.splitlines()[-3:-1] == ["| a | b |", '[1] button "Add"']
+
+
 async def test_chinese_arabic_and_emoji(user, site):
     await user.visit("""<html dir=rtl><p>价格：一百元</p><p>مرحبا بالعالم</p><p>👩‍👩‍👧 می‌خواهم</p>
       <form method=post><label>姓名 <input name=n></label><button>إرسال</button><button name=like>👍</button></form>""")

@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from pathlib import Path
 
-from playwright.async_api import CDPSession, ElementHandle, Frame, Page
+from playwright.async_api import CDPSession, Dialog, ElementHandle, Frame, Page
 from playwright.async_api import Error as PlaywrightError
 
 from ...core.errors import BrowserOutage, StepError
@@ -51,6 +51,7 @@ class Driver:
         self.own_ops: dict[str, OwnOp] = {}
         self._notices: list[str] = []
         self._events = Tasks()
+        self._discarding = False
         self.gate = Gate(options, self.notify, record)
         self.dialogs = Dialogs(self.gate, self.notify)
         self.documents = Documents(downloads, self.notify, secrets.scrub)
@@ -73,10 +74,14 @@ class Driver:
 
     def _listeners(self) -> Listeners:
         return self.traffic.listeners() | {
-            "dialog": lambda dialog: self._events.start(self.dialogs.decide(dialog)),
+            "dialog": self._on_dialog,
             "download": self.documents.on_download,
             "filechooser": lambda _: self.notify("A file chooser opened: use the upload op on that element"),
         }
+
+    def _on_dialog(self, dialog: Dialog) -> None:
+        leaving = self._discarding and dialog.type == "beforeunload"
+        self._events.start(dialog.accept() if leaving else self.dialogs.decide(dialog))
 
     def notify(self, notice: str, longest: int = 400) -> None:
         notice = shorten(one_line(self.secrets.scrub(notice)), longest)
@@ -93,11 +98,13 @@ class Driver:
         self._events.check()
         self.gate.judging.check()
 
-    async def load(self, url: str) -> None:
+    async def load(self, url: str, discard: bool = False) -> None:
+        """`discard` leaves a page that asks to stay for the sake of a draft."""
         if not is_web_page(url):
             raise StepError("only http and https URLs can be loaded")
         if not is_allowed(url, self.options.allow):
             raise StepError("that host is not allowed")
+        self._discarding = discard
         try:
             await self.page.goto(url, wait_until="commit", timeout=self.options.load_timeout * 1000)
         except PlaywrightError as error:
@@ -110,6 +117,8 @@ class Driver:
                 with suppress(PlaywrightError):
                     await self.page.wait_for_event("framenavigated", timeout=ERROR_PAGE_MS)
             raise StepError(first_line(error).partition(" at http")[0]) from None
+        finally:
+            self._discarding = False
 
     async def stop_loading(self) -> None:
         if self.traffic.loading_page:

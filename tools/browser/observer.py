@@ -156,6 +156,7 @@ class Observer:
                 fleeting=bool(item.get("fleeting")),
                 clocks=item.get("clocks", []),
                 front=bool(item.get("front")),
+                sketch=item.get("sketch", 0),
             )
 
 

@@ -8,7 +8,7 @@ from typing import Any
 from playwright.async_api import ElementHandle, Frame
 
 _PARTS = (
-    *("hooks", "visibility", "activity", "senders", "roles", "controls", "tables", "walk"),
+    *("hooks", "visibility", "activity", "senders", "roles", "shapes", "controls", "tables", "walk"),
     *("observe", "restore", "act", "find", "api"),
 )
 API = 'window[Symbol.for("webuncertainty")]'

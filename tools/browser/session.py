@@ -62,7 +62,8 @@ class Browser:
         driver = self.driver
         try:
             if url:
-                await driver.load(driver.secrets.reveal(url, url, in_url=True))
+                # A draft of our own is given up for a new start. One that the caller left is not.
+                await driver.load(driver.secrets.reveal(url, url, in_url=True), discard=not self._fresh)
         except StepError as error:
             why = "; ".join(driver.take_notices()) or error
             raise StartPageError(driver.secrets.scrub(f"{url} could not be loaded: {why}")) from None

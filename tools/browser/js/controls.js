@@ -36,7 +36,7 @@ function wrapperText(field) {
 function captionOf(walk, node, role) {
   const before = walk.items.at(-1);
   const after = node.nextSibling?.nodeType === Node.TEXT_NODE ? node.nextSibling.data : "";
-  const preceding = before && !before.role && !before.table ? before.text : "";
+  const preceding = before && !before.role && !before.table && walk.items.length > walk.formStart ? before.text : "";
   const beside = squeeze(/checkbox|radio/.test(role) ? after : preceding);
   // Where captions stand under their fields, the words before a field are those of the last one.
   if (beside && beside.length <= LONGEST_CAPTION && beside !== walk.lastWrapperText) return beside;
@@ -89,15 +89,6 @@ function mayReveal(node, hoverSelector) {
   return listensFor(node, "hover") && !(node.textContent.trim() || shadowOf(node) ? tooltipOf(node) : false);
 }
 
-const paintOf = (shape) => shape.getAttribute("fill") ?? getComputedStyle(shape).fill;
-
-function shapeName(node, role) {
-  if (node instanceof SVGGeometryElement) return `${node.localName} ${paintOf(node)}`;
-  const { backgroundColor, backgroundImage } = getComputedStyle(node);
-  const plain = role === "clickable" && !node.childElementCount && !node.title && is(node, "div, span, td") && backgroundImage === "none";
-  return plain && !isClear(backgroundColor) ? squeeze(`${iconName(node)} ${backgroundColor}`) : "";
-}
-
 // Whether an element that only behaves like a control adds anything to the controls in or around it.
 function isWorthALine(node, role, rect, at, outer, nested, words) {
   if (outer.named || (rect.width < 3 && rect.height < 3)) return false;
@@ -120,13 +111,15 @@ function enclose(walk, node, role, start, rect, at, declared, outer) {
   const label = declaredName(node);
   const item = { id: idOf(node), role: role === "focusable" ? "clickable" : role, node, states: statesOf(node, role), value: valueOf(node) };
   const absorbed = nested ? !structured && words.length <= BRIEF_NAME : words.length <= LONGEST_NAME;
-  item.text = label || words || squeeze(inner[0]?.text) || shapeName(node, role) || iconName(node);
+  item.text = label || words || squeeze(inner[0]?.text);
+  item.shape = !item.text && shapeName(node, role);
+  item.text ||= item.shape || iconName(node);
   item.brief = !label && (!absorbed || !words && nested);
   if (absorbed && label && words && !label.toLowerCase().includes(words.toLowerCase()) && shownText(node)) item.value ??= words;
   item.clocks = inner.flatMap((each) => each.clocks ?? []);
   if (role === "link" && /^https?:/.test(node.href) && !/^#?$/.test(node.getAttribute("href"))) item.href = node.href;
   if (/^(canvas|draggable|dropzone|slider)$/.test(role) || isDrawn(node, rect) || (!declared && !words && listensFor(node, "press"))) {
-    item.states.push(`at=${Math.round(rect.left)},${Math.round(rect.top)} size=${Math.round(rect.width)}x${Math.round(rect.height)}`);
+    item.states.push(placeOf(rect));
   }
   if (node instanceof SVGTextElement) item.states.push(`color=${paintOf(node)}`);
   if (role === "canvas") item.sketch = sketchOf(node);
@@ -145,16 +138,4 @@ function joinLinks(before, link) {
   if (!short || !long.startsWith(short.replace(/\s*(…|\.{3})$/, ""))) return false;
   link.text = long;
   return true;
-}
-
-// A number that changes with what is drawn, so that a stroke counts as a change.
-function sketchOf(canvas) {
-  try {
-    const pen = new OffscreenCanvas(64, 64).getContext("2d", { willReadFrequently: true });
-    pen.imageSmoothingQuality = "high";
-    pen.drawImage(canvas, 0, 0, 64, 64);
-    return pen.getImageData(0, 0, 64, 64).data.reduce((hash, byte) => (hash * 31 + byte) | 0, 0);
-  } catch {
-    return 0; // It is empty, or shows another origin's picture.
-  }
 }

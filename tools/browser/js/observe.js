@@ -78,6 +78,7 @@ function observe(view, memo, midAction) {
   lastLook = performance.now();
   const [top, bottom] = view ?? [0, innerHeight];
   const walk = new Walk({ left: -Infinity, right: Infinity, top, bottom });
+  walk.items = foldShapes(walk.items);
   addContexts(walk);
   const cover = markCovered(walk);
   remember(memo, walk);
@@ -85,7 +86,7 @@ function observe(view, memo, midAction) {
   const vanished = appeared.filter((text) => !stillThere.includes(text.replace(/\s/g, "")));
   appeared = [];
   const scroll = [scrollY, ...walk.panes.map((pane) => pane.scrollTop)].map(Math.round);
-  const items = walk.items.map(({ node, ...item }) => item);
+  const items = walk.items.map(({ node, shape, ...item }) => item);
   const status = performance.getEntriesByType("navigation")[0]?.responseStatus || null;
   const unseen = { late: cameLate, suspects: walk.suspects };
   cameLate = false;

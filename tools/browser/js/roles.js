@@ -54,7 +54,7 @@ function declaredName(node) {
 function fieldName(node) {
   if (node.matches("[type=submit], [type=button], [type=reset]")) return node.value || (node.type === "button" ? "" : node.type);
   const labels = [...(node.labels ?? [])].map((label) => shownText(label) || label.textContent.slice(0, 80));
-  return squeeze(labels.join(" ")) || squeeze(node.placeholder || node.title || node.alt);
+  return squeeze([...new Set(labels)].join(" ")) || squeeze(node.placeholder || node.title || node.alt);
 }
 
 function tooltipOf(node) {

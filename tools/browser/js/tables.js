@@ -16,7 +16,7 @@ function addRow(walk, node, rect, at) {
   table.headed ||= header;
   const text = `| ${cells.map((cell) => cell.replaceAll("|", "\\|")).join(" | ")} |`;
   walk.items.length = start;
-  walk.add({ text, table: table.number, header, clocks: inner.flatMap((item) => item.clocks ?? []) }, rect, at);
+  if (cells.some(Boolean)) walk.add({ text, table: table.number, header, clocks: inner.flatMap((item) => item.clocks ?? []) }, rect, at);
   walk.items.push(...inner.filter((item) => item.role));
 }
 

@@ -15,6 +15,7 @@ class Walk {
   words = [];
   hiddenSeen = 0;
   lastWrapperText = "";
+  formStart = 0; // words before a form are not the caption of its first field
   suspects = []; // ids of elements that may hide a shadow root
   range = document.createRange();
   hover = hoverSelector();
@@ -103,6 +104,7 @@ class Walk {
     if (block || node.localName === "br") this.line = null;
     else if (style.display !== "inline" && style.display !== "contents") this.space();
     if (style.display !== "inline") this.words.push(" ");
+    if (node.localName === "form") this.formStart = this.items.length;
     const firstWord = this.words.length;
     this.element(node, style, rect, at, outer);
     this.spans.set(node, [firstWord, this.words.length]);

@@ -1,0 +1,45 @@
+// What is drawn and has no words.
+
+const MANY_SHAPES = 40;
+const SHAPES_KEPT = 4;
+const hashOf = (bytes) => bytes.reduce((hash, byte) => (hash * 31 + byte) | 0, 0);
+const placeOf = ({ left, top, right, bottom }) => `at=${Math.round(left)},${Math.round(top)} size=${Math.round(right - left)}x${Math.round(bottom - top)}`;
+const paintOf = (shape) => shape.getAttribute("fill") ?? getComputedStyle(shape).fill;
+
+function shapeName(node, role) {
+  if (node instanceof SVGGeometryElement) return tooltipOf(node) || squeeze(node.textContent) ? "" : `${node.localName} ${paintOf(node)}`;
+  const { backgroundColor, backgroundImage } = getComputedStyle(node);
+  const plain = role === "clickable" && !node.childElementCount && !node.title && is(node, "div, span, td") && backgroundImage === "none";
+  return plain && !isClear(backgroundColor) ? squeeze(`${iconName(node)} ${backgroundColor}`) : "";
+}
+
+// A number that changes with what is drawn, so that a stroke counts as a change.
+function sketchOf(canvas) {
+  try {
+    const pen = new OffscreenCanvas(64, 64).getContext("2d", { willReadFrequently: true });
+    pen.imageSmoothingQuality = "high";
+    pen.drawImage(canvas, 0, 0, 64, 64);
+    return hashOf(pen.getImageData(0, 0, 64, 64).data);
+  } catch {
+    return 0; // It is empty, or shows another origin's picture.
+  }
+}
+
+// A heat map or a chart would take the whole budget, so a long run of shapes becomes its first few and one line.
+function foldShapes(items) {
+  const folded = [];
+  for (let start = 0, end; start < items.length; start = end) {
+    for (end = start + 1; items[start].shape && items[end]?.shape; ) end += 1;
+    const run = items.slice(start, end);
+    folded.push(...(run.length > MANY_SHAPES ? [...run.slice(0, SHAPES_KEPT), sumUp(run.slice(SHAPES_KEPT))] : run));
+  }
+  return folded;
+}
+
+function sumUp(shapes) {
+  const box = [Math.min, Math.min, Math.max, Math.max].map((pick, side) => shapes.reduce((edge, { box }) => pick(edge, box[side]), shapes[0].box[side]));
+  const sketch = hashOf(new TextEncoder().encode(shapes.map(({ text, states }) => `${text} ${states}`).join()));
+  const place = placeOf(boxRect(box)); // It moves as the page scrolls, so it is as passing as a clock.
+  const { view, fleeting, front } = shapes[0];
+  return { text: `… ${shapes.length} more shapes ${place}: click one by "x,y"`, clocks: [place], box, sketch, view, fleeting, front };
+}
