@@ -1,7 +1,9 @@
 """Equation 1: where does the task stand, and how uncertain is the rest?"""
 
+from contextlib import suppress
+
 from ..core import planning
-from ..core.errors import Lost
+from ..core.errors import Lost, OutOfBudget
 from ..core.place import Place
 from ..core.result import Ending
 from ..core.state import MOST_REMEMBERED, Ahead, State
@@ -24,6 +26,10 @@ async def analyze(state: State, run: Run) -> Changes:
         ahead, notes = await _ask(state, run, told)
         state.notes = state.with_notes(notes)
         run.record.detail(notes=notes)
+    if not replayed and _is_hasty(ahead, run):
+        with suppress(OutOfBudget):  # An unsure answer is better than none.
+            ahead, notes = await _ask_analyst(state, run, told)
+            state.notes = state.with_notes(notes)
     ending = ahead.ending or _limit(state, run, ahead.remaining)
     u_plan = ahead.u_plan if ending or ahead.question or replayed else await _u_plan(state, run, ahead.u_plan, place)
     status = ahead.ending.status if ahead.ending else "continue"
@@ -65,6 +71,16 @@ async def _ask(state: State, run: Run, told: list[str]) -> tuple[Ahead, list[str
     if run.merges and not state.surprised:
         turn = await take_turn(state, run, told=told)
         return ahead_of(turn, run, turn.subgoals), turn.notes
+    return await _ask_analyst(state, run, told)
+
+
+def _is_hasty(ahead: Ahead, run: Run) -> bool:
+    """A merged reply, which has a plan, ends the task only if it is sure. Further attempts are such a check too."""
+    unsure = ahead.ending is not None and ahead.ending.confidence < run.settings.confidence_threshold
+    return unsure and bool(ahead.plan) and run.settings.attempts == 1 and run.settings.search != "reactive"
+
+
+async def _ask_analyst(state: State, run: Run, told: list[str]) -> tuple[Ahead, list[str]]:
     reply = await run.ask("analyst", "analyst", Analysis, state, told=told, can_ask=run.can_ask)
     return outlook(reply, run), reply.notes
 

@@ -14,6 +14,7 @@ from .context import Run
 
 COMPLETE, ON_TRACK, INCORRECT = 10, 6, 0
 LONGEST_PREDICTION = 1000
+MOST_OPINIONS, CLOSE_BELOW, CLOSE_ABOVE = 3, 2, 1
 Future = list[tuple[str, str]]  # actions, each with its predicted changes
 
 
@@ -34,8 +35,17 @@ async def imagine(state: State, run: Run, action: Action, hold: Hold | None = No
     if any(dream.reads for dream in dreams):
         again = await run.each([partial(_sample, state, run, action, hold, False)] * sum(d.reads for d in dreams))
         dreams = [dream for dream in dreams if not dream.reads] + again
+    while _is_close_call(run, dreams):
+        dreams.append(await _sample(state, run, action, hold, False))
     worst = min(dreams, key=lambda dream: dream.score)
     return replace(worst, score=fmean(dream.score for dream in dreams))
+
+
+def _is_close_call(run: Run, dreams: list[Dream]) -> bool:
+    """Either verdict on a write is final, so under the fast profile one noisy score near tau does not settle it."""
+    margin = fmean(dream.score for dream in dreams) - run.settings.tau
+    weighs_a_write = run.merges and run.settings.simulate == "browser"
+    return weighs_a_write and len(dreams) < MOST_OPINIONS and -CLOSE_BELOW <= margin <= CLOSE_ABOVE
 
 
 async def _sample(state: State, run: Run, action: Action, hold: Hold | None, may_pass: bool) -> Dream:

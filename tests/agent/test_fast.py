@@ -57,6 +57,28 @@ async def test_a_write_is_still_held_and_imagined_first(agent, llm, order_form):
     assert (result.status, result.confidence) == ("done", 0.9)
 
 
+async def test_a_close_call_on_a_write_is_settled_by_the_mean_of_more_dreams(agent, llm, order_form):
+    llm.add(turn(option(fill("Item", "toaster"), click("Buy")), BUY, subgoals=["Buy a kettle"]))
+    llm.add(foresee(6), foresee(1), foresee(5), foresee(8), foresee(8), last_turn())
+    await agent.run(profile="fast")
+    assert [write.form for write in order_form.writes] == [{"item": "kettle"}]
+    assert [event["imagined"] for event in agent.events("dream")] == [3.5, 7]
+
+
+async def test_an_unsure_ending_is_put_to_the_analyst(agent, llm, maze):
+    llm.add(turn(option(click("a")), subgoals=["Enter a"]), last_turn("wrong room", 0.6))
+    llm.add(subgoal("Open a2"), do(click("a2")), last_turn("a2", 0.8))
+    result = await agent.run(profile="fast")
+    assert (result.answer, result.url) == ("a2", maze.url + "/a2")
+    assert schemas(llm) == ["Turn", "Turn", "Analysis", "Plan", "Candidates", "Turn"]
+
+
+async def test_an_unsure_ending_stands_if_no_call_is_left(agent, llm, maze):
+    llm.add(last_turn("Perhaps b", 0.6, score=None))
+    result = await agent.run(profile="fast", max_calls=1)
+    assert (result.status, result.answer) == ("done", "Perhaps b")
+
+
 async def test_a_subgoal_goes_on_after_a_write_that_did_not_finish_it(agent, llm, order_form):
     order_form["/buy"] = "<a href=/receipt>Receipt</a>"
     order_form["/receipt"] = "Receipt 7"
