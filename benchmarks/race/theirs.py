@@ -60,15 +60,15 @@ def action(step, page):
 
 
 def element(step, page):
-    """By the id or name that its line shows, else by the text under it."""
+    """By the id or name that its line shows, else by another attribute or the text under it."""
     elements = ELEMENT.findall(page)
     tags = TAGS.get(step.role, ("input", "textarea", "select"))
     named = re.fullmatch(r"#([\w-]+)|\[name=(\w+)\]", step.css)
     patterns = [rf"\b(?:id|name)={re.escape(named[1] or named[2])}\s"] if named else []
     words = r"\s+".join(map(re.escape, step.name.split()))
     patterns += ["type=password"] if "password" in step.css else []
-    patterns += [rf">\s*{words}\s*(?:\n|$)"] if step.op == "click" else []
     patterns += [rf"={words}\s+(?:[\w-]+=|/>)"]
+    patterns += [rf">\s*{words}\s*(?:\n|$)"] if step.op == "click" else []
     for pattern in patterns:
         if found := [id for id, tag, rest in elements if tag in tags and re.search(pattern, rest)]:
             return int(found[0])
