@@ -73,9 +73,12 @@ def ray_cluster(workers):
         assert not ENABLE_RAY_CLUSTER, "Ray was imported too early to be kept on loopback"
         # An accelerator that Ray finds by itself may have it ask a metadata service too.
         common = {"node_ip_address": "127.0.0.1", "num_gpus": 0, "resources": {"TPU": 0}}
-        cluster = Cluster(shutdown_at_exit=False)
+        cluster, earlier = Cluster(shutdown_at_exit=False), set(psutil.Process().children())
         try:
             cluster.add_node(num_cpus=0, include_dashboard=False, no_monitor=True, **common)
             yield cluster.address, [cluster.add_node(num_cpus=1, **common) for _ in range(workers)]
         finally:
             cluster.shutdown()
+            for left_by_a_failed_start in set(psutil.Process().children()) - earlier:
+                with suppress(psutil.NoSuchProcess):
+                    left_by_a_failed_start.kill()
