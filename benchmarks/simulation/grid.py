@@ -1,6 +1,6 @@
 """The ablation and both sweeps on the practice suite, with the simulated policy in the model's place.
 
-    python benchmarks/simulation/grid.py OUT [STAGE ...] [--every N] [--workers N]
+    python benchmarks/simulation/grid.py OUT [STAGE ...] [--only GLOB] [--every N] [--workers N]
 
 It simulates the mechanism. None of its figures is a model's success rate. A folder that holds results is continued.
 """
@@ -48,9 +48,9 @@ STAGES = {
 POLICIES = {"uninformed": Parameters(calibration=0)}
 
 
-def run_stage(stage: str, out: Path, every: int | None, workers: int) -> None:
+def run_stage(stage: str, out: Path, only: list[str], every: int | None, workers: int) -> None:
     arms, usual = STAGES[stage]
-    tasks = load_suite("practice")[:: every or usual]
+    tasks = load_suite("practice", only=only)[:: every or usual]
     with simulated({f"simulated {arm}": POLICIES.get(arm, Parameters()) for arm in arms}) as url:
         settings = {arm: Settings(model=f"simulated {arm}", base_url=url, **BASE | arms[arm]) for arm in arms}
         with Scoreboard(out, quiet=False, reports=False) as board:
@@ -62,10 +62,11 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("out", type=Path)
     parser.add_argument("stages", nargs="*", metavar="STAGE", help=f"Of {', '.join(STAGES)}. Default: all.")
+    parser.add_argument("--only", action="append", default=[], metavar="GLOB", help="Task ids or sites.")
     parser.add_argument("--every", type=int, metavar="N", help="Take every Nth task, in every stage.")
     parser.add_argument("--workers", type=int, default=1)
     arguments = parser.parse_args()
     for stage in arguments.stages or STAGES:
-        run_stage(stage, arguments.out, arguments.every, arguments.workers)
+        run_stage(stage, arguments.out, arguments.only, arguments.every, arguments.workers)
     with EvalFolder(arguments.out) as folder:
         print_summary(write_outputs(folder), as_json=False)
