@@ -35,7 +35,7 @@ def demo(arguments: argparse.Namespace) -> int:
     with Shop() as shop:
         print(f"Shop: {shop.url}\nTask: {task}", file=sys.stderr)
         result = asyncio.run(start(task, shop.url, settings, caller_for(arguments)))
-    status = show(result.model_copy(update={"pending": None}), as_json=False)
+    status = show(result, as_json=False)
     print(_verdict(shop, product))
     print(f"See how it searched: webuncertainty report {shlex.quote(result.run_dir)}")
     return status if shop.has_sold_only(product) else 1

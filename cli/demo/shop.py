@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from importlib.resources import files
+from pathlib import Path
 from typing import Any, Self
 from urllib.parse import parse_qs, urlsplit
 
@@ -42,7 +42,7 @@ class Shop:
     def __init__(self) -> None:
         self.orders: list[Product] = []
         self.wishes: list[Product] = []
-        source = files(__package__).joinpath("shop.html.jinja").read_text("utf-8")
+        source = Path(__file__).with_name("shop.html.jinja").read_text("utf-8")
         self._template = Environment(autoescape=True, undefined=StrictUndefined).from_string(source)
 
     def __enter__(self) -> Self:

@@ -124,6 +124,15 @@ def test_a_page_cannot_end_its_turn_with_a_control_token(folder):
     ]
 
 
+def test_a_template_that_refuses_a_system_turn_gets_it_with_the_first_question(folder, monkeypatch):
+    engine = LocalChat(model=str(folder)).load()
+    refusal = "{% if turn.role == 'system' %}{{ raise_exception('System role not supported') }}{% endif %}"
+    template = "{% for turn in messages %}" + refusal + "<{{ turn.role }}>{{ turn.content }}{% endfor %}<assistant>"
+    monkeypatch.setattr(engine._tokenizer, "chat_template", template)
+    turns = [("system", "Be brief."), ("user", "Hi"), ("assistant", "1. ")]
+    assert engine.format(turns) == "<user>Be brief.\n\nHi<assistant>1. "
+
+
 def test_a_prompt_past_the_context_is_an_overflow(folder):
     with pytest.raises(ContextOverflowError, match="context length of 1024"):
         LocalChat(model=str(folder)).invoke("word " * 1100, choices=["Yes", "No"])

@@ -7,12 +7,14 @@ from typing import Any
 import pytest
 from langchain_core.messages import AIMessage
 from langchain_core.outputs import ChatGeneration, ChatResult
+from pydantic import Field
 
 from webuncertainty import Settings, arun
 from webuncertainty.cli.demo.shop import PRODUCTS, Shop
 from webuncertainty.tools.model.local import LocalChat
 
 SMALLEST = "local:HuggingFaceTB/SmolLM2-135M-Instruct"
+VALUE, SUBJECT, ANSWER, DATA = "List the steps", "which thing", "words of the page", "JSON"
 SIGN_UP = """<form method=post action=/join><label>Name <input name=who></label>
     <select name=plan><option>Free<option>Gold</select><button>Join</button></form><a href=/help>Help</a>"""
 
@@ -22,7 +24,7 @@ class Leaning(LocalChat):
 
     likes: dict[str, float]
     doubts: tuple[str, ...] = ()
-    writes: str = ""
+    writes: dict[str, str] = Field(default_factory=dict)  # by a word of the instruction
 
     def load(self) -> Any:
         return None
@@ -33,7 +35,8 @@ class Leaning(LocalChat):
         likes = {"Yes": yes, "No": 1 - yes, "view": 1, "finish": 0.01} | self.likes
         weights = [likes.get(choice, 1e-6) for choice in choices]
         facts = {"probabilities": [weight / sum(weights) for weight in weights]}
-        return ChatResult(generations=[ChatGeneration(message=AIMessage(f'{self.writes}"', response_metadata=facts))])
+        text = next((text for word, text in self.writes.items() if word in messages[0].text), '"')
+        return ChatResult(generations=[ChatGeneration(message=AIMessage(text, response_metadata=facts))])
 
 
 def lines(result, name):
@@ -85,7 +88,7 @@ async def test_the_real_135m_model_takes_valid_actions_and_ends_cleanly(site, se
 
 async def test_a_wrong_turn_that_the_check_doubts_is_undone(shop, settings):
     likes = {'click "Kitchen"': 0.6, 'click "Office"': 0.4, 'click "Stapler"': 1, 'click "Buy now"': 1}
-    model = Leaning(likes=likes, doubts=('click "Kitchen"',), writes="Order 1 is placed")
+    model = Leaning(likes=likes, doubts=('click "Kitchen"',), writes={ANSWER: "Order 1 is placed", SUBJECT: "stapler"})
     result = await arun("Buy the stapler.", shop.url, settings, model=model)
     assert shop.has_sold_only(PRODUCTS["stapler"])
     assert branches(result)[:2] == [('click link "Kitchen"', False), ('click link "Office"', True)]
@@ -106,23 +109,43 @@ async def test_a_lesser_write_is_not_made_because_the_right_one_was_refused(shop
     assert result.status == "failed"
 
 
+async def test_nothing_is_bought_where_nothing_names_what_was_asked_for(shop, settings):
+    model = Leaning(likes={'click "Buy now"': 1}, writes={SUBJECT: "copper kettle"})
+    result = await arun("Buy the copper kettle.", shop.url + "products/steel-kettle", settings, model=model)
+    assert (shop.orders, result.status) == ([], "failed")
+
+
+async def test_stopping_short_of_the_subject_is_not_done(shop, settings):
+    result = await arun("Find a piano.", shop.url, settings, model=Leaning(likes={}, writes={SUBJECT: "piano"}))
+    assert (result.status, result.reason.endswith('find "piano"')) == ("failed", True)
+
+
+@pytest.mark.parametrize(("written", "data"), [('{"data": 8}', 8), ('{"data": ', None)])
+async def test_typed_data_is_checked_against_the_schema(shop, settings, written, data):
+    model, url = Leaning(likes={}, writes={ANSWER: "$8", DATA: written}), shop.url + "products/stapler"
+    result = await arun("What does it cost?", url, settings, model=model, schema={"type": "integer"})
+    assert (result.answer, result.data, result.status) == ("$8", data, "done" if data else "failed")
+
+
 async def test_a_write_that_leaves_the_page_as_it_was_is_sent_once(site, settings):
     site["/"] = """<button onclick="fetch('/like', {method: 'POST'})">Like</button>"""
-    result = await arun("Like it.", site.url, settings, model=Leaning(likes={'click "Like"': 1}, writes="Like"))
+    result = await arun(
+        "Like it.", site.url, settings, model=Leaning(likes={'click "Like"': 1}, writes={ANSWER: "Like"})
+    )
     assert (len(site.writes), result.status) == (1, "done")
 
 
 async def test_a_secret_is_typed_by_name_and_stays_out_of_the_log(site, settings, monkeypatch):
     monkeypatch.setenv("MEMBER", "s3cret-member")
     site["/"] = SIGN_UP
-    model = Leaning(likes={'type "': 100, 'click "Gold"': 5, 'click "Join"': 0.2}, writes="{{MEMBER}}")
+    model = Leaning(likes={'type "': 100, 'click "Gold"': 5, 'click "Join"': 0.2}, writes={VALUE: "{{MEMBER}}"})
     result = await arun("Join on the gold plan.", site.url, settings, model=model, secret=["MEMBER"])
     assert [seen.form for seen in site.writes] == [{"who": "s3cret-member", "plan": "Gold"}]
     assert "s3cret" not in (Path(result.run_dir) / "calls.jsonl").read_text()
 
 
 async def test_in_words_the_stated_figure_is_the_confidence_and_the_score(shop, settings):
-    model, url = Leaning(likes={'click "Buy now"': 1, "7": 1}, writes="Thank you"), shop.url + "products/stapler"
+    model, url = Leaning(likes={'click "Buy now"': 1, "7": 1}), shop.url + "products/stapler"
     result = await arun("Buy it.", url, settings, model=model, confidence_source="words")
     events = lines(result, "events.jsonl")
     assert [each["confidence"] for event in events for each in event.get("candidates", [])] == [0.7]

@@ -57,7 +57,8 @@ class Embedded:
                 detail = shorten(one_line(self.clean(f"{type(error).__name__}: {error}")), 240)
                 raise ModelOutage(f"The model {self.endpoint.name} failed ({detail})") from None
         last = max(place for place, (kind, _) in enumerate(turns) if kind == "human")
-        prompt = Prompt(*("\n\n".join(text for _, text in part) for part in (turns[:last], turns[last:])))
+        opening, case = ("\n\n".join(text for _, text in part) for part in (turns[:last], turns[last:]))
+        prompt = Prompt(opening, case)
         tokens = count_tokens(prompt, reply)
         cost = self.endpoint.price(tokens) if self.endpoint.price else None
         self.meter.add(tokens.input, tokens.output, cost)

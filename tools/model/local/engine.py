@@ -11,6 +11,7 @@ from typing import Any
 import llguidance
 import llguidance.hf
 import torch
+from jinja2 import TemplateError
 from langchain_core.exceptions import ContextOverflowError
 
 from .reader import Reader, Tokens, shared_length
@@ -42,9 +43,12 @@ class Engine:
         """A last turn of the assistant's is the start of the reply."""
         turns = [(role, self._defused(text)) for role, text in turns]
         start = turns.pop()[1] if turns[-1][0] == "assistant" else ""
-        messages = [{"role": role, "content": text} for role, text in turns]
-        chat = self._tokenizer.apply_chat_template
-        return chat(messages, tokenize=False, add_generation_prompt=True, enable_thinking=False) + start
+        try:
+            return self._templated(turns) + start
+        except TemplateError:  # Some templates, such as Gemma 2's, refuse a system turn.
+            if turns[0][0] != "system" or len(turns) == 1:
+                raise
+            return self._templated([("user", f"{turns[0][1]}\n\n{turns[1][1]}"), *turns[2:]]) + start
 
     def weigh(self, prompt: str, choices: Sequence[str], stop: Event) -> Completion:
         """The chance that the model writes each choice when it may write nothing else."""
@@ -56,9 +60,7 @@ class Engine:
             self._check_fit(max(map(len, wholes)))
             chances, reused = self._chances(trunk, [whole[len(trunk) :] for whole in wholes], stop)
             best = choices[chances.index(max(chances))]
-            self._remembered = dict(list(self._remembered.items())[-MOST_REMEMBERED:])
-            self._remembered[key] = Completion(best, len(trunk), reused, 1, tuple(chances))
-            return self._remembered[key]
+            return self._remember(key, Completion(best, len(trunk), reused, 1, tuple(chances)))
 
     def write(self, prompt: str, grammar: str | None, limit: int, temperature: float, stop: Event) -> Completion:
         with self._lock, torch.inference_mode():
@@ -77,9 +79,17 @@ class Engine:
             finished = token in self._ends or bool(matcher and matcher.is_accepting())
             text = self._tokenizer.decode(written, skip_special_tokens=True, clean_up_tokenization_spaces=False)
             completion = Completion(text, len(tokens), reused, len(written), finished=finished)
-            if not temperature:
-                self._remembered[prompt, grammar, limit] = completion
-            return completion
+            return completion if temperature else self._remember((prompt, grammar, limit), completion)
+
+    def _templated(self, turns: Sequence[tuple[str, str]]) -> str:
+        messages = [{"role": role, "content": text} for role, text in turns]
+        apply = self._tokenizer.apply_chat_template
+        return apply(messages, tokenize=False, add_generation_prompt=True, enable_thinking=False)
+
+    def _remember(self, key: object, completion: Completion) -> Completion:
+        """Several nodes put the same question about one page."""
+        self._remembered = dict(list(self._remembered.items())[-MOST_REMEMBERED:]) | {key: completion}
+        return completion
 
     def _chances(self, trunk: Tokens, rests: list[Tokens], stop: Event) -> tuple[list[float], int]:
         """Only the places where the choices part need the model."""
