@@ -62,7 +62,9 @@ async def evaluate(suite: str, tasks: Sequence[Task], design: Design, out: Path,
 
 def _jobs(tasks: Sequence[Task], design: Design, folder: EvalFolder, setup: Setup) -> list[Job]:
     started, scored = folder.started(), {key for key, outcome in folder.outcomes().items() if outcome.scored}
-    shared = {"folder": folder.path, "judge": setup.judge, "postgres": setup.postgres}
+    # Arms with different models still get one judge.
+    first, *others = dict.fromkeys(settings.model for settings in design.arms.values())
+    shared = {"folder": folder.path, "judge": setup.judge or (first if others else None), "postgres": setup.postgres}
     stored = {arm: _portable(settings) for arm, settings in design.arms.items()}
     return [
         Job(task=task, arm=arm, settings=stored[arm], begun=(arm, task.id) in started, **shared)

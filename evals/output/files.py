@@ -24,7 +24,7 @@ def write_outputs(folder: EvalFolder) -> Summary:
     write_private(folder.path / "results.csv", _as_csv(outcomes))
     swept = {f"{setting}={value}" for setting, points in plan.sweeps.items() for value in points}
     template = Environment(undefined=StrictUndefined, autoescape=True, trim_blocks=True).from_string(
-        files(__package__).joinpath("index.html.jinja").read_text("utf-8")
+        files(str(__package__)).joinpath("index.html.jinja").read_text("utf-8")
     )
     page = template.render(
         summary=summary,

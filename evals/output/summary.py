@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from statistics import fmean
+from typing import Any
 
 from pydantic import BaseModel
 
@@ -92,9 +93,9 @@ def _arm(outcomes: Sequence[Outcome]) -> ArmSummary:
     # A run that never began would make the others look cheap.
     ran = [each for each in outcomes if each.calls] or outcomes
     costs = [each.cost for each in ran if each.cost is not None]
+    means: dict[str, Any] = {name: fmean(getattr(each, name) for each in ran) for name in MEANS}
     return ArmSummary(
-        **_rate(outcomes).model_dump(),
-        **{name: fmean(getattr(each, name) for each in ran) for name in MEANS},
+        **_rate(outcomes).model_dump() | means,
         sites={site: _rate(sites[site]) for site in sorted(sites)},
         unscored=sum(not each.scored for each in outcomes),
         unchecked=sum(not each.checked for each in outcomes),

@@ -2,6 +2,7 @@
 """Workers on a Ray cluster. Each is an actor that keeps a worker process on its node."""
 
 import asyncio
+import logging
 import os
 import socket
 import sys
@@ -74,7 +75,7 @@ def ray_workers(address: str, count: int | None) -> Iterator[list[Worker]]:
         raise UsageError("--ray needs the ray extra: pip install '.[ray]'") from None
     try:
         _knock(address)
-        ray.init(address, logging_level="error", log_to_driver=False)
+        ray.init(address, logging_level=logging.ERROR, log_to_driver=False)
     except (OSError, ValueError) as error:
         raise UsageError(f"--ray {address}: no cluster answers there: {str(error).splitlines()[0]}") from None
     try:

@@ -31,7 +31,7 @@ class Judge:
         self._settings = settings.model_copy(update=changes)
 
     async def ask(self, name: str, schema: type[Reply], image: bytes | None = None, **values: Any) -> Reply:
-        template = _ENVIRONMENT.from_string(files(__package__).joinpath(f"{name}.jinja").read_text("utf-8"))
+        template = _ENVIRONMENT.from_string(files(str(__package__)).joinpath(f"{name}.jinja").read_text("utf-8"))
         system, user = ("".join(template.blocks[part](template.new_context(values))) for part in ("system", "user"))
         models = Models(self._settings, Meter(self._settings))
         try:
