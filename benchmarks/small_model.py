@@ -55,20 +55,19 @@ def right_moves(name, task, page):
     return left or [Move("click", buttons[-1])]
 
 
-async def walk(site, name, seed, settings):
+async def walk(player, site, name, seed, settings):
     """Follows a right path, and has the model rate its own likeliest moves on each page."""
     model, rated, done = Models(settings, Meter(settings)).embedded("actor"), [], []
-    async with playing() as player:
-        await player.open(site.task_url(name, seed))
-        task = site.utterance(name, seed)
-        while site.reward(name, seed) is None:
-            mind, right = Mind(model, task, done), right_moves(name, task, player.browser.page)
-            for move, chance in (await mind.next_moves(player.browser.page, settings.page_tokens))[:RATED]:
-                yes, stated = [await mind.approval(str(move), in_words=in_words) for in_words in (False, True)]
-                row = {"move": str(move), "right": str(move) in map(str, right), "chance": chance}
-                rated.append(row | {"yes": yes, "stated": stated})
-            await player.act(Step(op=right[0].op, target=right[0].line.id, value=right[0].value))
-            done = [*done, str(right[0])]
+    await player.open(site.task_url(name, seed))
+    task = site.utterance(name, seed)
+    while site.reward(name, seed) is None:
+        mind, right = Mind(model, task, done), right_moves(name, task, player.browser.page)
+        for move, chance in (await mind.next_moves(player.browser.page, settings.page_tokens))[:RATED]:
+            yes, stated = [await mind.approval(str(move), in_words=in_words) for in_words in (False, True)]
+            row = {"move": str(move), "right": str(move) in map(str, right), "chance": chance}
+            rated.append(row | {"yes": yes, "stated": stated})
+        await player.act(Step(op=right[0].op, target=right[0].line.id, value=right[0].value))
+        done = [*done, str(right[0])]
     assert site.reward(name, seed) > 0, f"the labels of {name} with seed {seed} do not solve it"
     return {"task": task, "rated": rated}
 
@@ -80,17 +79,16 @@ async def play(site, name, seed, task, settings, search):
     return facts | {"won": site.reward(name, seed) == 1, "reward": site.reward(name, seed), "run": result.run_dir}
 
 
-async def episode(site, name, seed, settings, parts):
+async def episode(player, site, name, seed, settings, parts):
     site.reset()
-    async with playing() as player:
-        await player.open(site.task_url(name, seed))
+    await player.open(site.task_url(name, seed))
     row = {"name": name, "seed": seed, "task": site.utterance(name, seed)}
     for part in parts:
         site.reset()
-        job = (
-            walk(site, name, seed, settings) if part == "walk" else play(site, name, seed, row["task"], settings, part)
-        )
-        row[part] = await job
+        if part == "walk":
+            row[part] = await walk(player, site, name, seed, settings)
+        else:
+            row[part] = await play(site, name, seed, row["task"], settings, part)
     return row
 
 
@@ -129,19 +127,20 @@ async def main(arguments):
     wanted = [(name, seed) for seed in arguments.seeds for name in arguments.tasks or TASKS]
     with MiniWoB() as site, tempfile.TemporaryDirectory() as scratch:
         settings = Settings(model=arguments.model, runs_dir=arguments.runs_dir or Path(scratch), **LIMITS)
-        for key in wanted:
-            if parts := [part for part in arguments.parts if part not in rows.get(key, {})]:
-                rows[key] = rows.get(key, {}) | await episode(site, *key, settings, parts)
-                with arguments.out.open("a") as out:
-                    print(json.dumps(rows[key]), file=out)
-                print(*key, {arm: rows[key][arm]["reward"] for arm in ARMS if arm in parts}, flush=True)
+        async with playing() as player:
+            for key in wanted:
+                if parts := [part for part in arguments.parts if part not in rows.get(key, {})]:
+                    rows[key] = rows.get(key, {}) | await episode(player, site, *key, settings, parts)
+                    with arguments.out.open("a") as out:
+                        print(json.dumps(rows[key]), file=out)
+                    print(*key, {arm: rows[key][arm]["reward"] for arm in ARMS if arm in parts}, flush=True)
     report([rows[key] for key in wanted])
 
 
 def parsed(argv=None):
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tasks", nargs="*", help=f"default: {', '.join(TASKS)}")
-    parser.add_argument("--seeds", type=int, nargs="+", default=[9001, 9002, 9003])
+    parser.add_argument("--seeds", type=int, nargs="+", default=[9002, 9003, 9004])
     parser.add_argument("--parts", nargs="+", choices=[*ARMS, "walk"], default=[*ARMS, "walk"])
     parser.add_argument("--model", default="local")
     parser.add_argument("--out", type=Path, required=True, help="a JSON Lines file")

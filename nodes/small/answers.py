@@ -111,13 +111,17 @@ async def data(state: State, run: "Run", *, ending: Ending, **_: Any) -> Data:
 
 
 async def _scored(mind: Mind, run: "Run", edge: Edge, rivals: Sequence[Edge], shows: str) -> Evaluation:
-    """A small model's yes is weak evidence, so it only shifts the odds of the step against its best rival."""
+    """A small model's yes depends much on the task's wording, so it counts only against its yes to the best rival."""
     approval = await mind.approval(_worded(edge.action), shows, _in_words(run))
     if _in_words(run):
         return Evaluation(score=10 * approval, reason=f"The model rates it {10 * approval:.0f} of 10")
-    rival = max([PLAUSIBLE, *(each.confidence for each in rivals if each is not edge)])
-    right, wrong = TIE * approval * edge.confidence, (1 - TIE) * (1 - approval) * rival
-    reason = f"{edge.confidence / rival:.1f} times as likely as any other move, and {approval:.0%} for yes when checked"
+    rival = max((each for each in rivals if each is not edge), key=lambda each: each.confidence, default=None)
+    its_confidence, its_approval = PLAUSIBLE, 0.5
+    if rival:
+        its_confidence, its_approval = rival.confidence, await mind.approval(_worded(rival.action))
+    right = TIE * edge.confidence * approval * (1 - its_approval)
+    wrong = (1 - TIE) * its_confidence * its_approval * (1 - approval)
+    reason = f"The check gives it {approval:.0%}" + (f", and {its_approval:.0%} to {rival.action}" if rival else "")
     return Evaluation(score=round(10 * right / ((right + wrong) or 1), 1), reason=reason)
 
 

@@ -127,6 +127,12 @@ async def test_typed_data_is_checked_against_the_schema(shop, settings, written,
     assert (result.answer, result.data, result.status) == ("$8", data, "done" if data else "failed")
 
 
+async def test_a_check_that_doubts_every_move_alike_does_not_stop_the_likeliest(shop, settings):
+    model = Leaning(likes={'click "Buy now"': 0.55, 'click "Add to wish list"': 0.45}, doubts=("click",))
+    await arun("Buy it.", shop.url + "products/stapler", settings, model=model)
+    assert shop.has_sold_only(PRODUCTS["stapler"])
+
+
 async def test_a_write_that_leaves_the_page_as_it_was_is_sent_once(site, settings):
     site["/"] = """<button onclick="fetch('/like', {method: 'POST'})">Like</button>"""
     result = await arun(
