@@ -5,7 +5,7 @@ PYTHON ?= $(shell for name in python3 python3.14 python3.13 python3.12 python3.1
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: bench-browser demo studio test test-sites test-slow setup lint lock venv
+.PHONY: bench-speed bench-browser demo studio test test-sites test-slow setup lint lock venv
 .NOTPARALLEL:
 # Tests start many processes, and each would compile all its imports again.
 unexport PYTHONDONTWRITEBYTECODE
@@ -18,6 +18,11 @@ test-sites: setup
 
 test-slow: setup
 	$(BIN)/pytest -m slow $(ARGS)
+
+bench-speed: setup
+	$(BIN)/python benchmarks/race
+	$(BIN)/python benchmarks/race --mistakes
+	$(BIN)/python benchmarks/long_runs.py
 
 bench-browser: setup
 	$(BIN)/python benchmarks/observation.py
