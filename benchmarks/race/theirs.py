@@ -5,6 +5,7 @@ or file, which errs in its favour.
 """
 
 import re
+from itertools import takewhile
 
 ELEMENT = re.compile(r"\[(\d+)\]<(\w+)(.*?)(?=\[\d+\]<|\Z)", re.DOTALL)
 TAGS = {"link": ("a",), "button": ("button", "input"), "clickable": ("li", "div", "a")}
@@ -13,7 +14,7 @@ TAGS = {"link": ("a",), "button": ("button", "input"), "clickable": ("li", "div"
 class Theirs:
     def __init__(self, task, mistakes, flash):
         self.task, self.flash, self.saw = task, flash, "The start page is open."
-        self.script = []
+        self.script, self.waited = [], False
         for turn in task.turns:
             if mistakes and turn.wrong:
                 self.script += [(turn, [turn.wrong])] + [(turn, "back")] * bool(task.decoy)
@@ -28,15 +29,25 @@ class Theirs:
         if not self.script:
             return self.reply("Report that the task is done", [{"done": {"text": self.saw, "success": True}}])
         turn, steps = self.script[0]
-        try:
-            actions = [{"go_back": {}}] if steps == "back" else [action(step, page) for step in steps]
-        except LookupError:
-            if "pages below" not in page or " 0.0 pages below" in page:
-                raise
-            return self.reply(f"Scroll down in order to {turn.goal}", [{"scroll": {"down": True, "pages": 1}}])
-        reply, self.saw = self.reply(turn.goal, actions), turn.saw
-        self.script.pop(0)
+        actions = (
+            [{"go_back": {}}] if steps == "back" else list(takewhile(bool, (action(step, page) for step in steps)))
+        )
+        if not actions:
+            return self.look_further(steps[0], page)
+        reply = self.reply(turn.goal, actions)
+        if steps != "back" and steps[len(actions) :]:
+            self.script[0] = turn, steps[len(actions) :]  # It lists no button that is still disabled.
+        else:
+            self.saw = self.script.pop(0)[0].saw
         return reply
+
+    def look_further(self, step, page):
+        if "pages below" in page and " 0.0 pages below" not in page:
+            return self.reply(f"Scroll down to {step.name}", [{"scroll": {"down": True, "pages": 1}}])
+        if self.waited:
+            raise LookupError(f"no {step.label} in:\n{page}")
+        self.waited = True
+        return self.reply(f"Wait for {step.name}", [{"wait": {"seconds": 1}}])
 
     def reply(self, goal, actions):
         memory = {"memory": f"{self.saw} Next: {goal}.", "action": actions}
@@ -53,7 +64,8 @@ class Theirs:
 
 
 def action(step, page):
-    index = element(step, page)
+    if (index := element(step, page)) is None:
+        return None
     if step.op == "click":
         return {"click": {"index": index}}
     return {"input" if step.op == "type" else "select_dropdown": {"index": index, "text": step.value}}
@@ -74,4 +86,4 @@ def element(step, page):
             return int(found[0])
     if "textarea" in step.css and (found := [id for id, tag, _ in elements if tag == "textarea"]):
         return int(found[0])
-    raise LookupError(f"no {step.label} in:\n{page}")
+    return None
