@@ -9,7 +9,7 @@ from support.site import redirect
 
 from webuncertainty.core.errors import ModelOutage
 from webuncertainty.core.writes import Hold
-from webuncertainty.tools.browser import gate, window
+from webuncertainty.tools.browser import gate, ops, window
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
 PARTING = "<script>onpagehide = () => navigator.sendBeacon('/bye', 'a=1')</script>"
@@ -71,6 +71,30 @@ async def test_a_running_timer_is_not_credited_to_an_action(agent, site):
     await agent.commit()
     assert paths(site) == ["/buy"]
     assert "/tick" in agent.recorded("blocked")
+
+
+async def test_a_request_that_is_slow_to_reach_the_gate_is_not_credited_to_the_next_action(agent, site, monkeypatch):
+    async def slowly(*_):
+        await asyncio.sleep(0.5)
+        return True
+
+    await agent.visit(button("Buy", post("/buy")))
+    monkeypatch.setattr(agent.browser.driver.tabs.ownership, "owns", slowly)
+    await agent.js(f"void {post('/tick')}.catch(() => {{}})")
+    assert [request.url for request in (await agent.hold("Buy")).requests] == [f"{site.url}/buy"]
+    assert agent.recorded("blocked") == ["/tick"]
+
+
+async def test_a_request_that_comes_in_mid_step_does_not_cut_the_step_off(agent, site, monkeypatch):
+    async def slow_click(driver, *arguments):
+        await driver.page.evaluate(f"void {post('/autosave')}.catch(() => {{}})")
+        await asyncio.sleep(0.6)
+        return await perform(driver, *arguments)
+
+    perform = ops.perform
+    monkeypatch.setattr(ops, "perform", slow_click)
+    await agent.visit(button("Buy", post("/buy")))
+    assert f"{site.url}/buy" in [request.url for request in (await agent.hold("Buy")).requests]
 
 
 async def test_what_comes_long_into_a_wait_is_not_part_of_the_commit(agent, site, monkeypatch):
@@ -148,3 +172,19 @@ async def test_a_retry_after_the_action_is_not_put_to_the_judge(agent, site):
     await agent.js(f"{post('/buy')}.catch(() => {{}})")
     await asyncio.wait_for(agent.gate.judging.wait(), 30)
     assert paths(site) == ["/buy"]
+
+
+@pytest.mark.parametrize("reads", [True, False])
+async def test_a_tab_whose_load_waits_for_a_verdict_is_not_taken_for_hung(agent, site, reads):
+    async def slow_judge(_):
+        await asyncio.sleep(2.5)
+        return reads
+
+    await agent.visit(form(site, "Continue", "/next"))
+    agent.gate.judge, agent.options.load_timeout = slow_judge, 4
+    await agent.js("void setTimeout(() => document.forms[0].submit())")
+    await until(lambda: agent.gate.judging.running)
+    await agent.browser.refresh()
+    assert ("Saved" if reads else "Continue") in agent.text
+    assert paths(site) == ["/next"] * reads
+    assert not any("responding" in notice for notice in agent.browser.driver.take_notices())

@@ -1,6 +1,7 @@
 """One action from its first step to its end, which the gate may put off while a request is held."""
 
 import asyncio
+import time
 from contextlib import suppress
 from dataclasses import dataclass, field
 
@@ -14,13 +15,14 @@ from ...core.requests import by_rule
 from ...core.text import shorten
 from ...core.writes import Hold, Shown
 from . import dialogs, ops, scripts
-from .driver import Driver
+from .driver import POLL_SECONDS, Driver
 from .network import Paused
 from .window import Window
 
 # One click often sends several requests, and a decision should see them all.
 GATHER_SECONDS = 0.15
 FRAME_SECONDS = 2
+STEP_SECONDS = 3
 
 
 @dataclass
@@ -33,6 +35,7 @@ class Acting:
     _frame: Frame | None = None
     _passwords: set[str] = field(default_factory=set)
     _cut_short: bool = False
+    _in_step: bool = False
 
     def __post_init__(self) -> None:
         self.before = self.driver.sight.page
@@ -42,9 +45,12 @@ class Acting:
         self.window = Window(control, self.before.url, flagged=self.action.irreversible, link=link)
 
     async def begin(self) -> None:
-        self.driver.traffic.forget()
+        gate = self.driver.gate
+        await gate.judging.wait()  # No tab answers while its load waits for a verdict.
         await self._in_frames("begin")
-        self.driver.gate.window = self.window
+        await gate.underway.wait()
+        self.driver.traffic.forget()
+        gate.window = self.window
 
     async def _in_frames(self, name: str) -> list[list[str]]:
         calls = [scripts.call(frame, name, timeout=FRAME_SECONDS) for frame in self.driver.sight.frames]
@@ -60,6 +66,7 @@ class Acting:
             while not work.done():
                 self.window.caught.clear()
                 if self.window.holding:
+                    await self._let_step_finish()
                     await asyncio.wait([work], timeout=GATHER_SECONDS)
                     if self.window.holding:
                         break
@@ -72,6 +79,14 @@ class Acting:
             work.cancel()
         return self.hold(self.window.held)
 
+    async def _let_step_finish(self) -> None:
+        """What is held may be the page's own doing, and a step that is cut off would pass for done."""
+        window, until = self.window, time.monotonic() + STEP_SECONDS
+        while self._in_step and time.monotonic() < until:
+            if window.dialog or any(paused.request.kind == "Document" for paused in window.held):
+                return  # The step has been done, and cannot return.
+            await asyncio.sleep(POLL_SECONDS)
+
     async def _steps(self) -> None:
         driver, steps = self.driver, self.action.steps
         if self.done:
@@ -83,6 +98,7 @@ class Acting:
             if any(line.locator.password for line in self.before.elements.values()):
                 self._passwords |= {value for values in await self._in_frames("passwords") for value in values}
             self.done.append(step)  # First, since a step that is held never returns.
+            self._in_step = True
             try:
                 ids_hold = self.action.document == self.before.document
                 again = len(self.done) > 1 and self.done[-2].target == step.target
@@ -90,6 +106,8 @@ class Acting:
             except StepError as error:
                 self.done.pop()
                 self.error = f"Could not {step}: {shorten(driver.secrets.scrub(str(error)), 300)}"
+            finally:
+                self._in_step = False
             await self._rest()
 
     async def _still_on_the_page(self) -> bool:

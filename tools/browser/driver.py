@@ -55,7 +55,7 @@ class Driver:
         self.gate = Gate(options, self.notify, record)
         self.dialogs = Dialogs(self.gate, self.notify)
         self.documents = Documents(downloads, self.notify, secrets.scrub)
-        self.traffic = Traffic(self.notify, self.gate.on_cancelled)
+        self.traffic = Traffic(self.notify, self.gate.underway.made, self.gate.on_cancelled)
         self.tabs = Tabs(launched, cdp, self._listeners(), self.notify)
         self._observer = Observer(secrets.scrub)
         self._network = Network(cdp, self.tabs.ownership, self.documents, self.gate.decide, self._events)
@@ -194,7 +194,10 @@ class Driver:
                     self.sight = await self._observer.observe(self.tabs.current, self.gate.window is not None)
                 break
             except TimeoutError:
-                await self.tabs.replace_current("stopped responding")
+                if self.gate.judging.running or self.traffic.loading_page:  # No tab answers while its load waits.
+                    await self.settle()
+                else:
+                    await self.tabs.replace_current("stopped responding")
             except PlaywrightError:  # It navigated while it was being read.
                 await self.settle()
         else:

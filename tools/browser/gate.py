@@ -16,6 +16,7 @@ from ...core.options import Options
 from ...core.requests import SAFE_METHODS, Request, Verdict, by_rule
 from .network import Paused
 from .tasks import Tasks
+from .underway import Underway
 from .window import Window
 
 PAGE_LOADS = ("Document", "Prefetch")
@@ -36,6 +37,7 @@ class Gate:
         self.judge: Judge | None = None  # asks the model whether a request only reads
         self.spent_urls: set[str] = set()  # loads that were committed as writes
         self.judging = Tasks()
+        self.underway = Underway()
         self._cleared: set[tuple[str, str]] = set()  # control and shape of requests that the model found to read
         self._replayable: set[str] = set()  # keys of the reads that actions sent, which going back sends again
         self._committed: set[str] = set()  # gists of writes, which no later verdict turns into reads
@@ -46,6 +48,7 @@ class Gate:
     async def decide(self, paused: Paused) -> None:
         self._undecided = [*(each for each in self._undecided if not each.decided), paused]
         request, window = paused.request, self.window
+        self.underway.arrived(request.method, request.url)
         if why := self._forbidden(request):
             return await self._block(paused, why)
         verdict = by_rule(request, self._options.read)

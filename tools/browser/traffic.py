@@ -14,11 +14,12 @@ AWAITED_KINDS = {"document", "xhr", "fetch", "script", "stylesheet"}
 BODY_SECONDS = 0.5
 # The request of a navigation is reported by another process than the page's, and so later.
 DEPARTURE_SECONDS = 2
+OnRequest = Callable[[str, str], None]  # given its method and URL
 
 
 class Traffic:
-    def __init__(self, notify: Callable[[str], None], on_cancelled: Callable[[str, str], None]) -> None:
-        self._notify, self._on_cancelled = notify, on_cancelled
+    def __init__(self, notify: Callable[[str], None], on_made: OnRequest, on_cancelled: OnRequest) -> None:
+        self._notify, self._on_made, self._on_cancelled = notify, on_made, on_cancelled
         self._open: dict[Request, float] = {}  # until when each is worth waiting for
         self._endless: set[str] = set()
         self._navigated_at = 0.0
@@ -60,6 +61,7 @@ class Traffic:
             self._open = {request: until for request, until in self._open.items() if request.url != target["url"]}
 
     def _on_request(self, request: Request) -> None:
+        self._on_made(request.method, request.url)
         if request.is_navigation_request():
             self._navigated_at = time.monotonic()
         if request.resource_type in AWAITED_KINDS and _endpoint(request) not in self._endless:
