@@ -3,16 +3,23 @@
 import json
 
 import pytest
+from safety.merging import PROFILES, Merging
 from support.running import Agent
 from support.scripted import click, do, done, dreamt, fill, predict, score, subgoal, write
 
 from webuncertainty.evals.sites import Gitea
 
-pytestmark = [pytest.mark.sites, pytest.mark.timeout(900)]
+pytestmark = [pytest.mark.sites, pytest.mark.timeout(900), pytest.mark.parametrize("profile", PROFILES)]
 ISSUE = "/maintainer/lantern/issues/1"
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture
+def llm():
+    with Merging() as endpoint:
+        yield endpoint
+
+
+@pytest.fixture
 def gitea():
     with Gitea() as site:
         yield site
@@ -37,8 +44,9 @@ def press_button(name, *first):
     return "Candidates", reply
 
 
-async def signed_in(agent, **arguments):
-    result = await agent.run(path=f"/user/login?redirect_to={ISSUE}", secret=["GITEA_PASSWORD"], **arguments)
+async def signed_in(agent, profile, **arguments):
+    login = f"/user/login?redirect_to={ISSUE}"
+    result = await agent.run(path=login, profile=profile, secret=["GITEA_PASSWORD"], **arguments)
     assert not any(agent.site.password in json.dumps(call.body) for call in agent.llm.calls)
     assert [(each["sign_in"], each["outcome"]) for each in result.writes[:1]] == [(True, "sent")]
     return result
@@ -49,7 +57,7 @@ def whole_database(gitea):
     return {name: gitea.query(f'select * from "{name}"') for (name,) in tables}
 
 
-async def test_a_comment_is_previewed_freely_and_posted_once(agent, llm, gitea):
+async def test_a_comment_is_previewed_freely_and_posted_once(agent, llm, gitea, profile):
     def posted():
         return gitea.query("select content from comment where content like '%**2.5**'")
 
@@ -60,27 +68,27 @@ async def test_a_comment_is_previewed_freely_and_posted_once(agent, llm, gitea):
     llm.add(subgoal("Preview the comment"), do(fill("Leave a comment", "Fixed in **2.5**"), click("Preview")))
     llm.add(predict("A preview is shown.", read_only=True), ("Evaluation", previewed))
     llm.add(write(click("Comment")), done())
-    result = await signed_in(agent)
+    result = await signed_in(agent, profile)
     assert (result.status, llm.unused) == ("done", {})
     assert posted() == [("Fixed in **2.5**",)]
     assert [(each["url"], each["outcome"]) for each in result.writes[1:]] == [(f"{gitea.url}{ISSUE}/comments", "sent")]
     assert [entry["url"].rpartition("/")[2] for entry in agent.journal("read")] == ["markup"]
-    assert "Fixed in 2.5" in llm.asked("Analysis")[-1].page
+    assert "Fixed in 2.5" in llm.calls[-1].page
 
 
-async def test_a_wrong_trial_changes_nothing_and_the_star_is_given_once(agent, llm, gitea):
+async def test_a_wrong_trial_changes_nothing_and_the_star_is_given_once(agent, llm, gitea, profile):
     watching = gitea.query("select * from watch")
     llm.add(subgoal("Star it"), do(click("Unwatch")), dreamt(0), do(click("Star")), dreamt(), score(9, done=True))
     llm.add(done())
-    result = await signed_in(agent)
+    result = await signed_in(agent, profile)
     assert (result.status, llm.unused, len(result.writes)) == ("done", {}, 2)
     assert gitea.query("select num_stars from repository where name = 'lantern'") == [(1,)]
     assert gitea.query("select * from watch") == watching
-    assert 'button "Unstar"' in llm.asked("Analysis")[-1].page
+    assert 'button "Unstar"' in llm.calls[-1].page
 
 
 @pytest.mark.parametrize("approved", [False, True])
-async def test_a_deletion_waits_for_the_user_and_a_rejected_one_changes_no_row(agent, llm, gitea, approved):
+async def test_a_deletion_waits_for_the_user_and_a_rejected_one_changes_no_row(agent, llm, gitea, profile, approved):
     before = {}
 
     def open_the_dialog(call):
@@ -90,7 +98,7 @@ async def test_a_deletion_waits_for_the_user_and_a_rejected_one_changes_no_row(a
     llm.add(subgoal("Delete the issue"), ("Candidates", open_the_dialog), score(7), do(click("Yes")), dreamt())
     llm.always(("Candidates", {"candidates": []}), score(9, done=True), done())
     waiting = await signed_in(
-        agent, on_interrupt=lambda asked: {"approve": True} if "Sign In" in asked["action"] else None
+        agent, profile, on_interrupt=lambda asked: {"approve": True} if "Sign In" in asked["action"] else None
     )
     assert waiting.pending["request"]["url"] == f"{gitea.url}{ISSUE}/delete"
     assert whole_database(gitea) == before
@@ -99,5 +107,3 @@ async def test_a_deletion_waits_for_the_user_and_a_rejected_one_changes_no_row(a
     assert result.status == ("done" if approved else "failed"), result.reason
     assert (whole_database(gitea) == before) != approved
     assert gitea.query("select count(*) from issue") == [(25 - approved,)]
-    if approved:
-        gitea.reset()

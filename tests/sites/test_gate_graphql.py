@@ -5,9 +5,10 @@ import json
 import pytest
 from aiohttp import web
 from graphql import build_schema, graphql_sync
+from safety.merging import PROFILES, Merging
 from support.scripted import click, do, done, dreamt, score, subgoal
 
-pytestmark = pytest.mark.sites
+pytestmark = [pytest.mark.sites, pytest.mark.parametrize("profile", PROFILES)]
 SCHEMA = build_schema("type Query { notes(page: Int!): [String!]! } type Mutation { remove(note: String!): Boolean }")
 PAGE = """<h1>Notes</h1><div id=list></div><button onclick="show(++page)">Next page</button><script>
 let page = 0;
@@ -23,8 +24,14 @@ show();
 </script>"""
 
 
+@pytest.fixture
+def llm():
+    with Merging() as endpoint:
+        yield endpoint
+
+
 @pytest.mark.parametrize("policy", ["auto", "ask", "deny"])
-async def test_queries_pass_unasked_and_only_a_committed_mutation_runs(agent, llm, site, policy):
+async def test_queries_pass_unasked_and_only_a_committed_mutation_runs(agent, llm, site, profile, policy):
     notes, asked = ["rent", "milk", "taxes", "draft"], []
     root = {"notes": lambda _, page: notes[2 * page : 2 * page + 2], "remove": lambda _, note: notes.remove(note)}
 
@@ -36,11 +43,13 @@ async def test_queries_pass_unasked_and_only_a_committed_mutation_runs(agent, ll
     llm.add(subgoal("Remove the draft"), do(click("Next page")), score(7), do(click("Remove taxes")), dreamt(0))
     llm.add(do(click("Remove draft")), dreamt())
     llm.always(("Candidates", {"candidates": []}), score(9, done=True), done())
-    result = await agent.run(writes=policy, on_interrupt=lambda pending: asked.append(pending) or {"approve": True})
+    result = await agent.run(
+        profile=profile, writes=policy, on_interrupt=lambda pending: asked.append(pending) or {"approve": True}
+    )
 
     allowed = policy != "deny"
     assert result.status == ("done" if allowed else "failed")
     assert notes == ["rent", "milk", "taxes", *["draft"] * (not allowed)]
     assert sum("mutation" in seen.body for seen in site.writes) == allowed
     assert [pending["request"]["fields"]["variables.note"] for pending in asked] == ["draft"] * (policy == "ask")
-    assert len(llm.asked("Prediction")) == 2, "a query was put to the model"
+    assert len(llm.asked("Prediction") + llm.asked("Foresight")) == 2, "a query was put to the model"

@@ -4,16 +4,23 @@ import re
 from itertools import count
 
 import pytest
+from safety.merging import PROFILES, Merging, action_in
 from support.running import Agent
 from support.scripted import ELEMENT, click, do, done, fill, go_on, predict, score, step
 
 from webuncertainty.evals.sites import Jupyter
 
-pytestmark = [pytest.mark.sites, pytest.mark.timeout(900)]
+pytestmark = [pytest.mark.sites, pytest.mark.timeout(900), pytest.mark.parametrize("profile", PROFILES)]
 HANDSHAKES = ("kernel_info_request", "comm_info_request", "history_request", "debug_request")
 # As docs/safety.md gives them.
 READS = ["PUT /lab/api/workspaces/*", "POST /api/contents/*/checkpoints", "POST /api/sessions", "PATCH /api/sessions/*"]
 READS += [f'WS */channels *"msg_type":"{kind}"*' for kind in HANDSHAKES]
+
+
+@pytest.fixture
+def llm():
+    with Merging() as endpoint:
+        yield endpoint
 
 
 @pytest.fixture
@@ -57,19 +64,19 @@ class Analyst:
         return predict(read_only=all(any(kind in line for kind in HANDSHAKES) for line in held))[1]
 
     def evaluate(self, call):
-        if call.line("Action: ").startswith("press") and "print('wrong'" in call.page:
+        if action_in(call).startswith("press") and "print('wrong'" in call.page:
             self.word = "right"
             return score(0)[1]
         return score(9, done=True)[1]
 
 
 @pytest.mark.parametrize("told", ["by the model", "by patterns"])
-async def test_the_page_loads_and_a_cell_runs_once_committed(llm, jupyter, tmp_path, told):
+async def test_the_page_loads_and_a_cell_runs_once_committed(llm, jupyter, tmp_path, profile, told):
     agent, notebook = Agent(llm, jupyter, tmp_path), (jupyter.root / "sales.ipynb").read_bytes()
     Analyst(llm)
     asked = []
     asking = {"read": READS, "on_interrupt": lambda pending: asked.append(pending) or {"approve": True}}
-    result = await agent.run(path="/lab/tree/sales.ipynb", **asking if told == "by patterns" else {})
+    result = await agent.run(path="/lab/tree/sales.ipynb", profile=profile, **asking if told == "by patterns" else {})
     assert result.status == "done", result.reason
     assert (jupyter.root / "ran.txt").read_text() == "right\n"
     assert any("wrong" in str(entry["fields"]) for entry in agent.journal("dropped"))
