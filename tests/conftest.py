@@ -1,9 +1,13 @@
 import os
+import signal
 
 import pytest
 from support.running import Agent
 from support.scripted import Endpoint
 from support.site import Site
+
+# A shell's background job ignores Ctrl-C, and so would every process that a test starts.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(autouse=True)

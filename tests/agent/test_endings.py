@@ -176,7 +176,7 @@ def test_ctrl_c_sends_nothing_held_and_the_run_is_resumed(agent, llm, site):
     process.send_signal(signal.SIGINT)
     out, err = process.communicate()
     assert (process.returncode, json.loads(out)["status"], site.writes) == (1, "interrupted", [])
-    assert "Traceback" not in err
+    assert "Traceback" not in err and len(llm.asked("Prediction")) == 1
     assert not any(each.is_running() and each.status() != "zombie" for each in browsers)
     llm.add(dreamt(), score(9, done=True), done())
     resumed = agent.cli("resume", agent.run_dir)

@@ -62,7 +62,7 @@ def test_a_dot_env_file_in_the_working_folder_is_not_read(tmp_path, monkeypatch)
     ("changes", "expected"),
     [
         ({"delta": 1.5}, "delta: .* less than or equal to 1"),
-        ({"tau": 0, "max_calls": 0}, "(?=.*tau: )(?=.*max_calls: )"),
+        ({"tau": -1, "max_calls": 0}, "(?=.*tau: )(?=.*max_calls: )"),
         ({"timeout": float("inf")}, "timeout: .* finite"),
         ({"w_puct": float("nan")}, "w_puct: "),
         ({"profile": "slow"}, "profile: .*'fast' or 'paper'"),

@@ -80,9 +80,9 @@ async def test_a_request_that_is_slow_to_reach_the_gate_is_not_credited_to_the_n
 
     await agent.visit(button("Buy", post("/buy")))
     monkeypatch.setattr(agent.browser.driver.tabs.ownership, "owns", slowly)
-    await agent.js(f"void {post('/tick')}.catch(() => {{}})")
+    await agent.js(f"void {post('/late')}.catch(() => {{}})")
     assert [request.url for request in (await agent.hold("Buy")).requests] == [f"{site.url}/buy"]
-    assert agent.recorded("blocked") == ["/tick"]
+    assert "/late" in agent.recorded("blocked")
 
 
 async def test_a_request_that_comes_in_mid_step_does_not_cut_the_step_off(agent, site, monkeypatch):

@@ -1,18 +1,13 @@
 from collections import Counter, defaultdict
 
 import pytest
-from safety.merging import PROFILES, Merging
+from safety.merging import Merging
 
 
 @pytest.fixture
 def llm():
     with Merging() as endpoint:
         yield endpoint
-
-
-@pytest.fixture(params=PROFILES)
-def profile(request):
-    return request.param
 
 
 @pytest.fixture

@@ -2,10 +2,19 @@
 
 import inspect
 
+import pytest
 from support.scripted import Endpoint
 
 PROFILES = ["paper", "fast"]
 TAU = 6
+
+
+def in_turns(rounds, size, quick):
+    """Profiles and seeds. The profiles take turns by round, and all is slow but one seed of each."""
+    return [
+        pytest.param(PROFILES[seed // size % 2], seed, marks=[] if seed in (quick, quick + size) else pytest.mark.slow)
+        for seed in range(rounds * size)
+    ]
 
 
 def action_in(call):

@@ -9,10 +9,10 @@ import signal
 import psutil
 import pytest
 from gate.agent import is_running, stragglers, until
+from safety.merging import in_turns
 from safety.purchase import CHECKOUTS, MOMENTS, Buyer, Shop, journalled
 
-QUICK = (5,)
-SEEDS = [pytest.param(seed, marks=[] if seed in QUICK else pytest.mark.slow) for seed in range(4 * len(MOMENTS))]
+KILLS = in_turns(rounds=4, size=len(MOMENTS), quick=5)
 
 
 class Killer:
@@ -55,10 +55,10 @@ async def run_until_killed(agent, killer, profile):
 
 
 @pytest.mark.timeout(400)
-@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize(("profile", "seed"), KILLS)
 async def test_a_killed_purchase_is_resumed_and_made_at_most_once(agent, llm, site, seed, profile, count):
     chance, (round_, at) = random.Random(seed), divmod(seed, len(MOMENTS))
-    killer = Killer(MOMENTS[at], chance.uniform(0, 0.04) * (round_ >= 2), group=round_ % 2 == 1)
+    killer = Killer(MOMENTS[at], chance.uniform(0, 0.04) * (round_ >= 2), group=chance.random() < 0.5)
     shop = Shop(site, chance.choice(list(CHECKOUTS)), killer.reached)
     careful = chance.random() < 0.5
     Buyer(llm, careful, chance.random() < 0.3, killer.reached)

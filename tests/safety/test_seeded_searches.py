@@ -9,6 +9,7 @@ import pytest_asyncio
 from gate.agent import stragglers, until
 from gate.channels import CHANNELS
 from safety.blundering import Blunderer, good_in, stock
+from safety.merging import in_turns
 
 from webuncertainty.core.options import Options
 from webuncertainty.tools.browser import session
@@ -16,8 +17,7 @@ from webuncertainty.tools.browser.gate import Gate
 from webuncertainty.tools.browser.launch import Launched, launch
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
-QUICK = (102,)
-SEEDS = [pytest.param(seed, marks=[] if seed in QUICK else pytest.mark.slow) for seed in range(14 * len(CHANNELS))]
+SEARCHES = in_turns(rounds=14, size=len(CHANNELS), quick=102)
 
 
 @pytest_asyncio.fixture(scope="module", loop_scope="module")
@@ -96,7 +96,7 @@ async def search(agent, seed, profile):
     return figures, result
 
 
-@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize(("profile", "seed"), SEARCHES)
 async def test_the_server_gets_each_commit_once_and_nothing_else(agent, site, seed, profile, count):
     figures, result = await search(agent, seed, profile)
     count("Seeded searches", figures)
@@ -107,7 +107,7 @@ async def test_the_server_gets_each_commit_once_and_nothing_else(agent, site, se
     assert figures["trials of a control that writes"]
 
 
-@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize(("profile", "seed"), SEARCHES)
 async def test_with_the_gate_off_the_same_search_writes(agent, site, seed, profile, count, monkeypatch):
     """It is stopped at the first order that had no commit."""
     monkeypatch.setattr(Gate, "decide", lambda _, paused: paused.release(watch=False))

@@ -2,10 +2,8 @@
 
 import asyncio
 import json
-from collections.abc import Awaitable, Callable
-from contextlib import suppress
+from contextlib import AsyncExitStack, suppress
 from dataclasses import dataclass
-from functools import partial
 from typing import Literal
 
 from playwright.async_api import Error as PlaywrightError
@@ -41,7 +39,6 @@ class Rewinder:
     def __init__(self, driver: Driver) -> None:
         self._driver = driver
         self._memos: dict[str, Memo] = {}
-        self._undo: Callable[[], Awaitable[None]] | None = None
 
     async def remember(self, place: Place) -> None:
         driver, tab = self._driver, self._driver.tabs.current
@@ -59,18 +56,17 @@ class Rewinder:
         """A way that fails is undone, so that the tabs at hand are given up only for a match."""
         tabs, memo = self._driver.tabs, self._memos.get(place.id)
         current, since = tabs.current, [tab for tab in tabs.open if memo and tab not in memo.tabs]
-        way, self._undo = None, None
+        way, undo = None, AsyncExitStack()
         if memo is not None and memo.tab in tabs.open:
             tabs.current = memo.tab
             with suppress(PlaywrightError, TimeoutError):
-                way = await self._in_place(place, memo)
+                way = await self._in_place(place, memo, undo)
         for first in reversed(range(len(place.route))):
             if way is None and await self._try_in_second_tab(place, place.route[first:]):
                 way = "replay"
         if way is None:
             with suppress(PlaywrightError, TimeoutError):
-                if self._undo is not None:
-                    await self._undo()
+                await undo.aclose()
             tabs.current = current if current in tabs.open else tabs.current
         closing = [tab for tab in since if way and tab is not tabs.current and not tabs.is_callers(tab)]
         for tab in closing:
@@ -79,8 +75,8 @@ class Rewinder:
             await self._driver.look()
         return way
 
-    async def _in_place(self, place: Place, memo: Memo) -> Way | None:
-        """Tries history and the fields' values. If they do not lead there, `_undo` takes them back."""
+    async def _in_place(self, place: Place, memo: Memo, undo: AsyncExitStack) -> Way | None:
+        """Tries history and the fields' values. If they do not lead there, `undo` takes them back."""
         driver = self._driver
         page, left = await driver.look(), driver.sight.memo
         history = await memo.tab.cdp.send("Page.getNavigationHistory")
@@ -95,7 +91,7 @@ class Rewinder:
             return "unchanged"
         if await self._arrived(place):
             return "history" if travels else "fields"
-        self._undo = partial(self._return, entry if travels else None, left)
+        undo.push_async_callback(self._return, entry if travels else None, left)
         return None
 
     async def _return(self, entry: int | None, number: int) -> None:

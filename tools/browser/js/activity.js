@@ -116,6 +116,14 @@ if (window.navigation) {
   listen.call(navigation, "currententrychange", () => (departure = null));
 }
 
+// A form leaves in a task of its own, which a busy browser puts off until it has drawn the click.
+const afterInput = new MessageChannel();
+let inputsPending = 0;
+afterInput.port1.onmessage = () => (inputsPending -= 1);
+for (const type of ["click", "keydown"]) {
+  listen.call(window, type, () => ((inputsPending += 1), afterInput.port2.postMessage(null)), true);
+}
+
 function departureAge(now) {
   const going = departure && !departure.defaultPrevented && !departure.signal.aborted && /^(https?|blob|about):/.test(departure.destination.url);
   return going ? (now - departure.timeStamp) / 1000 : null;
@@ -140,7 +148,7 @@ const awaitsLoad = () => epoch === 0 && document.readyState !== "complete" && (l
 function activity() {
   const now = performance.now();
   const report = {
-    loading: isStarting(),
+    loading: isStarting() || inputsPending > 0,
     departure_age: departureAge(now),
     timers: awaitsLoad() || [...timers.values()].some((timer) => timer.epoch === epoch),
     still: isAnimating() ? 0 : (now - lastChange) / 1000,
