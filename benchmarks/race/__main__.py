@@ -23,7 +23,7 @@ from theirs import Theirs
 
 from webuncertainty.evals import sites
 from webuncertainty.evals.sites.cache import python_environment
-from webuncertainty.tools.browser.launch import find_browser
+from webuncertainty.tools.browser.launch import FLAGS, find_browser
 
 HERE = Path(__file__).parent
 CONTESTANTS = ("fast", "paper", "default", "flash", "playwright")
@@ -44,7 +44,7 @@ def entry(contestant, task, url, endpoint, mistakes):
         return [sys.executable, "-m", "webuncertainty", "run", task.words, *flags], Ours(task, mistakes)
     if contestant == "playwright":
         steps = json.dumps([[step.op, step.css, step.value] for turn in task.turns for step in turn.steps])
-        return [sys.executable, HERE / "run_playwright.py", url, browser, steps], None
+        return [sys.executable, HERE / "run_playwright.py", url, browser, steps, *FLAGS], None
     python = python_environment("browser-use", "browser-use==0.13.14") / "bin/python"
     command = [python, HERE / "run_browser_use.py", task.words, url, endpoint, browser, contestant]
     return command, Theirs(task, mistakes, contestant == "flash")

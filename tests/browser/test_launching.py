@@ -1,6 +1,7 @@
 import asyncio
 import base64
 import json
+import re
 import shutil
 import subprocess
 
@@ -8,6 +9,7 @@ import pytest
 from aiohttp import web
 from playwright.async_api import async_playwright
 from support.browsing import browsing
+from support.running import browsers_of
 from support.site import Site, html
 
 from webuncertainty.core.errors import BrowserOutage, UsageError
@@ -26,6 +28,13 @@ def sign_in(_):
 
 def executable(playwright):
     return launch.find_browser(None, playwright.chromium.executable_path)
+
+
+async def test_our_flags_keep_off_all_that_playwright_turns_off(tmp_path, site):
+    async with browsing(tmp_path, site):
+        commands = [" ".join(process.cmdline()) for process in browsers_of()]
+    *earlier, heeded = max((re.findall(r"--disable-features=(\S+)", command) for command in commands), key=len)
+    assert earlier and set(",".join(earlier).split(",")) <= set(heeded.split(","))
 
 
 async def test_viewport_locale_and_a_proxy_with_a_login(tmp_path, site):

@@ -7,7 +7,7 @@ import pytest_asyncio
 from gate.agent import Agent, agent_on, until
 
 from webuncertainty.core.options import Options
-from webuncertainty.tools.browser.launch import find_browser
+from webuncertainty.tools.browser.launch import FLAGS, find_browser
 
 
 @pytest_asyncio.fixture(scope="module", loop_scope="module")
@@ -37,7 +37,7 @@ async def agent(shared, site):
 async def cdp_url(tmp_path_factory):
     """A browser that somebody else started."""
     profile = tmp_path_factory.mktemp("profile")
-    flags = ["--headless", "--no-sandbox", "--no-first-run", "--disable-background-networking"]
+    flags = [*FLAGS, "--headless", "--no-sandbox", "--no-first-run", "--disable-background-networking"]
     flags += ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost", "--no-proxy-server"]
     flags += ["--remote-debugging-port=0", f"--user-data-dir={profile}", "about:blank"]
     program = find_browser(os.environ.get("WEBUNCERTAINTY_BROWSER_PATH"), "")

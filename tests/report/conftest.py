@@ -10,7 +10,7 @@ from support.site import Site
 
 from webuncertainty import Settings
 from webuncertainty.cli.report import write_report
-from webuncertainty.tools.browser.launch import find_browser
+from webuncertainty.tools.browser.launch import FLAGS, find_browser
 
 
 @pytest_asyncio.fixture(scope="module", loop_scope="module")
@@ -34,7 +34,7 @@ def copied(shown, tmp_path):
 async def chromium():
     async with async_playwright() as playwright:
         path = find_browser(Settings().browser_path, playwright.chromium.executable_path)
-        browser = await playwright.chromium.launch(executable_path=path)
+        browser = await playwright.chromium.launch(executable_path=path, args=FLAGS)
         yield browser
         await browser.close()
 

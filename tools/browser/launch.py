@@ -27,6 +27,28 @@ INSTALLED = (
     r"%ProgramFiles%\Google\Chrome\Application\chrome.exe",
     r"%LocalAppData%\Google\Chrome\Application\chrome.exe",
 )
+# Chromium heeds only its last --disable-features, so ours has to repeat Playwright's.
+PLAYWRIGHT_DISABLES = (
+    "AvoidUnnecessaryBeforeUnloadCheckSync",
+    "DestroyProfileOnBrowserClose",
+    "HttpsUpgrades",
+    "HttpsFirstBalancedModeAutoEnable",
+    "LensOverlay",
+    "MediaRouter",
+    "PaintHolding",
+    "SuppressFullscreenFromUnfocusedView",
+    "ThirdPartyStoragePartitioning",
+    "AvoidCorsURLLoaderRestartOnRedirect",
+    "TcpPortRandomizationWin",
+    "OptimizationHints",
+    "NetworkTimeServiceQuerying",
+    "AimEnabled",
+    "PreconnectToSearch",
+    "msForceBrowserSignIn",
+    "msEdgeUpdateLaunchServicesPreferredVersion",
+)
+# Each window would preload the address bar's popups, which is over half of a launch's work.
+FLAGS = ["--disable-features=" + ",".join((*PLAYWRIGHT_DISABLES, "WebUIOmniboxPopup", "WebUIOmniboxAimPopup"))]
 NO_BROWSER = "No browser found: install Chrome or Chromium, run `playwright install chromium`, or give --browser-path"
 
 
@@ -87,6 +109,7 @@ async def _start(chromium: BrowserType, options: Options, state: Any) -> Launche
         raise UsageError("headed: there is no display to show the browser on")
     process: dict[str, Any] = {
         "executable_path": await asyncio.to_thread(find_browser, options.browser_path, chromium.executable_path),
+        "args": FLAGS,
         "headless": not options.headed,
         "handle_sigint": False,  # The gate has to drop what it holds before the browser closes.
         "proxy": _proxy(options.proxy) if options.proxy else None,
