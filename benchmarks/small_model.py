@@ -140,7 +140,7 @@ async def main(arguments):
 def parsed(argv=None):
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tasks", nargs="*", help=f"default: {', '.join(TASKS)}")
-    parser.add_argument("--seeds", type=int, nargs="+", default=[9002, 9003, 9004])
+    parser.add_argument("--seeds", type=int, nargs="+", default=[9101, 9102, 9103])
     parser.add_argument("--parts", nargs="+", choices=[*ARMS, "walk"], default=[*ARMS, "walk"])
     parser.add_argument("--model", default="local")
     parser.add_argument("--out", type=Path, required=True, help="a JSON Lines file")

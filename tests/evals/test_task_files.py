@@ -1,4 +1,5 @@
 import json
+import os
 
 import pytest
 
@@ -134,3 +135,9 @@ def test_a_wrong_call_starts_nothing(flags, said, tmp_path, monkeypatch, capsys)
     assert main(["eval", *flags]) == 2
     assert said in capsys.readouterr().err
     assert not list(tmp_path.iterdir())
+
+
+def test_a_pipe_that_is_not_utf_8_gets_the_whole_list(agent):
+    (agent.folder / "t.csv").write_text("task,url\nGreet Zoë,https://shop.test\n", encoding="utf-8")
+    listed = agent.cli("eval", "t.csv", "--list", env=os.environ | {"PYTHONIOENCODING": "ascii"}, encoding="utf-8")
+    assert (listed.returncode, listed.stdout.split("\t")[-1]) == (0, "Greet Zoë\n")
