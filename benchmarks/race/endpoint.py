@@ -28,7 +28,7 @@ class Ledger:
         schema = body.get("response_format", {}).get("json_schema", {})
         texts = [_text(message["content"]) for message in body["messages"]]
         self.prompts.append("\n".join([json.dumps(schema, separators=(",", ":")), *texts]))
-        self.replies.append(json.dumps(self.policy(schema.get("name"), texts[-1]), separators=(",", ":")))
+        self.replies.append(json.dumps(self.policy(schema.get("name"), "\n".join(texts[1:])), separators=(",", ":")))
         self.peak_memory = max(self.peak_memory, memory(self.pid))
         return self.replies[-1]
 

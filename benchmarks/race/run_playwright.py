@@ -5,19 +5,27 @@ import sys
 
 from playwright.sync_api import sync_playwright
 
+
+def perform(page, op, css, value):
+    target = page.locator(css).first
+    if op == "click":
+        target.click()
+        page.wait_for_load_state()
+    elif op == "type":
+        target.fill(value)
+    else:
+        target.select_option(label=value)
+
+
 url, executable, steps, *flags = sys.argv[1:]
 with sync_playwright() as playwright:
     page = playwright.chromium.launch(executable_path=executable, args=flags).new_page(
         viewport={"width": 1280, "height": 800}
     )
     page.goto(url)
-    for op, css, value in json.loads(steps):
-        target = page.locator(css).first
-        if op == "click":
-            target.click()
-            page.wait_for_load_state()
-        elif op == "type":
-            target.fill(value)
-        else:
-            target.select_option(label=value)
-    page.wait_for_load_state("networkidle")
+    *first, last = json.loads(steps)
+    for step in first:
+        perform(page, *step)
+    # Each task ends with a write, which MiniWoB++ reports by an XHR.
+    with page.expect_response(lambda reply: reply.request.method == "POST" or reply.request.resource_type == "xhr"):
+        perform(page, *last)

@@ -5,6 +5,7 @@ or file, which errs in its favour.
 """
 
 import re
+from dataclasses import replace
 from itertools import takewhile
 
 ELEMENT = re.compile(r"\[(\d+)\]<(\w+)(.*?)(?=\[\d+\]<|\Z)", re.DOTALL)
@@ -29,6 +30,9 @@ class Theirs:
         if not self.script:
             return self.reply("Report that the task is done", [{"done": {"text": self.saw, "success": True}}])
         turn, steps = self.script[0]
+        if steps != "back" and steps[0].role == "clickable" and element(steps[0], page) is None:
+            # It does not list an autocomplete's suggestions, so it may type the one that it cannot see.
+            steps = [replace(self.task.turns[0].steps[0], value=steps[0].name), *steps[1:]]
         actions = (
             [{"go_back": {}}] if steps == "back" else list(takewhile(bool, (action(step, page) for step in steps)))
         )
