@@ -9,8 +9,6 @@ from functools import cached_property
 from typing import Any, Literal
 from urllib.parse import parse_qsl
 
-from graphql import GraphQLSyntaxError, OperationDefinitionNode, OperationType, parse
-
 from . import bodies
 from .text import TOKEN_NAME, digest, without_clocks_and_tokens
 
@@ -172,6 +170,9 @@ def _graphql_batch(request: Request) -> Verdict | None:
 def _graphql(payload: object) -> Verdict | None:
     if not isinstance(payload, dict) or not isinstance(payload.get("query"), str):
         return None
+    # Slow to import, and most sites never need it.
+    from graphql import GraphQLSyntaxError, OperationDefinitionNode, OperationType, parse
+
     try:
         definitions = parse(payload["query"], no_location=True).definitions
     except (GraphQLSyntaxError, RecursionError):

@@ -21,11 +21,12 @@ async def analyze(state: State, run: Run) -> Changes:
         return {}
     place, told = await _look(state, run)
     ahead = state.ahead if state.ahead and state.ahead.view == place.view and not told else None
-    replayed = await next_move(state, run)
-    if (ahead := replayed or ahead) is None:
-        ahead, notes = await _ask(state, run, told)
-        state.notes = state.with_notes(notes)
-        run.record.detail(notes=notes)
+    async with run.photographing(state.place is None):
+        replayed = await next_move(state, run)
+        if (ahead := replayed or ahead) is None:
+            ahead, notes = await _ask(state, run, told)
+            state.notes = state.with_notes(notes)
+            run.record.detail(notes=notes)
     if not replayed and _is_hasty(ahead, run):
         with suppress(OutOfBudget):  # An unsure answer is better than none.
             ahead, notes = await _ask_analyst(state, run, told)
@@ -55,7 +56,6 @@ async def _look(state: State, run: Run) -> tuple[Place, list[str]]:
     browser, told = run.browser, []
     if state.place is None:
         place = browser.place or await run.open(state.url)
-        await run.photograph()
     else:
         try:
             await run.reach(state.place, state)

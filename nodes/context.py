@@ -1,7 +1,8 @@
 """What a node is handed beside the state: the browser, the models and the record."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Iterable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Sequence
+from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 from datetime import date
 from typing import Any, TypeVar
@@ -152,6 +153,16 @@ class Run:
         self.in_hand = None
         await self.browser.drop(why)
 
-    async def photograph(self) -> None:
-        if self.settings.screenshots and (picture := await self.browser.picture()):
+    @asynccontextmanager
+    async def photographing(self, wanted: bool = True) -> AsyncIterator[None]:
+        """Takes the page's picture for the record, while the block waits for the model."""
+        photograph = asyncio.ensure_future(self._photograph(wanted))
+        try:
+            yield
+            await photograph
+        finally:
+            photograph.cancel()
+
+    async def _photograph(self, wanted: bool) -> None:
+        if wanted and self.settings.screenshots and (picture := await self.browser.picture()):
             self.record.picture(picture)

@@ -1,7 +1,5 @@
 """The two ways in which a trial ends with a score: the evaluator sees what happened, or a rule settles it."""
 
-import asyncio
-
 from ..core import closing
 from ..core.state import State
 from ..core.text import shorten
@@ -42,15 +40,11 @@ async def evaluated(state: State, run: Run, effect: Effect, failure: str = "") -
     action = state.edge.action
     happened = effect.said or ["Nothing on the page changed." if action.steps else "Nothing was done."]
     left = state.edge.footprint = footprint(state, run)
-    photograph = asyncio.ensure_future(run.photograph())
-    try:
+    async with run.photographing():
         if went_as_recorded(state, run, effect, left, failure):
             reply, turn = Evaluation(score=10, subgoal_done=True, reason="It went as in the recorded run"), None
         else:
             reply, turn = await _judged(state, run, effect, happened)
-        await photograph
-    finally:
-        photograph.cancel()
     score, reason, trial = reply.score, reply.reason, state.trial
     if failure or effect.failed:
         score, reason = min(score, run.settings.tau / 2), f"{failure or effect.said[0]}. {reason}"

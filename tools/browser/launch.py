@@ -120,6 +120,7 @@ async def _start(chromium: BrowserType, options: Options, state: Any) -> Launche
         context = await chromium.launch_persistent_context(options.user_data_dir, **process, **window)
     else:
         context = await (await chromium.launch(**process)).new_context(storage_state=state, **window)
+        await context.new_page()  # As a profile comes with one, and so that it too is ready early.
     assert context.browser is not None
     return Launched(context.browser, context, exclusive=True)
 

@@ -3,10 +3,13 @@
 import ipaddress
 import os
 import re
+import ssl
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Any, get_args
 from urllib.parse import urlsplit
 
+import httpx2
 import openai
 from langchain_core.language_models import BaseChatModel, BaseLLM
 from langchain_core.messages import BaseMessage
@@ -150,6 +153,12 @@ def _is_local(url: str) -> bool:
         return "." not in name or name.endswith((".localhost", ".local", ".internal", ".lan"))
 
 
+@cache
+def _certificates() -> ssl.SSLContext:
+    """Each client would load them anew, at 30 ms a time."""
+    return httpx2.create_ssl_context()
+
+
 def _open(settings: Settings, address: Address) -> Endpoint:
     # A proxy from the environment would take localhost for itself.
     direct = {f"all://{host}": None for host in ("localhost", "127.0.0.1", "[::1]")}
@@ -165,7 +174,8 @@ def _open(settings: Settings, address: Address) -> Endpoint:
         disable_streaming=True,
         cache=False,  # a host program's cache would answer each re-ask alike
         # LangChain's default client is shared by the process, so it cannot be closed and outlives its event loop.
-        http_async_client=openai.DefaultAsyncHttpxClient(mounts=direct),
+        http_async_client=openai.DefaultAsyncHttpxClient(mounts=direct, verify=_certificates()),
+        http_client=openai.DefaultHttpxClient(verify=_certificates()),
         http_socket_options=(),
         openai_proxy=None,
     )
