@@ -39,10 +39,10 @@ SWEEPS = {
 STAGES = {
     "main": ({name: ARMS[name] for name in ("full", "reactive", "plain")}, 1),
     "fast": ({"fast": FAST}, 1),
-    "control": ({"uninformed": {}}, 2),
-    "ablation": ({name: ARMS[name] for name in OTHERS}, 4),
-    "sweeps": ({f"{s}={v}": {s: float(v)} for s in SWEEPS for v, arm in SWEEPS[s].items() if "=" in arm}, 4),
-    "fast-baselines": ({f"fast+{name}": FAST | ARMS[name] for name in ("reactive", "plain")}, 4),
+    "control": ({"uninformed": {}}, 1),
+    "ablation": ({name: ARMS[name] for name in OTHERS}, 2),
+    "sweeps": ({f"{s}={v}": {s: float(v)} for s in SWEEPS for v, arm in SWEEPS[s].items() if "=" in arm}, 2),
+    "fast-baselines": ({f"fast+{name}": FAST | ARMS[name] for name in ("reactive", "plain")}, 2),
 }
 # Every other arm has the default parameters.
 POLICIES = {"uninformed": Parameters(calibration=0)}
