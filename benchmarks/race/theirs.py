@@ -78,6 +78,8 @@ def action(step, page):
 def element(step, page):
     """By the id or name that its line shows, else by another attribute or the text under it."""
     elements = ELEMENT.findall(page)
+    if step.role == "button":  # A search field has its button's name.
+        elements = [(id, tag, rest) for id, tag, rest in elements if tag != "input" or "type=submit" in rest]
     tags = TAGS.get(step.role, ("input", "textarea", "select"))
     named = re.fullmatch(r"#([\w-]+)|\[name=(\w+)\]", step.css)
     patterns = [rf"\b(?:id|name)={re.escape(named[1] or named[2])}\s"] if named else []
