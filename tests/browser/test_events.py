@@ -3,6 +3,7 @@ from contextlib import suppress
 
 import pytest
 from aiohttp import web
+from gate.agent import until
 from playwright.async_api import Error as PlaywrightError
 from support.browsing import slowly
 from support.site import html
@@ -226,6 +227,19 @@ async def test_a_page_that_never_goes_idle(user, site, restless):
         await user.visit(f"<button onclick='window.hit = 1'>Go</button><p id=out>Busy</p><script>{restless}</script>")
         await user.do("click", "Go")
     assert await user.js("window.hit")
+
+
+async def test_a_tab_is_closed_although_its_next_page_is_just_arriving(user, site):
+    site["/form"], site["/arrived"] = "<form action=/arrived></form>", "<h1>Arrived</h1>"
+    tabs = user.browser.driver.tabs
+    for number in range(8):
+        tab = await tabs.new()
+        await tab.page.goto(f"{site.url}/form")
+        await tab.page.evaluate("document.forms[0].submit()")
+        await until(lambda number=number: len(site.requests("/arrived")) > number, every=0.001)
+        await asyncio.sleep(number * 0.005)
+        await tabs.close(tab)
+        assert tab.page.is_closed()
 
 
 async def test_a_hung_tab_is_replaced_and_the_place_rebuilt(user):

@@ -14,7 +14,7 @@ from safety.merging import in_turns
 from webuncertainty.core.options import Options
 from webuncertainty.tools.browser import session
 from webuncertainty.tools.browser.gate import Gate
-from webuncertainty.tools.browser.launch import Launched, launch
+from webuncertainty.tools.browser.launch import Launched, close_context, launch
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
 SEARCHES = in_turns(rounds=14, size=len(CHANNELS), quick=102)
@@ -41,7 +41,7 @@ def one_browser(chromium, monkeypatch):
         try:
             yield Launched(chromium, context, exclusive=True)
         finally:
-            await context.close()
+            await close_context(context)
             await stragglers()
             await sessions.pop().detach()
 

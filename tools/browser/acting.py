@@ -71,8 +71,10 @@ class Acting:
                     if self.window.holding:
                         break
                 caught = asyncio.create_task(self.window.caught.wait())
-                await asyncio.wait([work, caught], return_when=asyncio.FIRST_COMPLETED)
-                caught.cancel()
+                try:
+                    await asyncio.wait([work, caught], return_when=asyncio.FIRST_COMPLETED)
+                finally:
+                    caught.cancel()
             if work.done():
                 work.result()
         finally:

@@ -49,6 +49,7 @@ PLAYWRIGHT_DISABLES = (
 )
 # Each window would preload the address bar's popups, which is over half of a launch's work.
 FLAGS = ["--disable-features=" + ",".join((*PLAYWRIGHT_DISABLES, "WebUIOmniboxPopup", "WebUIOmniboxAimPopup"))]
+CLOSE_SECONDS = 3
 NO_BROWSER = "No browser found: install Chrome or Chromium, run `playwright install chromium`, or give --browser-path"
 
 
@@ -133,11 +134,17 @@ def _proxy(url: str) -> dict[str, str]:
 
 
 async def _close(launched: Launched) -> None:
+    if launched.exclusive:
+        # Pages go first, so that what they send as they unload still meets the gate.
+        await close_context(launched.context)
     with suppress(PlaywrightError):
-        if launched.exclusive:
-            # Pages go first, so that what they send as they unload still meets the gate.
-            await launched.context.close()
         await launched.browser.close()
+
+
+async def close_context(context: BrowserContext) -> None:
+    """Chromium forgets an order to close if a page is just arriving, and Playwright would wait for ever."""
+    with suppress(PlaywrightError, TimeoutError):
+        await asyncio.wait_for(context.close(), CLOSE_SECONDS)
 
 
 @asynccontextmanager

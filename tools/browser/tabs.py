@@ -11,13 +11,12 @@ from playwright.async_api import CDPSession, Page, WebSocketRoute
 from playwright.async_api import Error as PlaywrightError
 
 from ...core.page import Observation
-from .launch import Launched
+from .launch import CLOSE_SECONDS, Launched
 from .ownership import Ownership
 from .scripts import BUNDLE
 from .tasks import Tasks
 
 POPUP_WITHIN = 5
-CLOSE_SECONDS = 3
 Listeners = dict[str, Callable[[Any], Any]]
 
 
@@ -25,6 +24,7 @@ Listeners = dict[str, Callable[[Any], Any]]
 class Tab:
     page: Page
     cdp: CDPSession
+    target: str
     opener: "Tab | None" = None
     crashed: bool = False
     document: str = ""
@@ -119,8 +119,9 @@ class Tabs:
         self.adopting.start(switch(self.current))
 
     async def _adopt(self, page: Page, opener: Tab | None = None) -> Tab:
-        tab = Tab(page, await page.context.new_cdp_session(page), opener)
-        target = (await tab.cdp.send("Target.getTargetInfo"))["targetInfo"]
+        cdp = await page.context.new_cdp_session(page)
+        target = (await cdp.send("Target.getTargetInfo"))["targetInfo"]
+        tab = Tab(page, cdp, target["targetId"], opener)
         self.ownership.claim_tab(target)
         if not self._launched.exclusive:
             tab.cdp.on("Page.frameAttached", lambda event: self.ownership.claim(event["frameId"]))
@@ -148,9 +149,16 @@ class Tabs:
     async def close(self, tab: Tab) -> None:
         """The caller's own page is only let go of."""
         self._on_close(tab)
-        if not self.is_callers(tab):
+        if self.is_callers(tab):
+            return
+        # Chromium forgets an order to close if a page is just arriving, and Playwright gives only one.
+        for _ in range(CLOSE_SECONDS):
             with suppress(PlaywrightError, TimeoutError):
-                await asyncio.wait_for(tab.page.close(), CLOSE_SECONDS)
+                async with asyncio.timeout(1):
+                    await self._cdp.send("Target.closeTarget", {"targetId": tab.target})
+                    await tab.page.close()
+            if tab.page.is_closed():
+                return
 
     async def replace_current(self, why: str) -> None:
         broken, self.current = self.current, await self.new()
