@@ -4,9 +4,15 @@ import secrets
 import pytest
 from support.site import html
 
+from webuncertainty.tools.browser.tabs import MOST_SHELVED
+
 pytestmark = pytest.mark.asyncio(loop_scope="module")
 
 COUNTER = "<button onclick='out.textContent++'>More</button><p id=out>0</p>"
+
+
+def live_pages(user):
+    return [page for page in user.browser.driver.page.context.pages if page.url != "about:blank"]
 
 
 async def test_nothing_changed(user, site):
@@ -63,9 +69,33 @@ async def test_replay_rebuilds_what_no_url_holds(user, site):
     await user.do("click", "More")
     assert await user.go_to(once) == "replay"
     assert await user.js("out.textContent") == "1"
-    assert len(user.browser.driver.page.context.pages) == 1
+    assert len(live_pages(user)) == 1
     await user.do("back")
     assert await user.js("location.pathname") == "/"
+
+
+async def test_history_outlasts_a_replay_for_a_page_that_visits_have_changed(user, site):
+    def product(_):
+        return f"<p id=seen>Others viewed: {len(site.requests('/other'))}</p><a href=/other>Other</a>"
+
+    site["/other"] = COUNTER
+    first = await user.visit(product)
+    other = await user.do("click", "Other")
+    await user.do("click", "More")
+    assert await user.go_to(other) == "replay"
+    assert await user.go_to(first) == "history"
+    assert await user.js("seen.textContent") == "Others viewed: 0"
+    assert len(live_pages(user)) == 1 and "Tabs:" not in user.text
+
+
+@pytest.mark.parametrize("script", ["", "onbeforeunload = (event) => event.preventDefault()"])
+async def test_replaced_tabs_fall_silent_and_do_not_pile_up(user, site, script):
+    start = await user.visit(f"{COUNTER}<script>onpagehide = () => navigator.sendBeacon('/bye'); {script}</script>")
+    for _ in range(MOST_SHELVED + 2):
+        await user.do("click", "More")
+        assert await user.go_to(start) == "replay"
+    assert len(live_pages(user)) == 1 and not site.writes
+    assert len(user.browser.driver.page.context.pages) <= MOST_SHELVED + 1
 
 
 async def test_a_route_that_its_url_does_not_reproduce_is_replayed_from_before(user):
@@ -103,7 +133,7 @@ async def test_state_that_cannot_be_rebuilt_is_not_reloaded_away(user, site):
     await user.act(user.step("type", "Draft", "long letter"), user.step("click", "More"))
     assert await user.go_to(start) is None
     assert await user.js("[draft.value, document.querySelector('p').textContent]") == ["long letter", "Ticket 1"]
-    assert len(user.browser.driver.page.context.pages) == 1
+    assert len(live_pages(user)) == 1
 
 
 async def test_history_does_not_leave_a_page_for_one_that_has_changed(user, site):
@@ -146,4 +176,4 @@ async def test_tabs_opened_since_are_closed_and_session_storage_comes_along(user
     await user.do("click", "New")
     assert await user.go_to(start) == "replay"
     assert await user.js("[out.textContent, sessionStorage.name]") == ["0", "Ada"]
-    assert len(user.browser.driver.page.context.pages) == 1
+    assert len(live_pages(user)) == 1

@@ -61,6 +61,8 @@ class Rewinder:
             tabs.current = memo.tab
             with suppress(PlaywrightError, TimeoutError):
                 way = await self._in_place(place, memo, undo)
+        elif memo is not None and memo.tab in tabs.shelved:
+            way = await self._from_shelf(place, memo)
         for first in reversed(range(len(place.route))):
             if way is None and await self._try_in_second_tab(place, place.route[first:]):
                 way = "replay"
@@ -70,10 +72,26 @@ class Rewinder:
             tabs.current = current if current in tabs.open else tabs.current
         closing = [tab for tab in since if way and tab is not tabs.current and not tabs.is_callers(tab)]
         for tab in closing:
-            await tabs.close(tab)
+            await self._give_up(tab, place)
         if closing or way in (None, "replay"):
             await self._driver.look()
         return way
+
+    async def _from_shelf(self, place: Place, memo: Memo) -> Way | None:
+        """Only history shows a page as it was, if visits have changed it since, as with "recently viewed"."""
+        tabs, current, way = self._driver.tabs, self._driver.tabs.current, None
+        tabs.unshelve(memo.tab)
+        tabs.current = memo.tab
+        with suppress(PlaywrightError, TimeoutError):
+            way = await self._in_place(place, memo, AsyncExitStack())
+        if way is None:
+            tabs.current = current
+            await tabs.shelve(memo.tab)
+        return way
+
+    async def _give_up(self, tab: Tab, place: Place) -> None:
+        knows_others = any(memo.tab is tab for key, memo in self._memos.items() if key != place.id)
+        await (self._driver.tabs.shelve if knows_others else self._driver.tabs.close)(tab)
 
     async def _in_place(self, place: Place, memo: Memo, undo: AsyncExitStack) -> Way | None:
         """Tries history and the fields' values. If they do not lead there, `undo` takes them back."""
@@ -132,7 +150,7 @@ class Rewinder:
         tabs.current = await tabs.new()
         matched = await self.replay(legs, old) and await self._arrived(place)
         if matched and not tabs.is_callers(old):
-            await tabs.close(old)
+            await self._give_up(old, place)
             return True
         tabs.current = old
         for tab in [tab for tab in tabs.open if tab not in before]:

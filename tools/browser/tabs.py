@@ -17,6 +17,7 @@ from .scripts import BUNDLE
 from .tasks import Tasks
 
 POPUP_WITHIN = 5
+MOST_SHELVED = 5
 Listeners = dict[str, Callable[[Any], Any]]
 
 
@@ -45,6 +46,7 @@ class Tabs:
         self._callers: Tab | None = None
         self.ownership = Ownership(cdp, launched.exclusive, lambda: [tab.page for tab in self.open])
         self.open: list[Tab] = []
+        self.shelved: list[Tab] = []
         self.current: Tab
         self.adopting = Tasks()
         self._expected: dict[str, float] = {}  # popups that Playwright has not reported yet
@@ -136,6 +138,7 @@ class Tabs:
         return tab
 
     def _on_close(self, tab: Tab) -> None:
+        self.shelved = [each for each in self.shelved if each is not tab]
         if tab not in self.open:
             return
         self.open.remove(tab)
@@ -159,6 +162,23 @@ class Tabs:
                     await tab.page.close()
             if tab.page.is_closed():
                 return
+
+    async def shelve(self, tab: Tab) -> None:
+        """Empties a tab and hides it from the model, to keep only its history. Someone else's browser is left tidy."""
+        if not self._launched.exclusive or tab.opener is not None:
+            return await self.close(tab)
+        self._on_close(tab)
+        self.shelved.append(tab)
+        try:
+            await tab.page.goto("about:blank", timeout=CLOSE_SECONDS * 1000)
+        except PlaywrightError:  # It asks to stay, or hangs.
+            await self.close(tab)
+        for oldest in self.shelved[:-MOST_SHELVED]:
+            await self.close(oldest)
+
+    def unshelve(self, tab: Tab) -> None:
+        self.shelved.remove(tab)
+        self.open.append(tab)
 
     async def replace_current(self, why: str) -> None:
         broken, self.current = self.current, await self.new()
