@@ -88,6 +88,16 @@ async def test_history_outlasts_a_replay_for_a_page_that_visits_have_changed(use
     assert len(live_pages(user)) == 1 and "Tabs:" not in user.text
 
 
+async def test_the_history_ahead_outlasts_a_replay_too(user, site):
+    site["/product"] = lambda _: f"<p id=seen>Visits: {len(site.requests('/'))}</p>"
+    await user.visit(f"{COUNTER}<a href=/product>Product</a>")
+    once = await user.do("click", "More")
+    product = await user.do("click", "Product")
+    assert await user.go_to(once) == "replay"
+    assert await user.go_to(product) == "history"
+    assert await user.js("seen.textContent") == "Visits: 1"
+
+
 @pytest.mark.parametrize("script", ["", "onbeforeunload = (event) => event.preventDefault()"])
 async def test_replaced_tabs_fall_silent_and_do_not_pile_up(user, site, script):
     start = await user.visit(f"{COUNTER}<script>onpagehide = () => navigator.sendBeacon('/bye'); {script}</script>")

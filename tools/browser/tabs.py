@@ -170,8 +170,9 @@ class Tabs:
         self._on_close(tab)
         self.shelved.append(tab)
         try:
-            await tab.page.goto("about:blank", timeout=CLOSE_SECONDS * 1000)
-        except PlaywrightError:  # It asks to stay, or hangs.
+            async with asyncio.timeout(CLOSE_SECONDS):
+                await _blank(tab)
+        except (PlaywrightError, TimeoutError):  # It asks to stay, or hangs.
             await self.close(tab)
         for oldest in self.shelved[:-MOST_SHELVED]:
             await self.close(oldest)
@@ -184,3 +185,12 @@ class Tabs:
         broken, self.current = self.current, await self.new()
         self._notify(f"The tab at {broken.page.url} {why}, and was replaced by an empty one")
         await self.close(broken)
+
+
+async def _blank(tab: Tab) -> None:
+    history = await tab.cdp.send("Page.getNavigationHistory")
+    if history["currentIndex"] == len(history["entries"]) - 1:
+        await tab.page.goto("about:blank")
+    else:  # A new entry would cut off all that lie ahead.
+        await tab.cdp.send("Runtime.evaluate", {"expression": "location.replace('about:blank')"})
+        await tab.page.wait_for_url("about:blank")
