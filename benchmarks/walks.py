@@ -134,6 +134,6 @@ async def main(arguments):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--walks", type=int, default=100, help="half on each site, and half of those signed in")
-    parser.add_argument("--first", type=int, default=1000, help="the first seed")
+    parser.add_argument("--first", type=int, default=2000, help="the first seed")
     parser.add_argument("--verbose", action="store_true", help="print how each missed return differs")
     asyncio.run(main(parser.parse_args()))

@@ -1,13 +1,14 @@
 """A point in a run that the browser can be asked to return to."""
 
 from collections.abc import Sequence
+from itertools import takewhile
 from uuid import uuid4
 
 from pydantic import BaseModel, Field
 
 from .actions import Step
 from .hosts import is_web_page
-from .page import Observation
+from .page import Line, Observation, stable_url
 
 MOST_LEGS = 3
 MOST_STEPS = 100
@@ -55,3 +56,23 @@ def extend_route(route: list[Leg], steps: Sequence[Step], before: Observation, a
     while sum(len(leg.steps) for leg in route) > MOST_STEPS:
         route = route[1:]
     return route or start_route(after)
+
+
+def only_links_changed(then: Observation, now: Observation) -> bool:
+    """Whether the same page differs in no more than one list of links under a heading, such as "recently viewed"."""
+    old, new = ([line for line in page.lines if not line.fleeting and not line.gap] for page in (then, now))
+    above = _shared(old, new)
+    below = _shared(old[above:][::-1], new[above:][::-1])
+    gone = old[above : len(old) - below]
+    same_page = (stable_url(then.url), then.title) == (stable_url(now.url), now.title)
+    a_list = not gone or (gone[0].role == "link" and not any(map(_is_heading, gone)))
+    return same_page and a_list and any(map(_is_heading, old[:above]))
+
+
+def _shared(one: list[Line], other: list[Line]) -> int:
+    pairs = zip(one, other, strict=False)
+    return len(list(takewhile(lambda pair: pair[0].identity() == pair[1].identity(), pairs)))
+
+
+def _is_heading(line: Line) -> bool:
+    return line.id is None and line.text.lstrip("#").startswith(" ")

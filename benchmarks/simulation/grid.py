@@ -42,7 +42,6 @@ STAGES = {
     "control": ({"uninformed": {}}, 1),
     "ablation": ({name: ARMS[name] for name in OTHERS}, 2),
     "sweeps": ({f"{s}={v}": {s: float(v)} for s in SWEEPS for v, arm in SWEEPS[s].items() if "=" in arm}, 2),
-    "fast-baselines": ({f"fast+{name}": FAST | ARMS[name] for name in ("reactive", "plain")}, 2),
 }
 # Every other arm has the default parameters.
 POLICIES = {"uninformed": Parameters(calibration=0)}

@@ -18,7 +18,7 @@ async def user(shared, site):
     yield User(shared.browser, shared.folder, site)
     driver = shared.browser.driver
     await shared.browser.drop("the test ended")
-    used, driver.tabs.current = [*driver.tabs.open, *driver.tabs.shelved], await driver.tabs.new()
+    used, driver.tabs.current = list(driver.tabs.open), await driver.tabs.new()
     for tab in used:
         await driver.tabs.close(tab)
     await driver.page.context.clear_cookies()

@@ -4,15 +4,9 @@ import secrets
 import pytest
 from support.site import html
 
-from webuncertainty.tools.browser.tabs import MOST_SHELVED
-
 pytestmark = pytest.mark.asyncio(loop_scope="module")
 
 COUNTER = "<button onclick='out.textContent++'>More</button><p id=out>0</p>"
-
-
-def live_pages(user):
-    return [page for page in user.browser.driver.page.context.pages if page.url != "about:blank"]
 
 
 async def test_nothing_changed(user, site):
@@ -69,43 +63,41 @@ async def test_replay_rebuilds_what_no_url_holds(user, site):
     await user.do("click", "More")
     assert await user.go_to(once) == "replay"
     assert await user.js("out.textContent") == "1"
-    assert len(live_pages(user)) == 1
+    assert len(user.browser.driver.page.context.pages) == 1
     await user.do("back")
     assert await user.js("location.pathname") == "/"
 
 
-async def test_history_outlasts_a_replay_for_a_page_that_visits_have_changed(user, site):
+async def test_a_page_that_visits_have_changed_is_shown_as_it_was(user, site):
     def product(_):
-        return f"<p id=seen>Others viewed: {len(site.requests('/other'))}</p><a href=/other>Other</a>"
+        visits = len(site.requests("/"))
+        page = f"<h1>Kettle</h1>{COUNTER}<a id=seen href=/other>Visit № {visits}</a><script>fetch('/stock')</script>"
+        return html(page, **{"Set-Cookie": f"visits={visits}", "Vary": "Cookie"})
 
-    site["/other"] = COUNTER
-    first = await user.visit(product)
-    other = await user.do("click", "Other")
-    await user.do("click", "More")
-    assert await user.go_to(other) == "replay"
-    assert await user.go_to(first) == "history"
-    assert await user.js("seen.textContent") == "Others viewed: 0"
-    assert len(live_pages(user)) == 1 and "Tabs:" not in user.text
-
-
-async def test_the_history_ahead_outlasts_a_replay_too(user, site):
-    site["/product"] = lambda _: f"<p id=seen>Visits: {len(site.requests('/'))}</p>"
-    await user.visit(f"{COUNTER}<a href=/product>Product</a>")
+    await user.visit(product)
     once = await user.do("click", "More")
-    product = await user.do("click", "Product")
-    assert await user.go_to(once) == "replay"
-    assert await user.go_to(product) == "history"
-    assert await user.js("seen.textContent") == "Visits: 1"
-
-
-@pytest.mark.parametrize("script", ["", "onbeforeunload = (event) => event.preventDefault()"])
-async def test_replaced_tabs_fall_silent_and_do_not_pile_up(user, site, script):
-    start = await user.visit(f"{COUNTER}<script>onpagehide = () => navigator.sendBeacon('/bye'); {script}</script>")
-    for _ in range(MOST_SHELVED + 2):
+    for _ in range(2):
         await user.do("click", "More")
-        assert await user.go_to(start) == "replay"
-    assert len(live_pages(user)) == 1 and not site.writes
-    assert len(user.browser.driver.page.context.pages) <= MOST_SHELVED + 1
+        assert await user.go_to(once) == "copy"
+        assert await user.js("[seen.textContent, out.textContent]") == ["Visit № 1", "1"]
+        assert len(site.requests("/stock")) == len(site.requests("/"))
+    assert await user.js("document.cookie") != "visits=1"
+
+
+@pytest.mark.parametrize(
+    ("page", "caching"),
+    [
+        ("<h1>Kettle</h1><p>{} left", ""),
+        ("<a href=/account>Account {}</a><h1>Kettle</h1>", ""),
+        ("<h1>Kettle</h1><a href=/other>Viewed {0}</a><h2>Stock</h2><p>{0} left", ""),
+        ("<h1>Kettle</h1><a href=/other>Viewed {}</a>", "no-store"),
+    ],
+    ids=["a fact", "the page's head", "a list and a fact", "no-store"],
+)
+async def test_no_copy_hides_another_change(user, site, page, caching):
+    start = await user.visit(lambda _: html(page.format(len(site.seen)) + COUNTER, **{"Cache-Control": caching}))
+    await user.do("click", "More")
+    assert await user.go_to(start) is None
 
 
 async def test_a_route_that_its_url_does_not_reproduce_is_replayed_from_before(user):
@@ -143,7 +135,7 @@ async def test_state_that_cannot_be_rebuilt_is_not_reloaded_away(user, site):
     await user.act(user.step("type", "Draft", "long letter"), user.step("click", "More"))
     assert await user.go_to(start) is None
     assert await user.js("[draft.value, document.querySelector('p').textContent]") == ["long letter", "Ticket 1"]
-    assert len(live_pages(user)) == 1
+    assert len(user.browser.driver.page.context.pages) == 1
 
 
 async def test_history_does_not_leave_a_page_for_one_that_has_changed(user, site):
@@ -186,4 +178,4 @@ async def test_tabs_opened_since_are_closed_and_session_storage_comes_along(user
     await user.do("click", "New")
     assert await user.go_to(start) == "replay"
     assert await user.js("[out.textContent, sessionStorage.name]") == ["0", "Ada"]
-    assert len(live_pages(user)) == 1
+    assert len(user.browser.driver.page.context.pages) == 1

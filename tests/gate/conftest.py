@@ -24,7 +24,7 @@ async def agent(shared, site):
     driver = shared.browser.driver
     driver.gate.judge = None
     await shared.browser.drop("the test ended")
-    used, driver.tabs.current = [*driver.tabs.open, *driver.tabs.shelved], await driver.tabs.new()
+    used, driver.tabs.current = list(driver.tabs.open), await driver.tabs.new()
     for tab in used:
         await driver.tabs.close(tab)
     driver.traffic.forget()

@@ -9,13 +9,14 @@ from typing import Literal
 from playwright.async_api import Error as PlaywrightError
 
 from ...core.errors import StepError
-from ...core.page import Details, Observation
-from ...core.place import Leg, Place
+from ...core.page import Observation
+from ...core.place import Leg, Place, only_links_changed
 from . import ops, scripts
+from .copies import Copy
 from .driver import Driver
 from .tabs import Tab
 
-Way = Literal["unchanged", "fields", "history", "replay"]
+Way = Literal["unchanged", "fields", "history", "replay", "copy"]
 MOST_MEMOS = 200
 FRAME_SECONDS = 5
 _FILL_SESSION_STORAGE = (
@@ -31,8 +32,8 @@ class Memo:
     tabs: list[Tab]
     number: int
     history_entry: int
-    details: Details
-    skipped: int
+    page: Observation
+    copy: Copy | None
 
 
 class Rewinder:
@@ -47,7 +48,7 @@ class Rewinder:
             entry = history["entries"][history["currentIndex"]]["id"]
             page = driver.sight.page
             self._memos[place.id] = Memo(
-                tab, list(driver.tabs.open), driver.sight.memo, entry, page.details, page.skipped
+                tab, list(driver.tabs.open), driver.sight.memo, entry, page, driver.copies.of(tab.page)
             )
         if len(self._memos) > MOST_MEMOS:
             del self._memos[next(iter(self._memos))]
@@ -61,37 +62,30 @@ class Rewinder:
             tabs.current = memo.tab
             with suppress(PlaywrightError, TimeoutError):
                 way = await self._in_place(place, memo, undo)
-        elif memo is not None and memo.tab in tabs.shelved:
-            way = await self._from_shelf(place, memo)
-        for first in reversed(range(len(place.route))):
-            if way is None and await self._try_in_second_tab(place, place.route[first:]):
-                way = "replay"
+        way = way or await self._rebuild(place, memo)
         if way is None:
             with suppress(PlaywrightError, TimeoutError):
                 await undo.aclose()
             tabs.current = current if current in tabs.open else tabs.current
         closing = [tab for tab in since if way and tab is not tabs.current and not tabs.is_callers(tab)]
         for tab in closing:
-            await self._give_up(tab, place)
-        if closing or way in (None, "replay"):
+            await tabs.close(tab)
+        if closing or way in (None, "replay", "copy"):
             await self._driver.look()
         return way
 
-    async def _from_shelf(self, place: Place, memo: Memo) -> Way | None:
-        """Only history shows a page as it was, if visits have changed it since, as with "recently viewed"."""
-        tabs, current, way = self._driver.tabs, self._driver.tabs.current, None
-        tabs.unshelve(memo.tab)
-        tabs.current = memo.tab
-        with suppress(PlaywrightError, TimeoutError):
-            way = await self._in_place(place, memo, AsyncExitStack())
-        if way is None:
-            tabs.current = current
-            await tabs.shelve(memo.tab)
-        return way
-
-    async def _give_up(self, tab: Tab, place: Place) -> None:
-        knows_others = any(memo.tab is tab for key, memo in self._memos.items() if key != place.id)
-        await (self._driver.tabs.shelve if knows_others else self._driver.tabs.close)(tab)
+    async def _rebuild(self, place: Place, memo: Memo | None) -> Way | None:
+        driver, copy = self._driver, None
+        for first in reversed(range(len(place.route))):
+            if await self._try_in_second_tab(place, place.route[first:]):
+                return "replay"
+            # Any other change, such as a new price or a lost sign-in, is news that a copy would hide.
+            if memo and only_links_changed(memo.page, driver.sight.page):
+                copy = memo.copy
+        if copy is None:
+            return None
+        with driver.copies.serving(copy):
+            return "copy" if await self._try_in_second_tab(place, place.route[-1:]) else None
 
     async def _in_place(self, place: Place, memo: Memo, undo: AsyncExitStack) -> Way | None:
         """Tries history and the fields' values. If they do not lead there, `undo` takes them back."""
@@ -128,7 +122,7 @@ class Rewinder:
 
     def _shows(self, page: Observation, place: Place) -> bool:
         memo = self._memos.get(place.id)
-        return page.fingerprint == place.fingerprint and (memo is None or memo.details.agree(page.details))
+        return page.fingerprint == place.fingerprint and (memo is None or memo.page.details.agree(page.details))
 
     async def _arrived(self, place: Place) -> bool:
         driver = self._driver
@@ -138,8 +132,8 @@ class Rewinder:
             await scripts.call(driver.page.main_frame, "scrollBack", place.scroll[0], timeout=FRAME_SECONDS)
             await driver.settle(timers=False)
             page = await driver.look()
-        if (memo := self._memos.get(place.id)) and memo.skipped != page.skipped:
-            driver.tabs.current.skip(page, memo.skipped)
+        if (memo := self._memos.get(place.id)) and memo.page.skipped != page.skipped:
+            driver.tabs.current.skip(page, memo.page.skipped)
             page = await driver.look()
         return self._shows(page, place)
 
@@ -150,7 +144,7 @@ class Rewinder:
         tabs.current = await tabs.new()
         matched = await self.replay(legs, old) and await self._arrived(place)
         if matched and not tabs.is_callers(old):
-            await self._give_up(old, place)
+            await tabs.close(old)
             return True
         tabs.current = old
         for tab in [tab for tab in tabs.open if tab not in before]:

@@ -17,7 +17,6 @@ from .scripts import BUNDLE
 from .tasks import Tasks
 
 POPUP_WITHIN = 5
-MOST_SHELVED = 5
 Listeners = dict[str, Callable[[Any], Any]]
 
 
@@ -46,7 +45,6 @@ class Tabs:
         self._callers: Tab | None = None
         self.ownership = Ownership(cdp, launched.exclusive, lambda: [tab.page for tab in self.open])
         self.open: list[Tab] = []
-        self.shelved: list[Tab] = []
         self.current: Tab
         self.adopting = Tasks()
         self._expected: dict[str, float] = {}  # popups that Playwright has not reported yet
@@ -138,7 +136,6 @@ class Tabs:
         return tab
 
     def _on_close(self, tab: Tab) -> None:
-        self.shelved = [each for each in self.shelved if each is not tab]
         if tab not in self.open:
             return
         self.open.remove(tab)
@@ -163,34 +160,7 @@ class Tabs:
             if tab.page.is_closed():
                 return
 
-    async def shelve(self, tab: Tab) -> None:
-        """Empties a tab and hides it from the model, to keep only its history. Someone else's browser is left tidy."""
-        if not self._launched.exclusive or tab.opener is not None:
-            return await self.close(tab)
-        self._on_close(tab)
-        self.shelved.append(tab)
-        try:
-            async with asyncio.timeout(CLOSE_SECONDS):
-                await _blank(tab)
-        except (PlaywrightError, TimeoutError):  # It asks to stay, or hangs.
-            await self.close(tab)
-        for oldest in self.shelved[:-MOST_SHELVED]:
-            await self.close(oldest)
-
-    def unshelve(self, tab: Tab) -> None:
-        self.shelved.remove(tab)
-        self.open.append(tab)
-
     async def replace_current(self, why: str) -> None:
         broken, self.current = self.current, await self.new()
         self._notify(f"The tab at {broken.page.url} {why}, and was replaced by an empty one")
         await self.close(broken)
-
-
-async def _blank(tab: Tab) -> None:
-    history = await tab.cdp.send("Page.getNavigationHistory")
-    if history["currentIndex"] == len(history["entries"]) - 1:
-        await tab.page.goto("about:blank")
-    else:  # A new entry would cut off all that lie ahead.
-        await tab.cdp.send("Runtime.evaluate", {"expression": "location.replace('about:blank')"})
-        await tab.page.wait_for_url("about:blank")

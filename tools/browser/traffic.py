@@ -18,8 +18,15 @@ OnRequest = Callable[[str, str], None]  # given its method and URL
 
 
 class Traffic:
-    def __init__(self, notify: Callable[[str], None], on_made: OnRequest, on_cancelled: OnRequest) -> None:
+    def __init__(
+        self,
+        notify: Callable[[str], None],
+        on_made: OnRequest,
+        on_cancelled: OnRequest,
+        on_load: Callable[[Response], None],
+    ) -> None:
         self._notify, self._on_made, self._on_cancelled = notify, on_made, on_cancelled
+        self._on_load = on_load
         self._open: dict[Request, float] = {}  # until when each is worth waiting for
         self._endless: set[str] = set()
         self._navigated_at = 0.0
@@ -69,6 +76,8 @@ class Traffic:
 
     def _on_response(self, response: Response) -> None:
         request = response.request
+        if _is_top_load(request):
+            self._on_load(response)
         if request not in self._open:
             return
         if _is_top_load(request) and not 300 <= response.status < 400:
