@@ -152,9 +152,13 @@ class Observation:
     def elements(self) -> dict[int, Line]:
         return {line.id: line for line in self.lines if line.id is not None}
 
+    @property
+    def lasting_lines(self) -> list[Line]:
+        return [line for line in self.lines if not line.fleeting and not line.gap]
+
     @cached_property
     def fingerprint(self) -> str:
-        lasting = [line.identity() for line in self.lines if not line.fleeting and not line.gap]
+        lasting = [line.identity() for line in self.lasting_lines]
         return digest(stable_url(self.url), without_clocks_and_tokens(self.title), lasting)
 
     @cached_property

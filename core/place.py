@@ -60,7 +60,7 @@ def extend_route(route: list[Leg], steps: Sequence[Step], before: Observation, a
 
 def only_links_changed(then: Observation, now: Observation) -> bool:
     """Whether the same page differs in no more than one list of links under a heading, such as "recently viewed"."""
-    old, new = ([line for line in page.lines if not line.fleeting and not line.gap] for page in (then, now))
+    old, new = then.lasting_lines, now.lasting_lines
     above = _shared(old, new)
     below = _shared(old[above:][::-1], new[above:][::-1])
     gone = old[above : len(old) - below]
