@@ -21,7 +21,7 @@ def serve(arguments: argparse.Namespace) -> int:
     from ...core.settings import make_settings
 
     if find_spec("mcp") is None:
-        raise UsageError("The MCP server needs an extra: pip install 'webuncertainty[mcp]'")
+        raise UsageError("The MCP server needs an extra: in a clone, run pip install '.[mcp]'")
     settings = make_settings(**flags.from_everywhere(arguments))
     if not settings.allow and (loose := [secret for secret in settings.secret if "@" not in secret]):
         raise UsageError(

@@ -2,8 +2,10 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
+import tomllib
 import zipfile
 from pathlib import Path
 
@@ -28,6 +30,17 @@ def run_from_elsewhere(agent, llm, python, **variables):
     assert not Path(call(python, "-c", "import webuncertainty as w; print(w.__file__)", **options)).is_relative_to(ROOT)
     result = json.loads(call(python, "-m", "webuncertainty", *agent.run_arguments("--json"), **options))
     assert (result["answer"], result["url"]) == ("Room a", agent.site.url + "/a")
+
+
+def test_each_install_line_names_the_clone_and_an_extra_that_exists():
+    """The package is not on PyPI, so its name would install nothing, or a stranger's code."""
+    extras = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["optional-dependencies"]
+    names = [name for name in call("git", "ls-files", cwd=ROOT).splitlines() if not name.startswith("tests/")]
+    text = "\n".join((ROOT / name).read_text(errors="replace") for name in names if (ROOT / name).exists())
+    installers = r"(?:pip3? install|pipx (?:install|run)|uvx|uv (?:add|tool install)|poetry add)"
+    assert re.findall(rf"""{installers}(?: -[\w-]+)* [\\'"]*webuncertainty.*""", text) == []
+    named = {extra for each in re.findall(r"""pip install [\\'"]*\.\[([\w,]+)\]""", text) for extra in each.split(",")}
+    assert {"mcp", "notebooks"} <= named <= extras.keys()
 
 
 def test_the_wheel_holds_every_source_file_and_runs_a_task(agent, llm, maze, tmp_path_factory):
