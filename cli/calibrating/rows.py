@@ -1,21 +1,26 @@
 """Scored runs, read from an evaluation's results and from the runs' own folders."""
 
+import difflib
 import json
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Any, get_args
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
 from ...core.attempts import ANSWERED
 from ...core.calibration import Share
 from ...core.calibration_fit import FirstTry
 from ...core.errors import UsageError
+from ...core.names import respelt, spelling
+from ...core.result import Status
 from ...tools.run_folder import RunFolder
 
 RESULTS = "results.jsonl"
 NEWEST_FORMAT = 1
 LARGEST_FILE = 200_000_000
+STATUSES = (*get_args(Status), "error", "lost")
 
 
 class Row(BaseModel):
@@ -31,6 +36,19 @@ class Row(BaseModel):
     arm: str = ""
     model: str | None = None
     run_dir: str | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _as_people_write_it(cls, given: Any) -> Any:
+        if not isinstance(given, dict):
+            return given
+        fields = respelt(given, cls.model_fields)
+        # A misspelt key would leave its default in force, and so count a failed run as an answer.
+        absent = {spelling(name): name for name in cls.model_fields if name not in fields}
+        for key in fields.keys() - cls.model_fields.keys():
+            if near := difflib.get_close_matches(spelling(key), absent, 1, 0.82):
+                raise ValueError(f"there is no key {key!r}: did you mean {absent[near[0]]!r}?")
+        return {key: value.strip() if isinstance(value, str) else value for key, value in fields.items()}
 
     @property
     def raw(self) -> float:
@@ -50,7 +68,9 @@ def read_rows(paths: Sequence[Path], arms: Sequence[str], left_out: Counter[str]
     for row in (row for row in rows if not arms or row.arm in arms):
         if row.passed is None or not row.checked:
             left_out["not scored"] += 1
-        elif row.status.lower() not in ANSWERED:
+        elif spelling(row.status) not in STATUSES:
+            left_out[f"had the unknown status {row.status!r}"] += 1
+        elif spelling(row.status) not in ANSWERED:
             left_out["gave no answer"] += 1
         else:
             usable.append(row)
@@ -65,7 +85,7 @@ def _latest(path: Path, left_out: Counter[str]) -> list[Row]:
             row = Row.model_validate(json.loads(line))
         except ValidationError as error:
             problem = error.errors()[0]
-            cause = ": ".join([*map(str, problem["loc"]), problem["msg"]])
+            cause = ": ".join([*map(str, problem["loc"]), problem["msg"].removeprefix("Value error, ")])
             raise UsageError(f"{path}, line {number}: {cause}") from None
         except ValueError:
             left_out["cut short"] += bool(line.strip())

@@ -1,5 +1,6 @@
 """Task files: a user's own, WebArena's and WebVoyager's. The fields of a file tell which it is."""
 
+import logging
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -11,9 +12,10 @@ from ...core.errors import UsageError
 from ...core.text import one_line
 from ..tasks import Task
 from . import own, webarena, webvoyager
-from .rows import Row, read_rows
+from .rows import OWN_FIELDS, Row, read_rows
 
 MOST_PROBLEMS = 10
+logger = logging.getLogger(__name__)
 
 
 @dataclass
@@ -47,6 +49,9 @@ def load_tasks(path: Path, sources: Sources) -> list[Task]:
     if problems:
         more = [f"and {len(problems) - MOST_PROBLEMS} more"] * (len(problems) > MOST_PROBLEMS)
         raise UsageError(f"{path}: " + "; ".join(map(one_line, problems[:MOST_PROBLEMS] + more)))
+    if convert is own.convert and (unused := own.unused_fields(rows)):
+        known = ", ".join(OWN_FIELDS)
+        logger.warning("%s: nothing is done with %s. The fields are %s", path, one_line(", ".join(unused)), known)
     return tasks
 
 

@@ -1,28 +1,37 @@
 """A user's own tasks: `task`, `url`, and optionally `answer`, `id`, `site` and `read_only`."""
 
 import difflib
+import re
 from typing import Any
 
 from ...core.errors import UsageError
 from ...core.hosts import host_of
+from ...core.names import spelling
 from ...core.start import checked_task, checked_url
 from ...core.text import one_line
 from ..tasks import Checks, Task
-from .rows import Row
+from .rows import OWN_FIELDS, Row
 
 YES, NO = ("true", "yes", "y", "1", "x"), ("false", "no", "n", "0", "")
-LIKE_ANSWER = ("expected", "expected_answer", "expected_result", "reference_answer")
+# Passing over one of these would count every claim of success as a pass, or let a task write that must not.
+LOOK_ALIKES = {
+    "answer": (
+        "the expected answer",
+        r".*(answer|expect|groundtruth|solution).*|(correct|gold|golden|reference|right|target|true|desired|ideal)"
+        r"(output|result|response|value|text|outcome)?|ans|output|result|response|truth",
+    ),
+    "read_only": (
+        "yes or no for a task that must not write",
+        r".*(readonly|onlyread|viewonly|dryrun).*|(no|may|can|allow|deny)?writ(es?|e?able|ing)(allowed)?|read|ro",
+    ),
+}
 
 
 def convert(row: Row) -> Task:
     fields = row.fields
     if missing := [name for name in ("task", "url") if name not in fields]:
         raise UsageError(f"it has no {' and no '.join(missing)}")
-    if "answer" not in fields:
-        # Passing over a misnamed column would count every claim of success as a pass.
-        near = [name for name in fields if name in LIKE_ANSWER] + difflib.get_close_matches("answer", fields, 1, 0.8)
-        if near:
-            raise UsageError(f"the expected answer goes under answer, not {near[0]}")
+    _check_names(fields)
     text, url = checked_task(fields["task"]), checked_url(fields["url"], [])
     read_only = _is_yes(_text(fields, "read_only").lower())
     return Task(
@@ -35,6 +44,24 @@ def convert(row: Row) -> Task:
         may_write=not read_only,
         settings={"writes": "deny"} if read_only else {},
     )
+
+
+def unused_fields(rows: list[Row]) -> list[str]:
+    """The names of the fields that hold something and mean nothing here."""
+    return list(dict.fromkeys(name for row in rows for name in _unused(row.fields)))
+
+
+def _unused(fields: dict[str, Any]) -> list[str]:
+    return [name for name, each in fields.items() if name not in OWN_FIELDS and each is not None and str(each).strip()]
+
+
+def _check_names(fields: dict[str, Any]) -> None:
+    others = {spelling(name): name for name in _unused(fields)}
+    for proper, (meaning, pattern) in LOOK_ALIKES.items():
+        near = [name for name in others if re.fullmatch(pattern, name)]
+        near += difflib.get_close_matches(spelling(proper), others, 1, 0.8)
+        if near and proper not in fields:
+            raise UsageError(f"{meaning} goes under {proper}, not {others[near[0]]}")
 
 
 def server_of(url: str) -> str:

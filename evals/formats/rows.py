@@ -10,11 +10,14 @@ from pathlib import Path
 from typing import Any
 
 from ...core.errors import UsageError
+from ...core.names import spelling
 
 MOST_BYTES = 50_000_000
 MOST_TASKS = 100_000
 SEPARATORS = ",;\t|"
 HEADER_WITHIN = 50
+OWN_FIELDS = ("task", "url", "answer", "id", "site", "read_only")
+_OWN = {spelling(name): name for name in OWN_FIELDS}
 
 
 @dataclass
@@ -57,13 +60,15 @@ def _parsed(text: str, path: Path) -> Any:
 
 
 def _name(text: str) -> str:
-    return re.sub(r"[\s-]+", "_", text.strip().lower())
+    return _OWN.get(spelling(text)) or re.sub(r"[\s-]+", "_", text.strip().lower())
 
 
 def _row(where: str, value: Any) -> Row:
     if not isinstance(value, dict):
         return Row(where, {}, problem="it is not a JSON object")
-    return Row(where, {_name(name): each for name, each in value.items()})
+    fields = {_name(name): each for name, each in value.items()}
+    twice = [_name(name) for name, each in value.items() if fields[_name(name)] != each]
+    return Row(where, fields, problem=f"it gives {twice[0]} twice" if twice else "")
 
 
 def _folder(path: Path) -> Iterator[Row]:
@@ -123,7 +128,10 @@ def _table(text: str, path: Path) -> Iterator[Row]:
             if filled and not remark and [_name(cell) for cell in filled] != [name for name in names if name]:
                 extra = any(cell.strip() for cell in cells[len(names) :])
                 problem = f"it has more cells than the header: put quotes around a text that holds {separator!r}"
-                yield Row(where, dict(zip(names, cells, strict=False)), problem=problem * extra)
+                # A row that ends early has its last columns all the same, unless they are the two that it needs.
+                blanks = [""] * len(names) * ({"task", "url"} <= set(names[: len(cells)]))
+                named = (name or f"column {number}" for number, name in enumerate(names, 1))
+                yield Row(where, dict(zip(named, cells + blanks, strict=False)), problem=problem * extra)
     except csv.Error as error:
         raise UsageError(f"{path}: line {start} is not valid CSV, perhaps for a stray quote: {error}") from None
 

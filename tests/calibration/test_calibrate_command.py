@@ -89,9 +89,24 @@ def test_only_the_last_scored_answer_to_a_task_counts_by_its_raw_confidence(cali
     assert found["held_out"]["raw"] == clean["held_out"]["raw"]
 
 
+def test_spaces_letter_case_and_spelling_change_nothing_and_an_unknown_status_is_named(calibrate):
+    rows = overconfident(40)
+    clean = calibrate(save(rows))
+    assert calibrate(save([row | {"status": " done "} for row in rows])) == clean
+    untidy = [
+        {"Task ID": f" {row['task_id']}", "rawConfidence": row["confidence"], "Passed": f" {row['passed']} "}
+        | {"confidence": 0.1, "Status": "DONE.", "arm": " " * (number % 2)}
+        for number, row in enumerate(rows)
+    ]
+    assert calibrate(save(untidy)) == clean
+    odd = [rows[0] | {"task_id": "a", "status": "finished"}, rows[0] | {"task_id": "b", "Status ": " Failed"}]
+    assert calibrate(save(rows + odd))["left_out"] == {"had the unknown status 'finished'": 1, "gave no answer": 1}
+
+
 @pytest.mark.parametrize(
     ("rows", "flags", "cause"),
     [
+        (overconfident(staus="failed"), [], "no key 'staus': did you mean 'status'?"),
         (overconfident(12), [], "there are 8 (4 held out)"),
         (overconfident(confidence=85), [], "line 1: confidence"),
         ([{"task_id": 1, "confidence": 0.5}], [], "line 1: passed"),

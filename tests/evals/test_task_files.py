@@ -76,6 +76,36 @@ def test_every_bad_row_is_named(load, name, text, said):
         load(name, text)
 
 
+@pytest.mark.parametrize("column", ["readonly", "ReadOnly", "Read only?", "read.only"])
+def test_read_only_counts_however_it_is_spelt(load, column):
+    in_json = json.dumps([{"task": "One", "url": "a.test", column: True}])
+    for name, text in (("a.csv", f"Task:,URL *,{column}\nOne,a.test,yes\n"), ("a.json", in_json)):
+        assert [(task.may_write, task.settings) for task in load(name, text)] == [(False, {"writes": "deny"})]
+
+
+@pytest.mark.parametrize(
+    ("column", "proper"),
+    [
+        *((name, "answer") for name in ("Expected Output", "groundTruth", "Correct answer", "Gold", "anwser")),
+        *((name, "read_only") for name in ("is_read_only", "No writes", "May write", "read_olny", "Dry run")),
+    ],
+)
+def test_a_column_that_looks_like_a_check_stops_the_file(load, column, proper):
+    with pytest.raises(UsageError, match=f"line 2: .* goes under {proper}, not "):
+        load("a.csv", f"task,url,{column}\nOne,a.test,yes\n")
+
+
+def test_any_other_column_that_holds_something_is_named(load, caplog):
+    (task,) = load("a.csv", "task,url,Soll,Result,\nOne,a.test,12,,stray\n")
+    assert task.checks.expected is None
+    assert "nothing is done with soll, column 5." in caplog.text
+
+
+def test_a_field_under_two_spellings_is_refused(load):
+    with pytest.raises(UsageError, match="gives read_only twice"):
+        load("a.json", json.dumps([{"task": "One", "url": "a.test", "readOnly": True, "read_only": False}]))
+
+
 def test_a_webarena_task_needs_its_sites_and_logins(load, tmp_path):
     with pytest.raises(UsageError, match="--site gitlab=URL --site reddit=URL"):
         check_ready(load("arena.json", json.dumps([ARENA])))

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -10,28 +11,62 @@ from playwright.async_api import Error as PlaywrightError
 from playwright.async_api import Page
 
 from ...core.errors import UsageError
+from ...core.names import respelt
 from ..files import write_private
 from . import scripts
+from .cookies import netscape_cookies, playwright_cookie
+
+PARTS = ("cookies", "origins")
 
 
 def load_session(path: Path) -> dict[str, Any]:
+    """Playwright's storage state, from a saved session, a JSON list of cookies or a `cookies.txt`."""
+    state = _read(path)
     try:
-        state = json.loads(path.read_bytes())
+        cookies = _each("cookie", state["cookies"], playwright_cookie)
+        return state | {"cookies": cookies, "origins": _each("origin", state["origins"], _origin)}
+    except UsageError as error:
+        raise UsageError(f"session: {path} is not a usable session: {error}") from None
+
+
+def _read(path: Path) -> dict[str, Any]:
+    try:
+        content = path.read_bytes()
     except OSError as error:
         raise UsageError(f"session: {path} cannot be read: {error.strerror}") from None
+    try:
+        state = json.loads(content)
     except ValueError:
-        state = None
-    if not isinstance(state, dict) or not (
-        _all_have(state.get("cookies"), "name", "value") and _all_have(state.get("origins", []), "origin")
-    ):
+        state = netscape_cookies(content.decode("utf-8-sig", errors="replace")) or None
+    state = {"cookies": state} if isinstance(state, list) and state else state
+    state = {"origins": []} | respelt(state, PARTS) if isinstance(state, dict) else {}
+    if not all(isinstance(state.get(part), list) for part in PARTS):
         raise UsageError(f"session: {path} is not a saved session; make one with `webuncertainty login`")
     return state
 
 
-def _all_have(entries: object, *keys: str) -> bool:
-    return isinstance(entries, list) and all(
-        isinstance(entry, dict) and isinstance(entry.get(key), str) for entry in entries for key in keys
-    )
+def _each(kind: str, entries: list[Any], convert: Callable[[Any], dict[str, Any]]) -> list[dict[str, Any]]:
+    converted = []
+    for number, entry in enumerate(entries, 1):
+        try:
+            converted.append(convert(entry))
+        except UsageError as error:
+            raise UsageError(f"{kind} {number}: {error}") from None
+    return converted
+
+
+def _origin(saved: Any) -> dict[str, Any]:
+    entry = respelt(saved, ("origin", "localStorage")) if isinstance(saved, dict) else {}
+    if not isinstance(entry.get("origin"), str):
+        raise UsageError("it names no origin")
+    items = entry.get("localStorage") or []
+    if isinstance(items, dict):  # as JSON.stringify(localStorage) gives it
+        items = [{"name": name, "value": value} for name, value in items.items()]
+    if not isinstance(items, list) or not all(
+        isinstance(item, dict) and isinstance(item.get(key), str) for item in items for key in ("name", "value")
+    ):
+        raise UsageError("each item of its localStorage needs a text as name and as value")
+    return entry | {"origin": entry["origin"].strip().rstrip("/"), "localStorage": items}
 
 
 class SessionFile:

@@ -1,0 +1,21 @@
+"""The names of columns and keys, as people spell them."""
+
+import re
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from .errors import UsageError
+
+
+def spelling(name: str) -> str:
+    """What `Read only?`, `readOnly` and `read_only` have in common."""
+    return re.sub(r"[\W_]+", "", name.casefold())
+
+
+def respelt(fields: Mapping[str, Any], known: Iterable[str]) -> dict[str, Any]:
+    """The fields, each under the known name that it is a spelling of. Others keep their own."""
+    proper, found = {spelling(name): name for name in known}, {}
+    for name, value in fields.items():
+        if found.setdefault(key := proper.get(spelling(name), name), value) != value:
+            raise UsageError(f"it gives {key} twice")
+    return found
