@@ -26,5 +26,5 @@ async def chance(state: State, run: Run, question: Question, stated: float, **va
     measured = await run.models.chance(ROLES[question], build)
     run.record.extend("chances", {"question": question, "words": stated, "tokens": measured})
     if measured is None:
-        run.warn_once("The model gives no token probabilities, so its stated confidence is used")
+        run.warn_once("The model gives no token probabilities for its answer, so its stated confidence is used")
     return stated if measured is None else measured

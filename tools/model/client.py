@@ -22,7 +22,7 @@ from .embedded import Embedded
 from .endpoints import Endpoint, connect, without_key
 from .faults import Fault, diagnose
 from .local import LocalChat
-from .logprobs import ALTERNATIVES, chance_of_yes
+from .logprobs import ALTERNATIVES, chance_of_yes, tokens_of
 from .messages import Dialect, Exchange, Prompt, count_tokens
 from .meter import Meter
 from .replies import CUT_OFF, BadReply, read_object, read_prose
@@ -88,7 +88,7 @@ class Models:
     async def chance(self, role: Role, build: Callable[[int], Prompt]) -> float | None:
         """How likely the model is to answer yes. None if its endpoint does not tell, which is remembered."""
         endpoint = self._endpoints[role]
-        if not endpoint.has_logprobs or not isinstance(endpoint.chat, BaseChatOpenAI):
+        if endpoint.has_logprobs is False or not isinstance(endpoint.chat, BaseChatOpenAI):
             return None
         try:
             exchange, reply = await self._obtain(_Question(role, None, build, endpoint, logprobs=True))
@@ -97,8 +97,8 @@ class Models:
             return None
         if self._log:
             self._log(exchange)
-        endpoint.has_logprobs = bool((reply.response_metadata.get("logprobs") or {}).get("content"))
-        return chance_of_yes(reply)
+        endpoint.has_logprobs = endpoint.has_logprobs or bool(tokens_of(reply))
+        return chance_of_yes(reply) if endpoint.has_logprobs else None
 
     def is_small(self, role: Role) -> bool:
         return self._endpoints[role].small

@@ -1,27 +1,82 @@
 """The probability of "yes", from the log probabilities that come with a one-word reply."""
 
 import math
-import string
+import re
+from typing import Any
 
 from langchain_core.messages import BaseMessage
 
 ALTERNATIVES = 5  # the most that every provider with logprobs allows
+MOST_FOR_NO = 0.49  # a sampled "No" may be the less likely token, and it still is the model's answer
+
+_THOUGHT = r"(?:\w+:)?(?:think|thinking|thought|reasoning)"
+_THOUGHT_START = re.compile(rf"\s*(?:[<\[◁]{_THOUGHT}[>\]▷]|(?:<\|channel\|?>)?(?:analysis|thought))", re.IGNORECASE)
+# Tags as DeepSeek, Qwen, Mistral and Kimi write them, then gpt-oss's channel with and without its special tokens.
+_THOUGHT_END = re.compile(
+    rf"[<\[◁]/{_THOUGHT}[>\]▷]|<channel\|>|<\|channel\|>final<\|message\|>|assistantfinal", re.IGNORECASE
+)
+_SPECIAL_TOKEN = re.compile(r"<[^<>\s]*>")
+_YES_OR_NO = re.compile(r"(?<![a-z])(?:yes|no)(?![a-z])", re.IGNORECASE | re.ASCII)
+_GOES_ON = re.compile(r"[ /-]+\w")
+
+
+def tokens_of(reply: BaseMessage) -> list[dict[str, Any]]:
+    """The reply's tokens with their log probabilities. Some servers include those of the reasoning."""
+    logprobs = reply.response_metadata.get("logprobs")
+    return (logprobs.get("content") if isinstance(logprobs, dict) else None) or []
 
 
 def chance_of_yes(reply: BaseMessage) -> float | None:
-    """P(yes) / (P(yes) + P(no)) at the token where the model answers. None if the reply carries no such figures."""
-    logprobs = reply.response_metadata.get("logprobs")
-    tokens = (logprobs.get("content") if isinstance(logprobs, dict) else None) or []
-    thought_end = max((index for index, each in enumerate(tokens) if "</think>" in each["token"]), default=-1)
-    answer = next((each for each in tokens[thought_end + 1 :] if _word(each["token"]) in ("yes", "no")), None)
-    if answer is None:
+    """P(yes) / (P(yes) + P(no)) at the token that is the text's own answer. None if that cannot be told.
+
+    The text decides: a "No" is always below one half, and is 0 when its token cannot be found.
+    """
+    answer = _after_thought(reply.text)
+    if (verdict := _verdict(answer)) is None:
         return None
-    seen = {each["token"]: each["logprob"] for each in [answer, *(answer.get("top_logprobs") or [])]}
-    yes, no = (sum(math.exp(value) for token, value in seen.items() if _word(token) == word) for word in ("yes", "no"))
+    token = _token_at(tokens_of(reply), answer, verdict.start())
+    chance = _share_of_yes(token) if token and _letters(token["token"]) == verdict[0].lower() else None
+    return chance if verdict[0].lower() == "yes" else min(chance or 0, MOST_FOR_NO)
+
+
+def _after_thought(text: str) -> str:
+    *thoughts, answer = _THOUGHT_END.split(text)
+    cut_off = not thoughts and _THOUGHT_START.match(text)
+    return "" if cut_off else _SPECIAL_TOKEN.sub("", answer)
+
+
+def _verdict(answer: str) -> re.Match[str] | None:
+    """The word that answers. "No problem" yields to a "Yes." that stands by itself, and a lone "No" beats it."""
+    words = list(_YES_OR_NO.finditer(answer))
+    lone = [word for word in words if not _GOES_ON.match(answer, word.end())]
+    leading = [word for word in words if not _letters(answer[: word.start()])]
+    noes = [word for word in lone if word[0].lower() == "no"]
+    return next(iter(noes[-1:] or lone[-1:] or leading), None)
+
+
+def _token_at(tokens: list[dict[str, Any]], answer: str, position: int) -> dict[str, Any] | None:
+    """The token that starts at that position of the answer. Tokens that do not spell the answer give None."""
+    spelt = [_letters(_SPECIAL_TOKEN.sub("", str(each.get("token") or ""))) for each in tokens]
+    whole, wanted = "".join(spelt), _letters(answer)
+    if not whole.endswith(wanted) and not wanted.startswith(whole):
+        return None
+    before = max(len(whole) - len(wanted), 0) + len(_letters(answer[:position]))
+    for token, letters in zip(tokens, spelt, strict=True):
+        if letters and before == 0:
+            return token
+        before -= len(letters)
+    return None
+
+
+def _share_of_yes(token: dict[str, Any]) -> float | None:
+    seen = {str(each.get("token")): each.get("logprob") for each in [token, *(token.get("top_logprobs") or [])]}
+    sound = {text: math.exp(value) for text, value in seen.items() if isinstance(value, int | float) and value <= 0}
+    yes, no = (sum(value for text, value in sound.items() if _letters(text) == word) for word in ("yes", "no"))
     if yes and no:
         return yes / (yes + no)
-    return min(yes, 1) if yes else max(1 - no, 0)
+    return min(yes, 1) if yes else max(1 - no, 0) if no else None
 
 
-def _word(token: str) -> str:
-    return token.strip(string.whitespace + string.punctuation + "Ġ▁").lower()
+def _letters(text: str) -> str:
+    """Only ASCII letters, since tokenizers each have their own marks for spaces and for parts of a character."""
+    return re.sub(r"[^a-zA-Z]", "", text).lower()
