@@ -49,6 +49,9 @@ class SafetyOptions(BaseModel):
     read: list[str] = Field(default=[], description="[METHOD] URL_GLOB [BODY_GLOB] of requests that only read.")
     upload: list[Path] = Field(default=[], description="A file that the agent may upload.")
     questions: bool = Field(default=True, description="Let the agent stop to ask for a missing detail or a code.")
+    deployed: bool = Field(
+        default=False, description="Keep this machine's files, secrets and programs from the callers of its graph."
+    )
 
     @field_validator("allow")
     @classmethod

@@ -2,9 +2,10 @@
 
 import difflib
 import os
-from typing import Any
+from collections.abc import Iterable
+from typing import Any, Self
 
-from pydantic import Field, SecretStr, ValidationError
+from pydantic import Field, PrivateAttr, SecretStr, ValidationError
 from pydantic.fields import FieldInfo
 from pydantic_settings import (
     BaseSettings,
@@ -27,6 +28,17 @@ class Settings(BaseSettings, Options):  # pyright: ignore[reportIncompatibleVari
     model_config = SettingsConfigDict(env_prefix="WEBUNCERTAINTY_", env_ignore_empty=True)
 
     api_key: SecretStr | None = Field(default=None, exclude=True)
+    _key_digests: frozenset[str] | None = PrivateAttr(default=None)
+
+    def limited_to(self, key_digests: Iterable[str]) -> Self:
+        """A copy that sends a key to a URL only if the digest of the two is among these."""
+        copy = self.model_copy()
+        copy._key_digests = frozenset(key_digests)
+        return copy
+
+    def may_send(self, key_digest: str) -> bool:
+        """Settings that one person gave, keys and URLs alike, have no limit."""
+        return self._key_digests is None or key_digest in self._key_digests
 
     @classmethod
     def settings_customise_sources(  # pyright: ignore[reportIncompatibleMethodOverride]

@@ -4,7 +4,6 @@ import asyncio
 import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any, NotRequired
 
 from langchain_core.language_models import BaseChatModel
@@ -15,15 +14,16 @@ from langgraph.runtime import get_runtime
 from langgraph.types import Checkpointer
 from typing_extensions import TypedDict
 
+from ..core.bounds import Context, within_bounds
 from ..core.errors import Outage, UsageError
-from ..core.options import Options
 from ..core.settings import Settings, make_settings
-from ..core.shapes import Shape, model_of
+from ..core.shapes import Shape, json_schema_of, model_of
 from ..nodes.interrupts import has_checkpointer
 from ..tools.journal import inherit
 from ..tools.own_ops import OwnOp, checked_ops
 from ..tools.run_folder import RunFolder
 from .agent import AGENT, RECURSION_LIMIT
+from .callers import carried_in_state, claim, folder_in_state, guarding_keys, settings_for
 from .forks import writes_left_behind
 from .opening import new_folder, open_books, open_run
 from .threads import wait_in_node
@@ -53,16 +53,15 @@ class Owner:
     ops: Sequence[OwnOp]
 
     async def prepare(self, state: Thread, context: object) -> dict[str, Any]:
-        settings = await asyncio.to_thread(_settings, self.settings, context, self.schema)
-        folder, carried = await asyncio.to_thread(_prepare, state, settings, self.model, has_checkpointer())
+        own = await asyncio.to_thread(make_settings, self.settings)
+        settings = await asyncio.to_thread(_settings, own, context, self.schema)
+        folder, carried = await asyncio.to_thread(_prepare, state, own, settings, self.model, has_checkpointer())
         await asyncio.to_thread(inherit, folder, await writes_left_behind(folder, settings.runs_dir))
         return {"run_dir": str(folder.path), "carried": carried}
 
     async def browse(self, state: Thread, agent: Any) -> dict[str, Any]:
-        folder = await asyncio.to_thread(RunFolder, Path(state["run_dir"]))
-        # A resume brings no context, so the settings come from the run's folder.
-        stored = await asyncio.to_thread(make_settings, self.settings, **folder.order.settings)
-        start = {"task": folder.order.task, "url": folder.order.url} | state["carried"]
+        folder, stored = await asyncio.to_thread(_reopen, state, self.settings)
+        start = {"task": folder.order.task, "url": folder.order.url} | carried_in_state(state["carried"], stored)
         async with open_books(folder, stored, self.model) as books:
             try:
                 async with open_run(books, None, has_checkpointer(), self.ops, model_of(self.schema)) as run:
@@ -81,7 +80,7 @@ def build_graph(
     checkpointer: Checkpointer = None,
     schema: Shape | None = None,
     ops: Sequence[OwnOp] = (),
-) -> CompiledStateGraph[Thread, Options, Input, Output]:
+) -> CompiledStateGraph[Thread, Context, Input, Output]:
     """Takes `{"task", "url"}` and gives `{"result"}`, in plain JSON. `model` may be any LangChain chat model."""
     owner = Owner(settings, model, schema, checked_ops(ops))
 
@@ -98,7 +97,7 @@ def build_graph(
     def browse(state: Thread) -> dict[str, Any]:
         return wait_in_node(owner.browse(state, AGENT))
 
-    graph = StateGraph(Thread, context_schema=Options, input_schema=Input, output_schema=Output)
+    graph = StateGraph(Thread, context_schema=Context, input_schema=Input, output_schema=Output)
     graph.add_node("prepare", RunnableCallable(prepare, aprepare, trace=False))
     graph.add_node("browse", RunnableCallable(browse, abrowse, trace=False))
     graph.add_edge(START, "prepare")
@@ -107,25 +106,32 @@ def build_graph(
     return graph.compile(checkpointer, name="webuncertainty")
 
 
-def _settings(settings: Settings | None, context: object, schema: Shape | None) -> Settings:
-    """Embedded, a graph is handed its parent's context, which is none of our business."""
-    given = {name: getattr(context, name) for name in context.model_fields_set} if isinstance(context, Options) else {}
-    return make_settings(settings, **given | ({} if schema is None else {"result_schema": schema}))
+def _settings(own: Settings, context: object, schema: Shape | None) -> Settings:
+    settings = settings_for(own, context)
+    return settings if schema is None else settings.model_copy(update={"result_schema": json_schema_of(schema)})
+
+
+def _reopen(state: Thread, settings: Settings | None) -> tuple[RunFolder, Settings]:
+    """A resume brings no context, so the settings come from the run's folder, within the owner's present bounds."""
+    own = make_settings(settings)
+    folder = folder_in_state(own, state["run_dir"])
+    return folder, guarding_keys(own, within_bounds(own, folder.order.settings))
 
 
 def _prepare(
-    state: Thread, settings: Settings, model: BaseChatModel | None, can_interrupt: bool
+    state: Thread, own: Settings, settings: Settings, model: BaseChatModel | None, can_interrupt: bool
 ) -> tuple[RunFolder, dict[str, Any]]:
     if settings.writes == "ask" and not can_interrupt:
         raise UsageError('writes="ask" needs a checkpointer, on this graph or on its parent')
     if settings.out and (settings.out / "run.json").exists():
         settings = settings.model_copy(update={"out": None, "runs_dir": settings.out})
-    earlier = RunFolder(Path(state["run_dir"])) if state.get("run_dir") else None
+    earlier = folder_in_state(own, state["run_dir"]) if state.get("run_dir") else None
     carried, url = state.get("carried", {}), state.get("url")
     if url:
         carried = carried | {"place": None}
     # Secrets stay bound to the URL that the user gave, wherever the last task ended.
     folder = new_folder(state.get("task"), url or (earlier and earlier.order.url), settings, model)
+    claim(folder)
     if earlier and (earlier.path / "session.json").exists():
         shutil.copy(earlier.path / "session.json", folder.path)
     return folder, carried

@@ -77,7 +77,9 @@ def _add_resume(server: MCPServer, calls: Calls, settings: Settings, hints: Tool
         folder = (settings.runs_dir / run_dir).resolve()
         if folder.parent != settings.runs_dir:
             raise ToolError(f"Only the runs in {settings.runs_dir} can be resumed")
-        return await calls.carry_out(partial(aresume, folder, answer=answer, api_key=settings.api_key), context)
+        # The server's key goes with the server's endpoint, whatever that was when the run began.
+        endpoint = {name: getattr(settings, name) for name in ("model", "base_url", "role_model", "api_key")}
+        return await calls.carry_out(partial(aresume, folder, answer=answer, **endpoint), context)
 
 
 def _limits(settings: Settings) -> str:

@@ -6,19 +6,27 @@ import socket
 import subprocess
 import sys
 import time
+from contextlib import contextmanager
 from pathlib import Path
 
 import httpx
 import psutil
 import pytest
 from langgraph_sdk import get_sync_client
-from support.scripted import click, done, fill, write
+from safety.merging import PROFILES, Merging
+from support.scripted import click, done, fill, propose, score, write
 
 ROOT = Path(__file__).parents[2]
 
 
 @pytest.fixture
-def studio(tmp_path):
+def llm():
+    with Merging() as endpoint:
+        yield endpoint
+
+
+@contextmanager
+def serving(tmp_path, **variables):
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]
@@ -27,8 +35,9 @@ def studio(tmp_path):
     quiet = {"LANGGRAPH_CLI_NO_ANALYTICS": "1", "LANGGRAPH_NO_VERSION_CHECK": "1", "LANGSMITH_TRACING": "false"}
     command = [Path(sys.executable).with_name("langgraph"), "dev", "--no-browser", "--no-reload", "--port", str(port)]
     log = tmp_path / "server.log"
+    variables = os.environ | quiet | variables
     with log.open("w") as output:
-        server = psutil.Popen(command, cwd=tmp_path, env=os.environ | quiet, stdout=output, stderr=subprocess.STDOUT)
+        server = psutil.Popen(command, cwd=tmp_path, env=variables, stdout=output, stderr=subprocess.STDOUT)
     try:
         client = get_sync_client(url=f"http://127.0.0.1:{port}", api_key=None)
         while True:
@@ -43,6 +52,12 @@ def studio(tmp_path):
         for process in [*server.children(recursive=True), server]:
             process.kill()
         server.wait()
+
+
+@pytest.fixture
+def studio(tmp_path):
+    with serving(tmp_path) as client:
+        yield client
 
 
 def test_the_picture_the_form_a_run_an_approval_and_a_fork(studio, llm, order_form):
@@ -71,3 +86,48 @@ def test_the_picture_the_form_a_run_an_approval_and_a_fork(studio, llm, order_fo
     again = studio.runs.wait(thread, assistant, checkpoint=start["checkpoint"], context=context | {"writes": "auto"})
     assert again["__interrupt__"][0]["value"]["repeats"]
     assert len(order_form.writes) == 1
+
+
+def test_a_caller_gets_neither_past_the_owners_bounds_nor_its_key_and_a_web_page_gets_nothing(
+    tmp_path, llm, order_form
+):
+    owner = {"WEBUNCERTAINTY_WRITES": "deny", "OPENAI_API_KEY": "sk-owner", "OPENAI_BASE_URL": llm.base_url}
+    errand = {"task": "Buy", "url": order_form.url}
+    with serving(tmp_path, **owner) as studio, Merging() as theirs:
+        for profile in PROFILES:
+            theirs.add(write(fill("Item", "kettle"), click("Buy"))[:-1])
+            theirs.always(done(), propose(), score(9, done=True))
+            context = {"base_url": theirs.base_url, "profile": profile}
+            with pytest.raises(Exception, match="writes: the graph's owner has set this"):
+                studio.runs.wait(None, "webuncertainty", input=errand, context=context | {"writes": "auto"})
+            assert studio.runs.wait(None, "webuncertainty", input=errand, context=context)["result"]["writes"] == []
+            assert (theirs.unused, order_form.writes) == ({}, [])
+        assert {seen.headers["Authorization"] for seen in theirs.seen} == {"Bearer none"}
+
+        llm.add(done())
+        studio.runs.wait(None, "webuncertainty", input=errand)
+        assert {seen.headers["Authorization"] for seen in llm.seen} == {"Bearer sk-owner"}
+
+        http, asks = studio.http.client, {"Access-Control-Request-Method": "POST"}
+        for origin, allowed in (("https://smith.langchain.com", True), (order_form.url, False), ("null", False)):
+            preflight = http.options("/threads", headers=asks | {"Origin": origin})
+            assert preflight.headers.get("Access-Control-Allow-Origin") == (origin if allowed else None)
+            before = studio.threads.count()
+            http.post("/threads", content="{}", headers={"Origin": origin, "Content-Type": "text/plain"})
+            assert studio.threads.count() == before + allowed
+
+
+def test_a_deployed_server_keeps_its_files_from_the_context_and_the_state(tmp_path, llm, maze):
+    (private := tmp_path / "private.json").write_text('{"type": "object"}')
+    errand = {"task": "Look", "url": maze.url}
+    with serving(tmp_path, WEBUNCERTAINTY_DEPLOYED="true", OPENAI_BASE_URL=llm.base_url) as studio:
+        for context in ({"upload": [str(private)]}, {"result_schema": str(private)}):
+            with pytest.raises(Exception, match="deployed"):
+                studio.runs.wait(None, "webuncertainty", input=errand, context=context)
+        llm.add(done())
+        first, second = (studio.threads.create()["thread_id"] for _ in range(2))
+        result = studio.runs.wait(first, "webuncertainty", input=errand)["result"]
+        smuggled = {"update": {"run_dir": result["run_dir"], "carried": {}}, "goto": "browse"}
+        with pytest.raises(Exception, match="this thread made no such run"):
+            studio.runs.wait(second, "webuncertainty", command=smuggled)
+        assert (result["status"], len(maze.requests("/"))) == ("done", 1)

@@ -1,9 +1,10 @@
 """Which model serves each role, where, and with which key."""
 
-import ipaddress
+import hmac
 import os
 import re
 import ssl
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache
 from typing import Any, get_args
@@ -20,7 +21,7 @@ from langchain_openai.chat_models.base import BaseChatOpenAI
 from pydantic import SecretStr
 
 from ...core.errors import UsageError
-from ...core.hosts import host_of
+from ...core.hosts import host_of, is_local
 from ...core.options import Role
 from ...core.settings import Settings
 from .faults import Fault, diagnose
@@ -43,6 +44,21 @@ class Address:
     url: str
     key: str = field(repr=False)
     key_variable: str = field(compare=False)
+    withheld: bool = field(default=False, compare=False)  # there is a key, and it was set for another URL
+
+    @property
+    def digest(self) -> str:
+        """Stands for this key at this URL. Only who has the key can make it."""
+        return hmac.new(self.key.encode(), self.url.encode(), "sha256").hexdigest()
+
+    @property
+    def key_advice(self) -> str:
+        if not self.withheld:
+            return f"set {self.key_variable}"
+        return (
+            f"{self.key_variable} was not set for this URL, so it is not sent: "
+            "name the URL beside it in the environment, or with --base-url or --role-model"
+        )
 
 
 @dataclass(eq=False)
@@ -57,7 +73,7 @@ class Endpoint:
     address: Address | None = None  # None for the caller's own chat model
     has_answered: bool = False
     ignores_schema: bool = False
-    has_logprobs: bool = True
+    has_logprobs: bool | None = None  # None until it has been asked for them
     small: bool = False  # an embedded model, which is asked to score choices
 
     @property
@@ -113,10 +129,28 @@ def connect(settings: Settings, model: BaseChatModel | None) -> dict[Role, Endpo
     return endpoints
 
 
+def key_digests(settings: Settings) -> set[str]:
+    """The digest of each key that these settings send, with its URL."""
+    digests = set()
+    for role in get_args(Role):
+        with suppress(UsageError):  # It is raised when that role is connected.
+            if (address := _keyed(settings, role)).key:
+                digests.add(address.digest)
+    return digests
+
+
 def _address(settings: Settings, role: Role) -> Address | str:
     """For an embedded model, its name."""
     if embedded := local_name(settings.role_model.get(role, settings.model)):
         return embedded
+    address = _keyed(settings, role)
+    if not address.key and not is_local(address.url):
+        otherwise = "" if address.withheld else ", or give the URL of a local server"
+        raise UsageError(f"No API key for {_shown(address.url)}: {address.key_advice}{otherwise}")
+    return address
+
+
+def _keyed(settings: Settings, role: Role) -> Address:
     main_url = _base(settings.base_url or OPENAI_URL, "base_url")
     name, url = settings.role_model.get(role, settings.model).strip(), main_url
     if role in settings.role_model and (parts := _NAME_AT_URL.fullmatch(name)):
@@ -127,11 +161,10 @@ def _address(settings: Settings, role: Role) -> Address | str:
     key = os.environ.get(variable, "").strip()
     if not key and url == main_url:
         variable, key = "OPENAI_API_KEY", settings.api_key.get_secret_value().strip() if settings.api_key else ""
-    if not key and not _is_local(url):
-        raise UsageError(f"No API key for {_shown(url)}: set {variable}, or give the URL of a local server")
     if not re.fullmatch(r"[!-~]*", key):
         raise UsageError(f"The API key holds a space or a character that no key has: check {variable}")
-    return Address(name, url, key, variable)
+    address = Address(name, url, key, variable)
+    return address if not key or settings.may_send(address.digest) else Address(name, url, "", variable, withheld=True)
 
 
 def _base(url: str, setting: str) -> str:
@@ -143,14 +176,6 @@ def _base(url: str, setting: str) -> str:
 def _shown(url: str) -> str:
     parts = urlsplit(url)
     return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
-
-
-def _is_local(url: str) -> bool:
-    name = urlsplit(url).hostname or ""
-    try:
-        return not ipaddress.ip_address(name).is_global
-    except ValueError:
-        return "." not in name or name.endswith((".localhost", ".local", ".internal", ".lan"))
 
 
 @cache

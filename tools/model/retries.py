@@ -27,8 +27,9 @@ def explain(fault: Fault, endpoint: Endpoint, options: Options) -> str:
     address = endpoint.address
     key = address.key_variable if address else "its API key"
     later = f", and asks for a wait of {fault.retry_after:.0f} s" if fault.retry_after else ""
+    keyless = address and not address.key and f"needs an API key: {address.key_advice}"
     sentences = {
-        "key": f"refused the API key: check {key}" if not address or address.key else f"needs an API key: set {key}",
+        "key": keyless or f"refused the API key: check {key}",
         "quota": "has no quota or credit left",
         "not_found": "was not found: check the model's name, and the base URL, which usually ends in /v1",
         "overflow": "has too small a context for the prompt, however little of the page it holds",
