@@ -31,6 +31,7 @@ from ..tools.browser.storage import load_session
 from ..tools.clock import Clock
 from ..tools.journal import Journal
 from ..tools.model.client import Models
+from ..tools.model.keys import record_keys
 from ..tools.model.meter import Meter
 from ..tools.own_ops import OwnOp
 from ..tools.recorder import Recorder
@@ -55,6 +56,7 @@ def new_folder(
     paths = {name: path.resolve() for name in ("session", "user_data_dir") if (path := getattr(settings, name))}
     stored = settings.model_copy(update=paths | {"upload": [path.absolute() for path in settings.upload]})
     folder = RunFolder.create(secrets.scrub(task), secrets.scrub(url), stored)
+    record_keys(folder, settings)
     if script:
         folder.save(scripts.NAME, script)
     return folder

@@ -24,6 +24,7 @@ from ..core.trail import Script, substitute
 from ..nodes.context import Run
 from ..tools import terminal
 from ..tools.browser.launch import Launched
+from ..tools.model.keys import with_recorded_keys
 from ..tools.own_ops import OwnOp, checked_ops
 from ..tools.run_folder import RunFolder
 from ..tools.scripts import script_of
@@ -68,7 +69,7 @@ async def repeat(path: Path, values: Mapping[str, str], changes: dict[str, Any],
     script, order = await asyncio.to_thread(script_of, folder, values), folder.order
     needs = {"simulate": "browser", "max_subgoals": order.settings["max_subgoals"] + len(script.moves)}
     kept = {name: value for name, value in order.settings.items() if name != "writes"}
-    settings = make_settings(**kept | needs | changes)
+    settings = await asyncio.to_thread(with_recorded_keys, folder, make_settings(**kept | needs | changes), changes)
     return await start(substitute(order.task, values), order.url, settings, caller, script)
 
 
@@ -76,6 +77,7 @@ async def take_up(path: Path, answer: Answer | None, changes: dict[str, Any], ca
     """`changes` go on top of the run's own settings, which the environment does not override."""
     folder = await asyncio.to_thread(RunFolder, path)
     settings = make_settings(**folder.order.settings | changes)
+    settings = await asyncio.to_thread(with_recorded_keys, folder, settings, changes)
     return await detached(_drive(folder, settings, caller, answer))
 
 
