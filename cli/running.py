@@ -100,9 +100,12 @@ def replay(arguments: argparse.Namespace) -> int:
     changes = flags.from_flags(arguments)
     if not all("=" in pair for pair in arguments.set):
         raise UsageError("--set takes OLD=NEW")
+    values: dict[str, str] = {}
+    for old, new in (map(str.strip, pair.split("=", 1)) for pair in arguments.set):
+        if values.setdefault(old, new) != new:
+            raise UsageError(f"--set gives {old!r} two new values")
     from ..graph.runner import repeat
 
-    values = dict(pair.split("=", 1) for pair in arguments.set)
     return finish(repeat(arguments.run_dir, values, changes, caller_for(arguments)), arguments)
 
 

@@ -1,16 +1,18 @@
 """What an action did, kept so that a replay can tell whether it does the same again."""
 
 import re
-from collections.abc import Mapping, Sequence
 
 from pydantic import BaseModel
 
-from .actions import Action, Step
+from .actions import Action
 from .evidence import words
-from .page import Line, Locator, Observation
+from .expected import Expected
+from .mentions import substitute as substitute
+from .page import Locator, Observation
 from .planning import page_kind
+from .records import Record
 from .text import digest, without_clocks_and_tokens
-from .writes import Hold
+from .writes import Hold, Shown
 
 MOST_LINES = 4
 
@@ -33,6 +35,22 @@ class Move(BaseModel):
     footprint: Footprint
     read_first: bool = False  # the page before it holds a part of the answer
     copied: list[str] = []  # typed values that came from a page
+    requests: list[Shown] = []  # of its write, as recorded
+    sign_in: bool = False
+    expected: list[Expected] = []  # of those requests in this replay
+    records: list[Record] = []  # the elements that new values name
+    rivals: list[Locator] = []  # if one of these is still there, its name was not an echo of the old value
+    new_values: list[str] = []  # those of its steps that are not the recorded ones
+    doubt: str = ""  # why the agent takes over here
+
+
+class Parameter(BaseModel):
+    """A value that a replay changes, in the form in which one step carries it."""
+
+    move: int
+    where: str
+    old: str
+    new: str
 
 
 class Script(BaseModel):
@@ -43,6 +61,15 @@ class Script(BaseModel):
     delivered: list[str] = []
     changed: bool = False  # it has new values
     verdicts: dict[str, bool] = {}  # by shape, whether a request that no action caused only reads
+    task: str = ""
+    parameters: list[Parameter] = []
+
+    def preview(self) -> list[str]:
+        """What will differ from the recorded run."""
+        lines = [f"Action {each.move + 1}, {each.where}: {each.old} → {each.new}" for each in self.parameters]
+        doubts = [(number, move.doubt) for number, move in enumerate(self.moves, 1) if move.doubt]
+        lines += [f"The model will take over at action {number}: {doubt}" for number, doubt in doubts[:1]]
+        return [f"Task: {self.task}", *lines] if self.changed and self.task else []
 
 
 def signature(hold: Hold) -> str:
@@ -78,64 +105,11 @@ def departure(recorded: Footprint, page: Observation, status: int | None, wrote:
     ) >= 400:
         return f"it led to {page.url}, and before it led to {recorded.url}"
     shown = [f" {_generic(line.text[:300])} " for line in page.lines]
-    if missing := [text for text in recorded.appeared if not any(f" {_generic(text)} " in line for line in shown)]:
+    if missing := [text for text in recorded.appeared if not any(_shows(line, text) for line in shown)]:
         return f"the page does not show this, as it did before: {missing[0]}"
     return "the page shows an alert, unlike before" if wrote and alerts(page) > recorded.alerts else ""
 
 
-def relocated(steps: Sequence[Step], page: Observation) -> list[Step] | str:
-    """The steps with this page's ids, or why there are none."""
-    found = []
-    for step in steps:
-        ids = []
-        for locator in (step.element, step.destination):
-            lines = _fitting(locator, page) if locator else []
-            if locator and len(lines) != 1:
-                return f"{len(lines)} elements look like {locator}" if lines else f"{locator} is not on the page"
-            ids.append(lines[0].id if lines else None)
-        found.append(Step(op=step.op, target=ids[0], value=step.value if ids[1] is None else str(ids[1])))
-    return found
-
-
-def _fitting(wanted: Locator, page: Observation) -> list[Line]:
-    """Never a guess: of several "Delete" buttons only the one in the same row fits, even if it alone is left."""
-    lines = [line for line in page.elements.values() if line.role == wanted.role]
-    lines = [line for line in lines if _same(line.locator.name, wanted.name)]
-    for name in ("href", "field"):
-        value = getattr(wanted, name)
-        same = [line for line in lines if value and getattr(line.locator, name) == value]
-        if same and (name == "href" or (len(same) == 1 and wanted.role in ("textbox", "combobox", "searchbox"))):
-            return same[:1]
-    if wanted.context:
-        lines = [line for line in lines if _same(line.locator.context, wanted.context)]
-    return lines[:1] if len({line.href for line in lines}) == 1 and lines[0].href else lines
-
-
-def _same(one: str, other: str) -> bool:
-    return one.casefold() == other.casefold()
-
-
-def substitute(text: str, changes: Mapping[str, str]) -> str:
-    """All changes at once, and whole words only: 1=2 leaves 17 alone."""
-    if not changes:
-        return text
-    olds = sorted(changes, key=len, reverse=True)
-    pattern = "|".join(
-        "(" + r"(?<![a-z\d])" * old[0].isalnum() + re.escape(old) + r"(?![a-z\d])" * old[-1].isalnum() + ")"
-        for old in olds
-    )
-    return re.sub(pattern, lambda match: changes[olds[(match.lastindex or 1) - 1]], text, flags=re.IGNORECASE)
-
-
-def with_values(move: Move, changes: Mapping[str, str]) -> Move:
-    move = move.model_copy(deep=True)
-    move.subgoal, move.prediction = (substitute(text, changes) for text in (move.subgoal, move.prediction))
-    move.footprint.appeared = [substitute(text, changes) for text in move.footprint.appeared]
-    move.copied = [value for value in move.copied if substitute(value, changes) == value]
-    for step in move.action.steps:
-        step.value = step.value and substitute(step.value, changes)
-        for locator in filter(None, (step.element, step.destination)):
-            name, context = substitute(locator.name, changes), substitute(locator.context, changes)
-            if (name, context) != (locator.name, locator.context):
-                locator.name, locator.context, locator.href = name, context, ""
-    return move
+def _shows(line: str, text: str) -> bool:
+    """An ellipsis stands for any words."""
+    return all(f" {part} " in line for part in map(_generic, text.split("…")) if part)

@@ -2,6 +2,9 @@
 
 from ..core import trail
 from ..core.actions import ground
+from ..core.errors import Lost
+from ..core.expected import unexpected
+from ..core.relocating import relocated
 from ..core.result import Ending
 from ..core.state import Ahead, Proposal, State
 from ..core.trail import Footprint, Move
@@ -28,6 +31,8 @@ async def next_move(state: State, run: Run) -> Ahead | None:
     if script is None or state.handed_over or place is None:
         return None
     run.record.saw(page.url, render(page, run.settings.page_tokens))
+    if not state.history and (preview := script.preview()):
+        run.record.detail(preview=preview)
     if len(run.journal.writes) != sum(bool(each.footprint.write) for each in script.moves[: state.moves]):
         return hand_over(state, run, "a write was sent whose outcome was not checked")
     if move is None:
@@ -36,18 +41,25 @@ async def next_move(state: State, run: Run) -> Ahead | None:
         reason = f"The recorded path of {len(script.moves)} actions was repeated, each with the same outcome"
         ending = Ending(status="done", reason=reason, confidence=script.confidence)
         return Ahead(view=place.view, u_plan=0, ending=ending, delivered=script.delivered)
+    if move.doubt:
+        return _in_doubt(state, run, move.doubt)
     if script.reads and move.read_first:
         reply = await run.ask("analyst", "analyst", Analysis, state, told=[], can_ask=False)
         state.notes = state.with_notes(reply.notes)
         run.record.detail(notes=reply.notes)
     if unseen := [check.claim for check in await run.record.find_quotes(move.copied, []) if not check.found]:
         return hand_over(state, run, f"{unseen[0]} was copied from a page that no longer shows it")
-    steps = trail.relocated(move.action.steps, page)
+    steps = relocated(move, page)
     action = None if isinstance(steps, str) else ground(steps, page, run.ops)
     if action is None or action.problem:
-        return hand_over(state, run, action.problem if action else str(steps))
+        return _in_doubt(state, run, action.problem if action else str(steps))
     action.irreversible, action.repeat = move.action.irreversible, move.action.repeat or bool(move.footprint.write)
     return Ahead(view=place.view, u_plan=0, plan=[move.subgoal], proposals=[Proposal(action=action, confidence=1)])
+
+
+def _in_doubt(state: State, run: Run, why: str) -> None:
+    state.notes = state.with_notes([f"The replay of an earlier run stopped here: {why}"])
+    hand_over(state, run, why)
 
 
 def as_recorded(state: State, run: Run, hold: Hold) -> bool | None:
@@ -55,10 +67,18 @@ def as_recorded(state: State, run: Run, hold: Hold) -> bool | None:
     move = move_in_hand(state, run)
     if move is None:
         return None
+    check_values(state, run, hold)
     if (reads := move.footprint.holds.get(trail.signature(hold))) is None:
         return hand_over(state, run, "the action makes other requests than before")
     state.edge.prediction = move.prediction
     return reads
+
+
+def check_values(state: State, run: Run, hold: Hold) -> None:
+    """Raises Lost if a replayed request lacks what was meant, so that it is dropped and no dream can pass it."""
+    if (move := move_in_hand(state, run)) and (why := unexpected(hold.requests, move.requests, move.expected)):
+        move.doubt = why
+        raise Lost(f"Not sent: {why}")
 
 
 def went_as_recorded(state: State, run: Run, effect: Effect, now: Footprint, failure: str) -> bool:
@@ -66,6 +86,8 @@ def went_as_recorded(state: State, run: Run, effect: Effect, now: Footprint, fai
     if move is None or run.script is None:
         return False
     why = failure or (effect.said[0] if effect.failed else "")
+    write = run.journal.find(state.trial.id)
+    why = why or unexpected(write.requests if write else [], move.requests, move.expected)
     why = why or trail.departure(move.footprint, run.browser.page, now.status, bool(now.write), run.script.changed)
     if why:
         hand_over(state, run, why)

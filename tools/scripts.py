@@ -4,8 +4,10 @@ from collections.abc import Mapping
 
 from ..core.errors import UsageError
 from ..core.evidence import Source, find_quotes, words
+from ..core.mentions import mentions
+from ..core.parameters import with_values
 from ..core.secrets import PLACEHOLDER
-from ..core.trail import Move, Script, substitute, with_values
+from ..core.trail import Move, Script
 from .journal import writes_in
 from .run_folder import RunFolder
 
@@ -22,23 +24,27 @@ def script_of(folder: RunFolder, changes: Mapping[str, str]) -> Script:
     if result is None or result.status != "done":
         raise UsageError(f"{folder.path} did not end as done, so it has no path to replay")
     moves, complete, delivered = _path(folder)
-    sent = [write for write in writes_in(folder) if not write.sign_in]
+    writes = {write.id: write for write in writes_in(folder)}
+    sent = [write for write in writes.values() if not write.sign_in]
     complete = complete and {write.id for write in sent} <= {move.footprint.write for move in moves}
     acted = bool(delivered or sent or result.downloads)
-    pages = list(folder.lines("pages.jsonl"))
+    pages, seen = list(folder.lines("pages.jsonl")), []
     for move in moves:
-        seen = [Source("", page["text"]) for page in pages if page["seconds"] < move.footprint.seconds]
-        move.copied = [check.claim for check in find_quotes(_not_given(move, folder.order.task), seen) if check.found]
-    _check_changes(changes, [folder.order.task, *(str(move.action) for move in moves)])
-    return Script(
-        moves=[with_values(move, changes) for move in moves],
+        earlier = [Source("", page["text"]) for page in pages if page["seconds"] < move.footprint.seconds]
+        move.copied = [each.claim for each in find_quotes(_not_given(move, folder.order.task), earlier) if each.found]
+        seen.append("\n".join(source.text for source in earlier))
+        if write := writes.get(move.footprint.write or ""):
+            move.requests, move.sign_in = write.requests, write.sign_in
+    recorded = Script(
+        task=folder.order.task,
+        moves=moves,
         complete=complete,
         reads="answer" in delivered or not acted or bool(folder.order.settings.get("result_schema")),
         confidence=result.confidence,
         delivered=delivered,
-        changed=bool(changes),
         verdicts={each["shape"]: each["reads"] for each in folder.lines("verdicts.jsonl")},
     )
+    return with_values(recorded, changes, seen)
 
 
 def _path(folder: RunFolder) -> tuple[list[Move], bool, list[str]]:
@@ -68,12 +74,5 @@ def _path(folder: RunFolder) -> tuple[list[Move], bool, list[str]]:
 
 def _not_given(move: Move, task: str) -> list[str]:
     typed = [step.value for step in move.action.steps if step.op == "type" and step.value]
-    return [value for value in typed if f" {words(value)} " not in f" {words(task)} " and not PLACEHOLDER.search(value)]
-
-
-def _check_changes(changes: Mapping[str, str], texts: list[str]) -> None:
-    for old in changes:
-        if not old.strip():
-            raise UsageError("--set takes OLD=NEW, and OLD is empty")
-        if all(substitute(text, {old: "\0"}) == text for text in texts):
-            raise UsageError(f"--set: {old!r} is neither in the run's task nor among the values that it entered")
+    typed = [value for value in typed if not PLACEHOLDER.search(value) and not mentions(task, value)]
+    return [value for value in typed if f" {words(value)} " not in f" {words(task)} "]
