@@ -28,6 +28,8 @@ class Progress:
     def __call__(self, event: dict[str, Any]) -> None:
         if "warning" in event:
             self._console.print(Text(event["warning"], "yellow"))
+        for line in event.get("preview", []):
+            self._console.print(Text(_plain(line), "cyan"))
         if "handed_over" in event:
             self._console.print(Text(_plain(f"The model takes over: {event['handed_over']}"), "yellow"))
         if parts := _line(event):

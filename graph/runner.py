@@ -20,7 +20,7 @@ from pydantic import BaseModel
 from ..core.errors import Outage, UsageError
 from ..core.result import Result
 from ..core.settings import Settings, make_settings
-from ..core.trail import Script, substitute
+from ..core.trail import Script
 from ..nodes.context import Run
 from ..tools import terminal
 from ..tools.browser.launch import Launched
@@ -70,7 +70,7 @@ async def repeat(path: Path, values: Mapping[str, str], changes: dict[str, Any],
     needs = {"simulate": "browser", "max_subgoals": order.settings["max_subgoals"] + len(script.moves)}
     kept = {name: value for name, value in order.settings.items() if name != "writes"}
     settings = await asyncio.to_thread(with_recorded_keys, folder, make_settings(**kept | needs | changes), changes)
-    return await start(substitute(order.task, values), order.url, settings, caller, script)
+    return await start(script.task, order.url, settings, caller, script)
 
 
 async def take_up(path: Path, answer: Answer | None, changes: dict[str, Any], caller: Caller) -> Result:
