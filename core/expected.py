@@ -1,5 +1,6 @@
 """Checks a replay's request against the recorded one: where that had an old value, this has to have the new."""
 
+import re
 from collections.abc import Sequence
 from urllib.parse import parse_qsl, unquote, urlsplit
 
@@ -11,6 +12,8 @@ from .names import spelling
 from .planning import page_kind
 from .text import quoted
 from .writes import HIDDEN, Shown
+
+NUMBERED = re.compile(r"^[a-zA-Z]{3,}[-_]?(?=\d+$)")  # the word in a URL's issue7
 
 
 class Expected(BaseModel):
@@ -37,7 +40,8 @@ def _shape(request: Shown) -> tuple[str, str]:
 
 def _parts(request: Shown) -> dict[str, str]:
     url = urlsplit(request.url)
-    path = {f"part {number} of the path": unquote(part) for number, part in enumerate(url.path.split("/")) if part}
+    parts = (NUMBERED.sub("", unquote(part)) for part in url.path.split("/"))
+    path = {f"part {number} of the path": part for number, part in enumerate(parts) if part}
     return path | {f"?{name}": value for name, value in parse_qsl(url.query)} | request.fields
 
 

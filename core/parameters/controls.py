@@ -7,6 +7,7 @@ from urllib.parse import quote, unquote_plus
 
 from ..actions import Step
 from ..evidence import words
+from ..expected import NUMBERED
 from ..formats import same_value
 from ..mentions import akin, free_mentions, is_labelled, is_short, mentions, substitute
 from ..page import Locator
@@ -31,7 +32,7 @@ class Controls:
 
     def rebind(self, locator: Locator, step: Step, move: Move, number: int) -> Locator:
         """The locator for the new values. The move is told how else to know the element."""
-        names, contexts, links = {}, {}, {}
+        names, contexts, links, may_be_a_count = {}, {}, {}, False
         for edit in self.rewording.edits:
             for old, new in self.rewording.pairs(edit).items():
                 if old == new or (is_short(old) and not self._names_a_record(edit, old)):
@@ -40,16 +41,18 @@ class Controls:
                     names[old] = new
                 if free_mentions(locator.context, old):
                     contexts[old] = new
-                if is_identifier(old) and _in_url(locator.href, {old: new}) != locator.href:
+                in_link = is_identifier(old) and _in_url(locator.href, {old: new}) != locator.href
+                if in_link and (not is_short(old) or old in names | contexts or self._is_an_id(edit, locator.href)):
                     links[old] = new
                 if old in names | contexts | links:
                     self.named.add(edit)
+                    may_be_a_count |= is_short(old) and not self._is_an_id(edit, locator.href)
         if not (changes := names | contexts | links):
             return locator
         name, context = substitute(locator.name, names), substitute(locator.context, contexts)
         made = Locator(role=locator.role, name=name, context=context, password=locator.password)
         made.href = _in_url(locator.href, links) if links else ""
-        said = self._said_of(locator, changes) if any(map(is_short, changes)) else []
+        said = self._said_of(locator, changes) if may_be_a_count else []
         move.records.append(Record(locator=made, values=list(changes.values()), words=said))
         return made
 
@@ -59,14 +62,16 @@ class Controls:
         for edit in self.rewording.edits:
             for old, new in self.rewording.pairs(edit).items():
                 if same_value(url, old) or _in_url(url, {old: new}) != url:
-                    if is_short(old) and not (self._names_a_record(edit, old) and self._is_named_in(edit, url)):
+                    if is_short(old) and not (self._names_a_record(edit, old) and self._is_an_id(edit, url)):
                         raise Doubt(f"it is not clear how {quoted(old)} is meant in {quoted(url)}")
                     self.named.add(edit)
                     changes[old] = new
         return next((new for old, new in changes.items() if same_value(url, old)), None) or _in_url(url, changes)
 
-    def _is_named_in(self, edit: Edit, url: str) -> bool:
-        return edit.place is None or is_labelled(self.rewording.task, edit.place.span, url)
+    def _is_an_id(self, edit: Edit, url: str) -> bool:
+        """Whether the task calls a number an id, or puts it after a word of the URL, as in "issue 7"."""
+        task, place, label = self.rewording.task, edit.place, "id no number " + re.sub(r"[\d_]", " ", url)
+        return not place or task[: place.start].rstrip().endswith(("#", "№")) or is_labelled(task, place.span, label)
 
     def _names_a_record(self, edit: Edit, old: str) -> bool:
         """A small number that was typed, or that the task has twice, is on a control by chance."""
@@ -97,9 +102,13 @@ class Controls:
 def _in_url(url: str, changes: dict[str, str]) -> str:
     def replaced(part: re.Match[str]) -> str:
         text = unquote_plus(part[0])
-        new = substitute(text, changes)
+        kind = NUMBERED.match(text)
+        new = kind[0] + substitute(text[kind.end() :], changes) if kind else substitute(text, changes)
         return part[0] if new == text else quote(new, safe="")
 
     origin = _ORIGIN.match(url)
     start = origin.end() if origin else 0
+    parts = [NUMBERED.sub("", part) for part in _URL_PART.findall(url[start:])]
+    if twice := [old for old in changes if is_short(old) and parts.count(old) > 1]:
+        raise Doubt(f"{quoted(twice[0])} is in {quoted(url)} more than once")
     return url[:start] + _URL_PART.sub(replaced, url[start:])

@@ -17,6 +17,7 @@ class Entry:
     old: str
     places: list[Mention]  # in the task
     new: str
+    signs_in: bool
 
     @property
     def label(self) -> str:
@@ -34,7 +35,7 @@ class Entry:
 
 def entries_of(moves: Sequence[Move], task: str) -> list[Entry]:
     entries = [
-        Entry(number, step, step.value, mentions(task, step.value), step.value)
+        Entry(number, step, step.value, mentions(task, step.value), step.value, move.sign_in)
         for number, move in enumerate(moves)
         for step in move.action.steps
         if step.value and _enters(step)

@@ -43,10 +43,11 @@ def rebind(entry: Entry, entries: Sequence[Entry], rewording: Rewording, copied:
 
 
 def check_shared(edit: Edit, carriers: Sequence[Entry]) -> None:
-    """One value may be typed twice, as an address is to confirm it. A small number or an option may be chance."""
+    """An address may be typed twice, to confirm it. A small number, an option or a login may be chance."""
     sent = [entry for entry in carriers if entry.is_sent]
     whole_and_part = edit.place is None and len({same_value(entry.old, edit.old) for entry in sent}) > 1
     by_chance = is_short(edit.old) or whole_and_part or any(entry.step.op == "select" for entry in sent)
+    by_chance = by_chance or len({entry.signs_in for entry in sent}) > 1
     if by_chance and len(fields := list(dict.fromkeys(entry.field for entry in sent))) > 1:
         raise Doubt(f"{quoted(edit.old)} was entered in both {fields[0]} and {fields[1]}")
 
@@ -86,7 +87,7 @@ def _composed(entry: Entry, rewording: Rewording, copied: bool) -> list[Edit]:
                     pieces[place.span] = _in_text(entry, place, edit, old, new, rewording.task)
     entry.new = spliced(entry.old, pieces.items())
     rest = PLACEHOLDER.sub(" ", spliced(entry.old, ((span, " ") for span in pieces)))
-    confirmed = any(edit.place is None for edit in carried)
+    confirmed = entry.signs_in or any(edit.place is None for edit in carried)
     if entry.is_sent and not confirmed and _may_follow(entry, rest, rewording, copied):
         raise Doubt(f"{_shown(entry)} is not in the task, and may have followed from an old value")
     return carried

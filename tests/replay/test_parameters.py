@@ -100,6 +100,12 @@ def test_a_doubt_stops_the_replay_before_its_first_write_and_the_task_says_what_
         script("Ship to New York", {"New York": "Bern", "York": "Leeds"}, steps)
 
 
+def test_a_login_does_not_change_with_a_name_that_it_happens_to_share():
+    made = script("Invite ann", {}, [typed("User", "ann")], [typed("Guest", "ann")])
+    made.moves[0].sign_in = True
+    assert "entered in both" in with_values(made, {"ann": "bob"}, ["", ""]).moves[0].doubt
+
+
 def found(made, *lines):
     steps = relocated(made.moves[-1], Observation("", "", list(lines)))
     return None if isinstance(steps, str) or made.moves[0].doubt else steps[0].target
@@ -114,8 +120,14 @@ def test_a_name_follows_a_value_only_where_it_stands_for_it():
     wizard = script("Call it Draft", {"Draft": "Publish"}, [typed("Title", "Draft")], [clicked("button", "Draft")])
     assert found(wizard, Line("Draft", 1, "button"), Line("Publish", 2, "button")) is None
 
-    count = script("Order 2 kettles", {"2": "3"}, [clicked("link", "Kettle", href="/p/2")])
-    assert found(count, Line("Kettle", 1, "link", href="/p/2"), Line("Mixer", 2, "link", href="/p/3")) is None
+    links = Line("Kettle", 1, "link", href="/items/2"), Line("Mixer", 2, "link", href="/items/3")
+    for task, expected in (("Order 2 kettles", None), ("Order 2 of the best", None), ("Order item 2", 2)):
+        assert found(script(task, {"2": "3"}, [clicked("link", "Kettle", href="/items/2")]), *links) == expected
+    rows = [Line("Add", number, "button", context=f"{number} {name}") for number, name in ((2, "Kettle"), (3, "Mixer"))]
+    assert found(script("Order 2 kettles", {"2": "3"}, [clicked("button", "Add", context="2 Kettle")]), *rows) is None
+
+    nested = script("Close issue 2", {"2": "3"}, [clicked("link", "Jam", href="/project/2/issue2")])
+    assert found(nested, Line("Leak", 1, "link", href="/project/3/issue3")) is None
 
     goto = [Step(op="goto", value="http://oslo.test/v2/find?town=Oslo&n=1")]
     (move,) = script("Look in Oslo", {"Oslo": "St. Gallen & co"}, goto).moves
