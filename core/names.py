@@ -16,6 +16,7 @@ def respelt(fields: Mapping[str, Any], known: Iterable[str]) -> dict[str, Any]:
     """The fields, each under the known name that it is a spelling of. Others keep their own."""
     proper, found = {spelling(name): name for name in known}, {}
     for name, value in fields.items():
-        if found.setdefault(key := proper.get(spelling(name), name), value) != value:
+        if (key := proper.get(spelling(name), name)) in found and found[key] != value:
             raise UsageError(f"it gives {key} twice")
+        found[key] = value
     return found

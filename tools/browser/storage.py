@@ -17,6 +17,7 @@ from . import scripts
 from .cookies import netscape_cookies, playwright_cookie
 
 PARTS = ("cookies", "origins")
+ADVICE = "make one with `webuncertainty login`"
 
 
 def load_session(path: Path) -> dict[str, Any]:
@@ -36,12 +37,13 @@ def _read(path: Path) -> dict[str, Any]:
         raise UsageError(f"session: {path} cannot be read: {error.strerror}") from None
     try:
         state = json.loads(content)
-    except ValueError:
-        state = netscape_cookies(content.decode("utf-8-sig", errors="replace")) or None
+    except ValueError as error:
+        if not (state := netscape_cookies(content.decode("utf-8-sig", errors="replace"))):
+            raise UsageError(f"session: {path} is neither a cookies.txt nor valid JSON ({error}); {ADVICE}") from None
     state = {"cookies": state} if isinstance(state, list) and state else state
     state = {"origins": []} | respelt(state, PARTS) if isinstance(state, dict) else {}
     if not all(isinstance(state.get(part), list) for part in PARTS):
-        raise UsageError(f"session: {path} is not a saved session; make one with `webuncertainty login`")
+        raise UsageError(f"session: {path} is not a saved session; {ADVICE}")
     return state
 
 
