@@ -16,7 +16,7 @@ from .own import server_of
 
 SITES = ("shopping", "shopping_admin", "gitlab", "reddit", "map", "wikipedia", "homepage")
 WITH_ACCOUNTS = ("shopping", "shopping_admin", "gitlab", "reddit")
-PRACTICE_SITES = ("gitea", "oscar", "roundup")
+PRACTICE_SITES = ("gitea", "mlflow", "oscar", "roundup", "wagtail")
 PLACEHOLDER = re.compile("__({})__".format("|".join(name.upper() for name in SITES + PRACTICE_SITES)))
 
 

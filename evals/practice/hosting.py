@@ -7,19 +7,22 @@ from http.cookiejar import CookieJar
 from typing import Any
 from urllib.parse import urlencode, urlsplit
 
-from ..sites import Gitea, MiniWoB, Oscar, Roundup, SiteError
+from ..sites import Gitea, MiniWoB, MLflow, Oscar, Roundup, SiteError, Wagtail
 from ..sites.server import DatabaseServer
 
-SITES = {"gitea": Gitea, "oscar": Oscar, "roundup": Roundup, "miniwob": MiniWoB}
+SITES = {"gitea": Gitea, "mlflow": MLflow, "oscar": Oscar, "roundup": Roundup, "wagtail": Wagtail, "miniwob": MiniWoB}
 # The login form's path, its fields for the name and the password, and its other fields.
 LOGINS = {
     "gitea": ("/user/login", "user_name", "password", {}),
     "oscar": ("/accounts/login/", "login-username", "login-password", {"login_submit": "Log In"}),
     "roundup": ("/", "__login_name", "__login_password", {"@action": "Login"}),
+    "wagtail": ("/admin/login/", "username", "password", {}),
 }
 _TOKEN = re.compile(r'name="(_csrf|csrfmiddlewaretoken|@csrf)"[^>]*value="([^"]*)"')
 # These change when a page is merely looked at.
-_PASSING_TABLES = re.compile(r"django_session|analytics_.*|sqlite_.*|issue_user|notification|thumbnail_kvstore")
+_PASSING_TABLES = re.compile(
+    r"django_session|analytics_.*|sqlite_.*|issue_user|notification|thumbnail_kvstore|wagtailadmin_editingsession"
+)
 
 
 class Hosting(ExitStack):
@@ -53,6 +56,8 @@ def contents(site: DatabaseServer) -> dict[str, list[tuple[Any, ...]]]:
 
 
 def log_in(site: DatabaseServer, account: str) -> dict[str, Any]:
+    if site.name not in LOGINS:
+        raise SiteError(f"{site.name} has no accounts, so a task on it cannot name {account!r}")
     path, name_field, password_field, others = LOGINS[site.name]
     jar = CookieJar()
     client = urllib.request.build_opener(urllib.request.ProxyHandler({}), urllib.request.HTTPCookieProcessor(jar))

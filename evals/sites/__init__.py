@@ -4,7 +4,9 @@ from .commands import SiteError
 from .gitea import Gitea
 from .jupyter import Jupyter
 from .miniwob import MiniWoB
+from .mlflow import MLflow
 from .oscar import Oscar
 from .roundup import Roundup
+from .wagtail import Wagtail
 
-__all__ = ["Gitea", "Jupyter", "MiniWoB", "Oscar", "Roundup", "SiteError"]
+__all__ = ["Gitea", "Jupyter", "MLflow", "MiniWoB", "Oscar", "Roundup", "SiteError", "Wagtail"]

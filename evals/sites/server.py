@@ -140,7 +140,7 @@ class Server(ABC):
 
 
 class DatabaseServer(Server):
-    """An application with accounts, which keeps its data in SQLite."""
+    """An application that keeps its data in SQLite. One with accounts names its main account."""
 
     database: ClassVar[str]
     username: str

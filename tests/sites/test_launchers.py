@@ -10,7 +10,8 @@ from urllib.parse import urlsplit
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from webuncertainty.evals.sites import Gitea, Jupyter, MiniWoB, Oscar, Roundup, SiteError
+from webuncertainty.evals.practice.hosting import Hosting
+from webuncertainty.evals.sites import Gitea, Jupyter, MiniWoB, MLflow, Oscar, Roundup, SiteError, Wagtail
 from webuncertainty.evals.sites.cache import cached
 
 # The first test of a site also installs it.
@@ -166,6 +167,56 @@ def test_oscar(page):
         site.reset()
         assert site.query("select count(*) from order_order") == [(0,)]
         assert site.query("select count(*) from catalogue_product") == [(40,)]
+
+
+def test_wagtail(page):
+    with Hosting() as hosting:
+        site, login = hosting.fresh("wagtail", Wagtail.username)
+        page.context.add_cookies(login["cookies"])
+        body = "select body from pages_textpage where page_ptr_id = 5"
+        seeded = site.query(body)
+        page.goto(f"{site.url}/contact/")
+        expect(page.get_by_role("listitem").first).to_have_text("Archive: 202-555-0178")
+        page.goto(f"{site.url}/django-admin/pages/book/")
+        expect(page.locator("#result_list tbody tr")).to_have_count(100)
+        assert page.goto(f"{site.url}/admin/").ok
+
+        page.goto(f"{site.url}/admin/pages/5/edit/")
+        page.get_by_text("The library opened in 1962.").click()
+        page.keyboard.press("End")
+        page.keyboard.type(" It moved in 1990.", delay=20)
+        page.get_by_role("button", name="More actions").click()
+        page.get_by_role("button", name="Publish").click()
+        expect(page.get_by_text("has been published")).to_be_visible(timeout=SLOW)
+        assert "1962. It moved in 1990.</p>" in site.query(body)[0][0]
+        assert page.get_by_role("link", name="View live").first.evaluate("link => link.href") == f"{site.url}/about/"
+
+        page.goto("about:blank")
+        hosting.fresh("wagtail", Wagtail.username)
+        assert site.query(body) == seeded
+
+
+def test_mlflow(page):
+    with Hosting() as hosting:
+        site, _ = hosting.fresh("mlflow", None)
+        assert isinstance(site, MLflow)
+        active = "select count(*) from runs where lifecycle_stage = 'active'"
+        assert site.query(active) == [(40,)]
+        page.goto(site.url)
+        expect(page.get_by_text("churn-model").first).to_be_visible(timeout=SLOW)
+        page.goto(site.runs_url)
+        expect(page.get_by_role("link", name="run-40")).to_be_visible(timeout=SLOW)
+
+        [(run,)] = site.query("select run_uuid from runs where name = 'run-40'")
+        assert page.request.post(f"{site.url}/api/2.0/mlflow/runs/delete", data={"run_id": run}).ok
+        assert site.query(active) == [(39,)]
+        page.goto("about:blank")
+        hosting.fresh("mlflow", None)
+        assert site.query(active) == [(40,)]
+        with pytest.raises(SiteError, match="no accounts"):
+            hosting.fresh("mlflow", "analyst")
+    with pytest.raises(ConnectionRefusedError):
+        socket.create_connection(("127.0.0.1", urlsplit(site.url).port))
 
 
 def test_jupyter(page, monkeypatch):

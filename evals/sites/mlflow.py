@@ -1,0 +1,41 @@
+"""MLflow's tracking server, which has no accounts."""
+
+from pathlib import Path
+
+from .cache import python_environment
+from .commands import run
+from .server import DATA, DatabaseServer
+
+REQUIREMENTS = ("mlflow==3.19.0",)
+
+
+class MLflow(DatabaseServer):
+    name = "mlflow"
+    ready_path = "/api/2.0/mlflow/experiments/get?experiment_id=1"
+    database = "mlflow.db"
+
+    @property
+    def runs_url(self) -> str:
+        """The page that shows the seeded experiment's runs in a grid."""
+        return f"{self.url}/#/experiments/1/runs"
+
+    def _install(self) -> Path:
+        return python_environment(self.name, *REQUIREMENTS) / "bin/python"
+
+    def _environment(self) -> dict[str, str]:
+        return super()._environment() | {
+            "MLFLOW_DISABLE_TELEMETRY": "true",
+            "DO_NOT_TRACK": "true",
+            # Background jobs are several more processes, and no page that is seeded here needs them.
+            "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",
+        }
+
+    def _seed(self) -> None:
+        run(self._program, "-c", (DATA / "mlflow/seed.py").read_text(), self._store(), **self._process_options())
+
+    def _command(self) -> list[str | Path]:
+        address = ["--host=127.0.0.1", f"--port={self._port}", "--workers=1"]
+        return [self._program, "-m", "mlflow", "server", f"--backend-store-uri={self._store()}", *address]
+
+    def _store(self) -> str:
+        return f"sqlite:///{self._home / self.database}"
