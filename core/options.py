@@ -158,6 +158,7 @@ class BrowserOptions(BaseModel):
     page_tokens: int = Field(default=4000, ge=200, description="About how many tokens of a page the model sees.")
     settle_timeout: float = Field(default=5, gt=0, description="Seconds to wait for a page to come to rest.")
     load_timeout: float = Field(default=30, gt=0, description="Seconds to wait for a page load or a write's reply.")
+    download_timeout: float = Field(default=120, ge=0, description="Seconds to wait for downloads when a task is done.")
 
     @model_validator(mode="after")
     def _one_source_of_cookies(self) -> Self:

@@ -2,7 +2,6 @@
 
 import asyncio
 import io
-import re
 import shutil
 import time
 from collections import defaultdict
@@ -15,26 +14,36 @@ from urllib.parse import unquote, urlsplit
 from playwright.async_api import CDPSession, Download
 from playwright.async_api import Error as PlaywrightError
 
+from .downloads import DownloadFolder
 from .launch import first_line
 from .tasks import Tasks
 
 MOST_PDF_PAGES = 200
 MOST_PDF_BYTES = 50_000_000
 EXPECTED_WITHIN = 5
+POLL_SECONDS = 0.1
+NOT_BEGUN = "a file that the server has not begun to send"
 
 
 class Documents:
     def __init__(self, folder: Path, notify: Callable[[str], None], scrub: Callable[[str], str]) -> None:
-        self._folder, self._notify, self._scrub = folder, notify, scrub
+        self._folder, self._notify, self._scrub = DownloadFolder(folder), notify, scrub
         self.saving = Tasks()
         self.count = 0
         self.begun_at = 0.0
         self._expected_until = 0.0
+        self._asked = False
+        self._arriving: list[str] = []
 
     def expect(self, coming: bool) -> None:
         """The browser reports a download a moment after the page has come to rest."""
         if coming:
             self._expected_until = time.monotonic() + EXPECTED_WITHIN
+
+    def on_asked(self) -> None:
+        """A page has asked for a download, of which the browser says nothing until the server answers."""
+        self._asked = True
+        self.expect(True)
 
     @property
     def expected(self) -> bool:
@@ -65,35 +74,40 @@ class Documents:
         await cdp.send("Browser.setDownloadBehavior", {"behavior": "default", "eventsEnabled": True})
 
     def _begin(self, name: str, save_as: Callable[[Path], Awaitable[None]]) -> None:
-        self._expected_until, self.begun_at = 0, time.monotonic()
+        self._expected_until, self._asked, self.begun_at = 0, False, time.monotonic()
         self.count += 1
-        self.saving.start(self._save(name, save_as))
+        self.saving.start(self._save(self._scrub(name), save_as))
 
     async def _save(self, name: str, save_as: Callable[[Path], Awaitable[None]]) -> None:
-        path = await asyncio.to_thread(self._reserve, name)
+        path = await asyncio.to_thread(self._folder.begin, name)
+        self._arriving.append(path.name)
         try:
             await save_as(path)
+            whole = await asyncio.to_thread(self._folder.finish, path)
         except (PlaywrightError, OSError) as error:
-            await asyncio.to_thread(path.unlink)
-            self._notify(f"The download of {path.name} could not be kept: {first_line(error)}")
+            await asyncio.to_thread(self._folder.abandon, path)
+            self._notify(f"The download of {path.name} failed: {first_line(error)}")
         else:
-            self._notify(f"Downloaded {path.name}")
+            self._notify(f"Downloaded {whole.name}")
+        finally:
+            self._arriving.remove(path.name)
 
-    def _reserve(self, suggested: str, content: bytes = b"") -> Path:
-        self._folder.mkdir(parents=True, exist_ok=True)
-        name = Path(re.sub(r"[^\w. ()-]", "_", self._scrub(suggested)).lstrip(". ")[-80:] or "download")
-        path, copies = self._folder / name, 1
-        while True:
-            try:
-                with path.open("xb") as file:
-                    file.write(content)
-            except FileExistsError:
-                if content and path.read_bytes() == content:
-                    return path
-                copies += 1
-                path = self._folder / f"{name.stem} ({copies}){name.suffix}"
-            else:
-                return path
+    async def wait(self, seconds: float) -> None:
+        """Waits until that long after the latest download began, so that a slow one holds up only its own step."""
+        if self.saving.running and (left := self.begun_at + seconds - time.monotonic()) > 0:
+            await self.saving.wait(left)
+            for name in self._arriving:
+                self._notify(f"The download of {name} has not finished. It goes on, and is waited for at the end")
+
+    async def finish(self, seconds: float) -> None:
+        """Waits for every download that is under way or has been asked for."""
+        until = time.monotonic() + seconds
+        while (self._asked or self.saving.running) and time.monotonic() < until:
+            await asyncio.sleep(POLL_SECONDS)
+
+    async def unfinished(self) -> list[str]:
+        """The names of the downloads that failed or are still under way, those of an earlier process included."""
+        return await asyncio.to_thread(self._folder.unfinished) + [NOT_BEGUN] * self._asked
 
     @staticmethod
     def is_pdf(headers: dict[str, str]) -> bool:
@@ -103,7 +117,7 @@ class Documents:
     async def read_pdf(self, url: str, content: bytes) -> str:
         """Chromium's viewer has no text to observe. The file is kept too, since showing it may be the task."""
         name = unquote(urlsplit(url).path.rpartition("/")[2]).removesuffix(".pdf") or "document"
-        path = await asyncio.to_thread(self._reserve, f"{name}.pdf", content)
+        path = await asyncio.to_thread(self._folder.keep, self._scrub(f"{name}.pdf"), content)
         self._notify(f"Downloaded {path.name}")
         return await asyncio.to_thread(_pdf_text, content)
 

@@ -149,7 +149,7 @@ class Driver:
                 resting.result()
         finally:
             resting.cancel()
-        await self.documents.saving.wait(self.options.load_timeout)
+        await self.documents.wait(self.options.load_timeout)
 
     async def _is_blank(self) -> bool:
         with suppress(PlaywrightError, TimeoutError):
@@ -180,7 +180,8 @@ class Driver:
         except PlaywrightError:
             return None
         ages = [report["download_age"] for report in reports if report["download_age"] is not None]
-        self.documents.expect(any(asked_at - age > self.documents.begun_at for age in ages))
+        if any(asked_at - age > self.documents.begun_at for age in ages):
+            self.documents.on_asked()
         departures = [asked_at - age for report in reports if (age := report["departure_age"]) is not None]
         leaving = any(map(self.traffic.awaits_navigation, departures))
         return reports if tab is self.tabs.current and not leaving else None
@@ -225,6 +226,7 @@ class Driver:
 
     async def close(self) -> None:
         """From here on every write is aborted, for as long as the browser is ours."""
+        self.documents.saving.cancel()
         try:
             with suppress(PlaywrightError):
                 await self.gate.close()

@@ -9,7 +9,7 @@ let acting = false;
 let runningTimer = null;
 let lastChange = 0;
 let departure = null; // the last navigation away from this document
-let downloadAt = null;
+let download = null; // the last request for a download, until it has been reported
 const timers = new Map();
 const postponed = [];
 let appeared = [];
@@ -65,7 +65,7 @@ function begin() {
   postponeBystanders(window.WebSocket?.prototype, "send");
   epoch += 1;
   acting = true;
-  downloadAt = null;
+  download = null;
   appeared = [];
 }
 
@@ -109,7 +109,7 @@ function isNotice(holder) {
 
 if (window.navigation) {
   listen.call(navigation, "navigate", (event) => {
-    if (event.downloadRequest !== null) downloadAt = performance.now();
+    if (event.downloadRequest !== null) download = event;
     else if (!event.destination.sameDocument) departure = event;
   });
   // A router has taken the navigation over, so the document stays.
@@ -152,9 +152,9 @@ function activity() {
     departure_age: departureAge(now),
     timers: awaitsLoad() || [...timers.values()].some((timer) => timer.epoch === epoch),
     still: isAnimating() ? 0 : (now - lastChange) / 1000,
-    download_age: downloadAt && (now - downloadAt) / 1000,
+    download_age: download && !download.defaultPrevented ? (now - download.timeStamp) / 1000 : null,
   };
-  downloadAt = null;
+  download = null;
   return report;
 }
 
