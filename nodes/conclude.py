@@ -6,6 +6,7 @@ from typing import Any
 
 from ..core import attempts, evidence
 from ..core.attempts import ANSWERED, Attempt
+from ..core.downloads import with_unfinished
 from ..core.errors import Lost, OutOfBudget
 from ..core.result import Ending, Result, Usage, reconcile, summarize
 from ..core.state import State
@@ -60,6 +61,11 @@ async def _checked(state: State, run: Run) -> Ending:
                 run.warn_once(f"The calibration was fitted for {calibration.model}, not for {run.settings.model}")
         checks = await run.record.find_quotes(ending.evidence, writes)
         if ending.status == "done":
+            documents = run.browser.driver.documents
+            with suppress(OutOfBudget):
+                async with run.clock.within_limit():
+                    await documents.finish(run.settings.download_timeout)
+            ending = with_unfinished(ending, await documents.unfinished(), state.delivered)
             downloads = await asyncio.to_thread(run.record.folder.downloads)
             checks += evidence.find_deliveries(state.delivered, writes, downloads)
         ending = evidence.discounted(ending, checks)
