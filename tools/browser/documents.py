@@ -32,7 +32,7 @@ class Documents:
         self.count = 0
         self.begun_at = 0.0
         self._expected_until = 0.0
-        self._asked = False
+        self._asked = self._untold = False
         self._arriving: list[str] = []
 
     def expect(self, coming: bool) -> None:
@@ -42,7 +42,8 @@ class Documents:
 
     def on_asked(self) -> None:
         """A page has asked for a download, of which the browser says nothing until the server answers."""
-        self._asked = True
+        self._asked = self._untold = True
+        self.count += 1
         self.expect(True)
 
     @property
@@ -94,6 +95,9 @@ class Documents:
 
     async def wait(self, seconds: float) -> None:
         """Waits until that long after the latest download began, so that a slow one holds up only its own step."""
+        if self._asked and self._untold:
+            self._untold = False
+            self._notify("A download was asked for, and the server has not answered yet. It is waited for at the end")
         if self.saving.running and (left := self.begun_at + seconds - time.monotonic()) > 0:
             await self.saving.wait(left)
             for name in self._arriving:
