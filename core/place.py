@@ -58,15 +58,38 @@ def extend_route(route: list[Leg], steps: Sequence[Step], before: Observation, a
     return route or start_route(after)
 
 
-def only_links_changed(then: Observation, now: Observation) -> bool:
-    """Whether the same page differs in no more than one list of links under a heading, such as "recently viewed"."""
+def only_links_changed(then: Observation, now: Observation, visited: Sequence[Observation] = ()) -> bool:
+    """Whether the same page differs only in which of the visited pages it lists, as under "recently viewed".
+
+    An entry of the list is a link and the lines up to the next one. One that is in both lists has to be unchanged.
+    """
     old, new = then.lasting_lines, now.lasting_lines
     above = _shared(old, new)
     below = _shared(old[above:][::-1], new[above:][::-1])
-    gone = old[above : len(old) - below]
-    same_page = (stable_url(then.url), then.title) == (stable_url(now.url), now.title)
-    a_list = not gone or (gone[0].role == "link" and not any(map(_is_heading, gone)))
-    return same_page and a_list and any(map(_is_heading, old[:above]))
+    before, after = _entries(old[above : len(old) - below]), _entries(new[above : len(new) - below])
+    if (stable_url(then.url), then.title) != (stable_url(now.url), now.title) or before is None or after is None:
+        return False
+    titles = {stable_url(page.url): page.title for page in visited}
+
+    def is_explained(url: str, entry: list[Line]) -> bool:
+        if url in before:
+            return _shared(entry, before[url]) == min(len(entry), len(before[url]))
+        return entry[0].text.removesuffix("…") in titles.get(url, "")
+
+    return any(map(_is_heading, old[:above])) and all(is_explained(*each) for each in after.items())
+
+
+def _entries(lines: list[Line]) -> dict[str, list[Line]] | None:
+    """Returns the entries by where they lead, or None if the lines are more than a list and its heading."""
+    entries: dict[str, list[Line]] = {}
+    entry = None
+    for line in lines[1:] if len(lines) > 1 and _is_heading(lines[0]) else lines:
+        if line.href and line.text:
+            entry = entries.setdefault(stable_url(line.href), [])
+        if entry is None or _is_heading(line):
+            return None
+        entry.append(line)
+    return entries
 
 
 def _shared(one: list[Line], other: list[Line]) -> int:

@@ -68,38 +68,6 @@ async def test_replay_rebuilds_what_no_url_holds(user, site):
     assert await user.js("location.pathname") == "/"
 
 
-async def test_a_page_that_visits_have_changed_is_shown_as_it_was(user, site):
-    def product(_):
-        visits = len(site.requests("/"))
-        page = f"<h1>Kettle</h1>{COUNTER}<a id=seen href=/other>Visit № {visits}</a><script>fetch('/stock')</script>"
-        return html(page, **{"Set-Cookie": f"visits={visits}", "Vary": "Cookie"})
-
-    await user.visit(product)
-    once = await user.do("click", "More")
-    for _ in range(2):
-        await user.do("click", "More")
-        assert await user.go_to(once) == "copy"
-        assert await user.js("[seen.textContent, out.textContent]") == ["Visit № 1", "1"]
-        assert len(site.requests("/stock")) == len(site.requests("/"))
-    assert await user.js("document.cookie") != "visits=1"
-
-
-@pytest.mark.parametrize(
-    ("page", "caching"),
-    [
-        ("<h1>Kettle</h1><p>{} left", ""),
-        ("<a href=/account>Account {}</a><h1>Kettle</h1>", ""),
-        ("<h1>Kettle</h1><a href=/other>Viewed {0}</a><h2>Stock</h2><p>{0} left", ""),
-        ("<h1>Kettle</h1><a href=/other>Viewed {}</a>", "no-store"),
-    ],
-    ids=["a fact", "the page's head", "a list and a fact", "no-store"],
-)
-async def test_no_copy_hides_another_change(user, site, page, caching):
-    start = await user.visit(lambda _: html(page.format(len(site.seen)) + COUNTER, **{"Cache-Control": caching}))
-    await user.do("click", "More")
-    assert await user.go_to(start) is None
-
-
 async def test_a_route_that_its_url_does_not_reproduce_is_replayed_from_before(user):
     await user.visit(f"""<button onclick="history.replaceState(0, '', '/virtual'); tool.hidden = false">Open</button>
       <div id=tool hidden>{COUNTER}</div>""")

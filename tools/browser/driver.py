@@ -17,11 +17,11 @@ from ...core.requests import Request
 from ...core.secrets import Secrets
 from ...core.text import one_line, shorten
 from . import scripts
-from .copies import Copies
 from .dialogs import Dialogs
 from .documents import Documents
 from .gate import Gate, Recorded
 from .launch import Launched, first_line
+from .loads import Loads
 from .network import Network
 from .observer import Observer, Sight
 from .resting import TIMER_SECONDS, Activity, Rest
@@ -56,11 +56,11 @@ class Driver:
         self.gate = Gate(options, self.notify, record)
         self.dialogs = Dialogs(self.gate, self.notify)
         self.documents = Documents(downloads, self.notify, secrets.scrub)
-        self.copies = Copies()
-        self.traffic = Traffic(self.notify, self.gate.underway.made, self.gate.on_cancelled, self.copies.on_load)
+        self.loads = Loads(lambda: self.gate.window is not None and self.gate.window.committing)
+        self.traffic = Traffic(self.notify, self.gate.underway.made, self.gate.on_cancelled, self.loads.on_load)
         self.tabs = Tabs(launched, cdp, self._listeners(), self.notify)
         self._observer = Observer(secrets.scrub)
-        self._network = Network(cdp, self.tabs.ownership, self.documents, self.copies, self.gate.decide, self._events)
+        self._network = Network(cdp, self.tabs.ownership, self.documents, self.loads, self.gate.decide, self._events)
         self.sight = Sight(Observation("about:blank", "", []), 0)
 
     async def start(self) -> None:

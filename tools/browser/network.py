@@ -17,8 +17,8 @@ from playwright.async_api import CDPSession, WebSocketRoute
 from playwright.async_api import Error as PlaywrightError
 
 from ...core.requests import OPERATION_HEADERS, SOCKET, Request
-from .copies import Copies
 from .documents import Documents, readable_headers
+from .loads import Loads
 from .ownership import Ownership
 from .tasks import Tasks
 
@@ -74,12 +74,12 @@ class Network:
         cdp: CDPSession,
         ownership: Ownership,
         documents: Documents,
-        copies: Copies,
+        loads: Loads,
         decide: Callable[[Paused], Coroutine[Any, Any, None]],
         tasks: Tasks,
     ) -> None:
         self._cdp, self._ownership, self._documents = cdp, ownership, documents
-        self._copies, self._decide, self._tasks = copies, decide, tasks
+        self._loads, self._decide, self._tasks = loads, decide, tasks
         self._awaiting_reply: dict[str, Paused] = {}
         self._redirected: dict[str, Paused] = {}
         self.stopped = False  # A socket route cannot be removed, so on a page that we hand back it turns transparent.
@@ -128,7 +128,9 @@ class Network:
         async def release(watch: bool) -> None:
             if watch := watch or paused.request.kind == "Document" or _is_worker_script(event):
                 self._awaiting_reply[request_id] = paused
-            if not await self._send("Fetch.continueRequest", request_id, interceptResponse=watch):
+            if not await self._send(
+                "Fetch.continueRequest", request_id, interceptResponse=watch, **self._loads.changes(event)
+            ):
                 self._awaiting_reply.pop(request_id, None)
                 paused.give_up()
 
@@ -162,8 +164,6 @@ class Network:
             # With no body, the server's own is kept. Headers changed by `continueResponse` are not enforced.
             guarded = [*event.get("responseHeaders", []), NO_SOCKETS]
             await self._send("Fetch.fulfillRequest", request_id, responseCode=status, responseHeaders=guarded)
-        elif paused and status == 200 and (copy := self._copies.in_place_of(paused.request.url)):
-            await self._send("Fetch.fulfillRequest", request_id, **copy)
         elif paused is None or not await self._show_as_text(paused, event):
             await self._send("Fetch.continueRequest", request_id)
 

@@ -12,11 +12,11 @@ from ...core.errors import StepError
 from ...core.page import Observation
 from ...core.place import Leg, Place, only_links_changed
 from . import ops, scripts
-from .copies import Copy
 from .driver import Driver
+from .loads import Load, earlier_cookies
 from .tabs import Tab
 
-Way = Literal["unchanged", "fields", "history", "replay", "copy"]
+Way = Literal["unchanged", "fields", "history", "replay", "cookies"]
 MOST_MEMOS = 200
 FRAME_SECONDS = 5
 _FILL_SESSION_STORAGE = (
@@ -33,7 +33,7 @@ class Memo:
     number: int
     history_entry: int
     page: Observation
-    copy: Copy | None
+    load: Load | None
 
 
 class Rewinder:
@@ -48,7 +48,7 @@ class Rewinder:
             entry = history["entries"][history["currentIndex"]]["id"]
             page = driver.sight.page
             self._memos[place.id] = Memo(
-                tab, list(driver.tabs.open), driver.sight.memo, entry, page, driver.copies.of(tab.page)
+                tab, list(driver.tabs.open), driver.sight.memo, entry, page, driver.loads.of(tab.page)
             )
         if len(self._memos) > MOST_MEMOS:
             del self._memos[next(iter(self._memos))]
@@ -70,22 +70,26 @@ class Rewinder:
         closing = [tab for tab in since if way and tab is not tabs.current and not tabs.is_callers(tab)]
         for tab in closing:
             await tabs.close(tab)
-        if closing or way in (None, "replay", "copy"):
+        if closing or way in (None, "replay", "cookies"):
             await self._driver.look()
         return way
 
     async def _rebuild(self, place: Place, memo: Memo | None) -> Way | None:
-        driver, copy = self._driver, None
         for first in reversed(range(len(place.route))):
             if await self._try_in_second_tab(place, place.route[first:]):
                 return "replay"
-            # Any other change, such as a new price or a lost sign-in, is news that a copy would hide.
-            if memo and only_links_changed(memo.page, driver.sight.page):
-                copy = memo.copy
-        if copy is None:
-            return None
-        with driver.copies.serving(copy):
-            return "copy" if await self._try_in_second_tab(place, place.route[-1:]) else None
+            if memo and first == len(place.route) - 1 and await self._try_with_earlier_cookies(place, memo):
+                return "cookies"
+        return None
+
+    async def _try_with_earlier_cookies(self, place: Place, memo: Memo) -> bool:
+        """Undoes what our own visits did to a page. Any other difference is news, which old cookies might hide."""
+        driver, visited = self._driver, [each.page for each in self._memos.values()]
+        # An attached browser's cookies also serve its user's tabs.
+        if not memo.load or driver.options.cdp_url or not only_links_changed(memo.page, driver.sight.page, visited):
+            return False
+        async with earlier_cookies(driver.page.context, memo.load) as differed:
+            return differed and await self._try_in_second_tab(place, place.route[-1:])
 
     async def _in_place(self, place: Place, memo: Memo, undo: AsyncExitStack) -> Way | None:
         """Tries history and the fields' values. If they do not lead there, `undo` takes them back."""
@@ -97,7 +101,8 @@ class Rewinder:
         there = self._shows(page, place) and page.scroll == place.scroll
         travels = not there and memo.history_entry in entries and memo.history_entry != entry
         if travels:
-            await self._travel(memo.history_entry)
+            with driver.loads.returning(memo.load):
+                await self._travel(memo.history_entry)
         # Also where the page looks right, since a password does not show.
         if not await self._put_back(memo.number) and there:
             return "unchanged"
@@ -175,7 +180,8 @@ class Rewinder:
                 await cdp.send("Page.enable")
                 source = f"{_FILL_SESSION_STORAGE}({json.dumps(stored)})"
                 script = await cdp.send("Page.addScriptToEvaluateOnNewDocument", {"source": source})
-        await driver.load(driver.secrets.reveal(url, url, in_url=True))
-        await driver.settle()
+        with driver.loads.returning():
+            await driver.load(driver.secrets.reveal(url, url, in_url=True))
+            await driver.settle()
         if script is not None:
             await cdp.send("Page.removeScriptToEvaluateOnNewDocument", script)
