@@ -53,6 +53,14 @@ async def test_a_list_of_our_own_visits_is_taken_back(user, site, earlier):
     assert user.line('link "Mug"')
 
 
+async def test_history_takes_such_a_list_back_too(user, site):
+    Shop(site)
+    _, kettle, _ = await tour(user, "pan", "kettle", "mug")
+    tab = user.browser.driver.page
+    assert await user.go_to(kettle) == "cookies"
+    assert await tab.locator("li a").all_inner_texts() == ["Pan"]
+
+
 @pytest.mark.parametrize(("old", "new"), NEWS.values(), ids=NEWS)
 async def test_news_is_not_hidden(user, site, old, new):
     shop = Shop(site, old)

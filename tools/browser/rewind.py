@@ -2,7 +2,7 @@
 
 import asyncio
 import json
-from contextlib import AsyncExitStack, suppress
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, nullcontext, suppress
 from dataclasses import dataclass
 from typing import Literal
 
@@ -78,18 +78,19 @@ class Rewinder:
         for first in reversed(range(len(place.route))):
             if await self._try_in_second_tab(place, place.route[first:]):
                 return "replay"
-            if memo and first == len(place.route) - 1 and await self._try_with_earlier_cookies(place, memo):
-                return "cookies"
+            async with self._visits_undone(memo) as undone:
+                if undone and await self._try_in_second_tab(place, place.route[first:]):
+                    return "cookies"
         return None
 
-    async def _try_with_earlier_cookies(self, place: Place, memo: Memo) -> bool:
-        """Undoes what our own visits did to a page. Any other difference is news, which old cookies might hide."""
+    def _visits_undone(self, memo: Memo | None) -> AbstractAsyncContextManager[bool]:
+        """Earlier cookies, if our own visits explain how the page just seen differs. They might hide other news."""
         driver, visited = self._driver, [each.page for each in self._memos.values()]
         # An attached browser's cookies also serve its user's tabs.
-        if not memo.load or driver.options.cdp_url or not only_links_changed(memo.page, driver.sight.page, visited):
-            return False
-        async with earlier_cookies(driver.page.context, memo.load) as differed:
-            return differed and await self._try_in_second_tab(place, place.route[-1:])
+        if memo is None or memo.load is None or not memo.load.repeatable or driver.options.cdp_url:
+            return nullcontext(False)
+        explained = only_links_changed(memo.page, driver.sight.page, visited)
+        return earlier_cookies(driver.page.context, memo.load) if explained else nullcontext(False)
 
     async def _in_place(self, place: Place, memo: Memo, undo: AsyncExitStack) -> Way | None:
         """Tries history and the fields' values. If they do not lead there, `undo` takes them back."""
@@ -109,6 +110,11 @@ class Rewinder:
         if await self._arrived(place):
             return "history" if travels else "fields"
         undo.push_async_callback(self._return, entry if travels else None, left)
+        async with self._visits_undone(memo if travels else None) as undone:
+            if undone:
+                await driver.page.reload(wait_until="commit", timeout=driver.options.load_timeout * 1000)
+                await driver.settle()
+                return "cookies" if await self._arrived(place) else None
         return None
 
     async def _return(self, entry: int | None, number: int) -> None:
