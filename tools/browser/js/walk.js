@@ -142,6 +142,7 @@ class Walk {
       if (shown && rect.width > 4 && rect.height > 4) this.add({ frame: idOf(node), inset: [node.clientLeft, node.clientTop] }, rect, at);
       return;
     }
+    if (addDrawnEditor(this, node, shown, rect, at)) return;
     const declared = declaredRole(node);
     if (isField(node) || (declared === "textbox" && isEditor(node))) {
       const stoodIn = [...(node.labels ?? [])].some(standsIn);
