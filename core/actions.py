@@ -1,18 +1,22 @@
 """What the agent can do to a page. Each op is declared once, and the model's list of ops is made from it."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import zip_longest
 from typing import Literal, NamedTuple
 
 from pydantic import BaseModel
 
 from .page import Locator, Observation, stable_url
+from .phrases import with_insertion
 from .secrets import PLACEHOLDER
 from .text import digest, quoted, shorten
 
 Need = Literal["required", "optional", "unused"]
 MOST_STEPS = 30
+EDITING_OPS = ("select_text", "insert")
 OP_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]{0,39}")
+_SELECTION = re.compile(r'selection="(.*)"')
 _POINT = re.compile(r"\(?([-+]?\d+(?:\.\d+)?)\s*,\s*([-+]?\d+(?:\.\d+)?)\)?")
 
 
@@ -29,8 +33,23 @@ OPS: dict[str, Op] = {
         'click the target. value: "double", "right", "x,y" within the target, or the answer to a prompt() that it '
         'opens. Without a target, value is visible text to click, or "x,y" on the screen',
     ),
-    "type": Op("required", "optional", "replace the target's text with value. Dates are YYYY-MM-DD, times HH:MM"),
-    "select": Op("required", "required", 'choose the option labelled value; for several, "A | B"'),
+    "type": Op(
+        "required",
+        "optional",
+        "replace all the target's text with value, as plain text. Dates are YYYY-MM-DD, times HH:MM",
+    ),
+    "select_text": Op(
+        "required",
+        "required",
+        "select the phrase in value, which must occur once in the target field or editor. Then insert replaces it and "
+        'keeps all formatting, or an editor\'s button or a key such as "Control+b" formats it',
+    ),
+    "insert": Op(
+        "optional",
+        "optional",
+        "type value as plain text over the target's selection, else at its cursor, else at its end",
+    ),
+    "select": Op("required", "required", 'choose the option whose whole label is value; for several, "A | B"'),
     "press": Op("optional", "required", 'press the key in value, such as "Enter" or "Control+a"'),
     "hover": Op("required", "optional", 'move the mouse over the target, or to "x,y" within it'),
     "drag": Op(
@@ -99,11 +118,22 @@ def points(text: str | None) -> list[tuple[float, float]]:
 
 def ground(steps: Sequence[Step], page: Observation, ops: Mapping[str, Op] = OPS) -> Action:
     """Ties each step to the element that it names, or says why that cannot be done."""
-    grounded = [_ground_step(step, page, ops) for step in steps]
+    grounded = [_ground_step(step, page, ops) for step in _with_cursors(steps, page, ops)]
     problems = [problem for _, problem in grounded if problem]
     if len(steps) > MOST_STEPS:
         problems.append(f"an action has at most {MOST_STEPS} steps")
     return Action(steps=[step for step, _ in grounded], problem="; ".join(problems), document=page.document)
+
+
+def _with_cursors(steps: Sequence[Step], page: Observation, ops: Mapping[str, Op]) -> Iterator[Step]:
+    """Gives an `insert` with no target the field that has the cursor, where that is known beforehand."""
+    focused = [number for number, line in page.elements.items() if "focused" in line.states]
+    cursor = focused[0] if len(focused) == 1 else None
+    for step in steps:
+        if step.op == "insert" and step.target is None and ops.get("insert") is OPS["insert"]:
+            step = step.model_copy(update={"target": cursor})
+        cursor = step.target if step.op in EDITING_OPS else None
+        yield step
 
 
 def _ground_step(step: Step, page: Observation, ops: Mapping[str, Op]) -> tuple[Step, str]:
@@ -153,11 +183,19 @@ def form_values(action: Action, page: Observation) -> dict[str, str]:
     for line in page.elements.values():
         if held := line.value or next((state for state in line.states if state in ("checked", "filled")), ""):
             values[str(line.locator)] = held
+    selected = _selections(page)
     for index, step in enumerate(action.steps, 1):
+        name = str(step.element or "the field with the cursor")
+        if step.op == "select_text":
+            selected[name] = step.value or ""
+        elif step.op == "insert":
+            edited = with_insertion(values.get(name, ""), selected.pop(name, ""), step.value or "")
+            values[name] = "filled" if step.element and step.element.password else edited
         if (element := step.element) is None:
             continue
         if step.op in ("type", "select", "upload"):
-            values[str(element)] = "filled" if element.password and step.value else step.value or ""
+            values[name] = "filled" if element.password and step.value else step.value or ""
+            selected.pop(name, None)
         elif step.op == "click" and index < len(action.steps) and element.role in ("checkbox", "radio", "switch"):
             if element.role == "radio":
                 group = [
@@ -168,7 +206,18 @@ def form_values(action: Action, page: Observation) -> dict[str, str]:
     return {name: value for name, value in values.items() if value}
 
 
+def _selections(page: Observation) -> dict[str, str]:
+    """The phrases that an earlier `select_text` has left selected, by their fields."""
+    states = ((line, _SELECTION.fullmatch(state)) for line in page.elements.values() for state in line.states)
+    return {str(line.locator): re.sub(r"\\(.)", r"\1", found[1]) for line, found in states if found}
+
+
 def control_key(action: Action, page: Observation) -> str:
     """Names "this control with these values", however the fields came to be filled."""
     last = action.steps[-1].meaning() if action.steps else None
-    return digest(stable_url(page.url), last, form_values(action, page))
+    # What a key or a button does to a selected phrase shows in no value.
+    pairs = zip_longest(action.steps, action.steps[1:])
+    phrases = [
+        step.meaning() for step, then in pairs if step.op == "select_text" and not (then and then.op == "insert")
+    ]
+    return digest(stable_url(page.url), last, form_values(action, page), *phrases)

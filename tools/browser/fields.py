@@ -1,15 +1,13 @@
-"""The ops that fill in forms: type, select and upload."""
+"""The type op: replaces a field's text, by the quickest way that leaves it holding what a person's keys would."""
 
-import asyncio
-from collections.abc import Mapping, Sequence
-from pathlib import Path
+import re
 
 from ...core.errors import StepError
-from ...core.text import quoted
+from . import choosing, editing, scripts
 from .driver import Driver
-from .targets import Target, locate, locate_text
+from .readback import Entry, read
+from .targets import ACTION_MS, Target, focused_field
 
-ACTION_MS = 4000
 KEYED_TYPES = {"text", "search", "email", "url", "tel", "password", "textarea", ""}
 FORMATS = {
     "date": "YYYY-MM-DD",
@@ -19,113 +17,116 @@ FORMATS = {
     "week": "YYYY-Www",
     "number": "a number",
 }
-CHOICE_ROLES = ("option", "menuitem", "menuitemradio", "menuitemcheckbox", "treeitem")
+_DATE = re.compile(r"(\d{4})-(\d\d)-(\d\d)")
+# A segment is known by its highest number, whatever its language and its place.
+_YEAR_MONTH_DAY = (range(1000, 10**7), range(12, 13), range(28, 32))
 
 
 async def type_text(driver: Driver, target: Target, value: str) -> None:
-    field, keyboard = await target.call("describe"), driver.page.keyboard
-    if field["tag"] == "select":
-        return await select(driver, target, value)
-    if field["locked"]:
-        raise StepError(f"it is {field['locked']}" + "; a click may open a picker" * (field["locked"] == "read-only"))
-    text = driver.secrets.reveal(value, _owner_url(target))
-    if not field["editable"]:
-        if text != value:
-            raise StepError("a secret can only be typed into a field")
-        await target.handle.click(**await target.aim(), timeout=ACTION_MS, no_wait_after=True)
-        return await keyboard.type(text)
-    wanted = f"a number {field['range']}" if field["type"] == "range" else FORMATS.get(field["type"])
-    if wanted and not await target.call("accepts", text.strip()):
-        raise StepError(f"it takes {wanted}")
+    entry = await Entry.of(driver, target, value)
+    if entry.field["tag"] == "select":
+        return await choosing.select(driver, target, value)
+    editing.check_unlocked(entry)
+    if entry.field["selection"]:
+        await target.call("noteSelection", None)
+    match entry.field["kind"]:
+        case "plain":
+            await _fill(entry)
+        case "segment":
+            await _fill_segments(entry)
+        case "rich" | "code":
+            await editing.replace(entry)
+        case _:
+            await _click_and_type(entry, value)
+
+
+async def _fill(entry: Entry) -> None:
+    field, target, keyboard = entry.field, entry.target, entry.driver.page.keyboard
     if field["type"] not in KEYED_TYPES:
-        return await target.handle.fill(text.strip(), timeout=ACTION_MS)
+        return await _set_typed_value(entry)
+    text = entry.text if field["tag"] == "textarea" else editing.on_one_line(entry)
     # Many widgets listen for keys and not for input, so the end is typed. So is all that may flow into the next box.
-    typed = text if 0 < field["longest"] < len(text) else text[-1:]
+    typed = text if 0 < field["longest"] < len(text) <= editing.MOST_KEYS else text[-1:]
     typed = typed if typed.isascii() and typed.isprintable() else ""
     await target.handle.fill(text.removesuffix(typed), timeout=ACTION_MS)
     await (keyboard.type(typed) if typed else keyboard.press("Shift"))
+    boxes = await read(target, "entered")
+    if boxes is not None and "".join(boxes) != text and typed != text and await _can_type_again(entry, boxes, text):
+        await editing.clear(entry)
+        await editing.press_keys(entry, text)
+        boxes = await read(target, "entered")
+    await _check(entry, boxes, text)
 
 
-def _owner_url(target: Target) -> str:
-    """A frame with no URL of its own, such as an editor's, belongs to the page that made it."""
-    frame = target.frame
-    while frame.parent_frame is not None and (not frame.url or frame.url.startswith("about:")):
-        frame = frame.parent_frame
-    return frame.url
+async def _can_type_again(entry: Entry, boxes: list[str], text: str) -> bool:
+    """Not once the page has acted on the text, as a field does that makes a tag of each word."""
+    window = entry.driver.gate.window
+    if len(text) > editing.MOST_KEYS or not text.isprintable() or (window and (window.holding or window.sent)):
+        return False
+    first_word = re.search(r"\w+", text.removesuffix(boxes[0])) if text.endswith(boxes[0]) else None
+    return not (first_word and await read(entry.target, "showsNearby", first_word[0]))
 
 
-async def select(driver: Driver, target: Target, value: str) -> None:
-    field = await target.call("describe")
-    if field["tag"] != "select":
-        return await _pick_from_widget(driver, target, value.strip(), field["editable"] and not field["locked"])
-    options = {index: (label, raw) for index, (label, raw, disabled) in enumerate(field["options"]) if not disabled}
-    whole = any(value.strip().casefold() == label.casefold() for label, _ in options.values())
-    wanted = [value] if whole or not field["multiple"] else value.split("|" if "|" in value else ",")
-    await target.handle.select_option(index=[_option(options, each.strip()) for each in wanted], timeout=ACTION_MS)
+async def _check(entry: Entry, boxes: list[str] | None, text: str) -> None:
+    if boxes is None or boxes[0] == text:
+        return
+    if "".join(boxes) != text:
+        await entry.differs("".join(boxes), text)
+    elif entry.secret:
+        await read(entry.target, "conceal")
 
 
-def _option(options: Mapping[int, tuple[str, str]], wanted: str) -> int:
-    folded = wanted.casefold()
-    tests = (
-        lambda label, raw: label == wanted,
-        lambda label, raw: label.casefold() == folded,
-        lambda label, raw: raw == wanted,
-        lambda label, raw: folded and folded in label.casefold(),
-    )
-    for test in tests:
-        found = [index for index, option in options.items() if test(*option)]
-        if len({options[index] for index in found}) == 1:
-            return found[0]
-        if found:
-            raise StepError("several options fit: " + ", ".join(quoted(options[index][0]) for index in found[:8]))
-    raise StepError(f"there is no option {quoted(wanted)}")
+async def _set_typed_value(entry: Entry) -> None:
+    field, text = entry.field, entry.text.strip()
+    wanted = f"a number {field['range']}" if field["type"] == "range" else FORMATS.get(field["type"])
+    if wanted and not await entry.target.call("accepts", text):
+        raise StepError(f"it takes {wanted}")
+    await entry.target.handle.fill(text, timeout=ACTION_MS)
+    boxes = await read(entry.target, "entered")
+    if boxes and boxes[0].casefold() != text.casefold():
+        await entry.differs(boxes[0], text)
 
 
-async def _pick_from_widget(driver: Driver, target: Target, value: str, searches: bool) -> None:
-    """A scripted combobox has options only while it is open, and may have to be typed into first."""
-    known = set(driver.sight.page.elements)
-    if await target.handle.get_attribute("aria-expanded") != "true":
-        await target.handle.click(**await target.aim(), timeout=ACTION_MS, no_wait_after=True)
-    option = await _offered(driver, target, known, value)
-    if option is None and searches:
-        await type_text(driver, target, value)
-        option = await _offered(driver, target, known, value)
-    option = option or await locate_text(driver, value)
-    await option.handle.click(**await option.aim(), timeout=ACTION_MS, no_wait_after=True)
+async def _fill_segments(entry: Entry) -> None:
+    """A whole date goes into the segments that it is for. Anything else starts in the target, and flows on."""
+    frame, text = entry.target.frame, entry.text.strip()
+    segments: list[tuple[int, int]] = await entry.target.call("segmentsAround")
+    places = [[number for number, highest in segments if highest in part] for part in _YEAR_MONTH_DAY]
+    if not ((date := _DATE.fullmatch(text)) and all(places)):
+        return await _fill_segment(entry, entry.target, editing.on_one_line(entry).strip())
+    for (number, *_), part in zip(places, date.groups(), strict=True):
+        if handle := await scripts.element(frame, number):
+            await _fill_segment(entry, Target(frame, handle), part)
 
 
-async def _offered(driver: Driver, widget: Target, known: set[int], value: str) -> Target | None:
-    """The rest of the page may show the same words, so only options and what has just appeared count."""
-    await driver.settle(widget.frame)
-    elements = (await driver.look()).elements
-    options = {
-        number: (line.text, "")
-        for number, line in elements.items()
-        if (line.role in CHOICE_ROLES or number not in known) and value.casefold() in line.text.casefold()
-    }
-    options = {number: option for number, option in options.items() if number not in known} or options
-    if not options:
-        return None
-    chosen = _option(options, value)
-    return await locate(driver, elements[chosen].locator, chosen)
+async def _fill_segment(entry: Entry, segment: Target, text: str) -> None:
+    await segment.handle.click(**await segment.aim(), timeout=ACTION_MS, no_wait_after=True)
+    await segment.call("caughtUp")
+    # A lone digit would wait for a second one, and take it from the next step.
+    keys = text.zfill(2) if text.isdecimal() else re.sub(r"\W", "", text)
+    await (editing.press_keys(entry, keys) if keys else entry.driver.page.keyboard.press("Delete"))
+    boxes = await read(segment, "entered")
+    if keys and boxes and not re.sub(r"\W", "", "".join(boxes)).casefold().startswith(keys.casefold()):
+        shown = " ".join(boxes[: len(text.split()) if len(keys) <= 4 else None])
+        if shown.lstrip("0") != keys.lstrip("0"):
+            await entry.differs(shown, text)
 
 
-async def upload(driver: Driver, target: Target, value: str) -> None:
-    allowed = driver.options.upload
-    names = [value] if any(value == path.name for path in allowed) else value.split("|")
-    files = [_allowed_file(name.strip(), allowed) for name in names]
-    for file in files:
-        if not await asyncio.to_thread(file.is_file):
-            raise StepError(f"{quoted(file.name)} is no longer there")
-    if (await target.call("describe"))["type"] == "file":
-        return await target.handle.set_input_files(files, timeout=ACTION_MS)
-    async with driver.page.expect_file_chooser(timeout=ACTION_MS) as opened:
-        await target.handle.click(**await target.aim(), timeout=ACTION_MS, no_wait_after=True)
-    await (await opened.value).set_files(files, timeout=ACTION_MS)
-
-
-def _allowed_file(name: str, allowed: Sequence[Path]) -> Path:
-    for path in allowed:
-        if name in (path.name, str(path)):
-            return path
-    raise StepError(f"{quoted(name)} is not among the files that may be uploaded")
+async def _click_and_type(entry: Entry, value: str) -> None:
+    """The target is no field, but may open one or listen for keys, as a cell or a terminal does."""
+    driver, target = entry.driver, entry.target
+    if entry.secret and not await target.call("wrapsField"):
+        raise StepError("a secret can only be typed into a field")
+    await target.handle.click(**await target.aim(), timeout=ACTION_MS, no_wait_after=True)
+    if (focused := await focused_field(driver)) is not None:
+        focused.name = target.name
+        inner = await Entry.of(driver, focused, value)
+        if inner.field["kind"] != "plain" or entry.secret or (inner.field["tag"] == "textarea" and "\n" in value):
+            return await type_text(driver, focused, value)
+    elif entry.secret:
+        raise StepError("a secret can only be typed into a field")
+    text = editing.on_one_line(entry)
+    await driver.page.keyboard.type(text)
+    boxes = await read(focused, "entered") if focused else None
+    if boxes and boxes[0] and "".join(boxes) != text:
+        await entry.differs("".join(boxes), text)

@@ -14,12 +14,11 @@ from ...core.errors import StepError
 from ...core.hosts import with_scheme
 from ...core.text import quoted
 from ...core.view import skip_for_scroll, skip_for_text, unseen_distance
-from . import dragging, fields, scripts
+from . import choosing, dragging, editing, fields, scripts
 from .driver import Driver
-from .fields import ACTION_MS
 from .launch import first_line
 from .tabs import Tab
-from .targets import Target, locate, locate_text, on_screen
+from .targets import ACTION_MS, Target, locate, locate_text, on_screen, text_by_frame
 
 WAYS = ("down", "up", "left", "right", "top", "bottom")
 MODIFIERS = ("Control", "Shift", "Alt", "Meta")
@@ -59,14 +58,21 @@ async def perform(
 
 async def _perform(driver: Driver, op: str, target: Target | None, value: str | None) -> None:
     match op, target:
+        case _ if op in driver.own_ops:
+            revealed = value and driver.secrets.reveal(value, target.url if target else driver.page.url)
+            await driver.own_ops[op](driver.page, target.handle if target else None, revealed)
         case "click", _:
             await _click(driver, target, value)
         case "type", Target():
             await fields.type_text(driver, target, value or "")
+        case "select_text", Target():
+            await editing.select_text(driver, target, value or "")
+        case "insert", _:
+            await editing.insert(driver, target, value or "")
         case "select", Target():
-            await fields.select(driver, target, value or "")
+            await choosing.select(driver, target, value or "")
         case "upload", Target():
-            await fields.upload(driver, target, value or "")
+            await choosing.upload(driver, target, value or "")
         case "hover", Target():
             await target.handle.hover(**await target.aim(value), timeout=ACTION_MS)
         case "press", _:
@@ -90,9 +96,6 @@ async def _perform(driver: Driver, op: str, target: Target | None, value: str | 
             limit = min(float(seconds[0]) if seconds else DEFAULT_WAIT, LONGEST_WAIT)
             with suppress(PlaywrightError):  # A navigation is a change too.
                 await scripts.call(driver.page.main_frame, "changed", limit * 1000)
-        case _ if op in driver.own_ops:
-            revealed = value and driver.secrets.reveal(value, (target.frame if target else driver.page).url)
-            await driver.own_ops[op](driver.page, target.handle if target else None, revealed)
         case _:
             raise StepError(f"{op} cannot be performed")
 
@@ -114,14 +117,16 @@ async def _click(driver: Driver, target: Target | None, value: str | None) -> No
     if value in ("double", "right"):
         how |= {"click_count": 2} if value == "double" else {"button": "right"}
     elif value and not point:
-        driver.dialogs.answer = driver.secrets.reveal(value, target.frame.url)
+        driver.dialogs.answer = driver.secrets.reveal(value, target.url)
     await _note_search_form(driver, target)
     await target.handle.click(**how, timeout=ACTION_MS, no_wait_after=True)
 
 
 async def _press(driver: Driver, target: Target | None, value: str) -> None:
+    if any(f"{{{{{each.name}}}}}" in value for each in driver.secrets.all):
+        return await editing.insert(driver, target, value)  # A secret is no key's name, so its keys are meant.
     if target is not None:
-        await target.handle.focus()
+        await (target.call("focusField") if await _draws_text(target) else target.handle.focus())
         await _note_search_form(driver, target)
     keys = [value] if len(value) == 1 else re.split(r"\s*\+\s*(?=.)", value.strip())
     named = [KEY_NAMES.get(key.lower().removeprefix("arrow"), _capitalized(key)) for key in keys]
@@ -131,6 +136,10 @@ async def _press(driver: Driver, target: Target | None, value: str) -> None:
         for key in set(named) & set(MODIFIERS):  # An unknown key leaves those before it held down.
             await driver.page.keyboard.up(key)
         raise
+
+
+async def _draws_text(target: Target) -> bool:
+    return (await target.call("describe"))["kind"] == "code"
 
 
 def _capitalized(key: str) -> str:
@@ -146,6 +155,8 @@ async def _scroll(driver: Driver, target: Target | None, way: str) -> None:
         if (lines := skip_for_scroll(page, budget, direction)) is not None:
             return driver.tabs.current.skip(page, lines)
         further = unseen_distance(page, budget, direction) or 0
+    if target is not None and await _draws_text(target):
+        return await _page_through(driver, target, way)
     for frame in [target.frame] if target else driver.sight.frames:
         if await scripts.call(frame, "scrollPane", target.handle if target else None, way, further):
             return
@@ -154,12 +165,21 @@ async def _scroll(driver: Driver, target: Target | None, way: str) -> None:
     driver.notify("Nothing scrolled: there is no more in that direction")
 
 
+async def _page_through(driver: Driver, target: Target, way: str) -> None:
+    """A code editor may have no scroll bar of the browser's, but each follows its cursor."""
+    await target.call("focusField")
+    keys = {"down": "PageDown", "up": "PageUp", "left": "Home", "right": "End"}
+    ends = {"top": "ArrowLeft", "bottom": "ArrowRight"}
+    for key in [keys[way]] if way in keys else [editing.SELECT_ALL, ends[way]]:
+        await driver.page.keyboard.press(key)
+
+
 async def _find(driver: Driver, text: str) -> None:
-    frames = [frame for frame in driver.sight.frames if not frame.is_detached()]
+    frames = text_by_frame(driver, text)
     limit = driver.options.load_timeout * 1000 / 3 / max(len(frames), 1)
     for search in ("find", "findByScrolling"):
-        for frame in frames:
-            if found := await scripts.call(frame, search, text, limit):
+        for frame, revealed in frames:
+            if found := await scripts.call(frame, search, revealed, limit):
                 page = await driver.look()
                 if (lines := skip_for_text(page, driver.options.page_tokens, text)) is not None:
                     driver.tabs.current.skip(page, lines)

@@ -13,11 +13,18 @@ from ...core.text import quoted
 from . import scripts
 from .driver import Driver
 
+ACTION_MS = 4000
+
 
 @dataclass
 class Target:
     frame: Frame
     handle: ElementHandle
+    name: str = "The field"
+
+    @property
+    def url(self) -> str:
+        return owner_url(self.frame)
 
     async def call(self, name: str, *args: Any) -> Any:
         return await scripts.call(self.frame, name, self.handle, *args)
@@ -72,7 +79,7 @@ async def locate(driver: Driver, locator: Locator, known_id: int | None, again: 
         if len(found) == 1 and found[0].id is not None:
             frame, local_id = driver.sight.elements[found[0].id]
             if not frame.is_detached() and (handle := await scripts.element(frame, local_id)):
-                return Target(frame, handle)
+                return Target(frame, handle, str(locator))
     raise StepError(f"{locator} is no longer on the page")
 
 
@@ -82,9 +89,40 @@ def _same_kind(now: Locator, then: Locator) -> bool:
     return (now.role, now.name, now.href) == (then.role, then.name, then.href) and not moved
 
 
-async def locate_text(driver: Driver, text: str) -> Target:
-    frames = [frame for frame in driver.sight.frames if not frame.is_detached()]
-    found = [(frame, each) for frame in frames for each in await scripts.call(frame, "holdersOf", text)]
+def owner_url(frame: Frame) -> str:
+    """A frame with no URL of its own, such as an editor's, belongs to the page that made it."""
+    while frame.parent_frame is not None and (not frame.url or frame.url.startswith("about:")):
+        frame = frame.parent_frame
+    return frame.url
+
+
+def text_by_frame(driver: Driver, text: str) -> list[tuple[Frame, str]]:
+    """The frames in which a text may be looked for, each with its secrets filled in. Other hosts never get one."""
+    found, refusal = [], None
+    for frame in (frame for frame in driver.sight.frames if not frame.is_detached()):
+        try:
+            found.append((frame, driver.secrets.reveal(text, owner_url(frame))))
+        except StepError as error:
+            refusal = error
+    if refusal and not found:
+        raise refusal
+    return found
+
+
+async def focused_field(driver: Driver) -> Target | None:
+    for frame in (frame for frame in driver.sight.frames if not frame.is_detached()):
+        if (number := await scripts.call(frame, "focusedField")) and (handle := await scripts.element(frame, number)):
+            return Target(frame, handle)
+    return None
+
+
+async def locate_text(driver: Driver, text: str, whole: bool = False) -> Target:
+    """The one element that shows the text. Unless `whole`, that may be a part of what it shows."""
+    found = [
+        (frame, each)
+        for frame, revealed in text_by_frame(driver, text)
+        for each in await scripts.call(frame, "holdersOf", revealed, whole)
+    ]
     if len(found) > 1:
         raise StepError(f"{quoted(text)} is shown in {len(found)} places")
     if not found or (handle := await scripts.element(*found[0])) is None:

@@ -37,8 +37,10 @@ function accepts(field, text) {
   return field.type === "range" ? Number(trial.value) === Number(text) : !text || Boolean(trial.value);
 }
 
+const wrapsField = (target) => !declaredRole(target) || Boolean(target.querySelector("input, textarea, [contenteditable]"));
+
 function describe(target) {
-  const field = target.control ?? target;
+  const field = fieldOf(target);
   const form = field.form;
   const all = form ? [...Reflect.get(HTMLFormElement.prototype, "elements", form)] : [];
   const texts = all.filter((each) => each.matches("textarea, input") && /^(text|search|textarea|email|password|file)/.test(each.type));
@@ -48,8 +50,11 @@ function describe(target) {
   return {
     tag: field.localName,
     type: field.type ?? "",
-    editable: field.isContentEditable || field.matches("input, textarea"),
-    locked: field.matches(":disabled") ? "disabled" : field.readOnly ? "read-only" : "",
+    kind: kindOf(field),
+    password: field.localName === "input" && isPassword(field),
+    selection: notedSelection(field),
+    embeds: field.isContentEditable && Boolean(field.querySelector("img, hr, table, iframe, figure")),
+    locked: field.matches(":disabled") ? "disabled" : field.readOnly || (kindOf(field) && field.ariaReadOnly === "true") ? "read-only" : "",
     options: field.localName === "select" ? [...field.options].map((option) => [squeeze(option.label), option.value, option.disabled]) : [],
     multiple: Boolean(field.multiple),
     longest: field.maxLength ?? -1,

@@ -7,9 +7,10 @@ const LONGEST_VALUE = 20000;
 const boxRect = ([left, top, right, bottom]) => ({ left, top, right, bottom });
 
 function addField(walk, node, role, rect, at, handle = node) {
-  const item = { id: idOf(handle), role, node: handle, text: declaredName(node) || (isField(node) ? fieldName(node) : squeeze(node.title)) };
+  const item = { id: idOf(handle), role, node: handle, text: isField(node) ? declaredName(node) || fieldName(node) : editorName(node) || squeeze(node.title) };
   item.text ||= captionOf(walk, handle, role) || (role === "radio" && node.getAttribute("value")) || node.name || node.id || "";
-  Object.assign(item, { states: statesOf(node, role), value: valueOf(node)?.slice(0, LONGEST_VALUE), field: node.name });
+  const value = isField(node) ? valueOf(node) : editorText(node);
+  Object.assign(item, { states: [...statesOf(node, role), ...selectionState(node)], value: value?.slice(0, LONGEST_VALUE), field: node.name });
   if (node.localName !== "select" && isSeeThrough(getComputedStyle(node))) item.value = null;
   if (node.localName === "select") item.options = [...node.options].filter((option) => !option.disabled && !option.hidden).map((option) => squeeze(option.label));
   if (node.localName === "textarea" && node.scrollHeight > node.clientHeight + 8) {
@@ -108,7 +109,7 @@ function enclose(walk, node, role, start, rect, at, declared, outer) {
   if (!declared && !isWorthALine(node, role, rect, at, outer, nested, words)) return;
   // A heading's own link mark is not worth the loss of the heading.
   if (role === "hoverable" && is(node, "h1, h2, h3, h4, h5, h6") && !listensFor(node, "hover") && node.querySelector("[href^='#']")) return;
-  const label = declaredName(node);
+  const label = isSegment(node) ? editorName(node) : declaredName(node);
   const item = { id: idOf(node), role: role === "focusable" ? "clickable" : role, node, states: statesOf(node, role), value: valueOf(node) };
   const absorbed = nested ? !structured && words.length <= BRIEF_NAME : words.length <= LONGEST_NAME;
   item.text = label || words || squeeze(inner[0]?.text);

@@ -61,10 +61,10 @@ function find(wanted) {
 }
 
 // The ids of the visible elements whose whole text is `wanted`, or failing that of those that hold it.
-function holdersOf(wanted) {
+function holdersOf(wanted, whole) {
   const holders = [...new Set(matchesOf(wanted).map((match) => match.holder))];
   const exact = holders.filter((holder) => shownText(holder).toLowerCase() === squeeze(wanted).toLowerCase());
-  return (exact.length ? exact : holders).map(idOf);
+  return (exact.length || whole ? exact : holders).map(idOf);
 }
 
 // A virtual or endless list holds only the rows near the screen, so it has to be searched screen by screen.

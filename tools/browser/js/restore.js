@@ -12,6 +12,7 @@ function remember(name, walk) {
   const fields = walk.items.map((item) => item.node?.control ?? item.node).filter((node) => node && isField(node));
   memos.set(name, {
     fields: fields.map((field) => [field, fieldState(field)]),
+    selected,
     panes: [document.scrollingElement, ...walk.panes].filter(Boolean).map((pane) => [pane, pane.scrollLeft, pane.scrollTop]),
   });
   if (memos.size > MOST_MEMOS) memos.delete(memos.keys().next().value);
@@ -21,7 +22,9 @@ function remember(name, walk) {
 function putBack(name) {
   const memo = memos.get(name);
   if (!memo) return false;
-  const differs = memo.fields.some(([field, state]) => field.isConnected && fieldState(field) !== state);
+  const unselects = selected !== null && selected !== memo.selected;
+  if (unselects) dropSelection();
+  const differs = unselects || memo.fields.some(([field, state]) => field.isConnected && fieldState(field) !== state);
   for (const [field, state] of memo.fields) {
     if (!field.isConnected || fieldState(field) === state || (field.type === "file" && state)) continue;
     if (field.type === "checkbox" || (field.type === "radio" && state)) {

@@ -1,0 +1,189 @@
+// The cursor, the selection and the text of whatever takes typing.
+
+const LONGEST_FRAME_MS = 100;
+const nextFrame = window.requestAnimationFrame.bind(window);
+
+// An editor learns of a key or a selection in a later task, and draws it in the next frame.
+const caughtUp = () => new Promise((resolve) => (nextFrame(() => later(resolve)), later(resolve, LONGEST_FRAME_MS)));
+
+function fieldOf(target) {
+  let field = hiddenInputs.get(target) ?? target.control ?? target;
+  while (field.isContentEditable && !isField(field) && !isEditor(field) && field.parentElement) field = field.parentElement;
+  return field;
+}
+
+// How a field takes text: "plain", "rich", "code", as one "segment" of a date, or not at all.
+function kindOf(field) {
+  const box = [field.parentElement, field.parentElement?.parentElement].find((each) => each && hiddenInputs.get(each) === field);
+  if (box) return "code";
+  if (is(field, "input, textarea")) return "plain";
+  if (!field.isContentEditable) return "";
+  return isSegment(field) ? "segment" : holdsCode(field) ? "code" : "rich";
+}
+
+function focusedElement() {
+  let node = document.activeElement;
+  while (node && shadowOf(node)?.activeElement) node = shadowOf(node).activeElement;
+  return node;
+}
+
+const selectionIn = (field) => field.getRootNode().getSelection();
+const hasCursor = (field) => focusedElement() === field && (!field.isContentEditable || field.contains(selectionIn(field).anchorNode));
+const focusedField = () => (document.hasFocus() && focusedElement() && kindOf(focusedElement()) ? idOf(focusedElement()) : null);
+
+// Returns whether the cursor was there already, or null if the field does not take it.
+async function focusField(target) {
+  const field = fieldOf(target);
+  if (hasCursor(field) && document.hasFocus()) return true;
+  target.scrollIntoView({ block: "nearest", behavior: "instant" });
+  field.focus();
+  await caughtUp();
+  return focusedElement() === field ? false : null;
+}
+
+// Editors take a paste as it is, where keys would be indented, completed or sent. The real clipboard is not touched.
+function sendClipboard(field, type, text) {
+  const clipboardData = new DataTransfer();
+  if (text) clipboardData.setData("text/plain", text);
+  const handled = !field.dispatchEvent(new ClipboardEvent(type, { clipboardData, bubbles: true, cancelable: true, composed: true }));
+  return handled ? clipboardData.getData("text/plain") : null;
+}
+
+async function paste(target, text) {
+  const handled = sendClipboard(fieldOf(target), "paste", text) !== null;
+  await caughtUp();
+  return handled;
+}
+
+// A code editor draws only some of its lines, and gives the rest to whoever copies them.
+function selectedText(target) {
+  const field = fieldOf(target);
+  const copied = kindOf(field) === "code" ? sendClipboard(field, "copy") : null;
+  const own = () => (field.selectionStart == null ? String(selectionIn(field)) : field.value.slice(field.selectionStart, field.selectionEnd));
+  return (copied ?? own()).replaceAll("\r\n", "\n");
+}
+
+const ARROWS = { Left: [37, "backward", "character"], Right: [39, "forward", "character"], Down: [40, "forward", "line"] };
+
+// An arrow key, thousands of times cheaper than a real one. What the page does not handle, the browser would.
+function arrow(field, way, shiftKey = false) {
+  const [keyCode, direction, unit] = ARROWS[way];
+  const key = { key: `Arrow${way}`, code: `Arrow${way}`, keyCode, which: keyCode, shiftKey, bubbles: true, cancelable: true, composed: true };
+  if (field.dispatchEvent(new KeyboardEvent("keydown", key))) selectionIn(field).modify(shiftKey ? "extend" : "move", direction, unit);
+}
+
+// Extends the selection until `enough` says so of its text or it stops growing, and returns that text.
+function extend(field, way, enough) {
+  let text = "";
+  for (let before = null; !enough(text) && text !== before; ) {
+    arrow(field, way, true);
+    [before, text] = [text, selectedText(field)];
+  }
+  return text;
+}
+
+// With the whole text selected, walks the cursor to a part of it.
+function selectByArrows(field, whole, start, end) {
+  const lineStart = start && whole.lastIndexOf("\n", start - 1) + 1;
+  arrow(field, "Left");
+  const passed = extend(field, "Down", (text) => text.length >= lineStart).length;
+  if (passed) arrow(field, "Right");
+  if (extend(field, "Right", (text) => passed + text.length >= start)) arrow(field, "Right");
+  extend(field, "Right", (text) => text.length >= end - start);
+}
+
+// The text that ends at the cursor of a code editor, which stays where it is.
+function textBeforeCursor(target, length) {
+  const field = fieldOf(target);
+  const text = extend(field, "Left", (each) => each.length >= length);
+  if (text) arrow(field, "Right");
+  return text;
+}
+
+// A rich editor's text with a line for each block, and the place in the DOM of each character.
+function lettersOf(editor) {
+  const [letters, places] = [[], []];
+  const endLine = () => letters.length && letters.at(-1) !== "\n" && (letters.push("\n"), places.push(null));
+  const read = (node) => {
+    if (node.nodeType === Node.TEXT_NODE) {
+      const keepsLines = !/^(normal|nowrap)$/.test(getComputedStyle(node.parentElement).whiteSpace);
+      for (let offset = 0; offset < node.length; offset++) {
+        const letter = node.data[offset];
+        if (letter === "\u200b" || letter === "\ufeff") continue;
+        letters.push(/\s/.test(letter) && !(keepsLines && letter === "\n") ? " " : letter);
+        places.push([node, offset]);
+      }
+    } else if (node instanceof Element && !SKIPPED_TAGS.has(node.tagName)) {
+      const { display } = getComputedStyle(node);
+      if (display === "none") return;
+      const block = node.localName === "br" || !/^(inline|contents|ruby)/.test(display);
+      if (block) endLine();
+      node.childNodes.forEach(read);
+      if (block) endLine();
+    }
+  };
+  editor.childNodes.forEach(read);
+  return { text: letters.join(""), places };
+}
+
+// The field's text, and where the selection starts and ends in it. Of code, and of an email or a number, that is unknown.
+function textAndSelection(target) {
+  const field = fieldOf(target);
+  if (!field.isContentEditable) return { text: field.value, start: field.selectionStart, end: field.selectionEnd };
+  const [{ text, places }, selection] = [lettersOf(field), selectionIn(field)];
+  if (!selection.rangeCount) return { text, start: null, end: null };
+  const edge = (atStart) => {
+    const range = selection.getRangeAt(0).cloneRange();
+    range.collapse(atStart);
+    const passed = places.findLastIndex((place) => place && range.comparePoint(place[0], place[1] + 1) <= 0) + 1;
+    // Past the end of a line, the cursor is on the next one unless it is still in this block.
+    const next = places[passed + 1];
+    return passed + (places[passed] === null && next && range.comparePoint(next[0].parentElement, 0) <= 0 ? 1 : 0);
+  };
+  return { text, start: edge(true), end: edge(false) };
+}
+
+// Selects from `start` to `end` of the text. `whole` is given where all of it is selected and only arrows can move.
+async function selectRange(target, start, end, whole) {
+  const field = fieldOf(target);
+  if (whole !== null) selectByArrows(field, whole, start, end);
+  else if (!field.isContentEditable) field.setSelectionRange(start, end);
+  else {
+    const { places } = lettersOf(field);
+    const [node, offset] = places.slice(0, end).findLast(Boolean) ?? [field, -1];
+    const first = places.slice(start, end).find(Boolean) ?? [node, offset + 1];
+    selectionIn(field).setBaseAndExtent(...first, node, offset + 1);
+    node.parentElement.scrollIntoView({ block: "nearest", behavior: "instant" });
+  }
+  await caughtUp();
+}
+
+// In an editor of several blocks, Control+a may take in more than this one, and Backspace would then delete it all.
+async function confineSelection(target) {
+  await caughtUp();
+  const field = fieldOf(target);
+  const selection = selectionIn(field);
+  if (!field.isContentEditable || (field.contains(selection.anchorNode) && field.contains(selection.focusNode))) return focusedElement() === field;
+  selection.selectAllChildren(field);
+  await caughtUp();
+  return focusedElement() === field;
+}
+
+// What select_text has selected shows in the field's line, so that going back tells the two states apart.
+let selected = null;
+const noteSelection = (target, phrase) => void (selected = phrase ? { field: fieldOf(target), phrase } : null);
+const notedSelection = (target) => (selected?.field === fieldOf(target) ? selected.phrase : null);
+const selectionState = (field) => (selected?.field === field ? [`selection=${toJson(squeeze(selected.phrase).slice(0, 200))}`] : []);
+for (const type of ["keydown", "mousedown", "input"]) {
+  listen.call(window, type, (event) => {
+    const inside = selected && event.isTrusted && [selected.field, selected.field.offsetParent].some((each, outer) => (!outer || kindOf(selected.field) === "code") && contains(each, event.composedPath()[0]));
+    if (inside) selected = null;
+  }, true);
+}
+
+function dropSelection() {
+  const { field } = selected;
+  if (field.selectionStart != null && kindOf(field) === "plain") field.setSelectionRange(field.value.length, field.value.length);
+  else if (hasCursor(field)) arrow(field, "Right");
+  selected = null;
+}

@@ -1,0 +1,55 @@
+"""Reads back what an op has set, and tells the model where the page made something else of it."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from os.path import commonprefix
+from typing import Any
+
+from playwright.async_api import Error as PlaywrightError
+
+from ...core.text import quoted
+from . import scripts
+from .driver import Driver
+from .targets import ACTION_MS, Target
+
+SHOWN = 120
+LEAD = 30
+
+
+async def read(target: Target, name: str, *args: Any) -> Any:
+    """A page script's answer, or None if the value has sent the page elsewhere."""
+    with suppress(PlaywrightError, TimeoutError):
+        return await scripts.call(target.frame, name, target.handle, *args, timeout=ACTION_MS / 1000)
+    return None
+
+
+@dataclass
+class Entry:
+    """A text on its way into a field."""
+
+    driver: Driver
+    target: Target
+    field: dict[str, Any]
+    text: str
+    secret: bool
+
+    @classmethod
+    async def of(cls, driver: Driver, target: Target, value: str) -> "Entry":
+        field, text = await target.call("describe"), driver.secrets.reveal(value, target.url)
+        return cls(driver, target, field, text.replace("\r\n", "\n"), text != value)
+
+    def tell(self, news: str) -> None:
+        self.driver.notify(f"{self.target.name} {news}")
+
+    async def differs(self, held: str, wanted: str) -> None:
+        """Shows both texts from a little before their first difference, unless either is not for the model's eyes."""
+        if self.secret:
+            await read(self.target, "conceal")
+        if self.secret or self.field["password"]:
+            spelt = [[letter for letter in text if letter.isalnum()] for text in (held, wanted)]
+            how = "with other spacing or punctuation" if spelt[0] == spelt[1] else "changed, or only in part"
+            return self.tell(f"holds what was entered {how}. It is secret, and is not shown")
+        held, wanted = (self.driver.secrets.scrub(text).replace("\n", "\\n") for text in (held, wanted))
+        start = max(len(commonprefix([held, wanted])) - LEAD, 0)
+        shown = [quoted("…" * bool(start) + text[start:], SHOWN) for text in (held, wanted)]
+        self.tell(f"now holds {shown[0]}, not {shown[1]}")
