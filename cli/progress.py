@@ -85,6 +85,7 @@ def _summary(result: Result) -> list[str]:
     if result.data is not None:
         lines.append(f"Data: {json.dumps(result.data)}")
     lines += [f"Write ({write['outcome']}): {one_line(write['action'])}" for write in result.writes]
+    lines += [f"Not done ({each['why']}): {one_line(each['action'])}" for each in result.unsent]
     lines += [f"Download: {path}" for path in result.downloads]
     usage, folder = result.usage, shlex.quote(result.run_dir)
     if usage.calls:

@@ -1,11 +1,12 @@
 """Request bodies as names and values."""
 
+import hashlib
 import json
 import re
 from contextlib import suppress
 from email import message_from_bytes, policy
 from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple
 
 Fields = list[tuple[str, str]]
 MOST_EMBEDDED = 50
@@ -39,13 +40,37 @@ def embedded(text: str) -> Fields:
     return (flatten(documents) if documents else []) + [("body", around)] * bool(around)
 
 
-def parts(body: bytes, content_type: str) -> Fields:
-    """A multipart form. A file stands for itself by its name."""
+def unfolded(fields: Fields) -> Fields:
+    """The fields, with any value that is itself JSON taken apart, as rich-text editors send their documents."""
+    leaves: Fields = []
+    for name, value in fields:
+        try:
+            leaves += flatten({name: json.loads(value)}) if _JSON_START.match(value) else [(name, value)]
+        except (ValueError, RecursionError):
+            leaves.append((name, value))
+    return leaves
+
+
+class Part(NamedTuple):
+    name: str
+    text: str  # of a file, its name
+    checksum: str = ""  # of a file's content
+
+
+def parts(body: bytes, content_type: str) -> list[Part]:
+    """The parts of a multipart form."""
     header = f"Content-Type: {content_type}\r\n\r\n".encode(errors="replace")
-    fields: Fields = []
+    found = []
     for part in message_from_bytes(header + body, policy=policy.HTTP).iter_parts():
         name = str(part.get_param("name", "", header="content-disposition"))
-        content, filename = part.get_payload(decode=True), part.get_filename()
-        text = content.decode(errors="backslashreplace") if isinstance(content, bytes) else ""
-        fields.append((name, text if filename is None else f"file {filename}" * bool(filename)))
-    return fields
+        payload, filename = part.get_payload(decode=True), part.get_filename()
+        content = payload if isinstance(payload, bytes) else b""
+        if filename is None:
+            found.append(Part(name, content.decode(errors="backslashreplace")))
+        else:
+            found.append(Part(name, f"file {filename}" * bool(filename), checksum(content) * bool(content)))
+    return found
+
+
+def checksum(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:12]

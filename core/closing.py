@@ -1,15 +1,16 @@
 """What may not be tried again: penalized actions, writes that were dreamt and rejected, refusals and repeats."""
 
-import re
 from collections.abc import Collection, Sequence
 
 from .actions import Action, control_key, form_values
+from .approvals import Identity
 from .page import Observation, stable_url
+from .replies import SIGN_IN
 from .state import State
 from .text import digest
-from .writes import Hold, Write
+from .writes import Hold, Write, deciding, same_sender
 
-_SIGN_IN = re.compile(r"(log|sign)[\s_-]?(in|on)(?![a-z])|authenticate|anmelden|connexion|iniciar|登录|ログイン", re.I)
+MOST_WRITES_SHOWN = 10
 
 
 def penalty_key(action: Action, fingerprint: str) -> str:
@@ -35,29 +36,54 @@ def why_closed(state: State, action: Action, page: Observation, hold: Hold | Non
     return next((f"This was ruled out earlier: {state.closed[key]}" for key in keys if key in state.closed), "")
 
 
-def repeated(writes: Sequence[Write], action: Action, page: Observation, hold: Hold) -> Write | None:
-    """The latest earlier write that this one would repeat. Where an outcome is unknown, a near match counts."""
-    control, first = control_key(action, page), next(iter(hold.requests), None)
-    for write in reversed(writes):
-        if write.control == control or (first and first.key in {request.key for request in write.requests[:1]}):
-            return write
+def repeated(writes: Sequence[Write], identity: Identity, hold: Hold) -> list[Write]:
+    """Returns the earlier writes that this one would repeat. Where an outcome is unknown, a near match counts."""
+    held = deciding(hold.requests, identity.page)
+
+    def is_same(write: Write) -> bool:
+        if write.outcome == "local" and write.unfinished:
+            return False  # It only opened a dialog.
+        if write.control == identity.control or {each.key for each in held} & {each.key for each in write.deciding}:
+            return True
+        # The form may hold a nonce that no rule knows.
+        same_form = set(write.inputs) & set(identity.inputs) and same_sender(write.action, identity.sender)
+        if same_form and {each.gist for each in held} & {each.gist for each in write.deciding}:
+            return True
         if write.outcome != "unknown":
-            continue
-        if first and write.requests:
-            if any(request.url.partition("?")[0] == first.url.partition("?")[0] for request in write.requests):
-                return write
-        elif stable_url(write.page) == stable_url(page.url):
-            return write
-    return None
+            return False
+        if held and write.requests:
+            return bool({each.endpoint for each in held} & {each.endpoint for each in write.deciding})
+        return stable_url(write.page) == stable_url(identity.page)
+
+    return [write for write in writes if is_same(write)]
+
+
+def listed(writes: Sequence[Write]) -> list[Write]:
+    """Returns the writes that a prompt lists: the latest, and all whose outcome is unknown."""
+    older = [write for write in writes[:-MOST_WRITES_SHOWN] if write.outcome == "unknown"]
+    return [*older, *writes[-MOST_WRITES_SHOWN:]]
 
 
 def repeatable(writes: Sequence[Write], action: Action, warned: Collection[str]) -> list[str]:
-    """The writes that a newly proposed action may send again. One that may be a purchase takes both signs of intent."""
-    return [
-        write.id
-        for write in writes
-        if (all if write.outcome == "unknown" and not write.sign_in else any)((action.repeat, write.id in warned))
-    ]
+    """Returns the ids of the writes that this action may send again: it is marked `repeat`, and the model was told.
+
+    The prompt's list tells of a write. One whose outcome is unknown takes a warning as well, to look first.
+    """
+    told = {write.id for write in listed(writes) if write.outcome != "unknown" or write.sign_in} | set(warned)
+    return [write.id for write in writes if action.repeat and write.id in told]
+
+
+def unwanted_repeat(earlier: Sequence[Write], may_repeat: Collection[str]) -> Write | None:
+    """Returns the write among those that would be repeated which forbids it: the latest, or one that is unknown."""
+    binding = [write for write in earlier if write.outcome == "unknown" or write is earlier[-1]]
+    return next((write for write in reversed(binding) if write.id not in may_repeat), None)
+
+
+def barred_follow_ups(writes: Sequence[Write], state: State) -> set[str]:
+    """Returns the keys of the requests that a commit must not carry along: earlier writes, and refused ones."""
+    earlier = [write for write in writes if write.id not in (*state.edge.may_repeat, state.trial.id)]
+    sent = {request.key for write in earlier for request in write.deciding[:1]}
+    return sent | {key for refusal in state.refusals for key in refusal.keys}
 
 
 def is_sign_in(action: Action, page: Observation, hold: Hold) -> bool:
@@ -67,4 +93,4 @@ def is_sign_in(action: Action, page: Observation, hold: Hold) -> bool:
     control = action.steps[-1].element if action.steps else None
     names = [control.name if control else "", *(request.url.partition("?")[0] for request in hold.requests[:1])]
     names += [page.url.partition("?")[0]] * (not hold.requests)
-    return len(passwords) == 1 and any(_SIGN_IN.search(name) for name in names)
+    return len(passwords) == 1 and any(SIGN_IN.search(name) for name in names)

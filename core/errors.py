@@ -25,6 +25,10 @@ class BrowserOutage(Outage):
     """The browser could not be started, or died."""
 
 
+class DiskOutage(Outage):
+    """The run's folder could not be written or read."""
+
+
 class StartPageError(Outage):
     """The first page could not be loaded."""
 

@@ -58,7 +58,7 @@ def find_deliveries(delivered: Sequence[str], writes: Sequence[Write], downloads
     checks = []
     if "write" in delivered:
         # Signing in may be all that a task asks for, but it changes nothing else.
-        sent = [write for write in writes if write.outcome != "failed" and not write.sign_in]
+        sent = [write for write in writes if write.outcome in ("sent", "unknown") and not write.sign_in]
         where = sent[-1].action if sent else ""
         checks.append(Check(claim="The site was changed", kind="write", found=bool(sent), where=where))
     if "download" in delivered:

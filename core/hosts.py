@@ -8,6 +8,13 @@ from urllib.parse import urlsplit
 import idna
 
 DEFAULT_PORTS = {"http": 80, "https": 443, "ws": 80, "wss": 443}
+_TELEMETRY = "track|tracking|analytics|telemetry|beacon|pixel|rum|heartbeat|keep-?alive|ping|pageview"
+_OWN_TELEMETRY = re.compile(rf"/(?:{_TELEMETRY})(?:\.\w+)?/?$|/(?:analytics|telemetry)/", re.IGNORECASE)
+_FOREIGN_TELEMETRY = re.compile(
+    rf"(?<![a-z])(?:{_TELEMETRY}|tracker|collect|hits?|stats|metrics|logs?|events?|envelope|ingest|segment|sentry"
+    r"|doubleclick|mixpanel|amplitude|hotjar|datadoghq|nr-data|clarity|posthog|plausible|matomo|fullstory)(?![a-z])",
+    re.IGNORECASE,
+)
 
 
 def parse_host(text: str) -> tuple[str, int | None]:
@@ -63,6 +70,12 @@ def same_site(one: str, other: str) -> bool:
     """Whether two URLs share a name's last two labels. A hint for ranking, never a permission."""
     first, second = host_of(one), host_of(other)
     return first is not None and second is not None and _site(first[0]) == _site(second[0])
+
+
+def is_telemetry(url: str, page_url: str) -> bool:
+    """Whether the URL is named like tracking. On the page's own site, `/events` may well be its calendar."""
+    pattern = _OWN_TELEMETRY if same_site(url, page_url) else _FOREIGN_TELEMETRY
+    return bool(pattern.search(url.partition("?")[0]))
 
 
 def _site(name: str) -> list[str]:

@@ -10,11 +10,13 @@ from typing import Any, Literal
 from urllib.parse import parse_qsl
 
 from . import bodies
-from .text import TOKEN_NAME, digest, without_clocks_and_tokens
+from .nonces import is_nonce, is_token
+from .text import digest, without_clocks_and_tokens
 
 Verdict = Literal["read", "write"]
 SAFE_METHODS = {"GET", "HEAD", "OPTIONS"}
 SOCKET = "WS"
+LARGE_BODY = 1_000_000
 GRAPHQL_KEYS = {"query", "variables", "operationName", "extensions"}
 METHOD_OVERRIDES = ("_method", "x-http-method-override", "x-http-method", "x-method-override")
 OPERATION_HEADERS = (*METHOD_OVERRIDES[1:], "soapaction", "x-amz-target", "next-action")
@@ -23,8 +25,13 @@ _OPERATION_FIELD = re.compile(
     r"|verb|submit|fn|function|procedure|sha256hash)(?:_?name)?|(?:query|doc|document|operation)_?id|eventtarget)\]?$",
     re.IGNORECASE,
 )
+# Narrower, since a corrected `payment_method` or `type` is still the same operation.
+_OPERATION_NAME = re.compile(
+    r"(?:\d+\.)?[_@]?(?:action(?:[-_:.].+)?|op|operation(?:_?name)?|method|cmd|command|do|intent|submit|commit)",
+    re.IGNORECASE,
+)
+_GRAPHQL_ROOT = re.compile(r"\s*mutation\b[^{]*\{\s*(?:\w+\s*:\s*)?(\w+)")
 _TRY_COUNTER = re.compile(r"(?:^|[._-])(?:attempts?|retry|retries|try|tries)(?:_?(?:count|number))?$", re.IGNORECASE)
-_ALWAYS_TOKEN = re.compile(r"csrf|xsrf|nonce|idempotency|viewstate|eventvalidation|form_?key|\w_?token|^_token$", re.I)
 _HEARTBEAT = re.compile(r'\s*(?:"?(?:ping|pong)"?|\{\s*"(?:type|event)"\s*:\s*"(?:ping|pong)"\s*\})\s*', re.I)
 _ENGINE_IO_HEARTBEAT = re.compile(r"[23](?:probe)?|5")
 
@@ -54,11 +61,22 @@ class Request:
         """The body as names and values. A body with no known structure is one field named `body`."""
         if isinstance(self.json, dict | list):
             return bodies.flatten(self.json)
-        if "multipart/" in self.content_type.lower() and (parts := bodies.parts(self.body, self.content_type)):
-            return parts
+        if self._parts:
+            return [(part.name, part.text) for part in self._parts]
         if "urlencoded" in self.content_type.lower() or re.fullmatch(r"[\w.%\[\]-]+=\S*", self.text):
             return parse_qsl(self.text, keep_blank_values=True, errors="backslashreplace")
+        if len(self.body) > LARGE_BODY:
+            return [("body", f"{len(self.body):,} bytes, checksum {bodies.checksum(self.body)}")]
         return bodies.embedded(self.text) if self.body else []
+
+    @cached_property
+    def _parts(self) -> list[bodies.Part]:
+        return bodies.parts(self.body, self.content_type) if "multipart/" in self.content_type.lower() else []
+
+    @property
+    def files(self) -> list[tuple[str, str]]:
+        """The field name and checksum of each file whose content the browser has handed over."""
+        return [(part.name, part.checksum) for part in self._parts if part.checksum]
 
     @cached_property
     def query(self) -> list[tuple[str, str]]:
@@ -72,8 +90,9 @@ class Request:
 
     @cached_property
     def key(self) -> str:
-        """Equal for the same write, tokens and multipart boundaries aside."""
-        return digest(self.method, self.endpoint, self.headers, _lasting(self.query), _lasting(self.fields))
+        """Equal for the same write, known nonces and multipart boundaries aside."""
+        lasting = _lasting(self.query), _lasting(self.fields + self.files)
+        return digest(self.method, self.endpoint, self.headers, *lasting)
 
     @cached_property
     def gist(self) -> str:
@@ -81,10 +100,28 @@ class Request:
         call_id = "id" if "jsonrpc" in dict(self.fields) else None
         lasting = [
             (name, without_clocks_and_tokens(value))
-            for name, value in _lasting(self.query + self.fields)
-            if name != call_id and not _TRY_COUNTER.search(name)
+            for name, value in self.query + self.fields
+            if name != call_id and not _TRY_COUNTER.search(name) and not is_token(name, value)
         ]
-        return digest(self.method, self.endpoint, self.headers, sorted(lasting))
+        return digest(self.method, self.endpoint, self.headers, sorted(lasting), self.files)
+
+    @property
+    def try_count(self) -> int:
+        """The number of this try, where the page counts them, else -1."""
+        counts = [value for name, value in self.query + self.fields if _TRY_COUNTER.search(name)]
+        return max((int(count) for count in counts if re.fullmatch(r"[0-9]", count)), default=-1)
+
+    @cached_property
+    def operation(self) -> str:
+        """A digest of the operation's name, where the request gives one. With method and endpoint it names a write."""
+        fields = self.query + self.fields
+        if roots := [
+            root[1] for name, text in fields if name.endswith("query") and (root := _GRAPHQL_ROOT.match(text))
+        ]:
+            return digest(roots)
+        on_socket = ("type", "event", "0.0") if self.method == SOCKET else ()
+        named = [field for field in fields if _OPERATION_NAME.fullmatch(field[0]) or field[0] in on_socket]
+        return digest(self.headers, sorted(named))
 
     @cached_property
     def shape(self) -> str:
@@ -103,15 +140,8 @@ class Request:
         return digest(self.method, self.endpoint, self.headers, names, operation, unnamed)
 
 
-def is_token(name: str, value: str) -> bool:
-    """Whether a field differs between two sendings of one write. `token=ETH` and `msg_id=7` say what is written."""
-    if not TOKEN_NAME.search(name):
-        return False
-    return bool(_ALWAYS_TOKEN.search(name) or re.fullmatch(r"(?=.*[\d+/=_-])\S{8,}|\S{16,}", value))
-
-
 def _lasting(fields: list[tuple[str, str]]) -> list[tuple[str, str]]:
-    return sorted(field for field in fields if not is_token(*field))
+    return sorted(field for field in fields if not is_nonce(*field))
 
 
 def by_rule(request: Request, read_patterns: Sequence[str] = ()) -> Verdict | None:

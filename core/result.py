@@ -1,15 +1,12 @@
 """How a run ends."""
 
-from collections.abc import Sequence
 from typing import Any, Literal
 
 from pydantic import BaseModel
 
-from .writes import Write, own_requests, unmended_failure
+from .writes import FOR_COMPARING, Write
 
 Status = Literal["done", "impossible", "failed", "budget", "interrupted"]
-# The most that is claimed for a task that rests on a write which the server never confirmed.
-UNCONFIRMED_CONFIDENCE = 0.5
 
 
 class Usage(BaseModel):
@@ -45,6 +42,7 @@ class Result(Ending):
     url: str = ""
     attempts: int = 1
     writes: list[dict[str, Any]] = []
+    unsent: list[dict[str, Any]] = []  # writes that were refused, failed or blocked, and never made good
     downloads: list[str] = []
     usage: Usage = Usage()
     run_dir: str = ""
@@ -64,7 +62,8 @@ class Refusal(BaseModel):
 
 
 def summarize(write: Write) -> dict[str, Any]:
-    first = next(iter(own_requests(write.requests, write.page)), None)
+    """Returns a write as the result lists it. It leads with the request that failed, if one did."""
+    first = min(write.deciding, key=lambda request: not request.failed, default=None)
     return {
         "action": write.action,
         "method": first.method if first else None,
@@ -73,24 +72,6 @@ def summarize(write: Write) -> dict[str, Any]:
         "status": write.status,
         "outcome": write.outcome,
         "sign_in": write.sign_in,
+        "message": write.message,
+        "requests": [request.model_dump(exclude={*FOR_COMPARING, "beacon"}) for request in write.requests],
     }
-
-
-def reconcile(ending: Ending, writes: Sequence[Write], refusals: Sequence[Refusal]) -> Ending:
-    """Holds the model's account against the record of what was sent and refused."""
-    claims = ending.status in ("done", "impossible", "failed")
-    for refusal in reversed(refusals):
-        made_good = any(write.outcome != "failed" and not write.sign_in for write in writes[refusal.writes_before :])
-        if claims and (refusal.needed or ending.status != "done") and not made_good:
-            reason = f"A write that the task needs was refused ({refusal.reason}): {refusal.action}"
-            ending = Ending(status="failed", reason=reason)
-            break
-    if ending.status == "done" and (failed := unmended_failure(writes)):
-        ending = Ending(status="failed", reason=f"The server answered HTTP {failed.status} to: {failed.action}")
-    unknown = [write.action for write in writes if write.outcome == "unknown" and not write.sign_in]
-    if not unknown:
-        return ending
-    reason = (
-        f"{ending.reason.rstrip('.')}. No reply was seen to this write, so its outcome is unknown: {'; '.join(unknown)}"
-    )
-    return ending.model_copy(update={"reason": reason, "confidence": min(ending.confidence, UNCONFIRMED_CONFIDENCE)})

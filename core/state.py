@@ -7,7 +7,9 @@ from uuid import uuid4
 from pydantic import BaseModel, Field
 
 from .actions import Action
+from .approvals import Approval
 from .attempts import Attempt
+from .gate_memory import GateMemory
 from .place import Place
 from .planning import Mode
 from .result import Ending, Refusal
@@ -35,6 +37,8 @@ class Trial(BaseModel):
     chosen: bool = False  # it was the best of the imagined candidates
     looks_like_read: bool = False
     reads: bool = False  # what is held may pass as a read
+    approval: Approval | None = None  # the write as the dream saw it; None in older run folders
+    dialogs: list[str] = []  # the confirmations that have been approved
     approved: bool = False
     repeat_approved: bool = False  # the user knows that another branch of the thread has sent it
     committed: bool = False
@@ -80,7 +84,10 @@ class State(BaseModel):
     stalls: int = 0  # subgoals in a row without progress
     seen: list[str] = []  # views in which a subgoal began or ended
     closed: dict[str, str] = {}  # what may not be tried again, and why
+    closed_links: list[str] = []  # those of `closed` that open again once the run has moved to another page
     refusals: list[Refusal] = []
+    approvals: list[Approval] = []  # granted, and not yet sent
+    gate: GateMemory = GateMemory()
     warned: list[str] = []  # writes that the model tried to repeat, and was then told about
     sent: list[str] = []  # the writes that this line of checkpoints knows of
     question: str = ""

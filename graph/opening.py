@@ -2,8 +2,9 @@
 
 import asyncio
 import os
-from collections.abc import AsyncIterator, Awaitable, Sequence
-from contextlib import AsyncExitStack, asynccontextmanager
+import sqlite3
+from collections.abc import AsyncIterator, Awaitable, Iterator, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager, contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -12,17 +13,18 @@ from langchain_core.language_models import BaseChatModel
 from playwright.async_api import ElementHandle, Page
 from pydantic import BaseModel
 
-from ..core.errors import Outage, UsageError
+from ..core.errors import DiskOutage, Outage, UsageError
 from ..core.hosts import is_web_page
-from ..core.result import Ending, Result, reconcile
+from ..core.result import Ending, Result
 from ..core.secrets import Secrets
 from ..core.settings import Settings
 from ..core.shapes import reply_for
 from ..core.start import checked_task, checked_url
 from ..core.trail import Script
+from ..core.unsent import missing_writes, reconcile
 from ..core.writes import Shown
 from ..nodes.background import BackgroundJudge
-from ..nodes.conclude import save_result
+from ..nodes.conclude import result_of
 from ..nodes.context import Run
 from ..tools import scripts
 from ..tools.browser.launch import Launched
@@ -84,8 +86,25 @@ class Books:
             status="interrupted" if resumable and not never_began else "failed", reason=self.secrets.scrub(str(reason))
         )
         usage, url = self.record.timed(self.meter.usage), self.url or self.folder.order.url
-        ending = reconcile(ending, self.journal.writes, [])
-        return await save_result(ending, url, usage, self.folder, self.journal, pending=pending)
+        missing = missing_writes(self.journal.writes, self.journal.unsent)
+        ending = reconcile(ending, self.journal.writes, missing, [])
+        result = await result_of(ending, url, usage, self.folder, self.journal, missing, pending=pending)
+        with suppress(OSError):  # The caller has to hear of the writes, above all when the disk is full.
+            await asyncio.to_thread(self.folder.save, "result.json", result)
+        return result
+
+    @contextmanager
+    def on_disk(self) -> Iterator[None]:
+        """Turns a failure of the run's folder into an outage that says what was sent, and how to go on."""
+        try:
+            yield
+        except (OSError, sqlite3.DatabaseError) as error:
+            sent = "; ".join(map(str, self.journal.writes)) or "none"
+            raise DiskOutage(
+                f"The run's folder could not be used ({getattr(error, 'strerror', None) or error}). "
+                f"Writes so far: {sent}. Do not start the task again: make room or mend {self.folder.path}, "
+                "and resume the run"
+            ) from None
 
 
 @asynccontextmanager
@@ -132,6 +151,8 @@ async def open_run(
         gate = browser.driver.gate
         gate.judge = BackgroundJudge(run)
         gate.spent_urls |= {sent.url for write in journal.writes for sent in write.requests if sent.method == "GET"}
+        # The journal is ahead of the checkpoint after a crash.
+        gate.memory.committed |= {sent.gist for write in journal.writes for sent in write.deciding[:1] if sent.gist}
         try:
             yield run
         finally:

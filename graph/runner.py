@@ -81,9 +81,12 @@ async def take_up(path: Path, answer: Answer | None, changes: dict[str, Any], ca
 
 async def _drive(folder: RunFolder, settings: Settings, caller: Caller, answer: Answer | None) -> Result:
     saving = nullcontext(caller.checkpointer) if caller.checkpointer else _own_checkpointer(folder)
-    async with open_books(folder, settings, caller.model) as books, saving as checkpointer:
+    async with open_books(folder, settings, caller.model) as books:
         try:
-            return await _Driving(books, caller, wired().compile(checkpointer, name="webuncertainty")).go(answer)
+            with books.on_disk():
+                async with saving as checkpointer:
+                    graph = wired().compile(checkpointer, name="webuncertainty")
+                    return await _Driving(books, caller, graph).go(answer)
         except Outage as outage:
             return await books.stopped(outage)
         except asyncio.CancelledError:

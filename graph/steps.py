@@ -23,6 +23,8 @@ def step(job: Callable[[State, Run], Awaitable[Changes]], *, may_end: bool = Fal
 
     async def node(state: State, runtime: Runtime[Run]) -> Changes:
         run = runtime.context
+        memory = run.browser.driver.gate.memory
+        memory.recall(state.gate, trust_model=run.policy == "auto")
         try:
             async with run.clock.within_limit() if timed else nullcontext():
                 changes = await job(state, run)
@@ -34,7 +36,10 @@ def step(job: Callable[[State, Run], Awaitable[Changes]], *, may_end: bool = Fal
                 announce(name, runtime)
                 raise
             changes = out_of_budget(error, state)
+        await run.note_severed()
         announce(name, runtime)
+        if memory != state.gate:
+            changes = changes | {"gate": memory}
         return to_jsonable_python(changes)
 
     node.__name__ = name

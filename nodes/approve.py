@@ -1,12 +1,17 @@
 """Applies the user's policy to a write that the dream has passed."""
 
+import asyncio
+from contextlib import suppress
 from typing import Any
 
-from ..core import closing
-from ..core.actions import form_values
+from ..core import approvals, closing
+from ..core.approvals import Approval
+from ..core.errors import Lost
 from ..core.result import Refusal
 from ..core.state import State
-from ..core.writes import Hold, Write
+from ..core.unsent import Unsent, still_approved
+from ..core.writes import Hold, Write, deciding
+from ..tools.files import checksum
 from .context import Changes, Run
 from .interrupts import ask_once
 from .scoring import abandoned
@@ -15,32 +20,62 @@ HOW_TO_ANSWER = 'Resume with {"approve": true} or {"approve": false, "reason": "
 
 
 async def approve(state: State, run: Run) -> Changes:
+    """It needs no page, so that an answer counts whatever has become of the browser."""
     trial, hold = state.trial, state.trial.hold
     assert hold is not None
-    if run.in_hand != trial.id:
-        await run.reach(state.node.place, state)
-    repeats = sent_on_another_branch(state, run, hold)
-    if (run.policy == "auto" or trial.approved) and not repeats:
-        return _granted(state, run)
+    needed = trial.approval = trial.approval or await _from_older_checkpoint(state, run, hold)
+    standing = next(
+        (each for each in still_approved(state.approvals, run.journal.writes) if _is_for(each, needed)), None
+    )
+    differences = approvals.differences(standing, needed) if standing else []
+    repeats = sent_on_another_branch(state, run, needed)
+    covered = trial.approved or (standing is not None and not differences)
+    if (run.policy == "auto" or (covered and run.policy == "ask")) and not repeats:
+        return _granted(state, run, needed)
     if run.policy == "deny":
-        return await _refused(state, run, hold, "writes are not allowed in this run")
-    answer = await ask_once(_question(state, run, hold) | {"repeats": repeats and str(repeats)}, _is_decision)
+        return await _refused(state, run, needed, "writes are not allowed in this run")
+    question = _question(state, needed) | {"repeats": repeats and str(repeats), "differences": differences}
+    answer = await ask_once(question, _is_decision)
     if not answer["approve"]:
         said = run.secrets.scrub(str(answer.get("reason") or "").strip())
-        return await _refused(state, run, hold, f"the user said no: {said}" if said else "the user said no")
+        return await _refused(state, run, needed, f"the user said no: {said}" if said else "the user said no")
     if answer.get("all") is True:
         await run.journal.trust()
     trial.repeat_approved = repeats is not None
-    return _granted(state, run)
+    return _granted(state, run, needed)
 
 
-def sent_on_another_branch(state: State, run: Run, hold: Hold) -> Write | None:
-    """After a fork, only the user can say whether a write is wanted a second time."""
+async def approval_needed(state: State, run: Run, hold: Hold) -> Approval:
+    """Returns the selected action as a write on the page at hand, with the files that it would send."""
+    action, browser = state.edge.action, run.browser
+    steps = [*(step for leg in state.node.place.route for step in leg.steps), *action.steps]
+    attached = " | ".join(step.value or "" for step in steps if step.op == "upload")
+    files = {
+        path.name: await asyncio.to_thread(checksum, path) for path in run.settings.upload if path.name in attached
+    }
+    approval = approvals.describe(state.trial.id, action, browser.acted_on, browser.steps_on_page, hold, files)
+    return approval.model_copy(update={"writes_before": len(run.journal.writes)})
+
+
+async def _from_older_checkpoint(state: State, run: Run, hold: Hold) -> Approval:
+    """Such a one has only the held requests. With none, nothing but the very same page shows what was approved."""
+    with suppress(*[Lost] * bool(hold.requests)):
+        await run.reach(state.node.place, state)
+    return await approval_needed(state, run, hold)
+
+
+def _is_for(approval: Approval, needed: Approval) -> bool:
+    keys = [{request.key for request in each.hold.requests[:1]} for each in (approval, needed)]
+    return approval.control == needed.control or bool(keys[0] & keys[1])
+
+
+def sent_on_another_branch(state: State, run: Run, needed: Approval) -> Write | None:
+    """Returns the write that this one would repeat after a fork. Only the user can say whether that is wanted."""
     if not run.may_fork or state.trial.repeat_approved or run.journal.find(state.trial.id):
         return None
     unknown = [write for write in run.journal.writes if write.id not in state.sent]
-    foreign = [write for write in run.journal.inherited + unknown if not write.sign_in and write.outcome != "failed"]
-    return closing.repeated(foreign, state.edge.action, run.browser.page, hold)
+    foreign = [write for write in run.journal.inherited + unknown if not write.sign_in]
+    return next(reversed(closing.repeated(foreign, needed.identity, needed.hold)), None)
 
 
 def _is_decision(answer: Any) -> bool:
@@ -48,36 +83,48 @@ def _is_decision(answer: Any) -> bool:
     return isinstance(answer, dict) and isinstance(answer.get("approve"), bool)
 
 
-def _question(state: State, run: Run, hold: Hold) -> dict[str, Any]:
-    edge, page = state.edge, run.browser.page
+def _question(state: State, needed: Approval) -> dict[str, Any]:
+    edge, hold = state.edge, needed.hold
     requests = [request.model_dump(include={"method", "url", "fields"}) for request in hold.requests]
     # A flagged action has not been performed, so what is known of its request is the form's values.
     last = edge.action.steps[-1].element if edge.action.steps else None
-    form = {"method": None, "url": (last and last.href) or page.url, "fields": form_values(edge.action, page)}
+    form = {"method": None, "url": (last and last.href) or needed.page, "fields": needed.values}
     return {
-        "action": str(edge.action),
+        "action": needed.action,
+        "changes": needed.changes,
+        "warnings": list(hold.mismatches.values()),
+        "sent_before": hold.sent_before,
         "request": requests[0] if requests else form,
         "prediction": edge.prediction,
         "requests": requests,
         "dialog": hold.dialog,
-        "url": page.url,
+        "url": needed.page,
         "how": HOW_TO_ANSWER,
     }
 
 
-def _granted(state: State, run: Run) -> Changes:
-    state.trial.approved, state.trial.next = True, "commit"
-    run.record.detail(at=state.ref, action=str(state.edge.action), policy=run.policy, approved=True)
-    return {"trial": state.trial}
+def _granted(state: State, run: Run, needed: Approval) -> Changes:
+    trial = state.trial
+    trial.approved, trial.next = True, "commit"
+    trial.dialogs += [needed.hold.dialog] * bool(needed.hold.dialog)
+    run.record.detail(at=state.ref, action=needed.action, policy=run.policy, approved=True)
+    return {"trial": trial, "approvals": [*_others(state, needed), needed]}
 
 
-async def _refused(state: State, run: Run, hold: Hold, why: str) -> Changes:
+def _others(state: State, needed: Approval) -> list[Approval]:
+    return [each for each in state.approvals if not _is_for(each, needed)]
+
+
+async def _refused(state: State, run: Run, needed: Approval, why: str) -> Changes:
+    requests = deciding(needed.hold.requests, needed.page)
     refusal = Refusal(
-        action=str(state.edge.action),
+        action=needed.action,
         reason=why,
         needed=not state.trial.looks_like_read,
         writes_before=len(run.journal.writes),
-        keys=closing.write_keys(state.edge.action, run.browser.page, hold),
+        keys=[needed.identity.control, *(request.key for request in requests[:1])],
     )
+    await run.journal.miss(Unsent(action=needed.action, why="refused", reason=why, page=needed.page, requests=requests))
     run.record.detail(policy=run.policy, approved=False)
-    return await abandoned(state, run, 0, f"Not sent: {why}") | {"refusals": [*state.refusals, refusal]}
+    changes = {"refusals": [*state.refusals, refusal], "approvals": _others(state, needed)}
+    return await abandoned(state, run, 0, f"Not sent: {why}") | changes

@@ -2,16 +2,17 @@
 
 from contextlib import suppress
 
-from ..core import closing
-from ..core.actions import control_key
+from ..core import approvals, closing
+from ..core.approvals import Approval, Identity
 from ..core.errors import Lost
 from ..core.place import Leg, Place
 from ..core.state import State
-from ..core.writes import Hold, Write, outcome_of
+from ..core.writes import FOR_COMPARING, Hold, Shown, Write, deciding, outcome_of
 from ..tools.browser.session import Effect
-from .approve import sent_on_another_branch
+from .approve import approval_needed, sent_on_another_branch
 from .context import Changes, Run
-from .scoring import evaluated, held
+from .rebuilding import rebuild
+from .scoring import evaluated, held, sent_before
 from .simulate import attempt, still_held
 
 
@@ -20,64 +21,133 @@ async def commit(state: State, run: Run) -> Changes:
     assert hold is not None
     if (earlier := run.journal.find(trial.id)) and not still_held(state, run):
         await _look_instead(state, run, earlier)
-    if run.may_fork and not still_held(state, run):
+    if trial.approval is None:  # An older checkpoint, whose approval was for the very same page.
         await run.reach(state.node.place, state)
-        if sent_on_another_branch(state, run, hold):
-            trial.approved = False
-            return await held(state, run, hold)
-    if action.irreversible and not still_held(state, run):
-        await run.reach(state.node.place, state)
-        run.in_hand = trial.id
-        await run.browser.begin(action)
-    elif not still_held(state, run):
-        # Stored bytes are never sent. The action is done again, and has to make the request that was approved.
-        again = await attempt(state, run)
-        if isinstance(again, Effect):
-            return await evaluated(state, run, again)
-        if not again.matches(hold):
-            trial.approved = False
-            return await held(state, run, again)
-    write, outcome = await _release(state, run, hold)
+    approval = trial.approval or await approval_needed(state, run, hold)
+    if (other := await _unless_approved(state, run, approval)) is not None:
+        trial.approved = False
+        return await (held(state, run, other) if isinstance(other, Hold) else evaluated(state, run, other))
+    write, outcome = await _release(state, run, approval)
     trial.committed = write.outcome != "withdrawn"
-    run.record.detail(write=write.model_dump(mode="json", exclude={"control"}))
+    run.record.detail(write=_for_the_record(write))
     if isinstance(outcome, Hold):
         # The approval of a flagged action covers the first confirmation that it raises, if the dream passes that too.
-        trial.approved = action.irreversible and not hold.dialog and not trial.committed
+        trial.approved = action.irreversible and not (trial.dialogs or trial.committed or outcome.requests)
         return await held(state, run, outcome)
-    outcome.said += [f"Its write{str(write).removeprefix(write.action)}"]
-    failure = f"The server answered HTTP {write.status}" if write.outcome == "failed" else ""
-    return await evaluated(state, run, outcome, failure)
+    outcome.said += [f"Its write{str(write).removeprefix(write.action)}", *filter(None, write.typed.values())]
+    return await evaluated(state, run, outcome, write.failure if write.outcome == "failed" else "")
 
 
-async def _release(state: State, run: Run, hold: Hold) -> tuple[Write, Effect | Hold]:
-    action, page, browser = state.edge.action, run.browser.page, run.browser
+async def _unless_approved(state: State, run: Run, approval: Approval) -> Effect | Hold | None:
+    """Brings the browser to the brink of the approved write. Returns what it came to instead, if anything."""
+    trial, action, hold = state.trial, state.edge.action, approval.hold
+    if still_held(state, run) and (await approval_needed(state, run, hold)).files == approval.files:
+        return None
+    await rebuild(state, run, approval)
+    if sent_on_another_branch(state, run, approval):
+        return hold
+    if action.irreversible and (trial.dialogs or not hold.requests):
+        now = await approval_needed(state, run, Hold(dialog=hold.dialog))
+        if approvals.differences(approval.model_copy(update={"hold": now.hold}), now):
+            return Hold()
+        run.in_hand = trial.id
+        return await run.browser.begin(action)
+    # Stored bytes are never sent. The action is done again, and has to make the request that was approved.
+    again = await attempt(state, run)
+    if isinstance(again, Effect):
+        return again
+    now, page = await approval_needed(state, run, again), run.browser.acted_on
+    if again.dialog in trial.dialogs and not again.requests:
+        approval = approval.model_copy(update={"hold": again})  # Its request is checked once it exists.
+    if not approvals.differences(approval, now):
+        return None
+    if not (suspects := approvals.possible_nonces(approval, now, page)):
+        return again
+    # A field that changes once more while the page stays the same is new at each load, and says nothing.
+    await rebuild(state, run, approval, anew=True)
+    if isinstance(third := await attempt(state, run), Effect):
+        return third
+    latest, last_page = await approval_needed(state, run, third), run.browser.acted_on
+    nonces = suspects & approvals.possible_nonces(now, latest, last_page)
+    return (
+        None
+        if approvals.same_subject(page, last_page) and not approvals.differences(approval, latest, nonces)
+        else third
+    )
+
+
+async def _release(state: State, run: Run, approval: Approval) -> tuple[Write, Effect | Hold]:
+    action, page, browser = state.edge.action, run.browser.acted_on, run.browser
+    identity, outcome = Identity.of(action, page), browser.holding() or Hold()
     write = Write(
         id=state.trial.id,
         action=str(action),
         page=page.url,
-        control=control_key(action, page),
-        requests=hold.requests,
-        sign_in=closing.is_sign_in(action, page, hold),
+        control=identity.control,
+        inputs=identity.inputs,
+        sign_in=closing.is_sign_in(action, page, outcome),
     )
-    await run.journal.record(write)
-    try:
-        outcome = await run.act("commit", action, browser.commit())
-    except BaseException:
-        if sent := browser.sent:  # Replies that came before the time ran out or the browser died still count.
-            await run.journal.record(write.model_copy(update={"requests": sent, "outcome": outcome_of(sent, page.url)}))
-        raise
-    write = write.model_copy(update={"requests": browser.sent if isinstance(outcome, Hold) else outcome.sent})
-    if write.requests:
-        write.outcome = outcome_of(write.requests, page.url)
-    else:
-        # With no request, only the page has acted. It has not if a dialog or an error came first.
-        stopped = not hold.dialog and (isinstance(outcome, Hold) or outcome.failed)
-        write.outcome = "withdrawn" if stopped else "unknown" if hold.requests else "sent"
-    if isinstance(outcome, Effect) and outcome.failed and run.acts_outside(action):
-        write.outcome = "unknown"  # A user's op that failed may have done half its work.
-    write.landed = None if isinstance(outcome, Hold) else outcome.place.url
+    browser.rejections = [each.message for each in run.journal.writes if each.message]
+    barred = closing.barred_follow_ups(run.journal.writes, state)
+    while True:
+        write.sign_in = write.sign_in or closing.is_sign_in(action, page, outcome)
+        await run.journal.announce(write.model_copy(update={"requests": [*browser.sent, *outcome.requests]}))
+        leaving = outcome
+        try:
+            outcome = await run.act("commit", action, browser.commit(check=True, barred=barred))
+        except BaseException:
+            if sent := browser.sent:  # Replies that came before the time ran out or the browser died still count.
+                await run.journal.record(_answered(write, sent))
+            raise
+        if isinstance(outcome, Effect) or not await _is_covered(state, run, approval, outcome):
+            break
+    write = _settled(write, leaving, outcome, run, own_op=run.acts_outside(action))
     await run.journal.record(write)
     return write, outcome
+
+
+async def _is_covered(state: State, run: Run, approval: Approval, hold: Hold) -> bool:
+    """Whether the approval reaches to what the action has gone on to ask or send."""
+    edge, page = state.edge, run.browser.acted_on
+    if hold.dialog and hold.dialog not in state.trial.dialogs:
+        return False
+    if closing.why_closed(state, edge.action, page, hold):
+        return False
+    if closing.unwanted_repeat(sent_before(state, run, edge.action, hold), edge.may_repeat):
+        return False
+    if hold.requests and approval.hold.requests and state.trial.dialogs and not run.browser.sent:
+        return not approvals.differences(approval, await approval_needed(state, run, hold))
+    return hold.mismatches.items() <= approval.hold.mismatches.items()
+
+
+def _answered(write: Write, sent: list[Shown]) -> Write:
+    outcome = outcome_of(sent, write.page)
+    message = next((each.error for each in deciding(sent, write.page) if each.error), "")
+    return write.model_copy(update={"requests": sent, "outcome": outcome, "message": message * (outcome == "failed")})
+
+
+def _settled(write: Write, released: Hold, outcome: Effect | Hold, run: Run, own_op: bool) -> Write:
+    """Returns the write with all that is known of its outcome."""
+    if isinstance(outcome, Hold):
+        write = _answered(write, run.browser.sent).model_copy(update={"unfinished": True, "typed": run.browser.typed})
+        # With no request only the page has acted, and not even that if it stopped to ask.
+        return write if write.requests or own_op else write.model_copy(update={"outcome": "withdrawn"})
+    write = _answered(write, outcome.sent).model_copy(update={"typed": outcome.typed, "landed": outcome.place.url})
+    if own_op and outcome.failed:
+        write.outcome = "unknown"  # A user's op that failed may have done half its work.
+    elif outcome.rejection and write.outcome != "unknown":
+        write.outcome, write.message = "failed", write.message or outcome.rejection
+    elif not write.requests and not own_op:
+        stopped = outcome.failed and not released.dialog
+        write.outcome = "withdrawn" if stopped else "unknown" if released.requests else "local"
+        write.unfinished = outcome.unfinished and write.outcome == "local"
+    return write
+
+
+def _for_the_record(write: Write) -> dict[str, object]:
+    return write.model_dump(
+        mode="json", exclude={"control": True, "inputs": True, "requests": {"__all__": FOR_COMPARING}}
+    )
 
 
 async def _look_instead(state: State, run: Run, write: Write) -> None:
@@ -87,5 +157,5 @@ async def _look_instead(state: State, run: Run, write: Write) -> None:
     url = landed or write.page
     with suppress(Lost):
         await run.reach(Place(url=url, title="", fingerprint="", route=[Leg(url=url)]), state)
-    run.record.detail(went_back=None, write=write.model_dump(mode="json", exclude={"control"}), resumed=True)
+    run.record.detail(went_back=None, write=_for_the_record(write), resumed=True)
     raise Lost(f"The run was interrupted around a write, which was not sent again: {write}")

@@ -8,8 +8,9 @@ from ..core import attempts, evidence
 from ..core.attempts import ANSWERED, Attempt
 from ..core.downloads import with_unfinished
 from ..core.errors import Lost, OutOfBudget
-from ..core.result import Ending, Result, Usage, reconcile, summarize
+from ..core.result import Ending, Result, Usage, summarize
 from ..core.state import State
+from ..core.unsent import Unsent, missing_writes, reconcile
 from ..prompts.schemas import Summary
 from ..tools.journal import Journal
 from ..tools.run_folder import RunFolder
@@ -19,10 +20,12 @@ from .shaping import shaped
 
 # What a new attempt keeps. Nothing that the last one learned is among it.
 LASTING = {"task", "url", "subgoals", "refusals", "warned", "sent", "answers", "attempts", "handed_over"}
+LASTING |= {"approvals", "gate"}
 
 
 async def conclude(state: State, run: Run) -> Changes:
     await run.drop("the run ended")
+    await run.note_severed()
     if run.browser.place is None and state.place and state.ending and state.ending.status in ANSWERED:
         with suppress(Lost):  # After a resume the browser is new.
             await run.reach(state.place, state)
@@ -36,13 +39,17 @@ async def conclude(state: State, run: Run) -> Changes:
                 return await _new_attempt(state, run, made)
     # Once the site has been changed, only the attempt that changed it describes it truly.
     best = attempts.choose(made, run.settings) if may_retry else latest
+    if best is not latest:  # What later attempts tried counts against it too.
+        best.ending = reconcile(best.ending, [], _missing(state, run), [])
     if best is not latest and best.place:
         with suppress(Lost):
             await run.reach(best.place, state)
     ending, data = await shaped(state, run, best.ending)
     place, usage = run.browser.place or best.place, run.record.timed(run.meter.usage)
     url = place.url if place else state.url
-    result = await save_result(ending, url, usage, run.record.folder, run.journal, attempts=len(made), data=data)
+    folder, fields = run.record.folder, {"attempts": len(made), "data": data}
+    result = await result_of(ending, url, usage, folder, run.journal, _missing(state, run), **fields)
+    await asyncio.to_thread(folder.save, "result.json", result)
     run.record.detail(status=result.status, reason=result.reason, answer=result.answer, confidence=result.confidence)
     run.record.detail(chosen=next(number for number, each in enumerate(made, 1) if each is best))
     return {"result": result, "place": place}
@@ -69,7 +76,11 @@ async def _checked(state: State, run: Run) -> Ending:
             downloads = await asyncio.to_thread(run.record.folder.downloads)
             checks += evidence.find_deliveries(state.delivered, writes, downloads)
         ending = evidence.discounted(ending, checks)
-    return reconcile(ending, writes, state.refusals)
+    return reconcile(ending, writes, _missing(state, run), state.refusals)
+
+
+def _missing(state: State, run: Run) -> list[Unsent]:
+    return missing_writes(run.journal.writes, run.journal.unsent, state.refusals, state.approvals)
 
 
 async def _new_attempt(state: State, run: Run, made: list[Attempt]) -> Changes:
@@ -84,17 +95,16 @@ async def _new_attempt(state: State, run: Run, made: list[Attempt]) -> Changes:
     return fresh | {"attempts": made, "place": await run.open(state.url)}
 
 
-async def save_result(
-    ending: Ending, url: str, usage: Usage, folder: RunFolder, journal: Journal, **fields: Any
+async def result_of(
+    ending: Ending, url: str, usage: Usage, folder: RunFolder, journal: Journal, missing: list[Unsent], **fields: Any
 ) -> Result:
-    result = Result(
+    return Result(
         **ending.model_dump(),
         url=url,
-        writes=[summarize(write) for write in journal.writes],
+        writes=[summarize(write) for write in journal.writes if write.outcome != "local"],
+        unsent=[each.summary() for each in missing],
         downloads=await asyncio.to_thread(folder.downloads),
         usage=usage,
         run_dir=str(folder.path),
         **fields,
     )
-    await asyncio.to_thread(folder.save, "result.json", result)
-    return result

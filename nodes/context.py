@@ -10,8 +10,10 @@ from typing import Any, TypeVar
 from pydantic import BaseModel
 
 from .. import prompts
+from ..core import closing
 from ..core.actions import OPS, Action, Op
 from ..core.errors import Lost
+from ..core.hosts import is_telemetry
 from ..core.options import Role
 from ..core.page import Observation
 from ..core.place import Place
@@ -20,8 +22,10 @@ from ..core.settings import Settings
 from ..core.shapes import Data
 from ..core.state import State
 from ..core.trail import Script
+from ..core.unsent import Unsent, still_approved
 from ..core.view import render
-from ..core.writes import Hold
+from ..core.writes import Hold, Shown
+from ..tools.browser.rewind import Fits
 from ..tools.browser.session import Browser, Effect
 from ..tools.clock import Clock
 from ..tools.journal import Journal
@@ -35,7 +39,6 @@ from . import small
 Changes = dict[str, Any]
 Reply = TypeVar("Reply", bound=BaseModel)
 T = TypeVar("T")
-MOST_WRITES_SHOWN = 10
 
 
 @dataclass
@@ -93,7 +96,6 @@ class Run:
         """Builds the prompt for a page budget, which the client lowers if the model's context overflows."""
         page, writes = self.browser.page, self.journal.writes
         image = await self.browser.picture(marks=self.settings.vision) if with_image else None
-        older = [write for write in writes[:-MOST_WRITES_SHOWN] if write.outcome == "unknown"]
         values |= {
             "state": state,
             "task": prompts.Fenced(state.task),
@@ -101,7 +103,8 @@ class Run:
             "options": self.settings,
             "ops": self.ops,
             "secrets": sorted({"{{" + secret.name + "}}" for secret in self.secrets.all}),
-            "writes": older + writes[-MOST_WRITES_SHOWN:],
+            "writes": closing.listed(writes),
+            "approved": [each for each in still_approved(state.approvals, writes) if each.id != state.trial.id],
             "path": state.tree.path(state.node.parent) if state.cursor else [],
             "has_image": image is not None,
         }
@@ -124,12 +127,12 @@ class Run:
             for task in tasks:
                 task.cancel()
 
-    async def reach(self, place: Place, state: State) -> None:
-        """Takes the browser to a place, also a new browser after a crash or a wait."""
+    async def reach(self, place: Place, state: State, fits: Fits | None = None, anew: bool = False) -> None:
+        """Takes the browser to a place, also a new browser after a crash or a wait. See `Browser.go_to`."""
         if self.browser.place and self.browser.place.id == place.id:
             return
         with browser_span("go_back", url=place.url) as outputs:
-            way = outputs["way"] = await self.browser.go_to(place, state.url or place.url)
+            way = outputs["way"] = await self.browser.go_to(place, state.url or place.url, fits, anew)
         self.in_hand = None
         self.record.detail(went_back=way or "failed")
         if way is None:
@@ -152,6 +155,15 @@ class Run:
     async def drop(self, why: str) -> None:
         self.in_hand = None
         await self.browser.drop(why)
+
+    async def note_severed(self) -> None:
+        """Journals what the gate has blocked that was most likely the rest of the latest commit."""
+        for request, why in self.browser.driver.gate.severed.take():
+            write = next(reversed(self.journal.writes), None)
+            if write and not write.sign_in and not is_telemetry(request.url, write.page):
+                shown = Shown.of(request, self.secrets)
+                action = f"{shown.line}, which followed {write.action}"
+                await self.journal.miss(Unsent(action=action, why="blocked", reason=why, requests=[shown]))
 
     @asynccontextmanager
     async def photographing(self, wanted: bool = True) -> AsyncIterator[None]:

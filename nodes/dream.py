@@ -8,15 +8,19 @@ from ..core.trail import signature
 from ..core.tree import Edge, Ref
 from ..core.writes import Hold
 from ..prompts.schemas import Refinement
+from .approve import approval_needed
 from .context import Changes, Run
 from .imagine import imagine
+from .rebuilding import rebuild
 from .replaying import as_recorded
-from .scoring import abandoned, scored
+from .scoring import abandoned, scored, sent_before
 
 
 async def dream(state: State, run: Run) -> Changes:
     hold = state.trial.hold
-    if run.in_hand != state.trial.id:
+    if run.in_hand != state.trial.id and run.browser.place is None and state.trial.approval:
+        await rebuild(state, run, state.trial.approval)
+    elif run.in_hand != state.trial.id:
         await run.reach(state.node.place, state)
     if hold is None:
         return await _choose_among_all(state, run)
@@ -31,6 +35,8 @@ async def dream(state: State, run: Run) -> Changes:
     else:
         changes = await _choose_among_flagged(state, run)
     trial.holds[signature(hold)] = trial.reads
+    if trial.next == "approve":
+        trial.approval = await approval_needed(state, run, trial.hold or hold)
     return changes | {"trial": trial, "handed_over": state.handed_over}
 
 
@@ -53,11 +59,11 @@ async def _weigh_held(state: State, run: Run, hold: Hold) -> Changes:
 
 async def _choose_among_flagged(state: State, run: Run) -> Changes:
     """A flagged action is compared with its flagged siblings, and the best of them goes on."""
-    page, selected = run.browser.page, state.edge
+    selected = state.edge
 
     def is_rival(edge: Edge) -> bool:
-        earlier = closing.repeated(run.journal.writes, edge.action, page, Hold())
-        return edge.action.irreversible and (earlier is None or earlier.id in edge.may_repeat)
+        earlier = sent_before(state, run, edge.action, Hold())
+        return edge.action.irreversible and not closing.unwanted_repeat(earlier, edge.may_repeat)
 
     rivals = [edge for edge in _open_siblings(state, run) if edge is selected or is_rival(edge)]
     rivals = [selected] if state.trial.chosen else await _imagine_all(state, run, rivals, prepaid=selected)
@@ -65,8 +71,21 @@ async def _choose_among_flagged(state: State, run: Run) -> Changes:
     for edge in rivals:
         if edge is not state.edge and (edge.imagined or 0) < run.settings.tau:
             edge.closed = edge.failed = True
-            state.closed = state.with_closed(closing.dream_keys(edge.action, page), edge.reason)
-    return {"cursor": state.cursor, "closed": state.closed} | await _verdict(state, run, Hold())
+            _close(state, run, edge, Hold())
+    hold = state.trial.hold = _flagged_hold(state, run, state.edge)
+    return {"cursor": state.cursor} | await _verdict(state, run, hold)
+
+
+def _flagged_hold(state: State, run: Run, edge: Edge) -> Hold:
+    return Hold(sent_before=len(sent_before(state, run, edge.action, Hold())))
+
+
+def _close(state: State, run: Run, edge: Edge, hold: Hold) -> None:
+    keys = closing.dream_keys(edge.action, run.browser.acted_on, hold)
+    state.closed = state.with_closed(keys, edge.reason)
+    last = edge.action.steps[-1] if edge.action.steps else None
+    if hold == Hold() and last and (last.op == "goto" or (last.element and last.element.href)):
+        state.closed_links = [*state.closed_links, *keys]
 
 
 async def _choose_among_all(state: State, run: Run) -> Changes:
@@ -97,7 +116,7 @@ async def _imagine_all(state: State, run: Run, edges: list[Edge], prepaid: Edge 
     free = bool(fresh) and fresh[0] is prepaid
     fresh = fresh[: run.settings.max_simulations - state.tree.simulations + free]
     state.tree.simulations += len(fresh) - free
-    dreams = await run.each([partial(imagine, state, run, edge.action) for edge in fresh])
+    dreams = await run.each([partial(imagine, state, run, e.action, _flagged_hold(state, run, e)) for e in fresh])
     for edge, dreamt in zip(fresh, dreams, strict=True):
         edge.imagined, edge.prediction, edge.reason = dreamt.score, dreamt.prediction, dreamt.reason
     run.record.detail(
@@ -116,8 +135,8 @@ async def _verdict(state: State, run: Run, hold: Hold) -> Changes:
     run.record.detail(at=state.ref, action=str(edge.action), prediction=edge.prediction, imagined=score)
     if score >= run.settings.tau:
         state.trial.next = "approve"
-        return {"tree": state.tree, "trial": state.trial}
-    closed = state.with_closed(closing.dream_keys(edge.action, run.browser.page, hold), edge.reason)
-    return await abandoned(state, run, score, f"Not sent, since its predicted outcome is wrong: {edge.reason}") | {
-        "closed": closed
-    }
+        changes = {"tree": state.tree, "trial": state.trial}
+    else:
+        _close(state, run, edge, hold)
+        changes = await abandoned(state, run, score, f"Not sent, since its predicted outcome is wrong: {edge.reason}")
+    return changes | {"closed": state.closed, "closed_links": state.closed_links}

@@ -4,9 +4,11 @@ from ..core.state import MOST_EPISODES, MOST_REMEMBERED, Episode, State, Trial
 from ..core.text import shorten
 from ..core.trail import Move
 from ..core.tree import Edge, Ref, Tree, best_accepted
+from ..core.unsent import still_approved
 from .context import Changes, Run
 
 MOST_LINES = 6
+KEPT = ("notes", "refusals", "warned", "failures", "moves", "handed_over", "gate")
 
 
 async def leave(before: State, state: State, run: Run, lost: str = "") -> Changes:
@@ -33,13 +35,16 @@ async def leave(before: State, state: State, run: Run, lost: str = "") -> Change
     ahead = state.ahead if state.ahead and not lost and state.ahead.view == place.view else None
     replayed = state.moves > before.moves
     run.record.detail(subgoal=state.subgoal, outcome=outcome, progress=progress, tree=_drawn(tree), url=place.url)
-    astray = bool(lost) or (wrote is not None and (wrote.outcome != "sent" or any(edge.failed for edge in path[-1:])))
+    astray = bool(lost) or (
+        wrote is not None and (wrote.outcome not in ("sent", "local") or any(edge.failed for edge in path[-1:]))
+    )
     run.record.detail(trail=_trail(state.subgoal, path), astray=astray)
+    reopened = state.closed_links if place.fingerprint != tree.nodes[0].place.fingerprint else []
     return {
-        **{
-            name: getattr(state, name)
-            for name in ("notes", "closed", "refusals", "warned", "failures", "moves", "handed_over")
-        },
+        **{name: getattr(state, name) for name in KEPT},
+        "closed": {key: why for key, why in state.closed.items() if key not in reopened},
+        "closed_links": [] if reopened else state.closed_links,
+        "approvals": still_approved(state.approvals, run.journal.writes),
         "sent": [*state.sent, wrote.id] if wrote and trial.committed else state.sent,
         "ahead": ahead,
         "surprised": ahead is None and not replayed,

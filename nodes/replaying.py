@@ -46,7 +46,7 @@ async def next_move(state: State, run: Run) -> Ahead | None:
     action = None if isinstance(steps, str) else ground(steps, page, run.ops)
     if action is None or action.problem:
         return hand_over(state, run, action.problem if action else str(steps))
-    action.irreversible, action.repeat = move.action.irreversible, move.action.repeat or bool(move.footprint.write)
+    action.irreversible, action.repeat = move.action.irreversible, move.action.repeat
     return Ahead(view=place.view, u_plan=0, plan=[move.subgoal], proposals=[Proposal(action=action, confidence=1)])
 
 

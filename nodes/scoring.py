@@ -1,11 +1,13 @@
 """The two ways in which a trial ends with a score: the evaluator sees what happened, or a rule settles it."""
 
 from ..core import closing
+from ..core.actions import Action
+from ..core.approvals import Identity
 from ..core.state import State
 from ..core.text import shorten
 from ..core.tree import failures
 from ..core.uncertainty import choose_branch
-from ..core.writes import Hold
+from ..core.writes import FOR_COMPARING, Hold, Write
 from ..prompts.schemas import Evaluation, Turn
 from ..tools.browser.session import Effect
 from .ahead import ahead_of, take_turn
@@ -103,17 +105,26 @@ def _looking_ahead(state: State, run: Run, turn: Turn, effect: Effect) -> Change
 
 async def held(state: State, run: Run, hold: Hold) -> Changes:
     """Sends a would-be write to `dream`, unless it is closed or repeats one that was sent."""
-    edge, trial, page = state.edge, state.trial, run.browser.page
-    if why := closing.why_closed(state, edge.action, page, hold):
+    edge, trial = state.edge, state.trial
+    if why := closing.why_closed(state, edge.action, run.browser.acted_on, hold):
         return await abandoned(state, run, 0, why)
-    earlier = closing.repeated([w for w in run.journal.writes if w.id != trial.id], edge.action, page, hold)
-    if earlier and earlier.id not in edge.may_repeat:
+    earlier = sent_before(state, run, edge.action, hold)
+    if binding := closing.unwanted_repeat(earlier, edge.may_repeat):
         edge.may_return = True
-        if earlier.outcome == "unknown":
+        if binding.outcome == "unknown":
             why = "Not sent: it may have taken effect already. Look first, and set repeat only once you see it has not"
         else:
-            why = "Not sent: the same write was already sent. Propose it again only if the task needs it once more"
-        return await abandoned(state, run, 0, why) | {"warned": sorted({*state.warned, earlier.id})}
+            why = "Not sent: the same write was already sent. Set repeat only if the task needs it once more"
+        warned = sorted({*state.warned, *(write.id for write in earlier)})
+        return await abandoned(state, run, 0, why) | {"warned": warned}
     trial.hold, trial.next, trial.reads = hold, "dream", False
-    run.record.detail(at=state.ref, action=str(edge.action), held=hold.model_dump(exclude={"may_be_read"}))
+    trial.hold.sent_before = len(earlier)
+    shown = hold.model_dump(exclude={"may_be_read": True, "requests": {"__all__": FOR_COMPARING}})
+    run.record.detail(at=state.ref, action=str(edge.action), held=shown)
     return {"tree": state.tree, "trial": trial}
+
+
+def sent_before(state: State, run: Run, action: Action, hold: Hold) -> list[Write]:
+    """Returns the writes of other trials that this one would repeat."""
+    others = [write for write in run.journal.writes if write.id != state.trial.id]
+    return closing.repeated(others, Identity.of(action, run.browser.acted_on), hold)

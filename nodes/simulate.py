@@ -38,7 +38,8 @@ def still_held(state: State, run: Run) -> bool:
     decided, now = state.trial.hold, run.browser.holding()
     if run.in_hand != state.trial.id or decided is None or now is None:
         return False
-    return now.dialog == decided.dialog and {r.key for r in decided.requests} <= {r.key for r in now.requests}
+    # The page's own retry stands for the request that it gave up on.
+    return now.dialog == decided.dialog and {r.gist for r in decided.requests} <= {r.gist for r in now.requests}
 
 
 async def _go_on_reading(state: State, run: Run, hold: Hold) -> Effect | Hold:

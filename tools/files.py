@@ -1,5 +1,6 @@
 """Writing files so that a crash leaves the old content or the new, and other users can read neither."""
 
+import hashlib
 import json
 import os
 import tempfile
@@ -10,9 +11,21 @@ from typing import Any
 
 def write_private(path: Path, text: str) -> None:
     descriptor, draft = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
-    with os.fdopen(descriptor, "w", encoding="utf-8") as file:
-        file.write(text)
-    Path(draft).replace(path)
+    try:
+        with os.fdopen(descriptor, "w", encoding="utf-8") as file:
+            file.write(text)
+        Path(draft).replace(path)
+    finally:
+        Path(draft).unlink(missing_ok=True)
+
+
+def checksum(path: Path) -> str:
+    """Returns a digest of the file's content, or "" if it cannot be read."""
+    try:
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+    except OSError:
+        return ""
 
 
 def append_line(path: Path, line: str, durable: bool = False) -> None:

@@ -5,11 +5,13 @@ import time
 from collections import Counter
 from typing import Any
 
+from ..core.unsent import Unsent
 from ..core.writes import Shown, Write
 from .run_folder import RunFolder, Scribe
 
 NAME = "writes.jsonl"
 MOST_ALIKE = 20  # A page that polls by POST would otherwise fill the disk.
+_SEEN = {"method", "url", "fields"}
 
 
 def writes_in(folder: RunFolder) -> list[Write]:
@@ -30,6 +32,7 @@ class Journal:
         entries = list(folder.lines(NAME))
         self._writes = {write.id: write for write in writes_in(folder)}
         self.inherited = [Write.model_validate(each) for each in entries if each["kind"] == "inherited"]
+        self.unsent = [Unsent.model_validate(each) for each in entries if each["kind"] == "unsent"]
         self.trusted = any(each["kind"] == "trusted" for each in entries)
 
     @property
@@ -44,6 +47,20 @@ class Journal:
         self._writes[write.id] = write
         await self._durably("commit", write.model_dump(mode="json"))
 
+    async def announce(self, write: Write) -> None:
+        """Records a write that is about to leave. If the disk refuses it, it does not leave, and is forgotten."""
+        before = dict(self._writes)
+        try:
+            await self.record(write)
+        except OSError:
+            self._writes = before
+            raise
+
+    async def miss(self, unsent: Unsent) -> None:
+        """Records a write that was refused or blocked. Only the writes after it can make it good."""
+        self.unsent.append(unsent := unsent.model_copy(update={"writes_before": len(self.writes)}))
+        await self._durably("unsent", unsent.model_dump(mode="json"))
+
     async def trust(self) -> None:
         """The user allows every further write of this run."""
         self.trusted = True
@@ -54,7 +71,7 @@ class Journal:
         alike = kind, request.url.partition("?")[0]
         self._noted[alike] += 1
         if self._noted[alike] <= MOST_ALIKE:
-            entry = {"kind": kind, "time": time.time(), **request.model_dump(exclude={"key", "status"}), "why": why}
+            entry = {"kind": kind, "time": time.time(), **request.model_dump(include=_SEEN), "why": why}
             self._scribe.do(self._folder.append, NAME, entry)
 
     async def _durably(self, kind: str, entry: dict[str, Any]) -> None:

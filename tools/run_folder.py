@@ -77,8 +77,20 @@ class RunFolder:
         append_json(self.path / name, entry, durable)
 
     def usage(self) -> Usage | None:
+        """Returns what has been spent. If a full disk or a crash has spoilt the total, the calls are added up."""
         path = self.path / "usage.json"
-        return Usage.model_validate_json(path.read_bytes()) if path.exists() else None
+        try:
+            return Usage.model_validate_json(path.read_bytes()) if path.exists() else None
+        except ValidationError:
+            calls = list(self.lines("calls.jsonl"))
+        costs = [call.get("cost") for call in calls]
+        return Usage(
+            calls=len(calls),
+            input_tokens=sum(call["input_tokens"] for call in calls),
+            output_tokens=sum(call["output_tokens"] for call in calls),
+            cost=None if None in costs else sum(filter(None, costs)),
+            seconds=max((event["seconds"] for event in self.lines("events.jsonl")), default=0),
+        )
 
     def result(self) -> Result | None:
         path = self.path / "result.json"

@@ -6,28 +6,21 @@ import threading
 from contextlib import suppress
 from typing import Any
 
+from ..core.approval_text import in_words
 from ..core.text import one_line
+
+CHOICES = "Allow it? [y]es, [n]o, [a]ll for the rest of this run, [d]etails: "
 
 
 def is_terminal() -> bool:
     return all(stream is not None and stream.isatty() for stream in (sys.stdin, sys.stderr))
 
 
-def describe(pending: dict[str, Any]) -> list[str]:
-    """An interrupt's value as lines that hold no control characters."""
+def describe(pending: dict[str, Any], in_full: bool = False) -> list[str]:
+    """Returns an interrupt's value as lines that hold no control characters."""
     if "question" in pending:
         return [f"The agent asks: {one_line(pending['question'])}"]
-    lines = [f"The agent wants to: {pending['action']}", f"  On page: {pending['url']}"]
-    if pending.get("repeats"):
-        lines.append(f"  It repeats: {pending['repeats']}")
-    if pending["dialog"]:
-        lines.append(f"  The page asks: {pending['dialog']}")
-    for request in pending["requests"] or [pending["request"]]:
-        lines.append(f"  It sends: {request['method']} {request['url']}" if request["method"] else "  With the form:")
-        lines += [f"    {name} = {value}" for name, value in request["fields"].items()]
-    lines = [line for line in lines if line != "  With the form:" or pending["request"]["fields"]]
-    lines.append(f"  Predicted: {pending['prediction']}")
-    return [line[: len(line) - len(line.lstrip())] + one_line(line) for line in lines]
+    return [line[: len(line) - len(line.lstrip())] + one_line(line) for line in in_words(pending, in_full)]
 
 
 async def ask(pending: dict[str, Any]) -> dict[str, Any] | None:
@@ -36,11 +29,13 @@ async def ask(pending: dict[str, Any]) -> dict[str, Any] | None:
     if "question" in pending:
         answer = await read_line("Your answer: ")
         return None if answer is None else {"answer": answer}
-    while (choice := await read_line("Allow it? [y]es, [n]o, [a]ll for the rest of this run: ")) is not None:
+    while (choice := await read_line(CHOICES)) is not None:
         if choice.lower() in ("y", "yes", "a", "all"):
             return {"approve": True, "all": choice.lower().startswith("a")}
         if choice.lower() in ("n", "no"):
             return {"approve": False, "reason": await read_line("Why not? (optional) ") or ""}
+        if choice.lower() in ("d", "details"):
+            print(*describe(pending, in_full=True), sep="\n", file=sys.stderr)
     return None
 
 

@@ -12,6 +12,7 @@ FATES = {
     "sent": "",
     "failed": "The server refused it or failed.",
     "unknown": "No reply was seen: it may or may not have taken effect.",
+    "local": "It was done on the page, and nothing left the browser.",
     "withdrawn": "It was committed, but the page sent nothing.",
 }
 
@@ -44,6 +45,7 @@ def tried_writes(records: Records, stages: Sequence[Stage]) -> list[Entry]:
 
 def _committed(write: Write, move: Move | None) -> Entry:
     why = FATES[write.outcome] or ("A sign-in." if write.sign_in else "")
+    why += f" It said: {write.message}" * bool(write.message)
     return Entry(write.outcome, write.action, write.requests, why, move)
 
 

@@ -155,4 +155,8 @@ class Records:
 
 def _journal_entry(line: Any) -> Write | Note | None:
     kind = line.get("kind") if isinstance(line, dict) else None
-    return None if kind in ("trusted", "inherited") else (Write if kind == "commit" else Note).model_validate(line)
+    return (
+        None
+        if kind in ("trusted", "inherited", "unsent")
+        else (Write if kind == "commit" else Note).model_validate(line)
+    )

@@ -9,7 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from webuncertainty.core.secrets import Secret, Secrets
-from webuncertainty.core.writes import HIDDEN, LONGEST_VALUE, MOST_FIELDS, Shown, Write, outcome_of, unmended_failure
+from webuncertainty.core.unsent import unmended_failure
+from webuncertainty.core.writes import HIDDEN, LONGEST_VALUE, MOST_FIELDS, Shown, Write, outcome_of
 
 statuses = st.lists(st.sampled_from([None, 200, 204, 303, 400, 403, 408, 500, 502, 504]), min_size=1, max_size=4)
 canaries = text.map(lambda middle: f"Kx7{middle}Qz9")

@@ -26,13 +26,21 @@ def is_imagined(call):
 
 
 class Merging(Endpoint):
+    scores_reads = False  # under `ask` and `deny`, a request that the model takes for a read is scored all the same
+
     def __init__(self):
         super().__init__()
+        self._parts = []
         self.always(("Turn", self._turn), ("Foresight", self._foresight))
+
+    def asked(self, schema):
+        """The calls that a role answered, by itself or within a merged reply."""
+        return [call for call in self.calls if call.schema == schema or (schema, call) in self._parts]
 
     async def _foresight(self, call):
         prediction = await self._part("Prediction", call)
-        return prediction | ({"score": 0} if prediction["read_only"] else await self._part("Evaluation", call))
+        scored = not prediction["read_only"] or (self._queues["Evaluation"] and self.scores_reads)
+        return prediction | (await self._part("Evaluation", call) if scored else {"score": 0})
 
     async def _turn(self, call):
         reply = {"status": "continue", "uncertainty": 0.2}
@@ -49,6 +57,7 @@ class Merging(Endpoint):
 
     async def _part(self, schema, call):
         queue = self._queues[schema]
+        self._parts.append((schema, call))
         assert queue or schema in self._standing, f"the script has no more {schema}:\n{call.user}"
         content = queue.popleft() if queue else self._standing[schema]
         while callable(content):

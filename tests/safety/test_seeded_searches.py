@@ -2,51 +2,19 @@
 
 import asyncio
 from collections import Counter
-from contextlib import asynccontextmanager, suppress
+from contextlib import suppress
 
 import pytest
-import pytest_asyncio
 from gate.agent import stragglers, until
 from gate.channels import CHANNELS
 from safety.blundering import Blunderer, good_in, stock
 from safety.merging import in_turns
+from support.lending import ONE_BROWSER
 
-from webuncertainty.core.options import Options
-from webuncertainty.tools.browser import session
 from webuncertainty.tools.browser.gate import Gate
-from webuncertainty.tools.browser.launch import Launched, close_context, launch
 
-pytestmark = pytest.mark.asyncio(loop_scope="module")
+pytestmark = ONE_BROWSER
 SEARCHES = in_turns(rounds=14, size=len(CHANNELS), quick=102)
-
-
-@pytest_asyncio.fixture(scope="module", loop_scope="module")
-async def chromium():
-    async with launch(Options()) as launched:
-        yield launched.browser
-
-
-@pytest.fixture(autouse=True)
-def one_browser(chromium, monkeypatch):
-    """Each run gets a new context and a new gate in the same Chromium, whose start costs more than a search."""
-    open_session, sessions = chromium.new_browser_cdp_session, []
-
-    async def noted_session():
-        sessions.append(await open_session())
-        return sessions[-1]
-
-    @asynccontextmanager
-    async def lend(*_):
-        context = await chromium.new_context()
-        try:
-            yield Launched(chromium, context, exclusive=True)
-        finally:
-            await close_context(context)
-            await stragglers()
-            await sessions.pop().detach()
-
-    monkeypatch.setattr(chromium, "new_browser_cdp_session", noted_session)
-    monkeypatch.setattr(session, "launch", lend)
 
 
 class Arrivals(list):

@@ -11,12 +11,12 @@ from webuncertainty import Settings, aresume, arun
 
 
 class Agent:
-    def __init__(self, llm, site, folder):
-        self.llm, self.site, self.folder = llm, site, folder
+    def __init__(self, llm, site, folder, profile="paper"):
+        self.llm, self.site, self.folder, self.profile = llm, site, folder, profile
         self.run_dir = folder / "run"
 
     def settings(self, **changes):
-        given = {"model": "scripted", "base_url": self.llm.base_url, "profile": "paper", "screenshots": False}
+        given = {"model": "scripted", "base_url": self.llm.base_url, "profile": self.profile, "screenshots": False}
         return Settings(**given | {"runs_dir": self.folder / "runs"} | changes)
 
     async def run(self, task="Do the task", path="/", **arguments):
@@ -32,7 +32,7 @@ class Agent:
         return result
 
     def run_arguments(self, *flags, task="Do the task", path="/"):
-        model = ["--model", "scripted", "--base-url", self.llm.base_url, "--profile", "paper"]
+        model = ["--model", "scripted", "--base-url", self.llm.base_url, "--profile", self.profile]
         return ["run", task, "--url", self.site.url + path, *model, "--out", self.run_dir, *flags]
 
     def spawn(self, *arguments, **options):

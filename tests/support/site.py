@@ -16,6 +16,7 @@ class Seen:
     query: dict
     body: str
     headers: dict
+    transport: object = None
 
     @property
     def form(self):
@@ -76,7 +77,7 @@ class Site:
         if request.headers.get("Upgrade", "").lower() == "websocket":
             return await self._echo(request)
         body = (await request.read()).decode(errors="replace")
-        seen = Seen(request.method, request.path, dict(request.query), body, dict(request.headers))
+        seen = Seen(request.method, request.path, dict(request.query), body, dict(request.headers), request.transport)
         self.seen.append(seen)
         reply = self.routes.get(request.path)
         if reply is None:

@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 
@@ -10,17 +11,21 @@ from playwright.async_api import Frame
 
 from ...core.actions import Action, Step, control_key
 from ...core.errors import StepError
-from ...core.hosts import same_site
+from ...core.hosts import is_telemetry, same_site
 from ...core.requests import by_rule
 from ...core.text import shorten
-from ...core.writes import Hold, Shown
-from . import dialogs, ops, scripts
+from ...core.typed import Typed, compare
+from ...core.writes import Hold, Shown, uncut
+from . import dialogs, forms, ops, scripts
 from .driver import POLL_SECONDS, Driver
 from .network import Paused
 from .window import Window
 
 # One click often sends several requests, and a decision should see them all.
-GATHER_SECONDS = 0.15
+GATHER_SECONDS, MOST_GATHERINGS = 0.15, 6
+ARRIVAL_SECONDS = 2
+# A page learns that its popup has closed by asking every now and then.
+OPENER_SECONDS = 1.5
 FRAME_SECONDS = 2
 STEP_SECONDS = 3
 
@@ -30,15 +35,17 @@ class Acting:
     driver: Driver
     action: Action
     previous_url: str | None
+    earlier: Sequence[Step] = ()  # the steps since the page was loaded
     done: list[Step] = field(default_factory=list)
     error: str = ""
     _frame: Frame | None = None
     _passwords: set[str] = field(default_factory=set)
+    _typed: list[Typed] = field(default_factory=list)
     _cut_short: bool = False
     _in_step: bool = False
 
     def __post_init__(self) -> None:
-        self.before = self.driver.sight.page
+        self.before, self._tab = self.driver.sight.page, self.driver.tabs.current
         self.downloads_before = self.driver.documents.count
         last = self.action.steps[-1].element if self.action.steps else None
         control, link = control_key(self.action, self.before), last.href if last else ""
@@ -48,7 +55,9 @@ class Acting:
         gate = self.driver.gate
         await gate.judging.wait()  # No tab answers while its load waits for a verdict.
         await self._in_frames("begin")
-        await gate.underway.wait()
+        await gate.underway.wait(ARRIVAL_SECONDS)
+        gate.underway.forget()
+        gate.severed.on_action()
         self.driver.traffic.forget()
         gate.window = self.window
 
@@ -59,6 +68,10 @@ class Acting:
     def stop_after_this_step(self) -> None:
         self._cut_short = True
 
+    @property
+    def in_last_step(self) -> bool:
+        return len(self.done) == len(self.action.steps) or self._cut_short
+
     async def go_on(self) -> Hold | None:
         """Runs until the page is at rest, or until the gate holds something."""
         work = asyncio.create_task(self._steps())
@@ -67,7 +80,7 @@ class Acting:
                 self.window.caught.clear()
                 if self.window.holding:
                     await self._let_step_finish()
-                    await asyncio.wait([work], timeout=GATHER_SECONDS)
+                    await self._gather(work)
                     if self.window.holding:
                         break
                 caught = asyncio.create_task(self.window.caught.wait())
@@ -79,7 +92,16 @@ class Acting:
                 work.result()
         finally:
             work.cancel()
+        for paused in self.window.held:
+            paused.shown = True
         return self.hold(self.window.held)
+
+    async def _gather(self, work: asyncio.Task[None]) -> None:
+        for _ in range(MOST_GATHERINGS):
+            count = len(self.window.held)
+            await asyncio.wait([work], timeout=GATHER_SECONDS)
+            if len(self.window.held) == count:
+                return
 
     async def _let_step_finish(self) -> None:
         """What is held may be the page's own doing, and a step that is cut off would pass for done."""
@@ -99,6 +121,8 @@ class Acting:
                 break
             if any(line.locator.password for line in self.before.elements.values()):
                 self._passwords |= {value for values in await self._in_frames("passwords") for value in values}
+            if len(self.done) == len(steps) - 1:
+                self._typed = await forms.typed_for(driver, self.earlier, steps)
             self.done.append(step)  # First, since a step that is held never returns.
             self._in_step = True
             try:
@@ -120,12 +144,22 @@ class Acting:
         return False
 
     async def _rest(self) -> None:
-        last = len(self.done) == len(self.action.steps) or self._cut_short
         while True:
             await self._replies()
-            await self.driver.settle(self._frame, timers=last)
+            await self.driver.settle(self._frame, timers=self.in_last_step)
+            if await self.driver.writes_arrived() or await self._waited_for_opener():
+                continue
             if all(paused.answered.is_set() for paused in self.window.sent):
                 return
+
+    async def _waited_for_opener(self) -> bool:
+        tab, sent = self._tab, len(self.window.sent)
+        if not (self.window.committing and tab.page.is_closed()) or tab is self.driver.tabs.current:
+            return False
+        self._tab, until = self.driver.tabs.current, time.monotonic() + OPENER_SECONDS
+        while len(self.window.sent) == sent and time.monotonic() < until:
+            await asyncio.sleep(POLL_SECONDS)
+        return True
 
     async def _replies(self) -> None:
         try:
@@ -142,24 +176,38 @@ class Acting:
         if not held and dialog is None:
             return None
         distinct = {paused.request.key: paused for paused in held}.values()
-        ranked = sorted(
-            distinct, key=lambda p: (p.request.kind == "Ping", not same_site(p.request.url, self.before.url))
-        )
+        clearable = dialog is None and not self.window.committing
+        typed = self.typed([*self.window.sent, *held]) if held else {}
         return Hold(
-            requests=[self.shown(paused) for paused in ranked],
+            requests=[self.shown(paused) for paused in sorted(distinct, key=self._rank)],
             dialog=shorten(self.driver.secrets.scrub(dialogs.describe(dialog)), 500) if dialog else "",
-            may_be_read=dialog is None and all(by_rule(paused.request, options.read) is None for paused in held),
+            may_be_read=clearable and all(by_rule(paused.request, options.read) is None for paused in held),
+            mismatches={name: how for name, how in typed.items() if how},
         )
 
+    def _rank(self, paused: Paused) -> tuple[bool, ...]:
+        request, page = paused.request, self.before.url
+        incidental = request.kind == "Ping" or is_telemetry(request.url, page)
+        return request.method == "GET", incidental, not same_site(request.url, page)
+
+    def typed(self, requests: Sequence[Paused]) -> dict[str, str]:
+        """Returns by field how the requests differ from what was typed, or "" where they do not."""
+        secrets = self.driver.secrets
+        sent = [uncut(paused.request, secrets) for paused in requests] if self._typed else []
+        fields = [(name, secrets.scrub(value)) for each in sent for name, value in each.query + each.fields]
+        fields = [(name, value) for name, value in fields if value not in self._passwords]
+        page = " ".join(f"{line.text} {line.value or ''}" for line in self.before.lines)
+        return compare(self._typed, fields, page) if sent else {}
+
     def shown(self, paused: Paused) -> Shown:
-        shown = Shown.of(paused.request, self.driver.secrets, self._passwords)
+        shown = Shown.of(paused.request, self.driver.secrets, self._passwords, paused.error)
         return shown.model_copy(update={"status": paused.status})
 
     @property
     def sent(self) -> list[Shown]:
         """What a commit let out. Its first GET stands for the write only if nothing else was sent."""
         writes = [paused for paused in self.window.sent if paused.request.method != "GET"]
-        return [self.shown(paused) for paused in writes or self.window.sent]
+        return [self.shown(paused) for paused in writes or ([] if self.window.held else self.window.sent)]
 
     async def end(self) -> list[str]:
         """Closes the gate's window, and says what did not go as the action meant."""

@@ -17,6 +17,7 @@ from ...core.requests import Request
 from ...core.secrets import Secrets
 from ...core.text import one_line, shorten
 from . import scripts
+from .connections import Connections
 from .dialogs import Dialogs
 from .documents import Documents
 from .gate import Gate, Recorded
@@ -53,11 +54,12 @@ class Driver:
         self._notices: list[str] = []
         self._events = Tasks()
         self._discarding = False
-        self.gate = Gate(options, self.notify, record)
+        self.connections = Connections(cdp)
+        self.gate = Gate(options, self.notify, record, self.connections.close_idle)
         self.dialogs = Dialogs(self.gate, self.notify)
         self.documents = Documents(downloads, self.notify, secrets.scrub)
         self.loads = Loads(lambda: self.gate.window is not None and self.gate.window.committing)
-        self.traffic = Traffic(self.notify, self.gate.underway.made, self.gate.on_cancelled, self.loads.on_load)
+        self.traffic = Traffic(self.notify, self.gate.underway, self.gate.on_cancelled, self.loads.on_load)
         self.tabs = Tabs(launched, cdp, self._listeners(), self.notify)
         self._observer = Observer(secrets.scrub)
         self._network = Network(cdp, self.tabs.ownership, self.documents, self.loads, self.gate.decide, self._events)
@@ -121,6 +123,11 @@ class Driver:
             raise StepError(first_line(error).partition(" at http")[0]) from None
         finally:
             self._discarding = False
+
+    async def writes_arrived(self) -> bool:
+        """Waits for writes that are on their way to the gate, as a large upload is. Returns whether there were any."""
+        await self._cdp.send("Browser.getVersion")  # Its reply queues behind all that the browser has to report.
+        return await self.gate.underway.wait(self.options.load_timeout)
 
     async def stop_loading(self) -> None:
         if self.traffic.loading_page:

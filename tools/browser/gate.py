@@ -11,10 +11,13 @@ from typing import Literal
 
 from playwright.async_api import Error as PlaywrightError
 
+from ...core.gate_memory import GateMemory
 from ...core.hosts import is_allowed
 from ...core.options import Options
-from ...core.requests import SAFE_METHODS, Request, Verdict, by_rule
+from ...core.requests import SAFE_METHODS, SOCKET, Request, Verdict, by_rule
+from ...core.text import digest
 from .network import Paused
+from .severed import Severed
 from .tasks import Tasks
 from .underway import Underway
 from .window import Window
@@ -22,6 +25,7 @@ from .window import Window
 PAGE_LOADS = ("Document", "Prefetch")
 UNNOTICED = ("Ping", "CSPViolationReport", "Prefetch")
 UNCAUSED = "no committed action caused it"
+SPENT = "loading it again would repeat a committed action; if the task needs that, set irreversible and repeat"
 # Between two actions. A page that never repeats itself would otherwise keep the model busy for ever.
 MOST_QUESTIONS = 16
 Recorded = Literal["blocked", "dropped", "read"]
@@ -30,17 +34,21 @@ Judge = Callable[[Request], Awaitable[bool]]
 
 class Gate:
     def __init__(
-        self, options: Options, notify: Callable[[str], None], record: Callable[[Recorded, Request, str], None]
+        self,
+        options: Options,
+        notify: Callable[[str], None],
+        record: Callable[[Recorded, Request, str], None],
+        before_sending: Callable[[], Awaitable[None]],
     ) -> None:
-        self._options, self._notify, self._record = options, notify, record
+        self._options, self._notify, self._record, self._before_sending = options, notify, record, before_sending
         self.window: Window | None = None
         self.judge: Judge | None = None  # asks the model whether a request only reads
         self.spent_urls: set[str] = set()  # loads that were committed as writes
         self.judging = Tasks()
         self.underway = Underway()
-        self._cleared: set[tuple[str, str]] = set()  # control and shape of requests that the model found to read
-        self._replayable: set[str] = set()  # keys of the reads that actions sent, which going back sends again
-        self._committed: set[str] = set()  # gists of writes, which no later verdict turns into reads
+        self.memory = GateMemory()
+        self.severed = Severed()
+        self._closed = False
         self._verdicts: dict[str, asyncio.Future[bool]] = {}
         self._questions = 0
         self._undecided: list[Paused] = []
@@ -52,14 +60,20 @@ class Gate:
         if why := self._forbidden(request):
             return await self._block(paused, why)
         verdict = by_rule(request, self._options.read)
-        if verdict == "read" and not (window and window.is_flagged_load(request) and window.caused(paused)):
+        waits = window is not None and window.committing and request.kind == "Document" and window.stops(paused)
+        if verdict == "read" and not (window and (waits or window.is_flagged_load(request)) and window.caused(paused)):
             return await self._pass_read(paused, window)
         if window is None or not window.caused(paused):
             return await self._decide_unasked(paused, verdict)
-        if window.committing:
+        if window.committing and not window.stops(paused):
             return await self._send(paused, window)
-        if verdict is None and (window.is_search(request) or (window.control, request.shape) in self._cleared):
-            return await self._pass(paused, window)
+        if verdict is None and not window.committing:
+            if window.is_search(request):
+                self.memory.searches.add(request.gist)
+                return await self._pass(paused, window)
+            if digest(window.control, request.shape) in self.memory.cleared:
+                self.memory.reads.add(request.gist)
+                return await self._pass(paused, window)
         window.held.append(paused)
         window.caught.set()
 
@@ -74,15 +88,17 @@ class Gate:
 
     async def _pass_read(self, paused: Paused, window: Window | None) -> None:
         if paused.request.url in self.spent_urls and not (window and window.committing):
-            return await self._block(paused, "loading it again would repeat a committed action")
+            return await self._block(paused, SPENT)
         await self._release(paused, window, watch=False)
 
     async def _decide_unasked(self, paused: Paused, verdict: Verdict | None) -> None:
-        request = paused.request
-        if verdict == "write" or request.gist in self._committed:
+        request, memory = paused.request, self.memory
+        if verdict == "write" or request.gist in memory.committed or self._closed:
             return await self._block(paused, UNCAUSED)
-        if request.key in self._replayable:
+        if request.gist in memory.searches | memory.reads or memory.verdicts.get(request.shape):
             return await self._pass(paused, None)
+        if request.shape in memory.verdicts:
+            return await self._block(paused, UNCAUSED)
         if self.judge is None or (request.shape not in self._verdicts and self._questions >= MOST_QUESTIONS):
             return await self._block(paused, UNCAUSED)
         if request.shape not in self._verdicts:
@@ -97,21 +113,28 @@ class Gate:
         finally:
             if reads is None:  # An outage is no verdict.
                 self._verdicts.pop(paused.request.shape, None)
+            else:
+                self.memory.verdicts[paused.request.shape] = reads
             await (self._pass(paused, None) if reads else self._block(paused, UNCAUSED))
 
     async def _pass(self, paused: Paused, window: Window | None) -> None:
-        if window is not None:
-            self._replayable.add(paused.request.key)
         self._record("read", paused.request, "")
         await self._release(paused, window, watch=False)
 
     async def _send(self, paused: Paused, window: Window) -> None:
         if window.repeats(paused):
             return await self._block(paused, "it repeats a request that was just sent")
+        if window.may_repeat(paused):
+            self.severed.add(paused.request, "it may be the page's retry of a request that was sent, or another write")
+            return await self._block(paused, "it may repeat a request that was just sent")
         window.sent.append(paused)
+        if paused.request.method != SOCKET:
+            await self._before_sending()
         await self._release(paused, window, watch=True)
 
     async def _release(self, paused: Paused, window: Window | None, watch: bool) -> None:
+        if paused.request.kind == "Document":
+            self.severed.on_load(paused.frame)
         if window is not None and paused.request.kind == "Document":
             for parting in window.leave(paused):
                 await self._block(parting, "the page sent it while leaving; to send it, mark the action irreversible")
@@ -121,6 +144,8 @@ class Gate:
         # First, since whoever waits for the request hears of the abort before we do.
         if paused.request.kind not in UNNOTICED:
             self._notify(f"Blocked {paused.request.method} {paused.request.endpoint}: {why}")
+        if why == UNCAUSED and paused.request.kind not in UNNOTICED:
+            self.severed.on_blocked(paused, paused.request.gist in self.memory.committed)
         await self._abort(paused)
         self._record("blocked", paused.request, why)
 
@@ -139,7 +164,8 @@ class Gate:
         gists = {each.request.gist for each in reads}
         superseded = [each for each in window.held if each.request.gist in gists and each not in window.live]
         window.held = [each for each in window.held if each not in (*reads, *superseded)]
-        self._cleared |= {(window.control, each.request.shape) for each in reads}
+        self.memory.cleared |= {digest(window.control, each.request.shape) for each in reads}
+        self.memory.reads |= gists
         for paused in superseded:
             await self._abort(paused)
         for paused in _loads_last(live):
@@ -151,9 +177,10 @@ class Gate:
         assert window is not None
         held, live, dialog = window.held, window.live, window.dialog
         window.committing, window.held, window.dialog = True, [], None
+        self.severed.on_commit()
         # A page that asks "are you sure" has flagged the action itself.
         window.flagged |= dialog is not None and dialog.type == "confirm"
-        self._committed |= {paused.request.gist for paused in live}
+        self.memory.committed |= {paused.request.gist for paused in live if paused.request.method != "GET"}
         for paused in _loads_last(live):
             await self._send(paused, window)
         for paused in held:
@@ -167,7 +194,7 @@ class Gate:
         window, self.window, self._questions = self.window, None, 0
         if window is None:
             return
-        self._remember(window.sent)
+        self._remember(window)
         await asyncio.gather(*(paused.abort() for paused in window.held))
         if window.dialog is not None:
             with suppress(PlaywrightError):  # Its page has closed.
@@ -175,19 +202,18 @@ class Gate:
         for paused in window.held:
             self._record("dropped", paused.request, why)
 
-    def _remember(self, sent: list[Paused]) -> None:
+    def _remember(self, window: Window) -> None:
         """Keeps what a commit sent from being sent again without one."""
-        writes = [paused for paused in sent if paused.request.method != "GET"]
+        writes = [paused for paused in window.sent if paused.request.method != "GET"]
         # The later ones may be the page refreshing itself, unless they failed, which is when a page tries again.
         doubtful = [paused for paused in writes if paused.status is None or paused.status >= 500]
-        self._committed |= {paused.request.gist for paused in (*writes[:1], *doubtful)}
-        if not writes:
-            self.spent_urls |= {paused.request.url for paused in sent}
+        self.memory.committed |= {paused.request.gist for paused in (*writes[:1], *doubtful)}
+        if not writes and not window.held:
+            self.spent_urls |= {paused.request.url for paused in window.sent}
 
     async def close(self) -> None:
         """Aborts all that waits, since a browser that is let go of sends what is still paused."""
-        self.judge = None
-        self._replayable.clear()
+        self.judge, self._closed = None, True
         self.judging.cancel()
         for verdict in self._verdicts.values():
             verdict.cancel()

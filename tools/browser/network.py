@@ -7,16 +7,19 @@ and shared workers.
 import asyncio
 import base64
 import math
+import re
 import time
 from collections.abc import Awaitable, Callable, Coroutine
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
+from urllib.parse import urljoin
 
 from playwright.async_api import CDPSession, WebSocketRoute
 from playwright.async_api import Error as PlaywrightError
 
-from ...core.requests import OPERATION_HEADERS, SOCKET, Request
+from ...core.replies import error_in_reply
+from ...core.requests import OPERATION_HEADERS, SAFE_METHODS, SOCKET, Request
 from .documents import Documents, readable_headers
 from .loads import Loads
 from .ownership import Ownership
@@ -28,6 +31,8 @@ SOCKET_REPLY_SECONDS = 0.5
 NO_SOCKETS = {"name": "Content-Security-Policy", "value": "connect-src http: https: blob: data:"}
 # The pages that such rules name are fetched, and later shown, without being paused.
 SPECULATION_RULES = "application/speculationrules+json"
+LONGEST_REPLY = 1_000_000
+_JSON = re.compile(r"application/(?:[\w.-]+\+)?json\b|text/json\b")
 
 
 @dataclass(eq=False)
@@ -43,7 +48,11 @@ class Paused:
     at: float = field(default_factory=time.monotonic)
     decided: bool = False
     gone: bool = False  # the page gave up on it
+    shown: bool = False  # it was put to a decision
     status: int | None = None
+    error: str = ""  # the server's message, if its reply reports a failure
+    location: str = ""  # where the reply redirects to
+    is_html: bool = False  # the reply is a page, or a part of one
     answered: asyncio.Event = field(default_factory=asyncio.Event)
 
     async def release(self, watch: bool) -> None:
@@ -95,7 +104,10 @@ class Network:
         def from_server(message: str | bytes) -> None:
             socket.send(message)
             while unanswered:
-                unanswered.pop().answered.set()
+                paused = unanswered.pop()
+                if isinstance(message, str) and not paused.answered.is_set():
+                    paused.error = error_in_reply(paused.request, None, "", message)
+                paused.answered.set()
 
         def from_page(message: str | bytes) -> None:
             if self.stopped:
@@ -154,6 +166,8 @@ class Network:
     async def _on_reply(self, event: dict[str, Any]) -> None:
         request_id, status = event["requestId"], event.get("responseStatusCode")
         if (paused := self._awaiting_reply.pop(request_id, None)) is not None:
+            if paused.request.method not in SAFE_METHODS and status:
+                await self._read_reply(paused, event)
             paused.status = status
             paused.answered.set()
             if paused.redirected:
@@ -167,14 +181,30 @@ class Network:
         elif paused is None or not await self._show_as_text(paused, event):
             await self._send("Fetch.continueRequest", request_id)
 
+    async def _read_reply(self, paused: Paused, event: dict[str, Any]) -> None:
+        """Notes what the reply to a write says. Reading holds it up, so one that may stream is left alone."""
+        status, headers, body = event["responseStatusCode"], _headers(event), ""
+        kind, length = headers.get("content-type", "").lower(), headers.get("content-length", "")
+        short = int(length) <= LONGEST_REPLY if length.isdecimal() else bool(_JSON.match(kind))
+        if 300 <= status < 400:
+            with suppress(ValueError):  # The browser will not follow it either.
+                paused.location = urljoin(paused.request.url, headers.get("location", ""))
+        if short and not paused.location and (_JSON.match(kind) or kind.startswith(("text/plain", "text/html"))):
+            with suppress(PlaywrightError):
+                body = (await self._body(event["requestId"])).decode(errors="replace")
+        paused.is_html = "html" in kind and not body.lstrip().startswith(("{", "["))
+        paused.error = error_in_reply(paused.request, status, paused.location, body)
+
+    async def _body(self, request_id: str) -> bytes:
+        reply = await self._cdp.send("Fetch.getResponseBody", {"requestId": request_id})
+        return base64.b64decode(reply["body"]) if reply["base64Encoded"] else reply["body"].encode()
+
     async def _show_as_text(self, paused: Paused, event: dict[str, Any]) -> bool:
         """Answers a page load that brought a PDF with the PDF's text."""
         request_id, headers = event["requestId"], _headers(event)
         if paused.status == 200 and paused.request.kind == "Document" and self._documents.is_pdf(headers):
             with suppress(PlaywrightError):
-                reply = await self._cdp.send("Fetch.getResponseBody", {"requestId": request_id})
-                content = base64.b64decode(reply["body"]) if reply["base64Encoded"] else reply["body"].encode()
-                text = await self._documents.read_pdf(paused.request.url, content)
+                text = await self._documents.read_pdf(paused.request.url, await self._body(request_id))
                 body = base64.b64encode(text.encode(errors="replace")).decode()
                 kept = readable_headers(event["responseHeaders"])
                 await self._send("Fetch.fulfillRequest", request_id, responseCode=200, responseHeaders=kept, body=body)

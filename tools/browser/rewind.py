@@ -2,6 +2,8 @@
 
 import asyncio
 import json
+import time
+from collections.abc import Callable
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, nullcontext, suppress
 from dataclasses import dataclass
 from typing import Literal
@@ -17,7 +19,9 @@ from .loads import Load, earlier_cookies
 from .tabs import Tab
 
 Way = Literal["unchanged", "fields", "history", "replay", "cookies"]
+Fits = Callable[[Observation], bool]
 MOST_MEMOS = 200
+POLL_SECONDS = 0.25
 FRAME_SECONDS = 5
 _FILL_SESSION_STORAGE = (
     "(([origin, items]) => location.origin === origin && items.forEach((item) => sessionStorage.setItem(...item)))"
@@ -40,6 +44,7 @@ class Rewinder:
     def __init__(self, driver: Driver) -> None:
         self._driver = driver
         self._memos: dict[str, Memo] = {}
+        self._fits: Fits | None = None  # of the return that is under way
 
     async def remember(self, place: Place) -> None:
         driver, tab = self._driver, self._driver.tabs.current
@@ -53,12 +58,12 @@ class Rewinder:
         if len(self._memos) > MOST_MEMOS:
             del self._memos[next(iter(self._memos))]
 
-    async def go_to(self, place: Place) -> Way | None:
+    async def go_to(self, place: Place, fits: Fits | None = None, anew: bool = False) -> Way | None:
         """A way that fails is undone, so that the tabs at hand are given up only for a match."""
-        tabs, memo = self._driver.tabs, self._memos.get(place.id)
+        tabs, memo, self._fits = self._driver.tabs, self._memos.get(place.id), fits
         current, since = tabs.current, [tab for tab in tabs.open if memo and tab not in memo.tabs]
         way, undo = None, AsyncExitStack()
-        if memo is not None and memo.tab in tabs.open:
+        if memo is not None and memo.tab in tabs.open and not anew:
             tabs.current = memo.tab
             with suppress(PlaywrightError, TimeoutError):
                 way = await self._in_place(place, memo, undo)
@@ -133,7 +138,8 @@ class Rewinder:
 
     def _shows(self, page: Observation, place: Place) -> bool:
         memo = self._memos.get(place.id)
-        return page.fingerprint == place.fingerprint and (memo is None or memo.page.details.agree(page.details))
+        same = page.fingerprint == place.fingerprint and (memo is None or memo.page.details.agree(page.details))
+        return same or (self._fits is not None and self._fits(page))
 
     async def _arrived(self, place: Place) -> bool:
         driver = self._driver
@@ -145,6 +151,11 @@ class Rewinder:
             page = await driver.look()
         if (memo := self._memos.get(place.id)) and memo.page.skipped != page.skipped:
             driver.tabs.current.skip(page, memo.page.skipped)
+            page = await driver.look()
+        # An approved write is worth waiting for a page that is still filling in.
+        until = time.monotonic() + driver.options.settle_timeout * (self._fits is not None)
+        while not self._shows(page, place) and time.monotonic() < until:
+            await asyncio.sleep(POLL_SECONDS)
             page = await driver.look()
         return self._shows(page, place)
 

@@ -10,7 +10,7 @@ from playwright.async_api import ElementHandle, Frame
 _PARTS = (
     *("hooks", "visibility", "activity", "senders", "roles", "shapes", "controls", "tables", "walk"),
     *("editors", "editing", "readback"),
-    *("observe", "restore", "act", "find", "api"),
+    *("observe", "restore", "act", "find", "forms", "api"),
 )
 API = 'window[Symbol.for("webuncertainty")]'
 _SOURCE = "\n".join((Path(__file__).parent / "js" / f"{part}.js").read_text(encoding="utf-8") for part in _PARTS)

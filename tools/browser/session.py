@@ -1,7 +1,7 @@
 """The browser as the graph's nodes use it: look, act, commit, go back."""
 
 import asyncio
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable, Collection
 from contextlib import asynccontextmanager, nullcontext, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -9,7 +9,7 @@ from pathlib import Path
 from playwright.async_api import Error as PlaywrightError
 from playwright.async_api import Page
 
-from ...core.actions import Action
+from ...core.actions import Action, Step
 from ...core.errors import BrowserOutage, StartPageError, StepError
 from ...core.options import Options
 from ...core.page import Observation
@@ -18,12 +18,12 @@ from ...core.requests import Request
 from ...core.secrets import Secrets
 from ...core.view import mark_changes
 from ...core.writes import Hold, Shown
-from . import har, screenshot
+from . import forms, har, screenshot
 from .acting import Acting
 from .driver import Driver, OwnOp
 from .gate import Recorded
 from .launch import Launched, first_line, launch
-from .rewind import Rewinder
+from .rewind import Fits, Rewinder
 from .storage import SessionFile, load_session
 
 
@@ -36,6 +36,9 @@ class Effect:
     failed: bool
     changed: bool
     sent: list[Shown] = field(default_factory=list)
+    typed: dict[str, str] = field(default_factory=dict)  # by field, how `sent` differs from what was typed, or ""
+    rejection: str = ""  # what the page that came back says against a write
+    unfinished: bool = False  # a commit sent nothing, and at most opened a dialog
 
 
 class Browser:
@@ -47,10 +50,21 @@ class Browser:
         self._picture: bytes | None = None
         self.place: Place | None = None  # None in the middle of an action, and before the first page
         self._fresh = True
+        self.rejections: list[str] = []  # the messages of the run's failed writes
 
     @property
     def page(self) -> Observation:
         return self.driver.sight.page
+
+    @property
+    def acted_on(self) -> Observation:
+        """The page as it was before the action that is under way, if there is one."""
+        return self._acting.before if self._acting else self.page
+
+    @property
+    def steps_on_page(self) -> list[Step]:
+        """The steps since the page was loaded, or since the last commit."""
+        return self._route[-1].steps if self._route else []
 
     @property
     def own_ops(self) -> dict[str, OwnOp]:
@@ -93,13 +107,16 @@ class Browser:
             self._picture = await screenshot.capture(self.driver.page)
         return self._picture and await screenshot.annotate(self._picture, self.driver.sight, marks)
 
-    async def go_to(self, place: Place, fallback_url: str) -> str | None:
-        """How the place was reached. If it was not, `self.place` is the page at hand."""
+    async def go_to(self, place: Place, fallback_url: str, fits: Fits | None = None, anew: bool = False) -> str | None:
+        """Returns how the place was reached. If it was not, `self.place` is the page at hand.
+
+        `fits` accepts a page that differs from the place's own. `anew` insists on a new load.
+        """
         if self.place is not None and self.place.id == place.id:
             return "stayed"
         await self.drop("the search moved on")
         earlier = self.driver.take_notices()
-        way = await self._rewinder.go_to(place)
+        way = await self._rewinder.go_to(place, fits, anew)
         if way is None and self._fresh:
             # A new browser has nothing to lose, and something near the place serves better than an empty tab.
             routes = (place.route[-1:], [Leg(url=leg.url) for leg in place.route[-1:]])
@@ -112,7 +129,8 @@ class Browser:
         self.driver.take_notices()
         for notice in earlier:
             self.driver.notify(notice, len(notice))
-        await self._arrive(place if way else Place.of(self.page))
+        reached = place.model_copy(update={"fingerprint": self.page.fingerprint}) if fits else place
+        await self._arrive(reached if way else Place.of(self.page))
         return way
 
     async def attempt(self, action: Action) -> Effect | Hold:
@@ -122,7 +140,7 @@ class Browser:
 
     async def begin(self, action: Action) -> None:
         previous = self._route[-2].url if len(self._route) > 1 else None
-        self._acting, self.place = Acting(self.driver, action, previous), None
+        self._acting, self.place = Acting(self.driver, action, previous, self.steps_on_page), None
         await self._acting.begin()
 
     def holding(self) -> Hold | None:
@@ -133,11 +151,19 @@ class Browser:
         await self.driver.gate.pass_held({request.key for request in hold.requests})
         return await self._go_on()
 
-    async def commit(self) -> Effect | Hold:
-        """Opens the gate for the action that has begun. A Hold here is a dialog that nobody has decided on."""
-        assert self._acting is not None
-        if self._acting.window.held and not self._acting.action.irreversible:
-            self._acting.stop_after_this_step()
+    async def commit(self, check: bool = False, barred: Collection[str] = ()) -> Effect | Hold:
+        """Opens the gate for the action that has begun. A Hold here is something that nobody has decided on.
+
+        That is a dialog, a request whose key is `barred`, or with `check` the first requests of the last step.
+        """
+        acting = self._acting
+        assert acting is not None
+        window = acting.window
+        if window.held and not acting.action.irreversible:
+            acting.stop_after_this_step()
+        seen = any(paused.request.method != "GET" for paused in (*window.held, *window.sent))
+        window.checking, window.barred = check and not (seen and acting.in_last_step), barred
+        self.driver.connections.prepare(self.driver.tabs.current.target)
         with suppress(PlaywrightError):
             await self.driver.gate.commit()
         return await self._go_on()
@@ -145,6 +171,10 @@ class Browser:
     @property
     def sent(self) -> list[Shown]:
         return self._acting.sent if self._acting else []
+
+    @property
+    def typed(self) -> dict[str, str]:
+        return self._acting.typed(self._acting.window.sent) if self._acting else {}
 
     async def drop(self, why: str) -> None:
         """Abandons the action in hand. The page may be left with an error toast or a disabled button."""
@@ -163,11 +193,13 @@ class Browser:
         if hold := await acting.go_on():
             return hold
         said = await acting.end()
-        page = await self._look_after(acting)
+        page, typed = await self._look_after(acting), self.typed
         self._acting = None
         downloaded = self.driver.documents.count > acting.downloads_before
         changed = not page.looks_like(acting.before)
-        if acting.window.committing:
+        committed = acting.window.committing
+        unfinished = committed and not acting.window.sent and not downloaded and forms.only_asks(acting.before, page)
+        if committed and not unfinished:
             route = start_route(page)
         else:
             # A replay would download the file again.
@@ -175,7 +207,13 @@ class Browser:
         notices = self.driver.take_notices()
         said += [*notices, *mark_changes(acting.before, page)]
         place = await self._arrive(Place.of(page, route))
-        return Effect(place, said, bool(acting.error), changed or downloaded or bool(notices), acting.sent)
+        effect = Effect(place, said, bool(acting.error), changed or downloaded or bool(notices), acting.sent, typed)
+        effect.unfinished = unfinished
+        if effect.sent:
+            effect.rejection = await forms.rejection(
+                self.driver, acting.before, acting.done, acting.window.sent, self.rejections
+            )
+        return effect
 
     async def _look_after(self, acting: Acting) -> Observation:
         driver = self.driver

@@ -8,6 +8,7 @@ from playwright.async_api import Request, Response
 
 from ...core.hosts import same_site
 from .tabs import Listeners
+from .underway import Underway
 
 AWAITED_KINDS = {"document", "xhr", "fetch", "script", "stylesheet"}
 # The browser never reports the end of a reply that the page does not read, or that streams.
@@ -21,11 +22,11 @@ class Traffic:
     def __init__(
         self,
         notify: Callable[[str], None],
-        on_made: OnRequest,
+        underway: Underway,
         on_cancelled: OnRequest,
         on_load: Callable[[Response], None],
     ) -> None:
-        self._notify, self._on_made, self._on_cancelled = notify, on_made, on_cancelled
+        self._notify, self._underway, self._on_cancelled = notify, underway, on_cancelled
         self._on_load = on_load
         self._open: dict[Request, float] = {}  # until when each is worth waiting for
         self._endless: set[str] = set()
@@ -68,7 +69,7 @@ class Traffic:
             self._open = {request: until for request, until in self._open.items() if request.url != target["url"]}
 
     def _on_request(self, request: Request) -> None:
-        self._on_made(request.method, request.url)
+        self._underway.made(request.method, request.url)
         if request.is_navigation_request():
             self._navigated_at = time.monotonic()
         if request.resource_type in AWAITED_KINDS and _endpoint(request) not in self._endless:
@@ -76,12 +77,14 @@ class Traffic:
 
     def _on_response(self, response: Response) -> None:
         request = response.request
+        self._underway.ended(request.method, request.url)
         if _is_top_load(request):
             self._on_load(response)
         if request not in self._open:
             return
         if _is_top_load(request) and not 300 <= response.status < 400:
             self._open.clear()  # The old document's requests end without a word.
+            self._underway.forget()
         self._open[request] = time.monotonic() + BODY_SECONDS
         fetched = request.resource_type in ("xhr", "fetch")
         if response.status >= 400 and fetched and same_site(request.url, request.frame.url):
@@ -89,6 +92,7 @@ class Traffic:
 
     def _on_failed(self, request: Request) -> None:
         self._open.pop(request, None)
+        self._underway.ended(request.method, request.url)
         self._on_cancelled(request.method, request.url)
         if _is_top_load(request) and request.failure != "net::ERR_ABORTED":
             self.failed_load = request.url, request.failure or "unknown error"

@@ -6,8 +6,6 @@ from collections import Counter
 
 from ...core.requests import SAFE_METHODS
 
-# Some never come, such as those that a service worker answers by itself.
-LONGEST_WAY_SECONDS = 2
 POLL_SECONDS = 0.01
 
 
@@ -16,21 +14,28 @@ class Underway:
 
     def __init__(self) -> None:
         self._ahead: Counter[tuple[str, str]] = Counter()
-        self._due: dict[tuple[str, str], float] = {}
 
     def made(self, method: str, url: str) -> None:
         if method not in SAFE_METHODS:
-            self._ahead[method, url] += 1
-            self._due[method, url] = time.monotonic() + LONGEST_WAY_SECONDS
+            self._ahead[method.upper(), url] += 1
 
     def arrived(self, method: str, url: str) -> None:
         if method not in SAFE_METHODS:
             self._ahead[method, url] -= 1
 
-    async def wait(self) -> None:
-        """Lets them arrive, so that they are not credited to an action that begins now."""
-        for request, due in list(self._due.items()):
-            while self._ahead[request] > 0 and time.monotonic() < due:
-                await asyncio.sleep(POLL_SECONDS)
+    def ended(self, method: str, url: str) -> None:
+        """Some never come, such as those that a service worker answers by itself."""
+        if self._ahead[method.upper(), url] > 0:
+            self._ahead[method.upper(), url] -= 1
+
+    async def wait(self, seconds: float) -> bool:
+        """Lets them arrive, so that each is credited to the action that made it. Returns whether there were any."""
+        until, waited = time.monotonic() + seconds, False
+        while +self._ahead and time.monotonic() < until:
+            waited = True
+            await asyncio.sleep(POLL_SECONDS)
+        self._ahead = Counter({request: count for request, count in self._ahead.items() if count < 0})
+        return waited
+
+    def forget(self) -> None:
         self._ahead.clear()
-        self._due.clear()

@@ -4,6 +4,7 @@ import asyncio
 import math
 import time
 from collections import Counter
+from collections.abc import Collection
 from dataclasses import dataclass, field
 
 from playwright.async_api import Dialog
@@ -25,6 +26,8 @@ class Window:
     page_url: str
     committing: bool = False
     flagged: bool = False
+    checking: bool = False  # the commit was decided without seeing a request, so the first are held after all
+    barred: Collection[str] = ()  # keys of the requests that may not follow this commit
     link: str = ""  # where the action's last element leads, if it is a link
     search_form: tuple[str, str] | None = None  # its endpoint and field, if the action submits one
     held: list[Paused] = field(default_factory=list)
@@ -35,7 +38,7 @@ class Window:
     _opened: float = field(default_factory=time.monotonic)
     _first_load: float = math.inf
     _loaded: set[str] = field(default_factory=set)  # frames that have left the document which was acted on
-    _left: bool = False  # the whole page has, with its frames, workers and sockets
+    _left: bool = False  # a whole tab has, with its frames, workers and sockets
 
     @property
     def live(self) -> list[Paused]:
@@ -44,7 +47,7 @@ class Window:
         return [
             paused
             for at, paused in enumerate(waiting)
-            if not any(_retries(later, paused) for later in waiting[at + 1 :])
+            if not any(_is_retry(later, paused) for later in waiting[at + 1 :])
         ]
 
     @property
@@ -66,7 +69,9 @@ class Window:
     def _is_gone(self, paused: Paused) -> bool:
         """Whether the sender is a page on its way out, or the one that replaces it."""
         new_socket = paused.request.kind == "WebSocket" and paused.sender_since > self._first_load
-        return self._left or paused.frame in self._loaded or new_socket
+        # A popup's opener stays, and carries on where the popup has ended.
+        other_tab = paused.request.kind != "WebSocket" and paused.sender_since < self._opened
+        return (self._left and not other_tab) or paused.frame in self._loaded or new_socket
 
     def leave(self, load: Paused) -> list[Paused]:
         """Notes a page load. Returns what the old page asked for on its way out, which is no longer held."""
@@ -84,6 +89,13 @@ class Window:
         named = request.kind == "Document" and stable_url(request.url) == self.link.partition("#")[0]
         return named or (not self.sent and request.kind in ("Document", "XHR", "Fetch"))
 
+    def stops(self, paused: Paused) -> bool:
+        """Whether a request has to be held although the action is being committed."""
+        request = paused.request
+        if request.method == "GET":  # A load would end the page whose request is waiting.
+            return bool(self.held) and self.checking
+        return self.checking or (request.key in self.barred and paused.follows not in self.sent)
+
     def is_search(self, request: Request) -> bool:
         if self.search_form is None:
             return False
@@ -91,14 +103,20 @@ class Window:
         return request.endpoint == endpoint.partition("#")[0].partition("?")[0] and field_name in dict(request.fields)
 
     def repeats(self, paused: Paused) -> bool:
-        """A page that loses patience may ask again, while the server is still working on the first request."""
-        return any(_retries(paused, sent) for sent in self.sent if not sent.redirected)
+        """Whether it is known to be a page's next try at a request that was sent."""
+        return any(_is_retry(paused, sent) for sent in self.sent if not sent.redirected)
+
+    def may_repeat(self, paused: Paused) -> bool:
+        """Whether it may be such a try with a new id or clock, or just as well the next item of a list."""
+        return not paused.shown and any(_may_be_retry(paused, sent) for sent in self.sent if not sent.redirected)
 
 
-def _retries(later: Paused, earlier: Paused) -> bool:
-    if later.request.key == earlier.request.key:
-        return True
-    # A new id or clock may also mean the next item of a list, so it takes a reason to try again as well.
+def _is_retry(later: Paused, earlier: Paused) -> bool:
+    counted = later.request.try_count > earlier.request.try_count and later.request.gist == earlier.request.gist
+    return counted or later.request.key == earlier.request.key
+
+
+def _may_be_retry(later: Paused, earlier: Paused) -> bool:
     impatient = earlier.status is None and later.at - earlier.at > BATCH_SECONDS and earlier.request.kind != "WebSocket"
     failed = earlier.gone or (earlier.status or 0) >= 500
     return (impatient or failed) and later.request.gist == earlier.request.gist

@@ -5,9 +5,11 @@ import json
 
 import pytest
 from aiohttp import web
+from support.lending import ONE_BROWSER
 from support.scripted import click, do, done, dreamt, fill, option, predict, propose, score, step, subgoal, write
 from support.site import html, redirect
 
+pytestmark = ONE_BROWSER
 FORM = """<form method=post action=/save><label>Name <input name=who></label>
     <input type=hidden name=csrf_token value=t0ken><button>Save</button></form>"""
 
@@ -173,7 +175,7 @@ async def test_the_same_write_is_sent_again_only_when_asked_for_after_being_told
     def asked_again(call):
         assert "already sent" in call.user
         assert len(site.writes) == 1
-        return do(click("Add"))[1]
+        return do(click("Add"), repeat=True)[1]
 
     llm.add(write(click("Add")), subgoal("Once more"), do(click("Add")), ("Candidates", asked_again))
     llm.add(dreamt(), score(9, done=True), done())

@@ -1,0 +1,22 @@
+"""What the gate has learnt in a run. It is part of the checkpoint, so that a resumed run decides as the first would."""
+
+from pydantic import BaseModel
+
+
+class GateMemory(BaseModel):
+    """Digests only: no URL or value is among them."""
+
+    searches: set[str] = set()  # requests of search forms, which going back sends again
+    reads: set[str] = set()  # the same for requests of actions that the model found to read
+    cleared: set[str] = set()  # control and shape of those, so that the model is asked once
+    verdicts: dict[str, bool] = {}  # by shape, whether a request that no action caused only reads
+    committed: set[str] = set()  # writes, which no later verdict turns into reads
+
+    def recall(self, stored: "GateMemory", trust_model: bool) -> None:
+        """Adds what an earlier process knew. The model's verdicts count only under a policy that heeds them."""
+        self.searches |= stored.searches
+        self.committed |= stored.committed
+        if trust_model:
+            self.reads |= stored.reads
+            self.cleared |= stored.cleared
+            self.verdicts = stored.verdicts | self.verdicts

@@ -1,0 +1,79 @@
+"""Asks the page about a form: which typed fields it sends, and whether it came back rejected."""
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+from urllib.parse import urlsplit
+
+from playwright.async_api import Error as PlaywrightError
+from playwright.async_api import Frame
+
+from ...core import replies
+from ...core.actions import Step
+from ...core.page import Locator, Observation
+from ...core.text import one_line
+from ...core.typed import Typed, typed_in
+from . import scripts
+from .driver import Driver
+from .network import Paused
+
+FRAME_SECONDS = 2
+
+
+async def typed_for(driver: Driver, earlier: Sequence[Step], steps: Sequence[Step]) -> list[Typed]:
+    """Returns what was typed on this page, if the last of `steps` may send it. That step must not have been done."""
+    if steps[-1].op not in ("click", "press"):
+        return []
+    typed, just_typed = typed_in([*earlier, *steps[:-1]]), typed_in(steps[:-1])
+    frame, control = _element(driver, steps[-1].element) or (driver.page.main_frame, 0)
+    by_frame: dict[Frame | None, list[tuple[Typed, int]]] = defaultdict(list)
+    for each in typed:
+        owner, local_id = _element(driver, each.field) or (None, 0)
+        by_frame[owner].append((each, local_id))
+    sent: dict[str, bool | None] = {}
+    with suppress(PlaywrightError, TimeoutError):
+        if fields := by_frame[frame]:
+            found = await scripts.call(frame, "sentBy", control, [id for _, id in fields], timeout=FRAME_SECONDS)
+            sent = {str(each.field): is_sent for (each, _), is_sent in zip(fields, found, strict=True)}
+    # With no form to go by, one action is taken for one form.
+    return [
+        each._replace(in_form=each in just_typed if (known := sent.get(str(each.field))) is None else known)
+        for each in typed
+    ]
+
+
+def _element(driver: Driver, locator: Locator | None) -> tuple[Frame, int] | None:
+    lines = driver.sight.page.matches(locator) if locator else []
+    return driver.sight.elements.get(lines[0].id or 0) if len(lines) == 1 else None
+
+
+def only_asks(before: Observation, after: Observation) -> bool:
+    """Whether an action changed nothing, or only brought up more buttons, as a dialog does."""
+    if after.document != before.document:
+        return False
+    appeared = (line for line in after.elements.values() if line.id not in before.elements)
+    return after.looks_like(before) or any(line.role in ("button", "menuitem") for line in appeared)
+
+
+async def rejection(
+    driver: Driver, before: Observation, steps: Sequence[Step], sent: Sequence[Paused], earlier: Collection[str]
+) -> str:
+    """Returns what the page at hand says against the write that led to it, or ""."""
+    after, control = driver.sight.page, steps[-1].element if steps else None
+    writes = [paused for paused in sent if paused.request.method != "GET"]
+    if not writes:
+        return ""
+    moved = after.document != before.document
+    if moved and replies.sent_to_sign_in(before, after, control, writes[0].request.url):
+        return replies.SIGNED_OUT
+    # A reply in JSON has given its own verdict, and another page may show anybody's words.
+    back = any(urlsplit(paused.location).path == urlsplit(before.url).path for paused in writes if paused.location)
+    if not back and not any(paused.is_html and not paused.location for paused in writes):
+        return ""
+    marked: list[str] = []
+    for frame in driver.sight.frames:
+        with suppress(PlaywrightError, TimeoutError):
+            marked += await scripts.call(frame, "formErrors", timeout=FRAME_SECONDS)
+    marked = [driver.secrets.scrub(one_line(text)) for text in marked]
+    values = [value for paused in writes for _, value in paused.request.fields]
+    return replies.error_on_page(before, after, control, marked, values, earlier)

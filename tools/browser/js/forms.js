@@ -1,0 +1,33 @@
+// What a form holds, and what the page says is wrong with it.
+
+function formOf(node) {
+  while (node && !node.form && !is(node, "form, dialog, [role=dialog], [role=alertdialog]")) node = parentOf(node);
+  return node?.form ?? node;
+}
+
+// For each field, whether the control sends it: true, false, or null where neither is in a form or a dialog.
+function sentBy(controlId, fieldIds) {
+  const form = formOf(element(controlId) ?? document.activeElement);
+  return fieldIds.map((id) => {
+    const field = element(id);
+    if (!field) return false;
+    return form || formOf(field) ? Boolean(form) && (formOf(field) === form || contains(form, field)) : null;
+  });
+}
+
+const ERROR_CLASS = /(^|[\s_-])(errors?|errorlist|errornote|invalid-feedback|alert-danger)($|[\s_-])/i;
+const MOST_FORM_ERRORS = 10;
+
+// The short texts that are styled as errors, or that an invalid field names as its message.
+function formErrors() {
+  const styled = [...document.querySelectorAll("[class*=error i], .invalid-feedback, .alert-danger")];
+  const named = [...document.querySelectorAll("[aria-invalid=true][aria-errormessage]")];
+  return [
+    ...styled.filter((node) => ERROR_CLASS.test(node.getAttribute("class")) && !node.closest("label, pre, code, table")),
+    ...named.map((field) => document.getElementById(field.getAttribute("aria-errormessage"))),
+  ]
+    .filter((node) => node?.checkVisibility({ visibilityProperty: true }) && !node.querySelector("input, select, textarea"))
+    .map((node) => squeeze(node.innerText))
+    .filter((text) => text && text.length <= 300)
+    .slice(0, MOST_FORM_ERRORS);
+}
