@@ -2,7 +2,9 @@
 
 import asyncio
 import json
-from contextlib import AsyncExitStack, suppress
+import time
+from collections.abc import Callable
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, nullcontext, suppress
 from dataclasses import dataclass
 from typing import Literal
 
@@ -12,12 +14,14 @@ from ...core.errors import StepError
 from ...core.page import Observation
 from ...core.place import Leg, Place, only_links_changed
 from . import ops, scripts
-from .copies import Copy
 from .driver import Driver
+from .loads import Load, earlier_cookies
 from .tabs import Tab
 
-Way = Literal["unchanged", "fields", "history", "replay", "copy"]
+Way = Literal["unchanged", "fields", "history", "replay", "cookies"]
+Fits = Callable[[Observation], bool]
 MOST_MEMOS = 200
+POLL_SECONDS = 0.25
 FRAME_SECONDS = 5
 _FILL_SESSION_STORAGE = (
     "(([origin, items]) => location.origin === origin && items.forEach((item) => sessionStorage.setItem(...item)))"
@@ -33,13 +37,14 @@ class Memo:
     number: int
     history_entry: int
     page: Observation
-    copy: Copy | None
+    load: Load | None
 
 
 class Rewinder:
     def __init__(self, driver: Driver) -> None:
         self._driver = driver
         self._memos: dict[str, Memo] = {}
+        self._fits: Fits | None = None  # of the return that is under way
 
     async def remember(self, place: Place) -> None:
         driver, tab = self._driver, self._driver.tabs.current
@@ -48,17 +53,17 @@ class Rewinder:
             entry = history["entries"][history["currentIndex"]]["id"]
             page = driver.sight.page
             self._memos[place.id] = Memo(
-                tab, list(driver.tabs.open), driver.sight.memo, entry, page, driver.copies.of(tab.page)
+                tab, list(driver.tabs.open), driver.sight.memo, entry, page, driver.loads.of(tab.page)
             )
         if len(self._memos) > MOST_MEMOS:
             del self._memos[next(iter(self._memos))]
 
-    async def go_to(self, place: Place) -> Way | None:
+    async def go_to(self, place: Place, fits: Fits | None = None, anew: bool = False) -> Way | None:
         """A way that fails is undone, so that the tabs at hand are given up only for a match."""
-        tabs, memo = self._driver.tabs, self._memos.get(place.id)
+        tabs, memo, self._fits = self._driver.tabs, self._memos.get(place.id), fits
         current, since = tabs.current, [tab for tab in tabs.open if memo and tab not in memo.tabs]
         way, undo = None, AsyncExitStack()
-        if memo is not None and memo.tab in tabs.open:
+        if memo is not None and memo.tab in tabs.open and not anew:
             tabs.current = memo.tab
             with suppress(PlaywrightError, TimeoutError):
                 way = await self._in_place(place, memo, undo)
@@ -70,22 +75,27 @@ class Rewinder:
         closing = [tab for tab in since if way and tab is not tabs.current and not tabs.is_callers(tab)]
         for tab in closing:
             await tabs.close(tab)
-        if closing or way in (None, "replay", "copy"):
+        if closing or way in (None, "replay", "cookies"):
             await self._driver.look()
         return way
 
     async def _rebuild(self, place: Place, memo: Memo | None) -> Way | None:
-        driver, copy = self._driver, None
         for first in reversed(range(len(place.route))):
             if await self._try_in_second_tab(place, place.route[first:]):
                 return "replay"
-            # Any other change, such as a new price or a lost sign-in, is news that a copy would hide.
-            if memo and only_links_changed(memo.page, driver.sight.page):
-                copy = memo.copy
-        if copy is None:
-            return None
-        with driver.copies.serving(copy):
-            return "copy" if await self._try_in_second_tab(place, place.route[-1:]) else None
+            async with self._visits_undone(memo) as undone:
+                if undone and await self._try_in_second_tab(place, place.route[first:]):
+                    return "cookies"
+        return None
+
+    def _visits_undone(self, memo: Memo | None) -> AbstractAsyncContextManager[bool]:
+        """Earlier cookies, if our own visits explain how the page just seen differs. They might hide other news."""
+        driver, visited = self._driver, [each.page for each in self._memos.values()]
+        # An attached browser's cookies also serve its user's tabs.
+        if memo is None or memo.load is None or not memo.load.repeatable or driver.options.cdp_url:
+            return nullcontext(False)
+        explained = only_links_changed(memo.page, driver.sight.page, visited)
+        return earlier_cookies(driver.page.context, memo.load) if explained else nullcontext(False)
 
     async def _in_place(self, place: Place, memo: Memo, undo: AsyncExitStack) -> Way | None:
         """Tries history and the fields' values. If they do not lead there, `undo` takes them back."""
@@ -97,13 +107,19 @@ class Rewinder:
         there = self._shows(page, place) and page.scroll == place.scroll
         travels = not there and memo.history_entry in entries and memo.history_entry != entry
         if travels:
-            await self._travel(memo.history_entry)
+            with driver.loads.returning(memo.load):
+                await self._travel(memo.history_entry)
         # Also where the page looks right, since a password does not show.
         if not await self._put_back(memo.number) and there:
             return "unchanged"
         if await self._arrived(place):
             return "history" if travels else "fields"
         undo.push_async_callback(self._return, entry if travels else None, left)
+        async with self._visits_undone(memo if travels else None) as undone:
+            if undone:
+                await driver.page.reload(wait_until="commit", timeout=driver.options.load_timeout * 1000)
+                await driver.settle()
+                return "cookies" if await self._arrived(place) else None
         return None
 
     async def _return(self, entry: int | None, number: int) -> None:
@@ -122,7 +138,8 @@ class Rewinder:
 
     def _shows(self, page: Observation, place: Place) -> bool:
         memo = self._memos.get(place.id)
-        return page.fingerprint == place.fingerprint and (memo is None or memo.page.details.agree(page.details))
+        same = page.fingerprint == place.fingerprint and (memo is None or memo.page.details.agree(page.details))
+        return same or (self._fits is not None and self._fits(page))
 
     async def _arrived(self, place: Place) -> bool:
         driver = self._driver
@@ -134,6 +151,11 @@ class Rewinder:
             page = await driver.look()
         if (memo := self._memos.get(place.id)) and memo.page.skipped != page.skipped:
             driver.tabs.current.skip(page, memo.page.skipped)
+            page = await driver.look()
+        # An approved write is worth waiting for a page that is still filling in.
+        until = time.monotonic() + driver.options.settle_timeout * (self._fits is not None)
+        while not self._shows(page, place) and time.monotonic() < until:
+            await asyncio.sleep(POLL_SECONDS)
             page = await driver.look()
         return self._shows(page, place)
 
@@ -175,7 +197,8 @@ class Rewinder:
                 await cdp.send("Page.enable")
                 source = f"{_FILL_SESSION_STORAGE}({json.dumps(stored)})"
                 script = await cdp.send("Page.addScriptToEvaluateOnNewDocument", {"source": source})
-        await driver.load(driver.secrets.reveal(url, url, in_url=True))
-        await driver.settle()
+        with driver.loads.returning():
+            await driver.load(driver.secrets.reveal(url, url, in_url=True))
+            await driver.settle()
         if script is not None:
             await cdp.send("Page.removeScriptToEvaluateOnNewDocument", script)

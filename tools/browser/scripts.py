@@ -9,7 +9,8 @@ from playwright.async_api import ElementHandle, Frame
 
 _PARTS = (
     *("hooks", "visibility", "activity", "senders", "roles", "shapes", "controls", "tables", "walk"),
-    *("observe", "restore", "act", "find", "api"),
+    *("editors", "editing", "readback"),
+    *("observe", "restore", "act", "find", "forms", "api"),
 )
 API = 'window[Symbol.for("webuncertainty")]'
 _SOURCE = "\n".join((Path(__file__).parent / "js" / f"{part}.js").read_text(encoding="utf-8") for part in _PARTS)
