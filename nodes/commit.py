@@ -12,6 +12,7 @@ from ..tools.browser.session import Effect
 from .approve import approval_needed, sent_on_another_branch
 from .context import Changes, Run
 from .rebuilding import rebuild
+from .replaying import wrong_values
 from .scoring import evaluated, held, sent_before
 from .simulate import attempt, still_held
 
@@ -111,7 +112,7 @@ async def _is_covered(state: State, run: Run, approval: Approval, hold: Hold) ->
     edge, page = state.edge, run.browser.acted_on
     if hold.dialog and hold.dialog not in state.trial.dialogs:
         return False
-    if closing.why_closed(state, edge.action, page, hold):
+    if closing.why_closed(state, edge.action, page, hold) or wrong_values(state, run, hold):
         return False
     if closing.unwanted_repeat(sent_before(state, run, edge.action, hold), edge.may_repeat):
         return False

@@ -67,18 +67,19 @@ def as_recorded(state: State, run: Run, hold: Hold) -> bool | None:
     move = move_in_hand(state, run)
     if move is None:
         return None
-    check_values(state, run, hold)
+    if why := wrong_values(state, run, hold):
+        move.doubt = why
+        raise Lost(f"Not sent: {why}")  # which drops the request, so that no dream can pass it
     if (reads := move.footprint.holds.get(trail.signature(hold))) is None:
         return hand_over(state, run, "the action makes other requests than before")
     state.edge.prediction = move.prediction
     return reads
 
 
-def check_values(state: State, run: Run, hold: Hold) -> None:
-    """Raises Lost if a replayed request lacks what was meant, so that it is dropped and no dream can pass it."""
-    if (move := move_in_hand(state, run)) and (why := unexpected(hold.requests, move.requests, move.expected)):
-        move.doubt = why
-        raise Lost(f"Not sent: {why}")
+def wrong_values(state: State, run: Run, hold: Hold) -> str:
+    """How a replay's held requests differ from what was meant. Empty if they do not, and outside a replay."""
+    move = move_in_hand(state, run)
+    return unexpected(hold.requests, move.requests, move.expected) if move else ""
 
 
 def went_as_recorded(state: State, run: Run, effect: Effect, now: Footprint, failure: str) -> bool:

@@ -70,10 +70,10 @@ async def test_a_part_of_a_word_is_no_value_and_the_changes_are_shown_before_any
     assert [(each.form["title"], each.form["price"]) for each in site.writes] == [("Иванов", "900.00")]
 
 
-@pytest.mark.parametrize("profile", ["fast", "paper"])
-async def test_a_request_that_lacks_the_new_value_is_dropped_whatever_a_dream_would_say(agent, llm, site, profile):
+@pytest.mark.parametrize(("profile", "flagged"), [("fast", True), ("paper", False)])
+async def test_a_request_that_lacks_the_new_value_is_dropped_whatever_a_dream_says(agent, llm, site, profile, flagged):
     site["/"] = FORM.replace("<form", "<form onsubmit='this.quantity.value = Math.min(this.quantity.value, 9)'")
-    await record(agent, "Order 2", write(fill("Quantity", "2"), click("Draft")), profile=profile)
+    await record(agent, "Order 2", write(fill("Quantity", "2"), click("Draft"), irreversible=flagged), profile=profile)
     llm.always(("Prediction", {"changes": ["Fine"], "read_only": False}), score(10))
     assert (await replay(agent, {"2": "12"})).status == "impossible"
     assert site.writes == []
