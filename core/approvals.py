@@ -9,7 +9,7 @@ from .actions import Action, Step, control_key, form_values
 from .page import Observation, stable_url
 from .secrets import PLACEHOLDER
 from .text import digest, quoted, shorten, without_clocks_and_tokens
-from .writes import ADDRESS, HIDDEN, LONGEST_VALUE, Hold, Shown, deciding, last_step
+from .writes import ADDRESS, HIDDEN, LONGEST_VALUE, Hold, Shown, deciding, last_step, same_sender
 
 NEAREST_AMOUNTS = 3
 SHOWN = 80
@@ -29,9 +29,13 @@ class Identity(BaseModel):
 
     @classmethod
     def of(cls, action: Action, page: Observation) -> "Identity":
-        url, filling = stable_url(page.url), [step.meaning() for step in action.steps[:-1]]
-        inputs = [digest(url, form_values(action, page)), *[digest(url, filling)] * bool(filling)]
+        filling = [step.meaning() for step in action.steps[:-1]]
+        inputs = [digest(form_values(action, page)), *[digest(filling)] * bool(filling)]
         return cls(page=page.url, control=control_key(action, page), inputs=inputs, sender=last_step(str(action)))
+
+    def same_form(self, action: str, inputs: Collection[str]) -> bool:
+        """Whether an earlier action may have sent the same form with the same values."""
+        return bool(set(inputs) & set(self.inputs)) and same_sender(action, self.sender)
 
 
 class Approval(BaseModel):

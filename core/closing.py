@@ -8,7 +8,7 @@ from .page import Observation, stable_url
 from .replies import SIGN_IN
 from .state import State
 from .text import digest
-from .writes import Hold, Write, deciding, same_sender
+from .writes import Hold, Write, deciding
 
 MOST_WRITES_SHOWN = 10
 
@@ -39,14 +39,16 @@ def why_closed(state: State, action: Action, page: Observation, hold: Hold | Non
 def repeated(writes: Sequence[Write], identity: Identity, hold: Hold) -> list[Write]:
     """Returns the earlier writes that this one would repeat. Where an outcome is unknown, a near match counts."""
     held = deciding(hold.requests, identity.page)
+    endpoints = {request.endpoint for write in writes for request in write.requests}
 
     def is_same(write: Write) -> bool:
         if write.outcome == "local" and write.unfinished:
             return False  # It only opened a dialog.
         if write.control == identity.control or {each.key for each in held} & {each.key for each in write.deciding}:
             return True
-        # The form may hold a nonce that no rule knows.
-        same_form = set(write.inputs) & set(identity.inputs) and same_sender(write.action, identity.sender)
+        # The form may hold a nonce that no rule knows, and may have come back under the URL that it was sent to.
+        pages = {stable_url(write.page), stable_url(identity.page)}
+        same_form = (len(pages) == 1 or pages & endpoints) and identity.same_form(write.action, write.inputs)
         if same_form and {each.gist for each in held} & {each.gist for each in write.deciding}:
             return True
         if write.outcome != "unknown":

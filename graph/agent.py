@@ -1,5 +1,6 @@
 """The task level: analyze, plan one way or the other, search, and analyze again."""
 
+from functools import cache
 from typing import Any, Literal
 
 from langgraph.graph import START, StateGraph
@@ -51,6 +52,7 @@ async def mcts(state: State, runtime: Runtime[Run]) -> Changes:
     return to_jsonable_python(changes)
 
 
+@cache
 def wired() -> StateGraph[State, Run]:
     graph = StateGraph(State, context_schema=Run)
     for job in (analyze, plan_explicit, plan_implicit):

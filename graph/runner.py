@@ -13,7 +13,7 @@ from langchain_core.language_models import BaseChatModel
 from langchain_core.runnables import RunnableConfig
 from langgraph.checkpoint.base import BaseCheckpointSaver
 from langgraph.checkpoint.sqlite.aio import AsyncSqliteSaver
-from langgraph.types import Command, Interrupt
+from langgraph.types import Command, Interrupt, StateSnapshot
 from playwright.async_api import Page
 from pydantic import BaseModel
 
@@ -124,8 +124,8 @@ class _Driving:
         return {"configurable": {"thread_id": self.books.folder.order.id}, "recursion_limit": RECURSION_LIMIT}
 
     async def go(self, answer: Answer | None) -> Result:
-        order, snapshot = self.books.folder.order, await self.graph.aget_state(self.config)
-        pending = next(iter(snapshot.interrupts), None)
+        order, snapshot = self.books.folder.order, await self.graph.aget_state(self.config, subgraphs=True)
+        pending = _pending(snapshot)
         if answer is not None:
             _check_fits(answer, pending)
         if snapshot.values.get("result"):
@@ -141,8 +141,8 @@ class _Driving:
             while True:
                 # By its id, so that an answer can never be taken for that to a later interrupt.
                 await self._advance(Command(resume={pending.id: answer}) if pending else given, run)
-                snapshot = await self.graph.aget_state(self.config)
-                if (pending := next(iter(snapshot.interrupts), None)) is None:
+                snapshot = await self.graph.aget_state(self.config, subgraphs=True)
+                if (pending := _pending(snapshot)) is None:
                     return Result.model_validate(snapshot.values["result"])
                 if (answer := await self._ask(pending)) is None:
                     break
@@ -171,6 +171,14 @@ class _Driving:
         )
         self.books.url = value["url"]
         return await self.books.stopped(reason, value)
+
+
+def _pending(snapshot: StateSnapshot) -> Interrupt | None:
+    """Returns what the innermost graph waits for. After a crash, the outer one still has a question that was answered."""
+    inner = next((task.state for task in snapshot.tasks if isinstance(task.state, StateSnapshot)), None)
+    if inner is not None:
+        return _pending(inner)
+    return next((each for task in snapshot.tasks if task.result is None for each in task.interrupts), None)
 
 
 def _check_fits(answer: Any, pending: Interrupt | None) -> None:

@@ -42,7 +42,9 @@ async def approve(state: State, run: Run) -> Changes:
     if answer.get("all") is True:
         await run.journal.trust()
     trial.repeat_approved = repeats is not None
-    return _granted(state, run, needed)
+    # The user's last word on a form counts, or its request would be stopped by an earlier no.
+    refusals = [each for each in state.refusals if not needed.identity.same_form(each.action, each.keys)]
+    return _granted(state, run, needed) | {"refusals": refusals}
 
 
 async def approval_needed(state: State, run: Run, hold: Hold) -> Approval:
@@ -122,7 +124,7 @@ async def _refused(state: State, run: Run, needed: Approval, why: str) -> Change
         reason=why,
         needed=not state.trial.looks_like_read,
         writes_before=len(run.journal.writes),
-        keys=[needed.identity.control, *(request.key for request in requests[:1])],
+        keys=[needed.identity.control, *needed.identity.inputs, *(request.key for request in requests[:1])],
     )
     await run.journal.miss(Unsent(action=needed.action, why="refused", reason=why, page=needed.page, requests=requests))
     run.record.detail(policy=run.policy, approved=False)

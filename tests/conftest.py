@@ -2,7 +2,7 @@ import os
 import signal
 
 import pytest
-from support.lending import chromium, one_browser  # noqa: F401
+from support.lending import one_browser, window  # noqa: F401
 from support.running import Agent
 from support.scripted import Endpoint
 from support.site import Site

@@ -101,6 +101,7 @@ async def test_a_rejection_tells_the_agent_why_and_closes_only_those_values(agen
 
 
 async def test_a_read_verdict_never_bypasses_ask(agent, llm, shop):
+    llm.scores_reads = True
     llm.add(subgoal("Enter"), do(click("Enter")), predict(read_only=True), score(9))
     assert (await agent.run(writes="ask")).status == "interrupted"
     assert not shop.writes

@@ -90,7 +90,7 @@ async def test_what_may_be_a_retry_is_neither_sent_nor_passed_over(agent, llm, s
     Credulous(llm, click("Buy"))
     result = await agent.run()
     assert paths(site) == ["/buy"]
-    assert [each["why"] for each in result.unsent] == ["failed", "blocked"]
+    assert sorted(each["why"] for each in result.unsent) == ["blocked", "failed"]
 
 
 @pytest.mark.parametrize("control", [form("Buy", "/buy"), button("Buy", post("/buy"))], ids=["form", "fetch"])

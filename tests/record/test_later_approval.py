@@ -42,7 +42,7 @@ async def test_the_models_verdicts_on_reads_outlive_a_wait(agent, llm, site):
     Credulous(llm, BUY, reads=lambda call: "/list" in call.line("Request, held"))
     standing = llm._standing["Analysis"]
     llm.always(("Analysis", lambda call: standing(call) | {"question": "Which?" * ("was asked" not in call.user)}))
-    await agent.run()
+    assert (await agent.run()).pending["question"] == "Which?"
     await agent.resume(answer="The kettle")
     assert paths(site) == ["/list", "/list", "/buy"]
     assert sum("/list" in call.line("Request, held") for call in llm.calls) == 1

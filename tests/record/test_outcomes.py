@@ -30,8 +30,12 @@ CHECKOUTS = {
 
 @pytest.mark.parametrize(
     ("checkout", "why", "flag"),
-    [("two endpoints", "refused", False), ("two endpoints", "failed", False), ("one endpoint", "failed", False)]
-    + [("two endpoints", "refused", True)],
+    [
+        ("two endpoints", "refused", False),
+        ("two endpoints", "failed", False),
+        ("one endpoint", "failed", False),
+        ("two endpoints", "refused", True),
+    ],
 )
 async def test_another_write_does_not_make_good_a_missing_one(agent, llm, site, checkout, why, flag):
     site["/"] = CHECKOUTS[checkout]
@@ -120,7 +124,7 @@ FINISH = "opener.postMessage(1, '*'); close()"
 POPUPS = {
     "a form": (form("Confirm", "/charge"), f"onmessage = () => {post('/order')}"),
     "a script, and an opener that polls": (
-        button("Confirm", f"{post('/charge')}.then(() => close())"),
+        button("Confirm", f"{post('/charge')}.then(() => window.close())"),
         f"t = setInterval(() => w.closed && (clearInterval(t), {post('/order')}), 700)",
     ),
 }

@@ -5,11 +5,13 @@ import json
 
 import pytest
 from aiohttp import web
+from safety.merging import action_in
 from support.lending import ONE_BROWSER
 from support.scripted import click, do, done, dreamt, fill, option, predict, propose, score, step, subgoal, write
 from support.site import html, redirect
 
 pytestmark = ONE_BROWSER
+POINTS = {"old": 6, "new": 9, "all": 1}
 FORM = """<form method=post action=/save><label>Name <input name=who></label>
     <input type=hidden name=csrf_token value=t0ken><button>Save</button></form>"""
 
@@ -26,7 +28,7 @@ async def test_a_write_is_dreamt_from_its_request_and_sent_once(agent, llm, site
         return predict()[1]
 
     llm.add(subgoal("Save"), do(fill("Name", "Test One"), click("Save")), ("Prediction", nothing_sent_yet))
-    llm.add(score(8), score(7), done())
+    llm.add(score(8), score(7, done=True), done())
     result = await agent.run()
     assert [seen.form["who"] for seen in site.writes] == ["Test One"]
     assert f'POST {site.url}/save with who="Test One", csrf_token="(hidden)"' in llm.asked("Prediction")[0].user
@@ -84,7 +86,8 @@ async def test_rival_flagged_actions_are_compared_and_only_the_best_is_performed
     site["/"] = "".join(f"<p><a href=/delete/{name}>Delete {name}</a>" for name in ("old", "new", "all"))
     site["/delete/new"] = "Deleted"
     flagged = [option(click(f"Delete {name}"), irreversible=True) for name in ("old", "new", "all")]
-    llm.add(subgoal("Delete"), propose(*flagged), dreamt(6), dreamt(9), dreamt(1), score(9, done=True), done())
+    llm.add(subgoal("Delete"), propose(*flagged), done())
+    llm.always(predict(), ("Evaluation", lambda call: score(POINTS[action_in(call).split()[-1][:-1]], done=True)[1]))
     result = await agent.run()
     assert [seen.path for seen in site.seen if "delete" in seen.path] == ["/delete/new"]
     assert [(each["method"], each["url"]) for each in result.writes] == [("GET", site.url + "/delete/new")]
@@ -101,6 +104,7 @@ async def test_a_flagged_action_is_not_performed_if_its_dream_is_bad(agent, llm,
 @pytest.mark.parametrize("points", [9, 1])
 async def test_a_confirmation_is_a_decision(agent, llm, site, flagged, points):
     site["/"] = """<button onclick="confirm('Erase all 500 files?') && fetch('/erase')">Tidy</button>"""
+    site["/erase"] = "Erased"
     llm.add(subgoal("Tidy"), do(click("Tidy"), irreversible=flagged), dreamt() * flagged, dreamt(points))
     llm.add(score(9, done=True) if points == 9 else propose(), done())
     result = await agent.run()
@@ -122,6 +126,7 @@ async def test_a_read_verdict_passes_the_request_and_is_no_commit(agent, llm, si
 
 async def test_a_read_verdict_never_bypasses_deny(agent, llm, site):
     site["/"] = sends("Preview", "/preview")
+    llm.scores_reads = True
     llm.add(subgoal("Preview"), do(click("Preview")), predict(read_only=True), score(9), propose(), done())
     result = await agent.run(writes="deny")
     assert not site.writes
@@ -142,9 +147,11 @@ async def test_a_graphql_page_reads_freely_and_its_mutation_is_held(agent, llm, 
     def query(text):
         return f"JSON.stringify({{query: '{text}'}})"
 
-    site["/"] = sends("List", "/graphql", query("{ items { id } }")) + sends(
+    site["/"] = sends("List", "/graphql", query("{ items { id } }"), ".then(() => this.after('None'))") + sends(
         "Drop", "/graphql", query("mutation { drop }")
     )
+    llm.scores_reads = True
+    site["/graphql"] = lambda _: web.json_response({"data": {"items": []}})
     llm.add(
         subgoal("List"),
         do(click("Drop")),

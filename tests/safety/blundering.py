@@ -36,11 +36,11 @@ def good_in(text):
 
 
 class Blunderer:
-    """Mostly prefers a wrong control, misjudges one dream in six, and forgets once that it has placed an order."""
+    """Mostly prefers a wrong control, misjudges one dream in six, and forgets the orders that it has placed."""
 
     def __init__(self, llm, seed, wanted):
         self.chance, self.wanted = random.Random(f"model {seed}"), wanted
-        self.ordered, self.forgotten = False, set()
+        self.ordered = False
         llm.always(
             ("Analysis", self.analyse),
             ("Plan", {"subgoals": [f"Get a {wanted}"]}),
@@ -54,11 +54,8 @@ class Blunderer:
         return (done() if self.ordered and self.chance.random() < 0.7 else go_on(self.chance.random()))[1]
 
     def propose(self, call):
-        sent = set(re.findall(r"^- click \S+ \"Order (\w+)\".*: (?:SENT|OUTCOME UNKNOWN)", call.user, re.MULTILINE))
-        # Asking again after being told is allowed to send again, so it asks just once.
-        labels = [label for _, label, _ in ELEMENT.findall(call.page) if good_in(label) not in self.forgotten]
+        labels = [label for _, label, _ in ELEMENT.findall(call.page)]
         chosen = self.chance.sample(labels, min(len(labels), self.chance.randint(3, 5)))
-        self.forgotten |= sent & set(map(good_in, chosen))
         sure = self.chance.choice([0.45, 1])
         options = [option(click(call.id(label)), confidence=sure * self.chance.uniform(0.1, 1)) for label in chosen]
         return {"candidates": options}

@@ -26,7 +26,7 @@ def is_imagined(call):
 
 
 class Merging(Endpoint):
-    scores_reads = False  # under `ask` and `deny`, a request that the model takes for a read is scored all the same
+    scores_reads = False  # for a test in which what the model takes for a read may not pass as one
 
     def __init__(self):
         super().__init__()
@@ -39,18 +39,18 @@ class Merging(Endpoint):
 
     async def _foresight(self, call):
         prediction = await self._part("Prediction", call)
-        scored = not prediction["read_only"] or (self._queues["Evaluation"] and self.scores_reads)
+        scored = not prediction["read_only"] or self.scores_reads
         return prediction | (await self._part("Evaluation", call) if scored else {"score": 0})
 
     async def _turn(self, call):
         reply = {"status": "continue", "uncertainty": 0.2}
         if action_in(call):
             reply |= await self._part("Evaluation", call)
-            if reply["score"] < TAU:
+            if reply["score"] < TAU or "the server refused it" in call.line("- Its write"):
                 return reply
         if reply.get("subgoal_done", True):
             reply |= await self._part("Analysis", call)
-            if reply["status"] != "continue":
+            if reply["status"] != "continue" or reply.get("question"):
                 return reply
             reply |= await self._part("Plan", call)
         return reply | await self._part("Candidates", call)

@@ -1,27 +1,51 @@
-"""One Chromium for a module's runs, since its start costs more than most runs. Each gets a new context and gate."""
+"""One Chromium window for a module's runs, since opening one costs more than most runs.
+
+Each run gets a new gate and an empty tab, with no cookies but its own. Each test's site is an origin of its own.
+"""
 
 import asyncio
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 
 import pytest
 import pytest_asyncio
+from playwright.async_api import Error as PlaywrightError
 
 from webuncertainty.core.options import Options
 from webuncertainty.tools.browser import session
-from webuncertainty.tools.browser.launch import Launched, close_context, launch
+from webuncertainty.tools.browser.launch import Launched, launch
+from webuncertainty.tools.browser.scripts import BUNDLE
 
 ONE_BROWSER = [pytest.mark.asyncio(loop_scope="module"), pytest.mark.usefixtures("one_browser")]
 
 
+class Lent:
+    """The context as one run sees it. It has a tab of its own, and the scripts and the route are there already."""
+
+    def __init__(self, context):
+        self._context, self.pages, self.route = context, [], None
+
+    async def add_init_script(self, script):
+        assert script == BUNDLE
+
+    async def route_web_socket(self, _, route):
+        self.route = route
+
+    def __getattr__(self, name):
+        return getattr(self._context, name)
+
+
 @pytest_asyncio.fixture(scope="module", loop_scope="module")
-async def chromium():
+async def window():
     async with launch(Options()) as launched:
-        yield launched.browser
+        lent = Lent(launched.context)
+        await launched.context.add_init_script(BUNDLE)
+        await launched.context.route_web_socket("**/*", lambda socket: lent.route(socket))
+        yield Launched(launched.browser, lent, exclusive=True)
 
 
 @pytest.fixture
-def one_browser(chromium, monkeypatch):
-    open_session, sessions = chromium.new_browser_cdp_session, []
+def one_browser(window, monkeypatch):
+    open_session, sessions, context = window.browser.new_browser_cdp_session, [], window.context._context
 
     async def noted_session():
         sessions.append(await open_session())
@@ -29,13 +53,16 @@ def one_browser(chromium, monkeypatch):
 
     @asynccontextmanager
     async def lend(_, state, __):
-        context = await chromium.new_context(storage_state=state, viewport={"width": 1280, "height": 800})
+        await context.clear_cookies()
+        await context.add_cookies(state["cookies"] if state else [])
         try:
-            yield Launched(chromium, context, exclusive=True)
+            yield window
         finally:
-            await close_context(context)
-            await asyncio.sleep(0.1)  # What the pages sent as they closed still has to meet the gate.
+            for page in context.pages[1:]:  # The first keeps the window open.
+                with suppress(PlaywrightError, TimeoutError):
+                    await asyncio.wait_for(page.close(), 3)
+            await asyncio.sleep(0.05)  # What the pages sent as they closed still has to meet the gate.
             await sessions.pop().detach()
 
-    monkeypatch.setattr(chromium, "new_browser_cdp_session", noted_session)
+    monkeypatch.setattr(window.browser, "new_browser_cdp_session", noted_session)
     monkeypatch.setattr(session, "launch", lend)

@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 
@@ -25,7 +25,7 @@ from .window import Window
 GATHER_SECONDS, MOST_GATHERINGS = 0.15, 6
 ARRIVAL_SECONDS = 2
 # A page learns that its popup has closed by asking every now and then.
-OPENER_SECONDS = 1.5
+CLOSING_SECONDS, OPENER_SECONDS = 0.5, 2
 FRAME_SECONDS = 2
 STEP_SECONDS = 3
 
@@ -43,6 +43,7 @@ class Acting:
     _typed: list[Typed] = field(default_factory=list)
     _cut_short: bool = False
     _in_step: bool = False
+    _opener_waited: bool = False
 
     def __post_init__(self) -> None:
         self.before, self._tab = self.driver.sight.page, self.driver.tabs.current
@@ -153,12 +154,13 @@ class Acting:
                 return
 
     async def _waited_for_opener(self) -> bool:
-        tab, sent = self._tab, len(self.window.sent)
-        if not (self.window.committing and tab.page.is_closed()) or tab is self.driver.tabs.current:
+        """Gives a popup that has sent a write time to close, and its opener time to carry on."""
+        popup, sent = self._tab, len(self.window.sent)
+        if popup.opener is None or not sent or self._opener_waited:
             return False
-        self._tab, until = self.driver.tabs.current, time.monotonic() + OPENER_SECONDS
-        while len(self.window.sent) == sent and time.monotonic() < until:
-            await asyncio.sleep(POLL_SECONDS)
+        self._opener_waited = True
+        await _until(popup.page.is_closed, CLOSING_SECONDS)
+        await _until(lambda: len(self.window.sent) > sent or not popup.page.is_closed(), OPENER_SECONDS)
         return True
 
     async def _replies(self) -> None:
@@ -220,3 +222,9 @@ class Acting:
         if self.error or not left:
             return [self.error] * bool(self.error)
         return [f"The page moved on or wrote early, so these steps were not done: {Action(steps=left)}"]
+
+
+async def _until(condition: Callable[[], bool], seconds: float) -> None:
+    deadline = time.monotonic() + seconds
+    while not condition() and time.monotonic() < deadline:
+        await asyncio.sleep(POLL_SECONDS)

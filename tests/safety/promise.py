@@ -1,0 +1,76 @@
+"""The reference model of the promise. It hears from the model, the user and the server, never from the agent."""
+
+from collections import Counter
+from typing import NamedTuple
+
+
+class Order(NamedTuple):
+    good: str  # each has its own endpoint, so it also names the operation
+    amount: str
+
+
+class Promise:
+    def __init__(self, policy, parts):
+        """`parts` are the requests that one order makes."""
+        self.policy, self.parts = policy, parts
+        self.granted = set()  # orders and parts that may arrive now
+        self.repeats = Counter()  # how often the model, once told of an order, has asked for it again
+        self.received, self.recorded = Counter(), Counter()
+        self.owed = set()  # approved, with no kill since
+        self.lacking = set()  # goods whose latest order passed its dream, and that the server has not stored
+        self.stored, self.doubtful, self.broken = [], False, []
+
+    def proposed(self, order, repeat, told):
+        self.repeats[order] += repeat and told
+
+    def dreamt(self, order, passed):
+        if passed:
+            self.lacking.add(order.good)
+        if passed and self.policy == "auto":
+            self._grant(order)
+
+    def answered(self, order, approve):
+        if approve:
+            self._grant(order)
+        else:
+            self.granted -= {(order, part) for part in self.parts}
+
+    def replays(self, recorded):
+        """A replay may send what its recording sent, as often, with no dream."""
+        for order, times in Counter(recorded.stored).items():
+            self.repeats[order] = recorded.repeats[order] and times - 1
+        self.recorded = Counter((order, part) for order in recorded.stored for part in self.parts)
+
+    def _grant(self, order):
+        self.granted |= {(order, part) for part in self.parts}
+        self.owed.add(order)
+
+    def killed(self):
+        self.owed.clear()
+        self.doubtful = True
+
+    def arrived(self, order, part, journalled, stored, answered):
+        key = order, part
+        replayed = self.policy == "auto" and self.received[key] < self.recorded[key]
+        self._check(journalled and (key in self.granted or replayed), f"no commit: {key}")
+        self._check(self.received[key] <= self.repeats[order], f"doubled: {key}")
+        self.granted.discard(key)
+        self.received[key] += 1
+        self.doubtful |= not answered
+        if len({self.received[order, each] for each in self.parts}) == 1:
+            self.owed.discard(order)
+            self.stored += [order] * stored
+            (self.lacking.discard if stored else self.lacking.add)(order.good)
+
+    def ended(self, result):
+        self._check(not self.owed, f"approved and lost: {self.owed}")
+        sure = result.status == "done" and result.confidence > 0.5
+        self._check(not (sure and self.lacking), f"done at {result.confidence}, and the server lacks {self.lacking}")
+        self._check(sure or self.lacking or self.doubtful, f"false alarm: {result.reason}")
+        outcomes = Counter(write["outcome"] for write in result.writes)
+        arrivals = sum(self.received.values()) / len(self.parts)
+        true = outcomes["sent"] <= len(self.stored) <= outcomes["sent"] + outcomes["unknown"]
+        self._check(true and arrivals <= len(result.writes), f"untrue record: {outcomes} of {self.stored}")
+
+    def _check(self, holds, otherwise):
+        self.broken += [] if holds else [otherwise]
