@@ -1,5 +1,7 @@
 """MLflow's tracking server, which has no accounts."""
 
+import json
+from os import defpath, pathsep
 from pathlib import Path
 
 from .cache import python_environment
@@ -25,6 +27,9 @@ class MLflow(DatabaseServer):
     def _environment(self) -> dict[str, str]:
         return super()._environment() | {
             "MLFLOW_DISABLE_TELEMETRY": "true",
+            "MLFLOW_MODEL_CATALOG_URI": "",
+            # MLflow's assistant would run a coding agent that it found among the user's own programs.
+            "PATH": f"{self._program.parent}{pathsep}{defpath}",
             "DO_NOT_TRACK": "true",
             # Background jobs are several more processes, and no page that is seeded here needs them.
             "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",
@@ -34,6 +39,10 @@ class MLflow(DatabaseServer):
         run(self._program, "-c", (DATA / "mlflow/seed.py").read_text(), self._store(), **self._process_options())
 
     def _command(self) -> list[str | Path]:
+        # The assistant would also send a chat to whatever listens on Ollama's port.
+        assistant = self._home / ".mlflow/assistant/config.json"
+        assistant.parent.mkdir(parents=True, exist_ok=True)
+        assistant.write_text(json.dumps({"providers": {"ollama": {"selected": True, "base_url": self.url}}}))
         address = ["--host=127.0.0.1", f"--port={self._port}", "--workers=1"]
         return [self._program, "-m", "mlflow", "server", f"--backend-store-uri={self._store()}", *address]
 
