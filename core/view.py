@@ -2,10 +2,13 @@
 
 from collections import Counter
 
+from .order import moved
 from .page import Line, Observation
+from .paging import pager
 from .text import as_data, estimate_tokens, fit, one_line, quoted, shorten
 
 MOST_REMOVED = 12
+MOST_MOVED = 4
 
 
 def render(page: Observation, budget: int) -> str:
@@ -41,7 +44,7 @@ def _screenful(page: Observation) -> list[int]:
 
 
 def window(page: Observation, budget: int) -> list[int]:
-    """Which lines fit: what is on screen, then what is nearest to it, with the headers of any table rows."""
+    """Which lines fit: what is on screen, the way to the next page, then what is nearest, with any table's header."""
     lines, screenful = page.lines, _screenful(page)
     headers = {line.table: index for index, line in reversed(list(enumerate(lines))) if line.header}
     # Reading goes downward, so what lies above counts as further away.
@@ -50,8 +53,11 @@ def window(page: Observation, budget: int) -> list[int]:
     if page.skipped:
         others = [index for index in others if lines[index].away > 0]
     left = budget
+    way_on = pager(page)
+    # Too small a budget would be spent on the same lines in every view.
+    way_on *= sum(estimate_tokens(str(lines[index])) for index in way_on) <= budget // 8
     shown: dict[int, None] = {}
-    for index in screenful[page.skipped :] + others:
+    for index in screenful[page.skipped :] + [index for index in way_on if lines[index].away] + others:
         needed = [each for each in (headers.get(lines[index].table), index) if each is not None and each not in shown]
         left -= sum(estimate_tokens(_shown(lines[each], budget)) + 1 for each in set(needed))
         if left < 0 and shown:
@@ -126,6 +132,7 @@ def mark_changes(before: Observation, after: Observation) -> list[str]:
             line.mark = "new"
         elif (old.identity(), old.text) != (line.identity(), line.text) or old.sketch != line.sketch:
             line.mark = "changed"
+    said += _mark_moves(before, after)
     gone = [text for text, count in old_text.items() if count > 0 and text]
     gone += [f"{line.role} {line.text}" for line in before.elements.values() if line.id not in after.elements]
     if marked := sum(bool(line.mark) for line in after.lines):
@@ -134,3 +141,19 @@ def mark_changes(before: Observation, after: Observation) -> list[str]:
         more = f" and {len(gone) - MOST_REMOVED} more" * (len(gone) > MOST_REMOVED)
         said.append("No longer shown: " + ", ".join(quoted(text, 60) for text in gone[:MOST_REMOVED]) + more)
     return said
+
+
+def _mark_moves(before: Observation, after: Observation) -> list[str]:
+    old, new = ([(line.id, line.text) for line in page.lines if not line.gap] for page in (before, after))
+    lines, indexes = [line for line in after.lines if not line.gap], moved(old, new)
+    if not indexes:
+        return ["The order of the page's lines changed."] * (old != new and Counter(old) == Counter(new))
+    for index in indexes:
+        lines[index].mark = "changed"
+    told = [
+        f"{quoted(lines[index].text, 60)} now comes "
+        + (f"after {quoted(lines[index - 1].text, 60)}" if index else "first")
+        for index in indexes[:MOST_MOVED]
+    ]
+    more = f"; {len(indexes) - MOST_MOVED} more lines moved" * (len(indexes) > MOST_MOVED)
+    return [f"The order changed: {'; '.join(told)}{more}."]
