@@ -110,6 +110,12 @@ async def sign_in(player, site):
     assert LOGINS[type(site)] not in player.browser.page.url
 
 
+def tally(walks):
+    whole = sum(all(verdict == "verified" for _, verdict, _ in returns) for returns in walks)
+    verdicts = Counter(verdict for returns in walks for _, verdict, _ in returns)
+    return f"{whole} of {len(walks)} walks had every return verified. Returns: {dict(verdicts)}"
+
+
 async def main(arguments):
     walks = []
     for offset, kind in enumerate(STARTS):
@@ -120,9 +126,10 @@ async def main(arguments):
                     if number == len(seeds) // 2:
                         await sign_in(player, site)
                     walks.append(await walk(player, site, seed, arguments.verbose))
+                    if arguments.verbose:
+                        print(f"seed {seed}: {', '.join(f'{way} {verdict}' for way, verdict, _ in walks[-1])}")
+        print(f"{kind.__name__}: {tally(walks[-len(seeds) :])}")
     returns = [each for returns in walks for each in returns]
-    whole = sum(all(verdict == "verified" for _, verdict, _ in returns) for returns in walks)
-    print(f"{whole} of {len(walks)} walks had every return verified. Returns: {dict(Counter(r[1] for r in returns))}")
     times = defaultdict(list)
     for way, _, seconds in returns:
         times[way or "no way"].append(seconds)
@@ -134,6 +141,6 @@ async def main(arguments):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--walks", type=int, default=100, help="half on each site, and half of those signed in")
-    parser.add_argument("--first", type=int, default=2000, help="the first seed")
-    parser.add_argument("--verbose", action="store_true", help="print how each missed return differs")
+    parser.add_argument("--first", type=int, default=9000, help="the first seed")
+    parser.add_argument("--verbose", action="store_true", help="print each walk, and how a missed return differs")
     asyncio.run(main(parser.parse_args()))

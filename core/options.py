@@ -1,7 +1,7 @@
 """Every setting, declared once. Flags, Studio's form and the settings page of the docs derive from it."""
 
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, get_args
 
 from pydantic import BaseModel, ConfigDict, Field, NonNegativeFloat, field_validator, model_validator
 
@@ -10,6 +10,7 @@ from .hosts import parse_host
 from .shapes import json_schema_of
 
 Role = Literal["analyst", "planner", "actor", "evaluator", "world"]
+Permission = Literal["clipboard-read", "clipboard-write", "geolocation", "notifications", "camera", "microphone"]
 
 
 class ModelOptions(BaseModel):
@@ -153,6 +154,12 @@ class BrowserOptions(BaseModel):
     proxy: str | None = Field(default=None, description="A proxy's URL, with USER:PASSWORD@ if it needs them.")
     viewport: str = Field(default="1280x800", pattern=r"^[1-9]\d{2,3}x[1-9]\d{2,3}$", description="WIDTHxHEIGHT.")
     locale: str | None = Field(default=None, description="The browser's language, such as de-DE.")
+    ignore_https_errors: bool = Field(
+        default=False, description="Accept any site's certificate, such as a self-signed one."
+    )
+    permission: list[Permission] = Field(
+        default=[], description=f"A permission that every page gets: {', '.join(get_args(Permission))}."
+    )
     vision: bool = Field(default=False, description="Also show the model a screenshot with the ids drawn on it.")
     har: bool = Field(default=False, description="Record the requests in the run's folder, as network.har.")
     page_tokens: int = Field(default=4000, ge=200, description="About how many tokens of a page the model sees.")

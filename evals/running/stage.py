@@ -11,7 +11,7 @@ from playwright.async_api import Browser, Page
 from playwright.async_api import Error as PlaywrightError
 
 from ...core.settings import Settings
-from ...tools.browser.launch import launch
+from ...tools.browser.launch import context_options, launch
 from ...tools.browser.storage import load_session
 from ..practice.hosting import Hosting
 from ..tasks import Task
@@ -44,10 +44,7 @@ class Stage(AsyncExitStack):
         if task.hosted:
             states = [await self._host(staged)]
         state: Any = {part: [each for one in states for each in one.get(part, [])] for part in ("cookies", "origins")}
-        width, height = map(int, settings.viewport.split("x"))
-        context = await (await self._browser(settings)).new_context(
-            storage_state=state, viewport={"width": width, "height": height}, locale=settings.locale
-        )
+        context = await (await self._browser(settings)).new_context(storage_state=state, **context_options(settings))
         try:
             staged.page = await context.new_page()
             if task.checks.reward:

@@ -1,19 +1,22 @@
 """Files that a site hands over: downloads are saved, and a PDF is also shown as its text."""
 
 import asyncio
+import base64
 import io
 import shutil
 import time
 from collections import defaultdict
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
-from urllib.parse import unquote, urlsplit
+from urllib.parse import quote, unquote, urlsplit
 
-from playwright.async_api import CDPSession, Download
+from playwright.async_api import CDPSession, Download, Page
 from playwright.async_api import Error as PlaywrightError
 
+from . import scripts
 from .downloads import DownloadFolder
 from .launch import first_line
 from .tasks import Tasks
@@ -22,6 +25,7 @@ MOST_PDF_PAGES = 200
 MOST_PDF_BYTES = 50_000_000
 EXPECTED_WITHIN = 5
 POLL_SECONDS = 0.1
+FRAME_SECONDS = 5
 NOT_BEGUN = "a file that the server has not begun to send"
 
 
@@ -124,6 +128,19 @@ class Documents:
         path = await asyncio.to_thread(self._folder.keep, self._scrub(f"{name}.pdf"), content)
         self._notify(f"Downloaded {path.name}")
         return await asyncio.to_thread(_pdf_text, content)
+
+    async def show_blob_pdfs(self, page: Page, tabs: list[Page]) -> None:
+        """Does the same for each PDF in the page that a script of one of the tabs has made."""
+        for viewer in [frame for frame in page.frames if frame.url.startswith("blob:")]:
+            if not await scripts.call(viewer, "showsPdf"):
+                continue
+            url, text = viewer.url.partition("#")[0], "This PDF could not be read: the page that made it has gone."
+            for maker in (frame for tab in tabs for frame in tab.frames if frame.url and frame is not viewer):
+                with suppress(PlaywrightError, TimeoutError):
+                    if found := await scripts.call(maker, "pdfAt", url, timeout=FRAME_SECONDS):
+                        text = await self.read_pdf(quote(found[0]), base64.b64decode(found[1]))
+                        break
+            await scripts.call(viewer, "showInPlaceOfPdf", text)
 
 
 def readable_headers(headers: list[dict[str, str]]) -> list[dict[str, str]]:

@@ -27,7 +27,7 @@ from .observer import Observer, Sight
 from .resting import TIMER_SECONDS, Activity, Rest
 from .tabs import Listeners, Tabs
 from .tasks import Tasks
-from .traffic import Traffic
+from .traffic import Traffic, explained
 
 POLL_SECONDS = 0.015
 CAP_POLL_SECONDS = 0.05
@@ -118,7 +118,7 @@ class Driver:
                 # The error page comes a moment later, and would interrupt the next load.
                 with suppress(PlaywrightError):
                     await self.page.wait_for_event("framenavigated", timeout=ERROR_PAGE_MS)
-            raise StepError(first_line(error).partition(" at http")[0]) from None
+            raise StepError(explained(first_line(error).partition(" at http")[0])) from None
         finally:
             self._discarding = False
 
@@ -137,6 +137,9 @@ class Driver:
         try:
             while not (await asyncio.wait([resting], timeout=CAP_POLL_SECONDS))[0]:
                 now, loading = time.monotonic(), self.traffic.loading_page
+                # A large application loads its code piece by piece, and only then its data.
+                if now - start < self.options.load_timeout:
+                    capped_from = max(capped_from, self.traffic.grew_at)
                 if self.gate.judging.running or (loading and now - start < self.options.load_timeout):
                     capped_from = now
                 elif loading or now - capped_from > self.options.settle_timeout:
@@ -154,10 +157,11 @@ class Driver:
     async def _is_blank(self) -> bool:
         with suppress(PlaywrightError, TimeoutError):
             return await scripts.call(self.page.main_frame, "isBlank", timeout=self.options.settle_timeout)
-        return False
+        load = self.loads.of(self.page)  # Too busy to answer, as a large application is while it starts.
+        return load is not None and not load.shown
 
     async def _come_to_rest(self, acted_on: Frame | None, timers: bool) -> None:
-        rest = Rest(time.monotonic(), TIMER_SECONDS * timers)
+        rest = Rest(time.monotonic(), TIMER_SECONDS * timers, self.options.settle_timeout * timers)
         while True:
             await asyncio.sleep(POLL_SECONDS)
             self.check()
@@ -179,6 +183,8 @@ class Driver:
             reports: list[Activity] = [await scripts.call(frame, "activity") for frame in frames]
         except PlaywrightError:
             return None
+        if (load := self.loads.of(tab.page)) and not any(each["starting"] or each["loading"] for each in reports):
+            load.shown = True
         ages = [report["download_age"] for report in reports if report["download_age"] is not None]
         if any(asked_at - age > self.documents.begun_at for age in ages):
             self.documents.on_asked()
@@ -194,6 +200,7 @@ class Driver:
                 if tab.crashed or tab.page.is_closed():
                     await self.tabs.replace_current("crashed" if tab.crashed else "closed")
                 async with asyncio.timeout(self.options.load_timeout / 2):
+                    await self.documents.show_blob_pdfs(self.page, [each.page for each in self.tabs.open])
                     self.sight = await self._observer.observe(self.tabs.current, self.gate.window is not None)
                 break
             except TimeoutError:
@@ -213,6 +220,9 @@ class Driver:
         page = sight.page
         for text in sight.vanished:
             self.notify(f"Shown for a moment: {text}")
+        # An attached browser has the permissions that its user gave it.
+        for name in [] if self.options.cdp_url else sorted(set(sight.permissions) - set(self.options.permission)):
+            self.notify(f"The page asked for a permission that the browser gives only with --permission {name}")
         if page.url.startswith("chrome-error:") and self.traffic.failed_load:
             url, cause = self.traffic.failed_load
             page.url = self.secrets.scrub(url)

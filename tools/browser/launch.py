@@ -115,8 +115,7 @@ async def _start(chromium: BrowserType, options: Options, state: Any) -> Launche
         "handle_sigint": False,  # The gate has to drop what it holds before the browser closes.
         "proxy": _proxy(options.proxy) if options.proxy else None,
     }
-    width, height = map(int, options.viewport.split("x"))
-    window: dict[str, Any] = {"viewport": {"width": width, "height": height}, "locale": options.locale}
+    window = context_options(options)
     if options.user_data_dir:
         context = await chromium.launch_persistent_context(options.user_data_dir, **process, **window)
     else:
@@ -124,6 +123,17 @@ async def _start(chromium: BrowserType, options: Options, state: Any) -> Launche
         await context.new_page()  # As a profile comes with one, and so that it too is ready early.
     assert context.browser is not None
     return Launched(context.browser, context, exclusive=True)
+
+
+def context_options(options: Options) -> dict[str, Any]:
+    """Returns the settings as the arguments of Playwright's `new_context`."""
+    width, height = map(int, options.viewport.split("x"))
+    return {
+        "viewport": {"width": width, "height": height},
+        "locale": options.locale,
+        "ignore_https_errors": options.ignore_https_errors,
+        "permissions": options.permission or None,
+    }
 
 
 def _proxy(url: str) -> dict[str, str]:

@@ -32,6 +32,7 @@ class Sight:
     frames: list[Frame] = field(default_factory=list)
     secret_boxes: list[Box] = field(default_factory=list)
     vanished: list[str] = field(default_factory=list)
+    permissions: list[str] = field(default_factory=list)  # asked for since the last look
     mid_action: bool = False
 
 
@@ -68,6 +69,7 @@ class Observer:
         page = sight.page
         sight.frames.append(frame)
         sight.vanished += report["vanished"]
+        sight.permissions += report["permissions"]
         page.scroll += report["scroll"]
         page.cover = page.cover or self._clean(report["cover"])
         number = len(sight.frames)

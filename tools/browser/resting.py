@@ -6,6 +6,7 @@ from typing import TypedDict
 QUIET_SECONDS = 0.03
 RESTLESS_SECONDS = 0.6  # A page that only goes on changing or moving for this long is taken to do so for ever.
 TIMER_SECONDS = 2.2
+WORKING_SECONDS = 0.1  # A page that takes this long to answer was running a script.
 
 
 class Activity(TypedDict):
@@ -13,6 +14,7 @@ class Activity(TypedDict):
 
     loading: bool
     timers: bool  # short ones that the action, or the page's load, has set, or a load event still to come
+    starting: bool  # a new page with scripts, which has shown nothing yet
     still: float  # seconds since anything changed or moved
     departure_age: float | None  # seconds since the page asked for another page
     download_age: float | None  # seconds since the page asked for a download, told once
@@ -24,6 +26,7 @@ class Rest:
 
     busy_at: float
     timer_patience: float
+    start_patience: float = 0  # how long a page that shows nothing may seem to do nothing
     _asked_at: float | None = None
 
     def reached(self, now: float, frames: list[Activity] | None) -> bool:
@@ -33,5 +36,8 @@ class Rest:
             self.busy_at = now
         elif self.timer_patience > 0 and any(frame["timers"] for frame in frames):
             self.busy_at, self.timer_patience = now, self.timer_patience - passed
+        elif self.start_patience and any(frame["starting"] for frame in frames):
+            self.busy_at = now if passed > WORKING_SECONDS else self.busy_at
+            return now - self.busy_at > self.start_patience
         idle = now - self.busy_at
         return idle > RESTLESS_SECONDS or min([idle, *(frame["still"] for frame in frames or [])]) >= QUIET_SECONDS

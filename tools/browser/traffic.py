@@ -30,6 +30,8 @@ class Traffic:
         self._open: dict[Request, float] = {}  # until when each is worth waiting for
         self._endless: set[str] = set()
         self._navigated_at = 0.0
+        self._scripts: set[str] = set()
+        self.grew_at = 0.0  # when the page last asked its own site for a script that it did not have
         self.failed_load: tuple[str, str] | None = None  # URL and cause
 
     def listeners(self) -> Listeners:
@@ -71,6 +73,11 @@ class Traffic:
         self._on_made(request.method, request.url)
         if request.is_navigation_request():
             self._navigated_at = time.monotonic()
+        if _is_top_load(request):
+            self._scripts.clear()
+        elif _is_own_script(request) and _endpoint(request) not in self._scripts:
+            self._scripts.add(_endpoint(request))
+            self.grew_at = time.monotonic()
         if request.resource_type in AWAITED_KINDS and _endpoint(request) not in self._endless:
             self._open[request] = float("inf")
 
@@ -91,11 +98,27 @@ class Traffic:
         self._open.pop(request, None)
         self._on_cancelled(request.method, request.url)
         if _is_top_load(request) and request.failure != "net::ERR_ABORTED":
-            self.failed_load = request.url, request.failure or "unknown error"
+            self.failed_load = request.url, explained(request.failure or "unknown error")
+        elif "ERR_CERT_" in (request.failure or "") and request.resource_type in ("xhr", "fetch"):
+            self._notify(f"{request.method} {_endpoint(request)} failed: {explained(request.failure or '')}")
+
+
+def explained(failure: str) -> str:
+    """Returns the browser's error, with the setting that gets past it if there is one."""
+    if "ERR_CERT_" not in failure:
+        return failure
+    return f"{failure}. To trust a site whose certificate is self-signed or invalid, give --ignore-https-errors"
 
 
 def _endpoint(request: Request) -> str:
     return request.url.partition("?")[0]
+
+
+def _is_own_script(request: Request) -> bool:
+    try:
+        return request.resource_type == "script" and same_site(request.url, request.frame.page.url)
+    except PlaywrightError:
+        return False  # A service worker's request has no frame.
 
 
 def _is_top_load(request: Request) -> bool:

@@ -69,24 +69,3 @@ const passwords = () => [...byId.values()].map((ref) => ref.deref()).filter((nod
 let rejected = [];
 listen.call(window, "invalid", (event) => rejected.push(`${fieldName(event.target) || event.target.name}: ${isPassword(event.target) ? "not accepted" : event.target.validationMessage}`), true);
 const takeRejections = () => rejected.splice(0).slice(0, 5);
-
-const scrolls = (node) => node.scrollHeight > node.clientHeight + 1 || node.scrollWidth > node.clientWidth + 1;
-const canScroll = (node) => scrolls(node) && (node.localName === "textarea" || /auto|scroll/.test(getComputedStyle(node).overflow));
-
-function paneFor(target) {
-  for (let node = target; node && node !== document.documentElement; node = parentOf(node)) if (canScroll(node)) return node;
-  const page = document.scrollingElement;
-  if (target || page.scrollHeight > innerHeight + 1) return page;
-  const panes = [...allElements()].filter(canScroll);
-  return panes.sort((a, b) => b.clientWidth * b.clientHeight - a.clientWidth * a.clientHeight)[0] ?? page;
-}
-
-// Moves by a screen, and `further` pixels that were read already. Tells whether anything moved.
-function scrollPane(target, way, further) {
-  const pane = paneFor(target);
-  const [left, top] = [pane.scrollLeft, pane.scrollTop];
-  const [across, down] = [0.9 * pane.clientWidth, 0.9 * Math.min(pane.clientHeight, innerHeight) + further];
-  const [dx, dy] = { down: [0, down], up: [0, -down], right: [across, 0], left: [-across, 0], top: [0, -top], bottom: [0, pane.scrollHeight] }[way];
-  pane.scrollBy({ left: dx, top: dy, behavior: "instant" });
-  return pane.scrollLeft !== left || pane.scrollTop !== top;
-}

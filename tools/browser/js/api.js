@@ -6,7 +6,7 @@ const storage = (kind) => [location.origin, Object.entries(window[kind])];
 const api = {
   accepts, activity, aim, begin, changed, currentDocument, describe, element, find, findByScrolling, hasChanged,
   holdersOf, isBlank, learnListeners, learnRoot, observe, passwords, putBack, scrollBack, scrollPane, storage,
-  takeRejections, toJson,
+  pdfAt, showInPlaceOfPdf, showsPdf, takeRejections, toJson,
   caughtUp, chosen, conceal, confineSelection, entered, focusedField, focusField, noteSelection, paste, placesInList,
   segmentsAround, selectedText, selectRange, showsNearby, textAndSelection, textBeforeCursor, wrapsField,
 };

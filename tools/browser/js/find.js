@@ -70,7 +70,7 @@ function holdersOf(wanted, whole) {
 // A virtual or endless list holds only the rows near the screen, so it has to be searched screen by screen.
 async function findByScrolling(wanted, limit) {
   const deadline = performance.now() + limit;
-  const panes = [...allElements()].filter((node) => canScroll(node) && node.scrollHeight > node.clientHeight + 1);
+  const panes = [...allElements()].filter((node) => canScroll(node));
   for (const pane of [...panes, document.scrollingElement]) {
     const home = pane.scrollTop;
     let [seen, unchanged] = [pane.textContent, 0];

@@ -62,6 +62,22 @@ function tooltipOf(node) {
   return squeeze([...node.attributes].find(tells)?.value);
 }
 
+// What emotion, styled-components, CSS modules, JSS, Svelte, StyleX and React's useId put into a class or an id.
+const GENERATED = new RegExp(
+  [
+    /^(css|sc|jsx|svelte|astro|emotion)-[a-zA-Z\d]+-?/, /^jss\d+$/, /^[ex](?=.*\d)[a-z\d]{6,9}$/, /^_(?=.*\d)[\w-]{5,}$/,
+    /_{2,3}(?=[\w-]*[A-Z\d])(?![A-Z]?[a-z]+([A-Z][a-z]{2,})*\d?$)[\w-]{5}$/, /^(.*-)?(:r\w+:|«r\w+»|_r_\w+_)$/,
+  ].map((pattern) => pattern.source).join("|"),
+);
+
+// Returns the classes without what a tool has made up, which says nothing and changes with each build.
+function writtenClasses(node) {
+  const names = [...node.classList];
+  // Beside its own class, styled-components adds one of random letters.
+  const isStyle = (name) => names.some((each) => each.startsWith("sc-")) && /^[a-zA-Z]{5,7}$/.test(name) && /.[A-Z]/.test(name);
+  return names.filter((name) => !isStyle(name)).map((name) => name.replace(GENERATED, "")).filter(Boolean);
+}
+
 // For a control with no words: its tooltip, its picture's name, or what its classes call it.
 function iconName(node) {
   const parts = [node, ...[...node.querySelectorAll("*")].slice(0, 6)];
@@ -74,10 +90,14 @@ function iconName(node) {
   const hints = parts.reverse().flatMap((part) => [
     part.getAttribute("data-icon"),
     (part.localName === "use" ? part.href.baseVal : part.getAttribute("src"))?.match(/([\w-]{2,40})(\.\w+)?$/)?.[1],
-    ...[...part.classList].filter((name) => /(icon|^fa|^bi|^mdi|lucide)[-_](?!only|solid|regular|fw|[slx][mgl]$)./i.test(name)),
+    ...writtenClasses(part).filter((name) => /(icon|^fa|^bi|^mdi|lucide)[-_](?!only|solid|regular|fw|[slx][mgl]$)./i.test(name)),
   ]);
   const href = node.getAttribute("href")?.replace(/^(#|javascript:.*)$/, "");
-  return hints.find(Boolean) || href || squeeze([node.id, ...[...node.classList].filter((name) => !/hover|focus|state-|dragging/.test(name)).slice(0, 3)].join(" "));
+  const classes = writtenClasses(node);
+  // A page whose classes are made up often names its parts for its own tests.
+  const testId = classes.length < node.classList.length && parts.map((part) => part.getAttribute("data-testid")).find(Boolean);
+  const id = GENERATED.test(node.id) ? "" : node.id;
+  return hints.find(Boolean) || href || testId || squeeze([id, ...classes.filter((name) => !/hover|focus|state-|dragging/.test(name)).slice(0, 3)].join(" "));
 }
 
 function statesOf(node, role) {

@@ -7,12 +7,14 @@ function addRow(walk, node, rect, at) {
   if (!walk.tables.has(holder)) walk.tables.set(holder, { number: walk.tables.size + 1, spanning: [], headed: false });
   const table = walk.tables.get(holder);
   const start = walk.items.length;
-  const cells = readCells(walk, node, table.spanning, { ...at, inlineRow: false });
+  const joined = walk.gridRow?.piece === node && walk.gridRow;
+  const within = { ...at, inlineRow: false };
+  const cells = joined ? readGridCells(walk, joined, within) : readCells(walk, node, table.spanning, within);
   const inner = walk.items.slice(start);
   const fields = !table.headed && inner.some((item) => /^(textbox|searchbox|combobox|listbox|spinbutton)$/.test(item.role));
   const layout = fields || inner.some((item) => item.table || item.frame || item.gap) || cells.some((text) => text.length > 400);
   if (layout || !inner.length || cells.length < 2) return;
-  const header = [...node.children].every((cell) => is(cell, "th, [role=columnheader]")) || node.parentElement?.localName === "thead";
+  const header = [...(joined.cells?.length ? joined.cells : node.children)].every((cell) => is(cell, "th, [role=columnheader]")) || node.parentElement?.localName === "thead";
   table.headed ||= header;
   const text = `| ${cells.map((cell) => cell.replaceAll("|", "\\|")).join(" | ")} |`;
   walk.items.length = start;
@@ -27,12 +29,8 @@ function readCells(walk, row, spanning, at) {
     while (spanning[cells.length]?.until > row.rowIndex) cells.push(spanning[cells.length].text);
   };
   for (const cell of childrenOf(row)) {
-    const first = walk.items.length;
-    walk.line = null;
-    walk.visit(cell, at);
+    const text = cellText(readCell(walk, cell, at));
     if (!(cell instanceof Element) || !cell.checkVisibility()) continue;
-    const read = walk.items.slice(first).filter((item) => !item.brief && !/^(button|checkbox|radio)$/.test(item.role));
-    const text = squeeze(read.map((item) => (item.node && isField(item.node) ? item.value : item.text)).join(" "));
     fillSpanned();
     for (let column = 0; column < Math.min(cell.colSpan ?? 1, MOST_SPANNED); column++) {
       if (cell.rowSpan > 1) spanning[cells.length] = { text: column ? "" : text, until: row.rowIndex + cell.rowSpan };
@@ -43,3 +41,14 @@ function readCells(walk, row, spanning, at) {
   walk.line = null;
   return cells;
 }
+
+// Returns the items that make up a cell's text. A button is among them only as the title of a column that it sorts.
+function readCell(walk, cell, at) {
+  const first = walk.items.length;
+  walk.line = null;
+  walk.visit(cell, at);
+  const sorts = (item) => item.role === "button" && cell.getAttribute("role") === "columnheader" && shownText(item.node);
+  return walk.items.slice(first).filter((item) => !item.brief && (!/^(button|checkbox|radio)$/.test(item.role) || sorts(item)));
+}
+
+const cellText = (items) => squeeze(items.map((item) => (item.node && isField(item.node) ? item.value : item.text)).join(" "));

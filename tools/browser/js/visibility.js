@@ -115,5 +115,5 @@ function describeCover(hit) {
   const layer = layerOf(hit) ?? hit;
   const dialog = [...document.querySelectorAll("dialog[open], [role=dialog], [role=alertdialog]")].find((each) => each.checkVisibility());
   const text = shownText(layer) || (dialog ? shownText(dialog) : "") || layer.getAttribute("aria-label") || layer.getAttribute("title");
-  return (text || `an overlay (${layer.localName} ${layer.getAttribute("id") || layer.getAttribute("class") || ""})`).slice(0, 2000);
+  return (text || `an overlay (${layer.localName} ${layer.getAttribute("id") || writtenClasses(layer).join(" ")})`).slice(0, 2000);
 }

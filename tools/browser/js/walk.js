@@ -11,6 +11,8 @@ class Walk {
   line = null;
   panes = [];
   tables = new Map();
+  grids = new Map();
+  gridRow = null; // the row of a scripted grid that is being read
   spans = new Map(); // element -> the range of `words` that it holds
   words = [];
   hiddenSeen = 0;
@@ -89,7 +91,7 @@ class Walk {
 
   visit(node, outer) {
     if (node.nodeType === Node.TEXT_NODE) return this.text(node, outer);
-    if (node.nodeType !== Node.ELEMENT_NODE || SKIPPED_TAGS.has(node.tagName)) return;
+    if (node.nodeType !== Node.ELEMENT_NODE || SKIPPED_TAGS.has(node.tagName) || addGridRows(this, node, outer)) return;
     const style = getComputedStyle(node);
     const seeThrough = isSeeThrough(style) && !is(node, "select, [type=checkbox], [type=radio]") && !catchesTyping(node);
     if (style.display === "none" || seeThrough || isClippedAway(style) || style.contentVisibility === "hidden") {
@@ -191,7 +193,7 @@ class Walk {
   }
 
   children(node, at) {
-    const children = childrenOf(node);
+    const children = inScreenOrder(childrenOf(node));
     const long = children.length > LONG_LIST || this.items.length > MANY_ITEMS;
     const height = this.screen.bottom - this.screen.top || innerHeight;
     let [index, skipping] = [0, false];
