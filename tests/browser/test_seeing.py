@@ -31,8 +31,8 @@ async def test_a_new_order_is_told(user, items, move):
 @pytest.mark.parametrize(
     "show",
     [
-        "open(url)",
-        "open(url); setTimeout(() => webkitURL.revokeObjectURL(url), 300)",
+        "window.open(url)",
+        "window.open(url); setTimeout(() => webkitURL.revokeObjectURL(url), 300)",
         "location = url",
         "document.body.append(Object.assign(document.createElement('iframe'), {src: url}))",
     ],

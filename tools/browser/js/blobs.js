@@ -11,6 +11,14 @@ wrap(window.URL, "createObjectURL", (create, owner, [blob]) => {
   return url;
 });
 
+// A blob goes with the page that made it, so that page stays and the PDF gets a tab of its own.
+if (window.navigation) {
+  listen.call(navigation, "navigate", (event) => {
+    const { url } = event.destination;
+    if (event.downloadRequest === null && pdfBlobs.has(url.split("#")[0]) && window.open(url)) event.preventDefault();
+  });
+}
+
 let pdfReplaced = false;
 const showsPdf = () => document.contentType === "application/pdf" && !pdfReplaced;
 
