@@ -37,7 +37,7 @@ def only_occurrence(text: str, phrase: str) -> tuple[int, int]:
 
 
 def with_insertion(shown: str, phrase: str, text: str) -> str:
-    """A field's value as the observation will show it once the text has replaced the phrase, or with none follows it."""
+    """A field's value as it will be shown once the text has replaced the phrase, or with none has been added."""
     text = text.replace("\n", "\\n")
     if not phrase:
         return shown + text
@@ -49,7 +49,7 @@ def with_insertion(shown: str, phrase: str, text: str) -> str:
 
 
 def shared_ends(old: str, new: str) -> tuple[int, int]:
-    """How many characters of whole words both texts share at their start and at their end. Something of each is left."""
+    """The lengths of the whole words that both texts share at their start and end. Something of each is left."""
     olds, news = (re.findall(r"\s+|\S+", text) for text in (old, new))
     most = min(len(olds), len(news)) - 1
     head = next((count for count in range(most) if olds[count] != news[count]), max(most, 0))

@@ -15,6 +15,9 @@ PACKAGES = {
     "codemirror6": ("codemirror@6.0.2", "@codemirror/lang-yaml@6.1.3"),
     "monaco": ("monaco-editor@0.58.0",),
     "inputmask": ("inputmask@5.0.10",),
+    "imask": ("imask@7.6.1",),
+    "ace": ("ace-builds@1.45.2",),
+    "quill": ("quill@2.0.3",),
     "sortable": ("sortablejs@1.15.7",),
     "react_select": ("react-select@5.10.2", *REACT),
     "mui_date": (

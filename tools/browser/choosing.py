@@ -7,7 +7,7 @@ from pathlib import Path
 from ...core.choices import choose, fitting
 from ...core.errors import StepError
 from ...core.text import one_line, quoted
-from . import editing
+from . import keying
 from .driver import Driver
 from .readback import Entry, read
 from .targets import ACTION_MS, Target, locate, locate_text
@@ -45,7 +45,7 @@ async def _select_in_widget(entry: Entry, value: str) -> None:
     for wanted in [value] if "|" not in value or fitting(options, value) else map(str.strip, value.split("|")):
         options = options or await _open(entry, known)
         if not fitting(options, wanted) and entry.field["kind"] and not entry.field["locked"]:
-            await editing.search_for(entry, driver.secrets.reveal(one_line(wanted), entry.target.url))
+            await keying.search_for(entry, driver.secrets.reveal(one_line(wanted), entry.target.url))
             options = await _offered(entry, known)
         label, option = await _option(driver, options, wanted)
         await option.handle.click(**await option.aim(), timeout=ACTION_MS, no_wait_after=True)

@@ -3,7 +3,7 @@
 import re
 
 from ...core.errors import StepError
-from . import choosing, editing, scripts
+from . import choosing, keying, scripts
 from .driver import Driver
 from .readback import Entry, read
 from .targets import ACTION_MS, Target, focused_field
@@ -26,7 +26,7 @@ async def type_text(driver: Driver, target: Target, value: str) -> None:
     entry = await Entry.of(driver, target, value)
     if entry.field["tag"] == "select":
         return await choosing.select(driver, target, value)
-    editing.check_unlocked(entry)
+    keying.check_unlocked(entry)
     if entry.field["selection"]:
         await target.call("noteSelection", None)
     match entry.field["kind"]:
@@ -35,7 +35,7 @@ async def type_text(driver: Driver, target: Target, value: str) -> None:
         case "segment":
             await _fill_segments(entry)
         case "rich" | "code":
-            await editing.replace(entry)
+            await keying.replace(entry)
         case _:
             await _click_and_type(entry, value)
 
@@ -44,16 +44,16 @@ async def _fill(entry: Entry) -> None:
     field, target, keyboard = entry.field, entry.target, entry.driver.page.keyboard
     if field["type"] not in KEYED_TYPES:
         return await _set_typed_value(entry)
-    text = entry.text if field["tag"] == "textarea" else editing.on_one_line(entry)
+    text = entry.text if field["tag"] == "textarea" else keying.on_one_line(entry)
     # Many widgets listen for keys and not for input, so the end is typed. So is all that may flow into the next box.
-    typed = text if 0 < field["longest"] < len(text) <= editing.MOST_KEYS else text[-1:]
+    typed = text if 0 < field["longest"] < len(text) <= keying.MOST_KEYS else text[-1:]
     typed = typed if typed.isascii() and typed.isprintable() else ""
     await target.handle.fill(text.removesuffix(typed), timeout=ACTION_MS)
     await (keyboard.type(typed) if typed else keyboard.press("Shift"))
     boxes = await read(target, "entered")
     if boxes is not None and "".join(boxes) != text and typed != text and await _can_type_again(entry, boxes, text):
-        await editing.clear(entry)
-        await editing.press_keys(entry, text)
+        await keying.clear(entry)
+        await keying.press_keys(entry, text)
         boxes = await read(target, "entered")
     await _check(entry, boxes, text)
 
@@ -61,7 +61,7 @@ async def _fill(entry: Entry) -> None:
 async def _can_type_again(entry: Entry, boxes: list[str], text: str) -> bool:
     """Not once the page has acted on the text, as a field does that makes a tag of each word."""
     window = entry.driver.gate.window
-    if len(text) > editing.MOST_KEYS or not text.isprintable() or (window and (window.holding or window.sent)):
+    if len(text) > keying.MOST_KEYS or not text.isprintable() or (window and (window.holding or window.sent)):
         return False
     first_word = re.search(r"\w+", text.removesuffix(boxes[0])) if text.endswith(boxes[0]) else None
     return not (first_word and await read(entry.target, "showsNearby", first_word[0]))
@@ -93,7 +93,7 @@ async def _fill_segments(entry: Entry) -> None:
     segments: list[tuple[int, int]] = await entry.target.call("segmentsAround")
     places = [[number for number, highest in segments if highest in part] for part in _YEAR_MONTH_DAY]
     if not ((date := _DATE.fullmatch(text)) and all(places)):
-        return await _fill_segment(entry, entry.target, editing.on_one_line(entry).strip())
+        return await _fill_segment(entry, entry.target, keying.on_one_line(entry).strip())
     for (number, *_), part in zip(places, date.groups(), strict=True):
         if handle := await scripts.element(frame, number):
             await _fill_segment(entry, Target(frame, handle), part)
@@ -104,7 +104,7 @@ async def _fill_segment(entry: Entry, segment: Target, text: str) -> None:
     await segment.call("caughtUp")
     # A lone digit would wait for a second one, and take it from the next step.
     keys = text.zfill(2) if text.isdecimal() else re.sub(r"\W", "", text)
-    await (editing.press_keys(entry, keys) if keys else entry.driver.page.keyboard.press("Delete"))
+    await (keying.press_keys(entry, keys) if keys else entry.driver.page.keyboard.press("Delete"))
     boxes = await read(segment, "entered")
     if keys and boxes and not re.sub(r"\W", "", "".join(boxes)).casefold().startswith(keys.casefold()):
         shown = " ".join(boxes[: len(text.split()) if len(keys) <= 4 else None])
@@ -125,7 +125,7 @@ async def _click_and_type(entry: Entry, value: str) -> None:
             return await type_text(driver, focused, value)
     elif entry.secret:
         raise StepError("a secret can only be typed into a field")
-    text = editing.on_one_line(entry)
+    text = keying.on_one_line(entry)
     await driver.page.keyboard.type(text)
     boxes = await read(focused, "entered") if focused else None
     if boxes and boxes[0] and "".join(boxes) != text:

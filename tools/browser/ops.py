@@ -14,7 +14,7 @@ from ...core.errors import StepError
 from ...core.hosts import with_scheme
 from ...core.text import quoted
 from ...core.view import skip_for_scroll, skip_for_text, unseen_distance
-from . import choosing, dragging, editing, fields, scripts
+from . import choosing, dragging, editing, fields, keying, scripts
 from .driver import Driver
 from .launch import first_line
 from .tabs import Tab
@@ -170,7 +170,7 @@ async def _page_through(driver: Driver, target: Target, way: str) -> None:
     await target.call("focusField")
     keys = {"down": "PageDown", "up": "PageUp", "left": "Home", "right": "End"}
     ends = {"top": "ArrowLeft", "bottom": "ArrowRight"}
-    for key in [keys[way]] if way in keys else [editing.SELECT_ALL, ends[way]]:
+    for key in [keys[way]] if way in keys else [keying.SELECT_ALL, ends[way]]:
         await driver.page.keyboard.press(key)
 
 

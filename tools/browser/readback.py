@@ -2,7 +2,6 @@
 
 from contextlib import suppress
 from dataclasses import dataclass
-from os.path import commonprefix
 from typing import Any
 
 from playwright.async_api import Error as PlaywrightError
@@ -50,6 +49,7 @@ class Entry:
             how = "with other spacing or punctuation" if spelt[0] == spelt[1] else "changed, or only in part"
             return self.tell(f"holds what was entered {how}. It is secret, and is not shown")
         held, wanted = (self.driver.secrets.scrub(text).replace("\n", "\\n") for text in (held, wanted))
-        start = max(len(commonprefix([held, wanted])) - LEAD, 0)
+        shared = min(len(held), len(wanted))
+        start = max(next((place for place in range(shared) if held[place] != wanted[place]), shared) - LEAD, 0)
         shown = [quoted("…" * bool(start) + text[start:], SHOWN) for text in (held, wanted)]
         self.tell(f"now holds {shown[0]}, not {shown[1]}")

@@ -2,5 +2,5 @@ import Inputmask from "inputmask";
 
 const input = Object.assign(document.createElement("input"), { id: "widget", value: start });
 widget.replaceWith(input);
-Inputmask(JSON.parse(new URLSearchParams(location.search).get("mask"))).mask(input);
+Inputmask(new URLSearchParams(location.search).get("alias") ?? "(999) 999-9999").mask(input);
 window.held = () => input.value;

@@ -7,7 +7,7 @@ const api = {
   accepts, activity, aim, begin, changed, currentDocument, describe, element, find, findByScrolling, hasChanged,
   holdersOf, isBlank, learnListeners, learnRoot, observe, passwords, putBack, scrollBack, scrollPane, storage,
   takeRejections, toJson,
-  caughtUp, chosen, conceal, confineSelection, entered, focusedField, focusField, noteSelection, paste, placesInList,
-  segmentsAround, selectedText, selectRange, showsNearby, textAndSelection, textBeforeCursor, wrapsField,
+  caughtUp, chosen, conceal, confineSelection, entered, focusedField, focusField, guardFormatting, noteSelection, paste,
+  placesInList, segmentsAround, selectedText, selectRange, showsNearby, textAndSelection, textBeforeCursor, wrapsField,
 };
 Object.defineProperty(window, Symbol.for("webuncertainty"), { value: Object.freeze(api) });

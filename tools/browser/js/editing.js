@@ -49,10 +49,32 @@ function sendClipboard(field, type, text) {
   return handled ? clipboardData.getData("text/plain") : null;
 }
 
+// Returns whether the editor took the text. Some do so only in a timer, and do not say so.
 async function paste(target, text) {
-  const handled = sendClipboard(fieldOf(target), "paste", text) !== null;
+  const field = fieldOf(target);
+  const before = field.innerHTML;
+  const handled = sendClipboard(field, "paste", text) !== null;
   await caughtUp();
-  return handled;
+  if (!handled) await caughtUp();
+  return handled || field.innerHTML !== before;
+}
+
+// Readies a selection inside one run of text for being typed over. Returns whether it still risks losing a link.
+// Left to the browser, typing drops a link whose whole text it replaces, and turns spaces nearby into no-break ones.
+function guardFormatting(target, text) {
+  const selection = selectionIn(fieldOf(target));
+  const { startContainer: node, endContainer, startOffset, endOffset } = selection.getRangeAt(0);
+  if (node !== endContainer || node.nodeType !== Node.TEXT_NODE) return false;
+  if (getComputedStyle(node.parentElement).whiteSpace !== "normal") return Boolean(node.parentElement.closest("a"));
+  listen.call(window, "beforeinput", (event) => {
+    if (event.defaultPrevented || (event.data ?? "") !== text || String(selection) !== node.data.slice(startOffset, endOffset)) return;
+    if (!text && endOffset - startOffset === node.length) return;
+    event.preventDefault();
+    node.replaceData(startOffset, endOffset - startOffset, text);
+    selection.collapse(node, startOffset + text.length);
+    event.target.dispatchEvent(new InputEvent("input", { inputType: event.inputType, data: event.data, bubbles: true, composed: true }));
+  }, { once: true });
+  return false;
 }
 
 // A code editor draws only some of its lines, and gives the rest to whoever copies them.

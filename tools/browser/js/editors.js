@@ -81,7 +81,7 @@ function editorName(editor) {
 function blockMark(node) {
   if (/^h[1-6]$/.test(node.localName)) return `${"#".repeat(node.localName[1])} `;
   if (node.localName !== "li") return node.localName === "blockquote" ? "> " : "";
-  return node.parentElement.localName === "ol" ? `${[...node.parentElement.children].indexOf(node) + 1}. ` : "- ";
+  return node.parentElement.localName === "ol" && node.dataset.list !== "bullet" ? `${[...node.parentElement.children].indexOf(node) + 1}. ` : "- ";
 }
 
 // The editor's text with its headings, lists, bold, italics and links. Styles are read as drawn, whatever the markup.
