@@ -28,7 +28,11 @@ class Secret:
 class Secrets:
     def __init__(self, secrets: Sequence[Secret] = ()) -> None:
         self.all = list(secrets)
-        longest_first = sorted(self.all, key=lambda secret: -len(secret.value))
+        self._reformatted: list[Secret] = []
+        self._compile()
+
+    def _compile(self) -> None:
+        longest_first = sorted([*self.all, *self._reformatted], key=lambda secret: -len(secret.value))
         self._names = [secret.name for secret in longest_first]
         # Placeholders match first and stay, so scrubbing twice changes nothing.
         known = "|".join(re.escape("{{" + name + "}}") for name in self._names)
@@ -57,6 +61,16 @@ class Secrets:
                     raise UsageError(f"--secret {name}: {error}") from None
                 secrets.append(Secret(name, bound, environment[name]))
         return cls(secrets)
+
+    def also_scrub(self, name: str, spelling: str) -> None:
+        """Learns what a field, such as one with a mask, has made of a secret."""
+        known = any(secret.name == name for secret in self.all)
+        if known and len(spelling.strip()) >= SHORTEST and self.scrub(spelling) == spelling:
+            self._reformatted.append(Secret(name, "", spelling))
+            self._compile()
+
+    def named_in(self, text: str) -> bool:
+        return any(secret.name in PLACEHOLDER.findall(text) for secret in self.all)
 
     def scrub(self, text: str, mask: str = "") -> str:
         """`text` with each secret's placeholder, or else `mask`, in its place."""
