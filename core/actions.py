@@ -41,8 +41,8 @@ OPS: dict[str, Op] = {
     "select_text": Op(
         "required",
         "required",
-        "select the phrase in value, which must occur once in the target field or editor. Then insert replaces it and "
-        'keeps all formatting, or an editor\'s button or a key such as "Control+b" formats it',
+        "select the phrase in value within the target field or editor; if it occurs twice, add a neighbouring word. "
+        'Then insert replaces it and keeps the formatting, or a toolbar button or "Control+b" formats it',
     ),
     "insert": Op(
         "optional",

@@ -50,6 +50,14 @@ async def test_fields_that_want_keys_get_them_and_a_tag_is_not_made_twice(user):
     assert "holds" not in user.said
 
 
+async def test_a_password_that_the_cursor_moves_on_to_is_not_read_back(user):
+    await user.visit("""<input aria-label=A maxlength=2 oninput="this.value[1] && this.nextSibling.focus()"><input
+      type=password aria-label=B value=tulip77>""")
+    await user.do("type", '"A"', "abc")
+    assert 'now holds "ab", not "abc"' in user.said
+    assert "tulip" not in user.said
+
+
 async def test_a_line_break_submits_nothing(user, site):
     sends = "onkeydown='event.key == \"Enter\" && document.forms[0].submit()'"
     await user.visit(
@@ -128,6 +136,7 @@ async def test_a_secret_works_in_each_op_and_never_shows(site, tmp_path):
             assert "may only be used on" in await user.fails(op, pattern, "{{FAR}}")
         assert await user.js("clicked")
         assert await saved(user) == {"a": secret, "b": "was x here", "c": secret, "d": secret, "e": "tu-li-p7-7"}
+        said.append(str(user.effect.sent))
     assert 'Found "Row {{KEY}}"' in "".join(said)
     assert "other spacing or punctuation" in "".join(said)
     assert secret not in "".join(said).replace("-", "")

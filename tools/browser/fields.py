@@ -3,7 +3,7 @@
 import re
 
 from ...core.errors import StepError
-from . import choosing, keying, scripts
+from . import choosing, editing, keying, scripts
 from .driver import Driver
 from .readback import Entry, read
 from .targets import ACTION_MS, Target, focused_field
@@ -51,7 +51,7 @@ async def _fill(entry: Entry) -> None:
     await target.handle.fill(text.removesuffix(typed), timeout=ACTION_MS)
     await (keyboard.type(typed) if typed else keyboard.press("Shift"))
     boxes = await read(target, "entered")
-    if boxes is not None and "".join(boxes) != text and typed != text and await _can_type_again(entry, boxes, text):
+    if boxes and text not in (boxes[0], "".join(boxes), typed) and await _can_type_again(entry, boxes, text):
         await keying.clear(entry)
         await keying.press_keys(entry, text)
         boxes = await read(target, "entered")
@@ -115,17 +115,19 @@ async def _fill_segment(entry: Entry, segment: Target, text: str) -> None:
 async def _click_and_type(entry: Entry, value: str) -> None:
     """The target is no field, but may open one or listen for keys, as a cell or a terminal does."""
     driver, target = entry.driver, entry.target
-    if entry.secret and not await target.call("wrapsField"):
+    wraps = await target.call("wrapsField")
+    if entry.secret and not wraps:
         raise StepError("a secret can only be typed into a field")
     await target.handle.click(**await target.aim(), timeout=ACTION_MS, no_wait_after=True)
     if (focused := await focused_field(driver)) is not None:
         focused.name = target.name
         inner = await Entry.of(driver, focused, value)
         if inner.field["kind"] != "plain" or entry.secret or (inner.field["tag"] == "textarea" and "\n" in value):
-            return await type_text(driver, focused, value)
+            # A toolbar's button leaves the cursor in an editor, whose text is not the button's to replace.
+            return await (type_text if wraps else editing.insert)(driver, focused, value)
     elif entry.secret:
         raise StepError("a secret can only be typed into a field")
-    text = keying.on_one_line(entry)
+    text = keying.on_one_line(entry).replace("\t", " ")  # Tab could reach a button, which a space would press.
     await driver.page.keyboard.type(text)
     boxes = await read(focused, "entered") if focused else None
     if boxes and boxes[0] and "".join(boxes) != text:

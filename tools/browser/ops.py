@@ -123,7 +123,7 @@ async def _click(driver: Driver, target: Target | None, value: str | None) -> No
 
 
 async def _press(driver: Driver, target: Target | None, value: str) -> None:
-    if any(f"{{{{{each.name}}}}}" in value for each in driver.secrets.all):
+    if driver.secrets.named_in(value):
         return await editing.insert(driver, target, value)  # A secret is no key's name, so its keys are meant.
     if target is not None:
         await (target.call("focusField") if await _draws_text(target) else target.handle.focus())

@@ -6,6 +6,7 @@ from typing import Any
 
 from playwright.async_api import Error as PlaywrightError
 
+from ...core.secrets import PLACEHOLDER
 from ...core.text import quoted
 from . import scripts
 from .driver import Driver
@@ -30,12 +31,16 @@ class Entry:
     target: Target
     field: dict[str, Any]
     text: str
-    secret: bool
+    value: str  # as the step has it, with placeholders
 
     @classmethod
     async def of(cls, driver: Driver, target: Target, value: str) -> "Entry":
         field, text = await target.call("describe"), driver.secrets.reveal(value, target.url)
-        return cls(driver, target, field, text.replace("\r\n", "\n"), text != value)
+        return cls(driver, target, field, text.replace("\r\n", "\n"), value)
+
+    @property
+    def secret(self) -> bool:
+        return self.driver.secrets.named_in(self.value)
 
     def tell(self, news: str) -> None:
         self.driver.notify(f"{self.target.name} {news}")
@@ -45,8 +50,10 @@ class Entry:
         if self.secret:
             await read(self.target, "conceal")
         if self.secret or self.field["password"]:
-            spelt = [[letter for letter in text if letter.isalnum()] for text in (held, wanted)]
+            spelt = [[letter for letter in text.casefold() if letter.isalnum()] for text in (held, wanted)]
             how = "with other spacing or punctuation" if spelt[0] == spelt[1] else "changed, or only in part"
+            if spelt[0] == spelt[1] and (named := PLACEHOLDER.fullmatch(self.value)) and wanted == self.text:
+                self.driver.secrets.also_scrub(named[1], held)
             return self.tell(f"holds what was entered {how}. It is secret, and is not shown")
         held, wanted = (self.driver.secrets.scrub(text).replace("\n", "\\n") for text in (held, wanted))
         shared = min(len(held), len(wanted))

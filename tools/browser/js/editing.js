@@ -12,10 +12,11 @@ function fieldOf(target) {
   return field;
 }
 
+const boxOf = (field) => [field.parentElement, field.parentElement?.parentElement].find((box) => box && hiddenInputs.get(box) === field);
+
 // How a field takes text: "plain", "rich", "code", as one "segment" of a date, or not at all.
 function kindOf(field) {
-  const box = [field.parentElement, field.parentElement?.parentElement].find((each) => each && hiddenInputs.get(each) === field);
-  if (box) return "code";
+  if (boxOf(field)) return "code";
   if (is(field, "input, textarea")) return "plain";
   if (!field.isContentEditable) return "";
   return isSegment(field) ? "segment" : holdsCode(field) ? "code" : "rich";
@@ -195,11 +196,10 @@ async function confineSelection(target) {
 let selected = null;
 const noteSelection = (target, phrase) => void (selected = phrase ? { field: fieldOf(target), phrase } : null);
 const notedSelection = (target) => (selected?.field === fieldOf(target) ? selected.phrase : null);
-const selectionState = (field) => (selected?.field === field ? [`selection=${toJson(squeeze(selected.phrase).slice(0, 200))}`] : []);
+const selectionState = (field) => (selected?.field === field ? [`selection=${toJson(squeeze(selected.phrase))}`] : []);
 for (const type of ["keydown", "mousedown", "input"]) {
   listen.call(window, type, (event) => {
-    const inside = selected && event.isTrusted && [selected.field, selected.field.offsetParent].some((each, outer) => (!outer || kindOf(selected.field) === "code") && contains(each, event.composedPath()[0]));
-    if (inside) selected = null;
+    if (selected && event.isTrusted && contains(boxOf(selected.field) ?? selected.field, event.composedPath()[0])) selected = null;
   }, true);
 }
 

@@ -5,7 +5,7 @@ const afterTimers = () => [...timers.values()].some((timer) => timer.epoch === e
 
 // The field, and the boxes after it as far as the one that the cursor has been passed on to.
 function boxesFrom(field) {
-  const all = [...field.getRootNode().querySelectorAll("input:not([type=hidden]), [role=spinbutton][contenteditable]")];
+  const all = [...field.getRootNode().querySelectorAll("input:not([type=hidden]), [role=spinbutton][contenteditable]")].filter((box) => box === field || isPassword(field) || !isPassword(box));
   const [first, last] = [all.indexOf(field), all.indexOf(focusedElement())];
   if (first < 0 || focusedElement() === field) return [field];
   const isAlike = (box) => box.type === field.type && box.maxLength === field.maxLength && box.className === field.className;
