@@ -9,5 +9,6 @@ const api = {
   takeRejections, toJson,
   caughtUp, chosen, conceal, confineSelection, entered, focusedField, focusField, guardFormatting, noteSelection, paste,
   placesInList, segmentsAround, selectedText, selectRange, showsNearby, textAndSelection, textBeforeCursor, wrapsField,
+  formErrors, sentBy,
 };
 Object.defineProperty(window, Symbol.for("webuncertainty"), { value: Object.freeze(api) });
