@@ -14,7 +14,7 @@ from ...core.errors import StepError
 from ...core.hosts import with_scheme
 from ...core.text import quoted
 from ...core.view import skip_for_scroll, skip_for_text, unseen_distance
-from . import choosing, dragging, editing, fields, scripts
+from . import choosing, dragging, editing, fields, keying, scripts
 from .driver import Driver
 from .launch import first_line
 from .tabs import Tab
@@ -123,7 +123,7 @@ async def _click(driver: Driver, target: Target | None, value: str | None) -> No
 
 
 async def _press(driver: Driver, target: Target | None, value: str) -> None:
-    if any(f"{{{{{each.name}}}}}" in value for each in driver.secrets.all):
+    if driver.secrets.named_in(value):
         return await editing.insert(driver, target, value)  # A secret is no key's name, so its keys are meant.
     if target is not None:
         await (target.call("focusField") if await _draws_text(target) else target.handle.focus())
@@ -170,7 +170,7 @@ async def _page_through(driver: Driver, target: Target, way: str) -> None:
     await target.call("focusField")
     keys = {"down": "PageDown", "up": "PageUp", "left": "Home", "right": "End"}
     ends = {"top": "ArrowLeft", "bottom": "ArrowRight"}
-    for key in [keys[way]] if way in keys else [editing.SELECT_ALL, ends[way]]:
+    for key in [keys[way]] if way in keys else [keying.SELECT_ALL, ends[way]]:
         await driver.page.keyboard.press(key)
 
 
