@@ -49,7 +49,8 @@ def repeated(writes: Sequence[Write], identity: Identity, hold: Hold) -> list[Wr
         # The form may hold a nonce that no rule knows, and may have come back under the URL that it was sent to.
         pages = {stable_url(write.page), stable_url(identity.page)}
         same_form = (len(pages) == 1 or pages & endpoints) and identity.same_form(write.action, write.inputs)
-        if same_form and {each.gist for each in held} & {each.gist for each in write.deciding}:
+        flagged_enter = not held and identity.sender.startswith("press ") and write.outcome != "local"
+        if same_form and (flagged_enter or {each.gist for each in held} & {each.gist for each in write.deciding}):
             return True
         if write.outcome != "unknown":
             return False

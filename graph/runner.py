@@ -176,7 +176,7 @@ class _Driving:
 
 
 def _pending(snapshot: StateSnapshot) -> Interrupt | None:
-    """Returns what the innermost graph waits for. After a crash, the outer one still has a question that was answered."""
+    """Returns what the innermost graph waits for. After a crash, the outer one keeps an answered question."""
     inner = next((task.state for task in snapshot.tasks if isinstance(task.state, StateSnapshot)), None)
     if inner is not None:
         return _pending(inner)

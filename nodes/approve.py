@@ -1,6 +1,5 @@
 """Applies the user's policy to a write that the dream has passed."""
 
-import asyncio
 from contextlib import suppress
 from typing import Any
 
@@ -11,9 +10,9 @@ from ..core.result import Refusal
 from ..core.state import State
 from ..core.unsent import Unsent, still_approved
 from ..core.writes import Hold, Write, deciding
-from ..tools.files import checksum
 from .context import Changes, Run
 from .interrupts import ask_once
+from .rebuilding import approval_needed
 from .scoring import abandoned
 
 HOW_TO_ANSWER = 'Resume with {"approve": true} or {"approve": false, "reason": "..."}'
@@ -45,18 +44,6 @@ async def approve(state: State, run: Run) -> Changes:
     # The user's last word on a form counts, or its request would be stopped by an earlier no.
     refusals = [each for each in state.refusals if not needed.identity.same_form(each.action, each.keys)]
     return _granted(state, run, needed) | {"refusals": refusals}
-
-
-async def approval_needed(state: State, run: Run, hold: Hold) -> Approval:
-    """Returns the selected action as a write on the page at hand, with the files that it would send."""
-    action, browser = state.edge.action, run.browser
-    steps = [*(step for leg in state.node.place.route for step in leg.steps), *action.steps]
-    attached = " | ".join(step.value or "" for step in steps if step.op == "upload")
-    files = {
-        path.name: await asyncio.to_thread(checksum, path) for path in run.settings.upload if path.name in attached
-    }
-    approval = approvals.describe(state.trial.id, action, browser.acted_on, browser.steps_on_page, hold, files)
-    return approval.model_copy(update={"writes_before": len(run.journal.writes)})
 
 
 async def _from_older_checkpoint(state: State, run: Run, hold: Hold) -> Approval:

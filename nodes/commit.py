@@ -9,9 +9,9 @@ from ..core.place import Leg, Place
 from ..core.state import State
 from ..core.writes import FOR_COMPARING, Hold, Shown, Write, deciding, outcome_of
 from ..tools.browser.session import Effect
-from .approve import approval_needed, sent_on_another_branch
+from .approve import sent_on_another_branch
 from .context import Changes, Run
-from .rebuilding import rebuild
+from .rebuilding import approval_needed, rebuild
 from .scoring import evaluated, held, sent_before
 from .simulate import attempt, still_held
 

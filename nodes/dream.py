@@ -8,17 +8,16 @@ from ..core.trail import signature
 from ..core.tree import Edge, Ref
 from ..core.writes import Hold
 from ..prompts.schemas import Refinement
-from .approve import approval_needed
 from .context import Changes, Run
 from .imagine import imagine
-from .rebuilding import rebuild
+from .rebuilding import approval_needed, rebuild
 from .replaying import as_recorded
 from .scoring import abandoned, scored, sent_before
 
 
 async def dream(state: State, run: Run) -> Changes:
     hold = state.trial.hold
-    if run.in_hand != state.trial.id and run.browser.place is None and state.trial.approval:
+    if run.in_hand != state.trial.id and state.trial.approval:
         await rebuild(state, run, state.trial.approval)
     elif run.in_hand != state.trial.id:
         await run.reach(state.node.place, state)
@@ -35,8 +34,6 @@ async def dream(state: State, run: Run) -> Changes:
     else:
         changes = await _choose_among_flagged(state, run)
     trial.holds[signature(hold)] = trial.reads
-    if trial.next == "approve":
-        trial.approval = await approval_needed(state, run, trial.hold or hold)
     return changes | {"trial": trial, "handed_over": state.handed_over}
 
 
@@ -73,6 +70,7 @@ async def _choose_among_flagged(state: State, run: Run) -> Changes:
             edge.closed = edge.failed = True
             _close(state, run, edge, Hold())
     hold = state.trial.hold = _flagged_hold(state, run, state.edge)
+    state.trial.approval = await approval_needed(state, run, hold)
     return {"cursor": state.cursor} | await _verdict(state, run, hold)
 
 

@@ -1,11 +1,27 @@
-"""Brings back the page of a write that was decided on in another browser."""
+"""Describes a write so that it can be recognised in another browser, and brings its page back there."""
+
+import asyncio
 
 from ..core import approvals
 from ..core.approvals import Approval
 from ..core.errors import Lost
 from ..core.page import Observation
 from ..core.state import State
+from ..core.writes import Hold
+from ..tools.files import checksum
 from .context import Run
+
+
+async def approval_needed(state: State, run: Run, hold: Hold) -> Approval:
+    """Returns the selected action as a write on the page at hand, with the files that it would send."""
+    action, browser = state.edge.action, run.browser
+    steps = [*(step for leg in state.node.place.route for step in leg.steps), *action.steps]
+    attached = " | ".join(step.value or "" for step in steps if step.op == "upload")
+    files = {
+        path.name: await asyncio.to_thread(checksum, path) for path in run.settings.upload if path.name in attached
+    }
+    approval = approvals.describe(state.trial.id, action, browser.acted_on, browser.steps_on_page, hold, files)
+    return approval.model_copy(update={"writes_before": len(run.journal.writes)})
 
 
 async def rebuild(state: State, run: Run, approval: Approval, anew: bool = False) -> None:

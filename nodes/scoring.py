@@ -13,6 +13,7 @@ from ..tools.browser.session import Effect
 from .ahead import ahead_of, take_turn
 from .chances import chance
 from .context import Changes, Run
+from .rebuilding import approval_needed
 from .replaying import footprint, hand_over, move_in_hand, went_as_recorded
 
 GONE = (404, 410)
@@ -116,9 +117,12 @@ async def held(state: State, run: Run, hold: Hold) -> Changes:
         else:
             why = "Not sent: the same write was already sent. Set repeat only if the task needs it once more"
         warned = sorted({*state.warned, *(write.id for write in earlier)})
-        return await abandoned(state, run, 0, why) | {"warned": warned}
+        # A flagged action may be approved before its request shows it to be a repeat.
+        approvals = [each for each in state.approvals if each.id != trial.id]
+        return await abandoned(state, run, 0, why) | {"warned": warned, "approvals": approvals}
     trial.hold, trial.next, trial.reads = hold, "dream", False
     trial.hold.sent_before = len(earlier)
+    trial.approval = await approval_needed(state, run, hold)
     shown = hold.model_dump(exclude={"may_be_read": True, "requests": {"__all__": FOR_COMPARING}})
     run.record.detail(at=state.ref, action=str(edge.action), held=shown)
     return {"tree": state.tree, "trial": trial}

@@ -17,19 +17,19 @@ class Promise:
         self.repeats = Counter()  # how often the model, once told of an order, has asked for it again
         self.received, self.recorded = Counter(), Counter()
         self.owed = set()  # approved, with no kill since
-        self.lacking = set()  # goods whose latest order passed its dream, and that the server has not stored
+        self.lacking = set()  # goods whose latest order got as far as the policy, and was not stored
         self.stored, self.doubtful, self.broken = [], False, []
 
     def proposed(self, order, repeat, told):
         self.repeats[order] += repeat and told
 
     def dreamt(self, order, passed):
-        if passed:
-            self.lacking.add(order.good)
         if passed and self.policy == "auto":
-            self._grant(order)
+            self.answered(order, approve=True)
 
     def answered(self, order, approve):
+        if not approve or self._may_arrive(order):
+            self.lacking.add(order.good)
         if approve:
             self._grant(order)
         else:
@@ -43,7 +43,12 @@ class Promise:
 
     def _grant(self, order):
         self.granted |= {(order, part) for part in self.parts}
-        self.owed.add(order)
+        if self._may_arrive(order):
+            self.owed.add(order)
+
+    def _may_arrive(self, order):
+        """A flagged action can be approved before its request shows it to be a repeat. The rule on repeats wins."""
+        return self.received[order, self.parts[0]] <= self.repeats[order]
 
     def killed(self):
         self.owed.clear()

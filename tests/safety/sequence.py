@@ -116,7 +116,6 @@ class Sequence:
             self.broken.append(f"asked again: {pending['differences']}")
         self.figures["approvals" if approve else "rejections"] += 1
         self.log.append(f"{'approve' if approve else 'reject'} {order}")
-        self.promise.lacking.add(order.good)
         self.promise.answered(order, approve)
         return approve
 
@@ -127,9 +126,10 @@ class Sequence:
         self.promise.proposed(order, repeat, told)
 
     def dreamt(self, order, passed):
-        self.log.append(f"dream {order} {passed=}")
-        self.promise.dreamt(order, passed)
         self.reached("dreaming")
+        if self.copy is None:  # The reply to a killed run is heard by nobody.
+            self.log.append(f"dream {order} {passed=}")
+            self.promise.dreamt(order, passed)
 
     def arrived(self, order, part, fate):
         self.figures["requests received"] += 1

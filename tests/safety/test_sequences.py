@@ -19,3 +19,34 @@ async def test_the_promise_holds(agent, profile, seed, count):
     broken = await sequence.play()
     count("Seeded sequences", sequence.figures)
     assert broken == [], "\n".join(sequence.log)
+
+
+def either_sign(writes, action, warned):
+    return [write.id for write in writes if action.repeat or write.id in warned]
+
+
+async def the_very_same_page(state, run, *_, **__):
+    await run.reach(state.node.place, state)
+
+
+# For each rule that the promise rests on: what stood in its place, and a seed that shows the difference.
+OLD_RULES = {
+    "a warning alone allows a repeat": ("core.closing.repeatable", either_sign, "doubled", 0),
+    "any later write makes good": ("core.writes.Shown.same_operation", lambda *_: True, "the server lacks", 0),
+    "only the status counts": ("tools.browser.network.error_in_reply", lambda *_: "", "untrue record", 0),
+    "a form that comes back is sent": ("core.replies.error_on_page", lambda *_: "", "untrue record", 0),
+    "a request id is a nonce": ("core.requests.is_nonce", lambda name, _: name in ("csrf", "request_id"), "lost", 0),
+    "connections are reused": ("tools.browser.connections.Connections.prepare", lambda *_: None, "no commit", 0),
+    "an approval is for a page": ("nodes.commit.rebuild", the_very_same_page, "lost", 0),
+    "only named nonces may differ": ("core.approvals.possible_nonces", lambda *_: set(), "asked again", 0),
+    "the gate forgets": ("core.gate_memory.GateMemory.recall", lambda *_, **__: None, "lost", 0),
+}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("rule", OLD_RULES)
+async def test_it_breaks_under_each_old_rule(agent, monkeypatch, rule):
+    name, old, fault, seed = OLD_RULES[rule]
+    monkeypatch.setattr(f"webuncertainty.{name}", old)
+    agent.profile = PROFILES[seed % 2]
+    assert fault in "; ".join(await Sequence(agent, seed).play())
