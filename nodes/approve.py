@@ -1,6 +1,5 @@
 """Applies the user's policy to a write that the dream has passed."""
 
-import asyncio
 from contextlib import suppress
 from typing import Any
 
@@ -11,9 +10,9 @@ from ..core.result import Refusal
 from ..core.state import State
 from ..core.unsent import Unsent, still_approved
 from ..core.writes import Hold, Write, deciding
-from ..tools.files import checksum
 from .context import Changes, Run
 from .interrupts import ask_once
+from .rebuilding import approval_needed
 from .scoring import abandoned
 
 HOW_TO_ANSWER = 'Resume with {"approve": true} or {"approve": false, "reason": "..."}'
@@ -42,19 +41,9 @@ async def approve(state: State, run: Run) -> Changes:
     if answer.get("all") is True:
         await run.journal.trust()
     trial.repeat_approved = repeats is not None
-    return _granted(state, run, needed)
-
-
-async def approval_needed(state: State, run: Run, hold: Hold) -> Approval:
-    """Returns the selected action as a write on the page at hand, with the files that it would send."""
-    action, browser = state.edge.action, run.browser
-    steps = [*(step for leg in state.node.place.route for step in leg.steps), *action.steps]
-    attached = " | ".join(step.value or "" for step in steps if step.op == "upload")
-    files = {
-        path.name: await asyncio.to_thread(checksum, path) for path in run.settings.upload if path.name in attached
-    }
-    approval = approvals.describe(state.trial.id, action, browser.acted_on, browser.steps_on_page, hold, files)
-    return approval.model_copy(update={"writes_before": len(run.journal.writes)})
+    # The user's last word on a form counts, or its request would be stopped by an earlier no.
+    refusals = [each for each in state.refusals if not needed.identity.same_form(each.action, each.keys)]
+    return _granted(state, run, needed) | {"refusals": refusals}
 
 
 async def _from_older_checkpoint(state: State, run: Run, hold: Hold) -> Approval:
@@ -122,7 +111,7 @@ async def _refused(state: State, run: Run, needed: Approval, why: str) -> Change
         reason=why,
         needed=not state.trial.looks_like_read,
         writes_before=len(run.journal.writes),
-        keys=[needed.identity.control, *(request.key for request in requests[:1])],
+        keys=[needed.identity.control, *needed.identity.inputs, *(request.key for request in requests[:1])],
     )
     await run.journal.miss(Unsent(action=needed.action, why="refused", reason=why, page=needed.page, requests=requests))
     run.record.detail(policy=run.policy, approved=False)
