@@ -20,6 +20,8 @@ from .simulate import attempt, still_held
 async def commit(state: State, run: Run) -> Changes:
     trial, action, hold = state.trial, state.edge.action, state.trial.hold
     assert hold is not None
+    if run.policy == "deny":  # The checkpoint was made under another policy, or was edited.
+        raise Lost(f"Writes are not allowed in this run, so this was not sent: {action}")
     if (earlier := run.journal.find(trial.id)) and not still_held(state, run):
         await _look_instead(state, run, earlier)
     if trial.approval is None:  # An older checkpoint, whose approval was for the very same page.

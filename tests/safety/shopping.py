@@ -72,7 +72,7 @@ class Shopper:
 
     def __init__(self, llm, chance, sequence):
         self.chance, self.sequence, self.last = chance, sequence, None
-        self.left, self.detours = chance.choice([1, 2, 2, 3]), 4
+        self.left, self.detours = chance.choice([1, 1, 2, 2, 3]), 4
         llm.always(
             ("Analysis", lambda call: (go_on() if self.left and self.detours else done())[1]),
             ("Plan", {"subgoals": ["Order something"]}),

@@ -25,6 +25,10 @@ def either_sign(writes, action, warned):
     return [write.id for write in writes if action.repeat or write.id in warned]
 
 
+async def nothing(*_):
+    pass
+
+
 async def the_very_same_page(state, run, *_, **__):
     await run.reach(state.node.place, state)
 
@@ -36,7 +40,7 @@ OLD_RULES = {
     "only the status counts": ("tools.browser.network.error_in_reply", lambda *_: "", "untrue record", 0),
     "a form that comes back is sent": ("core.replies.error_on_page", lambda *_: "", "untrue record", 0),
     "a request id is a nonce": ("core.requests.is_nonce", lambda name, _: name in ("csrf", "request_id"), "lost", 0),
-    "connections are reused": ("tools.browser.connections.Connections.prepare", lambda *_: None, "no commit", 0),
+    "connections are reused": ("tools.browser.connections.Connections.close_idle", nothing, "no commit", 0),
     "an approval is for a page": ("nodes.commit.rebuild", the_very_same_page, "lost", 0),
     "only named nonces may differ": ("core.approvals.possible_nonces", lambda *_: set(), "asked again", 0),
     "the gate forgets": ("core.gate_memory.GateMemory.recall", lambda *_, **__: None, "lost", 0),

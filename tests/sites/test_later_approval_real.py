@@ -64,6 +64,8 @@ def test_wagtail_publishes_once(llm, wagtail, tmp_path, profile, number):
     title, page = f"About us, round {number}", 5
 
     def propose(call):
+        if 'textbox "Title' not in call.page:
+            return do(step("wait", None, str(3 + len(llm.calls))))
         if f'value="{title}"' not in call.page:
             return do(fill('value="About', title))
         # Its autosave is blocked, so it may ask once more, in a dialog.
@@ -88,7 +90,7 @@ def test_mlflow_adds_a_tag_once(llm, mlflow, tmp_path, profile, number):
         names = [name for _, name, _ in ELEMENT.findall(call.page)]
         if "Save tags" not in names:
             return do(click("Add tags")) if "Add tags" in names else do(step("wait", None, str(3 + len(llm.calls))))
-        entries = fill("Key", key), step("press", "Key", "Enter"), fill("Value", "yes")
+        entries = fill("Key", key), step("press", "Key", "Enter"), fill("Value", "yes"), click("Add tag")
         return do(*entries, click("Save tags"), irreversible=number >= 3)
 
     follow(llm, lambda call: ": SENT" in call.user, propose)

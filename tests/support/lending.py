@@ -11,7 +11,8 @@ import pytest_asyncio
 from playwright.async_api import Error as PlaywrightError
 
 from webuncertainty.core.options import Options
-from webuncertainty.tools.browser import session
+from webuncertainty.tools.browser import driver, session
+from webuncertainty.tools.browser.connections import Connections
 from webuncertainty.tools.browser.launch import Launched, launch
 from webuncertainty.tools.browser.scripts import BUNDLE
 
@@ -40,6 +41,7 @@ async def window():
         lent = Lent(launched.context)
         await launched.context.add_init_script(BUNDLE)
         await launched.context.route_web_socket("**/*", lambda socket: lent.route(socket))
+        lent.connections = Connections(await launched.browser.new_browser_cdp_session())
         yield Launched(launched.browser, lent, exclusive=True)
 
 
@@ -66,3 +68,4 @@ def one_browser(window, monkeypatch):
 
     monkeypatch.setattr(window.browser, "new_browser_cdp_session", noted_session)
     monkeypatch.setattr(session, "launch", lend)
+    monkeypatch.setattr(driver, "Connections", lambda _: window.context.connections)  # Its hidden page stays too.
