@@ -96,16 +96,16 @@ class Books:
         return result
 
     @contextmanager
-    def on_disk(self) -> Iterator[None]:
+    def on_disk(self, resumable: bool = True) -> Iterator[None]:
         """Turns a failure of the run's folder into an outage that says what was sent, and how to go on."""
         try:
             yield
         except (OSError, sqlite3.DatabaseError) as error:
-            sent = "; ".join(map(str, self.journal.writes)) or "none"
+            cause, sent = getattr(error, "strerror", None) or error, "; ".join(map(str, self.journal.writes)) or "none"
+            then = "resume the run" if resumable else "ask only for what is left"
             raise DiskOutage(
-                f"The run's folder could not be used ({getattr(error, 'strerror', None) or error}). "
-                f"Writes so far: {sent}. Do not start the task again: make room or mend {self.folder.path}, "
-                "and resume the run"
+                f"The run's folder could not be used ({cause}). Writes so far: {sent}. "
+                f"Do not start the task again: make room or mend {self.folder.path}, and {then}"
             ) from None
 
 

@@ -64,9 +64,10 @@ class Owner:
         start = {"task": folder.order.task, "url": folder.order.url} | carried_in_state(state["carried"], stored)
         async with open_books(folder, stored, self.model) as books:
             try:
-                async with open_run(books, None, has_checkpointer(), self.ops, model_of(self.schema)) as run:
-                    run.may_fork = run.can_interrupt
-                    final = await agent.ainvoke(start, {"recursion_limit": RECURSION_LIMIT}, context=run)
+                with books.on_disk(resumable=False):
+                    async with open_run(books, None, has_checkpointer(), self.ops, model_of(self.schema)) as run:
+                        run.may_fork = run.can_interrupt
+                        final = await agent.ainvoke(start, {"recursion_limit": RECURSION_LIMIT}, context=run)
             except Outage as outage:
                 result = await books.stopped(outage, resumable=False)
                 return {"result": result.model_dump(mode="json"), "url": ""}

@@ -33,6 +33,8 @@ async def commit(state: State, run: Run) -> Changes:
     write, outcome = await _release(state, run, approval)
     trial.committed = write.outcome != "withdrawn"
     run.record.detail(write=_for_the_record(write))
+    if not run.browser.driver.connections.available:
+        run.warn_once("This browser cannot close its idle connections, so it may resend a write that gets no reply")
     if isinstance(outcome, Hold):
         # The approval of a flagged action covers the first confirmation that it raises, if the dream passes that too.
         trial.approved = action.irreversible and not (trial.dialogs or trial.committed or outcome.requests)
