@@ -28,10 +28,15 @@ def dream_keys(action: Action, page: Observation, hold: Hold | None = None) -> l
     return [digest(page.layout, text, key) for key in write_keys(action, page, hold)]
 
 
+def why_refused(state: State, action: Action, page: Observation, hold: Hold | None = None) -> str:
+    keys = set(write_keys(action, page, hold))
+    refusal = next((each for each in state.refusals if keys & set(each.keys)), None)
+    return f"This was refused, and stays closed for the whole run: {refusal.reason}" if refusal else ""
+
+
 def why_closed(state: State, action: Action, page: Observation, hold: Hold | None = None) -> str:
-    for refusal in state.refusals:
-        if set(refusal.keys) & set(write_keys(action, page, hold)):
-            return f"This was refused, and stays closed for the whole run: {refusal.reason}"
+    if why := why_refused(state, action, page, hold):
+        return why
     keys = [penalty_key(action, page.fingerprint), *dream_keys(action, page, hold)]
     return next((f"This was ruled out earlier: {state.closed[key]}" for key in keys if key in state.closed), "")
 

@@ -116,7 +116,9 @@ async def _is_covered(state: State, run: Run, approval: Approval, hold: Hold) ->
     edge, page = state.edge, run.browser.acted_on
     if hold.dialog and hold.dialog not in state.trial.dialogs:
         return False
-    if closing.why_closed(state, edge.action, page, hold) or wrong_values(state, run, hold):
+    # A person's approval outranks an earlier dream. Another dream does not.
+    why_not = closing.why_refused if run.policy == "ask" else closing.why_closed
+    if why_not(state, edge.action, page, hold) or wrong_values(state, run, hold):
         return False
     if closing.unwanted_repeat(sent_before(state, run, edge.action, hold), edge.may_repeat):
         return False

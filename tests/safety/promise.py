@@ -17,6 +17,7 @@ class Promise:
         self.repeats = Counter()  # how often the model, once told of an order, has asked for it again
         self.received, self.recorded = Counter(), Counter()
         self.owed = set()  # approved, with no kill since
+        self.doubted = set()  # a dream has rejected them
         self.lacking = set()  # goods whose latest order got as far as the policy, and was not stored
         self.stored, self.doubtful, self.broken = [], False, []
 
@@ -26,6 +27,8 @@ class Promise:
     def dreamt(self, order, passed):
         if passed and self.policy == "auto":
             self.answered(order, approve=True)
+            self.owed -= self.doubted  # A flagged action can pass before its request shows it to be one of them.
+        self.doubted |= set() if passed else {order}
 
     def answered(self, order, approve):
         if not approve or self._may_arrive(order):
