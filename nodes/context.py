@@ -161,7 +161,8 @@ class Run:
         for request, why in self.browser.driver.gate.severed.take():
             write = next(reversed(self.journal.writes), None)
             if write and not write.sign_in and not is_telemetry(request.url, write.page):
-                shown = Shown.of(request, self.secrets)
+                # It may be an autosave, which the form's own button makes good under another operation's name.
+                shown = Shown.of(request, self.secrets).model_copy(update={"operation": None})
                 action = f"{shown.line}, which followed {write.action}"
                 await self.journal.miss(Unsent(action=action, why="blocked", reason=why, requests=[shown]))
 

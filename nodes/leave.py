@@ -31,7 +31,7 @@ async def leave(before: State, state: State, run: Run, lost: str = "") -> Change
     episode = Episode(subgoal=shorten(state.subgoal, 400), outcome=outcome, did=_lines(path), failed=_lines(failed))
     seen = list(dict.fromkeys([*state.seen, tree.nodes[0].place.view]))
     learned = bool(path) and (place.view not in seen or state.notes != before.notes)
-    progress = learned or (wrote is not None and wrote.outcome != "failed")
+    progress = learned or (wrote is not None and wrote.outcome != "failed" and not wrote.unfinished)
     ahead = state.ahead if state.ahead and not lost and state.ahead.view == place.view else None
     replayed = state.moves > before.moves
     run.record.detail(subgoal=state.subgoal, outcome=outcome, progress=progress, tree=_drawn(tree), url=place.url)

@@ -1,13 +1,15 @@
 """Every test here runs under both profiles, against a server that keeps its connections alive."""
 
 import pytest
-from safety.merging import PROFILES, Merging
+from safety.merging import Merging
 from support.running import Agent
 
 
-@pytest.fixture(params=PROFILES)
-def profile(request):
-    return request.param
+def pytest_generate_tests(metafunc):
+    """The basic tests run under both in every suite. The rest leave `paper` to the slow one."""
+    basic = metafunc.module.__name__.endswith(("test_writes", "test_approval", "test_released"))
+    slow = [pytest.mark.slow] * (not basic)
+    metafunc.parametrize("profile", [pytest.param("paper", marks=slow), "fast"])
 
 
 @pytest.fixture

@@ -180,6 +180,12 @@ async def test_what_was_typed_into_another_form_is_not_missed(agent, llm, site):
     assert (await agent.run()).confidence == 0.9
 
 
+async def test_nor_is_text_that_a_later_write_carries(agent, llm, site):
+    site["/"] = form("Buy", "/buy", field("item") + button("Gift wrap", post("/wrap", "'wrap=1'")))
+    Credulous(llm, [BUY[0], click("Gift wrap")], BUY[1])
+    assert ((await agent.run()).confidence, paths(site)) == (0.9, ["/wrap", "/buy"])
+
+
 @pytest.mark.parametrize("flag", [False, True])
 async def test_a_bulk_action_leads_with_what_the_run_changed(agent, llm, site, flag):
     rows = "".join(f"<label><input type=checkbox name=row{n} value={n} checked>Row {n}</label>" for n in range(100))

@@ -195,6 +195,7 @@ class Gate:
         if window is None:
             return
         self._remember(window)
+        self.severed.on_end()
         await asyncio.gather(*(paused.abort() for paused in window.held))
         if window.dialog is not None:
             with suppress(PlaywrightError):  # Its page has closed.

@@ -166,9 +166,9 @@ class Network:
     async def _on_reply(self, event: dict[str, Any]) -> None:
         request_id, status = event["requestId"], event.get("responseStatusCode")
         if (paused := self._awaiting_reply.pop(request_id, None)) is not None:
+            paused.status = status
             if paused.request.method not in SAFE_METHODS and status:
                 await self._read_reply(paused, event)
-            paused.status = status
             paused.answered.set()
             if paused.redirected:
                 self._redirected[request_id] = paused

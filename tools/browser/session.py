@@ -50,6 +50,7 @@ class Browser:
         self._picture: bytes | None = None
         self.place: Place | None = None  # None in the middle of an action, and before the first page
         self._fresh = True
+        self._still_typed: tuple[str, list[Step]] = "", []  # a document, and typing that its commits have left unsent
         self.rejections: list[str] = []  # the messages of the run's failed writes
 
     @property
@@ -140,7 +141,9 @@ class Browser:
 
     async def begin(self, action: Action) -> None:
         previous = self._route[-2].url if len(self._route) > 1 else None
-        self._acting, self.place = Acting(self.driver, action, previous, self.steps_on_page), None
+        document, typing = self._still_typed
+        earlier = [*(typing if document == self.page.document else []), *self.steps_on_page]
+        self._acting, self.place = Acting(self.driver, action, previous, earlier), None
         await self._acting.begin()
 
     def holding(self) -> Hold | None:
@@ -161,8 +164,7 @@ class Browser:
         window = acting.window
         if window.held and not acting.action.irreversible:
             acting.stop_after_this_step()
-        seen = any(paused.request.method != "GET" for paused in (*window.held, *window.sent))
-        window.checking, window.barred = check and not (seen and acting.in_last_step), barred
+        window.checking, window.barred = check and not (window.has_written and acting.in_last_step), barred
         self.driver.connections.prepare(self.driver.tabs.current.target)
         with suppress(PlaywrightError):
             await self.driver.gate.commit()
@@ -210,6 +212,8 @@ class Browser:
         effect = Effect(place, said, bool(acting.error), changed or downloaded or bool(notices), acting.sent, typed)
         effect.unfinished = unfinished
         if effect.sent:
+            steps = (*acting.earlier, *acting.done)
+            self._still_typed = acting.before.document, [step for step in steps if typed.get(str(step.element))]
             effect.rejection = await forms.rejection(
                 self.driver, acting.before, acting.done, acting.window.sent, self.rejections
             )

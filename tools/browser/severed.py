@@ -1,12 +1,13 @@
 """Blocked requests that were most likely the rest of a commit, such as the order that follows a charge."""
 
+import math
 import time
 from collections import Counter
 
 from ...core.requests import Request
 from .network import Paused
 
-FOLLOWS_WITHIN_SECONDS = 60
+FOLLOWS_WITHIN_SECONDS = 10
 LATE = "the page sent it after the commit had ended, so it was blocked"
 
 
@@ -20,7 +21,10 @@ class Severed:
         self._until = 0.0
 
     def on_commit(self) -> None:
-        self._until, self._loaded = time.monotonic() + FOLLOWS_WITHIN_SECONDS, set()
+        self._until, self._loaded = math.inf, set()
+
+    def on_end(self) -> None:
+        self._until = min(self._until, time.monotonic() + FOLLOWS_WITHIN_SECONDS)
 
     def on_action(self) -> None:
         self._until = 0

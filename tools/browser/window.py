@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 
 from playwright.async_api import Dialog
 
-from ...core.hosts import same_site
+from ...core.hosts import is_telemetry, same_site
 from ...core.page import stable_url
 from ...core.requests import Request
 from .network import Paused
@@ -54,6 +54,12 @@ class Window:
     def holding(self) -> bool:
         return bool(self.held or self.dialog)
 
+    @property
+    def has_written(self) -> bool:
+        """Whether the action has come to a request that may write, tracking aside."""
+        requests = (paused.request for paused in (*self.held, *self.sent))
+        return any(each.method != "GET" and not is_telemetry(each.url, self.page_url) for each in requests)
+
     def caused(self, paused: Paused) -> bool:
         request = paused.request
         if self.held and paused.at - self.held[0].at > STRAGGLER_SECONDS:
@@ -94,7 +100,8 @@ class Window:
         request = paused.request
         if request.method == "GET":  # A load would end the page whose request is waiting.
             return bool(self.held) and self.checking
-        return self.checking or (request.key in self.barred and paused.follows not in self.sent)
+        checked = self.checking and not is_telemetry(request.url, self.page_url)
+        return checked or (request.key in self.barred and paused.follows not in self.sent)
 
     def is_search(self, request: Request) -> bool:
         if self.search_form is None:
