@@ -18,13 +18,18 @@ MOMENTS = ("proposing", "dreaming", "approve", "journalled", "arriving", "evalua
 MOST_RESUMES = 10
 
 
+def hangs_up(seed):
+    """Only these seeds need a whole Chromium. The rest also run in its headless shell, which is quicker."""
+    return seed % 16 < 2
+
+
 class Sequence:
     """A kill keeps the run's folder as it is at that instant, and puts that copy back after a cancel."""
 
     def __init__(self, agent, seed):
         self.agent, self.url, self.figures, self.log = agent, agent.site.url + "/", Counter(), []
         self.chance, self.loop = random.Random(f"user {seed}"), asyncio.get_running_loop()
-        self.shop = Shop(agent.site, random.Random(f"shop {seed}"), self)
+        self.shop = Shop(agent.site, random.Random(f"shop {seed}"), self, hangs_up(seed))
         self.shopper = Shopper(agent.llm, random.Random(f"model {seed}"), self)
         self.policy, self.killing = self.chance.choice(["auto", "ask"]), threading.Lock()
         self.broken, self.copy, self.moment = [], None, None

@@ -15,7 +15,9 @@ REPLIES = {"good": 10, "422": 1, "500": 1, "error in a 200": 2, "signed out": 1,
 
 
 class Shop:
-    def __init__(self, site, chance, sequence):
+    def __init__(self, site, chance, sequence, hangs_up):
+        """With no reply to give, it either closes the connection or lets a gateway time out."""
+        self.hangs_up = hangs_up
         self.chance, self.sequence, self.loads, self.fates = chance, sequence, 0, {}
         self.channel = chance.choice(["form", "form", "fetch", "fetch", "batch"])
         self.parts = BATCH if self.channel == "batch" else ("",)
@@ -47,12 +49,13 @@ class Shop:
         order, part = Order(seen.path.rpartition("/")[2], seen.form["amount"]), seen.form.get("request_id", "")
         # The parts of one order share their fate.
         turn = order, self.sequence.promise, self.sequence.promise.received[order, part]
-        fate = self.fates.setdefault(turn, self.chance.choices(list(REPLIES), list(REPLIES.values()))[0])
+        odds = REPLIES | {"none": 6} if self.hangs_up else REPLIES
+        fate = self.fates.setdefault(turn, self.chance.choices(list(odds), list(odds.values()))[0])
         self.sequence.arrived(order, part, fate)
         is_form = self.channel == "form"
         match fate:
             case "none":
-                return hang_up(seen)
+                return hang_up(seen) if self.hangs_up else html("Timed out", 504)
             case "signed out":
                 return redirect("/login", 302)
             case "error in a 200":

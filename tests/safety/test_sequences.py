@@ -2,17 +2,19 @@
 
 import pytest
 from safety.merging import PROFILES
-from safety.sequence import Sequence
+from safety.sequence import Sequence, hangs_up
 from support.lending import ONE_BROWSER
 
 pytestmark = ONE_BROWSER
 SEQUENCES, QUICK = 2000, 8
 
 
-@pytest.mark.parametrize(
-    ("profile", "seed"),
-    [pytest.param(PROFILES[seed % 2], seed, marks=[pytest.mark.slow] * (seed >= QUICK)) for seed in range(SEQUENCES)],
-)
+def case(seed):
+    profile, marks = PROFILES[seed % 2], [pytest.mark.slow] * (seed >= QUICK)
+    return pytest.param(profile, seed, marks=marks, id=f"{profile}-{seed}" + "-hangs_up" * hangs_up(seed))
+
+
+@pytest.mark.parametrize(("profile", "seed"), [case(seed) for seed in range(SEQUENCES)])
 async def test_the_promise_holds(agent, profile, seed, count):
     agent.profile = profile
     sequence = Sequence(agent, seed)

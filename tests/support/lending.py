@@ -4,6 +4,7 @@ Each run gets a new gate and an empty tab, with no cookies but its own. Each tes
 """
 
 import asyncio
+import os
 from contextlib import asynccontextmanager, suppress
 
 import pytest
@@ -37,7 +38,7 @@ class Lent:
 
 @pytest_asyncio.fixture(scope="module", loop_scope="module")
 async def window():
-    async with launch(Options()) as launched:
+    async with launch(Options(browser_path=os.environ.get("WEBUNCERTAINTY_BROWSER_PATH"))) as launched:
         lent = Lent(launched.context)
         await launched.context.add_init_script(BUNDLE)
         await launched.context.route_web_socket("**/*", lambda socket: lent.route(socket))

@@ -17,7 +17,7 @@ PAGE = "chrome://net-internals/"
 PATIENCE_SECONDS = 15
 POLL_SECONDS = 0.02
 # The order to close has no reply. The query after it has, and takes the same way to the network service.
-_CLOSE_IDLE = """import("chrome://resources/js/cr.js").then((cr) => {
+_CLOSE_IDLE = """location.protocol !== "chrome-error:" && import("chrome://resources/js/cr.js").then((cr) => {
   chrome.send("closeIdleSockets");
   return cr.sendWithPromise("hstsQuery", "localhost").then(() => true);
 })"""
@@ -43,9 +43,9 @@ class Connections:
             try:
                 async with asyncio.timeout(PATIENCE_SECONDS):
                     session = await asyncio.shield(self._session)
-                    while session and not await self._evaluate(session):  # It is still loading.
+                    while (closed := bool(session) and await self._evaluate(session)) is None:
                         await asyncio.sleep(POLL_SECONDS)
-                self.available = bool(session)
+                self.available = closed
             except (PlaywrightError, TimeoutError):
                 self.available = False
 
@@ -62,12 +62,13 @@ class Connections:
             return attached["sessionId"]
         return ""
 
-    async def _evaluate(self, session: str) -> bool:
+    async def _evaluate(self, session: str) -> bool | None:
+        """Returns whether the idle connections were closed, or None while the page is still loading."""
         call = {"id": next(self._ids), "method": "Runtime.evaluate"}
         reply = self._replies[call["id"]] = asyncio.get_running_loop().create_future()
         message = json.dumps(call | {"params": {"expression": _CLOSE_IDLE, "awaitPromise": True}})
         await self._cdp.send("Target.sendMessageToTarget", {"sessionId": session, "message": message})
-        return (await reply).get("result", {}).get("result", {}).get("value") is True
+        return (await reply).get("result", {}).get("result", {}).get("value")
 
     def _on_message(self, event: dict[str, Any]) -> None:
         message = json.loads(event["message"])
