@@ -69,7 +69,7 @@ async def test_mlflows_runs(tmp_path):
             await user.browser.open(mlflow.url)
             assert "Welcome to MLflow" in user.text
             assert not user.lines(r'"[^"]*css-')
-        async with browsing(tmp_path / "again", read=READS, load_timeout=90) as user:
+            await user.browser.driver.page.goto("about:blank")
             await user.browser.open(mlflow.runs_url + "?orderByKey=metrics.%60accuracy%60")
             assert not user.lines(r'"[^"]*css-')
             await user.do("click", 'button "Columns"')

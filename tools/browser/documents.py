@@ -16,6 +16,7 @@ from urllib.parse import quote, unquote, urlsplit
 from playwright.async_api import CDPSession, Download, Page
 from playwright.async_api import Error as PlaywrightError
 
+from ...core.requests import Request
 from . import scripts
 from .downloads import DownloadFolder
 from .launch import first_line
@@ -35,7 +36,7 @@ class Documents:
         self.saving = Tasks()
         self.count = 0
         self.begun_at = 0.0
-        self._expected_until = 0.0
+        self._expected_until = self._aborted_at = 0.0
         self._asked = self._untold = False
         self._arriving: list[str] = []
 
@@ -44,11 +45,17 @@ class Documents:
         if coming:
             self._expected_until = time.monotonic() + EXPECTED_WITHIN
 
-    def on_asked(self) -> None:
+    def on_asked(self, at: float) -> None:
         """A page has asked for a download, of which the browser says nothing until the server answers."""
-        self._asked = self._untold = True
-        self.count += 1
-        self.expect(True)
+        if at > self.begun_at:
+            self._asked = self._untold = at > self._aborted_at
+            self.count += 1
+            self.expect(True)
+
+    def on_aborted(self, request: Request) -> None:
+        """Nor does it say that the gate has stopped one."""
+        if request.method == "GET" and request.kind in ("Document", "Other"):
+            self._asked, self._aborted_at = False, time.monotonic()
 
     @property
     def expected(self) -> bool:

@@ -186,8 +186,8 @@ class Driver:
         if (load := self.loads.of(tab.page)) and not any(each["starting"] or each["loading"] for each in reports):
             load.shown = True
         ages = [report["download_age"] for report in reports if report["download_age"] is not None]
-        if any(asked_at - age > self.documents.begun_at for age in ages):
-            self.documents.on_asked()
+        if ages:
+            self.documents.on_asked(asked_at - min(ages))
         departures = [asked_at - age for report in reports if (age := report["departure_age"]) is not None]
         leaving = any(map(self.traffic.awaits_navigation, departures))
         return reports if tab is self.tabs.current and not leaving else None

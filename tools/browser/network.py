@@ -135,6 +135,7 @@ class Network:
                 paused.give_up()
 
         async def abort() -> None:
+            self._documents.on_aborted(paused.request)
             # "Aborted" keeps the page and what was typed into it; any other reason shows an error page.
             await self._send("Fetch.failRequest", request_id, errorReason="Aborted")
             if paused.request.kind == "Document":
