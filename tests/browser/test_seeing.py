@@ -136,3 +136,12 @@ async def test_a_download_that_never_begins_is_told_as_failed_and_not_waited_for
     assert told in user.said
     assert "has not answered" not in user.said
     assert not list(user.folder.glob("downloads/*"))
+
+
+async def test_an_open_menu_comes_before_the_full_screen_that_it_covers(user):
+    user.options.page_tokens = 300
+    links = "".join(f"<a href=/{n}>Link {n}</a> " for n in range(200))
+    await user.visit(
+        f"{links}<div style='position:absolute;inset:0 50% 50% 0;background:#eee'><button>Columns</button>"
+    )
+    assert user.line("Columns")

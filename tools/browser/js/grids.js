@@ -54,6 +54,10 @@ function addColumnsNote(walk, { holder, columns }, at) {
   walk.add({ text: `(This grid may have more columns: scroll ${ways.join(" or ")})` }, holder.getBoundingClientRect(), at);
 }
 
+// A cell's whole text is read whatever its width, so a handle that widens it is not worth a line. Nor is a dash.
+const isClutter = ({ role, text, node }) =>
+  (role === "draggable" && /(ew|col)-resize/.test(getComputedStyle(node).cursor)) || (role === "clickable" && /^\p{Pd}$/u.test(text));
+
 // Returns a text for each of the grid's columns.
 function readGridCells(walk, { cells, others, columns, bounds }, at) {
   const texts = columns.map(() => "");
@@ -65,8 +69,7 @@ function readGridCells(walk, { cells, others, columns, bounds }, at) {
   }
   const rest = cellText(others.flatMap((other) => readCell(walk, other, within)));
   texts[0] = squeeze(`${texts[0]} ${rest}`);
-  // A cell's whole text is read whatever its width, so a handle that widens it is not worth a line.
-  walk.items.push(...walk.items.splice(start).filter((item) => !(item.role === "draggable" && /(ew|col)-resize/.test(getComputedStyle(item.node).cursor))));
+  walk.items.push(...walk.items.splice(start).filter((item) => !isClutter(item)));
   walk.line = null;
   return texts;
 }

@@ -48,8 +48,15 @@ function wordsAround(walk, twin, holding) {
   return words.slice(0, 2000);
 }
 
+// A menu is often appended last, where a full screen would leave it no room in the budget.
+function bringToFront(items, layer) {
+  const inside = (item) => item.node && contains(layer, item.node);
+  for (const item of items.slice(Math.max(items.findIndex(inside), 0), items.findLastIndex(inside) + 1)) item.front = true;
+}
+
 function markCovered(walk) {
   const deadline = performance.now() + COVER_CHECK_MS;
+  const layers = new Set();
   let cover = null;
   for (const item of walk.items) {
     if (!item.node || performance.now() > deadline) continue;
@@ -62,8 +69,10 @@ function markCovered(walk) {
     if (layer && !contains(layer, item.node) && (modal || layer.offsetWidth * layer.offsetHeight > 4 * (right - left) * (bottom - top))) {
       item.states.push("covered");
       cover ??= hit;
+      layers.add(layer);
     }
   }
+  for (const layer of layers) bringToFront(walk.items, layer);
   return cover ? describeCover(cover) : "";
 }
 
