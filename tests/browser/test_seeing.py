@@ -58,6 +58,12 @@ async def test_an_application_that_is_slow_to_start_is_waited_for(user, waiting)
     assert "Home" in user.text
 
 
+async def test_an_application_that_shows_its_menu_first_is_waited_for(user):
+    await user.visit("""<div id=root></div><script type=module>root.innerHTML = "<p>Menu<p>Loading...";
+      setTimeout(() => (root.lastChild.textContent = "40 runs"), 1700)</script>""")
+    assert "40 runs" in user.text
+
+
 async def test_an_application_that_loads_its_code_piece_by_piece_is_waited_for(user, site):
     user.options.settle_timeout = 2
     load = "document.head.append(Object.assign(document.createElement('script'), {{src: '/{}.js'}}))"

@@ -156,7 +156,7 @@ class Driver:
 
     async def _is_blank(self) -> bool:
         with suppress(PlaywrightError, TimeoutError):
-            return await scripts.call(self.page.main_frame, "isBlank", timeout=self.options.settle_timeout)
+            return await scripts.call(self.page.main_frame, "isUnbuilt", timeout=self.options.settle_timeout)
         load = self.loads.of(self.page)  # Too busy to answer, as a large application is while it starts.
         return load is not None and not load.shown
 

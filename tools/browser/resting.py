@@ -14,7 +14,7 @@ class Activity(TypedDict):
 
     loading: bool
     timers: bool  # short ones that the action, or the page's load, has set, or a load event still to come
-    starting: bool  # a new page with scripts, which has shown nothing yet
+    starting: bool  # a new page with scripts, which shows nothing yet or says that it is loading
     still: float  # seconds since anything changed or moved
     departure_age: float | None  # seconds since the page asked for another page
     download_age: float | None  # seconds since the page asked for a download, told once

@@ -9,7 +9,7 @@ from playwright.async_api import ElementHandle, Frame
 
 _PARTS = (
     *("hooks", "visibility", "activity", "senders", "roles", "shapes", "controls", "tables", "walk"),
-    *("grids", "scrolling", "permissions", "blobs"),
+    *("grids", "scrolling", "permissions", "blobs", "starting"),
     *("editors", "editing", "readback"),
     *("observe", "restore", "act", "find", "api"),
 )

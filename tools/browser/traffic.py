@@ -12,6 +12,7 @@ from .tabs import Listeners
 AWAITED_KINDS = {"document", "xhr", "fetch", "script", "stylesheet"}
 # The browser never reports the end of a reply that the page does not read, or that streams.
 BODY_SECONDS = 0.5
+SCRIPT_BODY_SECONDS = 3  # An application's own code can be megabytes.
 # The request of a navigation is reported by another process than the page's, and so later.
 DEPARTURE_SECONDS = 2
 OnRequest = Callable[[str, str], None]  # given its method and URL
@@ -89,7 +90,7 @@ class Traffic:
             return
         if _is_top_load(request) and not 300 <= response.status < 400:
             self._open.clear()  # The old document's requests end without a word.
-        self._open[request] = time.monotonic() + BODY_SECONDS
+        self._open[request] = time.monotonic() + (SCRIPT_BODY_SECONDS if _is_own_script(request) else BODY_SECONDS)
         fetched = request.resource_type in ("xhr", "fetch")
         if response.status >= 400 and fetched and same_site(request.url, request.frame.url):
             self._notify(f"{request.method} {_endpoint(request)} answered HTTP {response.status}")

@@ -151,7 +151,7 @@ function activity() {
     loading: isStarting() || inputsPending > 0,
     departure_age: departureAge(now),
     timers: awaitsLoad() || [...timers.values()].some((timer) => timer.epoch === epoch),
-    starting: epoch === 0 && document.scripts.length > 0 && isBlank(),
+    starting: epoch === 0 && document.scripts.length > 0 && isUnbuilt(),
     still: isAnimating() ? 0 : (now - lastChange) / 1000,
     download_age: download && !download.defaultPrevented ? (now - download.timeStamp) / 1000 : null,
   };

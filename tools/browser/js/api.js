@@ -5,7 +5,7 @@ const storage = (kind) => [location.origin, Object.entries(window[kind])];
 
 const api = {
   accepts, activity, aim, begin, changed, currentDocument, describe, element, find, findByScrolling, hasChanged,
-  holdersOf, isBlank, learnListeners, learnRoot, observe, passwords, putBack, scrollBack, scrollPane, storage,
+  holdersOf, isUnbuilt, learnListeners, learnRoot, observe, passwords, putBack, scrollBack, scrollPane, storage,
   pdfAt, showInPlaceOfPdf, showsPdf, takeRejections, toJson,
   caughtUp, chosen, conceal, confineSelection, entered, focusedField, focusField, noteSelection, paste, placesInList,
   segmentsAround, selectedText, selectRange, showsNearby, textAndSelection, textBeforeCursor, wrapsField,

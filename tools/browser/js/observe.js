@@ -76,19 +76,6 @@ function markCovered(walk) {
   return cover ? describeCover(cover) : "";
 }
 
-const LOADING = /^\W*(loading|please wait)?\W*$/i;
-let hasShown = false;
-
-// Whether the document has yet to show anything but its empty root or a word that it is loading.
-function isBlank() {
-  const says = (text) => !LOADING.test(text) || /[^\0-\x7f…]/.test(text);
-  const texts = document.createTreeWalker(document.body ?? document, NodeFilter.SHOW_TEXT);
-  while (!hasShown && texts.nextNode()) hasShown = says(texts.currentNode.data) && Boolean(texts.currentNode.parentElement?.checkVisibility({ visibilityProperty: true }));
-  const shows = (item) => item.frame || item.gap || (item.node ? declaredRole(item.node) || says(shownText(item.node)) : says(item.text));
-  hasShown ||= Boolean(document.documentElement) && new Walk({ ...EVERYWHERE, top: 0, bottom: innerHeight }).items.some(shows);
-  return !hasShown;
-}
-
 let lastLook = 0;
 const hasChanged = () => lastChange > lastLook;
 
