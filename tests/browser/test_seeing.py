@@ -43,7 +43,8 @@ async def test_a_pdf_that_a_script_makes_is_read_and_kept(user, show):
     content = pdf("Total due: 42")
     await user.visit(f"""<button onclick="
       const bytes = Uint8Array.from(atob('{base64.b64encode(content).decode()}'), (each) => each.charCodeAt());
-      const url = webkitURL.createObjectURL(new Blob([bytes], {{type: 'application/pdf'}})); {show}">Invoice</button>""")
+      const url = webkitURL.createObjectURL(new Blob([bytes], {{type: 'application/pdf'}}));
+      {show}">Invoice</button>""")
     await user.do("click", "Invoice")
     assert "PDF page 1 of 1\nTotal due: 42" in user.text.replace(" (new)", "")
     assert "Downloaded" in user.said

@@ -1,4 +1,4 @@
-# pyright: reportMissingImports=false
+# pyright: reportMissingImports=false, reportAttributeAccessIssue=false
 """Fills a new store with an experiment of 40 runs. Runs in MLflow's environment."""
 
 import sys
