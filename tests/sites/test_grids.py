@@ -31,7 +31,6 @@ const Row = ({ index, style }) => <div style={style} onClick={() => fetch(`/open
 createRoot(document.getElementById("list")).render(
   <List rowComponent={Row} rowCount={2000} rowHeight={25} rowProps={{}} style={{ height: 500 }} />);
 """,
-    # It keeps a pool of rows and gives them new places, so its DOM is out of order once it has scrolled.
     "vue-virtual-scroller@2.0.0-beta.8": """
 import "vue-virtual-scroller/dist/vue-virtual-scroller.css";
 import { createApp, h } from "vue";
