@@ -28,6 +28,8 @@ class Progress:
     def __call__(self, event: dict[str, Any]) -> None:
         if "warning" in event:
             self._console.print(Text(event["warning"], "yellow"))
+        for line in event.get("preview", []):
+            self._console.print(Text(_plain(line), "cyan"))
         if "handed_over" in event:
             self._console.print(Text(_plain(f"The model takes over: {event['handed_over']}"), "yellow"))
         if parts := _line(event):
@@ -85,6 +87,7 @@ def _summary(result: Result) -> list[str]:
     if result.data is not None:
         lines.append(f"Data: {json.dumps(result.data)}")
     lines += [f"Write ({write['outcome']}): {one_line(write['action'])}" for write in result.writes]
+    lines += [f"Not done ({each['why']}): {one_line(each['action'])}" for each in result.unsent]
     lines += [f"Download: {path}" for path in result.downloads]
     usage, folder = result.usage, shlex.quote(result.run_dir)
     if usage.calls:

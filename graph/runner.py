@@ -13,17 +13,18 @@ from langchain_core.language_models import BaseChatModel
 from langchain_core.runnables import RunnableConfig
 from langgraph.checkpoint.base import BaseCheckpointSaver
 from langgraph.checkpoint.sqlite.aio import AsyncSqliteSaver
-from langgraph.types import Command, Interrupt
+from langgraph.types import Command, Interrupt, StateSnapshot
 from playwright.async_api import Page
 from pydantic import BaseModel
 
 from ..core.errors import Outage, UsageError
 from ..core.result import Result
 from ..core.settings import Settings, make_settings
-from ..core.trail import Script, substitute
+from ..core.trail import Script
 from ..nodes.context import Run
 from ..tools import terminal
 from ..tools.browser.launch import Launched
+from ..tools.model.keys import with_recorded_keys
 from ..tools.own_ops import OwnOp, checked_ops
 from ..tools.run_folder import RunFolder
 from ..tools.scripts import script_of
@@ -68,22 +69,26 @@ async def repeat(path: Path, values: Mapping[str, str], changes: dict[str, Any],
     script, order = await asyncio.to_thread(script_of, folder, values), folder.order
     needs = {"simulate": "browser", "max_subgoals": order.settings["max_subgoals"] + len(script.moves)}
     kept = {name: value for name, value in order.settings.items() if name != "writes"}
-    settings = make_settings(**kept | needs | changes)
-    return await start(substitute(order.task, values), order.url, settings, caller, script)
+    settings = await asyncio.to_thread(with_recorded_keys, folder, make_settings(**kept | needs | changes), changes)
+    return await start(script.task, order.url, settings, caller, script)
 
 
 async def take_up(path: Path, answer: Answer | None, changes: dict[str, Any], caller: Caller) -> Result:
     """`changes` go on top of the run's own settings, which the environment does not override."""
     folder = await asyncio.to_thread(RunFolder, path)
     settings = make_settings(**folder.order.settings | changes)
+    settings = await asyncio.to_thread(with_recorded_keys, folder, settings, changes)
     return await detached(_drive(folder, settings, caller, answer))
 
 
 async def _drive(folder: RunFolder, settings: Settings, caller: Caller, answer: Answer | None) -> Result:
     saving = nullcontext(caller.checkpointer) if caller.checkpointer else _own_checkpointer(folder)
-    async with open_books(folder, settings, caller.model) as books, saving as checkpointer:
+    async with open_books(folder, settings, caller.model) as books:
         try:
-            return await _Driving(books, caller, wired().compile(checkpointer, name="webuncertainty")).go(answer)
+            with books.on_disk():
+                async with saving as checkpointer:
+                    graph = wired().compile(checkpointer, name="webuncertainty")
+                    return await _Driving(books, caller, graph).go(answer)
         except Outage as outage:
             return await books.stopped(outage)
         except asyncio.CancelledError:
@@ -121,8 +126,8 @@ class _Driving:
         return {"configurable": {"thread_id": self.books.folder.order.id}, "recursion_limit": RECURSION_LIMIT}
 
     async def go(self, answer: Answer | None) -> Result:
-        order, snapshot = self.books.folder.order, await self.graph.aget_state(self.config)
-        pending = next(iter(snapshot.interrupts), None)
+        order, snapshot = self.books.folder.order, await self.graph.aget_state(self.config, subgraphs=True)
+        pending = _pending(snapshot)
         if answer is not None:
             _check_fits(answer, pending)
         if snapshot.values.get("result"):
@@ -138,8 +143,8 @@ class _Driving:
             while True:
                 # By its id, so that an answer can never be taken for that to a later interrupt.
                 await self._advance(Command(resume={pending.id: answer}) if pending else given, run)
-                snapshot = await self.graph.aget_state(self.config)
-                if (pending := next(iter(snapshot.interrupts), None)) is None:
+                snapshot = await self.graph.aget_state(self.config, subgraphs=True)
+                if (pending := _pending(snapshot)) is None:
                     return Result.model_validate(snapshot.values["result"])
                 if (answer := await self._ask(pending)) is None:
                     break
@@ -168,6 +173,14 @@ class _Driving:
         )
         self.books.url = value["url"]
         return await self.books.stopped(reason, value)
+
+
+def _pending(snapshot: StateSnapshot) -> Interrupt | None:
+    """Returns what the innermost graph waits for. After a crash, the outer one keeps an answered question."""
+    inner = next((task.state for task in snapshot.tasks if isinstance(task.state, StateSnapshot)), None)
+    if inner is not None:
+        return _pending(inner)
+    return next((each for task in snapshot.tasks if task.result is None for each in task.interrupts), None)
 
 
 def _check_fits(answer: Any, pending: Interrupt | None) -> None:

@@ -26,29 +26,38 @@ def is_imagined(call):
 
 
 class Merging(Endpoint):
+    scores_reads = False  # for a test in which what the model takes for a read may not pass as one
+
     def __init__(self):
         super().__init__()
+        self._parts = []
         self.always(("Turn", self._turn), ("Foresight", self._foresight))
+
+    def asked(self, schema):
+        """The calls that a role answered, by itself or within a merged reply."""
+        return [call for call in self.calls if call.schema == schema or (schema, call) in self._parts]
 
     async def _foresight(self, call):
         prediction = await self._part("Prediction", call)
-        return prediction | ({"score": 0} if prediction["read_only"] else await self._part("Evaluation", call))
+        scored = not prediction["read_only"] or self.scores_reads
+        return prediction | (await self._part("Evaluation", call) if scored else {"score": 0})
 
     async def _turn(self, call):
         reply = {"status": "continue", "uncertainty": 0.2}
         if action_in(call):
             reply |= await self._part("Evaluation", call)
-            if reply["score"] < TAU:
+            if reply["score"] < TAU or "the server refused it" in call.line("- Its write"):
                 return reply
         if reply.get("subgoal_done", True):
             reply |= await self._part("Analysis", call)
-            if reply["status"] != "continue":
+            if reply["status"] != "continue" or reply.get("question"):
                 return reply
             reply |= await self._part("Plan", call)
         return reply | await self._part("Candidates", call)
 
     async def _part(self, schema, call):
         queue = self._queues[schema]
+        self._parts.append((schema, call))
         assert queue or schema in self._standing, f"the script has no more {schema}:\n{call.user}"
         content = queue.popleft() if queue else self._standing[schema]
         while callable(content):

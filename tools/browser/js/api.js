@@ -6,8 +6,9 @@ const storage = (kind) => [location.origin, Object.entries(window[kind])];
 const api = {
   accepts, activity, aim, begin, changed, currentDocument, describe, element, find, findByScrolling, hasChanged,
   holdersOf, isUnbuilt, learnListeners, learnRoot, observe, passwords, putBack, scrollBack, scrollPane, storage,
+  formErrors, sentBy,
   pdfAt, showInPlaceOfPdf, showsPdf, takeRejections, toJson,
-  caughtUp, chosen, conceal, confineSelection, entered, focusedField, focusField, noteSelection, paste, placesInList,
-  segmentsAround, selectedText, selectRange, showsNearby, textAndSelection, textBeforeCursor, wrapsField,
+  caughtUp, chosen, conceal, confineSelection, entered, focusedField, focusField, guardFormatting, noteSelection, paste,
+  placesInList, segmentsAround, selectedText, selectRange, showsNearby, textAndSelection, textBeforeCursor, wrapsField,
 };
 Object.defineProperty(window, Symbol.for("webuncertainty"), { value: Object.freeze(api) });
