@@ -6,6 +6,7 @@ import pytest
 from aiohttp import web
 from browser.test_reading import pdf
 from support.browsing import slowly
+from support.site import redirect
 
 from webuncertainty.core.text import estimate_tokens
 
@@ -42,7 +43,8 @@ async def test_a_pdf_that_a_script_makes_is_read_and_kept(user, show):
     content = pdf("Total due: 42")
     await user.visit(f"""<button onclick="
       const bytes = Uint8Array.from(atob('{base64.b64encode(content).decode()}'), (each) => each.charCodeAt());
-      const url = webkitURL.createObjectURL(new Blob([bytes], {{type: 'application/pdf'}})); {show}">Invoice</button>""")
+      const url = webkitURL.createObjectURL(new Blob([bytes], {{type: 'application/pdf'}}));
+      {show}">Invoice</button>""")
     await user.do("click", "Invoice")
     assert "PDF page 1 of 1\nTotal due: 42" in user.text.replace(" (new)", "")
     assert "Downloaded" in user.said
@@ -55,6 +57,12 @@ async def test_an_application_that_is_slow_to_start_is_waited_for(user, waiting)
     await user.visit(f"""<div id=root onclick=0 style=height:99vh>{waiting}</div>
       <script>setTimeout(() => (root.innerHTML = "<h1>Home</h1>"), 1700)</script>""")
     assert "Home" in user.text
+
+
+async def test_an_application_that_shows_its_menu_first_is_waited_for(user):
+    await user.visit("""<div id=root></div><script type=module>root.innerHTML = "<p>Menu<p>Loading...";
+      setTimeout(() => (root.lastChild.textContent = "40 runs"), 1700)</script>""")
+    assert "40 runs" in user.text
 
 
 async def test_an_application_that_loads_its_code_piece_by_piece_is_waited_for(user, site):
@@ -124,3 +132,23 @@ async def test_scrolling_picks_a_pane_that_moves_that_way(user):
     await user.do("scroll", value="right")
     await user.do("scroll", "Cell", "down")
     assert await user.js("[wide.scrollLeft, tall.scrollTop]") == [270, 360]
+
+
+@pytest.mark.parametrize(("path", "told"), [("/missing", "The download of"), ("/away", "Blocked GET")])
+async def test_a_download_that_never_begins_is_told_as_failed_and_not_waited_for(user, site, path, told):
+    user.options.allow = [site.url]
+    site["/away"] = lambda _: redirect(f"{site.other_url}/file")
+    await user.visit(f"<a href={path} download>Export</a>")
+    await user.do("click", "Export")
+    assert told in user.said
+    assert "has not answered" not in user.said
+    assert not list(user.folder.glob("downloads/*"))
+
+
+async def test_an_open_menu_comes_before_the_full_screen_that_it_covers(user):
+    user.options.page_tokens = 300
+    links = "".join(f"<a href=/{n}>Link {n}</a> " for n in range(200))
+    await user.visit(
+        f"{links}<div style='position:absolute;inset:0 50% 50% 0;background:#eee'><button>Columns</button>"
+    )
+    assert user.line("Columns")

@@ -31,7 +31,6 @@ const Row = ({ index, style }) => <div style={style} onClick={() => fetch(`/open
 createRoot(document.getElementById("list")).render(
   <List rowComponent={Row} rowCount={2000} rowHeight={25} rowProps={{}} style={{ height: 500 }} />);
 """,
-    # It keeps a pool of rows and gives them new places, so its DOM is out of order once it has scrolled.
     "vue-virtual-scroller@2.0.0-beta.8": """
 import "vue-virtual-scroller/dist/vue-virtual-scroller.css";
 import { createApp, h } from "vue";
@@ -69,7 +68,7 @@ async def test_mlflows_runs(tmp_path):
             await user.browser.open(mlflow.url)
             assert "Welcome to MLflow" in user.text
             assert not user.lines(r'"[^"]*css-')
-        async with browsing(tmp_path / "again", read=READS, load_timeout=90) as user:
+            await user.browser.driver.page.goto("about:blank")
             await user.browser.open(mlflow.runs_url + "?orderByKey=metrics.%60accuracy%60")
             assert not user.lines(r'"[^"]*css-')
             await user.do("click", 'button "Columns"')

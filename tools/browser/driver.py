@@ -163,7 +163,7 @@ class Driver:
 
     async def _is_blank(self) -> bool:
         with suppress(PlaywrightError, TimeoutError):
-            return await scripts.call(self.page.main_frame, "isBlank", timeout=self.options.settle_timeout)
+            return await scripts.call(self.page.main_frame, "isUnbuilt", timeout=self.options.settle_timeout)
         load = self.loads.of(self.page)  # Too busy to answer, as a large application is while it starts.
         return load is not None and not load.shown
 
@@ -193,8 +193,8 @@ class Driver:
         if (load := self.loads.of(tab.page)) and not any(each["starting"] or each["loading"] for each in reports):
             load.shown = True
         ages = [report["download_age"] for report in reports if report["download_age"] is not None]
-        if any(asked_at - age > self.documents.begun_at for age in ages):
-            self.documents.on_asked()
+        if ages:
+            self.documents.on_asked(asked_at - min(ages))
         departures = [asked_at - age for report in reports if (age := report["departure_age"]) is not None]
         leaving = any(map(self.traffic.awaits_navigation, departures))
         return reports if tab is self.tabs.current and not leaving else None

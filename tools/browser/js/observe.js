@@ -48,8 +48,15 @@ function wordsAround(walk, twin, holding) {
   return words.slice(0, 2000);
 }
 
+// A menu is often appended last, where a full screen would leave it no room in the budget.
+function bringToFront(items, layer) {
+  const inside = (item) => item.node && contains(layer, item.node);
+  for (const item of items.slice(Math.max(items.findIndex(inside), 0), items.findLastIndex(inside) + 1)) item.front = true;
+}
+
 function markCovered(walk) {
   const deadline = performance.now() + COVER_CHECK_MS;
+  const layers = new Set();
   let cover = null;
   for (const item of walk.items) {
     if (!item.node || performance.now() > deadline) continue;
@@ -62,22 +69,11 @@ function markCovered(walk) {
     if (layer && !contains(layer, item.node) && (modal || layer.offsetWidth * layer.offsetHeight > 4 * (right - left) * (bottom - top))) {
       item.states.push("covered");
       cover ??= hit;
+      layers.add(layer);
     }
   }
+  for (const layer of layers) bringToFront(walk.items, layer);
   return cover ? describeCover(cover) : "";
-}
-
-const LOADING = /^\W*(loading|please wait)?\W*$/i;
-let hasShown = false;
-
-// Whether the document has yet to show anything but its empty root or a word that it is loading.
-function isBlank() {
-  const says = (text) => !LOADING.test(text) || /[^\0-\x7f…]/.test(text);
-  const texts = document.createTreeWalker(document.body ?? document, NodeFilter.SHOW_TEXT);
-  while (!hasShown && texts.nextNode()) hasShown = says(texts.currentNode.data) && Boolean(texts.currentNode.parentElement?.checkVisibility({ visibilityProperty: true }));
-  const shows = (item) => item.frame || item.gap || (item.node ? declaredRole(item.node) || says(shownText(item.node)) : says(item.text));
-  hasShown ||= Boolean(document.documentElement) && new Walk({ ...EVERYWHERE, top: 0, bottom: innerHeight }).items.some(shows);
-  return !hasShown;
 }
 
 let lastLook = 0;
