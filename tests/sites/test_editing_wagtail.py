@@ -11,7 +11,8 @@ from webuncertainty.evals.sites import Wagtail
 
 pytestmark = [pytest.mark.sites, pytest.mark.timeout(900)]
 CONTACT, ABOUT = 4, 5
-PINGS = "*/editing-sessions/*"  # Wagtail will not publish once one of these has failed.
+# Wagtail pings and autosaves between actions, and will not publish once one of those has been blocked.
+LET_PASS = ["*/admin/*"]
 BODY = 'textbox "Body"'
 
 
@@ -37,7 +38,7 @@ async def publish(user):
 
 async def test_type_replaces_the_body(wagtail, tmp_path):
     site, session = wagtail
-    async with browsing(tmp_path, session=session, read=[PINGS]) as user:
+    async with browsing(tmp_path, session=session, read=LET_PASS) as user:
         await user.browser.open(f"{site.url}/admin/pages/{ABOUT}/edit/")
         await user.do("type", "textbox .*opened in 1962", "Hello.")
         await publish(user)
@@ -47,7 +48,7 @@ async def test_type_replaces_the_body(wagtail, tmp_path):
 async def test_one_phone_number_changes_and_nothing_else(wagtail, tmp_path):
     site, session = wagtail
     before = stored(site, CONTACT)
-    async with browsing(tmp_path, session=session, read=[PINGS]) as user:
+    async with browsing(tmp_path, session=session, read=LET_PASS) as user:
         await user.browser.open(f"{site.url}/admin/pages/{CONTACT}/edit/")
         assert r"## Get in touch\nCall the **front desk** on 202-555-0143, or see our [opening" in user.line(BODY)
         steps = [user.step("select_text", BODY, "202-555-0143"), user.step("insert", BODY, "202-555-0199")]

@@ -214,6 +214,14 @@ async def test_other_drags(form, item, onto, order):
     assert (await form.save(form.step("drag", f'"{item}"', str(form.id(f'"{onto}"')))))["text"] == order
 
 
+@once
+async def test_a_drop_waits_for_a_list_that_is_slow_to_make_room(form):
+    await form.open("sortable", "A B C D E F G H")
+    # SortableJS ignores the mouse for 30 ms after a swap. A busy machine's mouse is too slow to meet that pause.
+    await form.js("const set = setTimeout; window.setTimeout = (call, ms) => set(call, ms === 30 ? 180 : ms); 0")
+    assert (await form.save(form.step("drag", '"A"', str(form.id('"H"')))))["text"] == "B C D E F G H A"
+
+
 @repeated
 async def test_react_select_takes_the_whole_label(form, rounds):
     for _ in range(rounds):
