@@ -255,8 +255,9 @@ async def test_a_date_is_spread_over_its_segments(form, rounds):
 
 @once
 @pytest.mark.parametrize("values", [{"Month": "1", "Day": "9", "Year": "2031"}, {"Month": "01/09/2031"}])
-async def test_a_date_is_typed_as_it_is_shown(form, values):
-    await form.open("mui_date", "2027-03-05")
+@pytest.mark.parametrize("start", ["2027-03-05", ""])
+async def test_a_date_is_typed_as_it_is_shown(form, start, values):
+    await form.open("mui_date", start)
     steps = [form.step("type", f'spinbutton ".*{name}"', value) for name, value in values.items()]
     assert (await form.save(*steps))["text"] == "2031-01-09"
     assert not form.complaints

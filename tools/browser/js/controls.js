@@ -45,8 +45,11 @@ function captionOf(walk, node, role) {
   return walk.lastWrapperText.length <= LONGEST_CAPTION ? walk.lastWrapperText : "";
 }
 
-// Terminals and code boxes draw the text themselves, and lay a clear field over it.
+// Terminals and code boxes draw the text themselves, and lay a clear field over it. An empty date's segments are clear too.
 function catchesTyping(node) {
+  if (node.childElementCount < 12 && node.querySelector(":scope > [role=spinbutton], :scope > * > [role=spinbutton]")?.isContentEditable) {
+    return node.parentElement.closest("[role=group]")?.checkVisibility({ opacityProperty: true }) ?? false;
+  }
   if (!is(node, "input:not([type=file]), textarea")) return false;
   const { left, top, width, height } = node.getBoundingClientRect();
   return elementAt(left + width / 2, top + height / 2) === node;
