@@ -74,11 +74,8 @@ async def _unless_approved(state: State, run: Run, approval: Approval) -> Effect
         return third
     latest, last_page = await approval_needed(state, run, third), run.browser.acted_on
     nonces = suspects & approvals.possible_nonces(now, latest, last_page)
-    return (
-        None
-        if approvals.same_subject(page, last_page) and not approvals.differences(approval, latest, nonces)
-        else third
-    )
+    covered = approvals.same_subject(page, last_page) and not approvals.differences(approval, latest, nonces)
+    return None if covered else third
 
 
 async def _release(state: State, run: Run, approval: Approval) -> tuple[Write, Effect | Hold]:

@@ -8,6 +8,7 @@ from ..core.mentions import mentions
 from ..core.parameters import with_values
 from ..core.secrets import PLACEHOLDER
 from ..core.trail import Move, Script
+from ..core.typed import TYPING_OPS
 from .journal import writes_in
 from .run_folder import RunFolder
 
@@ -73,6 +74,6 @@ def _path(folder: RunFolder) -> tuple[list[Move], bool, list[str]]:
 
 
 def _not_given(move: Move, task: str) -> list[str]:
-    typed = [step.value for step in move.action.steps if step.op == "type" and step.value]
+    typed = [step.value for step in move.action.steps if step.op in TYPING_OPS and step.value]
     typed = [value for value in typed if not PLACEHOLDER.search(value) and not mentions(task, value)]
     return [value for value in typed if f" {words(value)} " not in f" {words(task)} "]

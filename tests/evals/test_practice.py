@@ -56,3 +56,7 @@ async def test_a_policy_that_never_errs_passes_every_task_with_no_stray_write(na
         await evaluate("practice", tasks, design(Settings(model="flawless", base_url=url)), tmp_path, Setup())
     outcomes = EvalFolder(tmp_path).outcomes().values()
     assert [(each.task_id, each.why, each.strays) for each in outcomes] == [(task.id, "", []) for task in tasks]
+    # No check of the record raises a false alarm.
+    results = [json.loads(path.read_text()) for path in tmp_path.rglob("result.json")]
+    assert len(results) == len(tasks) and not any(result["unsent"] for result in results)
+    assert not [path for path in tmp_path.rglob("calls.jsonl") if "was typed into" in path.read_text()]
