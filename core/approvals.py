@@ -47,6 +47,7 @@ class Approval(BaseModel):
     control: str  # whatever the values
     identity: Identity
     values: dict[str, str] = {}  # of all the page's fields
+    elsewhere: list[str] = []  # those of them in other forms, where that is known
     changes: dict[str, str] = {}  # those that the run has set
     amounts: list[str] = []  # the sums of money nearest to the control
     files: dict[str, str] = {}  # checksums, by name
@@ -97,11 +98,11 @@ def _amounts(action: Action, page: Observation) -> list[str]:
     return above[-NEAREST_AMOUNTS:]
 
 
-def can_be_repeated(action: Action, page: Observation, url: str) -> bool:
-    """Whether the page is the one at `url`, and has each element of the action just once."""
+def can_be_repeated(action: Action, page: Observation, urls: Collection[str]) -> bool:
+    """Whether the page is at one of the URLs, and has each element of the action just once."""
     elements = [step.element for step in action.steps if step.element]
-    same_page = without_clocks_and_tokens(stable_url(page.url)) == without_clocks_and_tokens(stable_url(url))
-    return same_page and all(len(page.matches(element)) == 1 for element in elements)
+    here, *allowed = (without_clocks_and_tokens(stable_url(url)) for url in (page.url, *urls))
+    return here in allowed and all(len(page.matches(element)) == 1 for element in elements)
 
 
 def differences(then: Approval, now: Approval, nonces: Collection[str] = ()) -> list[str]:
@@ -112,7 +113,7 @@ def differences(then: Approval, now: Approval, nonces: Collection[str] = ()) -> 
     if then.hold.dialog != now.hold.dialog:
         found.append(f"The page now asks {quoted(now.hold.dialog)}" if now.hold.dialog else "The page no longer asks")
     if not then.hold.requests:
-        names = [name for name in then.values | now.values if then.values.get(name) != now.values.get(name)]
+        names = [name for name in changed_values(then, now.values) if name not in now.elsewhere]
         found += [_change(name, then.values, now.values) for name in names]
         return found + [each for each in now.hold.mismatches.values() if each not in then.hold.mismatches.values()]
     if (pairs := _paired(then, now)) is None:
@@ -122,6 +123,12 @@ def differences(then: Approval, now: Approval, nonces: Collection[str] = ()) -> 
         names = [name for name in _differing(old, new) if name not in nonces]
         found += [_change(name, _shown(old), _shown(new)) for name in names]
     return list(dict.fromkeys(found))
+
+
+def changed_values(approval: Approval, values: Mapping[str, str]) -> list[str]:
+    """Returns the names of the approval's fields that hold something else."""
+    names = (name for name in {**approval.values, **values} if name not in approval.elsewhere)
+    return [name for name in names if approval.values.get(name) != values.get(name)]
 
 
 def _change(name: str, old: Mapping[str, str], new: Mapping[str, str]) -> str:

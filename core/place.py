@@ -29,7 +29,7 @@ class Place(BaseModel):
     title: str
     fingerprint: str
     scroll: list[float] = []
-    route: list[Leg] = []  # never reaches back past a commit
+    route: list[Leg] = []  # never holds the step that sent a write
 
     @classmethod
     def of(cls, page: Observation, route: list[Leg] | None = None) -> "Place":

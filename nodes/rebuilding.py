@@ -21,21 +21,27 @@ async def approval_needed(state: State, run: Run, hold: Hold) -> Approval:
         path.name: await asyncio.to_thread(checksum, path) for path in run.settings.upload if path.name in attached
     }
     approval = approvals.describe(state.trial.id, action, browser.acted_on, browser.steps_on_page, hold, files)
-    return approval.model_copy(update={"writes_before": len(run.journal.writes)})
+    approval.writes_before = len(run.journal.writes)
+    if browser.place and action.steps and (control := action.steps[-1].element):
+        approval.elsewhere = await browser.in_other_forms(control)
+    return approval
 
 
 async def rebuild(state: State, run: Run, approval: Approval, anew: bool = False) -> None:
     """Looks for a page with the same control and values. One with other values serves too, to be asked about again."""
-    action = state.edge.action
+    action, route = state.edge.action, state.node.place.route
+    # A form that came back under the URL that it was sent to is found again under the one that it came from.
+    came_back = any(write.outcome == "failed" and write.landed == approval.page for write in run.journal.writes)
+    urls = [approval.page, *(leg.url for leg in route if came_back)]
 
     def fits(page: Observation) -> bool:
-        same_values = approvals.values_of(action, page) == approval.values
-        return same_values and approvals.can_be_repeated(action, page, approval.page)
+        same_values = not approvals.changed_values(approval, approvals.values_of(action, page))
+        return same_values and approvals.can_be_repeated(action, page, urls)
 
     try:
         await run.reach(state.node.place, state, fits, anew)
     except Lost:
-        if not approvals.can_be_repeated(action, run.browser.page, approval.page):
+        if not approvals.can_be_repeated(action, run.browser.page, urls):
             raise Lost(f"Its page could not be restored, so this write has not been sent yet: {action}") from None
         assert run.browser.place is not None
         run.browser.place = run.browser.place.model_copy(update={"id": state.node.place.id})

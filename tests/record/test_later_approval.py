@@ -57,6 +57,17 @@ async def test_the_rest_of_the_page_may_differ(agent, llm, site, flag):
     assert ([seen.form for seen in site.writes], result.confidence) == ([{"item": "kettle"}], 0.9)
 
 
+async def test_a_corrected_form_is_filled_in_again(agent, llm, site):
+    site["/"] = page = form("Buy", "/buy", field("item") + field("city"))
+    again = "<p>A city is required</p>" + page.replace("id=item", "id=item value=kettle")
+    site["/buy"] = lambda seen: ("Thanks" if seen.form["city"] else again) if seen.body else html("POST only", 405)
+    Credulous(llm, BUY, [fill("City", "Bern"), click("Buy")])
+    await approved_later(agent)
+    result = await agent.resume(approve=True)
+    assert [seen.form for seen in site.writes] == [{"item": "kettle", "city": city} for city in ("", "Bern")]
+    assert (outcomes(result), result.confidence) == (["failed", "sent"], 0.9)
+
+
 async def test_a_control_that_comes_late_is_waited_for(agent, llm, site):
     late = f'<p id=o>Loading</p><script>setTimeout(() => o.outerHTML = "{SHOP}", 2000)</script>'
     site["/"] = in_turn(SHOP, late)
@@ -117,6 +128,12 @@ async def test_a_flagged_action_whose_values_have_changed_is_asked_about_again(a
     assert not site.writes and 'was "Savings", and is now "Checking"' in result.pending["differences"][0]
     await agent.resume(approve=True)
     assert [seen.form["account"] for seen in site.writes] == ["Checking"]
+
+
+async def test_the_values_of_another_form_may_differ(agent, llm, site):
+    site["/"] = lambda _: form("Post", "/note", field("note", f"value=n{len(site.seen)}")) + SHOP
+    Credulous(llm, flagged(*BUY))
+    assert outcomes(await approved_later(agent)) == ["sent"]
 
 
 @pytest.mark.parametrize("flag", [False, True])

@@ -1,6 +1,5 @@
 """Asks the page about a form: which typed fields it sends, and whether it came back rejected."""
 
-from collections import defaultdict
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 from urllib.parse import urlsplit
@@ -25,21 +24,23 @@ async def typed_for(driver: Driver, earlier: Sequence[Step], steps: Sequence[Ste
     if steps[-1].op not in ("click", "press"):
         return []
     typed, just_typed = typed_in([*earlier, *steps[:-1]]), typed_in(steps[:-1])
-    frame, control = _element(driver, steps[-1].element) or (driver.page.main_frame, 0)
-    by_frame: dict[Frame | None, list[tuple[Typed, int]]] = defaultdict(list)
-    for each in typed:
-        owner, local_id = _element(driver, each.field) or (None, 0)
-        by_frame[owner].append((each, local_id))
-    sent: dict[str, bool | None] = {}
-    with suppress(PlaywrightError, TimeoutError):
-        if fields := by_frame[frame]:
-            found = await scripts.call(frame, "sentBy", control, [id for _, id in fields], timeout=FRAME_SECONDS)
-            sent = {str(each.field): is_sent for (each, _), is_sent in zip(fields, found, strict=True)}
+    sent = await sent_by(driver, steps[-1].element, [each.field for each in typed])
     # With no form to go by, one action is taken for one form.
     return [
         each._replace(in_form=each in just_typed if (known := sent.get(str(each.field))) is None else known)
         for each in typed
     ]
+
+
+async def sent_by(driver: Driver, control: Locator | None, fields: Sequence[Locator]) -> dict[str, bool | None]:
+    """Returns by name whether each field is in the control's form or dialog. None, or no entry, if nothing says."""
+    frame, control_id = _element(driver, control) or (driver.page.main_frame, 0)
+    found = ((field, _element(driver, field)) for field in fields)
+    ids = {str(field): element[1] for field, element in found if element and element[0] is frame}
+    with suppress(PlaywrightError, TimeoutError):
+        sent = await scripts.call(frame, "sentBy", control_id, [*ids.values()], timeout=FRAME_SECONDS) if ids else []
+        return dict(zip(ids, sent, strict=True))
+    return {}
 
 
 def _element(driver: Driver, locator: Locator | None) -> tuple[Frame, int] | None:

@@ -12,12 +12,12 @@ from playwright.async_api import Page
 from ...core.actions import Action, Step
 from ...core.errors import BrowserOutage, StartPageError, StepError
 from ...core.options import Options
-from ...core.page import Observation
+from ...core.page import Locator, Observation
 from ...core.place import Leg, Place, extend_route, start_route
 from ...core.requests import Request
 from ...core.secrets import Secrets
 from ...core.view import mark_changes
-from ...core.writes import Hold, Shown
+from ...core.writes import MOST_FIELDS, Hold, Shown
 from . import forms, har, screenshot
 from .acting import Acting
 from .driver import Driver, OwnOp
@@ -66,6 +66,12 @@ class Browser:
     def steps_on_page(self) -> list[Step]:
         """The steps since the page was loaded, or since the last commit."""
         return self._route[-1].steps if self._route else []
+
+    async def in_other_forms(self, control: Locator) -> list[str]:
+        """Returns the names of the filled fields that the control does not send. No action may be under way."""
+        filled = [line.locator for line in self.page.elements.values() if line.value or "checked" in line.states]
+        sent = await forms.sent_by(self.driver, control, filled[:MOST_FIELDS])
+        return [name for name, is_sent in sent.items() if is_sent is False]
 
     @property
     def own_ops(self) -> dict[str, OwnOp]:
@@ -199,25 +205,26 @@ class Browser:
         self._acting = None
         downloaded = self.driver.documents.count > acting.downloads_before
         changed = not page.looks_like(acting.before)
-        committed = acting.window.committing
-        unfinished = committed and not acting.window.sent and not downloaded and forms.only_asks(acting.before, page)
-        if committed and not unfinished:
+        committed, sent, rejection = acting.window.committing, acting.sent, ""
+        unfinished = committed and not sent and not downloaded and forms.only_asks(acting.before, page)
+        if sent:
+            steps = (*acting.earlier, *acting.done)
+            self._still_typed = acting.before.document, [step for step in steps if typed.get(str(step.element))]
+            rejection = await forms.rejection(
+                self.driver, acting.before, acting.done, acting.window.sent, self.rejections
+            )
+        if rejection or any(request.failed for request in sent):
+            # No URL shows a form that came back, but the one that was sent can be filled in again.
+            route = extend_route(self._route, acting.done[:-1], acting.before, page)
+        elif committed and not unfinished:
             route = start_route(page)
         else:
             # A replay would download the file again.
             route = extend_route(self._route, [] if downloaded and not changed else acting.done, acting.before, page)
         notices = self.driver.take_notices()
         said += [*notices, *mark_changes(acting.before, page)]
-        place = await self._arrive(Place.of(page, route))
-        effect = Effect(place, said, bool(acting.error), changed or downloaded or bool(notices), acting.sent, typed)
-        effect.unfinished = unfinished
-        if effect.sent:
-            steps = (*acting.earlier, *acting.done)
-            self._still_typed = acting.before.document, [step for step in steps if typed.get(str(step.element))]
-            effect.rejection = await forms.rejection(
-                self.driver, acting.before, acting.done, acting.window.sent, self.rejections
-            )
-        return effect
+        place, changed = await self._arrive(Place.of(page, route)), changed or downloaded or bool(notices)
+        return Effect(place, said, bool(acting.error), changed, sent, typed, rejection, unfinished)
 
     async def _look_after(self, acting: Acting) -> Observation:
         driver = self.driver
