@@ -156,7 +156,7 @@ async def test_a_file_whose_content_has_changed_is_asked_about_again(agent, llm,
     )
 
     def change_it(pending):
-        if not pending["differences"]:
+        if file.read_text() == "one kettle":
             file.write_text("ten kettles")
             return {"approve": True} if browser == "the same" else None
 
@@ -192,7 +192,7 @@ async def test_a_garbled_value_that_is_sent_all_the_same_caps_the_confidence(age
 
 
 async def test_what_was_typed_into_another_form_is_not_missed(agent, llm, site):
-    site["/"] = form("Post", "/note", field("note")) + SHOP
+    site["/"] = form("Post", "/note", field("note").replace("name=note", "name=item")) + SHOP
     Credulous(llm, [fill("Note", "draft"), *BUY])
     assert (await agent.run()).confidence == 0.9
 

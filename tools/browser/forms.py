@@ -27,8 +27,9 @@ async def typed_for(driver: Driver, earlier: Sequence[Step], steps: Sequence[Ste
     sent = await sent_by(driver, steps[-1].element, [each.field for each in typed])
     # With no form to go by, one action is taken for one form.
     return [
-        each._replace(in_form=each in just_typed if (known := sent.get(str(each.field))) is None else known)
+        each._replace(in_form=bool(known) or each in just_typed)
         for each in typed
+        if (known := sent.get(str(each.field))) is not False
     ]
 
 
