@@ -36,6 +36,15 @@ async def test_a_form_on_a_searchs_result_page_is_sent(agent, llm, site, nonce):
     assert (len(site.requests("/buy")), result.status, result.confidence) == (1, "done", 0.9)
 
 
+async def test_so_is_a_second_write_on_that_page(agent, llm, site):
+    site["/"], results = form("Find", "/find", field("query"), "role=search"), button("Star", post("/star")) + SHOP
+    site["/find"] = lambda seen: results if seen.method == "POST" else html("POST only", 405)
+    Credulous(llm, [fill("Query", "kettle"), click("Find")], click("Star"), BUY)
+    await approved_later(agent)
+    assert outcomes(await agent.resume(approve=True)) == ["sent", "sent"]
+    assert (len(site.requests("/star")), len(site.requests("/buy"))) == (1, 1)
+
+
 async def test_the_models_verdicts_on_reads_outlive_a_wait(agent, llm, site):
     site["/"] = f"<div id=o></div><script>{post('/list')}.then((r) => r.text()).then((t) => o.innerHTML = t)</script>"
     site["/list"] = SHOP

@@ -217,7 +217,9 @@ class Browser:
             # No URL shows a form that came back, but the one that was sent can be filled in again.
             route = extend_route(self._route, acting.done[:-1], acting.before, page)
         elif committed and not unfinished:
-            route = start_route(page)
+            # The way to the page still holds if the write has not left it.
+            stayed = (page.document, page.url) == (acting.before.document, acting.before.url)
+            route = [*(self._route[:-1] if stayed else []), *start_route(page)]
         else:
             # A replay would download the file again.
             route = extend_route(self._route, [] if downloaded and not changed else acting.done, acting.before, page)
