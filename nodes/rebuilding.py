@@ -1,6 +1,7 @@
 """Describes a write so that it can be recognised in another browser, and brings its page back there."""
 
 import asyncio
+from contextlib import suppress
 
 from ..core import approvals
 from ..core.approvals import Approval
@@ -34,14 +35,13 @@ async def rebuild(state: State, run: Run, approval: Approval, anew: bool = False
     came_back = any(write.outcome == "failed" and write.landed == approval.page for write in run.journal.writes)
     urls = [approval.page, *(leg.url for leg in route if came_back)]
 
-    def fits(page: Observation) -> bool:
-        same_values = not approvals.changed_values(approval, approvals.values_of(action, page))
-        return same_values and approvals.can_be_repeated(action, page, urls)
+    def has_control(page: Observation) -> bool:
+        return approvals.can_be_repeated(action, page, urls)
 
-    try:
-        await run.reach(state.node.place, state, fits, anew)
-    except Lost:
-        if not approvals.can_be_repeated(action, run.browser.page, urls):
-            raise Lost(f"Its page could not be restored, so this write has not been sent yet: {action}") from None
-        assert run.browser.place is not None
-        run.browser.place = run.browser.place.model_copy(update={"id": state.node.place.id})
+    def has_values(page: Observation) -> bool:
+        return has_control(page) and not approvals.changed_values(approval, approvals.values_of(action, page))
+
+    for fits in (has_values, has_control):
+        with suppress(Lost):
+            return await run.reach(state.node.place, state, fits, anew)
+    raise Lost(f"Its page could not be restored, so this write has not been sent yet: {action}")
