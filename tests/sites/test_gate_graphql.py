@@ -52,4 +52,4 @@ async def test_queries_pass_unasked_and_only_a_committed_mutation_runs(agent, ll
     assert notes == ["rent", "milk", "taxes", *["draft"] * (not allowed)]
     assert sum("mutation" in seen.body for seen in site.writes) == allowed
     assert [pending["request"]["fields"]["variables.note"] for pending in asked] == ["draft"] * (policy == "ask")
-    assert len(llm.asked("Prediction") + llm.asked("Foresight")) == 2, "a query was put to the model"
+    assert len(llm.asked("Prediction")) == 2, "a query was put to the model"
