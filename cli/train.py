@@ -11,6 +11,7 @@ from pydantic import BaseModel, ValidationError
 
 from ..core import shell
 from ..core.errors import UsageError
+from ..tools.installation import install_command
 from ..training.recipe import Limits, Loss, Recipe, Report
 
 Flags = TypeVar("Flags", bound=BaseModel)
@@ -46,7 +47,7 @@ def train(arguments: argparse.Namespace) -> int:
     if arguments.export:
         return _export(recipe, arguments.out, arguments.json)
     if missing := [name for name in NEEDED if not find_spec(name)]:
-        raise UsageError(f'Training needs {", ".join(missing)}: in a clone, run pip install ".[train]"')
+        raise UsageError(f"Training needs {', '.join(missing)}: run {install_command('train')}")
     try:
         report = _train(recipe, limits, arguments.out, arguments.quiet)
     except KeyboardInterrupt:

@@ -21,9 +21,10 @@ def declare_mcp(parser: argparse.ArgumentParser) -> None:
 
 def serve(arguments: argparse.Namespace) -> int:
     from ...core.config.settings import make_settings
+    from ...tools.installation import install_command
 
     if find_spec("mcp") is None:
-        raise UsageError("The MCP server needs an extra: in a clone, run pip install '.[mcp]'")
+        raise UsageError(f"The MCP server needs an extra: run {install_command('mcp')}")
     settings = flags.settings(arguments)
     if not settings.allow and (loose := [secret for secret in settings.secret_specs if "@" not in secret]):
         raise UsageError(

@@ -5,6 +5,7 @@ from contextlib import asynccontextmanager
 from typing import Any
 
 from ...core.errors import UsageError
+from ...tools.installation import install_command
 
 
 @asynccontextmanager
@@ -16,7 +17,7 @@ async def checkpoints(url: str | None) -> AsyncIterator[Any]:
     try:
         from langgraph.checkpoint.postgres.aio import AsyncPostgresSaver  # pyright: ignore[reportMissingImports]
     except ImportError:
-        raise UsageError("--postgres needs the postgres extra: pip install '.[postgres]'") from None
+        raise UsageError(f"--postgres needs an extra: run {install_command('postgres')}") from None
     async with AsyncPostgresSaver.from_conn_string(url) as saver:
         yield saver
 

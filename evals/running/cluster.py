@@ -12,6 +12,7 @@ from typing import Any
 
 from ...core.config.hosts import parse_host
 from ...core.errors import UsageError, WebUncertaintyError
+from ...tools.installation import install_command
 from .process import STOP_SECONDS, ProcessWorker
 from .workers import Work, Worker, WorkerLost
 
@@ -71,7 +72,7 @@ def ray_workers(address: str, count: int | None) -> Iterator[list[Worker]]:
     try:
         import ray
     except ImportError:
-        raise UsageError("--ray needs the ray extra: pip install '.[ray]'") from None
+        raise UsageError(f"--ray needs an extra: run {install_command('ray')}") from None
     try:
         _check_reachable(address)
         ray.init(address, logging_level=logging.ERROR, log_to_driver=False)

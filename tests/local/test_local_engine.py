@@ -166,6 +166,6 @@ async def test_a_model_that_cannot_be_used_is_refused_before_a_run_begins(tokeni
         with pytest.raises(UsageError, match=cause):
             await arun("Look", site.url, settings, model=f"local:{name}")
     monkeypatch.setattr(chat, "find_spec", lambda name: name != "torch")
-    with pytest.raises(UsageError, match=r'needs torch: .* pip install "\.\[local\]"'):
+    with pytest.raises(UsageError, match=r"needs torch: run .*pip install .*\[local\]"):
         await arun("Look", site.url, settings, model="local")
     assert not settings.runs_dir.exists()

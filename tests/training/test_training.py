@@ -9,6 +9,7 @@ from support.scripted import click, do, done, score, subgoal
 from webuncertainty.cli import main
 from webuncertainty.cli import train as command
 from webuncertainty.core.text import as_data
+from webuncertainty.tools.installation import install_command
 from webuncertainty.training.examples import read_examples
 from webuncertainty.training.folder import UNSEEN_KINDS, ModelFolder
 from webuncertainty.training.recipe import Report
@@ -138,4 +139,4 @@ def test_two_runs_cannot_share_a_folder(walk, tmp_path, capsys):
 def test_a_missing_extra_names_the_install_command(walk, tmp_path, capsys, monkeypatch):
     monkeypatch.setattr(command, "find_spec", lambda name: name != "trl")
     assert main(["train", str(walk), "--out", str(tmp_path / "model")]) == 2
-    assert 'needs trl: in a clone, run pip install ".[train]"' in capsys.readouterr().err
+    assert f"needs trl: run {install_command('train')}" in capsys.readouterr().err

@@ -13,6 +13,7 @@ from langchain_core.outputs import ChatGeneration, ChatResult
 from pydantic import Field
 
 from ....core.errors import UsageError
+from ...installation import install_command
 from .grammars import json_grammar
 
 if TYPE_CHECKING:
@@ -55,7 +56,7 @@ class LocalChat(BaseChatModel):
     def load(self) -> "Engine":
         """Downloads and loads the model now, and not at the first call."""
         if missing := [name for name in ("torch", "transformers", "llguidance") if not find_spec(name)]:
-            raise UsageError(f'The embedded model needs {", ".join(missing)}: in a clone, run pip install ".[local]"')
+            raise UsageError(f"The embedded model needs {', '.join(missing)}: run {install_command('local')}")
         from .weights import load
 
         return load(self.model)
