@@ -7,16 +7,13 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from rich import box
-from rich.console import Console
-from rich.table import Table
-from rich.text import Text
-
 from ..core.errors import Outage, OutOfBudget, UsageError
 from ..core.text import one_line
 from ..evals.suites import matching
 from ..evals.world.metrics import Accuracy
 from ..evals.world.states import State, read_states
+from ..tools.files import lock_folder
+from .printing import print_line, print_table
 from .run import stoppable
 
 if TYPE_CHECKING:
@@ -25,7 +22,6 @@ if TYPE_CHECKING:
     from ..evals.world.evaluation import Summary
 
 UNUSED = ("arm", "sweep", "reset", "ray", "postgres", "langsmith", "references")
-PIPED_WIDTH = 200
 
 
 def evaluate_world(arguments: argparse.Namespace, settings: "Settings", out: Path) -> int:
@@ -37,19 +33,21 @@ def evaluate_world(arguments: argparse.Namespace, settings: "Settings", out: Pat
     from ..evals.world.asking import Asker
     from ..evals.world.evaluation import REPLIES
 
-    if not (out / REPLIES).exists() and any(out.glob("*")):
+    if not (out / REPLIES).exists() and any(each.name != ".lock" for each in out.glob("*")):
         raise UsageError(f"{out} holds other files: give a new folder with --out")
     asker = Asker(settings, arguments.judge, out / REPLIES, arguments.workers or 1)
     states = _states(arguments, settings)
-    out.mkdir(mode=0o700, parents=True, exist_ok=True)
-    (out / REPLIES).touch()
+    lock = lock_folder(out, "an evaluation")
     if not arguments.quiet:
         asker.on_progress = _print_progress
     try:
+        (out / REPLIES).touch()
         summary = asyncio.run(stoppable(_evaluate(states, asker, out)))
     except (KeyboardInterrupt, asyncio.CancelledError, Outage, OutOfBudget) as error:
         print(f"{str(error) or 'Stopped'}. To go on, run the same command with --out {out}", file=sys.stderr)
         return 1
+    finally:
+        lock.release()
     _print_summary(summary, arguments.json)
     return 0
 
@@ -90,18 +88,15 @@ def _print_summary(summary: "Summary", as_json: bool) -> None:
     if as_json:
         print(summary.model_dump_json(indent=2))
         return
-    console = Console(highlight=False, width=None if sys.stdout.isatty() else PIPED_WIDTH)
-    console.print(Text(one_line(f"{summary.world}, judged by {summary.judge}. Intervals are 95%.")), soft_wrap=True)
+    print_line(f"{summary.world}, judged by {summary.judge}. Intervals are 95%.")
     for site, rows in summary.accuracies.items():
         first = next(iter(rows.values()))
         counted = f"{first.pair.count} pairs", f"{first.state.count} states", f"{first.task.count} tasks"
-        table = Table(box=box.SIMPLE_HEAD, pad_edge=False)
-        for name in (site, *counted, "tied pairs"):
-            table.add_column(Text(one_line(name)))
-        for name, row in rows.items():
-            table.add_row(name, *map(_in_words, (row.pair, row.state, row.task)), f"{row.tied:.0%}")
-        console.print(table)
-    console.print(Text(f"Every prediction: {Path(summary.folder, 'results.jsonl')}"), soft_wrap=True)
+        cells = [
+            [name, *map(_in_words, (row.pair, row.state, row.task)), f"{row.tied:.0%}"] for name, row in rows.items()
+        ]
+        print_table([site, *counted, "tied pairs"], cells)
+    print_line(f"Every prediction: {Path(summary.folder, 'results.jsonl')}")
 
 
 def _in_words(accuracy: Accuracy) -> str:

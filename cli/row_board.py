@@ -3,20 +3,18 @@
 import sys
 from typing import Any, Self
 
-from rich import box
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
-from rich.table import Table
 from rich.text import Text
 
 from ..batches.results import BatchResult, RowResult
 from ..core.text import one_line, shorten
 from ..tools import terminal
+from .printing import print_line, print_table
 from .report.batch_page import Index
 
 ALL_ROWS = "[a]ll rows that send the same with their own values, "
 MOST_LISTED = 20
-PIPED_WIDTH = 200
 
 
 class RowBoard:
@@ -71,12 +69,11 @@ def print_closing(result: BatchResult, index: Index | None, as_json: bool) -> No
     if as_json:
         print(result.model_dump_json(indent=2))
         return
-    console = Console(highlight=False, width=None if sys.stdout.isatty() else PIPED_WIDTH)
     troubled = [row for row in result.results if row.status not in ("done", "pending")]
-    console.print(_table(["status", "rows"], [[status, str(count)] for status, count in result.statuses.items()]))
+    print_table(["status", "rows"], [[status, str(count)] for status, count in result.statuses.items()])
     if troubled:
         lines = [[row.where, row.status, shorten(row.reason, 400)] for row in troubled[:MOST_LISTED]]
-        console.print(_table(["row", "status", "reason"], lines))
+        print_table(["row", "status", "reason"], lines)
     closing = [
         f"{len(troubled) - MOST_LISTED} more rows are not done." * (len(troubled) > MOST_LISTED),
         result.stopped * ("pending" in result.statuses),
@@ -84,11 +81,4 @@ def print_closing(result: BatchResult, index: Index | None, as_json: bool) -> No
         f"{index.headline} Each row's changes: {index.path}" if index else "",
     ]
     for line in filter(None, closing):
-        console.print(Text(one_line(line)), soft_wrap=True)
-
-
-def _table(header: list[str], rows: list[list[str]]) -> Table:
-    table = Table(*header, box=box.SIMPLE_HEAD, pad_edge=False)
-    for row in rows:
-        table.add_row(*(Text(one_line(cell), overflow="fold") for cell in row))
-    return table
+        print_line(line)

@@ -1,13 +1,10 @@
 """What `eval` shows: a bar and a line for each task as it goes, and the tables at the end."""
 
-import sys
 from pathlib import Path
 from typing import Self
 
-from rich import box
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
-from rich.table import Table
 from rich.text import Text
 
 from ..core.errors import WebUncertaintyError
@@ -15,9 +12,8 @@ from ..core.text import one_line, shorten
 from ..evals.outcomes import Outcome
 from ..evals.output.summary import Summary
 from ..evals.output.tables import tables
+from .printing import print_line, print_table
 from .report import write_report
-
-PIPED_WIDTH = 200
 
 
 class Scoreboard:
@@ -61,14 +57,9 @@ def print_summary(summary: Summary, as_json: bool) -> None:
     if as_json:
         print(summary.model_dump_json(indent=2))
         return
-    console = Console(highlight=False, width=None if sys.stdout.isatty() else PIPED_WIDTH)
     for title, header, rows in tables(summary):
-        table = Table(box=box.SIMPLE_HEAD, pad_edge=False)
-        for index, name in enumerate(header):
-            table.add_column(Text(one_line(name)), justify="right" if index else "left", overflow="fold")
-        for row in rows:
-            table.add_row(*(Text(one_line(cell)) for cell in row))
-        console.print(Text(one_line(title), "bold"), table)
+        print_line(title, "bold")
+        print_table(header, rows, figures=True)
     if unchecked := sum(arm.unchecked for arm in summary.arms.values()):
-        console.print(f"{unchecked} of {summary.tasks} had no expected answer, and passed if the agent said so.")
-    console.print(Text(f"Every run: {Path(summary.folder, 'index.html')}"), soft_wrap=True)
+        print_line(f"{unchecked} of {summary.tasks} had no expected answer, and passed if the agent said so.")
+    print_line(f"Every run: {Path(summary.folder, 'index.html')}")

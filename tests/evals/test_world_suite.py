@@ -17,6 +17,7 @@ from webuncertainty.evals.world.capture import follow, practice_states
 from webuncertainty.evals.world.judges import shared_words
 from webuncertainty.evals.world.metrics import Scored, accuracies, chance
 from webuncertainty.tools.browser.session import open_browser
+from webuncertainty.tools.files import lock_folder
 
 PAGE = '<page>\nURL: http://shop.test/\n[1] link "A"\n[2] link "B"\n[3] link "C"\n</page>'
 A, B, C = (f'click link "{name}"' for name in "ABC")
@@ -80,6 +81,13 @@ def test_a_served_model_is_scored_beside_the_baselines_and_a_new_judge_asks_it_n
     assert judged["judge"] == "judge" and judged["accuracies"] == summary["accuracies"]
     assert len(llm.asked("Prediction")) == 3
     assert not any("click" in call.user for call in llm.asked("Rating") if "result of" not in call.user)
+
+
+def test_a_folder_in_use_is_refused_before_any_call(evaluate, llm, tmp_path):
+    with lock_folder(tmp_path / "out", "a test"):
+        code, error = evaluate("--judge", "words")
+    assert code == 2 and "is in use by an evaluation" in error and not llm.calls
+    assert evaluate("--judge", "words")[0] == 0
 
 
 @pytest.mark.slow
