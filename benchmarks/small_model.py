@@ -6,7 +6,6 @@ Each finished episode is appended to --out, and is not played again. docs/local.
 import argparse
 import asyncio
 import json
-import random
 import re
 import tempfile
 from pathlib import Path
@@ -15,8 +14,7 @@ from player import playing
 
 from webuncertainty import Settings, arun
 from webuncertainty.core.actions import Step
-from webuncertainty.core.calibration.metrics import auroc
-from webuncertainty.evals.output.statistics import paired_interval, wilson
+from webuncertainty.evals.output.statistics import auroc_in_words, paired_interval, wilson
 from webuncertainty.evals.sites import MiniWoB
 from webuncertainty.nodes.policies.small.legal_actions import LegalAction, takes_text
 from webuncertainty.nodes.policies.small.scorer import Scorer
@@ -92,16 +90,6 @@ async def episode(player, site, name, seed, settings, parts):
     return row
 
 
-def auroc_line(episodes):
-    """`episodes` holds a list of (confidence, right) for each. The interval resamples whole episodes."""
-    if (area := auroc([pair for pairs in episodes for pair in pairs])) is None:
-        return "undefined: all are right, or all are wrong"
-    draw = random.Random(0).choices
-    samples = ([pair for pairs in draw(episodes, k=len(episodes)) for pair in pairs] for _ in range(2000))
-    areas = sorted(each for each in map(auroc, samples) if each is not None)
-    return f"{area:.2f} ({areas[len(areas) // 40]:.2f} to {areas[-len(areas) // 40]:.2f})"
-
-
 def report(rows):
     for arm in (arm for arm in ARMS if all(arm in row for row in rows)):
         runs = [row[arm] for row in rows]
@@ -109,7 +97,8 @@ def report(rows):
         low, high = wilson(won, len(runs))
         calls = sum(run["calls"] for run in runs) / len(runs)
         print(f"{arm}: {won}/{len(runs)} ({low:.0%} to {high:.0%}), {claimed} claimed, {calls:.1f} calls an episode")
-        print(f"  AUROC of the result's confidence: {auroc_line([[(run['confidence'], run['won'])] for run in runs])}")
+        area = auroc_in_words([[(run["confidence"], run["won"])] for run in runs])
+        print(f"  AUROC of the result's confidence: {area}")
     if all(arm in row for row in rows for arm in ARMS):
         changes = [row["mcts"]["won"] - row["reactive"]["won"] for row in rows]
         low, high = paired_interval(changes.count(1), changes.count(-1), len(rows))
@@ -118,7 +107,8 @@ def report(rows):
         right = [move["right"] for moves in walks for move in moves]
         print(f"AUROC over {sum(right)} right and {len(right) - sum(right)} wrong moves of {len(walks)} episodes:")
         for source, label in SOURCES.items():
-            print(f"  {label}: {auroc_line([[(move[source], move['right']) for move in moves] for moves in walks])}")
+            area = auroc_in_words([[(move[source], move["right"]) for move in moves] for moves in walks])
+            print(f"  {label}: {area}")
 
 
 async def main(arguments):

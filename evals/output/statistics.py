@@ -1,9 +1,14 @@
-"""Intervals and tests for rates of success, all at 95%."""
+"""Intervals and tests for rates of success and for confidences, all at 95%."""
 
 import math
+import random
+from collections.abc import Sequence
 from statistics import NormalDist
 
+from ...core.calibration.metrics import Pairs, auroc
+
 Z = NormalDist().inv_cdf(0.975)
+RESAMPLES = 2000
 
 
 def wilson(passed: float, total: float) -> tuple[float, float]:
@@ -29,3 +34,13 @@ def mcnemar(gained: int, lost: int) -> float:
         term = term * (differing - count) // (count + 1)
         tail += term
     return min(1.0, 2 * tail / 2**differing)
+
+
+def auroc_in_words(groups: Sequence[Pairs]) -> str:
+    """Returns the AUROC with its bootstrap interval. Pairs that depend on each other form a group, drawn as a whole."""
+    if (area := auroc([pair for pairs in groups for pair in pairs])) is None:
+        return "undefined: all are right, or all are wrong"
+    draw = random.Random(0).choices
+    samples = ([pair for pairs in draw(groups, k=len(groups)) for pair in pairs] for _ in range(RESAMPLES))
+    areas = sorted(each for each in map(auroc, samples) if each is not None)
+    return f"{area:.2f} ({areas[len(areas) // 40]:.2f} to {areas[-len(areas) // 40]:.2f})"
