@@ -12,7 +12,7 @@ from webuncertainty.evals.folder import EvalFolder, run_dir_of
 from webuncertainty.evals.outcomes import Outcome
 from webuncertainty.evals.output import experiments
 from webuncertainty.evals.output.files import write_outputs
-from webuncertainty.evals.output.statistics import mcnemar, paired_interval, wilson
+from webuncertainty.evals.output.statistics import auroc_in_words, mcnemar, paired_interval, wilson
 from webuncertainty.evals.tasks import Task
 
 TASKS = [Task(id=str(n), site="ab"[n % 2], text=f"Task {n}", url="https://a.test") for n in range(4)]
@@ -31,6 +31,14 @@ def test_intervals_match_published_examples():
 def test_mcnemar_is_the_binomial_tail(gained, lost):
     tail = sum(math.comb(gained + lost, count) for count in range(min(gained, lost) + 1))
     assert mcnemar(gained, lost) == pytest.approx(min(1, 2 * tail / 2 ** (gained + lost)))
+
+
+def test_copies_of_an_answer_within_a_group_do_not_narrow_the_aurocs_interval():
+    pairs = [(0.9, True), (0.8, False), (0.7, True), (0.6, True), (0.5, False), (0.4, False)]
+    alone = auroc_in_words([[pair] for pair in pairs])
+    assert alone.startswith("0.78 (") and auroc_in_words([[pair] * 5 for pair in pairs]) == alone
+    assert auroc_in_words([[pair] for pair in pairs * 5]) != alone
+    assert auroc_in_words([[(0.9, True)]]).startswith("undefined")
 
 
 def test_arms_differ_and_a_sweep_reuses_the_point_that_an_arm_has():
