@@ -7,6 +7,7 @@ from ...core import tree as trees
 from ...core.actions import Action
 from ...core.errors import OutOfBudget
 from ...core.planning import Mode
+from ...core.results.result import Ending
 from ...core.state import Assessment, Proposal, State
 from ...core.writes.foreseen import SURE, is_plain_write, unforeseen
 from ...core.writes.redacted import Hold
@@ -30,7 +31,7 @@ class MergedPolicy(PerRolePolicy):
             turn = await self._turn(state, told=notices)
             assessed = self._lookahead(state, turn, turn.subgoals)
             assessed.notes = turn.notes
-        if self._is_hasty(assessed):
+        if assessed.ending and await self._is_hasty(assessed.ending):
             state.attempt.add_notes(assessed.notes or [])
             with suppress(OutOfBudget):  # An unsure answer is better than none.
                 second = await super().assess(state, notices)
@@ -38,10 +39,15 @@ class MergedPolicy(PerRolePolicy):
                 return second.model_copy(update={"notes": assessed.notes})
         return assessed
 
-    def _is_hasty(self, assessed: Assessment) -> bool:
-        """Returns whether an ending is unsure enough to ask the analyst. Further attempts are such a check too."""
-        unsure = assessed.ending is not None and assessed.ending.confidence < self.settings.confidence_threshold
-        return unsure and self.settings.attempts == 1 and self.settings.search != "reactive"
+    async def _is_hasty(self, ending: Ending) -> bool:
+        """Returns whether an ending is doubtful enough to ask the analyst. Further attempts are such a check too."""
+        if self.settings.attempts > 1 or self.settings.search == "reactive":
+            return False
+        if ending.confidence < self.settings.confidence_threshold:
+            return True
+        # A model that imagines having done the task is sure of it, but can quote no page.
+        quotes = await self.record.find_quotes(ending.evidence, self.journal.writes)
+        return bool(quotes) and not any(quote.found for quote in quotes)
 
     async def plan(self, state: State, mode: Mode) -> list[str]:
         return state.attempt.lookahead.plan if state.attempt.lookahead else await super().plan(state, mode)

@@ -83,6 +83,14 @@ async def test_an_unsure_ending_is_put_to_the_analyst(agent, llm, maze):
     assert schemas(llm) == ["Turn", "Turn", "Analysis", "Plan", "Candidates", "Turn"]
 
 
+async def test_a_sure_ending_that_quotes_no_page_is_put_to_the_analyst(agent, llm, maze):
+    llm.add(last_turn("I entered a", 1, evidence=["Link a was clicked"]))
+    llm.add(subgoal("Enter a"), do(click("a")), last_turn("a", evidence=["Room a", "Link a was clicked"]))
+    result = await agent.run(profile="fast")
+    assert (result.answer, result.url) == ("a", maze.url + "/a")
+    assert schemas(llm) == ["Turn", "Analysis", "Plan", "Candidates", "Turn"]
+
+
 async def test_an_unsure_ending_stands_if_no_call_is_left(agent, llm, maze):
     llm.add(last_turn("Perhaps b", 0.6, score=None))
     result = await agent.run(profile="fast", max_calls=1)

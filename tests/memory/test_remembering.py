@@ -76,7 +76,7 @@ async def test_a_finished_run_adds_its_route_and_the_next_is_shown_it(agent, llm
 )
 async def test_other_runs_add_nothing(agent, llm, book, evidence, flags):
     adding(llm, evidence)
-    llm.always(done(), do())
+    llm.always(done(evidence=evidence), do())
     await agent.run(TASK, secret=["PIN"], **flags)
     assert not book.exists()
 
