@@ -15,13 +15,14 @@ from ..core import shell
 from ..core.config.options import Role
 from ..core.config.settings import Settings
 from ..core.errors import WebUncertaintyError
+from ..core.results.wording import price_advice
 from ..core.text import one_line
 from ..prompts.schemas import Candidates
 from ..tools.browser.launch import first_line, launch
 from ..tools.browser.sign_in.storage import load_session
 from ..tools.model.addresses import Address, address_of
 from ..tools.model.client import Exchange, Models, Prompt
-from ..tools.model.endpoints import Endpoint, price_advice
+from ..tools.model.endpoints import Endpoint
 from ..tools.model.meter import Meter
 from ..tools.model.prices import Tokens
 
@@ -139,9 +140,7 @@ def _failed_model(error: WebUncertaintyError) -> Check:
 def _price(endpoint: Endpoint, settings: Settings) -> Check:
     if endpoint.price is None:
         detail = f"none is known for {endpoint.name}, so runs show no cost and --max-cost is refused"
-        return Check(
-            "price", "failed" if settings.max_cost else "warning", detail, f"To mend that, {price_advice(endpoint)}."
-        )
+        return Check("price", "failed" if settings.max_cost else "warning", detail, price_advice(endpoint.name))
     # Few tokens, since some models cost more past a certain length.
     rates = [endpoint.price(tokens) * 1000 for tokens in (Tokens(1000, 0), Tokens(0, 1000))]
     return Check("price", "ok", f"{endpoint.name} costs ${rates[0]:.4g} in and ${rates[1]:.4g} out per million tokens")

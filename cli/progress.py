@@ -9,13 +9,12 @@ from rich.console import Console
 from rich.text import Text
 
 from ..core import shell
-from ..core.results.changes import account_of
 from ..core.results.result import Result
 from ..core.results.values import without_tokens
 from ..core.results.wording import why_cost_is_unknown
 from ..core.text import one_line, shorten
 from ..tools import journal, step_runs, terminal
-from ..tools.files import json_lines
+from ..tools.files import readable_lines
 
 BRANCH_STYLES = {
     "accept": "green",
@@ -86,16 +85,8 @@ def show(result: Result, as_json: bool, quiet: bool = False) -> int:
     return 0 if result.status == "done" else 1
 
 
-def _lines_of(result: Result, name: str) -> list[dict[str, Any]]:
-    """Returns a file of the run, or nothing if its folder has become unreadable, since the result must be shown."""
-    try:
-        return list(json_lines(Path(result.run_dir) / name))
-    except OSError:
-        return []
-
-
 def _changes(result: Result) -> list[str]:
-    return account_of(_lines_of(result, journal.NAME), _lines_of(result, "events.jsonl"), result).lines()
+    return journal.account_in(Path(result.run_dir), result).lines()
 
 
 def _ending(result: Result) -> list[str]:
@@ -116,7 +107,8 @@ def _closing(result: Result) -> list[str]:
         tokens = f"{'about ' * usage.estimated}{usage.input_tokens + usage.output_tokens:,} tokens"
         lines.append(f"Used: {usage.calls} calls, {tokens}, {cost}, {usage.seconds:.0f} s")
     if usage.calls and usage.cost is None:
-        unpriced = (call["model"] for call in _lines_of(result, "calls.jsonl") if call.get("cost") is None)
+        calls = readable_lines(Path(result.run_dir, "calls.jsonl"))
+        unpriced = (call["model"] for call in calls if call.get("cost") is None)
         lines.append(f"  {one_line(why_cost_is_unknown(unpriced))}")
     lines.append(f"Run folder: {result.run_dir}")
     if result.pending:

@@ -21,10 +21,10 @@ from ..core.config.settings import Settings, make_settings
 from ..core.errors import UsageError, WebUncertaintyError
 from ..core.pages.place import Leg, Place
 from ..core.results.output_schema import Shape
-from ..core.results.result import Result, summarize
+from ..core.results.result import Result
 from ..core.writes.approval_text import why_waiting
 from ..tools.files import write_private
-from ..tools.journal import writes_in
+from ..tools.journal import account_in, writes_in
 from ..tools.own_ops import OwnOp, checked_ops
 from ..tools.run_folder import RunFolder
 from .agent import AGENT
@@ -42,7 +42,7 @@ class Chat(MessagesState):
     start_url: str
     carried: dict[str, Any]  # what a follow-up starts from: the last place and the notes
     unfinished: str  # the latest run's task, until that run has replied
-    unreported: list[dict[str, Any]]  # the writes of runs that a new message has cut short
+    unreported: list[str]  # the accounts, line by line, of runs that a new message has cut short
 
 
 @dataclass
@@ -67,27 +67,28 @@ class Chatting:
         folder = await asyncio.to_thread(self._folder, state)
         await asyncio.to_thread((folder.path / WAITING).unlink, missing_ok=True)
         start = {"url": state["start_url"], "run_dir": state["run_dir"], "carried": state["carried"]}
-        asides = reply.earlier_writes(state["unreported"]), unread_attachments(state["messages"])
+        asides = reply.earlier_changes(state["unreported"]), unread_attachments(state["messages"])
         try:
             ended = await self.owner.browse(cast(Thread, start))
         except GraphInterrupt as interrupt:
             await asyncio.to_thread(write_private, folder.path / WAITING, json.dumps(interrupt.args[0][0].value))
             raise
         except WebUncertaintyError as error:
-            writes = list(map(summarize, await asyncio.to_thread(writes_in, folder)))
-            message = reply_message(reply.paragraphs(reply.stopped(str(error), writes), *asides))
+            account = await asyncio.to_thread(account_in, folder.path)
+            message = reply_message(reply.paragraphs(reply.stopped(str(error), account), *asides))
             return {"messages": [message], "unfinished": "", "unreported": []}
         result = Result.model_validate(ended["result"])
         not_begun = result.status == "failed" and not result.usage.calls and not result.writes
-        message = reply_message(reply.paragraphs(reply.in_markdown(result), *asides), ended["result"], not_begun)
+        text = reply.in_markdown(result, await asyncio.to_thread(account_in, folder.path, result))
+        message = reply_message(reply.paragraphs(text, *asides), ended["result"], not_begun)
         carried = ended.get("carried", state["carried"])
         return {"messages": [message], "carried": carried, "unfinished": "", "unreported": []}
 
     def _folder(self, state: Chat) -> RunFolder:
         return folder_in_state(make_settings(self.owner.settings), state["run_dir"])
 
-    def _start(self, state: Chat, request: Request) -> tuple[Thread, list[dict[str, Any]], bool]:
-        """Returns the owner's input, the writes that no reply has named, and whether an approval was left open."""
+    def _start(self, state: Chat, request: Request) -> tuple[Thread, list[str], bool]:
+        """Returns the owner's input, the changes that no reply has named, and whether an approval was left open."""
         earlier = None
         with suppress(UsageError):  # The user has deleted it.
             earlier = self._folder(state) if state.get("run_dir") else None
@@ -98,7 +99,7 @@ class Chatting:
         unreported, pending = state.get("unreported", []), None
         if earlier and state.get("unfinished"):
             writes, pending = writes_in(earlier), _waiting(earlier.path)
-            unreported = [*unreported, *map(summarize, writes)]
+            unreported = [*unreported, *account_in(earlier.path).lines()] if writes else unreported
             if pending and stays:
                 task, place = continued(state["unfinished"], task), _place_at(pending["url"])
                 notes.append(_waited(pending))

@@ -4,11 +4,16 @@ import asyncio
 import time
 from collections import Counter
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
+from ..core.results.account import Account
+from ..core.results.changes import account_of
+from ..core.results.result import Result
 from ..core.writes.blocked import Blocked, is_cleared
 from ..core.writes.redacted import RedactedRequest, Write
 from ..core.writes.unsent import Unsent
+from .files import readable_lines
 from .run_folder import BackgroundWriter, RunFolder
 
 NAME = "writes.jsonl"
@@ -20,6 +25,11 @@ _SEEN = {"method", "url", "fields"}
 def writes_in(folder: RunFolder) -> list[Write]:
     latest = {each["id"]: each for each in folder.lines(NAME) if each["kind"] == "commit"}
     return [Write.model_validate(each) for each in latest.values() if each["outcome"] != "withdrawn"]
+
+
+def account_in(run_dir: Path, result: Result | None = None) -> Account:
+    """Returns what a run changed. If its folder has become unreadable, that comes from the result alone."""
+    return account_of(readable_lines(run_dir / NAME), readable_lines(run_dir / "events.jsonl"), result)
 
 
 def inherit(folder: RunFolder, writes: list[Write]) -> None:

@@ -11,6 +11,7 @@ from ...batches.jobs import PLAN, RUNS
 from ...batches.results import RowResult
 from ...core.errors import UsageError
 from ...core.results.account import Account, Kind, headline
+from ...core.results.wording import STATUS_WORDS
 from ...core.writes.unsent import UNCONFIRMED_CONFIDENCE
 from ...tools.files import json_lines, write_private
 from . import outcome, page
@@ -81,12 +82,12 @@ def _is_current(run_dir: Path) -> bool:
 def _row(where: str, row: RowResult, records: Records | None) -> IndexRow:
     if records is None:
         lost = Account(damaged=row.wrote or row.status == "unknown")
-        return IndexRow(where, row.status, outcome.STATUS_WORDS[row.status], row.reason, lost)
+        return IndexRow(where, row.status, STATUS_WORDS[row.status], row.reason, lost)
     # The run's own result is the newer one if the user has resumed it.
     result, account = records.result, records.account
     (status, words), reason = outcome.status_of(result), outcome.reason_of(result, account)
     if row.status == "unknown" and status != "done":
-        status, words, reason = row.status, outcome.STATUS_WORDS[row.status], row.reason
+        status, words, reason = row.status, STATUS_WORDS[row.status], row.reason
     link, answer = f"{RUNS}/{records.folder.path.name}/{page.NAME}", result.answer if result else ""
     unsure = result is not None and result.confidence <= UNCONFIRMED_CONFIDENCE
     return IndexRow(

@@ -7,19 +7,10 @@ from contextlib import suppress
 from ...batches.template import ABOUT_CELLS
 from ...core.results.account import Account
 from ...core.results.result import Result
-from ...core.results.wording import control_name
+from ...core.results.wording import STATUS_WORDS, control_name
 from ...core.text import shorten
 from ...core.writes.permits import parse_permit
 
-STATUS_WORDS = {
-    "done": "Done",
-    "impossible": "Cannot be done",
-    "failed": "Failed",
-    "budget": "Stopped at a limit",
-    "interrupted": "Interrupted",
-    "pending": "Not begun",
-    "unknown": "Outcome unknown",
-}
 NO_RESULT = "This run has no result: it was killed, or is still going. Below is all that it has recorded."
 # What a reason says at length, and the list of changes says better.
 _REWORDED = (

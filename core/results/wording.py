@@ -1,4 +1,4 @@
-"""Actions and costs in everyday words. A run's record has an action only as text, so it is parsed back into steps."""
+"""Actions, statuses and costs in everyday words. A record has an action only as text, so it is parsed into steps."""
 
 import re
 from collections.abc import Iterable
@@ -10,6 +10,15 @@ from ..config.secrets import HIDDEN, PLACEHOLDER
 from ..text import shorten
 
 MOST_FIELDS_NAMED = 2
+STATUS_WORDS = {
+    "done": "Done",
+    "impossible": "Cannot be done",
+    "failed": "Failed",
+    "budget": "Stopped at a limit",
+    "interrupted": "Interrupted",
+    "pending": "Not begun",
+    "unknown": "Outcome unknown",
+}
 _QUOTED = r'"(?:[^"\\]|\\.)*"'
 _STEP = re.compile(
     rf"(?P<op>\w+)(?: (?!with )(?P<role>\S+) (?P<name>{_QUOTED})(?: in (?P<context>{_QUOTED}))?)?"
@@ -107,7 +116,11 @@ def counted(number: int, noun: str) -> str:
 
 
 def why_cost_is_unknown(unpriced_models: Iterable[str]) -> str:
-    names = list(dict.fromkeys(unpriced_models)) or ["MODEL"]
-    flags = " ".join(f"--price {shell.quote(f'{name}=[IN,OUT]')}" for name in names)
-    which = "the model" if names == ["MODEL"] else " or ".join(f"“{name}”" for name in names)
-    return f"No price is known for {which}. Give one with {flags}, in dollars per million tokens."
+    names = list(dict.fromkeys(unpriced_models))
+    which = " or ".join(f"“{name}”" for name in names) or "the model"
+    return f"No price is known for {which}. {price_advice(*names or ['MODEL'])}"
+
+
+def price_advice(*models: str) -> str:
+    flags = " ".join(f"--price {shell.quote(f'{name}=[IN,OUT]')}" for name in models)
+    return f"Give one with {flags}, in dollars per million tokens."

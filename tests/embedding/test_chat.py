@@ -58,7 +58,8 @@ async def test_a_task_its_address_and_a_follow_up_on_the_same_page_and_session(a
     llm.add(subgoal("Open it"), do(click("Desk")), score(9, done=True), done("I am there", 0.8), done("A cookie"))
     reply = (await say(graph, office.url))["messages"][-1]
     assert llm.calls[0].line("Task: ").startswith("Go to the desk")
-    assert reply.text.startswith("> I am there\n\n**Done, with 80% confidence.**") and "sent no write" in reply.text
+    assert reply.text.startswith("> I am there\n\n**Done, with 80% confidence.**")
+    assert "No change was sent." in reply.text
     assert (reply.type, reply.response_metadata["result"]["url"]) == ("ai", f"{office.url}/desk")
     final = await say(graph, [{"type": "text", "text": "What is on it?"}, {"type": "image", "url": office.url}])
     assert "sid=visit1" in llm.calls[-1].page and "I am there" in llm.calls[-1].user
@@ -76,7 +77,7 @@ async def test_it_asks_by_default_and_neither_an_edit_nor_a_typed_yes_approves(c
     assert "Buy a kettle" in llm.calls[-1].line("Task: ")
     reply = last(await decide(chat, type="approve"))
     assert [seen.form for seen in order_form.writes] == [{"item": "kettle"}]
-    assert f"(`POST {order_form.url}/buy`)" in reply and "no write" not in reply
+    assert "1 change sent." in reply and "“Buy” button" in reply and "kettle" in reply
     llm.add(done())
     await say(chat, "What did it cost?")
     assert "Bought" in llm.calls[-1].user and "It was not sent" not in llm.calls[-1].user
@@ -89,7 +90,7 @@ async def test_a_rejection_in_a_parent_is_told_to_the_agent_and_to_the_user(agen
     llm.always(done("Bought"), ("Candidates", {"candidates": []}))
     await say(parent, f"Buy a kettle at {order_form.url}")
     reply = last(await decide(parent, type="reject", message="Too dear"))
-    assert reply.startswith("**Failed.**") and "Not done (refused)" in reply and "sent no write" in reply
+    assert reply.startswith("**Failed.**") and "No change was sent: 1 held back." in reply
     assert "Too dear" in llm.calls[-1].user and not order_form.writes
     await say(parent, "What else is there?")  # With no state of its own, it has the messages to go by.
     assert "Buy a kettle" in llm.calls[-1].user and llm.calls[-1].line("Task: ") == "What else is there?"
@@ -108,7 +109,7 @@ async def test_a_question_is_answered_by_a_message_or_a_decision(agent, llm, ord
     assert "Choose a paper" in prompt.page
     # A host that the task names may be sent data, and the question may quote a page.
     assert not [path for path in agent.folder.glob("runs/*/run.json") if "evil.test" in path.read_text("utf-8")]
-    assert f"POST {order_form.url}/buy" in reply and len(order_form.writes) == 1
+    assert "1 change sent." in reply and len(order_form.writes) == 1
 
 
 @pytest.mark.slow

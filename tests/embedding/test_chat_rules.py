@@ -13,6 +13,7 @@ from webuncertainty.core.chat import markdown
 from webuncertainty.core.chat.addresses import start_address
 from webuncertainty.core.chat.conversation import NoTask, Turn, latest_request, recalled
 from webuncertainty.core.chat.reply import in_markdown
+from webuncertainty.core.results.changes import account_of
 from webuncertainty.core.text import one_line
 from webuncertainty.core.writes.reviews import own_answer, with_review
 from webuncertainty.graph.messages import reply_message, turns_in
@@ -127,17 +128,20 @@ def test_a_pages_text_stays_text_in_a_reply(text):
         assert {each.type for each in line.children} <= {"text", "code_inline"}
         assert "".join(each.content for each in line.children) == f"a {one_line(text)} z"
     write = {"action": text, "method": "POST", "url": text, "outcome": "sent"}
-    reply = in_markdown(Result(status="done", reason=text, answer=text, data=text, writes=[write], url=text))
+    result = Result(status="done", reason=text, answer=text, data=text, writes=[write], url=text)
+    reply = in_markdown(result, account_of([], [], result))
     for shown in (reply, with_review(WRITE | {"action": text, "dialog": text})["description"]):
         assert not [tag for tag in ("<img", "<a ") if tag in RENDERER.render(shown)]
 
 
 def test_a_reply_never_says_that_nothing_was_sent_if_something_may_have_been():
-    def reply(outcome):
-        write = {"action": "click Buy", "method": "POST", "url": SHOP, "outcome": outcome}
-        return in_markdown(Result(status="failed", reason="No", writes=[write]))
+    def reply(outcome, **more):
+        write = {"kind": "commit", "id": "a", "action": "click Buy", "page": SHOP, "control": "", "outcome": outcome}
+        result = Result(status="failed", reason="No")
+        return in_markdown(result, account_of([write | more], [], result))
 
-    assert [each for each in ("sent", "failed", "unknown", "local") if "sent no write" in reply(each)] == ["local"]
+    assert [each for each in ("sent", "failed", "unknown", "local") if "No change was sent" in reply(each)] == ["local"]
+    assert "Only a part of it was sent" in reply("sent", unfinished=True)
     assert "may or may not" in reply("unknown") and "confidence" not in reply("sent")
 
 

@@ -14,9 +14,10 @@ from langchain_core.language_models import BaseChatModel, BaseLLM
 from langchain_core.runnables import Runnable
 
 from ...core.config.options import Role
-from ...core.config.providers import OPENAI, first_set, split_model
+from ...core.config.providers import first_set, split_model
 from ...core.config.settings import Settings
 from ...core.errors import ModelOutage, UsageError
+from ...core.results.wording import price_advice
 from ..installation import install_command
 from .addresses import Address, address_of, main_provider
 from .dialects import Dialect
@@ -80,12 +81,9 @@ def connect(settings: Settings, model: BaseChatModel | None) -> dict[Role, Endpo
             made[address] = _embed(settings, address) if isinstance(address, str) else _open(settings, address)
         endpoint = endpoints[role] = made[address]
         if settings.max_cost is not None and endpoint.price is None:
-            raise UsageError(f"max_cost needs a price, and none is known for {endpoint.name}: {price_advice(endpoint)}")
+            advice = price_advice(endpoint.name)
+            raise UsageError(f"max_cost needs a price, and none is known for {endpoint.name}. {advice}")
     return endpoints
-
-
-def price_advice(endpoint: Endpoint) -> str:
-    return f"give it with --price '{endpoint.name}=[IN,OUT]', in USD per million tokens"
 
 
 def warn_of_temperature(name: str, settings: Settings) -> None:
@@ -114,8 +112,7 @@ def _open(settings: Settings, address: Address) -> Endpoint:
     if provider != main_provider(settings):  # One provider would refuse what was meant for another.
         settings = settings.model_copy(update={"extra_body": {}})
     chat: Any = None
-    if provider is OPENAI:
-        # Its SDK is a third of a run's imports, and nothing about it is needed yet, so the first page loads meanwhile.
+    if opener.opens_in_background:
         client, adapter = _in_background(address, settings), opener
     else:
         chat, close = _open_client(address, settings)

@@ -41,6 +41,8 @@ class Adapter:
     seller: ClassVar[str] = ""  # its id in genai-prices
     takes_any_schema: ClassVar[bool] = True  # a user's own as well as ours, which are strict
     shows_schema: ClassVar[bool] = True  # The provider tells the model the schema, and does not only enforce it.
+    # The first page loads while its SDK is imported. `dialect` and `first_cap` then get None for the chat model.
+    opens_in_background: ClassVar[bool] = False
     not_found: ClassVar[str] = "check the model's name"
 
     def open(self, address: Address, settings: Settings) -> tuple[BaseChatModel, Close | None]:

@@ -27,6 +27,7 @@ AZURE_API_VERSION = "2024-10-21"  # the dated version that is generally availabl
 
 class OpenAIAdapter(Adapter):
     provider, class_name = OPENAI, "BaseChatOpenAI"
+    opens_in_background = True  # Its SDK is a third of a run's imports.
     not_found = "check the model's name, and the base URL, which usually ends in /v1"
 
     def open(self, address: Address, settings: Settings) -> tuple[BaseChatModel, Close]:
@@ -46,10 +47,10 @@ class OpenAIAdapter(Adapter):
         )
         return chat, chat.root_async_client.close
 
-    def dialect(self, chat: BaseChatModel) -> Dialect:
+    def dialect(self, chat: BaseChatModel | None) -> Dialect:
         return Dialect(("json_schema", "json_object", "text"))
 
-    def first_cap(self, chat: BaseChatModel, address: Address) -> int | None:
+    def first_cap(self, chat: BaseChatModel | None, address: Address) -> int | None:
         # OpenRouter wants credit for the longest reply that a request allows.
         return USUAL_CAP if (host_of(address.url) or ("",))[0].endswith("openrouter.ai") else None
 
@@ -74,6 +75,7 @@ class OpenAIAdapter(Adapter):
 
 class AzureAdapter(OpenAIAdapter):
     provider, class_name, seller = AZURE, "AzureChatOpenAI", "azure"
+    opens_in_background = False  # Its client finds faults in the settings, which must come before a run begins.
     not_found = "write the model as azure:DEPLOYMENT, with the name that you gave the deployment"
 
     def open(self, address: Address, settings: Settings) -> tuple[BaseChatModel, Close]:
