@@ -161,7 +161,8 @@ async def test_a_failed_query_tells_the_model_the_columns_and_a_made_up_one_is_n
     site["/"] = "Nothing here"
     (data := tmp_path / "stock.json").write_text('[{"SKU": "007", "Left": 3}]')
     llm.add(subgoal("Count"), do(step("query", None, "select sum(rest) from stock")))
-    llm.add(do(step("query", None, "select 'In stock: 99'")), score(9, done=True), done(evidence=["In stock: 99"]))
+    llm.add(do(step("query", None, "select 'In stock: 99'")), score(9, done=True))
+    llm.always(done(evidence=["In stock: 99"]))
     graph = build_graph(agent.settings(profile="fast"))
     result = (await graph.ainvoke({"task": "Count", "url": site.url}, context={"data": [str(data)]}))["result"]
     assert "no such column: rest. The columns: stock(sku, left)" in llm.asked("Candidates")[1].user
