@@ -24,7 +24,7 @@ SLOTS = 4  # On two cores, more requests at once gave no more tokens a second.
 WORKERS = 8  # Some wait for a reply that another has asked for.
 
 
-def run(out: Path, seeds: list[int], arms: dict[str, dict], kinds: list[str] = KINDS) -> None:
+def run(out: Path, seeds: list[int]) -> None:
     """Runs every arm on one seed before the next, so that a run which is cut short still has whole pairs."""
     (out / "replies").mkdir(parents=True, exist_ok=True)
     with ModelServer(SLOTS) as server, sharing(server.client().complete, out / "replies") as url:
@@ -32,10 +32,10 @@ def run(out: Path, seeds: list[int], arms: dict[str, dict], kinds: list[str] = K
             arm: Settings(
                 model=MODEL, base_url=url, extra_body={"max_tokens": LONGEST_REPLY, "user": arm}, **SETTINGS | changes
             )
-            for arm, changes in arms.items()
+            for arm, changes in ARMS.items()
         }
         for seed in seeds:
-            tasks = load_suite("miniwob", Sources(seeds=seed + 1), [f"{kind}.{seed}" for kind in kinds])
+            tasks = load_suite("miniwob", Sources(seeds=seed + 1), [f"{kind}.{seed}" for kind in KINDS])
             with Scoreboard(out / "eval", quiet=False, reports=False) as board:
                 setup = Setup(WORKERS, on_start=board.start, on_outcome=board.add)
                 asyncio.run(evaluate("miniwob", tasks, Design(settings), out / "eval", setup))
@@ -49,5 +49,5 @@ if __name__ == "__main__":
     choice("--report", action="store_true", help="Print the figures of what has run, and run nothing.")
     arguments = parser.parse_args()
     if not arguments.report:
-        run(arguments.out, arguments.seeds, ARMS)
+        run(arguments.out, arguments.seeds)
     print_figures(arguments.out / "eval")

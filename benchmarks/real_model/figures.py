@@ -9,7 +9,10 @@ from webuncertainty.evals.folder import EvalFolder
 from webuncertainty.evals.outcomes import Outcome
 from webuncertainty.evals.output.files import write_outputs
 from webuncertainty.evals.output.statistics import auroc_in_words
+from webuncertainty.tools.files import write_private
 from webuncertainty.tools.run_folder import RunFolder
+
+ANSWERS = "answers.jsonl"  # for `calibrate`
 
 
 def print_figures(path: Path) -> None:
@@ -18,7 +21,10 @@ def print_figures(path: Path) -> None:
         outcomes, arms = folder.tidy(), folder.plan().arms
     by_arm = {arm: [each for each in outcomes if each.arm == arm] for arm in arms}
     print_line("Confidence, of the runs that gave an answer", "bold")
-    rows = [[arm, *confidence(runs)] for arm, runs in (by_arm | {"all": outcomes}).items()]
+    answers = [judged(each) for each in outcomes if each.claimed and each.scored]
+    write_private(path / ANSWERS, "".join(f"{each.model_dump_json()}\n" for each in answers))
+    rows = [[arm, *confidence([each for each in answers if arm in (each.arm, "all")])] for arm in (*arms, "all")]
+    rows.append(["all, done alone", *confidence([each for each in answers if each.status == "done"])])
     print_table(["arm", "answers", "right", "AUROC, stated", "AUROC, checked"], rows, figures=True)
     print_line("Search", "bold")
     counts = {arm: search(path, runs) for arm, runs in by_arm.items()}
@@ -26,9 +32,13 @@ def print_figures(path: Path) -> None:
     print_table(["", *counts], [[name, *(str(each[name]) for each in counts.values())] for name in names], figures=True)
 
 
-def confidence(runs: list[Outcome]) -> list[str]:
+def judged(outcome: Outcome) -> Outcome:
+    """Every episode can be won, so the answer `impossible` is wrong even where the run has won it unawares."""
+    return outcome.model_copy(update={"passed": outcome.passed and outcome.status == "done"})
+
+
+def confidence(answers: list[Outcome]) -> list[str]:
     """The arms share replies, so the runs of one task are resampled together."""
-    answers = [each for each in runs if each.claimed and each.scored]
     tasks = [[each for each in answers if each.task_id == task] for task in sorted({each.task_id for each in answers})]
     areas = [
         auroc_in_words([[(getattr(each, figure), bool(each.passed)) for each in task] for task in tasks])
