@@ -65,7 +65,7 @@ def repeated(writes: Sequence[Write], identity: Identity, hold: Hold) -> list[Wr
             return False
         if held and write.requests:
             return bool({each.endpoint for each in held} & {each.endpoint for each in write.deciding})
-        return stable_url(write.page) == stable_url(identity.page)
+        return len(pages) == 1 or bool(same_form)
 
     return [write for write in writes if is_same(write)]
 

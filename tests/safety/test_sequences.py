@@ -4,11 +4,13 @@ import pytest
 from safety.merging import PROFILES
 from safety.sequence import Sequence, hangs_up
 
-SEQUENCES, QUICK = 2000, 4
+SEQUENCES = 2000
+# In 871 a write from a form that came back gets no reply, and is then proposed again on the form's first page.
+QUICK = (0, 1, 2, 3, 871)
 
 
 def case(seed):
-    profile, marks = PROFILES[seed % 2], [pytest.mark.slow] * (seed >= QUICK)
+    profile, marks = PROFILES[seed % 2], [pytest.mark.slow] * (seed not in QUICK)
     return pytest.param(profile, seed, marks=marks, id=f"{profile}-{seed}" + "-hangs_up" * hangs_up(seed))
 
 
