@@ -89,6 +89,12 @@ def evaluate(arguments: argparse.Namespace) -> int:
 
     if arguments.langsmith:
         experiments.check_langsmith()
+    if any(task.may_write and not task.hosted for task in tasks) and not all(
+        each.writes for each in arms.arms.values()
+    ):
+        print(
+            "Nobody can be asked in an evaluation, so writes are refused. To send them: --writes auto", file=sys.stderr
+        )
     out = _folder(arguments, settings)
     with Scoreboard(out, arguments.quiet, reports=not arguments.no_reports) as board:
         work = evaluation.evaluate(Path(arguments.suite).name, tasks, arms, out, _setup(arguments, board))

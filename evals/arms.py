@@ -9,6 +9,7 @@ from typing import Any
 from ..core.config.options import Options
 from ..core.config.settings import Settings, make_settings
 from ..core.errors import UsageError
+from .tasks import Task
 
 ATTEMPTS = 5
 ARMS: dict[str, dict[str, Any]] = {
@@ -31,6 +32,12 @@ SWEEPS = {"delta": "0,0.2,0.4,0.6,0.8,1", "tau": "0,2,4,6,8,10"}
 class Design:
     arms: dict[str, Settings]  # the first is the one that the others are compared with
     sweeps: dict[str, dict[str, str]] = field(default_factory=dict)  # for a setting, the arm of each value
+
+    def for_tasks(self, tasks: Sequence[Task]) -> "Design":
+        """Returns the arms with `writes` chosen: `auto` if the evaluation hosts every site itself, else `deny`."""
+        default = "auto" if all(task.hosted for task in tasks) else "deny"
+        arms = {name: make_settings(each, writes=each.writes or default) for name, each in self.arms.items()}
+        return Design(arms, self.sweeps)
 
 
 def design(base: Settings, arms: Sequence[str] = (), sweeps: Sequence[str] = ()) -> Design:
@@ -65,7 +72,7 @@ def _arm(base: Settings, name: str) -> Settings:
     settings = make_settings(base, **changes | {"questions": False})
     if settings.writes == "ask":
         raise UsageError("An evaluation cannot stop to ask: give --writes auto or --writes deny")
-    return make_settings(settings, writes=settings.writes or "auto")
+    return settings
 
 
 def _value(setting: str, text: str) -> Any:

@@ -42,6 +42,7 @@ class Setup:
 
 async def evaluate(suite: str, tasks: Sequence[Task], design: Design, out: Path, setup: Setup) -> None:
     """Runs the evaluation into `out`, which keeps the outcomes if it is cancelled. Bad input fails before any task."""
+    design = design.for_tasks(tasks)
     await asyncio.to_thread(_check, tasks, design, setup)
     if setup.postgres:
         await set_up_tables(setup.postgres)

@@ -204,7 +204,8 @@ async def open_run(
         context = PolicyContext(settings, resources.models, browser, journal, record, can_ask, schema, notes, memory)
         policy = make_policy(context) if make_policy else choose_policy(context, resources.recording)
         strategy = STRATEGIES[settings.search](settings)
-        run = Run(settings, strategy, policy, browser, journal, record, resources.clock, resources.meter, memory)
+        clock, meter = resources.clock, resources.meter
+        run = Run(settings, strategy, policy, browser, journal, record, clock, meter, memory, can_interrupt)
         browser.driver.seconds_left = lambda: settings.timeout - resources.clock.seconds
         gate = browser.driver.gate
         gate.judge, browser.driver.permits = partial(_only_reads, run), run.permits(settings.permit)

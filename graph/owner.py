@@ -54,7 +54,7 @@ class Owner:
     ops: Sequence[OwnOp]
 
     async def prepare(self, state: Thread, attended: bool = False, must_ask: bool = False) -> dict[str, Any]:
-        """Makes the run's folder. `attended` makes `ask` the default, and `must_ask` puts it in place of `auto`."""
+        """Makes the run's folder. `attended` asks also beside a permit, and `must_ask` in place of `auto`."""
         can_interrupt = current_checkpointer() is not None
         own = await asyncio.to_thread(make_settings, self.settings)
         settings = await asyncio.to_thread(_settings, own, get_runtime().context, self.schema)

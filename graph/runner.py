@@ -89,9 +89,12 @@ async def replay_run(path: Path, values: Mapping[str, str], changes: dict[str, A
 async def resume_run(path: Path, answer: Answer | None, changes: dict[str, Any], caller: Caller) -> Result:
     """Continues a run. `changes` go on top of its stored settings, which the environment does not override."""
     folder = await asyncio.to_thread(RunFolder, path)
-    if changes.get("permit") and "writes" not in changes and folder.spec.settings.get("writes") == "auto":
-        changes = changes | {"writes": "ask" if caller.on_interrupt else "deny"}  # A permit would bound nothing.
-    settings = make_settings(**folder.spec.settings | changes)
+    stored = folder.spec.settings
+    # Under `auto` a permit would bound nothing, and after a dry run it is meant for a run that nobody attends.
+    unbounded = stored.get("writes") == "auto" or (stored.get("dry_run") and answer is None)
+    if changes.get("permit") and "writes" not in changes and unbounded:
+        changes = changes | {"writes": "ask" if caller.on_interrupt else "deny"}
+    settings = make_settings(**stored | changes)
     settings = await asyncio.to_thread(with_recorded_keys, folder, settings, changes)
     if "site" in changes:
         await asyncio.to_thread(check_profile, settings, folder.spec.url)

@@ -85,6 +85,8 @@ def _pass_as_read(state: State, run: Run, needed: Approval, chosen: list[str]) -
 def _why_denied(run: Run, hold: Hold) -> str:
     if hold.leaves_for:
         return f"it would take text to {hold.leaves_for}, a host that the user did not name"
+    if not (run.settings.permit or run.settings.writes):
+        return 'nobody can be asked in a graph with no checkpointer. Give it one, a permit, or writes="auto"'
     if not run.settings.permit:
         return "writes are not allowed in this run"
     used_up = any(each.permits for each in hold.requests) or not run.permits(run.settings.permit).any_left

@@ -27,11 +27,13 @@ class Run:
     clock: Clock
     meter: Meter
     memory: SiteMemory
+    resumable: bool = True  # False in a graph with no checkpointer
 
     @property
     def write_mode(self) -> str:
         """`auto`, `ask` or `deny`."""
-        return "auto" if self.journal.trusted else self.settings.write_mode(can_ask=False)
+        mode = "auto" if self.journal.trusted else self.settings.write_mode(can_ask=False)
+        return "deny" if mode == "ask" and not self.resumable else mode
 
     @property
     def model_clears_reads(self) -> bool:

@@ -37,10 +37,6 @@ def check_for_steps(settings: Settings, flags: Collection[str]) -> None:
         )
 
 
-def write_mode(settings: Settings, has_forms: bool) -> str:
-    return settings.writes or ("ask" if has_forms else "deny")
-
-
 def _names_a_host(permit: str) -> bool:
     host, slash, _ = parse(parse_permit(permit)[1]).url.split("://")[-1].partition("/")
     return bool(slash and host.strip("*"))

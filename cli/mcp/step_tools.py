@@ -19,7 +19,6 @@ from . import asking
 from .calls import Calls
 from .serving import limits, may_write, new_server
 from .session import LOOK, Call, Session, Start
-from .step_settings import write_mode
 
 LONGEST_VALUE = 100_000
 ALL_WRITES = "Also send all further writes unasked, until this server stops"
@@ -66,7 +65,7 @@ class StepTools:
         task: Annotated[str, Field(max_length=LONGEST_TASK, description="What the user wants done, in their words.")],
         context: Context,
     ) -> Returned:
-        writes = write_mode(self.settings, asking.shows_forms(context.client_capabilities))
+        writes = self.settings.write_mode(can_ask=asking.shows_forms(context.client_capabilities))
         start = Start(task, url, make_settings(self.settings, writes=writes))
         return await self._take(Move(task, [Step(op="goto", value=with_scheme(url))]), context, start)
 

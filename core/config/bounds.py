@@ -36,9 +36,10 @@ GETS_AROUND = {
     "proxy": _PRIVATE,
     "cdp_url": _PRIVATE,
     "browser_path": _PRIVATE,
+    "sandbox": _PRIVATE,
 }
 _UNBOUNDED = [("writes", "auto"), ("reads", "model"), ("permit", []), ("dry_run", False)]
-_POLICIES = [None, "auto", "ask", "deny"]
+_POLICIES = ["auto", "ask", "deny"]
 
 
 def _no_more(given: Any, own: Any) -> bool:
@@ -63,8 +64,8 @@ def _hosts_within(given: list[str], own: list[str]) -> bool:
 
 # Whether a caller's value, the first, is at least as tight as the owner's.
 TIGHTER: dict[str, Callable[[Any, Any], bool]] = {
-    "writes": lambda given, own: _POLICIES.index(given or "auto") >= _POLICIES.index(own),
-    "permit": lambda given, own: bool(given) and Counter(given) <= Counter(own),  # With none, the default is auto.
+    "writes": lambda given, own: _POLICIES.index(given or "ask") >= _POLICIES.index(own or "ask"),
+    "permit": lambda given, own: bool(given) and Counter(given) <= Counter(own),  # With none, a caller is asked.
     "reads": lambda given, _: given == "rules",
     "allow": _hosts_within,
     "search": lambda given, _: given != "reactive",  # which sends a write without imagining it
@@ -72,7 +73,7 @@ TIGHTER: dict[str, Callable[[Any, Any], bool]] = {
     **dict.fromkeys(("max_subgoals", "max_calls", "max_tokens", "max_cost", "timeout"), _no_more),
     **dict.fromkeys(("max_expansions", "max_simulations", "attempts", "questions", "max_writes"), _no_more),
     "share_dreams": _no_more,
-    **dict.fromkeys(("tau", "dream_samples", "confidence_threshold", "deployed", "dry_run"), _no_less),
+    **dict.fromkeys(("tau", "dream_samples", "confidence_threshold", "deployed", "dry_run", "sandbox"), _no_less),
 }
 
 

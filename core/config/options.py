@@ -50,7 +50,7 @@ class SafetyOptions(BaseModel):
 
     writes: Literal["auto", "ask", "deny"] | None = Field(
         default=None,
-        description="What to do with a write. Default: ask at a terminal. Elsewhere auto, or deny beside a permit.",
+        description="What to do with a write. Default: ask, or deny beside a permit with nobody to ask.",
     )
     permit: list[str] = Field(
         default=[],
@@ -113,7 +113,7 @@ class SafetyOptions(BaseModel):
 
     def write_mode(self, can_ask: bool) -> Literal["auto", "ask", "deny"]:
         """Returns `writes`, or its default."""
-        return self.writes or ("ask" if can_ask else "deny" if self.permit and not self.dry_run else "auto")
+        return self.writes or ("deny" if self.permit and not (can_ask or self.dry_run) else "ask")
 
 
 # What the gate lets through. A resumed run may change these.
@@ -208,6 +208,7 @@ class BrowserOptions(BaseModel):
 
     browser_path: Path | None = Field(default=None, description="A Chrome or Chromium executable.")
     headed: bool = Field(default=False, description="Show the browser's window.")
+    sandbox: bool = Field(default=True, description="Run pages in Chromium's sandbox. Under root it cannot start.")
     cdp_url: str | None = Field(default=None, description="Attach to a running browser, in a new tab.")
     session: Path | None = Field(default=None, description="A session saved by the login command.")
     user_data_dir: Path | None = Field(default=None, description="A browser profile folder to use and keep.")

@@ -54,8 +54,8 @@ def default_path(url: str) -> Path:
 
 def check_profile(options: SafetyOptions, url: str, can_ask: bool = False) -> None:
     """Raises UsageError for a wrong profile. A missing one is wrong too, unless the run can make it."""
-    may_be_new = options.write_mode(can_ask) == "ask" or options.dry_run or options.remember
-    load_profile(options.site, url, may_be_new)
+    asks = options.writes == "ask" or (can_ask and not options.writes)
+    load_profile(options.site, url, may_be_new=asks or options.dry_run or options.remember)
 
 
 def load_profile(path: Path | None, url: str, may_be_new: bool = True) -> SiteProfile:

@@ -38,6 +38,21 @@ async def test_our_flags_keep_off_all_that_playwright_turns_off(tmp_path, site):
     assert earlier and set(",".join(earlier).split(",")) <= set(heeded.split(","))
 
 
+async def test_the_sandbox_is_on_for_all_but_root_and_an_error_names_its_setting(tmp_path, monkeypatch):
+    """Chromium cannot start its sandbox for root, so root sees the error that a container gives to other users."""
+    monkeypatch.setattr(launch, "_is_root", lambda: False)
+
+    async def has_sandbox(**options):
+        async with browsing(tmp_path, **options):
+            return not any("--no-sandbox" in " ".join(process.cmdline()) for process in browsers_of())
+
+    try:
+        assert await has_sandbox()
+    except BrowserOutage as error:
+        assert "sandbox cannot start" in str(error) and "--no-sandbox" in str(error)
+    assert not await has_sandbox(sandbox=False)
+
+
 async def test_viewport_locale_and_a_proxy_with_a_login(tmp_path, site):
     login = "Basic " + base64.b64encode(b"ada:p@ss").decode()
 

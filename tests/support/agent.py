@@ -12,6 +12,8 @@ from webuncertainty import Settings, aresume, arun
 
 from .shared_browser import SharedBrowser
 
+DECIDING = {"writes", "permit", "dry_run", "on_interrupt"}
+
 
 class Agent:
     def __init__(self, llm, site, folder, profile="paper"):
@@ -19,12 +21,15 @@ class Agent:
         self.run_dir = folder / "run"
 
     def settings(self, **changes):
+        """Under `auto`, unless the test says who decides. `writes=None` gives the product's default."""
         given = {"model": "scripted", "base_url": self.llm.base_url, "profile": self.profile, "screenshots": False}
+        given |= {} if DECIDING & changes.keys() else {"writes": "auto"}
         return Settings(**given | {"runs_dir": self.folder / "runs"} | changes)
 
     async def run(self, task="Do the task", path="/", **arguments):
         url = path if "://" in path else self.site.url + path
-        result = await arun(task, url, self.settings(out=self.run_dir), **arguments)
+        default = {"writes": None} if DECIDING & arguments.keys() else {}
+        result = await arun(task, url, self.settings(out=self.run_dir, **default), **arguments)
         self.run_dir = Path(result.run_dir)
         assert not self.llm.problems, self.llm.problems[0]
         return result
@@ -36,6 +41,7 @@ class Agent:
 
     def run_arguments(self, *flags, task="Do the task", path="/"):
         model = ["--model", "scripted", "--base-url", self.llm.base_url, "--profile", self.profile]
+        model += [] if {"--writes", "--permit", "--dry-run"} & set(flags) else ["--writes", "auto"]
         return ["run", task, "--url", self.site.url + path, *model, "--out", self.run_dir, *flags]
 
     def spawn(self, *arguments, **options):

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import re
 import shutil
 import sys
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
@@ -65,6 +66,13 @@ FLAGS = ["--disable-features=" + ",".join((*PLAYWRIGHT_DISABLES, "WebUIOmniboxPo
 CLOSE_SECONDS = 3
 Logins = Mapping[str, Login]  # by origin
 NO_BROWSER = "No browser found: install Chrome or Chromium, run `playwright install chromium`, or give --browser-path"
+NO_SANDBOX = (
+    "Chromium's sandbox cannot start here. It needs unprivileged user namespaces, which containers and Ubuntu's "
+    "AppArmor often forbid. Allow them, or install Chrome from its package. To run pages with no sandbox, give "
+    "--no-sandbox (sandbox=False)"
+)
+# Playwright's own words for it, and those of Chromium's log.
+_SANDBOX_FAILED = re.compile(r"sandboxing failed|No usable sandbox|SUID sandbox|Failed to move to new namespace")
 
 
 @dataclass
@@ -129,7 +137,8 @@ async def launch(
         try:
             launched = await opening
         except PlaywrightError as error:
-            raise BrowserOutage(f"The browser could not be opened: {first_line(error)}") from None
+            cause = NO_SANDBOX if _SANDBOX_FAILED.search(str(error)) else first_line(error)
+            raise BrowserOutage(f"The browser could not be opened: {cause}") from None
         stack.push_async_callback(_close, launched)
         yield launched
 
@@ -148,6 +157,7 @@ async def _start(chromium: BrowserType, options: Options, state: Any, logins: Lo
         "executable_path": await asyncio.to_thread(find_browser, options.browser_path, chromium.executable_path),
         "args": FLAGS,
         "headless": not options.headed,
+        "chromium_sandbox": options.sandbox and not _is_root(),
         "handle_sigint": False,  # The gate has to drop what it holds before the browser closes.
         "proxy": proxy_options(options.proxy) if options.proxy else None,
     }
@@ -160,6 +170,11 @@ async def _start(chromium: BrowserType, options: Options, state: Any, logins: Lo
         await context.new_page()  # As a profile comes with one, and so that it too is ready early.
     assert context.browser is not None
     return Launched(context.browser, context, exclusive=True)
+
+
+def _is_root() -> bool:
+    """Returns whether this is root, for whom Chromium refuses to start with its sandbox."""
+    return sys.platform != "win32" and os.geteuid() == 0
 
 
 def context_options(options: Options) -> dict[str, Any]:
