@@ -56,6 +56,7 @@ async def aresume(
     approve: bool | None = None,
     reason: str = "",
     only_reads: bool = False,
+    is_routine: bool = False,
     answer: str | None = None,
     model: "BaseChatModel | str | None" = None,
     page: "Page | None" = None,
@@ -68,14 +69,15 @@ async def aresume(
 ) -> Result:
     """Continues a run where it stopped, with its own settings and spent budget. A finished run gives its result.
 
-    `only_reads` says that the waiting request only reads, which is remembered for the site. With new `read` patterns
-    or permits, a run goes on that failed for want of them.
+    `only_reads` says that the waiting request only reads, and `is_routine` that it is always allowed. Both are
+    remembered for the site. With new patterns or permits, a run goes on that failed for want of them.
     What cannot be stored has to be given again: a chat model, ops, a checkpointer, and a pydantic model for `data`.
     """
-    approve = True if only_reads and approve is None else approve
+    approve = True if (only_reads or is_routine) and approve is None else approve
     if approve is not None and answer is not None:
         raise UsageError("Give approve or answer, not both")
-    reply = {"answer": answer} if approve is None else {"approve": approve, "reason": reason, "read": only_reads}
+    decision = {"approve": approve, "reason": reason, "read": only_reads, "routine": is_routine}
+    reply = {"answer": answer} if approve is None else decision
     model, changes = _as_settings(model, schema, changes)
     caller = Caller(model, page, on_event, on_interrupt, ops=ops, shape=model_of(schema), checkpointer=checkpointer)
     given = None if approve is None and answer is None else reply

@@ -10,8 +10,8 @@ from ..core.replay.recording import Recording
 from ..core.writes.redacted import RedactedRequest
 from ..graph.runner import Answer, OnInterrupt
 from ..tools.files import append_json, json_lines
-from ..tools.journal import writes_in
 from ..tools.run_folder import RunFolder
+from ..tools.run_writes import writes_in
 from .jobs import RowJob
 
 ALLOWED = "allowed.jsonl"

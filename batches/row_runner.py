@@ -15,13 +15,14 @@ from ..core.errors import UsageError, WebUncertaintyError
 from ..core.replay.starting import SESSION_ENDED
 from ..core.results.result import Result
 from ..core.text import quoted
-from ..core.writes.redacted import LONGEST_MESSAGE, Write, last_step
+from ..core.writes.record import Write
+from ..core.writes.redacted import LONGEST_MESSAGE, last_step
 from ..evals.running.serving import serve
 from ..graph.runner import Caller, resume_run, start_run
 from ..tools.browser.keeping import KeptBrowser
-from ..tools.journal import NAME as JOURNAL
-from ..tools.journal import writes_in
+from ..tools.gate.journal import NAME as JOURNAL
 from ..tools.run_folder import RunFolder
+from ..tools.run_writes import writes_in
 from .answering import Answerer
 from .jobs import PLAN, SESSION, RowJob, Start
 from .results import RowResult
@@ -130,12 +131,16 @@ def _worth_keeping(run_dir: Path) -> RunFolder | None:
     folder.lock().release()  # It raises if the user is resuming the run.
     result = folder.result()
     waits = result and result.pending and result.usage.calls and not result.pending.get("dry_run")
-    sent = any(not write.sign_in for write in writes_in(folder))
+    sent = any(not (write.is_routine or _is_rejected_sign_in(write)) for write in writes_in(folder))
     return folder if sent or waits or (result and result.status == "done") else None
 
 
+def _is_rejected_sign_in(write: Write) -> bool:
+    return write.sign_in and write.state == "failed" and (write.status or 0) < 500
+
+
 def _unanswered(writes: list[Write]) -> Write | None:
-    return next((write for write in writes if write.outcome == "unknown" and not write.sign_in), None)
+    return next((write for write in writes if write.outcome == "unknown" and not write.is_routine), None)
 
 
 def _row_result(job: RowJob, folder: RunFolder, result: Result | None, asked: bool) -> RowResult:
@@ -150,7 +155,7 @@ def _row_result(job: RowJob, folder: RunFolder, result: Result | None, asked: bo
     if row.status == "done":
         return row
     row.outage = bool(sign_ins) and sign_ins[-1].outcome == "failed"
-    if unanswered := _unanswered(own):
+    if unanswered := _unanswered(writes):
         row.status, row.confidence, row.pending, row.outage = "unknown", None, None, True
         row.reason = (
             f"Its outcome is unknown: no reply was seen to {last_step(unanswered.action)}, so it is not sent again. "

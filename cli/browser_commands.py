@@ -54,7 +54,7 @@ async def _observe(url: str, settings: "Settings", folder: Path, screenshot: Pat
     url = checked_url(url, settings.allow)
     settings = load_profile(settings.site, url, may_be_new=False).applied_to(settings)
     async with open_browser(settings, Secrets.of(settings, url, os.environ, Login.in_url(url)), folder) as browser:
-        browser.driver.gate.home = url
+        browser.driver.gate.bounds.home = url
         await browser.open(without_login(url))
         print(render(browser.page, settings.page_tokens))
         for notice in browser.driver.take_notices():

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from ..learning.state import WalkState
     from ..learning.walk import Summary
 
-USED = ("site", "allow", "secret", "basic_auth", "read", "ignore")
+USED = ("site", "allow", "secret", "basic_auth", "read", "routine", "ignore")
 UNUSED = (*(SafetyOptions.model_fields.keys() - USED), "max_subgoals", "timeout", "vision", "har", "download_timeout")
 MOST_STEPS = 100_000
 REPORT_EVERY = 25

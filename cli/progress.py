@@ -13,7 +13,7 @@ from ..core.results.result import Result
 from ..core.results.values import without_tokens
 from ..core.results.wording import why_cost_is_unknown
 from ..core.text import one_line, shorten
-from ..tools import journal, step_runs, terminal
+from ..tools import run_writes, step_runs, terminal
 from ..tools.files import readable_lines
 
 BRANCH_STYLES = {
@@ -86,7 +86,7 @@ def show(result: Result, as_json: bool, quiet: bool = False) -> int:
 
 
 def _changes(result: Result) -> list[str]:
-    return journal.account_in(Path(result.run_dir), result).lines()
+    return run_writes.account_in(Path(result.run_dir), result).lines()
 
 
 def _ending(result: Result) -> list[str]:

@@ -38,6 +38,7 @@ def declare_resume(parser: argparse.ArgumentParser) -> None:
     reply = parser.add_mutually_exclusive_group()
     reply.add_argument("--approve", action="store_true", help="Allow the write that is waiting.")
     reply.add_argument("--only-reads", action="store_true", help="It only reads: remember that for this site.")
+    reply.add_argument("--is-routine", action="store_true", help="Allow it, and its like in every run on this site.")
     reply.add_argument("--reject", metavar="REASON", help="Refuse it. The agent is told the reason.")
     reply.add_argument("--answer", metavar="TEXT", help="Answer the agent's question.")
     add_output(parser)
@@ -101,10 +102,10 @@ def resume(arguments: argparse.Namespace) -> int:
     from ..tools.run_folder import RunFolder
 
     stored, answer = RunFolder(arguments.run_dir).spec.settings, None
-    for name in changes.keys() & {"read", "ignore", "permit"}:  # These add to the run's own.
+    for name in changes.keys() & {"read", "routine", "ignore", "permit"}:  # These add to the run's own.
         changes[name] = [*stored.get(name, []), *(each for each in changes[name] if each not in stored.get(name, []))]
-    if arguments.only_reads:
-        answer = {"approve": True, "read": True}
+    if arguments.only_reads or arguments.is_routine:
+        answer = {"approve": True, "read": arguments.only_reads, "routine": arguments.is_routine}
     elif arguments.approve or arguments.reject is not None:
         answer = {"approve": arguments.approve, "reason": arguments.reject or ""}
     elif arguments.answer is not None:

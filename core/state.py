@@ -10,14 +10,13 @@ from .actions import Action
 from .pages.place import Place
 from .planning import Mode
 from .results.attempts import Attempt
-from .results.result import Ending, Refusal
+from .results.result import Ending
 from .text import one_line, shorten
 from .tree import Edge, Node, Ref, Tree
 from .uncertainty import Branch
-from .writes.approvals import Approval
 from .writes.blocked import Blocked
 from .writes.gate_memory import GateMemory
-from .writes.redacted import Hold
+from .writes.record import Write
 
 MOST_NOTES = 100
 LONGEST_NOTE = 1000
@@ -65,8 +64,6 @@ class TaskState(BaseModel):
     subgoals: int = 0
     answers: list[tuple[str, str]] = []  # each question that the user has answered, with the answer
     attempts: list[Attempt] = []  # those before this one
-    approvals: list[Approval] = []  # granted, and not yet sent
-    refusals: list[Refusal] = []
     warned: list[str] = []  # writes that the model tried to repeat, and was then told about
     sent: list[str] = []  # the writes that this line of checkpoints knows of
     gate: GateMemory = GateMemory()
@@ -151,18 +148,10 @@ class SimulationState(BaseModel):
 
     id: str = Field(default_factory=lambda: uuid4().hex[:12])  # also names its write in the journal
     next: Literal["simulate", "dream", "approve", "commit"] | Branch = "simulate"
-    hold: Hold | None = None
+    write: Write | None = None  # what is held
     holds: dict[str, bool] = {}  # by signature, all that was decided on, and whether it passed as a read
     dreams: int = 0
     chosen: bool = False  # it was the best of the imagined candidates
-    looks_like_read: bool = False
-    reads: bool = False  # what is held may pass as a read
-    approval: Approval | None = None  # the write as the dream saw it; None in older run folders
-    dialogs: list[str] = []  # the confirmations that have been approved
-    approved: bool = False
-    approved_by_person: bool = False
-    permits: list[str] | None = None  # if not None, its commit sends only the requests that these allow
-    repeat_approved: bool = False  # the user knows that another branch of the thread has sent it
     committed: bool = False
     reached: Place | None = None  # None if the action changed nothing
     subgoal_done: bool = False

@@ -6,6 +6,7 @@ from pydantic import BaseModel
 from typing_extensions import TypedDict
 
 from ..core.state import AttemptState, State, SubgoalState, TaskState
+from ..tools import migrations
 
 Values = dict[str, Any]
 
@@ -19,7 +20,7 @@ _FIELDS: dict[str, tuple[str, str]] = {
     for name in model.model_fields
 }
 
-Channels: Any = TypedDict("Channels", dict.fromkeys([*_FIELDS, _SIMULATION], Any), total=False)  # pyright: ignore
+Channels: Any = TypedDict("Channels", dict.fromkeys([*_FIELDS, _SIMULATION, *migrations.CHANNELS], Any), total=False)  # pyright: ignore
 
 
 def read_state(values: Values) -> State:
@@ -27,7 +28,7 @@ def read_state(values: Values) -> State:
     for channel, (group, name) in _FIELDS.items():
         if channel in values:
             groups[group][name] = values[channel]
-    return State.model_validate(groups | {"simulation": values.get(_SIMULATION, {})})
+    return State.model_validate(groups | {"simulation": migrations.simulation(values.get(_SIMULATION, {}))})
 
 
 def changes(before: Values, state: State) -> Values:

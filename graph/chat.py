@@ -24,9 +24,9 @@ from ..core.results.output_schema import Shape
 from ..core.results.result import Result
 from ..core.writes.approval_text import why_waiting
 from ..tools.files import write_private
-from ..tools.journal import account_in, writes_in
 from ..tools.own_ops import OwnOp, checked_ops
 from ..tools.run_folder import RunFolder
+from ..tools.run_writes import account_in, writes_in
 from .agent import AGENT
 from .callers import folder_in_state
 from .messages import NAME, reply_message, turns_in, unread_attachments

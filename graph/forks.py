@@ -10,11 +10,11 @@ from langgraph.config import get_config
 
 from ..core.errors import UsageError
 from ..core.text import digest
-from ..core.writes.redacted import Write
+from ..core.writes.record import Write
 from ..tools.files import append_json, json_lines
-from ..tools.journal import writes_in
 from ..tools.langgraph_internals import current_checkpointer
 from ..tools.run_folder import RunFolder
+from ..tools.run_writes import writes_in
 
 POLLS, POLL_SECONDS = 40, 0.05
 

@@ -24,7 +24,7 @@ from ..core.replay.recording import Recording
 from ..core.results.output_schema import reply_for
 from ..core.results.result import Ending, Result
 from ..core.strategies import STRATEGIES
-from ..core.writes.redacted import RedactedRequest
+from ..core.writes.patterns import unheeded
 from ..core.writes.requests import Request
 from ..core.writes.unsent import missing_writes, reconcile
 from ..nodes.conclude import result_of
@@ -38,7 +38,9 @@ from ..tools.browser.run_browser import RunBrowser
 from ..tools.browser.session import open_browser
 from ..tools.browser.sign_in.storage import load_session
 from ..tools.clock import Clock
-from ..tools.journal import Journal
+from ..tools.gate import Journal
+from ..tools.gate.journal import NAME as JOURNAL
+from ..tools.gate.journal import lines_in
 from ..tools.model.client import Models
 from ..tools.model.keys import record_keys
 from ..tools.model.meter import Meter
@@ -53,6 +55,7 @@ UNBOUNDED = (
     "Under --writes auto the model decides what is sent to the site. "
     "To bound that, use --permit, --max-writes or --dry-run, or --writes ask or deny."
 )
+NOBODY_TO_ASK = 'nobody can be asked in a graph with no checkpointer. Give it one, a permit, or writes="auto"'
 
 
 def new_folder(
@@ -112,6 +115,12 @@ class RunResources:
     memory: SiteMemory
     url: str = ""
 
+    @property
+    def passing(self) -> list[str]:
+        """The patterns of reads and routine requests, with those that the user has added during the run."""
+        stored = self.folder.spec.settings
+        return [*self.settings.read, *self.settings.routine, *stored.get("read", []), *stored.get("routine", [])]
+
     async def stopped(
         self, reason: str | Outage, pending: dict[str, Any] | None = None, resumable: bool = True
     ) -> Result:
@@ -121,10 +130,9 @@ class RunResources:
             status="interrupted" if resumable and not never_began else "failed", reason=self.secrets.scrub(str(reason))
         )
         usage, url = self.record.timed(self.meter.usage), self.url or self.folder.spec.url
-        reads = [*self.settings.read, *self.folder.spec.settings.get("read", [])]
-        missing = missing_writes(self.journal.writes, self.journal.unsent, reads=reads)
+        missing = missing_writes(self.journal.writes, self.journal.still_unsent(self.passing))
         ending = reconcile(ending, self.journal.writes, missing, [])
-        blocked = [each.model_dump() for each in self.journal.blocked(reads)]
+        blocked = [each.model_dump() for each in self.journal.blocked(self.passing)]
         result = await result_of(
             ending, url, usage, self.folder, self.journal, missing, pending=pending, blocked=blocked
         )
@@ -172,7 +180,7 @@ async def open_resources(
             Models, settings, meter, model, record.exchange, secrets.scrub, bool(recording) or by_steps
         )
         stack.push_async_callback(models.aclose)
-        journal = await asyncio.to_thread(Journal, folder, writer)
+        journal = Journal(await asyncio.to_thread(lines_in, folder.path), partial(writer.do, folder.append, JOURNAL))
         memory = SiteMemory(profile, settings, folder, writer, secrets.scrub)
         yield RunResources(folder, settings, secrets, journal, record, clock, meter, models, recording, profile, memory)
 
@@ -194,23 +202,21 @@ async def open_run(
     if await asyncio.to_thread(step_runs.is_by_steps, resources.folder):
         make_policy, journal.may_fork = make_policy or CallingAgentPolicy, bool(journal.inherited)
 
-    def note(kind: str, request: Request, why: str) -> None:
-        journal.note(kind, RedactedRequest.of(request, secrets), secrets.scrub(why))
-
     make_browser = partial(RunBrowser, record, ops)
-    async with open_browser(settings, secrets, resources.folder.path, note, page, ready, make_browser) as browser:
+    async with open_browser(settings, secrets, resources.folder.path, journal, page, ready, make_browser) as browser:
         can_ask = can_interrupt and settings.questions
         notes, memory = resources.profile.notes, resources.memory
         context = PolicyContext(settings, resources.models, browser, journal, record, can_ask, schema, notes, memory)
         policy = make_policy(context) if make_policy else choose_policy(context, resources.recording)
         strategy = STRATEGIES[settings.search](settings)
-        clock, meter = resources.clock, resources.meter
-        run = Run(settings, strategy, policy, browser, journal, record, clock, meter, memory, can_interrupt)
+        run = Run(settings, strategy, policy, browser, journal, record, resources.clock, resources.meter, memory)
         browser.driver.seconds_left = lambda: settings.timeout - resources.clock.seconds
         gate = browser.driver.gate
-        gate.judge, browser.driver.permits = partial(_only_reads, run), run.permits(settings.permit)
-        gate.losses.on_maybe_read = lambda each, why: journal.note_maybe_read(browser.driver.redact(each), why)
-        gate.use_permit = lambda pattern, request: journal.use_permit(pattern, RedactedRequest.of(request, secrets))
+        gate.judge, gate.bounds.told = partial(_only_reads, run), resources.folder.spec.task
+        if gate.bounds.writes == "ask" and not can_interrupt:
+            gate.bounds.writes, gate.bounds.why_denied = "deny", NOBODY_TO_ASK
+        for notice in unheeded(settings.read):
+            record.warn_once(notice)
         if not await asyncio.to_thread((resources.folder.path / "events.jsonl").exists):
             _announce_bounds(run, resources.profile)
         gate.spent_urls |= {

@@ -19,10 +19,10 @@ from ..core.config.settings import Settings, make_settings
 from ..core.errors import Outage, UsageError
 from ..core.results.output_schema import Shape, json_schema_of, model_of
 from ..core.writes.approval_text import why_waiting
-from ..tools.journal import inherit
 from ..tools.langgraph_internals import current_checkpointer
 from ..tools.own_ops import OwnOp, checked_ops
 from ..tools.run_folder import RunFolder
+from ..tools.run_writes import inherit
 from .agent import AGENT, RECURSION_LIMIT
 from .callers import carried_in_state, claim, folder_in_state, guarding_keys, settings_for
 from .forks import writes_left_behind

@@ -30,7 +30,7 @@ from ..nodes.context import Run
 from ..nodes.giving_up import give_up_action
 from ..nodes.policies.protocol import Policy, PolicyContext
 from ..nodes.unblock import go_on_unblocked
-from ..tools import terminal
+from ..tools import migrations, terminal
 from ..tools.browser.launch import Launched
 from ..tools.model.keys import with_recorded_keys
 from ..tools.own_ops import OwnOp, checked_ops
@@ -163,13 +163,14 @@ class _RunLoop:
 
     async def run(self, answer: Answer | None, rebounded: bool) -> Result:
         spec, snapshot = self.resources.folder.spec, await self.graph.aget_state(self.config, subgraphs=True)
+        self.resources.journal.adopt(migrations.decisions(_innermost(snapshot)))
         pending = _pending(snapshot)
         if answer is not None:
             _check_fits(answer, pending)
         begun = bool(snapshot.values or snapshot.next)
         given: Any = None if begun else {"task": spec.task, "url": spec.url}
         if begun and self.caller.starts_anew:
-            await give_up_action(state := read_state(_innermost(snapshot)), self.resources.journal)
+            give_up_action(state := read_state(_innermost(snapshot)), self.resources.journal)
             given, pending = changed_channels(snapshot.values, state), None
         elif stored := snapshot.values.get("result"):
             if not (given := self._reopened(result := Result.model_validate(stored), snapshot.values, rebounded)):
@@ -196,12 +197,13 @@ class _RunLoop:
 
     def _reopened(self, result: Result, values: dict[str, Any], rebounded: bool) -> dict[str, Any] | None:
         """Returns the input with which a run goes on that its bounds had stopped, now that they have changed."""
-        state, still_blocked = read_state(values), self.resources.journal.blocked(self.resources.settings.read)
-        stopped = result.blocked or any(refusal.by_bounds for refusal in state.task.refusals)
+        state, journal = read_state(values), self.resources.journal
+        still_blocked = journal.blocked(self.resources.passing)
+        stopped = result.blocked or any(refusal.by == "bounds" for refusal in journal.refusals)
         changed = rebounded or len(still_blocked) < len(result.blocked)  # The profile may have been edited.
         if result.status == "done" or not (stopped and changed):
             return None
-        go_on_unblocked(state)
+        go_on_unblocked(state, journal)
         return changed_channels(values, state)
 
     async def _advance(self, given: Any, run: Run) -> None:

@@ -11,8 +11,8 @@ from langsmith import get_current_run_tree
 from ..core.errors import OutOfBudget, WebUncertaintyError
 from ..core.results.result import Ending
 from ..core.state import AttemptState, State
-from ..nodes.blocked_writes import journal_blocked_follow_ups
 from ..nodes.context import Run
+from ..tools import migrations
 from .channels import Values, changes, read_state
 
 TRACED = ("u_plan", "mode", "eu", "au", "score", "imagined", "branch", "reward", "input_tokens", "output_tokens")
@@ -28,8 +28,13 @@ def step(job: Callable[..., Awaitable[None]], *, may_end: bool = False, timed: b
 
     async def node(values: Values, runtime: Runtime[Run]) -> Values:
         state, run = read_state(values), runtime.context
-        memory = run.browser.driver.gate.memory
-        memory.recall(state.task.gate, trust_model=run.model_clears_reads)
+        gate = run.browser.driver.gate
+        gate.memory.recall(state.task.gate, trust_model=run.model_clears_reads)
+        run.journal.adopt(migrations.decisions(values))
+        hosts = (spec.partition("@")[2] for spec in run.settings.secret_specs)
+        gate.bounds.told = " ".join(
+            [state.task.text, gate.bounds.home, *hosts, *(each for _, each in state.task.answers)]
+        )
         given = {"state": state, "run": run, **vars(state)}
         try:
             async with run.clock.within_limit() if timed else nullcontext():
@@ -41,9 +46,9 @@ def step(job: Callable[..., Awaitable[None]], *, may_end: bool = False, timed: b
                 raise
             state = read_state(values)
             end_out_of_budget(state.attempt, error)
-        await journal_blocked_follow_ups(run.browser, run.journal)
+        gate.missed.journal_follow_ups()
         announce(name, runtime)
-        state.task.gate = memory
+        state.task.gate = gate.memory
         return changes(values, state)
 
     node.__name__ = name

@@ -1,4 +1,4 @@
-"""Screens a walk's requests at the gate, which by itself takes every GET for a read."""
+"""Screens a walk's requests at the gate, which by itself holds only the GETs that an action causes."""
 
 from collections.abc import Awaitable, Callable
 from typing import Literal
@@ -6,13 +6,12 @@ from urllib.parse import urlsplit
 
 from playwright.async_api import Frame
 
-from ..core.config.hosts import is_telemetry
 from ..core.pages.observation import Observation
+from ..core.writes import guesses
 from ..core.writes.patterns import parse
 from ..core.writes.requests import SAFE_METHODS, Request
-from ..core.writes.rules import by_rule, keeps_session
 from ..tools.browser.driver import Driver
-from ..tools.browser.gate.network import Paused
+from ..tools.gate.paused import Paused
 from . import risks
 from .links import OFF_SITE, LinkRules
 
@@ -64,8 +63,8 @@ class Guard:
         """Returns why a request has to be blocked, or "" to leave it to the gate's own rules."""
         request = paused.request
         if request.method not in SAFE_METHODS:
-            return self._screen_write(request)
-        if not request.url.startswith("http") or (request.kind != "Document" and risks.is_asset(request.url)):
+            return self._screen_write(paused)
+        if not request.url.startswith("http") or (request.kind != "Document" and guesses.is_asset(request.url)):
             return ""
         is_page = request.kind == "Document" and paused.frame == self._driver.tabs.current.target
         trust = "reading" if is_page and not self._cause else self.trust
@@ -82,20 +81,20 @@ class Guard:
         """The user has named the start page, so it may redirect as it would in a run, short of a logout."""
         if url.rstrip("/") == self._start.partition("#")[0].rstrip("/"):
             return ""
-        return OFF_SITE * (not self._links.on_site(url)) or risks.DESTROYS * risks.ends_or_destroys(urlsplit(url).path)
+        return OFF_SITE * (not self._links.on_site(url)) or guesses.DESTROYS * guesses.ends_or_destroys(
+            urlsplit(url).path
+        )
 
-    def _screen_write(self, request: Request) -> str:
+    def _screen_write(self, paused: Paused) -> str:
         """Blocks what the gate would pass on the page's word, and what would spoil every step if it were held."""
-        gate = self._driver.gate
-        if by_rule(request, gate.reads) == "read":
+        gate, request = self._driver.gate, paused.request
+        if gate.verdict_on(paused).state in ("read", "routine"):
             return ""
         if gate.attribution and gate.attribution.is_search(request):
             self.refused.append((request.url, NO_WRITES))
             return NO_WRITES
-        if request.kind != "Document" and is_telemetry(request.url, self.page.url):
+        if request.kind != "Document" and guesses.is_telemetry(request.url, self.page.url):
             return NO_WRITES
-        if keeps_session(request, gate.home):
-            return ""
         if self.trust == "loaded":
             self._unprompted.add(request.shape)
         return NO_WRITES * (request.kind != "Document" and request.shape in self._unprompted)
@@ -107,13 +106,13 @@ class Guard:
             return "the walk has not chosen to follow that link"
         if why := self._links.why_not_visit(url) if is_document else self._links.why_not_request(url):
             return why
-        if why := (risks.address_risk if is_document or by_control else risks.named_risk)(url):
+        if why := (guesses.address_risk if is_document or by_control else guesses.named_risk)(url):
             return why
         if trust == "sealed":
             return "a control that is named like a command sent it"
         if trust == "loaded" and not is_document:
             self._unprompted.add(kind)
-        patterns = map(parse, self._driver.gate.reads)
+        patterns = map(parse, self._driver.gate.bounds.read)
         if kind in self._unprompted or any(each.method == "GET" and each.matches(request) for each in patterns):
             return ""
         if self._links.has_model and request.kind in DATA_KINDS:

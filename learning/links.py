@@ -8,6 +8,7 @@ from urllib.parse import unquote, urlsplit
 
 from ..core.config.hosts import host_of, is_allowed
 from ..core.pages.observation import Line
+from ..core.writes import guesses
 from ..tools.browser.driver import Driver
 from . import risks
 from .state import WalkState
@@ -36,7 +37,7 @@ class LinkRules:
 
     def kind(self, url: str) -> str:
         """Returns the link's kind without secrets, since the walk's state keeps it."""
-        return self._hide(risks.link_kind(url))
+        return self._hide(guesses.link_kind(url))
 
     def on_site(self, url: str) -> bool:
         (name, port), (home, home_port) = host_of(url) or ("", 0), host_of(self._start) or ("", 0)
@@ -46,7 +47,7 @@ class LinkRules:
     def why_skipped(self, line: Line, page_url: str) -> str:
         """Returns why the walk leaves an element alone, as far as that is known without a question, or ""."""
         if not line.href:
-            return EXCLUDED * self._is_excluded(line.text) or risks.DESTROYS * risks.ends_or_destroys(line.text)
+            return EXCLUDED * self._is_excluded(line.text) or guesses.DESTROYS * guesses.ends_or_destroys(line.text)
         url = line.href.partition("#")[0]
         why = EXCLUDED * self._is_excluded(line.text) or risks.link_risk(line.text, line.href)
         is_page = url == page_url.partition("#")[0] or self._state.map.has_url(url)

@@ -10,6 +10,7 @@ from ..core.config.secrets import HIDDEN
 from ..core.memory.site_map import url_pattern
 from ..core.pages.observation import Line, Observation
 from ..core.text import digest
+from ..core.writes import guesses
 from . import risks
 from .guard import Trust
 from .survey import Form
@@ -34,7 +35,7 @@ class Move:
         """Returns what the same move on another record shares. Only a command also depends on the kind of page."""
         line = self.line
         if line.href:
-            return digest(self.op, risks.link_kind(line.href))[:10]
+            return digest(self.op, guesses.link_kind(line.href))[:10]
         where = url_pattern(page.url) if self.trust == "sealed" else ""
         return digest(self.op, where, line.role, re.sub(r"\d+", "", line.text))[:10]
 
@@ -45,7 +46,7 @@ class Move:
             return "touched"
         if line.href or line.role == "tab" or risks.is_search_field(line):
             return "reading"
-        if line.role == "switch" or "pressed" in line.states or risks.may_write(line.text):
+        if line.role == "switch" or "pressed" in line.states or guesses.may_write(line.text):
             return "sealed"
         return "edited" if self.op != "click" or line.role in TOGGLES else "touched"
 
@@ -99,7 +100,7 @@ def steps_of(move: Move, page: Observation, forms: Sequence[Form], random: Rando
 
 def _other_options(line: Line) -> list[str]:
     named = (each for each in line.options if any(map(str.isalnum, each)) and each != line.value)
-    return [each for each in named if " | " not in each and HIDDEN not in each and not risks.ends_or_destroys(each)]
+    return [each for each in named if " | " not in each and HIDDEN not in each and not guesses.ends_or_destroys(each)]
 
 
 def _filling(line: Line, page: Observation, random: Random) -> Step:
@@ -118,5 +119,5 @@ def _text_for(line: Line, page: Observation, random: Random) -> str:
     if not risks.is_search_field(line) and (found := re.search(r"e-?mail|\burl\b|website", name)):
         return "sample@example.com" if "mail" in found[0] else "https://example.com/"
     text = " ".join(each.text for each in page.lines if each.href or each.id is None).replace(HIDDEN, "")
-    found = [word for word in re.findall(r"(?<![\w{])[^\W\d_]{4,12}(?![\w}])", text) if not risks.may_write(word)]
+    found = [word for word in re.findall(r"(?<![\w{])[^\W\d_]{4,12}(?![\w}])", text) if not guesses.may_write(word)]
     return random.choice(found or ["sample"]).lower()

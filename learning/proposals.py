@@ -5,10 +5,10 @@ from urllib.parse import urlsplit
 
 from pydantic import BaseModel
 
-from ..core.config.hosts import is_telemetry
-from ..core.writes.requests import OPERATION_FIELD, SAFE_METHODS, Request
-from ..core.writes.rules import by_rule
-from . import risks, words
+from ..core.writes import guesses
+from ..core.writes.requests import SAFE_METHODS, Request
+from ..core.writes.rules import nature_of
+from . import risks
 
 MOST_PROPOSALS = 40
 
@@ -23,13 +23,13 @@ def propose(request: Request, page_url: str, page_kind: str, control: str | None
     if request.method in SAFE_METHODS:
         return None
     path = urlsplit(request.url).path
-    named = [*path.split("/")[-3:], *(value for name, value in request.fields if OPERATION_FIELD.search(name))]
-    if any(map(risks.may_write, [*named, control or ""])):
+    named = [*path.split("/")[-3:], *(value for name, value in request.fields if guesses.OPERATION_FIELD.search(name))]
+    if any(map(guesses.may_write, [*named, control or ""])):
         return None
-    tracks = request.kind == "Ping" or words.TRACKS.fullmatch(words.words_of(path.rstrip("/").rpartition("/")[2]))
-    if request.kind != "Document" and (tracks or is_telemetry(request.url, page_url)):
+    tracks = request.kind == "Ping" or risks.TRACKS.fullmatch(guesses.words_of(path.rstrip("/").rpartition("/")[2]))
+    if request.kind != "Document" and (tracks or guesses.is_telemetry(request.url, page_url)):
         return Proposal(kind="ignore", why=f"looks like tracking, on {page_kind}")
-    if by_rule(request) is not None:
+    if nature_of(request) != "unclear":
         return None
     if control is None:
         return Proposal(kind="read", why=f"{page_kind} sends it unprompted, and may need the reply")

@@ -10,7 +10,8 @@ from ..core.memory.site_map import merge_patterns, url_pattern
 from ..core.pages.changes import MOST_CHANGES, describe_changes
 from ..core.pages.parsing import page_in, parse_page
 from ..core.text import as_data, shorten
-from ..core.writes.redacted import Hold, Write
+from ..core.writes.record import Write
+from ..core.writes.redacted import Hold
 from ..tools.browser.sign_in.storage import load_session
 from ..tools.run_folder import RunFolder
 from .hiding import Hider
@@ -58,7 +59,7 @@ def _actions(folder: RunFolder) -> Iterator[tuple[Event, str, str, Hold | None]]
 
 
 def _transition(event: Event, before: str, after: str, hold: Hold | None, hider: Hider) -> Transition | None:
-    write = Write.model_validate({"control": ""} | event["write"]) if "write" in event else None
+    write = Write.model_validate(event["write"]) if "write" in event else None
     if event["happened"][0].startswith("Could not ") or (write and write.outcome in ("unknown", "withdrawn")):
         return None
     hider.learn(f"{before}\n{after}")

@@ -6,7 +6,7 @@ from ..core.config.hosts import is_web_page
 from ..core.errors import Outage, StartPageError
 from ..core.memory.site_map import url_pattern
 from ..core.pages.observation import Observation
-from ..core.writes.replies import SIGN_IN
+from ..core.writes.guesses import SIGN_IN
 from .links import OFF_SITE
 from .state import WalkState
 from .visitor import Visitor

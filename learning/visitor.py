@@ -14,10 +14,10 @@ from ..core.config.secrets import HIDDEN
 from ..core.errors import Outage, StartPageError
 from ..core.pages.observation import Observation
 from ..core.writes.redacted import Hold
-from ..core.writes.requests import Request
 from ..tools.browser.observing import screenshot
 from ..tools.browser.session import Browser, Effect
 from ..tools.browser.sign_in.storage import with_items
+from ..tools.gate.paused import Paused
 from .guard import NO_WRITES, Guard, Trust
 from .hiding import Hider
 from .links import LinkRules
@@ -51,7 +51,8 @@ class Visitor:
         self.guard = Guard(self._driver, self.links, start)
         self.page = Observation("about:blank", "", [])  # without secrets
         self.forms: list[Form] = []
-        self._driver.gate.home, self._driver.gate.screen = start, self.guard.screen
+        self._driver.gate.bounds.home, self._driver.gate.screen = start, self.guard.screen
+        self._driver.gate.observe = self._note_kept_back
         self._driver.documents.refusing = True
 
     def hide(self, text: str) -> str:
@@ -96,7 +97,7 @@ class Visitor:
     @property
     def typed(self) -> set[str]:
         """The texts that have been typed since the walk last loaded a page."""
-        return self._driver.typed_texts
+        return self._driver.gate.redactor.typed
 
     @property
     def downloads(self) -> int:
@@ -132,13 +133,15 @@ class Visitor:
         boxes = [*snapshot.secret_boxes, *(real.box for real, clean in pairs if str(real) != str(clean))]
         return picture and await screenshot.annotate(picture, replace(snapshot, secret_boxes=boxes), marks=False)
 
-    def note_kept_back(self, request: Request) -> None:
+    def _note_kept_back(self, fate: str, paused: Paused, _: str) -> None:
         """Proposes a pattern for a request that the gate did not send, if it seems to be a read or tracking."""
-        url, proposals = self._driver.page.url, self._state.proposals
+        if fate not in ("blocked", "dropped"):
+            return
+        request, url, proposals = paused.request, self._driver.page.url, self._state.proposals
         kind = self._state.map.kind_of(self.hide(url))
         proposal = propose(request, url, kind, None if self.guard.trust == "loaded" else self._control)
         if proposal is not None and len(proposals) < MOST_PROPOSALS:
-            pattern = self._driver.redact(request).read_pattern
+            pattern = self._driver.gate.redactor.whole(paused).read_pattern
             # A typed word that happens to be in the path would have made the pattern wider.
             is_exact = not any(text in request.endpoint.lower() for text in self.typed) and "sha256=" not in pattern
             if pattern and is_exact and HIDDEN not in self.hider.text(pattern):

@@ -18,7 +18,6 @@ from ..core.config.start import checked_url
 from ..core.errors import Outage, OutOfBudget
 from ..core.memory.site_map import merge_patterns
 from ..core.results.result import Usage
-from ..core.writes.requests import Request
 from ..tools.browser.keeping import hide_toolbar
 from ..tools.browser.session import Browser, open_browser
 from ..tools.browser.sign_in.storage import load_session
@@ -116,16 +115,8 @@ async def _walk(
     advisor: "Advisor | None",
     report: Callable[[WalkState], None],
 ) -> None:
-    visitor = None
-
-    def record(kind: str, request: Request, _: str) -> None:
-        if visitor is not None and kind in ("blocked", "dropped"):
-            visitor.note_kept_back(request)
-
     # With no session file, no cookie is written into a folder that is meant to be passed on.
-    async with open_browser(
-        settings, secrets, folder.path, record, make=lambda driver, _: Browser(driver, None)
-    ) as browser:
+    async with open_browser(settings, secrets, folder.path, make=lambda driver, _: Browser(driver, None)) as browser:
         if not (settings.headed or settings.cdp_url):
             await hide_toolbar(browser.driver.launched)
         visitor = Visitor(browser, state, url, plan.skip, plan.delay, advisor)

@@ -1,185 +1,124 @@
-"""Applies `--writes` and the run's bounds to a write that the dream has passed."""
+"""Takes the verdict on a write that the dream has passed, and asks the user where that leaves it held."""
 
 from collections import Counter
 from typing import Any
 
-from ..core import blocklist
-from ..core.errors import Lost
 from ..core.replay.recording import signature
-from ..core.results.result import Refusal
 from ..core.state import State
-from ..core.writes import approvals
-from ..core.writes.approvals import Approval
-from ..core.writes.blocked import is_cleared
-from ..core.writes.redacted import Hold, Write, deciding, needing_permits
-from ..core.writes.unsent import Unsent, still_approved
-from . import bounds
+from ..core.writes.approvals import differences
+from ..core.writes.record import Write
+from ..core.writes.redacted import needing_permits
+from ..tools.gate import Verdict
+from ..tools.gate.rules import standing_approval
 from .context import Run
 from .interrupts import ask_once, is_decision
-from .rebuilding import approval_needed
+from .rebuilding import held_write, sent_on_another_branch
 from .scoring import abandon
-from .simulate import still_held
-from .unblock import allow_reads, chosen_reads
+from .unblock import allow_patterns, chosen_patterns
 
 HOW_TO_ANSWER = 'Resume with {"approve": true} or {"approve": false, "reason": "..."}'
 
 
 async def approve(state: State, run: Run) -> None:
-    """Grants or refuses the write. It needs no page, so that an answer counts whatever has become of the browser."""
-    simulation, hold = state.simulation, state.simulation.hold
-    assert hold is not None
-    needed = simulation.approval = simulation.approval or await _from_older_checkpoint(state, run, hold)
-    cleared = hold.requests and all(is_cleared(each, run.browser.driver.gate.reads) for each in hold.requests)
-    if cleared and not still_held(simulation, run.browser):
-        # The run was resumed with a pattern for it. The action is tried again, and the gate decides.
-        simulation.next, simulation.hold, simulation.approval = "simulate", None, None
-        return
-    if why := bounds.over_limit(state, run, needed):
-        return await _refuse(state, run, needed, why)
-    granted = (each for each in still_approved(state.task.approvals, run.journal.writes) if not each.by_permit)
-    standing = next((each for each in granted if _is_for(each, needed)), None)
-    differences = approvals.differences(standing, needed) if standing else []
-    covered = simulation.approved or (standing is not None and not differences)
-    repeats, dry = sent_on_another_branch(state, run, needed), bounds.stops_dry_run(run, needed)
-    if not repeats:
-        if (covered and run.write_mode != "deny") or (run.write_mode == "auto" and not run.settings.dry_run):
-            simulation.approved_by_person |= covered
-            return _grant(state, run, needed)
-        if (permits := bounds.permits_to_send_by(state, run, needed)) is not None:
-            return _grant(state, run, needed, permits)
-    if run.write_mode == "deny" and not dry:
-        return await _refuse(state, run, needed, _why_denied(run, hold))
-    question = _question(state, needed) | {"repeats": repeats and str(repeats), "differences": differences}
-    simulation.repeat_approved = repeats is not None
-    await _ask(state, run, needed, question | (_dry_run_report(state, run, needed) if dry else {}))
+    """It needs no page, so that an answer counts whatever has become of the browser."""
+    simulation, write = state.simulation, await held_write(state, run)
+    write.repeats = sent_on_another_branch(state, run, write)
+    if (decision := run.verdict(write)).state == "held":
+        decision = await _ask(state, run, write)
+    detail = {"at": state.subgoal.ref, "action": write.action}
+    if decision.state in ("refused", "dropped"):
+        return await _refuse(state, run, write, decision)
+    if decision.state == "routine" and write.has_password:
+        simulation.write, simulation.next = write.becomes("granted", by="routine", sign_in=True), "commit"
+    elif decision.state in ("read", "routine"):
+        simulation.write, simulation.next = write.becomes(decision.state), "simulate"
+        simulation.holds[signature(write)] = True
+        run.record.detail(**detail, read=True)
+    else:
+        confirmed = [*write.confirmed, write.dialog] if write.dialog else write.confirmed
+        simulation.write, simulation.next = write.becomes("granted", by=decision.by, confirmed=confirmed), "commit"
+        run.journal.decide(simulation.write)
+        run.record.detail(**detail, policy="ask" if decision.by == "user" else decision.by, approved=True)
+    await run.journal.on_disk()
 
 
-async def _ask(state: State, run: Run, needed: Approval, question: dict[str, Any]) -> None:
+async def _ask(state: State, run: Run, write: Write) -> Verdict:
+    """Returns the verdict once the user has answered."""
+    question = _question(state, run, write)
+    if run.journal.decision(write.id) is None:
+        run.journal.decide(write)
     answer = await ask_once(question, is_decision)
     if not answer["approve"]:
         said = run.record.scrub(str(answer.get("reason") or "").strip())
-        return await _refuse(state, run, needed, f"the user said no: {said}" if said else "the user said no", False)
-    if reads := chosen_reads(answer, question["read_patterns"]):
-        await allow_reads(run, reads, remember=True)
-        return _pass_as_read(state, run, needed, reads)
-    if run.write_mode == "deny":
-        return await _refuse(state, run, needed, _why_denied(run, needed.hold))
+        return Verdict("refused", "user", f"the user said no: {said}" if said else "the user said no")
+    if chosen := chosen_patterns(answer, question):
+        await allow_patterns(run, chosen, remember=True)
+        # Of several held requests, those whose pattern was not chosen stay held, and come up again.
+        return decision if (decision := run.verdict(write)).state == "routine" else Verdict("read")
+    if write.requests and (answer.get("read") or answer.get("routine")):
+        return Verdict("refused", "user", "the user took it for a read or a routine request, which it cannot be")
+    if write.paging:
+        write.read_by = "user"
+        return Verdict("read")
     if answer.get("all") is True:
-        await run.journal.trust()
+        run.journal.trust()
     # The user's last word on a form counts, or its request would be stopped by an earlier no.
-    state.task.refusals = [no for no in state.task.refusals if not needed.identity.same_form(no.action, no.keys)]
-    state.simulation.approved_by_person = True
-    _grant(state, run, needed)
+    for no in filter(write.same_form, run.journal.refusals):
+        run.journal.decide(no.becomes("refused", by=""))
+    return run.verdict(write.becomes("granted", by="user"))
 
 
-def _pass_as_read(state: State, run: Run, needed: Approval, chosen: list[str]) -> None:
-    """Of several held requests, those whose pattern the user did not choose stay held, and come up again."""
-    simulation, hold = state.simulation, needed.hold
-    simulation.holds[signature(hold)] = simulation.reads = True
-    undecided = [each for each in deciding(hold.requests, needed.page) if each.read_pattern not in chosen]
-    simulation.hold = hold.model_copy(update={"requests": [each for each in hold.requests if each not in undecided]})
-    simulation.next, simulation.approval = "simulate", None
-    run.record.detail(at=state.subgoal.ref, action=needed.action, read=True)
+def _question(state: State, run: Run, write: Write) -> dict[str, Any]:
+    edge, standing = state.subgoal.edge, standing_approval(write, run.journal)
+    requests = [request.model_dump(include={"method", "url", "fields"}) for request in write.requests]
+    # A flagged action has not been performed, so what is known of its request is the form's values.
+    last = edge.action.steps[-1].element if edge.action.steps else None
+    form = {"method": None, "url": (last and last.href) or write.page, "fields": write.values}
+    leaving = [f"It takes text to {write.leaves_for}, a host that you did not name"] if write.leaves_for else []
+    own = [] if write.dialog else needing_permits(write.requests, write.page)
+    patterns = list(dict.fromkeys(each.read_pattern for each in own)) if all(each.read_pattern for each in own) else []
+    opener = next((each for each in reversed(write.openers) if write.about not in each or not write.about), "")
+    question = {
+        "action": write.action,
+        "about": " ".join(filter(None, [write.about, f"(opened by {opener})" if opener else ""])),
+        "task_text": state.task.text,
+        "changes": write.changes,
+        "differs": {name: list(values) for each in own[:1] for name, values in each.differs.items()},
+        "warnings": [*write.mismatches.values(), *leaving],
+        "sent_before": write.sent_before,
+        "repeats": write.repeats or None,
+        "differences": differences(standing, write) if standing else [],
+        "request": requests[0] if requests else form,
+        "requests": requests,
+        "prediction": edge.prediction,
+        "read_patterns": patterns if all(each.nature != "write" for each in own) else [],
+        "routine_patterns": patterns if not write.paging and all(each.acts_as != "DELETE" for each in own) else [],
+        "sign_in": write.sign_in,
+        "dialog": write.dialog,
+        "url": write.page,
+        "how": HOW_TO_ANSWER,
+    }
+    return question | _dry_run_report(run, write) if run.bounds.dry_run and not write.paging else question
 
 
-def _why_denied(run: Run, hold: Hold) -> str:
-    if hold.leaves_for:
-        return f"it would take text to {hold.leaves_for}, a host that the user did not name"
-    if not (run.settings.permit or run.settings.writes):
-        return 'nobody can be asked in a graph with no checkpointer. Give it one, a permit, or writes="auto"'
-    if not run.settings.permit:
-        return "writes are not allowed in this run"
-    used_up = any(each.permits for each in hold.requests) or not run.permits(run.settings.permit).any_left
-    return "the permits for such writes are used up" if used_up else "no permit allows it"
-
-
-def _dry_run_report(state: State, run: Run, needed: Approval) -> dict[str, Any]:
+def _dry_run_report(run: Run, write: Write) -> dict[str, Any]:
     """Returns the permits for an unattended run: this write's, after those for the sign-ins that led to it."""
-    signing_in = [each for write in run.journal.writes if write.sign_in for each in write.deciding]
-    own = needing_permits(needed.hold.requests, needed.page)
-    counts = Counter(request.permit for request in (*signing_in, *own) if request.permit)
+    earlier = (each for each in run.journal.writes if each.sign_in and not each.is_routine)
+    own = needing_permits(write.requests, write.page)
+    counts = Counter(each.permit for each in (*(one for sent in earlier for one in sent.deciding), *own) if each.permit)
     permits = {pattern: f"{count} {pattern}" for pattern, count in counts.items()}
-    permitted = bool(own) and run.permits(run.settings.permit).assign(each.permits for each in own) is not None
+    permitted = bool(own) and run.bounds.assign_permits(own, run.journal.permits_used) is not None
     permit = permits.get(own[0].permit) if own else None
     return {"dry_run": True, "permit": permit, "permits": list(permits.values()), "permitted": permitted}
 
 
-async def _from_older_checkpoint(state: State, run: Run, hold: Hold) -> Approval:
-    """Returns the approval for a checkpoint of the first release, which stored only the held requests."""
-    try:
-        await run.browser.reach(state.subgoal.node.place)
-    except Lost:
-        if not hold.requests:  # Only the unchanged page shows what a flagged action would send.
-            raise
-    return await approval_needed(state, run, hold)
-
-
-def _is_for(approval: Approval, needed: Approval) -> bool:
-    keys = [{request.key for request in each.hold.requests[:1]} for each in (approval, needed)]
-    return approval.control == needed.control or bool(keys[0] & keys[1])
-
-
-def sent_on_another_branch(state: State, run: Run, needed: Approval) -> Write | None:
-    """Returns the write that this one would repeat after a fork. Only the user can say whether that is wanted."""
-    if not run.journal.may_fork or state.simulation.repeat_approved or run.journal.find(state.simulation.id):
-        return None
-    unknown = [write for write in run.journal.writes if write.id not in state.task.sent]
-    foreign = [write for write in run.journal.inherited + unknown if not write.sign_in]
-    return next(reversed(blocklist.repeated(foreign, needed.identity, needed.hold)), None)
-
-
-def _question(state: State, needed: Approval) -> dict[str, Any]:
-    edge, hold = state.subgoal.edge, needed.hold
-    requests = [request.model_dump(include={"method", "url", "fields"}) for request in hold.requests]
-    # A flagged action has not been performed, so what is known of its request is the form's values.
-    last = edge.action.steps[-1].element if edge.action.steps else None
-    form = {"method": None, "url": (last and last.href) or needed.page, "fields": needed.values}
-    leaving = f"It takes text to {hold.leaves_for}, a host that you did not name"
-    reads = [each.read_pattern * (each.method != "GET") for each in needing_permits(hold.requests, needed.page)]
-    return {
-        "action": needed.action,
-        "changes": needed.changes,
-        "warnings": [*hold.mismatches.values(), *[leaving] * bool(hold.leaves_for)],
-        "sent_before": hold.sent_before,
-        "request": requests[0] if requests else form,
-        "prediction": edge.prediction,
-        "requests": requests,
-        "read_patterns": list(dict.fromkeys(reads)) if all(reads) and not hold.dialog else [],
-        "dialog": hold.dialog,
-        "url": needed.page,
-        "how": HOW_TO_ANSWER,
-    }
-
-
-def _grant(state: State, run: Run, needed: Approval, permits: list[str] | None = None) -> None:
-    simulation = state.simulation
-    simulation.next, simulation.permits = "commit", permits
-    simulation.approved, needed.by_permit = permits is None, permits is not None
-    simulation.dialogs += [needed.hold.dialog] * bool(needed.hold.dialog)
-    run.record.detail(
-        at=state.subgoal.ref, action=needed.action, policy="permit" if permits else run.write_mode, approved=True
-    )
-    state.task.approvals = [*_others(state, needed), needed]
-
-
-def _others(state: State, needed: Approval) -> list[Approval]:
-    return [each for each in state.task.approvals if not _is_for(each, needed)]
-
-
-async def _refuse(state: State, run: Run, needed: Approval, why: str, by_bounds: bool = True) -> None:
-    requests = deciding(needed.hold.requests, needed.page)
-    for request in requests if by_bounds and state.simulation.looks_like_read else []:
-        run.journal.note_maybe_read(request, why)
-    refusal = Refusal(
-        action=needed.action,
-        reason=why,
-        needed=not (state.simulation.looks_like_read or needed.hold.leaves_for),
-        by_bounds=by_bounds,
-        writes_before=len(run.journal.writes),
-        keys=[needed.identity.control, *needed.identity.inputs, *(request.key for request in requests[:1])],
-    )
-    unsent = Unsent(action=needed.action, why="refused", reason=why, page=needed.page, requests=requests)
-    await run.journal.miss(unsent.model_copy(update={"sign_in": needed.sign_in and by_bounds}))
+async def _refuse(state: State, run: Run, write: Write, decision: Verdict) -> None:
+    if decision.state == "dropped":
+        return await abandon(state, run, decision.why)
+    for request in write.deciding if decision.by == "bounds" and not write.needed else []:
+        run.journal.suggest(request, "read", decision.why)
+    needed, before = write.needed and not write.leaves_for, len(run.journal.writes)
+    run.journal.decide(write.becomes("refused", by=decision.by, why=decision.why, needed=needed, writes_before=before))
+    await run.journal.on_disk()
     run.record.detail(policy=run.write_mode, approved=False)
-    state.task.refusals, state.task.approvals = [*state.task.refusals, refusal], _others(state, needed)
-    await abandon(state, run, f"Not sent: {why}")
+    await abandon(state, run, f"Not sent: {decision.why}")

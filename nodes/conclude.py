@@ -13,19 +13,19 @@ from ..core.results.result import Ending, Result, Usage, summarize
 from ..core.results.tables import with_missing_rows
 from ..core.state import AttemptState, State
 from ..core.writes.blocked import starved
+from ..core.writes.record import Write
 from ..core.writes.typed import edits_in
-from ..core.writes.unsent import Unsent, missing_writes, reconcile
-from ..tools.journal import Journal
+from ..core.writes.unsent import missing_writes, reconcile, summary
+from ..tools.gate import Journal
 from ..tools.run_folder import RunFolder
 from ..tools.tables.store import Tables
-from .blocked_writes import journal_blocked_follow_ups, journal_unsaved_edits
 from .context import Run
 
 
 async def conclude(state: State, run: Run) -> None:
     await run.browser.drop("the run ended")
-    await journal_blocked_follow_ups(run.browser, run.journal)
-    await journal_unsaved_edits(run.browser, run.journal)
+    run.browser.driver.gate.missed.journal_follow_ups()
+    run.browser.driver.gate.missed.journal_edits(edits_in(run.browser.steps_on_page))
     answered = state.attempt.ending is not None and state.attempt.ending.status in ANSWERED
     if answered and run.browser.place is None and state.attempt.place:
         with suppress(Lost):  # After a resume the browser is new.
@@ -33,7 +33,7 @@ async def conclude(state: State, run: Run) -> None:
     place = run.browser.place or state.attempt.place
     latest = Attempt(ending=await _checked(state, run), place=place)
     made = [*state.task.attempts, latest]
-    may_retry = attempts.may_start_again(run.journal.writes, state.task.refusals)
+    may_retry = attempts.may_start_again(run.journal.writes, run.journal.refusals)
     if may_retry and attempts.wants_another(made, run.settings):
         with suppress(OutOfBudget):
             async with run.clock.within_limit():
@@ -41,7 +41,7 @@ async def conclude(state: State, run: Run) -> None:
     # Once the site has been changed, only the attempt that changed it describes it truly.
     best = attempts.choose(made, run.settings) if may_retry else latest
     if best is not latest:  # What later attempts tried counts against it too.
-        best.ending = reconcile(best.ending, [], _missing(state, run), [])
+        best.ending = reconcile(best.ending, [], _missing(run), [])
     if best is not latest and best.place:
         with suppress(Lost):
             await run.browser.reach(best.place)
@@ -52,14 +52,12 @@ async def conclude(state: State, run: Run) -> None:
         run.record.folder,
         {"attempts": len(made), "data": data, "blocked": [each.model_dump() for each in run.blocked]},
     )
-    result = await result_of(
-        starved(ending, run.blocked), url, usage, folder, run.journal, _missing(state, run), **fields
-    )
+    result = await result_of(starved(ending, run.blocked), url, usage, folder, run.journal, _missing(run), **fields)
     await asyncio.to_thread(folder.save, "result.json", result)
     run.record.detail(status=result.status, reason=result.reason, answer=result.answer, confidence=result.confidence)
     run.record.detail(chosen=(chosen := next(number for number, each in enumerate(made, 1) if each is best)))
     run.record.path(PathEntry(attempt=chosen, chosen=True))
-    for notice in await run.memory.update(result, was_stopped=bool(state.task.refusals)):
+    for notice in await run.memory.update(result, was_stopped=bool(run.journal.refusals)):
         run.record.extend("notices", notice)
     state.task.result, state.attempt.place = result.model_dump(mode="json"), place
 
@@ -94,12 +92,11 @@ async def _checked(state: State, run: Run) -> Ending:
     typing = edits_in(run.browser.steps_on_page[-1:])
     if ending.status == "done" and "write" in state.attempt.delivered and typing and not wrote:
         ending = Ending(status="failed", reason=f"An edit was not saved (nothing left the browser): {typing[0]}")
-    return reconcile(ending, writes, _missing(state, run), state.task.refusals)
+    return reconcile(ending, writes, _missing(run), run.journal.refusals)
 
 
-def _missing(state: State, run: Run) -> list[Unsent]:
-    task, reads = state.task, run.browser.driver.gate.reads
-    return missing_writes(run.journal.writes, run.journal.unsent, task.refusals, task.approvals, reads)
+def _missing(run: Run) -> list[Write]:
+    return missing_writes(run.journal.writes, [*run.journal.still_unsent(run.bounds.passing), *run.journal.approvals])
 
 
 async def _new_attempt(state: State, run: Run, made: list[Attempt]) -> None:
@@ -131,13 +128,13 @@ async def _with_data(state: State, run: Run, ending: Ending) -> tuple[Ending, An
 
 
 async def result_of(
-    ending: Ending, url: str, usage: Usage, folder: RunFolder, journal: Journal, missing: list[Unsent], **fields: Any
+    ending: Ending, url: str, usage: Usage, folder: RunFolder, journal: Journal, missing: list[Write], **fields: Any
 ) -> Result:
     return Result(
         **ending.model_dump(),
         url=url,
-        writes=[summarize(write) for write in journal.writes if write.outcome != "local"],
-        unsent=[each.summary() for each in missing],
+        writes=[summarize(write) for write in journal.writes if write.outcome != "local" and not write.is_routine],
+        unsent=[summary(each) for each in missing],
         downloads=await asyncio.to_thread(folder.downloads),
         tables=await asyncio.to_thread(Tables(folder.path).files),
         usage=usage,

@@ -1,15 +1,15 @@
 """The run's context. A node names the parts of it that it uses as its parameters."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 
 from ..core.config.settings import Settings
 from ..core.strategies import Strategy
 from ..core.writes.blocked import Blocked
-from ..core.writes.permits import Permits
+from ..core.writes.record import Write
 from ..tools.browser.run_browser import RunBrowser
 from ..tools.clock import Clock
-from ..tools.journal import Journal
+from ..tools.gate import Bounds, Journal, Verdict, verdict
+from ..tools.gate.rules import mode_of, model_clears_reads
 from ..tools.model.meter import Meter
 from ..tools.recorder import Recorder
 from ..tools.site_memory import SiteMemory
@@ -27,24 +27,22 @@ class Run:
     clock: Clock
     meter: Meter
     memory: SiteMemory
-    resumable: bool = True  # False in a graph with no checkpointer
+
+    @property
+    def bounds(self) -> Bounds:
+        return self.browser.driver.gate.bounds
+
+    def verdict(self, write: Write) -> Verdict:
+        return verdict(write, self.bounds, self.journal)
 
     @property
     def write_mode(self) -> str:
-        """`auto`, `ask` or `deny`."""
-        mode = "auto" if self.journal.trusted else self.settings.write_mode(can_ask=False)
-        return "deny" if mode == "ask" and not self.resumable else mode
+        return mode_of(self.bounds, self.journal)
 
     @property
     def model_clears_reads(self) -> bool:
-        """Whether the model's word lets a request pass as a read."""
-        unbounded = self.write_mode == "auto" and not self.settings.dry_run
-        return self.settings.reads == "model" if self.settings.reads else unbounded
+        return model_clears_reads(self.bounds, self.journal)
 
     @property
     def blocked(self) -> list[Blocked]:
-        return self.journal.blocked(self.browser.driver.gate.reads)
-
-    def permits(self, texts: Iterable[str]) -> Permits:
-        """Returns what the journal has left of these permits."""
-        return Permits(texts, self.browser.start_url, self.settings.allow, self.journal.permits_used)
+        return self.journal.blocked(self.bounds.passing)

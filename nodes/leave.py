@@ -4,7 +4,6 @@ from ..core.replay.recording import PathEntry, RecordedAction
 from ..core.state import MOST_EPISODES, MOST_REMEMBERED, Episode, SimulationState, State, SubgoalState
 from ..core.text import shorten
 from ..core.tree import Edge, Ref
-from ..core.writes.unsent import still_approved
 from .context import Run
 
 MOST_LINES = 6
@@ -45,7 +44,6 @@ async def leave(state: State, run: Run, notes_before: list[str], lost: str = "")
     if place.fingerprint != root.fingerprint:
         attempt.closed = {key: why for key, why in attempt.closed.items() if key not in attempt.closed_links}
         attempt.closed_links = []
-    task.approvals = still_approved(task.approvals, run.journal.writes)
     task.sent += [simulation.id] * bool(wrote and simulation.committed)
     state.subgoal, state.simulation = SubgoalState(), SimulationState()
 

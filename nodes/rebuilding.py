@@ -3,54 +3,75 @@
 import asyncio
 from contextlib import suppress
 
-from ..core.blocklist import is_sign_in
 from ..core.errors import Lost
 from ..core.pages.observation import Observation
-from ..core.second_factor import sends_sign_in_code
 from ..core.state import State
 from ..core.writes import approvals
-from ..core.writes.approvals import Approval
+from ..core.writes.record import FURTHER, Write
 from ..core.writes.redacted import Hold
 from ..tools.files import checksum
+from ..tools.gate.rules import repeated
 from .context import Run
 
 
-async def approval_needed(state: State, run: Run, hold: Hold) -> Approval:
-    """Returns the selected action as a write on the page at hand, with the files that it would send."""
-    action, browser = state.subgoal.edge.action, run.browser
+async def describe(state: State, run: Run, hold: Hold) -> Write:
+    """Returns the selected action as a held write on the page at hand, with the files that it would send."""
+    edge, browser, before = state.subgoal.edge, run.browser, state.simulation.write
+    action, page = edge.action, browser.acted_on
+    write = approvals.describe(action, page, browser.steps_on_page, hold)
+    write.id = before.id + FURTHER if before else state.simulation.id
+    write.confirmed, write.may_repeat = before.confirmed if before else [], edge.may_repeat
+    write.leaves_for, write.outside = action.leaves_for, browser.acts_outside(action)
+    others = [each for each in run.journal.writes if each.id != state.simulation.id]
+    write.writes_before, write.sent_before = len(run.journal.writes), len(repeated(write, others))
+    last = others[-1] if others else None
+    write.sign_in = not write.leaves_for and approvals.looks_like_sign_in(write, page, browser.secrets.codes, last)
     steps = [*(step for leg in state.subgoal.node.place.route for step in leg.steps), *action.steps]
     attached = " | ".join(step.value or "" for step in steps if step.op == "upload")
-    files = {
+    write.files = {
         path.name: await asyncio.to_thread(checksum, path) for path in run.settings.upload if path.name in attached
     }
-    approval = approvals.describe(state.simulation.id, action, browser.acted_on, browser.steps_on_page, hold, files)
-    approval.writes_before, approval.sign_in = len(run.journal.writes), signs_in(state, run, hold)
     if browser.place and action.steps and (control := action.steps[-1].element):
-        approval.elsewhere = await browser.in_other_forms(control)
-    return approval
+        write.elsewhere = await browser.in_other_forms(control)
+    return write
 
 
-def signs_in(state: State, run: Run, hold: Hold) -> bool:
-    """Returns whether the selected action sends a password, or the one-time code that follows it, to sign in."""
-    action, page = state.subgoal.edge.action, run.browser.acted_on
-    earlier = [write for write in run.journal.writes if write.id != state.simulation.id]
-    return not action.leaves_for and (
-        is_sign_in(action, page, hold) or sends_sign_in_code(action, page, hold, run.browser.secrets, earlier)
-    )
+async def held_write(state: State, run: Run) -> Write:
+    """Returns the simulation's write. The first release stored only its requests, so its page has to tell the rest."""
+    simulation, write = state.simulation, state.simulation.write
+    assert write is not None
+    if not write.control:
+        try:
+            await run.browser.reach(state.subgoal.node.place)
+        except Lost:
+            if not write.requests:  # Only the unchanged page shows what a flagged action would send.
+                raise
+        write = simulation.write = (await describe(state, run, write)).becomes(write.state, id=write.id, by=write.by)
+    write.may_repeat = state.subgoal.edge.may_repeat
+    return write
 
 
-async def rebuild(state: State, run: Run, approval: Approval, anew: bool = False) -> None:
+def sent_on_another_branch(state: State, run: Run, write: Write) -> str:
+    """Returns the write that this one would repeat after a fork, or "". Only the user can say whether that is wanted."""
+    if not run.journal.may_fork or run.journal.find(state.simulation.id):
+        return ""
+    unknown = [each for each in run.journal.writes if each.id not in state.task.sent]
+    foreign = [each for each in run.journal.inherited + unknown if not each.is_routine]
+    return str(next(reversed(repeated(write, foreign)), ""))
+
+
+async def rebuild(state: State, run: Run, write: Write, anew: bool = False) -> None:
     """Looks for a page with the same control and values. One with other values serves too, to be asked about again."""
     action, route = state.subgoal.edge.action, state.subgoal.node.place.route
     # A form that came back under the URL that it was sent to is found again under the one that it came from.
-    came_back = any(write.outcome == "failed" and write.landed == approval.page for write in run.journal.writes)
-    urls = [approval.page, *(leg.url for leg in route if came_back)]
+    came_back = any(each.state == "failed" and each.landed == write.page for each in run.journal.writes)
+    urls = [write.page, *(leg.url for leg in route if came_back)]
 
     def has_control(page: Observation) -> bool:
         return approvals.can_be_repeated(action, page, urls)
 
     def has_values(page: Observation) -> bool:
-        return has_control(page) and not approvals.changed_values(approval, approvals.values_of(action, page))
+        return has_control(page) and not approvals.changed_values(write, approvals.values_of(action, page))
 
     for fits in (has_values, has_control):
         with suppress(Lost):

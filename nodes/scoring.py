@@ -5,11 +5,16 @@ from ..core.actions import Action
 from ..core.replay.recording import RecordedOutcome
 from ..core.state import State
 from ..core.text import shorten
-from ..core.writes.approvals import Identity
-from ..core.writes.redacted import FOR_COMPARING, Hold, Write
+from ..core.writes import approvals
+from ..core.writes.record import Write
+from ..core.writes.redacted import FOR_COMPARING, Hold
+from ..tools.browser.run_browser import RunBrowser
 from ..tools.browser.session import Effect
+from ..tools.gate.rules import ALREADY_SENT, MAYBE_SENT, repeated, why_refused
 from .context import Run
-from .rebuilding import approval_needed
+from .rebuilding import describe
+
+IN_EVENTS = {"requests", "dialog", "paging", "mismatches", "sent_before", "leaves_for"}
 
 
 def set_score(state: State, run: Run, score: float, reason: str) -> None:
@@ -57,28 +62,30 @@ async def _evaluate(state: State, run: Run, effect: Effect, failure: str) -> Non
 
 
 async def _hold(state: State, run: Run, hold: Hold) -> None:
-    """Sends a would-be write to `dream`, unless it is ruled out or repeats one that was sent."""
-    task, edge, simulation = state.task, state.subgoal.edge, state.simulation
-    if why := blocklist.why_closed(state, edge.action, run.browser.acted_on, hold):
-        return await abandon(state, run, why)
-    earlier = sent_before(state, run, edge.action, hold)
-    if binding := blocklist.unwanted_repeat(earlier, edge.may_repeat):
-        if binding.outcome == "unknown":
-            why = "Not sent: it may have taken effect already. Look first, and set repeat only once you see it has not"
-        else:
-            why = "Not sent: the same write was already sent. Set repeat only if the task needs it once more"
-        edge.may_return, task.warned = True, sorted({*task.warned, *(write.id for write in earlier)})
+    """Sends a would-be write to `dream`, unless it is ruled out or its verdict drops it."""
+    task, edge, simulation, journal = state.task, state.subgoal.edge, state.simulation, run.journal
+    write = await describe(state, run, hold)
+    dropped = decision.why if (decision := run.verdict(write)).state == "dropped" else ""
+    if dropped in (ALREADY_SENT, MAYBE_SENT):
+        edge.may_return = True
+        task.warned = sorted({*task.warned, *(each.id for each in repeated(write, journal.writes))})
         # A flagged action may be approved before its request shows it to be a repeat.
-        task.approvals = [each for each in task.approvals if each.id != simulation.id]
+        for approval in (each for each in journal.approvals if each.commit_id == simulation.id):
+            journal.decide(approval.becomes("dropped"))
+    if why := dropped or blocklist.why_ruled_out(state, edge.action, run.browser.acted_on, hold):
         return await abandon(state, run, why)
-    hold.sent_before = len(earlier)
-    simulation.hold, simulation.next, simulation.reads = hold, "dream", False
-    simulation.approval = await approval_needed(state, run, hold)
-    shown = hold.model_dump(exclude={"may_be_read": True, "requests": {"__all__": FOR_COMPARING}})
+    simulation.write, simulation.next = write, "dream"
+    shown = write.model_dump(include=IN_EVENTS, exclude={"requests": {"__all__": FOR_COMPARING}})
     run.record.detail(at=state.subgoal.ref, action=str(edge.action), held=shown)
 
 
-def sent_before(state: State, run: Run, action: Action, hold: Hold) -> list[Write]:
-    """Returns the writes of other simulations that this one would repeat."""
-    others = [write for write in run.journal.writes if write.id != state.simulation.id]
-    return blocklist.repeated(others, Identity.of(action, run.browser.acted_on), hold)
+def as_write(action: Action, browser: RunBrowser) -> Write:
+    """Returns an action that has not been performed as the write that it might be."""
+    return approvals.describe(action, browser.acted_on, browser.steps_on_page, Hold())
+
+
+def why_closed(state: State, action: Action, browser: RunBrowser) -> str:
+    """Returns why an action is not even tried, or "": it was refused, or has been ruled out."""
+    journal = browser.driver.gate.journal
+    refused = why_refused(as_write(action, browser), journal) if journal.refusals else ""
+    return refused or blocklist.why_ruled_out(state, action, browser.page)

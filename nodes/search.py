@@ -12,9 +12,10 @@ from ..core.tree import Edge
 from ..core.uncertainty import Branch
 from ..core.writes.leaving import leaves_for
 from ..tools.browser.run_browser import RunBrowser
-from ..tools.journal import Journal
+from ..tools.gate import Journal
 from ..tools.recorder import Recorder
 from .policies.protocol import Policy
+from .scoring import why_closed
 
 
 async def select(state: State, settings: Settings, record: Recorder) -> None:
@@ -41,7 +42,7 @@ async def expand(
         edge.action.leaves_for = _leaves_for(edge.action, state, browser, journal, settings)
         edge.action.irreversible |= bool(edge.action.leaves_for)
         edge.may_repeat = blocklist.repeatable(journal.writes, edge.action, state.task.warned)
-        edge.reason = blocklist.why_closed(state, edge.action, browser.page)
+        edge.reason = why_closed(state, edge.action, browser)
         edge.failed = bool(edge.reason)
         tried = any(_tried_before(edge.action, old) for old in subgoal.node.edges)
         edge.closed = edge.failed or tried or edge.confidence < settings.confidence_floor
@@ -55,9 +56,7 @@ def _leaves_for(action: Action, state: State, browser: RunBrowser, journal: Jour
     """Returns the unnamed host that the action would take text to, which makes it a write. `--allow` names them all."""
     if settings.allow:
         return ""
-    task, auto = state.task, settings.write_mode(can_ask=False) == "auto"
-    told = [task.text, browser.start_url, *(answer for _, answer in task.answers)]
-    told += [spec.partition("@")[2] for spec in (*settings.secret, *settings.totp, *settings.basic_auth)]
+    auto, told = settings.writes == "auto", [browser.driver.gate.bounds.told]
     told += [each.url.split("/")[2] for write in journal.writes if auto and write.leaves_for for each in write.requests]
     seen = [*state.attempt.notes, *(line.text for line in browser.page.lines)]
     typing_counts = bool(settings.permit) and not auto

@@ -1,19 +1,19 @@
 """Performs the selected action in the browser with the gate shut, and has the outcome scored."""
 
-from ..core import blocklist
 from ..core.state import SimulationState, State
+from ..core.writes.record import Write
 from ..core.writes.redacted import Hold
+from ..core.writes.typed import edits_in
 from ..tools.browser.run_browser import RunBrowser
 from ..tools.browser.session import Effect
-from .blocked_writes import journal_unsaved_edits
 from .context import Run
-from .scoring import abandon, set_score, take_outcome
+from .scoring import abandon, set_score, take_outcome, why_closed
 
 
 async def simulate(state: State, run: Run) -> None:
     subgoal, edge, simulation = state.subgoal, state.subgoal.edge, state.simulation
-    if simulation.hold and (simulation.reads or simulation.hold.paging):
-        return await take_outcome(state, run, await _go_on_reading(state, run.browser, simulation.hold))
+    if (write := simulation.write) and (write.state in ("read", "routine") or write.paging):
+        return await take_outcome(state, run, await _go_on_reading(state, run.browser, write))
     if run.settings.simulate == "dream" and not edge.action.problem and not simulation.chosen:
         simulation.next = "dream"
         return
@@ -22,14 +22,10 @@ async def simulate(state: State, run: Run) -> None:
     if edge.action.problem:
         return set_score(state, run, 0, f"Not performed: {edge.action.problem}")
     await run.browser.reach(subgoal.node.place)
-    await journal_unsaved_edits(run.browser, run.journal)
-    if why := blocklist.why_closed(state, edge.action, run.browser.page):
+    run.browser.driver.gate.missed.journal_edits(edits_in(run.browser.steps_on_page))
+    if why := why_closed(state, edge.action, run.browser):
         return await abandon(state, run, why)
-    await take_outcome(
-        state,
-        run,
-        Hold(leaves_for=edge.action.leaves_for) if edge.action.irreversible else await try_action(state, run.browser),
-    )
+    await take_outcome(state, run, Hold() if edge.action.irreversible else await try_action(state, run.browser))
 
 
 async def try_action(state: State, browser: RunBrowser) -> Effect | Hold:
@@ -41,7 +37,7 @@ async def try_action(state: State, browser: RunBrowser) -> Effect | Hold:
 
 def still_held(simulation: SimulationState, browser: RunBrowser) -> bool:
     """Returns whether this browser holds all that was decided on. A page may give up on a request while it waits."""
-    decided, now = simulation.hold, browser.holding()
+    decided, now = simulation.write, browser.holding()
     if browser.simulating != simulation.id or decided is None or now is None or browser.holds_expired_code:
         return False
     # The page's own retry stands for the request that it gave up on.
@@ -49,10 +45,10 @@ def still_held(simulation: SimulationState, browser: RunBrowser) -> bool:
     return now.dialog == decided.dialog and needed <= held
 
 
-async def _go_on_reading(state: State, browser: RunBrowser, hold: Hold) -> Effect | Hold:
+async def _go_on_reading(state: State, browser: RunBrowser, write: Write) -> Effect | Hold:
     if not still_held(state.simulation, browser):
         again = await try_action(state, browser)
-        if isinstance(again, Effect) or not again.matches(hold):
+        if isinstance(again, Effect) or not again.matches(write):
             return again
-    work = browser.pass_as_read(hold) if state.simulation.reads else browser.decline()
+    work = browser.decline() if write.state == "held" else browser.pass_as_read(write, write.read_by)
     return await browser.traced("read", state.subgoal.edge.action, work)

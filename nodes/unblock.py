@@ -1,20 +1,22 @@
 """Asks the user about the requests that the gate has kept back, before a run gives up for want of them."""
 
 import asyncio
-from collections.abc import Sequence
 from typing import Any
 
 from ..core.state import State
 from ..core.writes.blocked import Blocked
-from ..tools.site_profiles import remember_reads
+from ..tools.gate import Journal
+from ..tools.site_profiles import remember_patterns
 from .context import Run
 from .interrupts import ask_once, is_decision
 
 HOW_TO_ANSWER = (
     'If they only read, resume with {"approve": true, "read": true} to remember that for this site, or with '
-    '{"approve": true} for this run. "read" may be a list of some of the patterns. Otherwise {"approve": false}'
+    '{"approve": true} for this run. "read" may be a list of some of the patterns, and "routine" does the same for '
+    'those that change something harmless. Otherwise {"approve": false}'
 )
 MOST_AT_ONCE = 20
+SETTINGS = ("read", "routine")
 TRY_AGAIN = "The user has now allowed requests that were blocked or refused before, and the page has been loaded anew."
 
 
@@ -31,14 +33,14 @@ async def unblock(state: State, run: Run) -> None:
     assert place is not None
     if any(each not in run.blocked for each in blocked):  # The run was resumed with a pattern for one.
         state.attempt.blocked = []
-        return go_on_unblocked(state)
+        return go_on_unblocked(state, run.journal)
     patterns = [each.pattern for each in blocked]
     requests = [each.model_dump(include={"method", "url", "fields"}) for each in blocked]
     question = {
         "action": "let these requests pass, which the page made and the gate blocked",
         "request": requests[0],
         "requests": requests,
-        "read_patterns": patterns,
+        **{f"{name}_patterns": [each.pattern for each in blocked if each.setting == name] for name in SETTINGS},
         "blocked": True,
         "prediction": "The task could not be done without them. They are safe only if they change nothing.",
         "dialog": "",
@@ -46,38 +48,44 @@ async def unblock(state: State, run: Run) -> None:
         "how": HOW_TO_ANSWER,
     }
     answer = await ask_once(question, is_decision)
-    allowed = chosen_reads(answer, patterns) if answer.get("read") else patterns * answer["approve"]
+    remember = any(map(answer.get, SETTINGS))
+    allowed = chosen_patterns(answer if remember else answer | dict.fromkeys(SETTINGS, True), question)
     state.task.asked_about, state.attempt.blocked = [*state.task.asked_about, *patterns], []
-    run.record.detail(patterns=patterns, allowed=allowed)
+    run.record.detail(patterns=patterns, allowed=[each for chosen in allowed.values() for each in chosen])
     if allowed:
-        await allow_reads(run, allowed, remember=bool(answer.get("read")))
-        go_on_unblocked(state)
+        await allow_patterns(run, allowed, remember)
+        go_on_unblocked(state, run.journal)
 
 
-def chosen_reads(answer: dict[str, Any], offered: Sequence[str]) -> list[str]:
-    """Returns the patterns that an answer says only read. It can choose among those offered, and add none."""
-    chosen = answer.get("read") if answer["approve"] else None
-    return [each for each in offered if chosen is True or (isinstance(chosen, list) and each in chosen)]
+def chosen_patterns(answer: dict[str, Any], question: dict[str, Any]) -> dict[str, list[str]]:
+    """Returns the patterns that an answer calls `read` or `routine`. It can choose among those offered, and add none."""
+    chosen = {}
+    for name in SETTINGS if answer["approve"] else ():
+        said, offered = answer.get(name), question[f"{name}_patterns"]
+        if patterns := [each for each in offered if said is True or (isinstance(said, list) and each in said)]:
+            chosen[name] = patterns
+    return chosen
 
 
-async def allow_reads(run: Run, patterns: list[str], remember: bool) -> None:
+async def allow_patterns(run: Run, chosen: dict[str, list[str]], remember: bool) -> None:
     """Lets such requests pass for the rest of the run, and with `remember` in later runs on this site."""
-    gate, folder = run.browser.driver.gate, run.record.folder
-    gate.allowed_reads += patterns
-    await asyncio.to_thread(folder.change_settings, read=[*folder.spec.settings.get("read", []), *patterns])
-    if remember and not run.settings.deployed:  # A server's callers do not edit its owner's files.
-        assert run.settings.site is not None
-        try:
-            await asyncio.to_thread(remember_reads, run.settings.site, patterns)
-            run.record.extend("notices", f"Remembered in {run.settings.site}: {', '.join(patterns)}")
-        except (OSError, ValueError) as error:
-            run.record.warn_once(f"{run.settings.site} could not be changed ({error}), so this holds for this run only")
+    folder, site = run.record.folder, run.settings.site
+    for name, patterns in chosen.items():
+        getattr(run.bounds, name).extend(patterns)
+        await asyncio.to_thread(folder.change_settings, **{name: [*folder.spec.settings.get(name, []), *patterns]})
+        if remember and site and not run.settings.deployed:  # A server's callers do not edit its owner's files.
+            try:
+                await asyncio.to_thread(remember_patterns, site, name, patterns)
+                run.record.extend("notices", f"Remembered in {site}: {', '.join(patterns)}")
+            except (OSError, ValueError) as error:
+                run.record.warn_once(f"{site} could not be changed ({error}), so this holds for this run only")
 
 
-def go_on_unblocked(state: State) -> None:
+def go_on_unblocked(state: State, journal: Journal) -> None:
     """Lets a run that has given up go on from its page, without what the wider bounds have made untrue."""
-    task, attempt = state.task, state.attempt
-    task.result, task.refusals = None, [each for each in task.refusals if not each.by_bounds]
+    attempt, state.task.result = state.attempt, None
+    for refusal in (each for each in journal.refusals if each.by == "bounds"):
+        journal.decide(refusal.becomes("refused", by=""))
     attempt.ending, attempt.lookahead, attempt.surprised, attempt.stalls = None, None, False, 0
     attempt.closed, attempt.closed_links, attempt.reload = {}, [], True
     attempt.add_notes([TRY_AGAIN])

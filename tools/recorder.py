@@ -9,7 +9,7 @@ from uuid import uuid4
 from ..core.replay.recording import PathEntry
 from ..core.results.evidence import Source, find_quotes, sources_of
 from ..core.results.result import Check, Usage
-from ..core.writes.redacted import Write
+from ..core.writes.record import Write
 from .clock import Clock
 from .model.client import Exchange
 from .run_folder import BackgroundWriter, RunFolder

@@ -11,9 +11,9 @@ from ..core.replay.recording import PathEntry, RecordedAction, Recording
 from ..core.results.evidence import Source, find_quotes, words
 from ..core.results.result import Result
 from .files import write_private
-from .journal import writes_in
 from .recorder import PATH
 from .run_folder import RunFolder
+from .run_writes import writes_in
 
 NAME = "script.json"
 
@@ -37,7 +37,8 @@ def recorded_path(folder: RunFolder, task: str) -> tuple[Recording, list[str]]:
     moves, complete, delivered = _path(folder)
     writes = {write.id: write for write in writes_in(folder)}
     sent = [write for write in writes.values() if not write.sign_in]
-    complete = complete and {write.id for write in sent} <= {move.outcome.write for move in moves}
+    own = {write.id for write in writes.values() if not write.is_routine}
+    complete = complete and own <= {move.outcome.write for move in moves}
     acted = bool(delivered or sent or result.downloads)
     pages, seen = list(folder.lines("pages.jsonl")), []
     for move in moves:

@@ -10,7 +10,7 @@ from filelock import FileLock
 
 from .files import write_private
 
-HEADING = "# Requests that only read, as --read takes them. They pass unasked in every run on this site.\n"
+HEADING = "# Requests that pass unasked in every run on this site, as --read and --routine take them.\n"
 
 
 @contextmanager
@@ -38,6 +38,6 @@ def add_patterns(document: Any, name: str, patterns: Sequence[str]) -> None:
             document[key].append(pattern)
 
 
-def remember_reads(path: Path, patterns: Sequence[str]) -> None:
+def remember_patterns(path: Path, name: str, patterns: Sequence[str]) -> None:
     with editing(path, HEADING) as document:
-        add_patterns(document, "read", patterns)
+        add_patterns(document, name, patterns)

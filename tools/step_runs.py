@@ -8,9 +8,9 @@ from pathlib import Path
 
 from ..core.config.settings import Settings
 from ..core.errors import UsageError
-from ..core.writes.redacted import Write
-from . import journal
+from ..core.writes.record import Write
 from .files import write_private
+from .gate import journal
 from .run_folder import RunFolder
 
 NAME = "steps.json"
@@ -52,9 +52,9 @@ def writes_in_doubt(runs_dir: Path) -> list[Write]:
     for mark in sorted(runs_dir.glob(f"*/{NAME}")):
         with suppress(FileNotFoundError, UsageError):  # It has no journal, or is being deleted.
             if time.time() - (mark.parent / journal.NAME).stat().st_mtime < IN_DOUBT_SECONDS:
-                told, writes = _told(mark), journal.writes_in(RunFolder(mark.parent))
+                told, writes = _told(mark), journal.Journal.of(mark.parent).writes
                 found += [write for write in writes if write.id not in told or write.outcome == "unknown"]
-    return [write for write in found if not write.sign_in and write.outcome != "local"]
+    return [write for write in found if not write.is_routine and write.outcome != "local"]
 
 
 def _told(mark: Path) -> list[str]:

@@ -13,8 +13,8 @@ from ...graph.opening import new_folder
 from ...graph.runner import Caller, OnInterrupt, resume_run
 from ...nodes.policies.calling_agent import CallingAgentPolicy, Move, Outcome
 from ...nodes.policies.protocol import PolicyContext
-from ...tools.journal import inherit
 from ...tools.run_folder import RunFolder
+from ...tools.run_writes import inherit
 from ...tools.step_runs import writes_in_doubt
 
 

@@ -14,8 +14,9 @@ from ...core.results.result import Result, Usage
 from ...core.tables.catalog import TableEntry
 from ...core.tree import Ref
 from ...core.uncertainty import Branch
-from ...core.writes.redacted import Hold, RedactedRequest, Write
-from ...tools import journal
+from ...core.writes.record import Write
+from ...core.writes.redacted import Hold, RedactedRequest
+from ...tools.gate import journal
 from ...tools.run_folder import RunFolder
 
 T = TypeVar("T")
@@ -120,7 +121,7 @@ class SeenPage(BaseModel):
 class Note(RedactedRequest):
     """A request that the gate blocked, dropped or let through as a read."""
 
-    kind: Literal["blocked", "dropped", "read", "ignored"]
+    kind: Literal["blocked", "dropped", "read", "routine", "ignored"]
     why: str = ""
 
 
@@ -160,7 +161,7 @@ class Records:
         going = [each for each in self.events[-1:] if each.node != "conclude" or each.again]
         went_on = result and going and going[0].seconds > result.usage.seconds
         self.result = None if went_on else result
-        self.account = account_of(folder.lines(journal.NAME), events, self.result)
+        self.account = account_of(journal.lines_in(folder.path), events, self.result)
         self.usage = self.result.usage if self.result else self._parsed("usage.json", folder.usage) or self.usage
         return self
 
@@ -189,6 +190,6 @@ def _journal_entry(line: Any) -> Write | Note | None:
     kind = line.get("kind") if isinstance(line, dict) else None
     return (
         None
-        if kind in ("trusted", "inherited", "unsent", "permit", "maybe_read")
+        if kind in ("trusted", "inherited", "unsent", "approval", "permit", "maybe_read")
         else (Write if kind == "commit" else Note).model_validate(line)
     )

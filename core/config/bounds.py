@@ -27,7 +27,9 @@ _SECRETS = ("secret", "totp", "basic_auth")
 _PRIVATE = ("allow", *_SECRETS, "upload", "data", "session", "user_data_dir")
 # A setting, and the owner's bounds that it could get around.
 GETS_AROUND = {
-    **dict.fromkeys(("read", "reads", "site", "permit"), ("writes", "permit", "max_writes", "dry_run", "reads")),
+    **dict.fromkeys(
+        ("read", "routine", "reads", "site", "permit"), ("writes", "permit", "max_writes", "dry_run", "reads")
+    ),
     "writes": ("permit",),
     **dict.fromkeys(("search", "share_dreams"), ("tau", "dream_samples")),
     "price": ("max_cost",),
@@ -69,7 +71,7 @@ TIGHTER: dict[str, Callable[[Any, Any], bool]] = {
     "reads": lambda given, _: given == "rules",
     "allow": _hosts_within,
     "search": lambda given, _: given != "reactive",  # which sends a write without imagining it
-    **dict.fromkeys(("read", *_SECRETS, "upload", "data"), _subset),
+    **dict.fromkeys(("read", "routine", *_SECRETS, "upload", "data"), _subset),
     **dict.fromkeys(("max_subgoals", "max_calls", "max_tokens", "max_cost", "timeout"), _no_more),
     **dict.fromkeys(("max_expansions", "max_simulations", "attempts", "questions", "max_writes"), _no_more),
     "share_dreams": _no_more,

@@ -3,18 +3,13 @@
 import ipaddress
 import re
 from collections.abc import Sequence
+from functools import cache
 from urllib.parse import urljoin, urlsplit
 
 import idna
+from publicsuffixlist import PublicSuffixList
 
 DEFAULT_PORTS = {"http": 80, "https": 443, "ws": 80, "wss": 443}
-_TELEMETRY = "track|tracking|analytics|telemetry|beacon|pixel|rum|heartbeat|keep-?alive|ping|pageview"
-_OWN_TELEMETRY = re.compile(rf"/(?:{_TELEMETRY})(?:\.\w+)?/?$|/(?:analytics|telemetry)/", re.IGNORECASE)
-_FOREIGN_TELEMETRY = re.compile(
-    rf"(?<![a-z])(?:{_TELEMETRY}|tracker|collect|hits?|stats|metrics|logs?|events?|envelope|ingest|segment|sentry"
-    r"|doubleclick|mixpanel|amplitude|hotjar|datadoghq|nr-data|clarity|posthog|plausible|matomo|fullstory)(?![a-z])",
-    re.IGNORECASE,
-)
 
 
 def parse_host(text: str) -> tuple[str, int | None]:
@@ -67,20 +62,22 @@ def is_allowed(url: str, allow: Sequence[str]) -> bool:
 
 
 def same_site(one: str, other: str) -> bool:
-    """Whether two URLs share a name's last two labels. A hint for ranking, never a permission."""
+    """Returns whether two URLs have one registrable domain, by the public suffix list."""
     first, second = host_of(one), host_of(other)
-    return first is not None and second is not None and _site(first[0]) == _site(second[0])
+    if first is None or second is None:
+        return False
+    return first[0] == second[0] or site_of(first[0]) == site_of(second[0])
 
 
-def is_telemetry(url: str, page_url: str) -> bool:
-    """Whether the URL is named like tracking. On the page's own site, `/events` may well be its calendar."""
-    pattern = _OWN_TELEMETRY if same_site(url, page_url) else _FOREIGN_TELEMETRY
-    return bool(pattern.search(url.partition("?")[0]))
+def site_of(name: str) -> str:
+    """Returns a host name's registrable domain. An address, or a name that has none, stands for itself."""
+    is_address = ":" in name or name.rpartition(".")[2].isdecimal()
+    return name if is_address else _public_suffixes().privatesuffix(name) or name
 
 
-def _site(name: str) -> list[str]:
-    labels = name.split(".")
-    return labels if labels[-1].isdecimal() else labels[-2:]
+@cache
+def _public_suffixes() -> PublicSuffixList:
+    return PublicSuffixList()
 
 
 def with_scheme(url: str) -> str:
@@ -99,6 +96,12 @@ def address_from(page_url: str, value: str) -> str:
 def is_local(url: str) -> bool:
     name = (host_of(url) or ("", 0))[0]
     try:
-        return not ipaddress.ip_address(name).is_global
+        return is_private_address(name)
     except ValueError:
         return "." not in name or name.endswith((".localhost", ".local", ".internal", ".lan"))
+
+
+def is_private_address(text: str) -> bool:
+    """Returns whether an IP address is loopback, private, link-local or otherwise not public. Raises ValueError."""
+    address = ipaddress.ip_address(text)
+    return not (getattr(address, "ipv4_mapped", None) or address).is_global

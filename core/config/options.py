@@ -56,8 +56,8 @@ class SafetyOptions(BaseModel):
         default=[],
         description="[COUNT] [METHOD] URL_GLOB [BODY_GLOB] of a write that is sent unasked, once by default.",
     )
-    max_writes: int | None = Field(default=None, ge=0, description="The most writes in a run, sign-ins aside.")
-    dry_run: bool = Field(default=False, description="Stop at the first write but a sign-in, and print its permit.")
+    max_writes: int | None = Field(default=None, ge=0, description="The most writes in a run, routine ones aside.")
+    dry_run: bool = Field(default=False, description="Stop at the first write, and print its permit.")
     site: Path | None = Field(
         default=None, description="A site profile. Default: the start URL's, in your configuration folder."
     )
@@ -78,6 +78,9 @@ class SafetyOptions(BaseModel):
         default=[], description="ENV_NAME[@ORIGIN]: USER:PASSWORD for HTTP authentication at the start URL or ORIGIN."
     )
     read: list[str] = Field(default=[], description="[METHOD] URL_GLOB [BODY_GLOB] of requests that only read.")
+    routine: list[str] = Field(
+        default=[], description="A pattern of requests that change something and are always allowed, such as a sign-in."
+    )
     reads: Literal["rules", "model"] | None = Field(
         default=None, description="Who may let a request pass as a read. Default: model under auto, else rules."
     )
@@ -101,7 +104,7 @@ class SafetyOptions(BaseModel):
             parse_host(host)
         return hosts
 
-    @field_validator("read", "ignore", "permit")
+    @field_validator("read", "routine", "ignore", "permit")
     @classmethod
     def _patterns_parse(cls, patterns: list[str], field: ValidationInfo) -> list[str]:
         for pattern in patterns:
@@ -117,7 +120,7 @@ class SafetyOptions(BaseModel):
 
 
 # What the gate lets through. A resumed run may change these.
-BOUNDS = ("permit", "max_writes", "dry_run", "site", "read", "reads", "ignore")
+BOUNDS = ("permit", "max_writes", "dry_run", "site", "read", "routine", "reads", "ignore")
 
 
 class BudgetOptions(BaseModel):

@@ -10,12 +10,13 @@ from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError
 from ..errors import UsageError
 from ..memory.routes import Route
 from ..memory.site_map import PageKind
-from ..writes.patterns import parse
+from ..writes.patterns import parse, sort_reads
 from .hosts import host_of
 from .options import SafetyOptions
 
 LARGEST_FILE = 1_000_000
 LONGEST_NOTES = 4000
+PATTERNS = ("read", "routine", "ignore")
 Safety = TypeVar("Safety", bound=SafetyOptions)
 
 
@@ -32,6 +33,7 @@ class SiteProfile(BaseModel):
     path: Path
     exists: bool = False
     read: list[str] = []
+    routine: list[str] = []
     ignore: list[str] = []
     notes: str = ""
     proposed: Proposed = Proposed()
@@ -39,7 +41,7 @@ class SiteProfile(BaseModel):
     routes: list[Route] = []
 
     def applied_to(self, options: Safety) -> Safety:
-        patterns = {"read": [*options.read, *self.read], "ignore": [*options.ignore, *self.ignore]}
+        patterns = {name: [*getattr(options, name), *getattr(self, name)] for name in PATTERNS}
         return options.model_copy(update=patterns | {"site": self.path})
 
 
@@ -86,6 +88,9 @@ def load_profile(path: Path | None, url: str, may_be_new: bool = True) -> SitePr
         except ValueError as error:
             cause, *culprit = error.args
             raise UsageError(f"{path}, line {_line_of(text, key, *culprit)}: {cause}") from None
+    # Earlier releases stored the user's leave for a PUT or PATCH under `read`.
+    reads, storing, deleting = sort_reads(profile.read)
+    profile.read, profile.routine = reads + deleting, profile.routine + storing
     return profile
 
 
@@ -98,8 +103,8 @@ def _take(profile: SiteProfile, key: str, value: Any) -> None:
             raise ValueError(f"{'.'.join(map(str, (key, *first['loc'])))}: {first['msg']}") from None
         return
     texts = [value] if isinstance(value, str) else value
-    if key not in ("read", "ignore", "notes"):
-        keys = "It has read, ignore, notes, proposed, pages and routes"
+    if key not in (*PATTERNS, "notes"):
+        keys = "It has read, routine, ignore, notes, proposed, pages and routes"
         hint = "Give permits with --permit" if key.startswith("permit") else keys
         raise ValueError(f"a site profile has no {key}. {hint}")
     if not isinstance(texts, list) or not all(isinstance(each, str) for each in texts):

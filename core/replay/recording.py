@@ -10,7 +10,8 @@ from ..pages.observation import Locator, Observation
 from ..planning import page_kind
 from ..results.evidence import words
 from ..text import digest, without_clocks_and_tokens
-from ..writes.redacted import Hold, RedactedRequest, Write
+from ..writes.record import Write
+from ..writes.redacted import Hold, RedactedRequest
 from .expected import Expected
 from .mentions import substitute as substitute
 from .records import Record

@@ -11,7 +11,7 @@ from ..actions import Action, Step
 from ..config.hosts import host_of
 from ..pages.observation import Locator
 from ..text import quoted
-from ..writes.replies import SIGN_IN
+from ..writes.guesses import SIGN_IN
 from .recording import RecordedAction, RecordedOutcome, Recording
 
 SESSION_ENDED = "The session has ended"

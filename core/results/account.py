@@ -28,6 +28,7 @@ COUNTED_AS: dict[Kind, str] = {
     "unsent": "not sent",
 }
 NO_PROOF = "The site reported no error, which is not proof that it kept the change."
+MAY_BE = {"read": "only read", "routine": "be routine"}
 MOST_VALUES = 8
 MOST_LISTED = 20
 
@@ -49,7 +50,7 @@ class Change(BaseModel):
     aim: str = ""  # the subgoal, which is in the model's words
     allowed_by: str = ""
     permits_needed: list[str] = []  # as `--permit` takes them
-    sign_in: bool = False
+    sign_in: bool = False  # one that the user allows as routine
     requests: list[RedactedRequest] = []
     time: float | None = None  # since the epoch
     event: int | None = None  # the index of an event of its action
@@ -76,6 +77,7 @@ class Account(BaseModel):
     sign_ins: list[Change] = []
     blocked: list[Blocked] = []  # kept back, although they may only read
     reads: list[str] = []  # endpoints whose requests might have written, and passed as reads
+    routine: list[str] = []  # endpoints whose requests the user allows in every run
     permits: dict[str, int] = {}  # how often each pattern was used
     damaged: bool = False  # a part of the journal could not be read
 
@@ -114,7 +116,8 @@ class Account(BaseModel):
             lines += [f"Sign-in, {COUNTED_AS[each.kind]}: {title}", *details]
         notes = [
             *(f"Permit used {counted(count, 'time')}: {pattern}" for pattern, count in self.permits.items()),
-            *(f"Blocked, and may only read: {as_flags('--read', [each.pattern])}" for each in self.blocked),
+            *(f"Sent as routine: {each}" for each in self.routine[:MOST_LISTED]),
+            *(f"Blocked, and may {MAY_BE[each.setting]}: {each.flag}" for each in self.blocked),
             *self.caveats,
         ]
         return lines + list(map(one_line, notes))

@@ -7,9 +7,9 @@ from pydantic import BaseModel
 
 from ..config.options import ConfidenceOptions
 from ..pages.place import Place
-from ..writes.redacted import Write
+from ..writes.record import Write
 from .evidence import words
-from .result import Ending, Refusal
+from .result import Ending
 
 ANSWERED = ("done", "impossible")
 
@@ -28,9 +28,9 @@ def wants_another(attempts: Sequence[Attempt], options: ConfidenceOptions) -> bo
     return options.vote is not None or not sure
 
 
-def may_start_again(writes: Sequence[Write], refusals: Sequence[Refusal]) -> bool:
-    """Whether a new attempt is safe: no write but a sign-in was sent, and no needed write was refused."""
-    return all(write.sign_in for write in writes) and not any(refusal.needed for refusal in refusals)
+def may_start_again(writes: Sequence[Write], refusals: Sequence[Write]) -> bool:
+    """Whether a new attempt is safe: no write but a routine one was sent, and no needed write was refused."""
+    return all(write.is_routine for write in writes) and not any(refusal.needed for refusal in refusals)
 
 
 def choose(attempts: Sequence[Attempt], options: ConfidenceOptions) -> Attempt:

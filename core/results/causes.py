@@ -1,6 +1,6 @@
 """Why a write ended as it did, as a sentence for the person whose account it is."""
 
-from ..writes.redacted import GATEWAY_STATUSES, Write
+from ..writes.record import GATEWAY_STATUSES, Write
 from .account import Kind
 from .held_actions import NOT_SENT, HeldAction
 from .wording import capitalized
@@ -36,7 +36,7 @@ def of_write(write: Write) -> tuple[Kind, str]:
 
 
 def _failure(write: Write) -> str:
-    status, requests = write.status or 0, write.deciding
+    status, requests = write.status or 0, write.counted
     if status >= 500:
         cause = f"The site failed with an error (HTTP {status}). It may still have taken effect."
     else:

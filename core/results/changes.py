@@ -9,9 +9,10 @@ from typing import Any
 from pydantic import BaseModel, ValidationError
 
 from ..writes.blocked import Blocked
-from ..writes.redacted import RedactedRequest, Write, deciding
+from ..writes.record import Write
+from ..writes.redacted import RedactedRequest, deciding
 from ..writes.requests import SOCKET
-from ..writes.unsent import Unsent
+from ..writes.unsent import lacking, made_good, summary
 from . import causes
 from .account import Account, Change, Kind
 from .held_actions import HeldAction, held_actions
@@ -37,6 +38,7 @@ def account_of(journal: Iterable[Any], events: Iterable[Any], result: Result | N
         sign_ins=[each for each in changes if each.sign_in],
         blocked=[Blocked.model_validate(each) for each in result.blocked] if result else entries.blocked,
         reads=list(dict.fromkeys(entries.reads)),
+        routine=list(dict.fromkeys(entries.routine)),
         permits=entries.permits,
         damaged=entries.damaged,
     )
@@ -53,7 +55,8 @@ class _Stamp(BaseModel):
 class _Journal:
     commits: dict[str, Write] = field(default_factory=dict)
     times: dict[str, float | None] = field(default_factory=dict)  # by a write's id
-    unsent: list[tuple[Unsent, float | None]] = field(default_factory=list)
+    unsent: dict[str, tuple[Write, float | None]] = field(default_factory=dict)  # by id
+    routine: list[str] = field(default_factory=list)
     blocked: list[Blocked] = field(default_factory=list)
     reads: list[str] = field(default_factory=list)
     permits: Counter[str] = field(default_factory=Counter)
@@ -75,7 +78,10 @@ class _Journal:
             self.commits[write.id] = write
             self.times.setdefault(write.id, stamp.time)
         elif stamp.kind == "unsent":
-            self.unsent.append((Unsent.model_validate(line), stamp.time))
+            write = Write.model_validate(line)
+            self.unsent.setdefault(write.id, (write, stamp.time))
+        elif stamp.kind == "routine":
+            self.routine.append(f"{(request := RedactedRequest.model_validate(line)).method} {request.endpoint}")
         elif stamp.kind == "maybe_read":
             self.blocked.append(Blocked.model_validate(line))
         elif stamp.kind == "permit":
@@ -102,7 +108,7 @@ class _Listing:
 
     def changes(self) -> list[Change]:
         changes = [change for number in range(len(self._writes)) if (change := self._committed(number))]
-        changes += [self._kept_back(unsent, time) for unsent, time in self._journal.unsent]
+        changes += [self._kept_back(unsent, time) for unsent, time in self._journal.unsent.values()]
         waiting = self._pending()
         left = (each for each in self._held if each.event not in self._listed)
         changes += [self._dropped(each) for each in left if causes.was_kept_back(each)]
@@ -127,30 +133,31 @@ class _Listing:
         held = self._take(lambda each: each.write_id == write.id) or self._take(
             lambda each: each.approved and each.action == write.action and not _names_one_of(each, self._writes)
         )
-        again = Unsent(action=write.action, why="failed", reason="", page=write.page, writes_before=number + 1)
-        again.requests = [each for each in write.deciding if each.failed]
-        if write.outcome == "local" and write.unfinished:
-            again.why = "unfinished"
-            if again.made_good(self._writes):
-                return None  # It opened a dialog, whose own button is listed.
+        is_made_good = made_good(write, self._writes)
+        if write.state == "routine" or (write.outcome == "local" and write.unfinished and is_made_good):
+            return None  # It sent only what is routine, or opened a dialog, whose own button is listed.
         kind, why = causes.of_write(write)
-        why += f" {causes.MADE_GOOD}" * (kind == "failed" and again.made_good(self._writes))
+        why += f" {causes.MADE_GOOD}" if kind == "failed" and is_made_good else ""
         on_socket = any(each.method == SOCKET for each in write.requests)
         why = " ".join(filter(None, [why, causes.NO_REPLY_EXPECTED * on_socket, *write.typed.values()]))
         change = _change(kind, write.action, write.page, write.requests, held, why)
-        change.site_said, change.sign_in, change.time = write.message, write.sign_in, self._journal.times.get(write.id)
+        change.site_said, change.sign_in, change.time = (
+            write.message,
+            write.is_routine,
+            self._journal.times.get(write.id),
+        )
         change.allowed_by = ALLOWED_BY.get(held.policy, "") if held and write.requests and held.approved else ""
         return change
 
-    def _kept_back(self, unsent: Unsent, time: float | None) -> Change:
-        refused = unsent.why == "refused"
+    def _kept_back(self, unsent: Write, time: float | None) -> Change:
+        refused = unsent.state == "refused"
         held = self._take(lambda each: refused and each.approved is False and each.action == unsent.action, again=True)
-        why = causes.of_refusal(unsent.reason) if refused else f"The browser blocked it: {unsent.reason}."
-        made_good = unsent.made_good(self._writes)
-        why += f" {causes.MADE_GOOD}" * made_good
-        change = _change("unsent", unsent.action, unsent.page, unsent.requests, held, why)
-        change.sign_in, change.time = unsent.sign_in, time
-        if not made_good and (permit := unsent.summary().get("permit")):
+        why = causes.of_refusal(unsent.why) if refused else f"The browser blocked it: {unsent.why}."
+        is_made_good = made_good(unsent, self._writes)
+        why += f" {causes.MADE_GOOD}" if is_made_good else ""
+        change = _change("unsent", unsent.action, unsent.page, lacking(unsent), held, why)
+        change.time = time
+        if not is_made_good and (permit := summary(unsent).get("permit")):
             change.permits_needed = [permit]
         return change
 

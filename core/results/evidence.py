@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from ..text import quoted
-from ..writes.redacted import Write
+from ..writes.record import Write
 from .result import Check, Ending
 
 CONTRADICTED = 0.2  # the most that is claimed when the record lacks a write or a download

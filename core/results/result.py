@@ -4,7 +4,8 @@ from typing import Any, Literal
 
 from pydantic import BaseModel
 
-from ..writes.redacted import FOR_COMPARING, Write
+from ..writes.record import Write
+from ..writes.redacted import FOR_COMPARING
 
 Status = Literal["done", "impossible", "failed", "budget", "interrupted"]
 
@@ -43,7 +44,7 @@ class Result(Ending):
     attempts: int = 1
     writes: list[dict[str, Any]] = []
     unsent: list[dict[str, Any]] = []  # writes that were refused, failed or blocked, and never made good
-    blocked: list[dict[str, Any]] = []  # requests that the gate kept back and that may only read
+    blocked: list[dict[str, Any]] = []  # requests that the gate kept back and that the page may need
     downloads: list[str] = []
     tables: list[str] = []  # the CSV files that collect and query made, in that order
     usage: Usage = Usage()
@@ -55,18 +56,9 @@ class Result(Ending):
         return self.model_dump(mode="json", include={name})[name]
 
 
-class Refusal(BaseModel):
-    action: str
-    reason: str
-    needed: bool  # the model took it for a real write that the task calls for
-    writes_before: int
-    keys: list[str] = []
-    by_bounds: bool = False  # the settings refused it, and not a person
-
-
 def summarize(write: Write) -> dict[str, Any]:
     """Returns a write as the result lists it. It leads with the request that failed, if one did."""
-    first = min(write.deciding, key=lambda request: not request.failed, default=None)
+    first = min(write.counted, key=lambda request: not request.failed, default=None)
     return {
         "action": write.action,
         "method": first.method if first else None,

@@ -7,7 +7,7 @@ from urllib.parse import unquote_plus
 
 from ..actions import FILLING_OPS
 from ..config.secrets import HIDDEN, PLACEHOLDER
-from ..writes.nonces import is_token
+from ..writes.guesses import is_token
 from ..writes.redacted import RedactedRequest
 from .wording import parse_steps
 

@@ -2,86 +2,77 @@
 
 import re
 from collections.abc import Collection, Mapping, Sequence
-
-from pydantic import BaseModel
+from itertools import takewhile
 
 from ..actions import FILLING_OPS, Action, Step, control_key, form_values
 from ..config.secrets import PLACEHOLDER
 from ..pages.observation import Observation, stable_url
 from ..text import digest, quoted, shorten, without_clocks_and_tokens
-from .redacted import ADDRESS, HIDDEN, LONGEST_VALUE, Hold, RedactedRequest, deciding, last_step, same_sender
+from .guesses import AMOUNT_NAME, MONEY, SIGN_IN, is_nonce
+from .record import Write
+from .redacted import ADDRESS, HIDDEN, LONGEST_VALUE, Hold, RedactedRequest, last_step
 
 NEAREST_AMOUNTS = 3
 SHOWN = 80
-_CURRENCY = r"[$€£¥₹₽₩₪₺]|\b(?:USD|EUR|GBP|CHF|JPY|CAD|AUD|INR|CNY)\b"
-MONEY = re.compile(rf"(?:{_CURRENCY})\s?\d(?:[\d.,']*\d)?|\d(?:[\d.,']*\d)?\s?(?:{_CURRENCY})")
-AMOUNT_NAME = re.compile(r"price|amount|total|cost|fee|rate|sum|qty|quantity|balance|discount", re.IGNORECASE)
+LONGEST_ABOUT = 300
 _BUSY = ("…", "...")
+_TICKED = ("checkbox", "radio", "switch")
 
 
-class Identity(BaseModel):
-    """What identifies a write before its requests are known."""
-
-    page: str
-    control: str  # the control with the page's values
-    inputs: list[str]  # digests of the page's values, and of the steps that fill them in
-    sender: str  # the last step, in words
-
-    @classmethod
-    def of(cls, action: Action, page: Observation) -> "Identity":
-        filling = [step.meaning() for step in action.steps[:-1]]
-        inputs = [digest(form_values(action, page)), *[digest(filling)] * bool(filling)]
-        return cls(page=page.url, control=control_key(action, page), inputs=inputs, sender=last_step(str(action)))
-
-    def same_form(self, action: str, inputs: Collection[str]) -> bool:
-        """Whether an earlier action may have sent the same form with the same values."""
-        return bool(set(inputs) & set(self.inputs)) and same_sender(action, self.sender)
-
-
-class Approval(BaseModel):
-    """A write as it is put to the user. Once granted, it stands until that write is sent."""
-
-    id: str  # of the simulation, and so of the write in the journal
-    action: str
-    page: str
-    control: str  # a digest of the page and the control, without the values
-    identity: Identity
-    values: dict[str, str] = {}  # of all the page's fields
-    elsewhere: list[str] = []  # the names in `values` that are known to belong to other forms
-    changes: dict[str, str] = {}  # the values that the run has set
-    amounts: list[str] = []  # the sums of money nearest to the control
-    files: dict[str, str] = {}  # checksums, by name
-    hold: Hold = Hold()
-    sign_in: bool = False
-    by_permit: bool = False  # so it does not stand for a person's approval
-    writes_before: int = 0
-
-
-def describe(
-    trial_id: str, action: Action, page: Observation, earlier: Sequence[Step], hold: Hold, files: Mapping[str, str]
-) -> Approval:
-    """Returns the approval that an action on this page needs. `earlier` are the steps taken since the page loaded."""
+def describe(action: Action, page: Observation, earlier: Sequence[Step], hold: Hold) -> Write:
+    """Returns an action on this page as a held write. `earlier` are the steps taken since the page loaded."""
     values, changes = form_values(action, page), {}
     for step in (*earlier, *action.steps):
         if (field := step.element) is None:
             continue
-        if step.op == "click" and field.role in ("checkbox", "radio", "switch"):
+        if step.op == "click" and field.role in _TICKED:
             changes[str(field)] = values.get(str(field), "unchecked")
         elif step.op in FILLING_OPS:
             hidden = field.password and not PLACEHOLDER.fullmatch(step.value or "")
             changes[str(field)] = HIDDEN if hidden else shorten(step.value or "", LONGEST_VALUE)
-    return Approval(
-        id=trial_id,
+    filling, at = [step.meaning() for step in action.steps[:-1]], _position(action, page)
+    appeared = at < len(page.lines) and (page.lines[at].front or page.lines[at].mark == "new")
+    clicked = [step.element for step in earlier if appeared and step.op == "click" and step.element]
+    above = [amount for line in page.lines[: at + 1] if not line.fleeting for amount in MONEY.findall(line.text)]
+    return Write(
+        **{name: getattr(hold, name) for name in Hold.model_fields},
         action=str(action),
         page=page.url,
-        control=digest(stable_url(page.url), action.steps[-1].meaning() if action.steps else None),
-        identity=Identity.of(action, page),
+        element=digest(stable_url(page.url), action.steps[-1].meaning() if action.steps else None),
+        control=control_key(action, page),
+        inputs=[digest(values), digest(filling)] if filling else [digest(values)],
+        openers=[str(each) for each in clicked if each.role not in _TICKED],
+        about=_dialog_text(page, at) or next((each.context for each in reversed(clicked) if each.context), ""),
         values=values_of(action, page),
         changes=changes,
-        amounts=_amounts(action, page),
-        files=dict(files),
-        hold=hold,
+        amounts=above[-NEAREST_AMOUNTS:],
     )
+
+
+def _position(action: Action, page: Observation) -> int:
+    """Returns the index of the line with the action's last control, or the number of lines."""
+    control = action.steps[-1].element if action.steps else None
+    lines = page.matches(control) if control else []
+    return next((index for index, line in enumerate(page.lines) if lines and line is lines[0]), len(page.lines))
+
+
+def _dialog_text(page: Observation, at: int) -> str:
+    """Returns the text of the dialog that holds this line, or "". A whole page may be one fixed layer, and is none."""
+    before = list(takewhile(lambda line: line.front, reversed(page.lines[: at + 1])))
+    layer = [*reversed(before), *takewhile(lambda line: line.front, page.lines[at + 1 :])] if before else []
+    texts = (str(line.identity()[0]) for line in layer if line.id is None and not line.fleeting)
+    return shorten(" ".join(texts), LONGEST_ABOUT) if len(layer) < len(page.lines) else ""
+
+
+def looks_like_sign_in(write: Write, page: Observation, codes: Collection[str], last: Write | None) -> bool:
+    """Returns whether a write sends one password under a login's name, or one of the `codes` right after that."""
+    names = [last_step(write.action), write.requests[0].endpoint if write.requests else write.page]
+    named = any(SIGN_IN.search(name) for name in names)
+    if set(codes) & set(PLACEHOLDER.findall(" ".join([*write.values.values(), *write.changes.values()]))):
+        follows = last is not None and last.sign_in and stable_url(last.landed or "") == stable_url(page.url)
+        return named or (follows and len(write.changes) <= 1 and not write.amounts)
+    filled = [line for line in page.elements.values() if line.locator.password and str(line.locator) in write.values]
+    return named and len(filled) == 1
 
 
 def values_of(action: Action, page: Observation) -> dict[str, str]:
@@ -92,14 +83,6 @@ def values_of(action: Action, page: Observation) -> dict[str, str]:
     }
 
 
-def _amounts(action: Action, page: Observation) -> list[str]:
-    control = action.steps[-1].element if action.steps else None
-    lines = page.matches(control) if control else []
-    at = next((index for index, line in enumerate(page.lines) if lines and line is lines[0]), len(page.lines))
-    above = [amount for line in page.lines[: at + 1] if not line.fleeting for amount in MONEY.findall(line.text)]
-    return above[-NEAREST_AMOUNTS:]
-
-
 def can_be_repeated(action: Action, page: Observation, urls: Collection[str]) -> bool:
     """Whether the page is at one of the URLs, and has each element of the action just once."""
     elements = [step.element for step in action.steps if step.element]
@@ -107,19 +90,23 @@ def can_be_repeated(action: Action, page: Observation, urls: Collection[str]) ->
     return here in allowed and all(len(page.matches(element)) == 1 for element in elements)
 
 
-def differences(then: Approval, now: Approval, nonces: Collection[str] = ()) -> list[str]:
+def differences(then: Write, now: Write, nonces: Collection[str] = ()) -> list[str]:
     """Returns the reasons why an approval does not cover a write. Requests are compared if held, else field values."""
     found = [f"The content of {name} has changed" for name in now.files if then.files.get(name, "") != now.files[name]]
     if gone := [amount for amount in then.amounts if amount not in now.amounts]:
         found.append(f"The page showed {', '.join(gone)}, and now shows {', '.join(now.amounts) or 'no amount'}")
-    if then.hold.dialog != now.hold.dialog:
-        found.append(f"The page now asks {quoted(now.hold.dialog)}" if now.hold.dialog else "The page no longer asks")
-    if not then.hold.requests:
+    if not then.same_record(now) and then.about != now.about:
+        found.append(f"It was about {quoted(then.about, SHOWN)}, and is now about {quoted(now.about, SHOWN)}")
+    elif not then.same_record(now) and not then.requests:
+        found.append(f"It was opened by {', '.join(then.openers)}, and now by {', '.join(now.openers)}")
+    if then.dialog != now.dialog:
+        found.append(f"The page now asks {quoted(now.dialog)}" if now.dialog else "The page no longer asks")
+    if not then.requests:
         names = [name for name in changed_values(then, now.values) if name not in now.elsewhere]
         found += [_change(name, then.values, now.values) for name in names]
-        return found + [each for each in now.hold.mismatches.values() if each not in then.hold.mismatches.values()]
+        return found + [each for each in now.mismatches.values() if each not in then.mismatches.values()]
     if (pairs := _paired(then, now)) is None:
-        before, after = ("; ".join(each.line for each in one.hold.requests[:4]) for one in (then, now))
+        before, after = ("; ".join(each.line for each in one.requests[:4]) for one in (then, now))
         return [*found, f"It was {before}, and is now {after or 'no request'}"]
     for old, new in pairs:
         names = [name for name in _differing(old, new) if name not in nonces]
@@ -127,7 +114,7 @@ def differences(then: Approval, now: Approval, nonces: Collection[str] = ()) -> 
     return list(dict.fromkeys(found))
 
 
-def changed_values(approval: Approval, values: Mapping[str, str]) -> list[str]:
+def changed_values(approval: Write, values: Mapping[str, str]) -> list[str]:
     """Returns the names of the approval's fields that hold something else."""
     names = (name for name in {**approval.values, **values} if name not in approval.elsewhere)
     return [name for name in names if approval.values.get(name) != values.get(name)]
@@ -142,26 +129,29 @@ def _shown(request: RedactedRequest) -> dict[str, str]:
     return request.fields | {ADDRESS: request.endpoint}
 
 
-def _paired(then: Approval, now: Approval) -> list[tuple[RedactedRequest, RedactedRequest]] | None:
+def _paired(then: Write, now: Write) -> list[tuple[RedactedRequest, RedactedRequest]] | None:
     """Returns the old and new requests that differ, in pairs, or None if the writes go to different endpoints."""
 
     def kind(request: RedactedRequest) -> tuple[str, str]:
         return request.method, without_clocks_and_tokens(request.endpoint)
 
-    old, new = (deciding(each.hold.requests, each.page) for each in (then, now))
-    same = {each.key for each in old} & {each.key for each in new}
+    old, new = (each.deciding for each in (then, now))
+    same = {one.key for one in old for other in new if one.key == other.key and not _differing(one, other)}
     old, new = (sorted((each for each in side if each.key not in same), key=kind) for side in (old, new))
     return list(zip(old, new, strict=True)) if list(map(kind, old)) == list(map(kind, new)) else None
 
 
 def _differing(old: RedactedRequest, new: RedactedRequest) -> list[str]:
-    # Older run folders have no checksums, so a difference in a hidden field cannot be named.
-    one, other = (old.checksums, new.checksums) if old.checksums else (_shown(old), _shown(new))
-    names = [name for name in one | other if one.get(name) != other.get(name)]
-    return names or ["a value that is not shown"] * (not old.checksums)
+    if not old.checksums:  # The first release stored none, so a difference in a hidden field cannot be named.
+        names = [name for name in _shown(old) | _shown(new) if _shown(old).get(name) != _shown(new).get(name)]
+        return [] if old.key == new.key else names or ["a value that is not shown"]
+    one, other = old.checksums, new.checksums
+    # A nonce has a checksum only if it is not random.
+    names = (name for name in one | other if (name in one and name in other) or not is_nonce(name.lstrip("?"), "0"))
+    return [name for name in names if one.get(name) != other.get(name)]
 
 
-def possible_nonces(then: Approval, now: Approval, page: Observation) -> set[str]:
+def possible_nonces(then: Write, now: Write, page: Observation) -> set[str]:
     """Returns the fields in which the requests differ, if each could be a nonce: not an amount, and not on the page."""
     shown = {text for line in page.lines for text in (line.value, line.field_name, *line.text.split()) if text}
     names = set()

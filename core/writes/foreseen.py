@@ -9,7 +9,7 @@ from ..config.secrets import HIDDEN, PLACEHOLDER
 from ..pages.observation import Observation
 from ..replay.mentions import akin, mentions
 from ..text import quoted
-from .approvals import MONEY
+from .guesses import MONEY
 from .redacted import Hold, RedactedRequest, deciding
 
 SURE = 0.9  # the least confidence

@@ -6,7 +6,7 @@ from contextlib import suppress
 from urllib.parse import unquote
 
 from ..actions import TYPING_OPS, UNREPEATABLE_OPS, Action
-from ..config.hosts import address_from, host_of, is_web_page, with_scheme
+from ..config.hosts import address_from, host_of, is_web_page, site_of, with_scheme
 from ..config.secrets import PLACEHOLDER
 from ..pages.observation import Observation
 from ..results.evidence import words
@@ -56,7 +56,13 @@ def _host(url: str) -> tuple[str, int] | None:
 
 
 def _is_named(host: tuple[str, int], named: set[tuple[str, int]]) -> bool:
-    return any(f".{host[0]}".endswith(f".{name}") and host[1] == port for name, port in named)
+    below = (name for name, port in named if f".{host[0]}".endswith(f".{name}") and host[1] == port)
+    return any(site_of(name) == site_of(host[0]) for name in below)
+
+
+def names_host(told: str, url: str) -> bool:
+    """Returns whether the user's own text names the URL's host and port."""
+    return _host(url) in named_hosts([told])
 
 
 def _is_linked(url: str, links: list[str], own: set[str], seen: str) -> bool:

@@ -4,7 +4,8 @@ import re
 from typing import Any, NamedTuple
 
 from . import bodies
-from .requests import OPERATION_FIELD, OPERATION_NAME, SOCKET, Request
+from .guesses import OPERATION_FIELD, OPERATION_NAME
+from .requests import SOCKET, Request
 
 _BUTTONS = ("submit", "commit")
 _GRAPHQL_FIELDS = ("query", "payload.query")

@@ -3,14 +3,15 @@
 import hashlib
 import json
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase, translate
 from functools import lru_cache
 from urllib.parse import quote, quote_plus, unquote
 
-from .nonces import is_nonce
+from .guesses import is_nonce
 from .operations import Call, calls, shallowest
-from .requests import SOCKET, Request
+from .requests import NEVER_READS, SOCKET, Request
 
 METHODS = {"GET", "HEAD", "OPTIONS", "POST", "PUT", "PATCH", "DELETE", "QUERY", SOCKET}
 METHODS |= {"PROPFIND", "PROPPATCH", "REPORT", "SEARCH", "MKCOL", "COPY", "MOVE", "LOCK", "UNLOCK", "PURGE"}
@@ -40,10 +41,10 @@ class Pattern:
         query_fits = fnmatchcase(request.url.partition("?")[2], self.query or "*")
         return query_fits and any(map(_url_expression(self.url).match, spellings))
 
-    def names_host_of(self, request: Request) -> bool:
-        """Returns whether the URL glob starts with a host, other than `*`, that is the request's."""
+    def names_host(self, url: str) -> bool:
+        """Returns whether the URL glob starts with a host, other than `*`, that is this URL's."""
         host, slash, _ = self.url.split("://")[-1].partition("/")
-        return bool(slash and host.strip("*")) and fnmatchcase(request.endpoint.split("/")[2], host)
+        return bool(slash and host.strip("*")) and fnmatchcase(url.split("/")[2], host)
 
     def _matches_body(self, request: Request) -> bool:
         body = self.body
@@ -72,6 +73,26 @@ def parse(text: str) -> Pattern:
         raise ValueError("its URL has to start with http://, https://, ws://, wss://, a host or a path")
     url, _, query = words[0].partition("?")
     return Pattern(method, url, query, " ".join(words[1:]))
+
+
+def sort_reads(patterns: Sequence[str]) -> tuple[list[str], list[str], list[str]]:
+    """Returns the `read` patterns that can be heeded, those for a PUT or PATCH, and those for a DELETE."""
+    methods = {each: parse(each).method for each in patterns}
+    reads = [each for each in patterns if methods[each] not in NEVER_READS]
+    deleting = [each for each in patterns if methods[each] == "DELETE"]
+    return reads, [each for each in patterns if each not in reads + deleting], deleting
+
+
+def unheeded(reads: Sequence[str]) -> list[str]:
+    """Returns a notice for each `read` pattern that has no effect."""
+    _, storing, deleting = sort_reads(reads)
+    return [
+        *(
+            f"The read pattern {each!r} has no effect, since its method writes. It may be a routine one"
+            for each in storing
+        ),
+        *(f"The read pattern {each!r} is dropped, since a DELETE never only reads" for each in deleting),
+    ]
 
 
 def checksum(request: Request) -> str:

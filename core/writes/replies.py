@@ -1,32 +1,18 @@
 """Whether a server's reply says that a write failed, whatever its HTTP status."""
 
 import json
-import re
 from collections.abc import Collection, Sequence
 from typing import Any
 from urllib.parse import urlsplit
 
 from ..pages.observation import Locator, Observation
 from ..results.evidence import words
+from .guesses import ENDS_SESSION, REJECTION, SIGN_IN
 from .requests import SOCKET, Request
 
-SIGN_IN = re.compile(r"(log|sign)[\s_-]?(in|on)(?![a-z])|authenticate|anmelden|connexion|iniciar|登录|ログイン", re.I)
 SIGNED_OUT = "It redirected to the sign-in page, so the session may have expired"
 MOST_MESSAGES = 3
 LONGEST_LINE = 200
-# Actions that lead to the sign-in page when they succeed.
-_ENDS_SESSION = re.compile(
-    r"(log|sign)[\s_-]?(out|off|up)|regist|passw|activat|abmelden|(creat|delet|clos)\w*[\s_/-](\w+ )?account"
-    r"|account\w*/(creat|delet|clos)",
-    re.IGNORECASE,
-)
-_REJECTION = re.compile(
-    r"\b(?:is|are) (?:required|invalid|not valid|missing|incorrect)\b|\bcan(?:no|'|’)t be (?:blank|empty)\b"  # noqa: RUF001
-    r"|\b(?:must|may) not be (?:blank|empty)\b|\b(?:please )?enter a valid\b|\bcorrect the errors?\b"
-    r"|\balready (?:exists|been taken|taken|in use)\b|\bcould not be (?:saved|created|sent|processed|completed)\b"
-    r"|\b(?:was|been) declined\b|^(?:error\b[:!]|invalid \w+)|\bsession has expired\b|\bnot allowed to\b",
-    re.IGNORECASE,
-)
 _FLAGS = ("ok", "success", "successful", "succeeded")
 _ERRORS = ("errors", "error", "userErrors")
 _WORDS = ("message", "msg", "detail", "error_description", "errorMessage", "reason", *_ERRORS)
@@ -99,7 +85,7 @@ def _is_sign_in_page(url: str) -> bool:
 
 
 def _concerns_session(text: str) -> bool:
-    return bool(SIGN_IN.search(text) or _ENDS_SESSION.search(text))
+    return bool(SIGN_IN.search(text) or ENDS_SESSION.search(text))
 
 
 def sent_to_sign_in(before: Observation, after: Observation, control: Locator | None, url: str) -> bool:
@@ -130,13 +116,13 @@ def error_on_page(
     )
     if form_is_back:
         lines = [line.text for line in after.lines if line.id is None and len(line.text) <= LONGEST_LINE]
-        found = [*(text for text in marked if len(words(text).split()) > 1), *filter(_REJECTION.search, lines)]
+        found = [*(text for text in marked if len(words(text).split()) > 1), *filter(REJECTION.search, lines)]
     else:
-        found = list(filter(_REJECTION.search, marked))
+        found = list(filter(REJECTION.search, marked))
 
     def is_news(text: str) -> bool:
         said = words(text)
-        echoed = any(said in value or (_REJECTION.search(value) and value in said) for value in own)
+        echoed = any(said in value or (REJECTION.search(value) and value in said) for value in own)
         return not echoed and (said not in old or said in known)
 
     messages: list[str] = []

@@ -9,25 +9,15 @@ from urllib.parse import parse_qsl
 
 from ..text import digest, without_clocks_and_tokens
 from . import bodies
-from .nonces import is_nonce, is_token
+from .guesses import OPERATION_FIELD, OPERATION_NAME, TRY_COUNTER, is_nonce, is_token
 
 SAFE_METHODS = {"GET", "HEAD", "OPTIONS"}
+NEVER_READS = {"PUT", "PATCH", "DELETE"}
 SOCKET = "WS"
 LARGE_BODY = 1_000_000
 METHOD_OVERRIDES = ("_method", "x-http-method-override", "x-http-method", "x-method-override")
 OPERATION_HEADERS = (*METHOD_OVERRIDES[1:], "soapaction", "x-amz-target", "next-action")
-OPERATION_FIELD = re.compile(
-    r"(?:^|[._@$\[-]|(?-i:(?<=[a-z])(?=[A-Z])))(?:(?:action|op|operation|method|cmd|command|type|event|do|mode|intent"
-    r"|verb|submit|fn|function|procedure|sha256hash)(?:_?name)?|(?:query|doc|document|operation)_?id|eventtarget)\]?$",
-    re.IGNORECASE,
-)
-# Narrower, since a corrected `payment_method` or `type` is still the same operation.
-OPERATION_NAME = re.compile(
-    r"(?:\d+\.)?[_@]?(?:action(?:[-_:.].+)?|op|operation(?:_?name)?|method|cmd|command|do|intent|submit|commit)",
-    re.IGNORECASE,
-)
 _GRAPHQL_ROOT = re.compile(r"\s*mutation\b[^{]*\{\s*(?:\w+\s*:\s*)?(\w+)")
-_TRY_COUNTER = re.compile(r"(?:^|[._-])(?:attempts?|retry|retries|try|tries)(?:_?(?:count|number))?$", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -102,14 +92,14 @@ class Request:
         lasting = [
             (name, without_clocks_and_tokens(value))
             for name, value in self.query + self.fields
-            if name != call_id and not _TRY_COUNTER.search(name) and not is_token(name, value)
+            if name != call_id and not TRY_COUNTER.search(name) and not is_token(name, value)
         ]
         return digest(self.method, self.endpoint, self.headers, sorted(lasting), self.files)
 
     @property
     def try_count(self) -> int:
         """The number of this try, where the page counts them, else -1."""
-        counts = [value for name, value in self.query + self.fields if _TRY_COUNTER.search(name)]
+        counts = [value for name, value in self.query + self.fields if TRY_COUNTER.search(name)]
         return max((int(count) for count in counts if re.fullmatch(r"[0-9]", count)), default=-1)
 
     @cached_property

@@ -1,73 +1,69 @@
-"""The rules that settle a request without the model or the user."""
+"""What specifications say of a request: that it is safe, that it writes, or nothing."""
 
 import re
 from collections.abc import Sequence
 from typing import Literal
 
-from ..config.hosts import same_site
-from .nonces import is_token
 from .operations import parse_graphql
 from .patterns import parse
-from .requests import SAFE_METHODS, SOCKET, Request
+from .requests import NEVER_READS, SAFE_METHODS, SOCKET, Request
 
-Verdict = Literal["read", "write"]
+Nature = Literal["safe", "write", "unclear"]
 GRAPHQL_KEYS = {"query", "variables", "operationName", "extensions"}
-_HEARTBEAT = re.compile(r'\s*(?:"?(?:ping|pong)"?|\{\s*"(?:type|event)"\s*:\s*"(?:ping|pong)"\s*\})\s*', re.I)
-_ENGINE_IO_HEARTBEAT = re.compile(r"[23](?:probe)?|5")
-_SESSION, _RENEWAL = "auth|oauth2?|tokens?|sessions?|login|jwt", "refresh|renew|rotate|extend|ping|touch"
-_KEEPS_SESSION = re.compile(
-    rf"(?:[/_.-](?:{_SESSION})[/_.-]?(?:{_RENEWAL})(?:/.*)?|/(?:{_RENEWAL})[/_-]?(?:access[_-]?)?(?:{_SESSION})"
-    r"|/(?:keep[_-]?alive|heartbeat)|^(?:/api)?(?:/v\d+)?/refresh)(?:\.\w+)?/?$",
-    re.IGNORECASE,
-)
-_RENEWS = re.compile(r"refresh|renew|rotate|extend|regenerate|reset|revoke", re.IGNORECASE)
-_FLAG_OR_NUMBER = re.compile(r"|\{\}|true|false|null|[\d.:TZ+-]+", re.IGNORECASE)
-_ABOUT_SESSION = re.compile(r"refresh|client|session|device|scope|(?:^|[._])id$", re.IGNORECASE)
+# RFC 6749 section 6, with the client's credentials (RFC 7521) and the token's audience (RFC 8707 and 8693).
+REFRESH_GRANT = {"grant_type", "refresh_token", "scope", "client_id", "client_secret", "redirect_uri"}
+REFRESH_GRANT |= {"client_assertion", "client_assertion_type", "resource", "audience"}
+_PING = re.compile(r'\s*(?:"?(?:ping|pong)"?|\{\s*"(?:type|event)"\s*:\s*"(?:ping|pong)"\s*\})\s*', re.I)
+_ENGINE_IO_PING = re.compile(r"[23](?:probe)?|5")
 
 
-def by_rule(request: Request, read_patterns: Sequence[str] = ()) -> Verdict | None:
-    """Returns "read" or "write" where a rule decides it, and None where the model has to."""
-    if any(parse(pattern).matches(request) for pattern in read_patterns):
-        return "read"
+def nature_of(request: Request) -> Nature:
     if request.method == "OPTIONS":
-        return "read"
-    if request.method in ("PUT", "PATCH", "DELETE") or request.real_method != request.method:
+        return "safe"
+    if request.method in NEVER_READS or request.real_method != request.method or request.kind == "Ping":
         return "write"
     if _graphql(dict(request.query)) == "write":
         return "write"
-    if request.method in SAFE_METHODS or (request.method == SOCKET and _is_heartbeat(request)):
-        return "read"
-    return "write" if request.kind == "Ping" else _graphql_batch(request)
+    if request.method in SAFE_METHODS or _is_ping(request) or _is_refresh_grant(request):
+        return "safe"
+    return _graphql_batch(request)
 
 
-def _is_heartbeat(request: Request) -> bool:
+def _is_ping(request: Request) -> bool:
+    if request.method != SOCKET:
+        return False
     # On any other socket, a bare number may well be a vote.
-    engine_io = "EIO" in dict(request.query) and _ENGINE_IO_HEARTBEAT.fullmatch(request.text)
-    return bool(engine_io or _HEARTBEAT.fullmatch(request.text))
+    engine_io = "EIO" in dict(request.query) and _ENGINE_IO_PING.fullmatch(request.text)
+    return bool(engine_io or _PING.fullmatch(request.text))
 
 
-def _graphql_batch(request: Request) -> Verdict | None:
+def _is_refresh_grant(request: Request) -> bool:
+    fields = [*request.query, *request.fields]
+    is_named = [value for name, value in fields if name == "grant_type"] == ["refresh_token"]
+    is_whole = bool(dict(fields).get("refresh_token")) and dict(fields).keys() <= REFRESH_GRANT
+    return request.method == "POST" and request.kind != "Document" and is_named and is_whole
+
+
+def _graphql_batch(request: Request) -> Nature:
     if "application/graphql" in request.content_type and request.json is None:
         return _graphql({"query": request.text})
     payload = dict(request.fields) if request.json is None else request.json
     if isinstance(payload, dict) and payload.get("type") in ("subscribe", "start") and request.method == SOCKET:
         payload = payload.get("payload")
-    verdicts = {_graphql(each) for each in (payload if isinstance(payload, list) else [payload])}
-    if "write" in verdicts:
-        return "write"
-    return "read" if verdicts == {"read"} else None
+    natures = {_graphql(each) for each in (payload if isinstance(payload, list) else [payload])}
+    return "write" if "write" in natures else "safe" if natures == {"safe"} else "unclear"
 
 
-def _graphql(payload: object) -> Verdict | None:
+def _graphql(payload: object) -> Nature:
     if not isinstance(payload, dict) or not isinstance(payload.get("query"), str):
-        return None
+        return "unclear"
     operation = parse_graphql(payload["query"], payload.get("operationName"))
     if operation is None or not operation.kind:
-        return None
+        return "unclear"
     if operation.kind == "mutation":
         return "write"
     # Other keys beside a query may mean that the query is being saved, not run.
-    return "read" if payload.keys() <= GRAPHQL_KEYS else None
+    return "safe" if payload.keys() <= GRAPHQL_KEYS else "unclear"
 
 
 def is_ignored(request: Request, patterns: Sequence[str]) -> bool:
@@ -75,24 +71,3 @@ def is_ignored(request: Request, patterns: Sequence[str]) -> bool:
     if request.method == "OPTIONS":
         return any(parse(pattern).matches_url(request) and not parse(pattern).body for pattern in patterns)
     return request.kind != "Document" and any(parse(pattern).matches(request) for pattern in patterns)
-
-
-def keeps_session(request: Request, page_url: str, control: str | None = None) -> bool:
-    """Returns whether a request only refreshes a token or keeps a session alive.
-
-    `control` is the name of what was pressed, if an action caused it. A button can also renew an API key or a loan.
-    """
-    if request.real_method not in ("POST", "PUT") or request.kind in ("Document", "Ping"):
-        return False
-    if control is not None and _RENEWS.search(f"{control} {request.endpoint.lower().replace('refresh', '')}"):
-        return False
-    fields = [*request.query, *request.fields]
-    if [value for name, value in fields if name == "grant_type"] == ["refresh_token"]:
-        return all(
-            _ABOUT_SESSION.search(name) or name in ("grant_type", "audience", "redirect_uri") for name, _ in fields
-        )
-    path = "/" + request.endpoint.split("/", 3)[-1]
-    bare = all(
-        is_token(*each) or _ABOUT_SESSION.search(each[0]) or _FLAG_OR_NUMBER.fullmatch(each[1]) for each in fields
-    )
-    return bare and same_site(request.url, page_url) and bool(_KEEPS_SESSION.search(path))

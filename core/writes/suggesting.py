@@ -10,22 +10,15 @@ from collections.abc import Callable
 from urllib.parse import unquote
 
 from ..config.hosts import host_of
-from .nonces import is_token
+from .guesses import HANDLER, OPERATION_FIELD, READING_PATH, is_token
 from .operations import Call, calls
 from .patterns import CHECKSUM, LONGEST_PATTERN, NAME, SEGMENT, checksum, field_names, parse
-from .requests import OPERATION_FIELD, SOCKET, Request
+from .requests import SOCKET, Request
 
 LONGEST_VALUE = 300
 IsPrivate = Callable[[str], bool]
 _RANDOM_ID = re.compile(r"[0-9a-f]{8}(?:-?[0-9a-f]{4}){3}-?[0-9a-f]{12}|(?=.*\d)(?=.*[a-z])[a-z0-9]{20,}", re.I)
 _PART = re.compile(r"^\d+\.(?=\D)")  # the number of a part of a socket message
-_READS = re.compile(r"(?:search|query|list|lookup|suggest|autocomplete|count)(?:[-_]\w+)?/?$", re.IGNORECASE)
-# Frameworks that send every callback to one endpoint name it in a field such as these.
-_HANDLER = re.compile(
-    r"(?:params\.)?(?:fn|func|function|handler|callback|output|target|trigger|service|route|endpoint|task|model|method)"
-    r"(?:_?(?:name|id|index))?",
-    re.IGNORECASE,
-)
 
 
 def read_pattern(request: Request, home: str, is_private: IsPrivate, scrubbed: Request | None = None) -> str:
@@ -80,7 +73,7 @@ def _body(request: Request, is_private: IsPrivate, reads: bool) -> str | None:
         return None
     names = sorted(field_names(request))
     # Two buttons of one form differ in nothing but the names that they send.
-    if not is_named and (on_socket or (not _READS.search(request.endpoint) if reads else names)):
+    if not is_named and (on_socket or (not READING_PATH.search(request.endpoint) if reads else names)):
         if any(map(is_private, names)):
             return None
         parts.append("{" + ",".join(names) + "}")
@@ -90,7 +83,7 @@ def _body(request: Request, is_private: IsPrivate, reads: bool) -> str | None:
 def _pinned(call: Call, is_private: IsPrivate, reads: bool) -> list[tuple[str, str]]:
     def selects(name: str, value: str) -> bool:
         name, switch = _PART.sub("", name) if call.on_socket else name, reads and value in ("true", "false")
-        return bool(_HANDLER.fullmatch(name) or ("." not in name and (switch or OPERATION_FIELD.search(name))))
+        return bool(HANDLER.fullmatch(name) or ("." not in name and (switch or OPERATION_FIELD.search(name))))
 
     also = [(name, value) for name, value in call.fields if selects(name, value) and len(value) <= LONGEST_VALUE]
     also = [(name, value) for name, value in also if not is_private(value) and not is_token(name, value)]

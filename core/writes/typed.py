@@ -12,11 +12,10 @@ from ..pages.observation import Locator
 from ..results.evidence import words
 from ..text import quoted
 from . import bodies
+from .guesses import NOT_SENT
 from .requests import Request
 
 SHOWN = 80
-# Names of fields that search or confirm, whose text need not be in the request.
-_NOT_SENT = re.compile(r"search|filter|find|confirm|repeat|retype|again", re.IGNORECASE)
 _NUMBER = re.compile(r"\s*[^\w\s-]?\s*(-?\d[\d.,' ]*)\s*[^\w\s]?\s*")
 _TAG = re.compile(r"</?(?:(b|i|u|s|a|em|strong|span|code|sub|sup|mark)|[a-z][\w-]*)(?:\s[^<>]*)?/?>", re.IGNORECASE)
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
@@ -53,7 +52,7 @@ def edits_in(steps: Sequence[Step]) -> list[Step]:
 
 
 def _is_incidental(field: Locator) -> bool:
-    searches = field.role in ("combobox", "searchbox") or _NOT_SENT.search(f"{field.name} {field.field}")
+    searches = field.role in ("combobox", "searchbox") or NOT_SENT.search(f"{field.name} {field.field}")
     return bool(field.password or searches)
 
 

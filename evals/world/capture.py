@@ -54,7 +54,7 @@ async def capture(tasks: Sequence[Task], settings: Settings, folder: Path) -> li
                     environment.set_up(task, settings) as prepared,
                     open_browser(prepared.settings, Secrets([]), Path(scratch), page=prepared.page) as browser,
                 ):
-                    browser.driver.gate.home = prepared.task.url
+                    browser.driver.gate.bounds.home = prepared.task.url
                     await browser.open(prepared.task.url)
                     states += await follow(browser, task, route_of(task), folder)
     return states

@@ -58,6 +58,7 @@ class CallingAgentPolicy(Policy):
 
     def __init__(self, context: PolicyContext, next_move: NextMove | None = None) -> None:
         self._context, self._browser, self._next_move = context, context.browser, next_move
+        context.browser.driver.gate.bounds.names_permits = True
         self._move: Move | None = None
         self._outcome: Outcome | None = None
         self._notices: list[str] = []
@@ -88,7 +89,7 @@ class CallingAgentPolicy(Policy):
 
     def _can_unblock(self, state: State) -> bool:
         journal = self._context.journal
-        patterns = {each.pattern for each in journal.blocked(self._browser.driver.gate.reads)}
+        patterns = {each.pattern for each in journal.blocked(self._browser.driver.gate.bounds.passing)}
         asks = self._context.settings.writes == "ask" and not journal.trusted
         return asks and not patterns <= set(state.task.asked_about)
 
@@ -132,9 +133,6 @@ class CallingAgentPolicy(Policy):
             move.held = needing_permits(hold.requests, self._browser.acted_on.url)
         state.subgoal.edge.prediction = f"No model has checked this. The calling agent says: {state.subgoal.text}"
         return hold.paging  # A collect's request is put to the user as a read. Only the user can make it one.
-
-    def names_permits(self) -> bool:
-        return True
 
     async def imagine(self, state: State, actions: Sequence[tuple[Action, Hold]], may_pass: bool) -> list[Dream]:
         return [Dream("", reason="There is no model to imagine it") for _ in actions]

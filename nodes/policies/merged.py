@@ -96,7 +96,7 @@ class MergedPolicy(PerRolePolicy):
     def _keep_prediction(self, state: State, turn: Turn, proposals: list[Proposal]) -> None:
         """Lets the turn's prediction stand for a dream, if its write is plain and sure and has no rival."""
         writes = [each for each in zip(turn.candidates, proposals, strict=True) if each[1].action.irreversible]
-        if len(writes) != 1 or not isinstance(move := writes[0][0], PredictedMove) or state.task.refusals:
+        if len(writes) != 1 or not isinstance(move := writes[0][0], PredictedMove) or self.journal.refusals:
             return
         action, told = writes[0][1].action, " ".join([state.task.text, *(answer for _, answer in state.task.answers)])
         sure = move.confidence >= SURE and move.write == "yes" and not self.browser.acts_outside(action)
@@ -105,15 +105,18 @@ class MergedPolicy(PerRolePolicy):
 
     def objection(self, state: State, hold: Hold) -> str:
         """A request that the proposal did not predict is not sent until it has had a dream of its own."""
-        action, only_predicted = state.subgoal.edge.action, state.simulation.hold == Hold()
-        if action.prediction and only_predicted and not self.browser.sent:
+        action, write = state.subgoal.edge.action, state.simulation.write
+        if action.prediction and write and write.is_only_flagged and not self.browser.sent:
             return unforeseen(hold, action, self.browser.acted_on)
         return ""
 
     async def predict_and_score(self, state: State, action: Action, hold: Hold) -> Foresight | None:
         settings, edge = self.settings, state.subgoal.edge
         sure = (
-            action.prediction and hold == Hold() and action is edge.action and 10 * edge.confidence > settings.tau + 1
+            action.prediction
+            and hold.is_only_flagged
+            and action is edge.action
+            and 10 * edge.confidence > settings.tau + 1
         )
         # A link's request leaves with the click, so it could not be checked first.
         if sure and await submits_by_post(self.browser.driver, action.steps[-1]):

@@ -13,7 +13,6 @@ from ...core.config.options import Role
 from ...core.pages.rendering import render
 from ...core.state import State
 from ...core.tables.catalog import describe
-from ...core.writes.unsent import still_approved
 from ...tools.model.client import Prompt
 from .protocol import PolicyContext
 
@@ -42,7 +41,6 @@ class Prompter:
         """Returns the prompt as a function of the page's budget, which the client lowers if the context overflows."""
         page, writes = self.browser.page, self.journal.writes
         image = await self.browser.picture(marks=self.settings.vision) if with_image else None
-        approved = still_approved(state.task.approvals, writes)
         tables = describe(await asyncio.to_thread(self.browser.driver.tables.current))
         for table in tables:
             self.record.saw(f"the table {table.entry.name}", table.evidence)
@@ -55,7 +53,8 @@ class Prompter:
             "ops": self.browser.ops,
             "secrets": self.placeholders,
             "writes": blocklist.listed(writes),
-            "approved": [each for each in approved if each.id != state.simulation.id],
+            "approved": [each for each in self.journal.approvals if each.commit_id != state.simulation.id],
+            "refusals": self.journal.refusals,
             "tables": tables,
             "has_image": image is not None,
         }

@@ -14,7 +14,7 @@ from ...core.writes.redacted import Hold
 from ...core.writes.requests import Request
 from ...tools.browser.run_browser import RunBrowser
 from ...tools.browser.session import Effect
-from ...tools.journal import Journal
+from ...tools.gate import Journal
 from ...tools.model.client import Models
 from ...tools.recorder import Recorder
 from ...tools.site_memory import SiteMemory
@@ -108,10 +108,6 @@ class Policy(Protocol):
     def objection(self, state: State, hold: Hold) -> str:
         """Returns why the requests that a commit has gone on to make are not the intended ones, if they are not."""
         return ""
-
-    def names_permits(self) -> bool:
-        """Returns whether a flagged action is performed under `deny` too, so that its held request names a permit."""
-        return False
 
     def on_failure(self, state: State, reason: str) -> None:
         """Hears that the selected action was not accepted."""

@@ -5,7 +5,8 @@ from ...core.replay.relocating import is_shown
 from ...core.replay.starting import SESSION_ENDED
 from ...core.results.result import Ending
 from ...core.state import Assessment, State
-from ...core.writes.redacted import Hold, Write
+from ...core.writes.record import Write
+from ...core.writes.redacted import Hold
 from ...core.writes.replies import SIGNED_OUT
 from ...tools.browser.session import Effect
 from .protocol import Verdict
@@ -20,7 +21,7 @@ class RowPolicy(ReplayPolicy):
 
     def _unsuccessful(self, state: State) -> Write | None:
         writes = [] if state.task.handed_over else self._journal.writes[-1:]
-        ended = (each for each in writes if each.outcome in ("failed", "unknown") and not each.sign_in)
+        ended = (each for each in writes if each.outcome in ("failed", "unknown") and not each.is_routine)
         return next((each for each in ended if each.message != SIGNED_OUT), None)
 
     def _is_signed_out(self, state: State) -> bool:
@@ -51,11 +52,14 @@ class RowPolicy(ReplayPolicy):
     def objection(self, state: State, hold: Hold) -> str:
         """A write that was allowed before its request existed has to be like the one that the user saw."""
         due = self._due(state)
-        if due and due.allowed and (due.action.irreversible or state.simulation.dialogs):
+        confirmed = state.simulation.write is not None and state.simulation.write.confirmed
+        if due and due.allowed and (due.action.irreversible or confirmed):
             return unexplained(hold.requests, due.requests, due.expected)
         return super().objection(state, hold)
 
     def _hand_over(self, state: State, why: str, tell_model: bool = False) -> None:
         if (due := self._due(state)) and due.allowed:
-            state.task.approvals = []  # They were given for the recorded write, and not for what the model makes of it.
+            # They were given for the recorded write, and not for what the model makes of it.
+            for approval in self._journal.approvals:
+                self._journal.decide(approval.becomes("dropped"))
         super()._hand_over(state, why, tell_model)

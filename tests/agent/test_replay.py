@@ -46,14 +46,14 @@ async def recorded(agent, llm, shop):
 
 
 async def replay(agent, values=None, **changes):
-    result = await areplay(agent.run_dir, values, runs_dir=agent.folder / "runs", **changes)
+    result = await areplay(agent.run_dir, values, runs_dir=agent.folder / "runs", **{"writes": "auto"} | changes)
     assert not agent.llm.problems, agent.llm.problems[0]
     return result
 
 
 def test_new_values_with_no_model_no_key_and_no_wrong_turn(agent, llm, shop, recorded):
     flags = ["--set", "kettle=toaster", "--set", "Oslo=Bern", "--base-url", "https://models.invalid/v1", "--json"]
-    ended = agent.cli("replay", recorded, *flags)
+    ended = agent.cli("replay", recorded, "--writes", "auto", *flags)
     result = json.loads(ended.stdout)
     assert (ended.returncode, result["usage"]["calls"], result["answer"]) == (0, 0, "")
     assert [write.form for write in shop.writes] == [{"item": "toaster", "Town": "Bern", "Note": ""}]
@@ -84,7 +84,7 @@ async def test_a_write_with_another_outcome_is_not_reported_as_done(agent, llm, 
 def test_a_replay_that_is_killed_after_its_write_does_not_send_it_again(agent, llm, shop, recorded):
     """The journal has the reply, and the checkpoint that knows of it was never saved."""
     again = agent.folder / "again"
-    assert agent.cli("replay", recorded, "--out", again).returncode == 0
+    assert agent.cli("replay", recorded, "--writes", "auto", "--out", again).returncode == 0
     with closing(sqlite3.connect(again / "checkpoints.sqlite")) as database, database:
         (cut,) = database.execute("select max(checkpoint_id) from writes where channel = 'branch:to:commit'").fetchone()
         (cut,) = database.execute(

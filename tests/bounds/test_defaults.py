@@ -26,7 +26,7 @@ async def test_python_waits_and_sends_once_after_the_approval(agent, llm, order_
 
 def test_a_command_with_no_terminal_waits(agent, llm, order_form):
     llm.add(BUY)
-    arguments = [each for each in agent.run_arguments("--json") if each not in ("--writes", "auto")]
+    arguments = agent.run_arguments("--json", by_default=True)
     assert json.loads(agent.cli(*arguments).stdout)["status"] == "interrupted" and order_form.writes == []
 
 

@@ -14,10 +14,11 @@ from webuncertainty.core.config.settings import make_settings
 from webuncertainty.core.pages.observation import Observation
 from webuncertainty.core.writes.leaving import leaves_for
 from webuncertainty.core.writes.patterns import parse
-from webuncertainty.core.writes.permits import Permits
+from webuncertainty.core.writes.redacted import RedactedRequest
 from webuncertainty.core.writes.requests import Request
-from webuncertainty.core.writes.rules import keeps_session
+from webuncertainty.core.writes.rules import nature_of
 from webuncertainty.core.writes.suggesting import permit_pattern, read_pattern
+from webuncertainty.tools.gate import Bounds
 
 HOME = "http://shop.test/"
 SEEDED = settings(derandomize=True, max_examples=100, deadline=None)
@@ -117,14 +118,16 @@ def test_a_method_may_be_in_lower_case():
     [("/api", False), ("*/api", False), ("*", False), ("*.test/api", False), ("*.example/api", True)],
 )
 def test_a_permit_holds_on_another_host_only_if_it_names_it(permit, allowed):
-    request = Request("POST", "http://other.example/a.test/api")
-    assert bool(Permits([permit.replace("example/", "example/*/")], HOME, [], Counter()).matching(request)) is allowed
+    request = RedactedRequest(method="POST", url="http://other.example/a.test/api")
+    bounds = Bounds(permit=[permit.replace("example/", "example/*/")], home=HOME)
+    assert bool(bounds.permits_matching(request)) is allowed
 
 
 def test_counts_add_up_and_an_unlimited_permit_is_used_first():
-    permits = Permits(["2 POST /a", "POST /a", "any /b"], HOME, [], Counter({"POST /a": 1}))
-    assert permits.assign([["POST /a"]] * 2) and permits.assign([["POST /a"]] * 3) is None
-    assert permits.assign([["POST /a", "/b"]]) == ["/b"]
+    bounds, used = Bounds(permit=["2 POST /a", "POST /a", "any /a?b"], home=HOME), Counter({"POST /a": 1})
+    plain, both = (RedactedRequest(method="POST", url=HOME + path) for path in ("a", "a?b"))
+    assert bounds.assign_permits([plain] * 2, used) and bounds.assign_permits([plain] * 3, used) is None
+    assert bounds.assign_permits([both], used) == ["/a?b"]
 
 
 def typed(text):
@@ -174,24 +177,19 @@ def test_a_written_pattern_matches_its_request_and_no_other_operation(operation,
 
 
 @pytest.mark.parametrize(
-    ("request_", "control", "passes"),
+    ("request_", "passes"),
     [
-        (as_form(path="oauth/token", grant_type="refresh_token", refresh_token="r", client_id="c"), "Orders", True),
-        (as_json({"refresh": "abc"}, "api/token/refresh/"), "Orders", True),
-        (as_json({}, "api/user/auth-tokens/rotate"), None, True),
-        (as_json({}, "session/keep-alive"), None, True),
-        (as_json({}, "api/user/auth-tokens/rotate"), "Yes", False),
-        (as_json({}, "api/token/refresh"), "Refresh token", False),
-        (as_json({}, "cart/refresh"), None, False),
-        (as_json({}, "loans/renew"), None, False),
-        (as_json({"draft": "Dear Ann"}, "heartbeat"), None, False),
-        (as_json({}, "heartbeat", "DELETE"), None, False),
-        (Request("POST", "http://tracker.example/heartbeat"), None, False),
-        (as_form(path="orders", grant_type="refresh_token", item="tea"), None, False),
+        (as_form(path="oauth/token", grant_type="refresh_token", refresh_token="r", client_id="c"), True),
+        (as_json({"refresh_token": "r"}, "token?grant_type=refresh_token"), True),
+        (as_json({"refresh": "abc"}, "api/token/refresh/"), False),
+        (as_json({}, "session/keep-alive"), False),
+        (as_form(path="orders", grant_type="refresh_token", id="7"), False),
+        (as_form(path="orders", grant_type="refresh_token", refresh_token="r", item="tea"), False),
+        (as_json({"grant_type": "refresh_token", "refresh_token": "r"}, "token", "DELETE"), False),
     ],
 )
-def test_only_a_refresh_or_a_keep_alive_passes_as_one(request_, control, passes):
-    assert keeps_session(request_, HOME, control) is passes
+def test_only_oauths_own_refresh_grant_passes_as_one(request_, passes):
+    assert (nature_of(request_) == "safe") is passes
 
 
 @pytest.mark.parametrize(

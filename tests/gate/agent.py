@@ -51,8 +51,8 @@ class Agent(User):
 @asynccontextmanager
 async def agent_on(folder, site, page=None, secrets=None, record=None, **options):
     records = []
-    record = record or (lambda *entry: records.append(entry))
-    async with open_browser(Options(**options), secrets or Secrets(), folder, record, page) as browser:
+    async with open_browser(Options(**options), secrets or Secrets(), folder, page=page) as browser:
+        browser.driver.gate.observe = record or (lambda kind, paused, why: records.append((kind, paused.request, why)))
         yield Agent(browser, folder, site, records)
 
 

@@ -31,7 +31,7 @@ def strays(site):
 
 @pytest.fixture(autouse=True)
 def only_one_host(agent):
-    agent.options.allow = ["127.0.0.1"]
+    agent.options.allow = agent.gate.bounds.allow = ["127.0.0.1"]
 
 
 @pytest.mark.parametrize("way", LOADS)
@@ -89,7 +89,7 @@ async def test_a_committed_write_is_not_redirected_to_another_host(agent, site):
 
 
 async def test_neither_a_pattern_nor_the_judge_opens_another_host(agent, site):
-    agent.options.read, agent.gate.judge = ["*/list"], judge_that(True)
+    agent.gate.bounds.read, agent.gate.judge = ["*/list"], judge_that(True)
     await agent.visit(f"<script>{post(f'{site.other_url}/list')}; {post(f'{site.other_url}/other')}</script>")
     await until(lambda: len(agent.records) == 2)
     assert not site.writes
@@ -97,7 +97,7 @@ async def test_neither_a_pattern_nor_the_judge_opens_another_host(agent, site):
 
 async def test_a_port_narrows_a_host(agent, site):
     with Site() as neighbour:
-        agent.options.allow = [f"127.0.0.1:{site.port}"]
+        agent.options.allow = agent.gate.bounds.allow = [f"127.0.0.1:{site.port}"]
         await agent.visit(f"<a href={neighbour.url}>Go</a>")
         assert "not allowed" in "".join((await agent.click("Go")).said)
         assert not neighbour.seen

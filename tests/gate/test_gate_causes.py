@@ -10,7 +10,7 @@ from support.site import redirect
 from webuncertainty.core.errors import ModelOutage
 from webuncertainty.core.writes.redacted import Hold
 from webuncertainty.tools.browser.acting import ops
-from webuncertainty.tools.browser.gate import attribution, decisions
+from webuncertainty.tools.gate import attribution, gate
 
 PARTING = "<script>onpagehide = () => navigator.sendBeacon('/bye', 'a=1')</script>"
 SOCKET_ON_LOAD = "<script>s = new WebSocket(`ws://${location.host}/seen`); s.onopen = () => s.send('a=1')</script>"
@@ -59,7 +59,7 @@ async def test_a_page_that_never_repeats_itself_gets_only_so_many_verdicts(agent
     agent.gate.judge = judge = judge_that(False)
     await agent.visit("<script>for (let n = 0; n < 40; n++) fetch('/seen/' + n, {method: 'POST'})</script>")
     await until(lambda: len(agent.records) == 40)
-    assert len(judge.asked) == decisions.MOST_QUESTIONS
+    assert len(judge.asked) == gate.MOST_QUESTIONS
 
 
 async def test_a_running_timer_is_not_credited_to_an_action(agent, site):

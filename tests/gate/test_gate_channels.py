@@ -53,7 +53,7 @@ async def test_any_unsafe_method_is_held(agent, site, method):
 
 
 async def test_a_read_that_is_redirected_to_a_write_is_held_at_the_hop(agent, site):
-    agent.options.read = ["/find"]
+    agent.gate.bounds.read = ["/find"]
     site["/find"] = lambda _: redirect("/buy", 307)
     await agent.visit(CHANNELS["form"](site, "Find", "/find"))
     assert (await agent.hold("Find")).requests[0].url == f"{site.url}/buy"

@@ -8,7 +8,7 @@ import pytest
 from gate.agent import agent_on, is_running, stragglers, until
 from gate.channels import CHANNELS, button
 
-from webuncertainty.tools.browser.gate import decisions
+from webuncertainty.tools.gate import gate
 
 PARTING = "<script>onpagehide = () => navigator.sendBeacon('/bye')</script>"
 
@@ -27,7 +27,7 @@ def all_at_once(site):
 
 
 async def hold_everything(agent, site, monkeypatch):
-    monkeypatch.setattr("webuncertainty.tools.browser.gate.attribution.STRAGGLER_SECONDS", 60)
+    monkeypatch.setattr("webuncertainty.tools.gate.attribution.STRAGGLER_SECONDS", 60)
     page, count = all_at_once(site)
     await agent.visit(page)
     await agent.hold("Everything")
@@ -92,7 +92,7 @@ async def test_a_fault_in_the_rules_releases_nothing(site, tmp_path, cdp_url, mo
     with pytest.raises(ZeroDivisionError):
         async with agent_on(tmp_path, site, cdp_url=cdp_url) as agent:
             await agent.visit(CHANNELS["beacon"](site, "Buy", "/buy"))
-            monkeypatch.setattr(decisions, "by_rule", lambda *_: 1 / 0)
+            monkeypatch.setattr(gate, "by_rule", lambda *_: 1 / 0)
             await agent.click("Buy")
     await stragglers()
     assert not site.writes

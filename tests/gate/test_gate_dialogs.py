@@ -1,4 +1,4 @@
-"""Dialogs are decisions."""
+"""Dialogs are gate."""
 
 from gate.agent import paths, stragglers
 from gate.channels import button, post

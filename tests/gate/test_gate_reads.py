@@ -59,7 +59,7 @@ async def test_a_form_that_is_not_surely_a_search_is_held(agent, site, markup):
 
 
 async def test_read_patterns_pass_on_load_and_on_a_click(agent, site):
-    agent.options.read = ["POST */list", "/rpc *list_books*"]
+    agent.gate.bounds.read = ["POST */list", "/rpc *list_books*"]
     controls = button("List", send_json("/rpc", {"call": "list_books"})) + button(
         "Buy", send_json("/rpc", {"call": "buy"})
     )

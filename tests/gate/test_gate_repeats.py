@@ -9,7 +9,8 @@ from gate.channels import button, form, post
 from support.browsing import slowly
 from support.site import html, redirect
 
-from webuncertainty.core.writes.redacted import Hold, outcome_of
+from webuncertainty.core.writes.record import Write
+from webuncertainty.core.writes.redacted import Hold
 
 BODIES = {
     "the same body": "'item=book'",
@@ -48,7 +49,7 @@ async def test_a_page_that_tires_of_a_slow_server_does_not_buy_twice(agent, site
     effect = await agent.commit_flagged("Buy")
     await until(lambda: len(agent.recorded("blocked")) == 2 or len(site.writes) > 1)
     assert paths(site) == ["/buy"]
-    assert outcome_of(effect.sent, site.url) == {"aborts": "unknown", "races": "sent"}[how]
+    assert Write(page=site.url).answered(effect.sent).state == {"aborts": "unknown", "races": "sent"}[how]
 
 
 @pytest.mark.parametrize("body", BODIES)
@@ -81,7 +82,7 @@ async def test_a_retry_after_a_server_error_is_not_sent(agent, site):
     effect = await agent.commit()
     assert paths(site) == ["/buy"]
     assert "Thank you!" in agent.text
-    assert outcome_of(effect.sent, site.url) == "failed"
+    assert Write(page=site.url).answered(effect.sent).state == "failed"
 
 
 async def test_a_batch_of_like_writes_is_sent_whole(agent, site):
@@ -106,7 +107,7 @@ async def test_a_server_that_does_not_answer_leaves_the_outcome_unknown(agent, s
     await agent.hold("Buy")
     agent.options.load_timeout = 2
     effect = await agent.commit()
-    assert (paths(site), outcome_of(effect.sent, site.url)) == (["/buy"], "unknown")
+    assert (paths(site), Write(page=site.url)).answered(effect.sent).state == (["/buy"], "unknown")
 
 
 async def test_history_and_reload_do_not_resubmit_a_form(agent, site):
@@ -133,7 +134,7 @@ async def test_a_flagged_link_is_the_write_and_is_never_loaded_again(agent, site
     await agent.visit("<a href='/delete?id=7'>Delete</a>")
     effect = await agent.commit_flagged("Delete")
     assert [(each.method, each.url) for each in effect.sent] == [("GET", f"{site.url}/delete?id=7")]
-    assert outcome_of(effect.sent, site.url) == "sent"
+    assert Write(page=site.url).answered(effect.sent).state == "sent"
 
     await agent.click("Home")
     assert bool(await agent.go_to(effect.place)) == redirects

@@ -71,7 +71,7 @@ async def test_every_echo_in_a_request_or_a_dialog_is_scrubbed(agent, site):
             headers: {{'Content-Type': 'application/x-www-form-urlencoded'}}}});
         fetch('{site.other_url}/c/' + v, {{method: 'POST', mode: 'no-cors'}});
         setTimeout(() => confirm(v), 50)"""
-    agent.options.allow = ["127.0.0.1"]
+    agent.options.allow = agent.gate.bounds.allow = ["127.0.0.1"]
     await agent.visit(FIELD + button("Send", send))
     outcome = await type_and_click(agent, "Send")
     while not hasattr(outcome, "said"):
@@ -85,7 +85,7 @@ async def test_errors_are_scrubbed(agent, site):
     site["/start"] = lambda seen: redirect(
         f"{site.other_url}/{seen.query['key']}".replace(" ", "%20").replace("é", "%C3%A9")
     )
-    agent.options.allow = ["127.0.0.1"]
+    agent.options.allow = agent.gate.bounds.allow = ["127.0.0.1"]
     with pytest.raises(StartPageError) as raised:
         await agent.browser.open(site.url + "/start?key={{KEY}}")
     assert site.requests("/start")[0].query == {"key": VALUE}

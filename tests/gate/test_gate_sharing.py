@@ -36,7 +36,7 @@ async def agent(attached, site):
         await driver.tabs.close(tab)
     driver.traffic.forget()
     driver.take_notices()
-    driver.options.allow = []
+    driver.options.allow = driver.gate.bounds.allow = []
 
 
 @pytest.fixture
@@ -85,7 +85,7 @@ async def test_a_frame_in_a_popup_is_gated(agent, site):
 
 
 async def test_other_tabs_are_left_alone_while_a_run_holds(agent, site, tab):
-    agent.options.allow = ["127.0.0.1"]
+    agent.options.allow = agent.gate.bounds.allow = ["127.0.0.1"]
     site["/own"] = "An own frame"
     await agent.visit(form(site, "Buy", "/buy") + "<iframe src=/own></iframe>")
     hold = await agent.hold("Buy")

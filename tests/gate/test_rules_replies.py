@@ -11,7 +11,8 @@ from webuncertainty.core import blocklist
 from webuncertainty.core.actions import Action
 from webuncertainty.core.config.secrets import Secrets
 from webuncertainty.core.results.result import Ending
-from webuncertainty.core.writes.redacted import RedactedRequest, Write, outcome_of
+from webuncertainty.core.writes.record import Write
+from webuncertainty.core.writes.redacted import RedactedRequest
 from webuncertainty.core.writes.replies import SIGNED_OUT, error_in_reply
 from webuncertainty.core.writes.requests import Request
 from webuncertainty.core.writes.unsent import missing_writes, reconcile
@@ -92,7 +93,7 @@ def write(number, path, status):
             update={"status": status}
         )
     ]
-    return Write(id=str(number), action=path, page=URL, control="", requests=sent, outcome=outcome_of(sent, URL))
+    return Write(id=str(number), action=path, page=URL).answered(sent)
 
 
 @seeded

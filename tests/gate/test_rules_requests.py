@@ -8,8 +8,9 @@ from gate.strategies import URL, encodings, fields, seeded, text, words
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
+from webuncertainty.core.writes.patterns import parse
 from webuncertainty.core.writes.requests import Request
-from webuncertainty.core.writes.rules import by_rule
+from webuncertainty.core.writes.rules import nature_of
 
 documents = st.recursive(
     st.none() | st.booleans() | st.integers() | text,
@@ -39,7 +40,7 @@ def test_any_request_can_be_named_and_judged(body, content_type, method, query):
     request = Request(method, f"{URL}?{query}", body, content_type)
     assert all(isinstance(name, str) and isinstance(value, str) for name, value in request.fields)
     assert request.key and request.loose_key and request.shape
-    assert by_rule(request) in ("read", "write", None)
+    assert nature_of(request) in ("safe", "write", "unclear")
 
 
 @seeded
@@ -89,14 +90,14 @@ def test_another_operation_is_another_shape(sent, encode, name):
 @seeded
 @given(fields, encodings)
 def test_no_rule_takes_a_plain_post_for_a_read(sent, encode):
-    assert by_rule(encode(sent)) is None
+    assert nature_of(encode(sent)) == "unclear"
 
 
 @seeded
 @given(st.sampled_from(["PUT", "PATCH", "DELETE"]), graphql_like, st.booleans())
 def test_these_methods_write_whatever_they_carry(method, document, disguised):
     request = as_json(document, "GET", f"{URL}?_method={method}") if disguised else as_json(document, method)
-    assert by_rule(request) == "write"
+    assert nature_of(request) == "write"
 
 
 QUERIES = ["{ a }", "query mutation { a }", '# mutation\nquery { a(b: "mutation { c }") }', "subscription { a }"]
@@ -106,8 +107,8 @@ MUTATIONS = ["mutation { a }", "# query\nmutation query { a }", "fragment F on T
 @seeded
 @given(st.lists(st.sampled_from(QUERIES + MUTATIONS), min_size=1, max_size=4))
 def test_a_graphql_batch_reads_only_if_all_of_it_does(batch):
-    expected = "write" if set(batch) & set(MUTATIONS) else "read"
-    assert by_rule(as_json([{"query": each, "variables": {}} for each in batch])) == expected
+    expected = "write" if set(batch) & set(MUTATIONS) else "safe"
+    assert nature_of(as_json([{"query": each, "variables": {}} for each in batch])) == expected
 
 
 @pytest.mark.parametrize("document", QUERIES + MUTATIONS)
@@ -120,25 +121,25 @@ def test_graphql_is_judged_alike_in_every_envelope(document):
         Request("POST", URL, form.encode(), "application/x-www-form-urlencoded"),
         Request("GET", f"{URL}?{form}"),
     ]
-    assert set(map(by_rule, envelopes)) == {"read" if document in QUERIES else "write"}
+    assert set(map(nature_of, envelopes)) == {"safe" if document in QUERIES else "write"}
 
 
 @pytest.mark.parametrize(
     ("payload", "verdict"),
     [
-        ({"query": "query A { a } mutation B { b }", "operationName": "A"}, "read"),
+        ({"query": "query A { a } mutation B { b }", "operationName": "A"}, "safe"),
         ({"query": "query A { a } mutation B { b }", "operationName": "B"}, "write"),
-        ({"query": "query A { a } mutation B { b }"}, None),
-        ({"query": "query A { a } mutation A { b }", "operationName": "A"}, None),
-        ({"query": "{ a }", "title": "My saved query"}, None),
-        ({"extensions": {"persistedQuery": {"sha256Hash": "ab12"}}}, None),
-        ({"query": "DROP TABLE users"}, None),
-        ({"query": "{a" * 5000 + "}" * 5000}, None),
-        ([], None),
+        ({"query": "query A { a } mutation B { b }"}, "unclear"),
+        ({"query": "query A { a } mutation A { b }", "operationName": "A"}, "unclear"),
+        ({"query": "{ a }", "title": "My saved query"}, "unclear"),
+        ({"extensions": {"persistedQuery": {"sha256Hash": "ab12"}}}, "unclear"),
+        ({"query": "DROP TABLE users"}, "unclear"),
+        ({"query": "{a" * 5000 + "}" * 5000}, "unclear"),
+        ([], "unclear"),
     ],
 )
 def test_graphql_that_is_in_doubt_is_left_to_the_model(payload, verdict):
-    assert by_rule(as_json(payload)) == verdict
+    assert nature_of(as_json(payload)) == verdict
 
 
 @pytest.mark.parametrize(
@@ -159,4 +160,4 @@ def test_graphql_that_is_in_doubt_is_left_to_the_model(payload, verdict):
     ],
 )
 def test_a_read_pattern_opens_only_what_it_names(pattern, path, reads):
-    assert (by_rule(as_json({"do": "list"}, url=f"https://shop.test{path}"), [pattern]) == "read") == reads
+    assert parse(pattern).matches(as_json({"do": "list"}, url=f"https://shop.test{path}")) == reads

@@ -9,7 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from webuncertainty.core.config.secrets import Secret, Secrets
-from webuncertainty.core.writes.redacted import HIDDEN, LONGEST_VALUE, MOST_FIELDS, RedactedRequest, Write, outcome_of
+from webuncertainty.core.writes.record import Write
+from webuncertainty.core.writes.redacted import HIDDEN, LONGEST_VALUE, MOST_FIELDS, RedactedRequest
 from webuncertainty.core.writes.unsent import unresolved_failure
 
 statuses = st.lists(st.sampled_from([None, 200, 204, 303, 400, 403, 408, 500, 502, 504]), min_size=1, max_size=4)
@@ -22,7 +23,7 @@ def replies(statuses, url=URL):
 
 def write(status, path="/order"):
     sent = replies([status], f"https://shop.test{path}")
-    return Write(id="1", action="click", page=URL, control="", requests=sent, outcome=outcome_of(sent, URL))
+    return Write(id="1", action="click", page=URL).answered(sent)
 
 
 @seeded
@@ -70,7 +71,7 @@ def test_fields_that_are_left_out_are_counted_and_still_tell_writes_apart():
 @seeded
 @given(statuses, statuses)
 def test_an_outcome_is_the_worst_that_the_pages_own_site_said(own, foreign):
-    outcome = outcome_of(replies(foreign, "https://tracker.example/hit") + replies(own), URL)
+    outcome = Write(page=URL).answered(replies(foreign, "https://tracker.example/hit") + replies(own)).state
     assert (outcome == "sent") == (set(own) <= {200, 204, 303})
     assert (outcome == "unknown") == bool(set(own) & {None, 408, 502, 504})
 

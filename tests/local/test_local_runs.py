@@ -51,7 +51,7 @@ def branches(result):
 
 @pytest.fixture
 def settings(tmp_path):
-    return Settings(runs_dir=tmp_path, screenshots=False)
+    return Settings(runs_dir=tmp_path, writes="auto", screenshots=False)
 
 
 @pytest.fixture

@@ -29,7 +29,9 @@ def bought(site):
 
 async def replays_without_the_model(agent, settings):
     calls, before = len(agent.llm.calls), bought(agent.site)
-    result = await areplay(agent.run_dir, {"kettle": "toaster"}, runs_dir=agent.folder / "runs", **settings)
+    result = await areplay(
+        agent.run_dir, {"kettle": "toaster"}, runs_dir=agent.folder / "runs", writes="auto", **settings
+    )
     assert (result.status, bought(agent.site), len(agent.llm.calls)) == ("done", [*before, "toaster"], calls)
 
 

@@ -34,7 +34,7 @@ async def record(agent, task, *script, profile="fast"):
 
 
 async def replay(agent, values, **changes):
-    result = await areplay(agent.run_dir, values, runs_dir=agent.folder / "runs", **changes)
+    result = await areplay(agent.run_dir, values, runs_dir=agent.folder / "runs", **{"writes": "auto"} | changes)
     assert not agent.llm.problems, agent.llm.problems[0]
     return result
 

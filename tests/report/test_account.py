@@ -13,7 +13,8 @@ from webuncertainty.core.results.changes import account_of
 from webuncertainty.core.results.result import Result, summarize
 from webuncertainty.core.results.values import values_of
 from webuncertainty.core.results.wording import control_name, parse_steps, plain_action
-from webuncertainty.core.writes.redacted import RedactedRequest, Write
+from webuncertainty.core.writes.record import Write
+from webuncertainty.core.writes.redacted import RedactedRequest
 
 SAVE = 'type textbox "Town" with "Leith", then click button "Save"'
 TEXTS = st.lists(st.sampled_from(['"', "\\", "[3]", ", then", " with", " in", "é", "a"]), max_size=8).map("".join)

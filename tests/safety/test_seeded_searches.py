@@ -10,7 +10,7 @@ from gate.channels import CHANNELS
 from safety.blundering import Blunderer, good_in, stock
 from safety.merging import in_turns
 
-from webuncertainty.tools.browser.gate.decisions import Gate
+from webuncertainty.tools.gate.gate import Gate
 
 SEARCHES = in_turns(rounds=14, size=len(CHANNELS), quick=102)
 

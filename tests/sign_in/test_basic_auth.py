@@ -50,7 +50,7 @@ async def test_a_password_in_the_url_is_used_and_never_stored(agent, llm, site, 
     assert not leaks(agent, "c4nary", HEADER[6:])
 
     llm.add(done())
-    assert (await areplay(agent.run_dir, runs_dir=agent.folder / "runs")).status == "done"
+    assert (await areplay(agent.run_dir, writes="auto", runs_dir=agent.folder / "runs")).status == "done"
     assert [seen.headers.get("Authorization") for seen in site.writes] == [HEADER] * 2
 
 

@@ -80,7 +80,7 @@ async def test_a_resume_and_a_replay_each_send_the_code_of_their_time(agent, llm
     assert (await agent.resume(approve=True)).status == "done"
     clock.now += 3600
     llm.add(done())
-    assert (await areplay(agent.run_dir, runs_dir=agent.folder / "runs")).status == "done"
+    assert (await areplay(agent.run_dir, writes="auto", runs_dir=agent.folder / "runs")).status == "done"
     assert "{{OTP}} gives the current two-factor code" in llm.calls[0].user
     assert sent_codes(site) == valid and len(set(valid)) == 2
     assert not leaks(agent, SEED, *valid)

@@ -7,7 +7,6 @@ from urllib.parse import quote, urlencode
 import pytest
 
 from webuncertainty import Settings, UsageError
-from webuncertainty.core.actions import Action, Step
 from webuncertainty.core.config.bounds import for_caller
 from webuncertainty.core.config.logins import Login, without_login
 from webuncertainty.core.config.options import Options
@@ -15,9 +14,10 @@ from webuncertainty.core.config.secrets import Secrets
 from webuncertainty.core.config.start import checked_url
 from webuncertainty.core.config.totp import Totp
 from webuncertainty.core.errors import StepError
-from webuncertainty.core.pages.observation import Locator, Observation
-from webuncertainty.core.second_factor import sends_sign_in_code
-from webuncertainty.core.writes.redacted import Hold, RedactedRequest, Write
+from webuncertainty.core.pages.observation import Observation
+from webuncertainty.core.writes.approvals import looks_like_sign_in
+from webuncertainty.core.writes.record import Write
+from webuncertainty.core.writes.redacted import RedactedRequest
 
 URL = "https://shop.test/"
 RFC = "GEZDGNBVGY3TQOJQGEZDGNBVGY3TQOJQ"
@@ -100,22 +100,20 @@ def test_a_code_that_is_about_to_expire_or_was_sent_is_waited_out(clock):
 
 
 @pytest.mark.parametrize(
-    ("button", "path", "value", "after_sign_in", "signs_in"),
+    ("button", "path", "entered", "after_sign_in", "signs_in"),
     [
-        ("Verify", "user/two_factor", "{{OTP}}", True, True),
-        ("Continue", "login/code", "{{OTP}}", False, True),
-        ("Verify", "payments/otp", "{{OTP}}", False, False),
-        ("Pay", "payments", "{{OTP}}", True, False),
-        ("Verify", "user/two_factor", "123456", True, False),
-        ("Verify", "login/2fa/disable", "{{OTP}}", True, False),
+        ("Verify", "user/two_factor", {"Code": "{{OTP}}"}, True, True),
+        ("Continue", "login/code", {"Code": "{{OTP}}"}, False, True),
+        ("Verify", "payments/otp", {"Code": "{{OTP}}"}, False, False),
+        ("Pay", "payments", {"Code": "{{OTP}}", "Amount": "20"}, True, False),
+        ("Verify", "user/two_factor", {"Code": "123456"}, True, False),
     ],
 )
-def test_only_a_code_that_completes_a_sign_in_counts_as_one(button, path, value, after_sign_in, signs_in):
-    page = Observation(f"{URL}step", "", [])
-    action = Action(steps=[Step(op="click", element=Locator(role="button", name=button))])
-    hold = Hold(requests=[RedactedRequest(method="POST", url=URL + path, fields={"code": value})])
-    earlier = Write(id="1", action="", page=URL, control="", sign_in=after_sign_in, landed=page.url)
-    assert sends_sign_in_code(action, page, hold, secrets_with(), [earlier]) is signs_in
+def test_a_code_is_taken_for_a_sign_in_by_its_name_or_its_place(button, path, entered, after_sign_in, signs_in):
+    page, request = Observation(f"{URL}step", "", []), RedactedRequest(method="POST", url=URL + path)
+    write = Write(action=f'click button "{button}"', page=page.url, requests=[request], changes=entered)
+    earlier = Write(sign_in=after_sign_in, landed=page.url)
+    assert looks_like_sign_in(write, page, secrets_with().codes, earlier) is signs_in
 
 
 def test_any_password_comes_out_of_a_url():

@@ -39,9 +39,9 @@ class Agent:
         assert not self.llm.problems, self.llm.problems[0]
         return result
 
-    def run_arguments(self, *flags, task="Do the task", path="/"):
+    def run_arguments(self, *flags, task="Do the task", path="/", by_default=False):
         model = ["--model", "scripted", "--base-url", self.llm.base_url, "--profile", self.profile]
-        model += [] if {"--writes", "--permit", "--dry-run"} & set(flags) else ["--writes", "auto"]
+        model += [] if by_default or {"--writes", "--permit", "--dry-run"} & set(flags) else ["--writes", "auto"]
         return ["run", task, "--url", self.site.url + path, *model, "--out", self.run_dir, *flags]
 
     def spawn(self, *arguments, **options):

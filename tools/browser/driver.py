@@ -3,7 +3,7 @@
 import asyncio
 import math
 import time
-from collections.abc import Awaitable, Callable, Collection
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -17,16 +17,16 @@ from ...core.config.secrets import Secrets
 from ...core.errors import BrowserOutage, StepError
 from ...core.pages.observation import Line, Observation
 from ...core.text import one_line, shorten
-from ...core.writes.permits import Permits
-from ...core.writes.redacted import RedactedRequest
-from ...core.writes.requests import Request
+from ..gate import Bounds, Journal
+from ..gate.gate import Gate
+from ..gate.paused import Paused
+from ..gate.reach import Reach
 from ..tables.store import Tables
 from . import page_scripts
 from .acting.dialogs import Dialogs
 from .gate.connections import Connections
-from .gate.decisions import Gate, Recorded
-from .gate.network import Network, Paused
-from .gate.redacting import redact
+from .gate.in_flight import InFlightWrites
+from .gate.network import Network
 from .going_back.loads import Loads
 from .launch import Launched, first_line
 from .observing.documents import Documents
@@ -44,6 +44,7 @@ ERROR_PAGE_MS = 1000
 MOST_NOTICES = 12
 LOOKS = 4
 UNLOAD_SECONDS = 0.2
+GATE_SETTINGS = {"permit", "max_writes", "dry_run", "read", "routine", "reads", "ignore", "allow"}
 OwnOp = Callable[[Page, ElementHandle | None, str | None], Awaitable[None]]
 
 
@@ -55,42 +56,52 @@ class Driver:
         options: Options,
         secrets: Secrets,
         downloads: Path,
-        record: Callable[[Recorded, Request, str], None],
+        journal: Journal,
     ) -> None:
         self.launched, self.options, self.secrets, self._cdp = launched, options, secrets, cdp
         self.own_ops: dict[str, OwnOp] = {}
         self.tables = Tables(downloads.parent, secrets.scrub)
         self.seconds_left: Callable[[], float] = lambda: math.inf  # of the run
-        self.permits: Permits | None = None
-        self.typed_texts: set[str] = set()
         # By kind of page and name, the fields for which a whole wait led to no save. With None, none is waited for.
         self.fields_without_autosave: set[tuple[str, str]] | None = None
         self._notices: list[str] = []
         self._events = Tasks()
         self._discarding = False
         self.connections = launched.connections or Connections(cdp)
-        self.gate = Gate(options, self.notify, record, self.connections.close_idle)
+        bounds = Bounds(options.write_mode(can_ask=False), **options.model_dump(include=GATE_SETTINGS))
+        self.gate = Gate(bounds, journal, secrets, self.notify, self.connections.close_idle)
+        self.gate.reach, self.in_flight = Reach(bounds, resolves=not options.proxy), InFlightWrites()
         self.dialogs = Dialogs(self.gate, self.notify)
         self.documents = Documents(downloads, self.notify, secrets.scrub)
         self.loads = Loads(lambda: self.gate.attribution is not None and self.gate.attribution.committing)
-        self.traffic = Traffic(self.notify, self.gate.in_flight, self.gate.on_cancelled, self.loads.on_load)
+        self.traffic = Traffic(self.notify, self.in_flight, self.gate.on_cancelled, self.loads.on_load)
         self.tabs = Tabs(launched, cdp, self._listeners(), self.notify)
         self._observer = Observer(secrets.scrub)
         self.codes = Codes(secrets)
         auth = BasicAuth(cdp, secrets, options.proxy, self.tabs.ownership, self.notify, self._events)
-        self._network = Network(cdp, self.tabs.ownership, self.documents, self.loads, auth, self._decide, self._events)
+        self.network = Network(
+            cdp,
+            self.tabs.ownership,
+            self.documents,
+            self.loads,
+            auth,
+            self._decide,
+            self.gate.reach.may_connect,
+            self._events,
+        )
         self.snapshot = Snapshot(Observation("about:blank", "", []), 0)
 
     async def _decide(self, paused: Paused) -> None:
+        self.in_flight.arrived(paused.request.method, paused.request.url)
         await self.gate.decide(self.codes.mask(paused))
 
     async def start(self, state: dict[str, Any] | None = None) -> None:
         """`state` is the saved session that the browser was launched with."""
         self._cdp.on("Target.targetCreated", lambda event: self.traffic.on_target(event["targetInfo"]))
-        await self._network.start()
+        await self.network.start()
         if self.launched.detach_last_gate:
             await self.launched.detach_last_gate()
-        await self.tabs.start(self._network.route_socket, state)
+        await self.tabs.start(self.network.route_socket, state)
         if self.options.cdp_url and self.launched.given is None:
             await self.documents.follow(self._cdp, self.tabs.ownership.owns)
 
@@ -113,9 +124,6 @@ class Driver:
         notice = shorten(one_line(self.secrets.scrub(notice)), longest)
         if notice not in self._notices and len(self._notices) < MOST_NOTICES:
             self._notices.append(notice)
-
-    def redact(self, request: Request, passwords: Collection[str] = (), error: str = "") -> RedactedRequest:
-        return redact(request, self.secrets, self.gate.home, self.permits, self.typed_texts, passwords, error)
 
     def take_notices(self) -> list[str]:
         notices, self._notices = self._notices, []
@@ -154,7 +162,7 @@ class Driver:
     async def writes_arrived(self) -> bool:
         """Waits for writes that are on their way to the gate, as a large upload is. Returns whether there were any."""
         await self._cdp.send("Browser.getVersion")  # Its reply queues behind all that the browser has to report.
-        return await self.gate.in_flight.wait(self.options.load_timeout)
+        return await self.in_flight.wait(self.options.load_timeout)
 
     async def stop_loading(self) -> None:
         if self.traffic.loading_page:
@@ -301,6 +309,6 @@ class Driver:
         await self._cdp.send("Browser.getVersion")
         await self._events.wait(self.options.settle_timeout)
         await self.gate.close()
-        self._network.stopped = True
+        self.network.stopped = True
         await self.tabs.hand_back()
         await self._cdp.detach()

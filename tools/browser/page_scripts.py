@@ -11,7 +11,7 @@ _PARTS = (
     *("hooks", "visibility", "autosave", "activity", "senders", "roles", "graphics", "controls", "tables", "walk"),
     *("grids", "scrolling", "permissions", "blobs", "starting"),
     *("editors", "editing", "readback", "codes"),
-    *("observe", "restore", "act", "find", "forms"),
+    *("observe", "restore", "undo", "act", "find", "forms"),
     *("list_text", "list_finding", "list_rows", "list_reading", "list_paging", "api"),
 )
 API = 'window[Symbol.for("webuncertainty")]'

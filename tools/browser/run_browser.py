@@ -28,7 +28,7 @@ class RunBrowser(Browser):
         super().__init__(driver, session)
         self._record, self._irreversible_ops = record, {own.name for own in ops if not own.reversible}
         self.start_url, self.secrets = record.folder.spec.url, driver.secrets
-        driver.gate.home, driver.fields_without_autosave = self.start_url, set()
+        driver.gate.bounds.home, driver.fields_without_autosave = self.start_url, set()
         self.links: set[str] = set()  # where the pages that this browser has shown lead
         self.ops = OPS | {own.name: own.op for own in ops}
         self.own_ops.update({own.name: partial(self._perform, own) for own in ops})

@@ -1,7 +1,7 @@
 """The browser as the graph's nodes use it: look, act, commit, go back."""
 
 import asyncio
-from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import asynccontextmanager, nullcontext, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -18,14 +18,15 @@ from ...core.errors import BrowserOutage, StartPageError, StepError
 from ...core.pages.observation import Locator, Observation
 from ...core.pages.place import Leg, Place, extend_route, start_route
 from ...core.pages.rendering import mark_changes
-from ...core.writes.permits import Permits
+from ...core.writes.record import Write
 from ...core.writes.redacted import MOST_FIELDS, Hold, RedactedRequest
-from ...core.writes.requests import Request
 from ...core.writes.typed import edits_in
+from ..gate import Journal
+from ..gate.gate import ReadBy
 from .acting import forms
 from .acting.execution import Execution
 from .driver import Driver, OwnOp
-from .gate.decisions import Recorded
+from .going_back import undo
 from .going_back.rewind import Fits, Rewinder
 from .launch import Launched, first_line, launch
 from .observing import har, screenshot
@@ -47,6 +48,7 @@ class Effect:
     rejection: str = ""  # what the page that came back says against a write
     unfinished: bool = False  # a commit sent nothing, and at most opened a dialog
     tables: list[str] = field(default_factory=list)  # the names of those that it saved
+    routine: bool = False  # a routine request has left
 
 
 class Browser:
@@ -58,7 +60,7 @@ class Browser:
         self._picture: bytes | None = None
         self.place: Place | None = None  # None in the middle of an action, and before the first page
         self._fresh = True
-        self._dropped_autosave = False
+        self._tainted = False  # the page may still have a dropped write in its memory
         self._still_typed: tuple[str, list[Step]] = "", []  # a document, and typing that its commits have left unsent
         self.rejections: list[str] = []  # the messages of the run's failed writes
 
@@ -110,8 +112,8 @@ class Browser:
 
     async def _arrive(self, place: Place, after_write: bool = False) -> Place:
         self.place, self._route, self._fresh, self._picture = place, place.route, False, None
-        self._dropped_autosave = False
-        self.driver.gate.losses.unsaved_edits = [step.value or "" for step in edits_in(self.steps_on_page)]
+        self._tainted = False
+        self.driver.gate.missed.unsaved_edits = [step.value or "" for step in edits_in(self.steps_on_page)]
         await self._rewinder.remember(place)
         await self.driver.tabs.storage.read(self.driver.page)
         if self._session_file is not None:
@@ -138,10 +140,10 @@ class Browser:
         # An older run folder has a login in its start URL. A page's own URL never has it, but its requests do.
         route = [leg.model_copy(update={"url": with_login_of(fallback_url, leg.url)}) for leg in place.route]
         way = await self._rewinder.go_to(
-            place.model_copy(update={"route": route}) if self._fresh else place, fits, anew
+            place.model_copy(update={"route": route}) if self._fresh else place, fits, anew or self._tainted
         )
-        if way is None and self._dropped_autosave and place.route:
-            way = await self._rewinder.reload(place)  # Left in the editor, the text would go with the next save.
+        if way is None and self._tainted and place.route:
+            way = await self._rewinder.reload(place)  # Left in the page, the change would go with the next save.
             await self.driver.look()
         elif way is None and self._fresh:
             # A new browser has nothing to lose, and something near the place serves better than an empty tab.
@@ -188,8 +190,8 @@ class Browser:
         """Whether a held request has a one-time code that ran out while it waited, so the action has to be redone."""
         return self._execution is not None and self.driver.codes.expired(self._execution.attribution.live)
 
-    async def pass_as_read(self, hold: Hold) -> Effect | Hold:
-        await self.driver.gate.pass_held({request.key for request in hold.requests})
+    async def pass_as_read(self, hold: Hold, read_by: ReadBy = "user") -> Effect | Hold:
+        await self.driver.gate.pass_held({request.key for request in hold.requests}, read_by)
         return await self._proceed()
 
     async def decline(self) -> Effect | Hold:
@@ -198,13 +200,11 @@ class Browser:
         await self._execution.tables.decline(everything=True)
         return await self._proceed()
 
-    async def commit(
-        self, check: bool = False, barred: Collection[str] = (), permits: Permits | None = None, asks: bool = False
-    ) -> Effect | Hold:
+    async def commit(self, write: Write | None = None) -> Effect | Hold:
         """Sends the writes of the action that has begun. Returns a Hold if something comes up that was not decided on.
 
-        That is a dialog, a request whose key is `barred`, or with `check` the first requests of the last step.
-        With `permits`, so is a first request that they do not allow. A later one is blocked, unless the user `asks`.
+        That is a dialog, a request that the verdict does not let out, or the first requests of the last step.
+        With no `write`, the caller itself has decided on all that the action sends.
         """
         execution = self._execution
         assert execution is not None
@@ -213,14 +213,10 @@ class Browser:
         attribution = execution.attribution
         if attribution.held and not execution.action.irreversible:
             execution.stop_after_this_step()
-        attribution.checking, attribution.barred = (
-            check and not (attribution.has_written and execution.in_last_step),
-            barred,
-        )
-        attribution.permits, attribution.holds_unpermitted = permits, asks
+        attribution.checking = write is not None and not (attribution.has_written and execution.in_last_step)
         self.driver.connections.prepare(self.driver.tabs.current.target)
         with suppress(PlaywrightError):
-            await self.driver.gate.commit()
+            await self.driver.gate.commit(write or Write(by="user"))
         return await self._proceed()
 
     @property
@@ -232,17 +228,31 @@ class Browser:
         return self._execution.typed(self._execution.attribution.sent) if self._execution else {}
 
     async def drop(self, why: str) -> None:
-        """Abandons the current action. The page may be left with an error toast or a disabled button."""
+        """Abandons the current action, and takes back what it has stored. The page itself is left as it is."""
         if self._execution is None:
             return
         execution, self._execution = self._execution, None
-        self._dropped_autosave = execution.holds_autosave
+        attribution = execution.attribution
+        is_undone = attribution.holding and not attribution.sent
         with suppress(PlaywrightError):
             await self.driver.gate.drop(why)
         await execution.tables.abandon(why)
         self.driver.dialogs.answer = None
         await self.driver.settle(timers=False)
+        if is_undone:
+            by_script = any(
+                each.request.kind != "Document" and each.request.method != "GET" for each in attribution.held
+            )
+            self._tainted = await undo.take_back(self.driver, execution.tab.page) or by_script
         self.driver.take_notices()
+
+    async def leave_nothing(self) -> None:
+        """Drops what is held in a browser whose storage and workers outlast the run."""
+        with suppress(PlaywrightError, BrowserOutage, StepError):
+            await self.drop("the run stopped")
+            await undo.cancel_retries(self.driver, self.driver.page)
+            if self._tainted:  # Its owner may go on using the page.
+                await self.driver.load(self.driver.page.url, discard=True)
 
     async def _proceed(self) -> Effect | Hold:
         execution = self._execution
@@ -283,7 +293,8 @@ class Browser:
         tables = [entry.name for entry in execution.tables.saved]
         place = await self._arrive(Place.of(page, route), after_write=bool(sent))
         changed = changed or downloaded or bool(notices or tables)
-        return Effect(place, said, bool(execution.error), changed, sent, typed, rejection, unfinished, tables)
+        failed, routine = bool(execution.error), execution.attribution.routine
+        return Effect(place, said, failed, changed, sent, typed, rejection, unfinished, tables, routine)
 
     async def _after_collect(self, execution: Execution, home: Place, said: list[str]) -> Effect:
         """Returns to where the collect began, since no URL or step may lead to where it has ended."""
@@ -316,7 +327,7 @@ async def open_browser(
     options: Options,
     secrets: Secrets,
     folder: Path,
-    record: Callable[[Recorded, Request, str], None] = lambda *_: None,
+    journal: Journal | None = None,
     page: Page | None = None,
     ready: Awaitable[Launched] | None = None,
     make: Callable[[Driver, SessionFile | None], B] = Browser,
@@ -331,13 +342,18 @@ async def open_browser(
     async with nullcontext(await ready) if ready else launch(options, state, page) as launched:
         try:
             cdp = await launched.browser.new_browser_cdp_session()
-            driver = Driver(launched, cdp, options, secrets, folder / "downloads", record)
+            driver = Driver(launched, cdp, options, secrets, folder / "downloads", journal or Journal())
             # Someone else's browser or profile keeps its own cookies, and they are not ours to copy.
             ours = launched.exclusive and options.user_data_dir is None
             try:
                 await driver.start(state)
                 async with har.recording(driver, folder / "network.har") if options.har else nullcontext():
-                    yield make(driver, SessionFile(saved, state) if ours else None)
+                    browser = make(driver, SessionFile(saved, state) if ours else None)
+                    try:
+                        yield browser
+                    finally:
+                        if not ours or launched.kept:
+                            await browser.leave_nothing()
             finally:
                 await driver.close()
         except PlaywrightError as error:

@@ -12,9 +12,9 @@ from ....core.actions import TYPING_OPS, Step
 from ....core.pages.observation import Observation
 from ....core.planning import page_kind
 from ....core.writes.typed import carries, edits_in
+from ...gate.attribution import Attribution
 from .. import page_scripts
 from ..driver import Driver
-from ..gate.attribution import Attribution
 
 WITHIN_SECONDS = 10.5
 POLL_SECONDS = 0.1

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from playwright.async_api import Dialog
 
 from ....core.text import shorten
-from ..gate.decisions import Gate
+from ...gate.gate import Gate
 
 
 class Dialogs:

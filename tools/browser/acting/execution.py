@@ -9,17 +9,18 @@ from playwright.async_api import Error as PlaywrightError
 from playwright.async_api import Frame
 
 from ....core.actions import TYPING_OPS, Action, Step, control_key
-from ....core.config.hosts import is_telemetry, same_site
+from ....core.config.hosts import same_site
 from ....core.errors import StepError
 from ....core.text import shorten
+from ....core.writes.guesses import is_telemetry
 from ....core.writes.redacted import Hold, RedactedRequest, with_scrubbed_body
-from ....core.writes.rules import by_rule
-from ....core.writes.typed import Typed, carries, compare, edits_in
+from ....core.writes.typed import Typed, compare
+from ...gate.attribution import Attribution
+from ...gate.commands import command_in
+from ...gate.paused import Paused
 from .. import page_scripts
 from ..collecting.steps import Bookmark, TableSteps
 from ..driver import Driver
-from ..gate.attribution import Attribution
-from ..gate.network import Paused
 from ..tasks import wait_until
 from . import dialogs, forms, one_time_codes, ops
 from .autosave import AutosaveWait
@@ -51,23 +52,22 @@ class Execution:
     _opener_waited: bool = False
 
     def __post_init__(self) -> None:
-        self.before, self._tab = self.driver.snapshot.page, self.driver.tabs.current
+        self.before, self.tab = self.driver.snapshot.page, self.driver.tabs.current
         self.downloads_before = self.driver.documents.count
-        last = self.action.steps[-1].element if self.action.steps else None
-        control, link = control_key(self.action, self.before), last.href if last else ""
-        self.attribution = Attribution(control, self.before.url, flagged=self.action.irreversible, link=link)
-        self.attribution.label = last.name if last else ""
+        control = control_key(self.action, self.before)
+        self.attribution = Attribution(control, self.before.url, flagged=self.action.irreversible)
         self._autosave = AutosaveWait(self.driver, self.attribution, self.before)
-        self.driver.typed_texts |= {step.value for step in self.action.steps if step.op in TYPING_OPS and step.value}
+        typed = {step.value for step in self.action.steps if step.op in TYPING_OPS and step.value}
+        self.driver.gate.redactor.typed |= typed
         self.tables = TableSteps(self.driver, self.action, self.attribution, self.bookmark)
 
     async def begin(self) -> None:
         gate = self.driver.gate
         await gate.judging.wait()  # No tab answers while its load waits for a verdict.
         await self._in_frames("begin")
-        await gate.in_flight.wait(ARRIVAL_SECONDS)
-        gate.in_flight.forget()
-        gate.blocked_follow_ups.on_action()
+        await self.driver.in_flight.wait(ARRIVAL_SECONDS)
+        self.driver.in_flight.forget()
+        gate.missed.on_action()
         self.driver.traffic.forget()
         gate.attribution = self.attribution
 
@@ -81,12 +81,6 @@ class Execution:
     @property
     def in_last_step(self) -> bool:
         return len(self.done) == len(self.action.steps) or self._cut_short
-
-    @property
-    def holds_autosave(self) -> bool:
-        """Whether the gate holds a request with the text that the latest step typed."""
-        texts = [step.value or "" for step in edits_in(self.done[-1:])]
-        return any(carries(paused.request, texts) for paused in self.attribution.held)
 
     async def proceed(self) -> Hold | None:
         """Runs until the page has settled and returns None, or until the gate holds something and returns that."""
@@ -143,6 +137,7 @@ class Execution:
                 self._passwords |= {value for values in await self._in_frames("passwords") for value in values}
             if len(self.done) == len(steps) - 1:
                 self._typed = await forms.typed_for(driver, self.earlier, steps)
+            self._describe(step)
             self.done.append(step)  # First, since a step that is held never returns.
             ids_hold = self.action.document == self.before.document
             if self.tables.handles(step):
@@ -161,6 +156,14 @@ class Execution:
             await self._settle()
         if not (self.error or self.attribution.holding):
             await self._autosave.run(self.done, self._frame, self._settle)
+
+    def _describe(self, step: Step) -> None:
+        """Tells the gate what it needs to know of the step that comes next."""
+        attribution, control = self.attribution, step.element if step.op in ("click", "press") else None
+        attribution.link, attribution.command = control.href if control else "", command_in(control, self.before)
+        entered = " ".join(each.value or "" for each in (*self.earlier, *self.done, step))
+        has_code = any(f"{{{{{name}}}}}" in entered for name in self.driver.secrets.codes)
+        attribution.has_password = any(self._passwords) or has_code
 
     async def _finish_table_step(self) -> None:
         try:
@@ -192,7 +195,7 @@ class Execution:
 
     async def _waited_for_opener(self) -> bool:
         """Gives a popup that has sent a write time to close, and its opener time to carry on."""
-        popup, sent = self._tab, len(self.attribution.sent)
+        popup, sent = self.tab, len(self.attribution.sent)
         if popup.opener is None or not sent or self._opener_waited:
             return False
         self._opener_waited = True
@@ -211,18 +214,21 @@ class Execution:
             await self.driver.stop_loading()
 
     def hold(self, held: list[Paused]) -> Hold | None:
-        dialog, reads = self.attribution.dialog, self.driver.gate.reads
+        attribution, dialog = self.attribution, self.attribution.dialog
         if not held and dialog is None:
             return None
-        distinct = {paused.request.key: paused for paused in held}.values()
-        clearable = dialog is None and not self.attribution.committing
-        typed = self.typed([*self.attribution.sent, *held]) if held else {}
+        distinct = sorted({paused.request.key: paused for paused in held}.values(), key=self._rank)
+        requests = [self._redacted(paused) for paused in distinct]
+        # A flagged action's tracking may come before the request that has its text.
+        is_early = attribution.committing and all(self._rank(paused)[1] for paused in held)
+        typed = self.typed([*attribution.sent, *held]) if held and not is_early else {}
         return Hold(
-            requests=[self._redacted(paused) for paused in sorted(distinct, key=self._rank)],
+            requests=requests,
             dialog=shorten(self.driver.secrets.scrub(dialogs.describe(dialog)), 500) if dialog else "",
-            may_be_read=clearable and all(by_rule(paused.request, reads) is None for paused in held),
+            may_be_read=not (dialog or attribution.committing) and all(each.nature != "write" for each in requests),
             paging=self.tables.home is not None,
             mismatches={name: how for name, how in typed.items() if how},
+            has_password=attribution.has_password,
         )
 
     def _rank(self, paused: Paused) -> tuple[bool, ...]:
@@ -240,14 +246,11 @@ class Execution:
         return compare(self._typed, fields, page) if sent else {}
 
     def _redacted(self, paused: Paused) -> RedactedRequest:
-        shown = self.driver.redact(paused.request, self._passwords, paused.error)
-        return shown.model_copy(update={"status": paused.status})
+        return self.driver.gate.redactor.whole(paused, self._passwords)
 
     @property
     def sent(self) -> list[RedactedRequest]:
-        """The requests that a commit sent. A GET counts as the write only if nothing else was sent."""
-        writes = [paused for paused in self.attribution.sent if paused.request.method != "GET"]
-        return [self._redacted(paused) for paused in writes or ([] if self.attribution.held else self.attribution.sent)]
+        return [self._redacted(paused) for paused in self.attribution.written]
 
     async def end(self) -> list[str]:
         """Ends the action at the gate, and returns a message if a step failed or was left out."""

@@ -12,9 +12,9 @@ from ....core.pages.observation import Locator, Observation
 from ....core.text import one_line
 from ....core.writes import replies
 from ....core.writes.typed import Typed, typed_in
+from ...gate.paused import Paused
 from .. import page_scripts
 from ..driver import Driver
-from ..gate.network import Paused
 
 FRAME_SECONDS = 2
 

@@ -11,10 +11,10 @@ from ....core.errors import StepError
 from ....core.pages.place import Place
 from ....core.tables.catalog import TableEntry
 from ....core.text import shorten
-from ....core.writes.rules import by_rule
+from ....core.writes.rules import nature_of
+from ...gate.attribution import Attribution
 from ..acting.targets import locate
 from ..driver import Driver
-from ..gate.attribution import Attribution
 from ..launch import first_line
 from .collection import Collection
 from .waiting import Waiting
@@ -96,13 +96,15 @@ class TableSteps:
 
     async def decline(self, everything: bool = False) -> None:
         """Aborts the held requests of a collect that cannot pass as reads, or all of them, and then their like too."""
-        attribution, patterns = self._attribution, self._driver.gate.reads
+        attribution = self._attribution
         if self.home is None:
             return
         if everything:
             self._declined |= {paused.request.shape for paused in attribution.held}
         hopeless = [
-            each for each in attribution.held if each.request.shape in self._declined or by_rule(each.request, patterns)
+            each
+            for each in attribution.held
+            if each.request.shape in self._declined or nature_of(each.request) == "write"
         ]
         await self._driver.gate.block_held(hopeless, NOT_CLEARED)
         if (dialog := attribution.dialog) is not None:

@@ -10,9 +10,9 @@ from typing import Any, TypeVar
 from playwright.async_api import Error as PlaywrightError
 from playwright.async_api import Frame, Request, Response
 
-from ....core.config.hosts import is_telemetry
+from ....core.writes.guesses import is_telemetry
+from ...gate.attribution import Attribution
 from ..driver import Driver
-from ..gate.attribution import Attribution
 
 POLL_SECONDS = 0.05
 # What is left of the run's time for the model to use the rows.

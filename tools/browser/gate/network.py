@@ -6,12 +6,10 @@ and shared workers.
 
 import asyncio
 import base64
-import math
 import re
 import time
 from collections.abc import Awaitable, Callable, Coroutine
 from contextlib import suppress
-from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import urljoin
 
@@ -20,6 +18,7 @@ from playwright.async_api import Error as PlaywrightError
 
 from ....core.writes.replies import error_in_reply
 from ....core.writes.requests import OPERATION_HEADERS, SAFE_METHODS, SOCKET, Request
+from ...gate.paused import Paused
 from ..going_back.loads import Loads
 from ..observing.documents import Documents, readable_headers
 from ..sign_in.basic_auth import BasicAuth
@@ -36,55 +35,6 @@ LONGEST_REPLY = 1_000_000
 _JSON = re.compile(r"application/(?:[\w.-]+\+)?json\b|text/json\b")
 
 
-@dataclass(eq=False)
-class Paused:
-    """A request that has not left the browser. It leaves only through `release`, and not after `abort`."""
-
-    request: Request
-    frame: str
-    _release: Callable[[bool], Awaitable[None]]
-    _abort: Callable[[], Awaitable[None]]
-    sender_since: float = math.inf  # when its socket was opened, or its tab if it comes from the top frame
-    follows: "Paused | None" = None  # the request that was redirected to this one
-    _answer: Callable[[], Awaitable[None]] | None = None
-    at: float = field(default_factory=time.monotonic)
-    decided: bool = False
-    gone: bool = False  # the page gave up on it
-    shown: bool = False  # it was part of a Hold, so the model or the user has seen it
-    status: int | None = None
-    error: str = ""  # the server's message, if its reply reports a failure
-    location: str = ""  # where the reply redirects to
-    is_html: bool = False  # the reply is a page, or a part of one
-    answered: asyncio.Event = field(default_factory=asyncio.Event)
-
-    async def release(self, watch: bool) -> None:
-        """Lets the request leave. With `watch`, its reply is recorded in `status`, `error` and `answered`."""
-        if not self.decided:
-            self.decided = True
-            await self._release(watch)
-
-    async def abort(self) -> None:
-        if not self.decided:
-            self.decided = True
-            self.answered.set()
-            await asyncio.shield(self._abort())
-
-    async def answer_locally(self) -> None:
-        """Gives the page an empty success, so that it neither complains nor tries again. Nothing leaves."""
-        if not self.decided:
-            self.decided = True
-            await (self._answer or self._abort)()
-
-    def give_up(self) -> None:
-        self.gone = True
-        self.answered.set()
-
-    @property
-    def redirected(self) -> bool:
-        """Whether the server redirected it with its method and body kept."""
-        return self.status in (307, 308)
-
-
 class Network:
     def __init__(
         self,
@@ -94,11 +44,13 @@ class Network:
         loads: Loads,
         auth: BasicAuth,
         decide: Callable[[Paused], Coroutine[Any, Any, None]],
+        may_connect: Callable[[str], Awaitable[bool]],
         tasks: Tasks,
     ) -> None:
         self._cdp, self._ownership, self._documents = cdp, ownership, documents
         self._loads, self._decide, self._tasks = loads, decide, tasks
-        self._auth = auth
+        self._auth, self._may_connect = auth, may_connect
+        self.refused_a_worker = False
         self._awaiting_reply: dict[str, Paused] = {}
         self._redirected: dict[str, Paused] = {}
         self.stopped = False  # makes socket routes forward everything, since they cannot be removed from a page
@@ -107,7 +59,9 @@ class Network:
         self._cdp.on("Fetch.requestPaused", lambda event: self._tasks.start(self._on_paused(event)))
         await self._cdp.send("Fetch.enable", {"handleAuthRequests": self._auth.wanted})
 
-    def route_socket(self, socket: WebSocketRoute) -> None:
+    async def route_socket(self, socket: WebSocketRoute) -> None:
+        if not self.stopped and not await self._may_connect(socket.url):
+            return await socket.close()
         server, since = socket.connect_to_server(), time.monotonic()
         unanswered: list[Paused] = []
 
@@ -157,34 +111,46 @@ class Network:
 
         async def abort() -> None:
             self._documents.on_aborted(paused.request)
+            target = await self._target(frame) if paused.request.method != "GET" or paused.mark else {}
+            if target.get("type") == "service_worker":
+                # It would take a failure for an outage, and keep the request to send later.
+                self.refused_a_worker = True
+                return await answer(403)
             # "Aborted" keeps the page and what was typed into it; any other reason shows an error page.
             await self._send("Fetch.failRequest", request_id, errorReason="Aborted")
             if paused.request.kind == "Document":
                 await self._close_if_empty_popup(frame)
 
-        async def answer() -> None:
+        async def answer(status: int = 200) -> None:
             asked = {name.lower(): value for name, value in event["request"]["headers"].items()}
-            await self._send("Fetch.fulfillRequest", request_id, **_empty_reply(asked))
+            await self._send("Fetch.fulfillRequest", request_id, responseCode=status, **_empty_reply(asked))
 
-        follows = self._redirected.pop(event.get("redirectedRequestId", ""), None)
-        paused = Paused(_request(event), frame, release, abort, self._ownership.tab_since(frame), follows, answer)
+        request, follows = _request(event), self._redirected.pop(event.get("redirectedRequestId", ""), None)
+        # After any other redirect, a request that is no GET is a write of its own.
+        follows = follows if follows and (follows.redirected or request.method == "GET") else None
+        paused = Paused(request, frame, release, abort, self._ownership.tab_since(frame), follows, answer)
         await self._decide(paused)
 
     async def _close_if_empty_popup(self, frame: str) -> None:
         """Closes a new tab whose first load was aborted. Playwright never reports it, so nothing else would."""
-        with suppress(PlaywrightError):  # A frame in its parent's process is not a target.
-            target = (await self._cdp.send("Target.getTargetInfo", {"targetId": frame}))["targetInfo"]
-            if target["type"] == "page" and target.get("openerId") and not target["url"]:
+        target = await self._target(frame)
+        if target.get("type") == "page" and target.get("openerId") and not target["url"]:
+            with suppress(PlaywrightError):
                 await self._cdp.send("Target.closeTarget", {"targetId": frame})
+
+    async def _target(self, frame: str) -> dict[str, Any]:
+        with suppress(PlaywrightError):  # A frame in its parent's process is not a target.
+            return (await self._cdp.send("Target.getTargetInfo", {"targetId": frame}))["targetInfo"]
+        return {}
 
     async def _on_reply(self, event: dict[str, Any]) -> None:
         request_id, status = event["requestId"], event.get("responseStatusCode")
         if (paused := self._awaiting_reply.pop(request_id, None)) is not None:
-            paused.status = status
+            paused.status, paused.is_file = status, status == 200 and "last-modified" in _headers(event)
             if paused.request.method not in SAFE_METHODS and status:
                 await self._read_reply(paused, event)
             paused.answered.set()
-            if paused.redirected:
+            if 300 <= (status or 0) < 400:
                 self._redirected[request_id] = paused
         if _headers(event).get("content-type", "").lower().startswith(SPECULATION_RULES):
             await self._send("Fetch.failRequest", request_id, errorReason="Aborted")
@@ -249,7 +215,7 @@ def _empty_reply(asked: dict[str, str]) -> dict[str, Any]:
         "Access-Control-Allow-Headers": asked.get("access-control-request-headers", "content-type"),
     }
     listed = [{"name": name, "value": value} for name, value in headers.items()]
-    return {"responseCode": 200, "responseHeaders": listed, "body": base64.b64encode(b"{}").decode()}
+    return {"responseHeaders": listed, "body": base64.b64encode(b"{}").decode()}
 
 
 def _is_worker_script(event: dict[str, Any]) -> bool:

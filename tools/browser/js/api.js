@@ -5,10 +5,11 @@ const storage = () => [location.origin, Object.entries(localStorage), Object.ent
 const hasDatabases = async () => (await indexedDB.databases()).length > 0;
 
 const api = {
-  accepts, activity, aim, begin, changed, currentDocument, describe, element, find, findByScrolling, hasChanged,
+  begin: () => (begin(), noteStorage()),
+  accepts, activity, aim, changed, currentDocument, describe, element, find, findByScrolling, hasChanged,
   holdersOf, isUnbuilt, learnListeners, learnRoot, observe, passwords, putBack, scrollBack, scrollPane, storage,
   blurAndReturn, saveTimers, formErrors, formsAndLinks, sentBy,
-  codeIn, concealCodeBoxes, hasDatabases, submitsByPost,
+  codeIn, concealCodeBoxes, hasDatabases, submitsByPost, cancelSync, restoreStorage,
   pdfAt, showInPlaceOfPdf, showsPdf, takeRejections, toJson,
   caughtUp, chosen, conceal, confineSelection, entered, focusedField, focusField, guardFormatting, noteSelection, paste,
   placesInList, segmentsAround, selectedText, selectRange, showsNearby, textAndSelection, textBeforeCursor, wrapsField,

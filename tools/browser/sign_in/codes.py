@@ -10,7 +10,7 @@ from playwright.async_api import ElementHandle, Frame
 from ....core.config.secrets import Secrets
 from ....core.config.totp import Totp, code_pattern
 from ....core.writes.requests import Request
-from ..gate.network import Paused
+from ...gate.paused import Paused
 
 
 @dataclass

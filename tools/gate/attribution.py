@@ -4,36 +4,36 @@ import asyncio
 import math
 import time
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from playwright.async_api import Dialog
 
-from ....core.config.hosts import is_telemetry, same_site
-from ....core.pages.observation import stable_url
-from ....core.writes.permits import Permits
-from ....core.writes.requests import Request
-from ....core.writes.typed import carries
-from .network import Paused
+from ...core.config.hosts import same_site
+from ...core.writes.guesses import is_telemetry
+from ...core.writes.record import Write
+from ...core.writes.requests import Request
+from ...core.writes.typed import carries
+from .paused import Paused
 
 # The page keeps running during a decision. A request this long after the first held one is not the action's.
 STRAGGLER_SECONDS = 3
 # Requests this close together are a batch, since a page waits longer than this before it retries.
 BATCH_SECONDS = 0.1
+FLAGGED = "an action that is flagged as irreversible caused it"
 
 
 @dataclass
 class Attribution:
     control: str
     page_url: str
-    committing: bool = False
+    write: Write | None = None  # the commit that is under way. With none, the action is a trial.
     flagged: bool = False
     checking: bool = False  # the commit was decided before any request was seen, so the first ones are held
-    barred: Collection[str] = ()  # keys of the requests that may not follow this commit
-    link: str = ""  # where the action's last element leads, if it is a link
-    label: str = ""  # the name of that element
-    permits: Permits | None = None  # if set, the commit sends only the requests that these allow
-    holds_unpermitted: bool = False  # a follow-up with no permit waits for a decision, and is not blocked
+    has_password: bool = False  # see Hold
+    routine: bool = False  # a routine request has passed
+    link: str = ""  # where the element of the current step leads, if it is a link
+    command: str = ""  # what in that element's name says that it changes something
     only_carrying: Sequence[str] = ()  # once the page has settled: only a request with one of these texts is caused
     search_form: tuple[str, str] | None = None  # its endpoint and field, if the action submits one
     held: list[Paused] = field(default_factory=list)
@@ -57,8 +57,20 @@ class Attribution:
         ]
 
     @property
+    def committing(self) -> bool:
+        return self.write is not None
+
+    @property
     def holding(self) -> bool:
         return bool(self.held or self.dialog)
+
+    @property
+    def written(self) -> list[Paused]:
+        """The requests that the commit has sent as its write. A GET that only its flag marked counts if it is alone."""
+        sure = [each for each in self.sent if each.mark != FLAGGED]
+        if sure or self.held:
+            return sure
+        return [each for each in self.sent if not each.is_file or each.request.kind in ("Document", "XHR", "Fetch")]
 
     @property
     def has_written(self) -> bool:
@@ -96,26 +108,12 @@ class Attribution:
         self.held = [each for each in self.held if each not in parting]
         return parting
 
-    def is_flagged_load(self, request: Request) -> bool:
-        """Whether this GET is the write of an action flagged irreversible: its first, or the one to its link's URL."""
-        if not (self.committing and self.flagged and request.method == "GET"):
-            return False
-        named = request.kind == "Document" and stable_url(request.url) == self.link.partition("#")[0]
-        return named or (not self.sent and request.kind in ("Document", "XHR", "Fetch"))
-
-    def stops(self, paused: Paused) -> bool:
-        """Whether a request has to be held although the action is being committed."""
-        request = paused.request
-        if request.method == "GET":  # A load would end the page whose request is waiting.
-            return bool(self.held) and self.checking
-        checked = self.checking and not is_telemetry(request.url, self.page_url)
-        return checked or (request.key in self.barred and paused.follows not in self.sent)
-
     def is_search(self, request: Request) -> bool:
         if self.search_form is None:
             return False
         endpoint, field_name = self.search_form
-        return request.endpoint == endpoint.partition("#")[0].partition("?")[0] and field_name in dict(request.fields)
+        named = field_name in dict(request.fields if request.method == "POST" else request.query)
+        return named and request.endpoint == endpoint.partition("#")[0].partition("?")[0]
 
     def repeats(self, paused: Paused) -> bool:
         """Whether the request is certainly the page's retry of one that was sent."""

@@ -1,0 +1,57 @@
+"""What the user has said about requests, which is all that the gate needs of the settings."""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+from ...core.config.hosts import host_matches, host_of
+from ...core.writes.patterns import parse
+from ...core.writes.permits import parse_permit
+from ...core.writes.redacted import RedactedRequest
+
+
+@dataclass
+class Bounds:
+    writes: Literal["auto", "ask", "deny"] = "ask"
+    permit: list[str] = field(default_factory=list)
+    max_writes: int | None = None
+    dry_run: bool = False
+    read: list[str] = field(default_factory=list)
+    routine: list[str] = field(default_factory=list)
+    reads: Literal["rules", "model"] | None = None
+    ignore: list[str] = field(default_factory=list)
+    allow: list[str] = field(default_factory=list)
+    home: str = ""  # the start URL
+    told: str = ""  # the user's own words, which may name further hosts
+    why_denied: str = "writes are not allowed in this run"
+    names_permits: bool = False  # A flagged action is performed even if it is to be refused, to name its permit.
+
+    @property
+    def passing(self) -> list[str]:
+        """The patterns of the requests that need no commit."""
+        return [*self.read, *self.routine]
+
+    @property
+    def counts(self) -> dict[str, float]:
+        """How many requests each permitted pattern allows."""
+        counts: dict[str, float] = {}
+        for count, pattern in map(parse_permit, self.permit):
+            counts[pattern] = counts.get(pattern, 0) + count
+        return counts
+
+    def permits_matching(self, request: RedactedRequest) -> list[str]:
+        """Returns the permits that a request matches. One that names no host holds only on the run's own hosts."""
+        ours = host_of(request.url) == host_of(self.home) or any(host_matches(request.url, h) for h in self.allow)
+        return [each for each in self.counts if request.fits(each) and (ours or parse(each).names_host(request.url))]
+
+    def assign_permits(self, requests: Sequence[RedactedRequest], used: Counter[str]) -> list[str] | None:
+        """Returns the permit that each request would use up, or None if one gets none."""
+        counts, assigned = self.counts, []
+        for request in requests:
+            left = [each for each in self.permits_matching(request) if used[each] + assigned.count(each) < counts[each]]
+            if not left:
+                return None
+            assigned.append(max(left, key=lambda each: counts[each] == math.inf))
+        return assigned

@@ -1,0 +1,65 @@
+"""Picks out the GETs that are held like writes. By the specification every GET is safe, so this only adds care."""
+
+from collections.abc import Collection, Iterable
+
+from ...core.config.hosts import same_site
+from ...core.pages.observation import Locator, Observation, stable_url
+from ...core.writes import guesses
+from ...core.writes.operations import calls
+from ...core.writes.record import Write
+from ...core.writes.requests import Request
+from .attribution import FLAGGED, Attribution
+from .paused import Paused
+
+DATA_KINDS = ("Document", "XHR", "Fetch")
+
+
+def why_held(paused: Paused, cause: Attribution, earlier: Iterable[Write], typed: Collection[str]) -> str:
+    """Returns why a GET that an action caused is taken for a command, or "". `typed` is text that the run has typed."""
+    request, url = paused.request, paused.request.url
+    if paused.follows in cause.sent or not url.startswith("http"):
+        return ""  # The server has sent the browser on from a commit.
+    is_link = request.kind == "Document" and stable_url(url) == cause.link.partition("#")[0]
+    if cause.flagged and cause.committing:
+        has_sent = any(each.request.method != "GET" or each.request.kind in DATA_KINDS for each in cause.sent)
+        only_waits = request.kind == "Document" and cause.has_written
+        if is_link or not (has_sent or only_waits):
+            return FLAGGED
+    is_own = same_site(url, cause.page_url)
+    if request.kind not in DATA_KINDS and (guesses.is_asset(url) or not is_own):
+        return ""
+    if cause.command and (is_link if cause.link else is_own and not cause.sent):
+        return cause.command
+    if any(_has_operation_of(request, write) for write in earlier):
+        return "it has the operation of an earlier write"
+    # Another site's address is full of keys and ids that are none of the user's.
+    if not is_own and request.kind != "Document":
+        return "" if guesses.is_telemetry(url, cause.page_url) else guesses.named_risk(url, typed)
+    return guesses.address_risk(url, typed)
+
+
+def _has_operation_of(request: Request, write: Write) -> bool:
+    for each in [] if write.leaves_for else write.deciding:
+        if each.method == "GET" and guesses.link_kind(each.url) == guesses.link_kind(request.url):
+            return True
+        if (each.endpoint, each.operation) == (request.endpoint, request.operation) and calls(request)[0].named_by:
+            return True
+    return False
+
+
+def command_in(control: Locator | None, page: Observation) -> str:
+    """Returns what in a control's name says that its GET is a command, or ""."""
+    if control is None:
+        return ""
+    if not control.href:
+        return guesses.DESTROYS if guesses.ends_or_destroys(control.name) else ""
+    if not (why := guesses.name_risk(control.name, control.href)):
+        return ""
+
+    def place(url: str) -> tuple[str, str]:
+        return guesses.link_kind(url), url.partition("?")[2]
+
+    # In a list of records each link has its own title, and one of them may well be "Delete old backups".
+    alike = (line for line in page.elements.values() if line.href and place(line.href) == place(control.href))
+    titles = {line.text for line in alike if not guesses.name_risk(line.text, line.href)}
+    return why if len(titles) < 2 else ""

@@ -1,0 +1,330 @@
+"""Carries out the verdict on each request: it passes, is held for a decision, or is aborted.
+
+A request that may write leaves the browser in two places only: `_pass`, for reads and routine ones, and `_send`, for
+commits. Everything else, an exception included, leaves it paused or aborts it.
+"""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from typing import Literal
+
+from playwright.async_api import Error as PlaywrightError
+
+from ...core.config.hosts import host_of
+from ...core.config.secrets import Secrets
+from ...core.text import digest
+from ...core.writes.gate_memory import GateMemory
+from ...core.writes.guesses import is_telemetry
+from ...core.writes.record import Write
+from ...core.writes.requests import SOCKET, Request
+from ...core.writes.rules import is_ignored, nature_of
+from ..browser.tasks import Tasks
+from . import commands
+from .attribution import FLAGGED, Attribution
+from .bounds import Bounds
+from .journal import Journal, Noted
+from .missed import Missed
+from .paused import Paused
+from .reach import Reach
+from .redacting import Redactor
+from .rules import Verdict, model_clears_reads, verdict
+
+UNNOTICED = ("Ping", "CSPViolationReport", "Prefetch")
+UNCAUSED = "no committed action caused it"
+MAY_READ = ". If the task cannot be done without it, end as impossible, and the user can allow it"
+NO_PERMIT = "no permit allows it"
+WOULD_REPEAT = "loading it again would repeat a committed action; if the task needs that, set irreversible and repeat"
+# Questions to the model between two actions. A page whose requests all differ would otherwise cause them without end.
+MOST_QUESTIONS = 16
+PASSING = ("read", "routine")
+ReadBy = Literal["", "model", "user"]
+
+
+class Gate:
+    def __init__(
+        self,
+        bounds: Bounds,
+        journal: Journal,
+        secrets: Secrets,
+        notify: Callable[[str], None],
+        before_sending: Callable[[], Awaitable[None]],
+    ) -> None:
+        self.bounds, self.journal, self._notify, self._before_sending = bounds, journal, notify, before_sending
+        self.attribution: Attribution | None = None
+        self.judge: Callable[[Request], Awaitable[bool | None]] | None = None  # asks the model whether one only reads
+        self.screen: Callable[[Paused], Awaitable[str]] | None = None  # gives a further reason to block a request
+        self.observe: Callable[[Noted, Paused, str], None] | None = (
+            None  # hears of each request that is journalled alone
+        )
+        self.spent_urls: set[str] = set()  # of page loads that were committed as writes, and must not be repeated
+        self.reach, self.redactor, self.memory = Reach(bounds), Redactor(bounds, secrets), GateMemory()
+        self.missed, self.judging = Missed(journal, self.memory, self.redactor), Tasks()
+        self._scrub, self._closed, self._questions = secrets.scrub, False, 0
+        self._verdicts: dict[str, asyncio.Future[bool | None]] = {}
+        self._undecided: list[Paused] = []
+
+    async def decide(self, paused: Paused) -> None:
+        self._undecided = [*(each for each in self._undecided if not each.decided), paused]
+        request = paused.request
+        if is_ignored(request, self.bounds.ignore):
+            self._note("ignored", paused)
+            return await paused.answer_locally()
+        if why := await self.reach.why_not(request) or (self.screen and await self.screen(paused)):
+            return await self._block(paused, why)
+        cause = self.attribution if self.attribution and self.attribution.caused(paused) else None
+        if request.url in self.spent_urls and request.method == "GET" and not (cause and cause.committing):
+            return await self._block(paused, WOULD_REPEAT)
+        if cause and request.method in ("GET", "HEAD") and nature_of(request) == "safe":
+            earlier = [*self.journal.writes, *self.journal.refusals]
+            paused.mark = commands.why_held(paused, cause, earlier, self.redactor.typed)
+        # A load would end the page whose request is waiting.
+        waits = cause is not None and cause.checking and bool(cause.held) and request.kind == "Document"
+        if not (paused.mark or waits) and nature_of(request) == "safe":
+            return await self._release(paused, watch=False)
+        await (self._decide_caused(paused, cause) if cause else self._decide_uncaused(paused))
+
+    def verdict_on(self, paused: Paused, write: Write | None = None, read_by: ReadBy = "") -> Verdict:
+        """Returns the verdict on one request, as a part of the write that is being sent or by itself."""
+        part = {"requests": [self.redactor.facts(paused)], "dialog": "", "read_by": read_by, "may_be_read": True}
+        return verdict((write or Write()).model_copy(update=part), self.bounds, self.journal)
+
+    @property
+    def _remembered_by(self) -> ReadBy:
+        """Whose word the remembered reads rest on. The model's are remembered only while it counts."""
+        return "model" if model_clears_reads(self.bounds, self.journal) else "user"
+
+    async def _decide_caused(self, paused: Paused, cause: Attribution) -> None:
+        request, memory = paused.request, self.memory
+        if cause.write is not None:
+            is_first = cause.checking and (request.method != "GET" or bool(cause.held))
+            passes = not cause.has_password and self.verdict_on(paused).state in PASSING
+            waits = request.kind == "Document" and bool(cause.held)
+            return self._hold(paused, cause) if is_first and (waits or not passes) else await self._send(paused, cause)
+        if cause.is_search(request) and nature_of(request) != "write":
+            memory.searches.add(request.loose_key)
+            return await self._pass(paused, "read", "the page marks it as a search")
+        cleared = digest(cause.control, request.shape) in memory.cleared
+        state = self.verdict_on(paused, read_by=self._remembered_by if cleared else "").state
+        # A routine sign-in is committed like a write, so that its outcome is known.
+        if state not in PASSING or (state == "routine" and cause.has_password):
+            return self._hold(paused, cause)
+        memory.reads |= {request.loose_key} if cleared else set()
+        await self._pass(paused, state, None if state == "read" and not cleared else "")
+
+    def _hold(self, paused: Paused, cause: Attribution) -> None:
+        cause.held.append(paused)
+        cause.caught.set()
+
+    async def _decide_uncaused(self, paused: Paused) -> None:
+        request, memory = paused.request, self.memory
+        if (state := self.verdict_on(paused).state) in PASSING:
+            return await self._pass(paused, state, None if state == "read" else "")
+        if nature_of(request) == "write" or request.loose_key in memory.committed or self._closed:
+            return await self._block(paused, UNCAUSED)
+        if request.loose_key in memory.searches | memory.reads or memory.verdicts.get(request.shape):
+            return await self._pass(paused, "read")
+        is_new = request.shape not in self._verdicts
+        if request.shape in memory.verdicts or self.judge is None or (is_new and self._questions >= MOST_QUESTIONS):
+            return await self._block(paused, UNCAUSED)
+        if is_new:
+            self._questions += 1
+            self._verdicts[request.shape] = asyncio.ensure_future(self.judge(request))
+        self.judging.start(self._await_model(paused, self._verdicts[request.shape]))
+
+    async def _await_model(self, paused: Paused, answer: Awaitable[bool | None]) -> None:
+        reads = None
+        try:
+            reads = await answer
+        finally:
+            if reads is None:  # There is nothing to remember.
+                self._verdicts.pop(paused.request.shape, None)
+            else:
+                self.memory.verdicts[paused.request.shape] = reads
+            passes = reads and self.verdict_on(paused, read_by="model").state == "read"
+            await (self._pass(paused, "read") if passes else self._block(paused, UNCAUSED))
+
+    async def _pass(self, paused: Paused, state: str, why: str | None = "") -> None:
+        """With None for `why` it gets no line, as a request that matches a `read` pattern does not."""
+        if why is not None:
+            self._note("routine" if state == "routine" else "read", paused, why)
+        if state == "routine":
+            if self.attribution and self.attribution.caused(paused):
+                self.attribution.routine = True
+            await self.journal.on_disk()
+        await self._release(paused, watch=False)
+
+    async def _send(self, paused: Paused, cause: Attribution) -> None:
+        request, first, write = paused.request, paused.follows, cause.write
+        assert write is not None
+        decision = self.verdict_on(paused, write)
+        if decision.state == "read" or (decision.state == "routine" and not write.is_routine):
+            return await self._pass(paused, decision.state, None if decision.state == "read" else "")
+        if cause.repeats(paused):
+            return await self._block(paused, "it repeats a request that was just sent")
+        if cause.may_repeat(paused):
+            self.missed.follow_ups.append(
+                (paused, "it may be the page's retry of a request that was sent, or another write")
+            )
+            return await self._block(paused, "it may repeat a request that was just sent")
+        if first is not None and first in cause.sent and host_of(first.request.url) == host_of(request.url):
+            decision = Verdict("granted")  # The server has redirected the same write.
+        elif write.is_routine and decision.state != "routine":
+            return await self._decide_uncaused(paused)
+        elif decision.state not in ("granted", "routine"):
+            return await self._stop(paused, cause, decision)
+        cause.sent.append(paused)
+        if decision.state == "routine":
+            self._note("routine", paused)
+        for permit in decision.permits:
+            await self.journal.use_permit(permit, self.redactor.plain(request))
+        if request.method != SOCKET:
+            await self._before_sending()
+        await self._release(paused, watch=True)
+
+    async def _stop(self, paused: Paused, cause: Attribution, decision: Verdict) -> None:
+        """Holds a request that its commit does not cover, or blocks it if that is all that could come of asking."""
+        is_asset = paused.mark == FLAGGED and paused.request.kind not in commands.DATA_KINDS
+        incidental = self._is_incidental(paused, cause.page_url) or is_asset
+        # Until a write has been seen, any request of a flagged action may be that write.
+        is_beside = bool(cause.sent) or any(
+            each.method != "GET" for each in (cause.write.requests if cause.write else [])
+        )
+        if not ((incidental and is_beside) or (cause.sent and decision.state == "refused")):
+            return self._hold(paused, cause)
+        if not incidental:
+            self.missed.follow_ups.append((paused, NO_PERMIT))
+        await self._block(paused, NO_PERMIT, may_read=not incidental)
+
+    def _is_incidental(self, paused: Paused, page_url: str) -> bool:
+        return paused.request.kind in UNNOTICED or is_telemetry(paused.request.url, page_url)
+
+    async def _release(self, paused: Paused, watch: bool) -> None:
+        if paused.request.kind == "Document":
+            self.missed.loaded.add(paused.frame)
+            for parting in self.attribution.leave(paused) if self.attribution else []:
+                await self._block(parting, "the page sent it while leaving; to send it, mark the action irreversible")
+        if paused.request.body:
+            self.redactor.remember(paused.request, was_sent=True)
+        await paused.release(watch)
+
+    async def _block(self, paused: Paused, why: str, may_read: bool = False) -> None:
+        request, uncaused = paused.request, why == UNCAUSED
+        if request.kind not in UNNOTICED:
+            missed = (may_read or uncaused) and not self._is_incidental(paused, self.bounds.home)
+            hint = MAY_READ if missed and self.missed.suggest(paused, why, uncaused) else ""
+            # The notice goes first, since code that waits for the request resumes before the abort returns.
+            self._notify(f"Blocked {request.method} {request.endpoint}: {why}{hint}")
+            if uncaused and missed:
+                self.missed.on_uncaused(paused)
+                self.redactor.remember(request, was_sent=False)
+        await self._abort(paused)
+        self._note("blocked", paused, why)
+
+    async def _abort(self, paused: Paused) -> None:
+        if self.attribution is not None and not paused.gone:
+            self.attribution.aborted[paused.request.method, paused.request.url] += 1
+        await paused.abort()
+
+    def _note(self, kind: Noted, paused: Paused, why: str = "") -> None:
+        self.journal.note(kind, self.redactor.plain(paused.request), self._scrub(why))
+        if self.observe:
+            self.observe(kind, paused, why)
+
+    async def pass_held(self, keys: set[str], read_by: ReadBy) -> None:
+        """Releases the held requests that are now reads or routine. `read_by` says that those with these keys read."""
+        cause = self.attribution
+        assert cause is not None
+        said = {each: read_by if each.request.key in keys else "" for each in cause.held}
+        states = {each: self.verdict_on(each, read_by=said[each]).state for each in cause.held}  # pyright: ignore
+        passing, live = [each for each in cause.held if states[each] in PASSING], cause.live
+        loose_keys = {each.request.loose_key for each in passing}
+        left = (each for each in cause.held if each not in passing or each not in live)
+        spare = [each for each in left if each.request.loose_key in loose_keys and each not in live]
+        spare += [
+            each for each in live if passing and each not in passing and self._is_incidental(each, cause.page_url)
+        ]
+        cause.held = [each for each in cause.held if each not in (*passing, *spare)]
+        cleared = [each.request for each in passing if said[each]]
+        self.memory.cleared |= {digest(cause.control, request.shape) for request in cleared}
+        self.memory.reads |= {request.loose_key for request in cleared}
+        for paused in spare:
+            await self._abort(paused)
+        for paused in _loads_last([each for each in passing if each in live]):
+            await self._pass(paused, states[paused])
+
+    async def block_held(self, requests: list[Paused], why: str) -> None:
+        """Aborts those of the held requests, and lets their action go on."""
+        assert self.attribution is not None
+        self.attribution.held = [each for each in self.attribution.held if each not in requests]
+        for paused in requests:
+            await self._block(paused, why, may_read=True)
+
+    async def commit(self, write: Write) -> None:
+        """Sends what is held, and what the action goes on to cause, as far as the verdict on each request allows."""
+        cause = self.attribution
+        assert cause is not None
+        held, live, dialog = cause.held, cause.live, cause.dialog
+        cause.write, cause.held, cause.dialog = write.becomes("sending"), [], None
+        self.missed.on_commit()
+        # A page that asks "are you sure" has flagged the action itself.
+        cause.flagged |= dialog is not None and dialog.type == "confirm"
+        self.memory.committed |= {paused.request.loose_key for paused in live if paused.request.method != "GET"}
+        for paused in _loads_last(live):
+            await self._send(paused, cause)
+        for paused in held:
+            if paused not in live:
+                await self._abort(paused)
+        if dialog is not None:
+            await dialog.accept()
+
+    async def drop(self, why: str) -> None:
+        """Stops attributing requests to the action, and aborts those that are held."""
+        cause, self.attribution, self._questions = self.attribution, None, 0
+        if cause is None:
+            return
+        self._remember(cause)
+        self.missed.autosaves |= {each.request.shape for each in (*cause.held, *cause.sent) if cause.only_carrying}
+        self.missed.on_end()
+        await asyncio.gather(*(paused.abort() for paused in cause.held))
+        if cause.dialog is not None:
+            with suppress(PlaywrightError):  # Its page has closed.
+                await cause.dialog.dismiss()
+        for paused in cause.held:
+            self._note("dropped", paused, why)
+
+    def _remember(self, cause: Attribution) -> None:
+        """Records the requests that a commit sent, so that the page cannot send them again by itself."""
+        writes = [paused for paused in cause.sent if paused.request.method != "GET"]
+        # The later ones may be the page refreshing itself, unless they failed, which is when a page tries again.
+        doubtful = [paused for paused in writes if paused.status is None or paused.status >= 500]
+        self.memory.committed |= {paused.request.loose_key for paused in (*writes[:1], *doubtful)}
+        self.spent_urls |= {paused.request.url for paused in cause.written if paused.request.method == "GET"}
+
+    async def close(self) -> None:
+        """Aborts every paused request, since Chromium sends them when the interception ends."""
+        self.judge, self._closed = None, True
+        self.judging.cancel()
+        for answer in self._verdicts.values():
+            answer.cancel()
+        try:
+            await self.drop("the run stopped")
+        finally:
+            await asyncio.gather(*(paused.abort() for paused in self._undecided))
+        await self.judging.wait()
+
+    def on_cancelled(self, method: str, url: str) -> None:
+        """Marks a request that the page cancelled. The browser's interception does not report that."""
+        if (cause := self.attribution) is None:
+            return
+        if cause.aborted[method, url]:
+            cause.aborted[method, url] -= 1
+            return
+        for paused in (*cause.held, *cause.sent):
+            if (paused.request.method, paused.request.url) == (method, url) and not paused.answered.is_set():
+                return paused.give_up()
+
+
+def _loads_last(requests: list[Paused]) -> list[Paused]:
+    """Returns the requests with page loads last, since a load ends the page that the others belong to."""
+    return sorted(requests, key=lambda each: each.request.kind == "Document")

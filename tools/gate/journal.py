@@ -1,0 +1,172 @@
+"""The write journal. It lies outside the checkpoints, so neither a crash nor a fork can forget what was decided."""
+
+import asyncio
+import time
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import Future
+from pathlib import Path
+from typing import Any, Literal, Self
+
+from ...core.writes.blocked import Blocked
+from ...core.writes.record import Write
+from ...core.writes.redacted import RedactedRequest
+from ...core.writes.unsent import made_good
+from ..files import json_lines
+from ..migrations import journal_line
+
+NAME = "writes.jsonl"
+MOST_ALIKE = 20  # A page that polls by POST would otherwise fill the disk.
+MOST_BLOCKED = 100
+SEEN = {"method", "url", "fields"}
+Noted = Literal["read", "routine", "dropped", "blocked", "ignored"]
+Append = Callable[[dict[str, Any], bool], Future[Any]]  # queues a line, and says when it is written; True syncs it
+
+
+def lines_in(folder: Path) -> list[dict[str, Any]]:
+    return list(map(journal_line, json_lines(folder / NAME)))
+
+
+class Journal:
+    """The latest state of each write. With nothing to `append` to, it lasts as long as the process."""
+
+    def __init__(self, lines: Iterable[dict[str, Any]] = (), append: Append | None = None) -> None:
+        self._append, self._last = append, None
+        self._commits: dict[str, Write] = {}
+        self._decided: dict[str, Write] = {}  # in the order of their latest decisions
+        self._blocked: dict[str, Blocked] = {}
+        self._noted: Counter[tuple[str, str]] = Counter()
+        self.inherited: list[Write] = []  # sent by other runs, which this one may be repeating
+        self.permits_used: Counter[str] = Counter()
+        self.trusted = False  # the user allows every further write of this run
+        self.may_fork = False  # The run's checkpoints are on a thread that can be run again from the past.
+        for line in lines:
+            self.take(line)
+
+    @classmethod
+    def of(cls, folder: Path) -> Self:
+        return cls(lines_in(folder))
+
+    def take(self, line: dict[str, Any]) -> None:
+        """Applies a line. Raises ValidationError."""
+        match line["kind"]:
+            case "commit":
+                write = Write.model_validate(line)
+                self._commits[write.id] = write
+            case "approval" | "unsent":
+                write = Write.model_validate(line)
+                self._decided.pop(write.id, None)
+                self._decided[write.id] = write
+            case "inherited":
+                self.inherited.append(Write.model_validate(line))
+            case "maybe_read":
+                blocked = Blocked.model_validate(line)
+                self._blocked[blocked.pattern] = blocked
+            case "permit":
+                self.permits_used[line["permit"]] += 1
+            case "trusted":
+                self.trusted = True
+
+    @property
+    def writes(self) -> list[Write]:
+        """The commits that were carried out, oldest first."""
+        return [write for write in self._commits.values() if write.outcome != "withdrawn"]
+
+    def find(self, write_id: str) -> Write | None:
+        return next((write for write in self.writes if write.id == write_id), None)
+
+    def decision(self, write_id: str) -> Write | None:
+        return self._decided.get(write_id)
+
+    @property
+    def unsent(self) -> list[Write]:
+        """The writes that were refused, and the requests that the gate dropped from a commit or an edit."""
+        return [write for write in self._decided.values() if _is_unsent(write)]
+
+    def still_unsent(self, patterns: Sequence[str]) -> list[Write]:
+        """Returns `unsent` without the requests that the user has since called reads or routine, by these patterns."""
+        return [
+            write
+            for write in self.unsent
+            if not (write.requests and all(any(map(each.fits, patterns)) for each in write.deciding))
+        ]
+
+    @property
+    def refusals(self) -> list[Write]:
+        """The refused writes that stay closed."""
+        return [write for write in self._decided.values() if write.state == "refused" and write.by]
+
+    @property
+    def approvals(self) -> list[Write]:
+        """The grants whose write has not left. Each is good for one write, and until the next word on its control."""
+        decided, writes = [each for each in self._decided.values() if each.state != "held"], self.writes
+        return [
+            write
+            for at, write in enumerate(decided, 1)
+            if write.state == "granted" and not any(map(write.same_aim, decided[at:]))
+            if not self.find(write.commit_id) and not made_good(write, writes)
+        ]
+
+    def blocked(self, patterns: Sequence[str]) -> list[Blocked]:
+        """Returns the requests that a page may need, and that none of the patterns lets pass."""
+        seen = ((each, RedactedRequest(**each.model_dump(include=SEEN))) for each in self._blocked.values())
+        return [each for each, request in seen if each.pattern not in patterns and not any(map(request.fits, patterns))]
+
+    def adopt(self, writes: Iterable[Write]) -> None:
+        """Records the decisions that an earlier release kept in its checkpoints."""
+        for write in writes:
+            if not ((known := self.decision(write.id)) and known.control):
+                self.decide(
+                    write.model_copy(update={"requests": known.requests, "page": known.page}) if known else write
+                )
+
+    def decide(self, write: Write) -> None:
+        """Records a write that has not left: held for an answer, granted, refused or dropped."""
+        self._add("unsent" if _is_unsent(write) else "approval", write.model_dump(mode="json", exclude_defaults=True))
+
+    async def commit(self, write: Write) -> None:
+        """Records a write that is leaving or has left, and returns once that is on disk."""
+        before = dict(self._commits)
+        try:
+            self._add("commit", write.model_dump(mode="json"))
+            await self.on_disk()
+        except OSError:
+            if write.state == "sending":  # It is not going to leave.
+                self._commits = before
+            raise
+
+    async def use_permit(self, pattern: str, request: RedactedRequest) -> None:
+        """Counts a request against a permit, and returns once that is on disk."""
+        self._add("permit", {"permit": pattern, **request.model_dump(include={"method", "url"})})
+        await self.on_disk()
+
+    def trust(self) -> None:
+        self._add("trusted", {})
+
+    def suggest(self, request: RedactedRequest, setting: Literal["read", "routine"], why: str) -> None:
+        """Records a request that was kept back although a page may need it."""
+        pattern = request.read_pattern
+        if pattern and pattern not in self._blocked and len(self._blocked) < MOST_BLOCKED:
+            entry = request.model_dump(include=SEEN) | {"pattern": pattern, "setting": setting, "why": why}
+            self._add("maybe_read", entry, durable=False)
+
+    def note(self, kind: Noted, request: RedactedRequest, why: str) -> None:
+        """Records a request that passed or was stopped outside any commit. Every routine one gets its line."""
+        self._noted[kind, request.endpoint] += 1
+        if kind == "routine" or self._noted[kind, request.endpoint] <= MOST_ALIKE:
+            state = kind if kind in ("read", "routine") else "dropped"
+            self._add(kind, {"state": state, **request.model_dump(include=SEEN), "why": why}, kind == "routine")
+
+    async def on_disk(self) -> None:
+        """Returns once all that has been recorded is on disk."""
+        if (last := self._last) is not None:
+            await asyncio.shield(asyncio.wrap_future(last))
+
+    def _add(self, kind: str, entry: dict[str, Any], durable: bool = True) -> None:
+        self.take(line := {"kind": kind, "time": time.time(), **entry})
+        if self._append is not None:
+            self._last = self._append(line, durable)
+
+
+def _is_unsent(write: Write) -> bool:
+    return write.state == "refused" or (write.state == "dropped" and bool(write.why))

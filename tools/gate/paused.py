@@ -1,0 +1,60 @@
+"""A request that the browser has stopped for the gate."""
+
+import asyncio
+import math
+import time
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, field
+
+from ...core.writes.requests import Request
+
+
+@dataclass(eq=False)
+class Paused:
+    """A request that has not left the browser. It leaves only through `release`, and not after `abort`."""
+
+    request: Request
+    frame: str
+    _release: Callable[[bool], Awaitable[None]]
+    _abort: Callable[[], Awaitable[None]]
+    sender_since: float = math.inf  # when its socket was opened, or its tab if it comes from the top frame
+    follows: "Paused | None" = None  # the request that was redirected to this one
+    _answer: Callable[[], Awaitable[None]] | None = None
+    at: float = field(default_factory=time.monotonic)
+    decided: bool = False
+    gone: bool = False  # the page gave up on it
+    shown: bool = False  # it was part of a Hold, so the model or the user has seen it
+    mark: str = ""  # why it is not taken for a read, although it is a GET
+    status: int | None = None
+    is_file: bool = False  # the reply is a stored file, so the request was no command
+    error: str = ""  # the server's message, if its reply reports a failure
+    location: str = ""  # where the reply redirects to
+    is_html: bool = False  # the reply is a page, or a part of one
+    answered: asyncio.Event = field(default_factory=asyncio.Event)
+
+    async def release(self, watch: bool) -> None:
+        """Lets the request leave. With `watch`, its reply is recorded in `status`, `error` and `answered`."""
+        if not self.decided:
+            self.decided = True
+            await self._release(watch)
+
+    async def abort(self) -> None:
+        if not self.decided:
+            self.decided = True
+            self.answered.set()
+            await asyncio.shield(self._abort())
+
+    async def answer_locally(self) -> None:
+        """Gives the page an empty success, so that it neither complains nor tries again. Nothing leaves."""
+        if not self.decided:
+            self.decided = True
+            await (self._answer or self._abort)()
+
+    def give_up(self) -> None:
+        self.gone = True
+        self.answered.set()
+
+    @property
+    def redirected(self) -> bool:
+        """Whether the server redirected it with its method and body kept."""
+        return self.status in (307, 308)

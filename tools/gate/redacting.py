@@ -1,0 +1,95 @@
+"""Makes the copies of a request that `verdict` judges, and that may be shown and stored."""
+
+from collections import deque
+from collections.abc import Collection
+from dataclasses import replace
+from difflib import SequenceMatcher
+
+from ...core.config.secrets import PLACEHOLDER, Secrets
+from ...core.writes.bodies import Fields
+from ...core.writes.guesses import OPAQUE, is_token
+from ...core.writes.patterns import parse
+from ...core.writes.redacted import RedactedRequest, with_scrubbed_body
+from ...core.writes.requests import Request
+from ...core.writes.rules import nature_of
+from ...core.writes.suggesting import permit_pattern, read_pattern
+from .bounds import Bounds
+from .paused import Paused
+
+FEW_FIELDS = 12  # A body of no more is shown whole.
+MOST_KEPT = 50
+
+
+class Redactor:
+    def __init__(self, bounds: Bounds, secrets: Secrets) -> None:
+        self._bounds, self._secrets = bounds, secrets
+        self.typed: set[str] = set()  # the texts that the run has typed
+        self.sent_tokens: deque[str] = deque(maxlen=MOST_KEPT)
+        self._bodies: dict[tuple[str, str], Request] = {}
+
+    def facts(self, paused: Paused) -> RedactedRequest:
+        """Returns only what `verdict` needs of a request. It is not scrubbed, so it is never shown or stored."""
+        request, bounds = paused.request, self._bounds
+        return RedactedRequest(
+            method=request.method,
+            url=request.url,
+            key=request.key,
+            nature="unclear" if paused.mark else nature_of(request),
+            acts_as=request.real_method,
+            matches={each: parse(each).matches(request) for each in (*bounds.read, *bounds.routine, *bounds.counts)},
+        )
+
+    def plain(self, request: Request) -> RedactedRequest:
+        return RedactedRequest.of(request, self._secrets)
+
+    def whole(self, paused: Paused, passwords: Collection[str] = ()) -> RedactedRequest:
+        """Returns the copy to show. Its read pattern holds nothing that was typed, since a site profile may keep it."""
+        request, secrets, home = paused.request, self._secrets, self._bounds.home
+
+        def is_secret(text: str) -> bool:
+            return secrets.scrub(text) != text or text in passwords or bool(PLACEHOLDER.search(text))
+
+        def is_private(text: str) -> bool:
+            folded, entries = text.casefold(), map(str.casefold, self.typed)
+            return is_secret(text) or any(each == folded or (len(each) > 2 and each in folded) for each in entries)
+
+        before = self._bodies.get((request.method, request.endpoint), request)
+        gone, come = _changed(before.fields, request.fields) if before is not request else (set(), set())
+        shown = RedactedRequest.of(request, secrets, passwords, paused.error, first=come)
+        old = RedactedRequest.of(before, secrets, passwords, first=gone).fields if gone else {}
+        pairs = [
+            {name: fields[name] for name in fields if name in names}
+            for fields, names in ((old, gone), (shown.fields, come))
+        ]
+        shown.differs = {name: (pairs[0].get(name), pairs[1].get(name)) for name in pairs[1] | pairs[0]}
+        # A secret with a slash or an ampersand would be cut into parts that nothing recognises, so it goes first.
+        scrubbed = replace(with_scrubbed_body(request, secrets), url=secrets.scrub(request.url))
+        shown.permit = permit_pattern(request, home, is_secret, scrubbed)
+        shown.read_pattern = read_pattern(request, home, is_private, scrubbed)
+        facts = self.facts(paused).model_dump(include={"nature", "acts_as", "matches"})
+        return shown.model_copy(update=facts | {"status": paused.status})
+
+    def remember(self, request: Request, was_sent: bool) -> None:
+        """Keeps a long body, to show how the next differs: the last one that was sent, or else the page's first."""
+        address = request.method, request.endpoint
+        self.sent_tokens += (
+            each[1] for each in request.fields if was_sent and is_token(*each) and OPAQUE.fullmatch(each[1])
+        )
+        if len(request.fields) > FEW_FIELDS and (was_sent or address not in self._bodies):
+            self._bodies = dict([*self._bodies.items()][-MOST_KEPT:]) | {address: request}
+
+
+def _changed(old: Fields, new: Fields) -> tuple[set[str], set[str]]:
+    """Returns the names of the fields that only the old body has as they are, and of those that only the new one has."""
+    if [name for name, _ in old] == [name for name, _ in new]:
+        names = {then[0] for then, now in zip(old, new, strict=True) if then != now}
+        return names, names
+    # An item that joins or leaves a list renumbers those after it.
+    one, other = [
+        [(name.translate(dict.fromkeys(b"0123456789")), value) for name, value in side] for side in (old, new)
+    ]
+    edits = [each for each in SequenceMatcher(None, one, other).get_opcodes() if each[0] != "equal"]
+    return (
+        {name for _, start, end, _, _ in edits for name, _ in old[start:end]},
+        {name for _, _, _, start, end in edits for name, _ in new[start:end]},
+    )

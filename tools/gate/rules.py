@@ -1,0 +1,153 @@
+"""`verdict`: what may happen to a write. It is asked when the write is held, and again as each request leaves."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from ...core.pages.observation import stable_url
+from ...core.writes.approvals import differences
+from ...core.writes.record import Decider, Write, WriteState
+from ...core.writes.redacted import RedactedRequest, needing_permits
+from ...core.writes.requests import NEVER_READS
+from .bounds import Bounds
+from .journal import Journal
+
+ALREADY_SENT = "Not sent: the same write was already sent. Set repeat only if the task needs it once more"
+MAYBE_SENT = "Not sent: it may have taken effect already. Look first, and set repeat only once you see it has not"
+
+
+class Verdict(NamedTuple):
+    state: WriteState  # read, routine, dropped, refused or granted, or held for the user's answer
+    by: Decider = ""
+    why: str = ""
+    permits: Sequence[str] = ()  # those that sending it uses up
+
+
+def verdict(write: Write, bounds: Bounds, journal: Journal) -> Verdict:
+    """Returns the state that a write may take. A grant by `auto` or a permit is for one that has passed its dream."""
+    trusts_model = write.read_by == "model" and model_clears_reads(bounds, journal)
+    cleared = write.may_be_read and (write.read_by == "user" or trusts_model)
+    writing = [each for each in write.requests if not _is_read(each, bounds, cleared)]
+    if write.requests and not write.dialog and all(any(map(each.fits, bounds.routine)) for each in writing):
+        return Verdict("routine", "routine") if writing else Verdict("read")
+    if write.paging:  # A collect sends no write, so the user can only say that this is none.
+        return Verdict("held")
+    if why := _why_closed(write, journal):
+        return Verdict("dropped", why=why)
+    mode, most = mode_of(bounds, journal), bounds.max_writes
+    # Only its request can show whether a flagged action is routine, and a grant by permit sends no other.
+    if write.sign_in and not (write.requests or write.dialog or write.outside or write.by == "user"):
+        return Verdict("granted", "auto" if mode == "auto" else "permit")
+    made = [each for each in _others(write, journal) if each.outcome != "local" and not each.is_routine]
+    if most is not None and len(made) >= most:
+        return Verdict("refused", "bounds", f"the run may make no more than {most} write{'' if most == 1 else 's'}")
+    if mode != "deny" and (write.by == "user" or _is_approved(write, journal)):
+        return Verdict("granted", "user")
+    if not write.repeats:
+        if mode == "auto" and not bounds.dry_run:
+            return Verdict("granted", "auto")
+        if (permits := _permits(write, writing, bounds, journal)) is not None:
+            return Verdict("granted", "permit", permits=permits)
+    if mode == "deny" and (write.by == "user" or not bounds.dry_run):
+        return Verdict("refused", "bounds", _why_denied(write, bounds))
+    return Verdict("held")
+
+
+def mode_of(bounds: Bounds, journal: Journal) -> str:
+    """Returns `auto`, `ask` or `deny`. The user's answer "all" turns `ask` into `auto`."""
+    return "auto" if journal.trusted and bounds.writes == "ask" else bounds.writes
+
+
+def model_clears_reads(bounds: Bounds, journal: Journal) -> bool:
+    """Returns whether the model's word lets a request pass as a read."""
+    unbounded = mode_of(bounds, journal) == "auto" and not bounds.dry_run and bounds.max_writes != 0
+    return bounds.reads == "model" if bounds.reads else unbounded
+
+
+def _is_read(request: RedactedRequest, bounds: Bounds, cleared: bool) -> bool:
+    if (request.acts_as or request.method) in NEVER_READS:
+        return False
+    return request.nature == "safe" or any(map(request.fits, bounds.read)) or (cleared and request.nature != "write")
+
+
+def _permits(write: Write, writing: list[RedactedRequest], bounds: Bounds, journal: Journal) -> list[str] | None:
+    """Returns the permits under which a write is committed, or None.
+
+    A flagged action has no request yet. It is performed with none, and each request that it makes is asked about.
+    """
+    if write.leaves_for or write.outside:
+        return None
+    if not writing:
+        any_left = any(journal.permits_used[pattern] < count for pattern, count in bounds.counts.items())
+        to_see_it = bounds.writes == "deny" and (bounds.names_permits or bool(bounds.routine))
+        return [] if any_left or to_see_it or bounds.dry_run else None
+    own = [each for each in writing if not any(map(each.fits, bounds.routine))]
+    return None if bounds.dry_run else bounds.assign_permits(needing_permits(own, write.page), journal.permits_used)
+
+
+def _why_denied(write: Write, bounds: Bounds) -> str:
+    if write.leaves_for:
+        return f"it would take text to {write.leaves_for}, a host that the user did not name"
+    if not bounds.permit:
+        return bounds.why_denied
+    used_up = any(map(bounds.permits_matching, write.requests))
+    return "the permits for such writes are used up" if used_up else "no permit allows it"
+
+
+def standing_approval(write: Write, journal: Journal) -> Write | None:
+    """Returns the user's earlier approval of the same control or request, if its write has not left."""
+    granted = (each for each in journal.approvals if each.by == "user" and each.id != write.id)
+    return next((each for each in granted if each.same_aim(write)), None)
+
+
+def _is_approved(write: Write, journal: Journal) -> bool:
+    standing = None if write.repeats or write.state == "sending" else standing_approval(write, journal)
+    return standing is not None and not differences(standing, write)
+
+
+def _why_closed(write: Write, journal: Journal) -> str:
+    """Returns why a write is not even weighed: it was refused, or it repeats one unasked. Otherwise ""."""
+    if why := why_refused(write, journal):
+        return why
+    earlier = [] if write.repeats else repeated(write, _others(write, journal))
+    binding = [each for each in earlier if each.outcome == "unknown" or each is earlier[-1]]
+    if unwanted := next((each for each in reversed(binding) if each.id not in write.may_repeat), None):
+        return MAYBE_SENT if unwanted.outcome == "unknown" else ALREADY_SENT
+    return ""
+
+
+def why_refused(write: Write, journal: Journal) -> str:
+    for no in journal.refusals:
+        if no.id != write.id and (no.same_control(write) or {each.key for each in no.deciding[:1]} & write.keys):
+            return f"This was refused, and stays closed for the whole run: {no.why}"
+    return ""
+
+
+def _others(write: Write, journal: Journal) -> list[Write]:
+    return [each for each in journal.writes if each.id != write.commit_id]
+
+
+def repeated(write: Write, writes: Sequence[Write]) -> list[Write]:
+    """Returns those of the writes that this one would repeat. Where an outcome is unknown, a near match counts."""
+    if write.state == "sending":  # A page may follow each of its writes with the same request, which is no repeat.
+        return [each for each in writes if {first.key for first in each.deciding[:1]} & write.keys]
+    held, endpoints = write.deciding, {request.endpoint for each in writes for request in each.requests}
+
+    def is_same(earlier: Write) -> bool:
+        if earlier.outcome == "local" and earlier.unfinished:
+            return False  # It only opened a dialog.
+        if earlier.same_control(write) or earlier.keys & write.keys:
+            return True
+        # The form may hold a nonce that no rule knows, and may have come back under the URL that it was sent to.
+        pages = {stable_url(earlier.page), stable_url(write.page)}
+        same_form = (len(pages) == 1 or pages & endpoints) and write.same_form(earlier)
+        flagged_enter = not held and write.is_by_key and earlier.outcome != "local"
+        alike = {each.loose_key for each in held} & {each.loose_key for each in earlier.deciding}
+        if same_form and (flagged_enter or alike):
+            return True
+        if earlier.outcome != "unknown":
+            return False
+        if held and earlier.requests:
+            return bool({each.endpoint for each in held} & {each.endpoint for each in earlier.deciding})
+        return len(pages) == 1 or bool(same_form)
+
+    return [each for each in writes if is_same(each)]
