@@ -6,9 +6,11 @@ from .jupyter import Jupyter
 from .miniwob import MiniWoB
 from .mlflow import MLflow
 from .oscar import Oscar
+from .redmine import Redmine
 from .roundup import Roundup
 from .stockroom import Dash, Gradio, Streamlit
 from .wagtail import Wagtail
+from .wordpress import WordPress
 
 __all__ = [
     "Dash",
@@ -18,8 +20,10 @@ __all__ = [
     "MLflow",
     "MiniWoB",
     "Oscar",
+    "Redmine",
     "Roundup",
     "SiteError",
     "Streamlit",
     "Wagtail",
+    "WordPress",
 ]

@@ -13,8 +13,8 @@ class SiteError(WebUncertaintyError, RuntimeError):
     """A site could not be installed, seeded or started."""
 
 
-def run(*command: str | Path, **options: Any) -> None:
-    """Run a command to its end, and raise with the end of its output if it fails."""
+def run(*command: str | Path, **options: Any) -> str:
+    """Returns the output of a command, or raises with the end of it if the command fails."""
     shown = " ".join(map(str, command))
     try:
         output: dict[str, Any] = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
@@ -23,6 +23,18 @@ def run(*command: str | Path, **options: Any) -> None:
         raise SiteError(f"Could not run `{shown}`: {error}") from error
     if done.returncode:
         raise SiteError(f"`{shown}` exited with status {done.returncode}:\n{done.stdout[-3000:]}")
+    return done.stdout
+
+
+def debian_versions(name: str, *packages: str) -> str:
+    """Returns the versions of a site's Debian packages, or raises with the command that installs them."""
+    try:
+        listed = run("dpkg-query", "--show", "--showformat=${db:Status-Status} ${Version}\n", *packages)
+    except SiteError:
+        listed = ""
+    if listed.split()[::2] != ["installed" for _ in packages]:
+        raise SiteError(f"{name} needs Debian's packages: apt-get install --no-install-recommends {' '.join(packages)}")
+    return listed
 
 
 def without_root() -> dict[str, Any]:

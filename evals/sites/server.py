@@ -8,7 +8,7 @@ import tempfile
 import time
 import urllib.request
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from http.client import HTTPException
 from os import defpath, environ, pathsep
@@ -111,8 +111,12 @@ class Server(ABC):
 
     @contextmanager
     def _serving(self) -> Iterator[None]:
-        log = self._scratch / "server.log"
-        command = self._command()
+        with self._process(self._command(), self._answers):
+            yield
+
+    @contextmanager
+    def _process(self, command: Sequence[str | Path], is_ready: Callable[[], bool]) -> Iterator[None]:
+        log = self._scratch / f"{Path(command[0]).name}.log"
         with log.open("wb") as output:
             try:
                 process = subprocess.Popen(
@@ -121,8 +125,11 @@ class Server(ABC):
             except OSError as error:
                 raise SiteError(f"Could not run {self.name}: {error}") from error
         try:
-            if not self._comes_up(process):
-                raise SiteError(f"{self.name} did not start:\n{log.read_text('utf-8', 'replace')[-3000:]}")
+            deadline = time.monotonic() + START_SECONDS
+            while not is_ready():
+                if process.poll() is not None or time.monotonic() > deadline:
+                    raise SiteError(f"{self.name} did not start:\n{log.read_text('utf-8', 'replace')[-3000:]}")
+                time.sleep(0.1)
             yield
         finally:
             process.terminate()
@@ -132,16 +139,13 @@ class Server(ABC):
                 process.kill()
                 process.wait()
 
-    def _comes_up(self, process: subprocess.Popen[Any]) -> bool:
-        deadline = time.monotonic() + START_SECONDS
-        while process.poll() is None and time.monotonic() < deadline:
-            try:
-                with direct.open(self.url + self.ready_path, timeout=30) as response:
-                    response.read()
-                return True
-            except (OSError, HTTPException):
-                time.sleep(0.1)
-        return False
+    def _answers(self) -> bool:
+        try:
+            with direct.open(self.url + self.ready_path, timeout=30) as response:
+                response.read()
+        except (OSError, HTTPException):
+            return False
+        return True
 
 
 class DatabaseServer(Server):

@@ -19,10 +19,12 @@ from webuncertainty.evals.sites import (
     MiniWoB,
     MLflow,
     Oscar,
+    Redmine,
     Roundup,
     SiteError,
     Streamlit,
     Wagtail,
+    WordPress,
 )
 from webuncertainty.evals.sites.cache import cached
 from webuncertainty.evals.sites.server import direct
@@ -37,7 +39,7 @@ def browser():
     with sync_playwright() as playwright:
         # No name resolves, so a remote request is seen by the test but goes nowhere.
         rules = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
-        yield playwright.chromium.launch(executable_path=shutil.which("chromium"), args=[rules])
+        yield playwright.chromium.launch(channel="chromium", executable_path=shutil.which("chromium"), args=[rules])
 
 
 @pytest.fixture
@@ -207,6 +209,83 @@ def test_wagtail(page):
         page.goto("about:blank")
         hosting.fresh("wagtail", Wagtail.username)
         assert site.query(body) == seeded
+
+
+def test_wordpress(page):
+    with WordPress() as site:
+        pending = "select count(*) from wp_comments where comment_approved = ?"
+        assert site.query(pending, "0") == [(6,)]
+        page.goto(f"{site.url}/wp-login.php")
+        # The form moves the focus to its first field a moment after it loads.
+        expect(page.locator("#user_login")).to_be_focused()
+        page.fill("#user_login", site.username)
+        page.fill("#user_pass", site.password)
+        page.get_by_role("button", name="Log In").click()
+        page.wait_for_url(f"{site.url}/wp-admin/")
+        for section in ("edit.php", "post.php?post=4&action=edit", "themes.php", "plugins.php", "profile.php"):
+            assert page.goto(f"{site.url}/wp-admin/{section}").ok
+        page.goto(f"{site.url}/?s=leeks")
+        expect(page.locator(".entry-title")).to_have_text(["Growing leeks"])
+
+        page.goto(f"{site.url}/wp-admin/edit-comments.php")
+        page.hover("#comment-3")
+        with page.expect_response("**/admin-ajax.php"):
+            page.locator("#comment-3").get_by_role("button", name="Approve this comment").click()
+        assert site.query(pending, "0") == [(5,)]
+        with pytest.raises(SiteError, match="READ ONLY"):
+            site.query("delete from wp_comments")
+
+        page.goto("about:blank")
+        site.reset()
+        assert site.query(pending, "0") == [(6,)]
+        page.goto(f"{site.url}/wp-admin/")
+        expect(page.locator("#user_login")).to_be_visible()
+
+
+def test_wordpress_keeps_its_makers_pictures_from_loading(browser):
+    with WordPress() as site, browser.new_context() as context:
+        context.request.post(f"{site.url}/wp-login.php", form={"log": site.username, "pwd": site.password})
+        page, remote = context.new_page(), []
+        page.on("request", lambda request: request.url.startswith("https:") and remote.append(request))
+        page.goto(f"{site.url}/wp-admin/about.php", wait_until="networkidle")
+        assert {request.failure for request in remote} == {"csp"}
+
+
+def test_redmine(page):
+    with Redmine() as site:
+        issues = "select count(*) from issues"
+        assert site.query(issues) == [(25,)]
+        page.goto(f"{site.url}/login")
+        page.fill("#username", site.username)
+        page.fill("#password", site.password)
+        page.get_by_role("button", name="Login").click()
+        page.wait_for_url(f"{site.url}/my/page")
+        for path in ("admin", "issues/1", "versions/1", "news/1", "projects/lantern/wiki"):
+            assert page.goto(f"{site.url}/{path}").ok
+        expect(page.get_by_text("Releases are planned in 2.5")).to_be_visible()
+
+        page.goto(f"{site.url}/projects/lantern/issues/new")
+        page.fill("#issue_subject", "A new issue")
+        page.get_by_role("button", name="Create", exact=True).click()
+        page.wait_for_url(f"{site.url}/issues/26")
+        assert site.query(issues) == [(26,)]
+
+        page.goto("about:blank")
+        site.reset()
+        assert site.query(issues) == [(25,)]
+        page.goto(f"{site.url}/my/page")
+        expect(page.locator("#username")).to_be_visible()
+
+
+@pytest.mark.parametrize("launcher", [WordPress, Redmine])
+@pytest.mark.parametrize("reply", [None, "exit 1", "echo config-files 1.0"], ids=["no dpkg", "unknown", "removed"])
+def test_a_missing_debian_package_is_named(tmp_path, monkeypatch, launcher, reply):
+    if reply:
+        (tmp_path / "dpkg-query").write_text(f"#!/bin/sh\n{reply}\n")
+        (tmp_path / "dpkg-query").chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    with pytest.raises(SiteError, match=f"apt-get install .*{launcher.name}"), launcher():
+        pass
 
 
 def test_mlflow(page):
