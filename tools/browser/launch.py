@@ -41,7 +41,8 @@ EDGE = (
     r"%ProgramFiles(x86)%\Microsoft\Edge\Application\msedge.exe",
     r"%ProgramFiles%\Microsoft\Edge\Application\msedge.exe",
 )
-# Chromium heeds only its last --disable-features, so ours has to repeat Playwright's.
+# Chromium heeds only its last --enable-features and --disable-features, so ours have to repeat Playwright's.
+PLAYWRIGHT_ENABLES = ("CDPScreenshotNewSurface", "SkipListAccountsWithoutGaiaCookies")
 PLAYWRIGHT_DISABLES = (
     "AvoidUnnecessaryBeforeUnloadCheckSync",
     "DestroyProfileOnBrowserClose",
@@ -62,7 +63,19 @@ PLAYWRIGHT_DISABLES = (
     "msEdgeUpdateLaunchServicesPreferredVersion",
 )
 # Each window would preload the address bar's popups, which is over half of a launch's work.
-FLAGS = ["--disable-features=" + ",".join((*PLAYWRIGHT_DISABLES, "WebUIOmniboxPopup", "WebUIOmniboxAimPopup"))]
+POPUPS = ("WebUIOmniboxPopup", "WebUIOmniboxAimPopup")
+# The browser itself sends reports, background fetches and what speculation rules name, where nothing can pause them.
+REPORTS = ("Reporting", "NetworkErrorLogging")
+# Prefetching has no switch, so its queue gets no room. A prerender starts with a prefetch.
+NO_PREFETCHES = (
+    "PrefetchSchedulerTesting"
+    ":kPrefetchSchedulerTestingActiveSetSizeLimitForBase/0/kPrefetchSchedulerTestingActiveSetSizeLimitForBurst/0"
+)
+FLAGS = [
+    "--enable-features=" + ",".join((*PLAYWRIGHT_ENABLES, NO_PREFETCHES)),
+    "--disable-features=" + ",".join((*PLAYWRIGHT_DISABLES, *POPUPS, *REPORTS)),
+    "--disable-blink-features=BackgroundFetch",
+]
 CLOSE_SECONDS = 3
 Logins = Mapping[str, Login]  # by origin
 NO_BROWSER = "No browser found: install Chrome or Chromium, run `playwright install chromium`, or give --browser-path"

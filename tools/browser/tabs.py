@@ -144,7 +144,8 @@ class Tabs:
         self.storage.follow(page, cdp, opener.page if opener else None)
         if not self._launched.exclusive:
             tab.cdp.on("Page.frameAttached", lambda event: self.ownership.claim(event["frameId"]))
-            await tab.cdp.send("Page.enable")
+            tab.cdp.on("Preload.ruleSetUpdated", lambda event: _remove_rules(cdp, event["ruleSet"]))
+            await asyncio.gather(tab.cdp.send("Page.enable"), tab.cdp.send("Preload.enable"))
             await page.add_init_script(BUNDLE)
             await page.route_web_socket("**/*", self._route_socket)
         self._expected.pop(target["targetId"], None)
@@ -183,3 +184,15 @@ class Tabs:
         broken, self.current = self.current, await self.new()
         self._notify(f"The tab at {broken.page.url} {why}, and was replaced by an empty one")
         await self.close(broken)
+
+
+async def _remove_rules(cdp: CDPSession, rule_set: dict[str, Any]) -> None:
+    """Removes speculation rules that the page scripts could not reach, such as those in a declarative shadow root.
+
+    The browser then discards what a `prefetch` rule has fetched, so a link to it meets the gate.
+    """
+    if "backendNodeId" in rule_set:
+        with suppress(PlaywrightError):  # The rules or their page are gone.
+            script = (await cdp.send("DOM.resolveNode", {"backendNodeId": rule_set["backendNodeId"]}))["object"]
+            removal = {"objectId": script["objectId"], "functionDeclaration": "function () { this.remove() }"}
+            await cdp.send("Runtime.callFunctionOn", removal)

@@ -10,18 +10,24 @@ wrap(window.ServiceWorker?.prototype, "postMessage", waitingAfter(400));
 wrap(Navigator.prototype, "sendBeacon", waitingAfter(150));
 listen.call(window, "click", (event) => event.composedPath().some((node) => node.ping) && awaitHandOver(150), true);
 
-// A page that these rules fetch ahead is loaded without the gate seeing it.
+// A page that these rules fetch ahead is loaded without the gate seeing it. Only a browser that we launch has that off.
 const RULES = "script[type=speculationrules i]";
-new MutationObserver((records) => {
+const ruleRemover = new MutationObserver((records) => {
   for (const added of records.flatMap((record) => [...record.addedNodes])) {
     if (added.matches?.(RULES)) added.remove();
     else if (added.firstElementChild) added.querySelectorAll(RULES).forEach((script) => script.remove());
   }
-}).observe(document, { childList: true, subtree: true });
+});
+const removeRulesIn = (root) => (ruleRemover.observe(root, { childList: true, subtree: true }), root);
+removeRulesIn(document);
+wrap(Element.prototype, "attachShadow", (attach, host, args) => removeRulesIn(attach.apply(host, args)));
 
-// Nothing can pause these. Pages test for them, and fall back on a WebSocket.
+// Nothing can pause these. Pages test for them, and fall back on a WebSocket or on `fetch`.
 delete window.WebSocketStream;
 delete window.WebTransport;
+delete window.BackgroundFetchManager?.prototype.fetch;
+delete window.BackgroundFetchManager;
+delete window.ServiceWorkerRegistration?.prototype.backgroundFetch;
 
 // A worker's socket cannot be paused either. A script from a server is refused one by a header; this is for the rest.
 const NO_SOCKETS = `delete self.WebSocket; delete self.WebSocketStream; delete self.WebTransport;
