@@ -1,6 +1,8 @@
 """Keeps credentials that nobody named out of the data: cookies, tokens in URLs, and keys that a page shows."""
 
 import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 from urllib.parse import quote, unquote
@@ -11,6 +13,7 @@ from ..core.writes.redacted import Hold
 
 SHORTEST = 8
 LONGEST_WORD = 11
+SHORTEST_LISTED, SHORTEST_LIST, LONGEST_GAP = 6, 3, 40
 _LABEL = (
     r"token|secret|passw(?:or)?d|passphrase|credential|bearer|authorization|session[ _-]?id|recovery code|backup code"
     r"|(?:api|access|private|license|licence|auth|app|client|signing|encryption|setup|your)[ _-]?key"
@@ -28,11 +31,19 @@ _KNOWN = re.compile(
 _PRIVATE_KEY = re.compile(r"BEGIN [A-Z ]*PRIVATE KEY-+(.*?)(?:-+END|$)", re.DOTALL)
 # A value right after its label, as in "Token: x", a table's row or a definition list.
 _LABELLED = re.compile(rf"(?:{_LABEL})(?: is)?(?: ?[:=|] ?\n?|\n)[\"']?([^\s\"'|,;…]{{8,}})", re.IGNORECASE)
-_NEAR_LABEL = re.compile(rf"(?:{_LABEL})s?(?![a-z])(?=([^\n]{{0,200}}(?:\n[^\n]{{0,200}}){{0,2}}))", re.IGNORECASE)
 _FIELD_VALUE = re.compile(
     rf'^\[\d+\] textbox "[^"\n]{{0,60}}?(?:{_LABEL})[^"\n]{{0,12}}"[^"\n]* value="([^"\s]+)"', re.I | re.M
 )
-_WORD = re.compile(r"(?<![\w/.@%#-])[A-Za-z0-9_+-]{12,}(?![\w/@#]|\.\w)")
+# A code is known by its shape, since its label may be in any language. Parts of an address and "#123" are no codes.
+_START, _END, _DASH = r"(?<![\w/@%#-])", r"(?![\w/@#]|[.-]\w)", "[-\u2010-\u2013]"
+_IN_GROUPS = "|".join(rf"(?=[a-z]*\d)[a-z\d]{{{size}}}(?: (?=[a-z]*\d)[a-z\d]{{{size}}})+" for size in (4, 5, 6))
+_WORD = re.compile(rf"{_START}[\w+]+(?:{_DASH}+[\w+]+)*{_END}", re.ASCII)
+_SPACED = re.compile(rf"{_START}(?:{_IN_GROUPS}|[a-z\d]{{4}}(?: [a-z\d]{{4}}){{3,}}){_END}", re.ASCII | re.I)
+_YEAR = r"(?:19|20)\d\d"
+_DATE_OR_SIZE = re.compile(
+    rf"{_YEAR}(?:\W{_YEAR})+|{_YEAR}-?[01]\d-?[0-3]\d(?:T\w+)?|[0-3]?\d-\w{{1,3}}-(?:{_YEAR}|\d\d)|\d+(?:x\d+)+[a-z]*"
+)
+_CONSONANTS = re.compile(r"[b-df-hj-np-tv-xz]{4}", re.IGNORECASE)
 _NO_SECRET = re.compile(r"[\d.:/TZ+-]+|https?:.*|.*@.*\..*|/.*")
 
 
@@ -64,11 +75,10 @@ class Hider:
                 found.append(value if len(value) >= SHORTEST else f"{name}={value}")  # Alone it may be a word.
         found += [row for key in _PRIVATE_KEY.findall(text) for row in re.findall(r"[\w+/=]{16,}", key)]
         words = [word for word in _LABELLED.findall(text) if _is_mixed(word)]
-        nearby = (word for following in _NEAR_LABEL.findall(text) for word in _WORD.findall(following))
-        words += [word for word in nearby if _switches(word) > 2 or (_switches(word) and len(word) >= 16)]
         found += [word.rstrip(".") for word in words if not _NO_SECRET.fullmatch(word)]
         for secret in found:
             self._add(secret)
+        self._secrets |= dict.fromkeys(_codes(text))
 
     def _add(self, secret: str) -> None:
         if len(secret) >= SHORTEST and HIDDEN not in secret and "{{" not in secret:
@@ -123,6 +133,54 @@ class Hider:
         return hold.model_copy(
             update={"requests": requests, "dialog": self.text(hold.dialog), "mismatches": mismatches}
         )
+
+
+def _codes(text: str) -> Iterator[str]:
+    """Yields the words that have the shape of a code, alone or as a list."""
+    lists: dict[tuple[int, ...], list[list[re.Match[str]]]] = defaultdict(list)  # by the lengths of a word's groups
+    for found in (*_WORD.finditer(text), *_SPACED.finditer(text)):
+        if len(word := found[0]) < SHORTEST_LISTED or _DATE_OR_SIZE.fullmatch(word):
+            continue
+        if len(word) >= SHORTEST and _is_code(word):
+            yield word
+        alike = lists[tuple(map(len, _groups(word)))]
+        if not (alike and _only_separates(text, alike[-1][-1].end(), found.start())):
+            alike.append([])
+        alike[-1].append(found)
+    for listed in (each for alike in lists.values() for each in alike):
+        counts = Counter(found[0] for found in listed)  # A button beside each code may be of their length.
+        if _are_codes(words := [word for word, count in counts.items() if count < SHORTEST_LIST]):
+            yield from words
+
+
+def _groups(word: str) -> list[str]:
+    return re.split(f" |{_DASH}", word)
+
+
+def _is_code(word: str) -> bool:
+    """Whether letters and digits are jumbled, or come in groups of one length that are no words."""
+    groups = _groups(word)
+    if any(_switches(group) and len(group) >= 16 for group in groups) or _switches(word) > 2:
+        return True
+    if len(groups) < 2 or len(set(map(len, groups))) > 1:
+        return False
+    lettered = [group for group in groups if not group.isdigit()]
+    return not lettered or any(map(_is_no_word, lettered))
+
+
+def _are_codes(words: list[str]) -> bool:
+    """Whether words of one shape were drawn at random. Ids and order numbers start alike."""
+    starts = {word[:2] for word in words}
+    return len(starts) >= max(SHORTEST_LIST, len(words) * 0.6) and sum(map(_is_no_word, words)) * 2 >= len(words)
+
+
+def _is_no_word(word: str) -> bool:
+    return any(map(str.isdigit, word)) or bool(_CONSONANTS.search(word))
+
+
+def _only_separates(text: str, start: int, end: int) -> bool:
+    """Whether there is room between two words for a list's numbering or a button, and not for a table's other data."""
+    return end - start <= LONGEST_GAP and len(re.findall(r"\d+", text[start:end])) <= 2
 
 
 def _is_mixed(word: str) -> bool:
