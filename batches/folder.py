@@ -9,12 +9,13 @@ from pydantic import BaseModel, ValidationError
 from ..core.errors import UsageError
 from ..tools.files import append_line, json_lines, lock_folder, write_private
 from ..tools.tables.delimited import write_csv
-from .jobs import PLAN, RUNS
+from .jobs import PLAN, RUNS, SESSION
 from .results import BatchResult, RowResult
 from .sheet import BatchSheet
 
 FORMAT = 1
 LOG, RESULTS = "rows.jsonl", "results.csv"
+CONTENTS = (PLAN, LOG, RESULTS, RUNS, SESSION, "sign_in.json", "allowed.jsonl", "index.html")
 COLUMNS = ("status", "answer", "confidence", "reason", "run_dir")
 UNDER_WAY = "It was begun and has not ended, so its outcome is unknown. The same command again finds out"
 
@@ -38,7 +39,7 @@ class BatchFolder:
         taken = (name for name in (RESULTS, RUNS, LOG, "run.json", "session.json") if (self.path / name).exists())
         if not (self.path / PLAN).exists() and (name := next(taken, None)):
             raise UsageError(f"{self.path} is not a batch's folder, and holds {name}: give a new one with --out")
-        self._lock = lock_folder(self.path, "a batch")
+        self._lock = lock_folder(self.path, "a batch", CONTENTS)
         return self
 
     def __exit__(self, *_: object) -> None:

@@ -10,7 +10,7 @@ from pydantic import ValidationError
 from ..core.config.hosts import host_of
 from ..core.errors import UsageError
 from ..core.memory.site_map import merge_patterns
-from ..tools.files import append_json, json_lines, lock_folder, write_private
+from ..tools.files import append_json, json_lines, lock_folder, write_picture, write_private
 from . import transitions
 from .site_file import write_map
 from .state import FORMAT, WalkState
@@ -25,7 +25,8 @@ class WalkFolder:
     @contextmanager
     def locked(self) -> Iterator[None]:
         """Makes the folder, private to the user, and keeps other walks out of it."""
-        lock = lock_folder(self.path, "a walk or run")
+        own = (self.site_file.name, self._state.name, self.data.name, ".site.toml.lock", "screenshots")
+        lock = lock_folder(self.path, "a walk or run", own)
         try:
             yield
         finally:
@@ -56,8 +57,7 @@ class WalkFolder:
             append_json(self.data, transition.line())
 
     def save_picture(self, name: str, picture: bytes) -> str:
-        (self.path / "screenshots").mkdir(exist_ok=True)
-        (self.path / "screenshots" / name).write_bytes(picture)
+        write_picture(self.path / "screenshots" / name, picture)
         return f"screenshots/{name}"
 
     def publish(self, state: WalkState) -> None:

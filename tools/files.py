@@ -4,9 +4,10 @@ import hashlib
 import json
 import os
 import re
+import stat
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from pathlib import Path, PurePath
 from typing import Any
@@ -17,6 +18,7 @@ from ..core.errors import UsageError
 from ..core.shell import WINDOWS
 
 MOVE_TRIES, MOVE_PAUSE = 100, 0.05
+LOCK = ".lock"
 
 
 def write_private(path: Path, text: str) -> None:
@@ -38,11 +40,41 @@ def move(source: Path, target: Path) -> Path:
     return source.replace(target)
 
 
-def lock_folder(path: Path, holder: str) -> FileLock:
-    """Makes the folder, private to the user, and returns its held lock. `holder` names who else may hold it."""
-    lock = FileLock(path / ".lock", thread_local=False)
+def write_picture(path: Path, picture: bytes) -> None:
+    path.parent.mkdir(mode=0o700, exist_ok=True)
+    with open(path, "wb", opener=_open_private) as file:
+        file.write(picture)
+
+
+def _open_private(path: str, flags: int) -> int:
+    return os.open(path, flags, 0o600)
+
+
+def make_private(path: Path) -> None:
+    """Takes away other users' access, if the owner and the file system allow that."""
+    with suppress(OSError):
+        mode = path.stat().st_mode
+        if mode & 0o077 and not mode & stat.S_ISVTX:  # A sticky folder, such as /tmp, is meant for everybody.
+            path.chmod(mode & 0o700)
+
+
+def private_folder(path: Path, own: Collection[str] | None = None) -> None:
+    """Makes a folder private, new or not. `own` names what we keep there, if the user may keep files there too.
+
+    A folder that does hold something else keeps its mode, and only our files in it are made private.
+    """
+    path.mkdir(mode=0o700, parents=True, exist_ok=True)
+    if own is None or all(each.name in (*own, LOCK) for each in path.iterdir()):
+        make_private(path)
+    for file in filter(Path.is_file, (path / name for name in own or ())):
+        make_private(file)
+
+
+def lock_folder(path: Path, holder: str, own: Collection[str] | None = None) -> FileLock:
+    """Makes a `private_folder`, and returns its held lock. `holder` names who else may hold it."""
+    lock = FileLock(path / LOCK, thread_local=False)
     try:
-        path.mkdir(mode=0o700, parents=True, exist_ok=True)
+        private_folder(path, own)
         lock.acquire(blocking=False)
     except Timeout:
         raise UsageError(f"{path} is in use by {holder} that is still going") from None
@@ -66,7 +98,7 @@ def checksum(path: Path) -> str:
 
 
 def append_line(path: Path, line: str, durable: bool = False) -> None:
-    with path.open("a+b") as file:
+    with open(path, "a+b", opener=_open_private) as file:
         # A crash may have cut the last line short, and it must not take this one with it.
         if file.tell() and (file.seek(-1, os.SEEK_END), file.read(1))[1] != b"\n":
             file.write(b"\n")

@@ -9,15 +9,22 @@ from pathlib import Path
 from typing import Any, Self
 from uuid import uuid4
 
-from filelock import FileLock, Timeout
+from filelock import FileLock
 from pydantic import BaseModel, Field, ValidationError
 
 from ..core.config.options import Options
 from ..core.errors import UsageError
 from ..core.results.result import Result, Usage
-from .files import append_json, json_lines, write_private
+from ..core.shell import WINDOWS
+from .files import append_json, json_lines, lock_folder, private_folder, write_picture, write_private
 
 FORMAT = 1
+CONTENTS = (
+    *("run.json", "result.json", "usage.json", "session.json", "script.json", "key_digests.json", ".thread"),
+    *("events.jsonl", "calls.jsonl", "pages.jsonl", "writes.jsonl", "path.jsonl", "verdicts.jsonl", "tables.jsonl"),
+    *("steps.json", ".waiting.json", "network.har", "report.html", "screenshots", "downloads", "unfinished", "tables"),
+    *(f"{name}.sqlite{suffix}" for name in ("checkpoints", "tables") for suffix in ("", "-wal", "-shm", "-journal")),
+)
 
 
 class RunSpec(BaseModel):
@@ -50,14 +57,15 @@ class RunFolder:
         path = options.out or options.runs_dir / f"{time.strftime('%Y%m%d-%H%M%S')}-{uuid4().hex[:6]}"
         spec = RunSpec(task=task, url=url, settings=options.model_dump(mode="json", exclude={"out", "runs_dir"}))
         try:
-            path.mkdir(mode=0o700, parents=True, exist_ok=True)
-            # Private, since a proxy's or a browser's URL may hold a password.
+            private_folder(path, CONTENTS)
             descriptor = os.open(path / "run.json", os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
         except OSError as error:
             if (path / "run.json").exists():
                 raise UsageError(f"{path} already holds a run: resume it, or give another --out") from None
             raise UsageError(f"The run folder {path} cannot be made: {error.strerror}") from None
         os.close(descriptor)
+        if not WINDOWS and path.stat().st_mode & 0o077:
+            (path / "tables.sqlite").touch(0o600)  # SQLite would make it readable by all.
         write_private(path / "run.json", spec.model_dump_json(indent=2))
         return cls(path)
 
@@ -68,12 +76,7 @@ class RunFolder:
 
     def lock(self) -> FileLock:
         """Locks the folder and returns the lock, since two processes on one run could each send the same write."""
-        lock = FileLock(self.path / ".lock", thread_local=False)
-        try:
-            lock.acquire(blocking=False)
-        except Timeout:
-            raise UsageError(f"{self.path} is in use by a run that is still going") from None
-        return lock
+        return lock_folder(self.path, "a run", CONTENTS)
 
     def lines(self, name: str) -> Iterator[dict[str, Any]]:
         return json_lines(self.path / name)
@@ -105,8 +108,7 @@ class RunFolder:
         write_private(self.path / name, record.model_dump_json(indent=2))
 
     def save_picture(self, name: str, picture: bytes) -> None:
-        (self.path / name).parent.mkdir(exist_ok=True)
-        (self.path / name).write_bytes(picture)
+        write_picture(self.path / name, picture)
 
     def downloads(self) -> list[str]:
         return [str(path) for path in sorted(self.path.glob("downloads/*"), key=lambda path: path.stat().st_mtime)]

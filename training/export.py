@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 from ..core.errors import UsageError
-from ..tools.files import write_private
+from ..tools.files import private_folder, write_private
 from .examples import Example, Split
 
 FILES = ("train.jsonl", "validation.jsonl", "test.jsonl")
@@ -14,7 +14,7 @@ def export(split: Split, folder: Path) -> dict[str, int]:
     """Writes a file for each side of the split, and returns how many examples each holds."""
     if any(each.name not in FILES for each in folder.glob("*")):
         raise UsageError(f"{folder} holds other files: give a new folder with --out")
-    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    private_folder(folder)
     sides = dict(zip(FILES, (split.train, split.validation, split.test), strict=True))
     for name, examples in sides.items():
         write_private(folder / name, "".join(map(_line, examples)))

@@ -7,7 +7,7 @@ from itertools import count, takewhile
 from pathlib import Path
 
 from ...file_names import unreserved, unwatched
-from ...files import move
+from ...files import make_private, move
 
 
 class DownloadFolder:
@@ -25,7 +25,7 @@ class DownloadFolder:
         """Returns the file to write to. A new try takes the place of an unfinished one of the same name."""
         name = re.sub(r"[^\w. ()-]", "_", suggested).lstrip(". ")[-80:] or "download"
         name = unwatched(unreserved(name), self._finished)
-        self._unfinished.mkdir(parents=True, exist_ok=True)
+        self._unfinished.mkdir(mode=0o700, parents=True, exist_ok=True)
         with self._naming:
             path = next(path for path in _numbered(self._unfinished / name) if path not in self._writing)
             self._writing.add(path)
@@ -34,7 +34,8 @@ class DownloadFolder:
 
     def finish(self, path: Path) -> Path:
         """Moves a whole file in among the downloads, over none of them, and returns its new path."""
-        self._finished.mkdir(exist_ok=True)
+        self._finished.mkdir(mode=0o700, exist_ok=True)
+        make_private(path)
         with self._naming:
             whole = move(path, next(each for each in _numbered(self._finished / path.name) if not each.exists()))
             self._writing.discard(path)
