@@ -7,22 +7,16 @@ import threading
 from contextlib import suppress
 from typing import Any
 
-from ..core.text import one_line
-from ..core.writes.approval_text import in_words
+from ..core.writes.approval_text import in_words as describe
+from ..core.writes.approval_text import offered
 
-CHOICES = "Allow it? [y]es, [n]o, {}{}[d]etails: "
-ALL, READS = "[a]ll for the rest of this run, ", "it only [r]eads: remember that for this site{}, "
+ALL = "[a]ll for the rest of this run, "
+REMEMBER = {"read": ("r", "it only [r]eads"), "routine": ("u", "it is ro[u]tine")}
+_REMEMBERING = re.compile(r"(?:r(?:eads?)?(?P<read>[\s,\d]*))?(?:(?:u|routine)(?P<routine>[\s,\d]*))?")
 
 
 def is_terminal() -> bool:
     return all(stream is not None and stream.isatty() for stream in (sys.stdin, sys.stderr))
-
-
-def describe(pending: dict[str, Any], in_full: bool = False) -> list[str]:
-    """Returns an interrupt's value as lines that hold no control characters."""
-    if "question" in pending:
-        return [f"The agent asks: {one_line(pending['question'])}"]
-    return [line[: len(line) - len(line.lstrip())] + one_line(line) for line in in_words(pending, in_full)]
 
 
 async def ask(pending: dict[str, Any], for_all: str = ALL) -> dict[str, Any] | None:
@@ -31,13 +25,9 @@ async def ask(pending: dict[str, Any], for_all: str = ALL) -> dict[str, Any] | N
     if "question" in pending:
         answer = await read_line("Your answer: ")
         return None if answer is None else {"answer": answer}
-    patterns = pending.get("read_patterns", [])
-    reads = READS.format(" (r 1 2 for some)" * (len(patterns) > 1)) * bool(patterns)
-    while (choice := await read_line(CHOICES.format(for_all * (not pending.get("blocked")), reads))) is not None:
-        if patterns and (found := re.fullmatch(r"r(?:eads?)?([\s,\d]*)", choice.lower())):
-            numbers = [int(each) for each in re.findall(r"\d+", found[1])]
-            if all(1 <= number <= len(patterns) for number in numbers):
-                return {"approve": True, "read": [patterns[number - 1] for number in numbers] or True}
+    while (choice := await read_line(_choices(pending, for_all))) is not None:
+        if remembered := _remembered(choice.lower(), pending):
+            return {"approve": True, **remembered}
         if choice.lower() in ("y", "yes", "a", "all"):
             return {"approve": True, "all": choice.lower().startswith("a")}
         if choice.lower() in ("n", "no"):
@@ -45,6 +35,31 @@ async def ask(pending: dict[str, Any], for_all: str = ALL) -> dict[str, Any] | N
         if choice.lower() in ("d", "details"):
             print(*describe(pending, in_full=True), sep="\n", file=sys.stderr)
     return None
+
+
+def _choices(pending: dict[str, Any], for_all: str) -> str:
+    offers, blocked = offered(pending), pending.get("blocked")
+    ways = [
+        words + (f" ({letter} 1 2 for some)" if offers[key][1:] else "")
+        for key, (letter, words) in REMEMBER.items()
+        if key in offers
+    ]
+    ways += ["both (r u)"] if blocked and len(ways) > 1 else []
+    remember = f"{' or '.join(ways)}: remember that for this site, " if ways else ""
+    return f"Allow it? [y]es, [n]o, {'' if blocked else for_all}{remember}[d]etails: "
+
+
+def _remembered(choice: str, pending: dict[str, Any]) -> dict[str, list[str] | bool]:
+    """Returns the patterns that a choice such as `r 1 u` names, or nothing if any part of it was not offered."""
+    found, offers, chosen = _REMEMBERING.fullmatch(choice), offered(pending), {}
+    for key, listed in found.groupdict().items() if found else ():
+        if listed is None:
+            continue
+        numbers = [int(each) for each in re.findall(r"\d+", listed)]
+        if key not in offers or not all(1 <= number <= len(offers[key]) for number in numbers):
+            return {}
+        chosen[key] = [offers[key][number - 1] for number in numbers] or True
+    return chosen if len(chosen) == 1 or pending.get("blocked") else {}  # One write cannot be both.
 
 
 async def read_line(prompt: str) -> str | None:

@@ -1,22 +1,36 @@
-"""An approval request as text for a person. It starts with what the run changed, and abridges the rest."""
+"""The one account of a waiting write. A client may show only three lines, so those hold what decides it."""
 
 import re
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Iterator, Mapping
+from itertools import accumulate, groupby
+from typing import Any, NamedTuple
+from urllib.parse import parse_qsl
 
-from ..text import shorten
+from ..text import one_line, shorten
 from .approvals import AMOUNT_NAME
 from .blocked import as_flags
 from .redacted import HIDDEN, last_step
 
-MOST_CHANGES = 12
-MOST_REQUESTS = 10
-MOST_FIELDS = 6
-LONGEST_CHANGE = 400
-LONGEST_FIELD = 100
+Pending = Mapping[str, Any]
+LINE, MOST_LISTED = 240, 10
+REMEMBERED = {"read": "it only reads", "routine": "it is routine"}  # by the key of the answer that says so
+_OUTSIDE_A_NUMBER = r"(?!(?<=\d)[.,]?\d|(?<=\d[.,])\d)"  # 20 is not in 2000, nor in 20.50.
 
 
-def why_waiting(pending: Mapping[str, Any]) -> str:
+class Value(NamedTuple):
+    name: str
+    text: str
+    typed: bool = False  # or chosen, or ticked
+    note: str = ""  # that the task lacks it, or what it was before
+
+    @property
+    def kind(self) -> tuple[bool, bool, bool]:
+        """Sorts typed values first, among those the ones with a note, and among those the numbers of any script."""
+        numerals = sum(map(str.isnumeric, self.text))
+        return not self.typed, not self.note, not (numerals and len(self.text) <= min(2 * numerals + 4, 24))
+
+
+def why_waiting(pending: Pending) -> str:
     """Returns the reason of a run that has stopped at a question, an approval or the write of a dry run."""
     if "question" in pending:
         return f"The agent asks: {pending['question']}"
@@ -26,62 +40,132 @@ def why_waiting(pending: Mapping[str, Any]) -> str:
     return f"The dry run has stopped before its first write: {pending['action']}{allowing}"
 
 
-def in_words(pending: Mapping[str, Any], in_full: bool) -> list[str]:
-    """Returns the lines for a person. An older run folder's question has only the action, requests and dialog."""
-    changes = pending.get("changes", {})
-    action = pending["action"] if in_full or not changes else last_step(pending["action"])
-    lines = [f"The agent wants to: {action}", f"  On page: {pending['url']}"]
-    if changes:
-        lines += ["  With these changes:", *_listed(changes, [] if in_full else list(changes)[MOST_CHANGES:], in_full)]
-    lines += [f"  Since your approval: {each}" for each in pending.get("differences", [])]
-    lines += [f"  Warning: {each}" for each in pending.get("warnings", [])]
-    if times := pending.get("sent_before"):
-        lines.append(f"  Warning: this run has already sent it {'once' if times == 1 else f'{times} times'}")
-    if pending.get("repeats"):
-        lines.append(f"  It repeats: {pending['repeats']}")
-    if pending["dialog"]:
-        lines.append(f"  The page asks: {pending['dialog']}")
-    lines.append(f"  {'Why' if pending.get('blocked') else 'Predicted'}: {pending['prediction']}")
+def offered(pending: Pending) -> dict[str, list[str]]:
+    """Returns the patterns that an answer can remember for the site, by that answer's key."""
+    return {key: patterns for key in REMEMBERED if (patterns := pending.get(f"{key}_patterns"))}
+
+
+def in_words(pending: Pending, in_full: bool = False) -> list[str]:
+    """Returns the lines for a person, with no control characters. The details are indented."""
+    if "question" in pending:
+        return [one_line(why_waiting(pending))]
+    details = ("  " + line[: len(line) - len(line.lstrip(" "))] + one_line(line) for line in _details(pending, in_full))
+    return [*filter(None, summary(pending).values()), *details]
+
+
+def summary(pending: Pending) -> dict[str, str]:
+    """Returns the first lines by name. One with nothing to say is empty."""
     requests = pending["requests"] or [pending["request"]]
-    for request in requests if in_full else requests[:MOST_REQUESTS]:
-        fields = {name: value for name, value in request["fields"].items() if in_full or name not in changes}
-        folded = [] if in_full else _folded(fields, requests, changes)
-        if request["method"] or fields:
-            heading = f"It sends: {request['method']} {request['url']}" if request["method"] else "The page also holds:"
-            lines += [f"  {heading}", *_listed(fields, folded, in_full, LONGEST_FIELD)]
-    if not in_full and len(requests) > MOST_REQUESTS:
-        lines.append(f"  It sends {len(requests) - MOST_REQUESTS} more requests")
-    if patterns := pending.get("read_patterns"):
-        lines += [
-            "  If it only reads, these patterns say so:",
-            *(f"    {n}. {each}" for n, each in enumerate(patterns, 1)),
-        ]
+    action = [last_step(pending["action"]) if pending.get("changes") else pending["action"]]
+    action += [f"“{text}”" for text in dict.fromkeys([pending.get("about"), pending["dialog"]]) if text]
+    count = f" ({len(requests)} requests)" if len(requests) > 1 else ""
+    return {
+        "warning": _warning(pending),
+        "action": f"The agent wants to: {' — '.join(_cut(each, LINE // len(action)) for each in action)}{count}",
+        "values": _values(pending) or f"To: {requests[0]['method'] or 'the page'} {_cut(requests[0]['url'], LINE)}",
+        "task": f"The task: {_cut(pending['task_text'], LINE)}" if pending.get("task_text") else "",
+    }
+
+
+def _warning(pending: Pending) -> str:
+    times, warnings, changed = pending.get("sent_before"), pending.get("warnings", []), pending.get("differences", [])
+    # The last warning is the one about another host, if there is one.
+    shown = [*warnings[1:][-1:], *warnings[:1], *(f"changed since your approval: {each}" for each in changed[:1])]
+    parts = [f"this run has already sent it {'once' if times == 1 else f'{times} times'}"] if times else []
+    parts += ["it repeats an earlier write"] if pending.get("repeats") else []
+    parts += [_cut(each, max(LINE // len(shown), 100)) for each in shown]
+    parts += [f"and {more} more"] if (more := len(warnings) + len(changed) - len(shown)) else []
+    return f"Warning: {'; '.join(parts)}" if parts else ""
+
+
+def _values(pending: Pending) -> str:
+    """Returns the first value of each kind, so that no kind crowds out another, and as many more as fit."""
+    values = _set_by_run(pending)
+    typed = {each.text for each in values}
+    for request in pending["requests"] or [pending["request"]]:
+        query = [Value(*pair) for pair in parse_qsl(request["url"].partition("?")[2])]
+        others = [each for each in (*_fields(pending, request), *query) if each.text not in typed]
+        values += _differing(pending, request) or others
+    values = _ranked([each for each in values if each.text != HIDDEN and (each.text or each.typed or each.note)])
+    leaders = [next(same) for _, same in groupby(values, lambda each: each.kind)]
+    rest = sorted((each for each in values if each not in leaders), key=lambda each: not each.typed or each.kind[2])
+    room = max(LINE // (2 * len(values) or 1), 28)
+    parts = [f"{_cut(each.name, room)} = “{_cut(each.text, room)}”{each.note}" for each in (*leaders, *rest)]
+    shown = max(len(leaders), sum(end <= LINE for end in accumulate(len(part) + 2 for part in parts)))
+    return f"With: {'; '.join(parts[:shown])}{'; …' if parts[shown:] else ''}" if parts else ""
+
+
+def _set_by_run(pending: Pending) -> list[Value]:
+    task, values = one_line(pending.get("task_text", "")).casefold(), []
+    for name, text in pending.get("changes", {}).items():
+        typed = text not in ("checked", "unchecked", HIDDEN)
+        whole = _OUTSIDE_A_NUMBER + re.escape(one_line(text).casefold()) + _OUTSIDE_A_NUMBER
+        unasked = typed and task and not text.startswith("{{") and not re.search(whole, task)
+        values.append(Value(name, text, text != HIDDEN, " (not in the task)" if unasked else ""))
+    return values
+
+
+def _fields(pending: Pending, request: Pending) -> list[Value]:
+    changes = pending.get("changes", {})
+    return [Value(name, text) for name, text in request["fields"].items() if name != "…" and name not in changes]
+
+
+def _differing(pending: Pending, request: Pending) -> list[Value]:
+    """Returns what stands for the fields of a page that sends its whole state at each change."""
+    values = []
+    for name, (old, new) in pending.get("differs", {}).items() if request == pending["request"] else ():
+        note = " (new)" if old is None else f" ({'removed, ' if new is None else ''}was “{_cut(str(old), 28)}”)"
+        values.append(Value(name, "" if new is None else str(new), note=note))
+    return values
+
+
+def _ranked(values: list[Value]) -> list[Value]:
+    def rank(value: Value) -> tuple[object, ...]:
+        one_of_many = bool(re.search(r"\d", value.name)) or value.text == "checked"
+        unlike_money = not AMOUNT_NAME.search(value.name), not re.search(r"\d[.,]\d", value.text)
+        return value.kind, value.text in ("", HIDDEN), unlike_money, one_of_many
+
+    return sorted(dict.fromkeys(values), key=rank)
+
+
+def _details(pending: Pending, in_full: bool) -> Iterator[str]:
+    most, requests = None if in_full else MOST_LISTED, pending["requests"] or [pending["request"]]
+    first = "".join(summary(pending).values())
+    said = {"Warning": pending.get("warnings", []), "Since your approval": pending.get("differences", [])}
+    said |= {"It repeats": [pending.get("repeats")], "About": [pending.get("about")]}
+    said |= {"The page asks": [pending["dialog"]], "Every step": [pending["action"]] if in_full else []}
+    yield from (f"{label}: {each}" for label in said for each in said[label] if each and one_line(each) not in first)
+    yield f"On page: {pending['url']}"
+    yield f"{'Why' if pending.get('blocked') else 'Predicted'}: {pending['prediction']}"
+    if changes := _set_by_run(pending):
+        yield from _listed("With these changes:", changes, most)
+    for request in requests[:most]:
+        heading = f"It sends: {request['method']} {request['url']}" if request["method"] else "The page also holds:"
+        if differing := _differing(pending, request):
+            yield from _listed(f"{heading}, which differs from the page's last in:", differing, most)
+        if in_full or not differing:
+            yield from _listed(heading, _fields(pending, request), most, request["fields"].get("…", ""))
+    if most and requests[most:]:
+        yield f"It sends {len(requests) - most} more requests"
+    for key, patterns in offered(pending).items():
+        yield f"If {REMEMBERED[key]}, these patterns say so:"
+        yield from (f"  {number}. {each}" for number, each in enumerate(patterns, 1))
+    if pending.get("sign_in") and pending.get("routine_patterns"):
+        yield "It looks like a sign-in. Answer that it is routine, and you will not be asked again for this site."
     if pending.get("permitted"):
-        lines.append("  The run's permits allow it.")
-    return lines
+        yield "The run's permits allow it."
 
 
-def _folded(fields: Mapping[str, str], requests: Sequence[Mapping[str, Any]], changes: Mapping[str, str]) -> list[str]:
-    """Returns the fields to leave out. Amounts, fields that differ between requests and untyped values stay first."""
-
-    def rank(name: str) -> tuple[bool, ...]:
-        value = fields[name]
-        varies = len({each["fields"].get(name) for each in requests}) > 1
-        repeated = value == "checked" or bool(re.search(r"\d", name))  # One of many rows.
-        return value in ("", HIDDEN), not varies, not AMOUNT_NAME.search(name), repeated, value in changes.values()
-
-    return sorted(fields, key=rank)[MOST_FIELDS:]
+def _listed(heading: str, values: list[Value], most: int | None, unrecorded: str = "") -> Iterator[str]:
+    yield heading
+    for name, text, _, note in _ranked(values)[:most] if most and values[most:] else values:
+        count = f" ({text.count(', ') + 1} values)" if len(text) > LINE and text.count(", ") > 4 else ""
+        yield f"  {name} = {_cut(text, LINE) + count if most else text}{note}"
+    if more := len(values) - len(values[:most]) + int(re.sub(r"\D", "", unrecorded)[:9] or 0):
+        yield f"  and {more} more"
 
 
-def _listed(fields: Mapping[str, str], folded: list[str], in_full: bool, longest: int = LONGEST_CHANGE) -> list[str]:
-    lines = []
-    for name, value in fields.items():
-        if name not in folded and (in_full or name != "…"):
-            items = value.count(", ") + 1
-            count = f" ({items} values)" * (len(value) > longest and items > 5)
-            lines.append(f"    {name} = {value if in_full else shorten(value, longest) + count}")
-    beyond = 0 if in_full or "…" not in fields else int(re.sub(r"\D", "", fields["…"])[:9] or 0)
-    if more := sum(name != "…" for name in folded) + beyond:
-        ticked = sum(fields[name] == "checked" for name in folded)
-        lines.append(f"    and {more} more" + f", {ticked} of them ticked boxes" * bool(ticked))
-    return lines
+def _cut(text: str, limit: int) -> str:
+    """Returns the text on one line, without its middle if it is too long. What sets it apart is often at its end."""
+    text = one_line(text)
+    return text if len(text) <= limit else shorten(text, limit - limit // 3) + text[-(limit // 3) :]

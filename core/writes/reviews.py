@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from ..chat.markdown import code_block
-from .approval_text import in_words
+from .approval_text import in_words, offered
 
 DECISION_TYPES = ("approve", "edit", "reject", "respond", "accept", "ignore", "response")
 _REFUSING = ("reject", "respond", "ignore", "response")
@@ -17,8 +17,7 @@ def with_review(pending: Mapping[str, Any]) -> dict[str, Any]:
     """
     name, arguments = _action(pending)
     is_question = "question" in pending
-    lines = [f"The agent asks: {pending['question']}"] if is_question else in_words(pending, in_full=False)
-    description = code_block(lines)
+    description = code_block(in_words(pending))
     decisions = ["respond", "reject"] if is_question else ["approve", "reject"]
     return {
         **pending,
@@ -66,5 +65,6 @@ def _action(pending: Mapping[str, Any]) -> tuple[str, dict[str, Any]]:
     if "question" in pending:
         return "ask_user", {"question": pending["question"], "url": pending["url"]}
     if pending.get("blocked"):
-        return "allow_requests", {"patterns": pending["read_patterns"], "url": pending["url"]}
+        patterns = [each for listed in offered(pending).values() for each in listed]
+        return "allow_requests", {"patterns": patterns, "url": pending["url"]}
     return "send_write", {"action": pending["action"], **pending["request"]}
