@@ -6,13 +6,22 @@ from mcp.types import ClientCapabilities, ElicitRequestFormParams, ElicitResult
 
 from ...core import shell
 from ...core.results.result import Result
-from ...tools.terminal import describe
+from ...core.writes.approval_text import in_words, offered
 from .job import Answer
 
-ALL_WRITES = "Also allow the rest of this task's writes"
-APPROVE = {"type": "boolean", "title": "Send it", "description": "To refuse, submit this unticked.", "default": False}
+# Some clients sort a form's fields by key or title. In any order the approval is first, and `trust` is last.
+APPROVE = {
+    "type": "boolean",
+    "title": "Approve: send it",
+    "description": "To refuse, submit this unticked.",
+    "default": False,
+}
 REASON = {"type": "string", "title": "If not, why not? The agent is told."}
-ONLY_READS = {"read": {"type": "boolean", "title": "It only reads: remember that for this site", "default": False}}
+REMEMBER = {
+    "read": "It only reads: remember that for this site",
+    "routine": "It is routine, like a sign-in: always allow it on this site",
+}
+ALL_WRITES = "Trust the agent: also allow the rest of this task's writes"
 QUESTION = {"type": "object", "properties": {"answer": {"type": "string", "title": "Answer"}}, "required": ["answer"]}
 
 
@@ -24,11 +33,13 @@ def shows_forms(capabilities: ClientCapabilities | None) -> bool:
 
 def form_for(pending: dict[str, Any], all_writes: str) -> ElicitRequestFormParams:
     if "question" in pending:
-        lines, schema = [*describe(pending), f"  On page: {pending['url']}"], QUESTION
+        lines, schema = [*in_words(pending), f"  On page: {pending['url']}"], QUESTION
     else:
-        fields = {"approve": APPROVE, "all": {"type": "boolean", "title": all_writes, "default": False}}
-        fields |= {"reason": REASON} | (ONLY_READS if pending.get("read_patterns") else {})
-        lines, schema = describe(pending), {"type": "object", "properties": fields, "required": ["approve"]}
+        boxes = {key: REMEMBER[key] for key in offered(pending)}
+        boxes |= {} if pending.get("blocked") else {"trust": all_writes}
+        fields = {"approve": APPROVE, "reason": REASON}
+        fields |= {key: {"type": "boolean", "title": title, "default": False} for key, title in boxes.items()}
+        lines, schema = in_words(pending), {"type": "object", "properties": fields, "required": ["approve"]}
     return ElicitRequestFormParams(message="\n".join(lines), requested_schema=schema)
 
 
@@ -43,10 +54,13 @@ def answer_from(reply: object, pending: dict[str, Any]) -> Answer:
         return None if filled.get("answer") is None else {"answer": str(filled["answer"])}
     if not isinstance(filled.get("approve"), bool):
         return None
+    remembered = {key: True for key in offered(pending) if filled.get(key) is True}
+    if "routine" in remembered and not pending.get("blocked"):
+        remembered.pop("read", None)  # One write cannot be both, and a routine one is at least journalled.
     return {
         "approve": filled["approve"],
-        "read": filled.get("read") is True,
-        "all": filled.get("all") is True,
+        **remembered,
+        "all": filled.get("trust") is True,
         "reason": str(filled.get("reason") or ""),
     }
 
@@ -60,11 +74,3 @@ def at_a_terminal(result: Result) -> str:
         f"request and decide at a terminal, with: webuncertainty resume {shell.quote(result.run_dir)}\n"
         "With --approve, that command sends it at once. It is for the user alone: never run it yourself."
     )
-
-
-def with_how(result: Result) -> Result:
-    """Returns the result, with `pending.how` saying how to go on from an MCP client and not from a graph."""
-    if not result.pending or result.pending.get("dry_run"):
-        return result
-    how = at_a_terminal(result) or "Put the question to the user, and pass their answer to `resume`."
-    return result.model_copy(update={"pending": result.pending | {"how": how}})

@@ -10,6 +10,7 @@ from ...core.errors import UsageError
 from ...core.results.result import Result
 from ...nodes.policies.calling_agent import Move, Outcome
 from ...tools.step_runs import note_told
+from .fence import with_reason
 from .job import Answer
 from .step_replies import Reply, Seen, page_reply, result_reply, waiting_reply
 from .step_run import StepRun
@@ -98,7 +99,7 @@ class Session:
         try:
             outcome = await run.perform(Move(f"Open {run.folder.spec.url}"), self._on_event, self._on_interrupt)
             if isinstance(outcome, Result):
-                raise UsageError(outcome.reason)
+                raise UsageError(with_reason("The page was not opened.", outcome))
         except UsageError:
             self._run = None  # It has shown and sent nothing, so the next `open` may name another site.
             raise
@@ -121,7 +122,8 @@ class Session:
         # The browser or the disk has failed, or the user has left requests blocked. The move is not made again.
         again = await run.perform(Move(LOOK), self._on_event, self._on_interrupt)
         if isinstance(again, Result):
-            raise UsageError(f"The browser could not be opened again, and the next call will try anew. {again.reason}")
+            said = "The browser could not be opened again, and the next call will try anew."
+            raise UsageError(with_reason(said, again))
         happened = [outcome.reason, "The page was opened again in a new browser.", *again.happened]
         return await page_reply(run.context, replace(again, status="failed", happened=happened), self._seen, False)
 

@@ -1,5 +1,6 @@
 """The part of an agent that calls the step tools, and of the user who fills in its forms."""
 
+import json
 import re
 from contextlib import asynccontextmanager
 
@@ -18,6 +19,13 @@ def number(page, element):
     found = re.search(rf"^\[(\d+)\] {re.escape(element)}", page, re.MULTILINE)
     assert found, page
     return int(found[1])
+
+
+def unfenced(content):
+    """The run's whole result, from a tool's structured content."""
+    _, opening, line, closing = content["untrusted"].splitlines()
+    assert (opening, closing) == ("<page-result>", "</page-result>")
+    return json.loads(line)
 
 
 class User:
@@ -66,7 +74,7 @@ class Steps:
         return await self.act(("type", 'textbox "Item"', item), ("click", 'button "Buy"'), **more)
 
     async def finish(self, **more):
-        return await self.call("finish", **{"status": "done", "answer": "Bought", "confidence": 0.9} | more)
+        return unfenced(await self.call("finish", **{"status": "done", "answer": "Bought", "confidence": 0.9} | more))
 
 
 @asynccontextmanager

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 from sites.npm import installed
-from stepping import number
+from stepping import number, unfenced
 
 from webuncertainty.evals.sites import Gitea
 
@@ -91,7 +91,7 @@ def test_a_comment_is_approved_and_a_deletion_refused(client, gitea):
     client.send({"action": "accept", "content": {"approve": False, "reason": "We still need it"}})
     assert "the user said no: We still need it" in client.page
 
-    result = client.call("finish", status="done", answer="Posted", confidence=1)["structuredContent"]
+    result = unfenced(client.call("finish", status="done", answer="Posted", confidence=1)["structuredContent"])
     assert content_of(gitea) == before
     assert [(each["url"], each["outcome"]) for each in result["writes"][1:]] == [
         (f"{gitea.url}{ISSUE}/comments", "sent")
