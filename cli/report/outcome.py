@@ -3,12 +3,15 @@
 import re
 from collections.abc import Sequence
 from contextlib import suppress
+from textwrap import dedent
+from typing import NamedTuple
 
 from ...batches.template import ABOUT_CELLS
 from ...core.results.account import Account
 from ...core.results.result import Result
 from ...core.results.wording import STATUS_WORDS, control_name
 from ...core.text import shorten
+from ...core.writes.approval_text import in_words, offered, summary
 from ...core.writes.permits import parse_permit
 
 NO_RESULT = "This run has no result: it was killed, or is still going. Below is all that it has recorded."
@@ -19,6 +22,23 @@ _REWORDED = (
     (r"^A write that the task needs was refused \(.*?\): ", "A change that the task needs was not sent: "),
     (r"\. The gate blocked requests that the page may need\..*", ""),
 )
+_REMEMBERING_FLAGS = {"read": "--only-reads", "routine": "--is-routine"}
+
+
+class Question(NamedTuple):
+    """The account of a waiting write, as the terminal gives it."""
+
+    summary: dict[str, str]
+    details: str
+    flags: list[str]  # those of `resume` that remember it for the site
+
+
+def question_of(result: Result | None) -> Question | None:
+    if not (result and (pending := result.pending)) or "question" in pending:
+        return None
+    first = {name: line for name, line in summary(pending).items() if line}
+    details = dedent("\n".join(in_words(pending, in_full=True)[len(first) :]))
+    return Question(first, details, [_REMEMBERING_FLAGS[key] for key in offered(pending)])
 
 
 def task_of(task: str) -> str:
@@ -50,7 +70,7 @@ def reason_of(result: Result | None, account: Account) -> str:
         reason = reason.replace(action, control_name(action))
     for pattern, words in _REWORDED:
         reason = re.sub(pattern, words, reason)
-    return reason + "." * reason[-1:].isalnum()
+    return f"{reason}." if reason[-1:].isalnum() else reason
 
 
 def permits_of(given: Sequence[str], account: Account) -> list[tuple[str, int, float | None]]:

@@ -56,6 +56,7 @@ def render(records: Records, prompts: bool = True, screenshots: bool = True) -> 
         seconds=max(records.usage.seconds, records.seconds),
         status=outcome.status_of(records.result),
         reason=outcome.reason_of(records.result, records.account),
+        question=outcome.question_of(records.result),
         permits=outcome.permits_of(spec.settings.get("permit", []), records.account),
         claim=claim,
         attempts=attempts_of(records, stages),

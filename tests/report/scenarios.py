@@ -125,6 +125,14 @@ async def waiting(agent):
     assert written(agent) == []
 
 
+async def garbled(agent):
+    """It waits at a payment whose page has changed the amount."""
+    agent.site["/Account"] = FORMS.replace("action=/pay", 'action=/pay onsubmit="this.sum.value *= 100"')
+    agent.llm.add(write(fill("Amount", "20"), click("Pay")))
+    await agent.run("Pay 20", "/Account", writes="ask")
+    assert written(agent) == []
+
+
 async def dry(agent):
     agent.llm.add(saving_address(irreversible=True))
     await agent.run("Change my address", "/Account", dry_run=True)

@@ -14,6 +14,7 @@ from scenarios import ADDRESS, FALSE_QUOTE, PIN, TOKEN, TRUE_QUOTE
 from webuncertainty.cli import main
 from webuncertainty.cli.progress import show
 from webuncertainty.tools.run_folder import RunFolder
+from webuncertainty.tools.terminal import describe
 
 
 async def counts(page):
@@ -154,6 +155,26 @@ async def test_a_waiting_run_shows_the_held_write_and_no_secret(made, read, scre
     assert "--approve" in await page.locator("#next").inner_text() and await on_screen(page.locator("#waiting"))
     await page.locator("#waiting a").click()
     assert "/pay" in await panel_text(page) and PIN not in await page.content()
+
+
+async def test_a_waiting_run_gives_the_terminals_account_before_it_offers_to_approve(made, read, screen):
+    page = await read(folder := await made("garbled"), screen)
+    lines = await texts(page, "#question > p")
+    assert lines == describe(json.loads((folder / "result.json").read_text())["pending"])[:3]
+    assert lines[0].startswith('Warning: "20" was typed') and "“2000”" in lines[2]
+    assert await on_screen(page.locator("#question .notice")) and await fits_sideways(page)
+    assert "sum = 2000" in await page.locator("#question pre").inner_text()
+    assert "--approve" in await page.locator("#question + #next").inner_text()
+
+
+async def test_a_waiting_run_names_the_flags_that_remember_and_escapes_its_record(made, read, tmp_path):
+    folder = shutil.copytree(await made("garbled"), tmp_path / "copy")
+    result = json.loads((folder / "result.json").read_text())
+    result["pending"] |= {"about": "<b id=injected>Bill 7</b>", "routine_patterns": ["POST /pay"]}
+    (folder / "result.json").write_text(json.dumps(result))
+    page = await read(folder)
+    assert (await texts(page, "#next code"))[-2:] == ["--only-reads", "--is-routine"]
+    assert "<b id=injected>Bill 7</b>" in await page.locator("#question").inner_text()
 
 
 @pytest.mark.slow
