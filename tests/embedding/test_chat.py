@@ -20,7 +20,7 @@ THREAD = {"configurable": {"thread_id": "1"}}
 
 @pytest.fixture
 def chat(agent):
-    return build_chat_graph(agent.settings(profile="fast"), checkpointer=InMemorySaver())
+    return build_chat_graph(agent.settings(profile="fast", writes=None), checkpointer=InMemorySaver())
 
 
 def parent_of(graph):
@@ -85,7 +85,7 @@ async def test_it_asks_by_default_and_neither_an_edit_nor_a_typed_yes_approves(c
 
 @pytest.mark.slow
 async def test_a_rejection_in_a_parent_is_told_to_the_agent_and_to_the_user(agent, llm, order_form):
-    parent = parent_of(build_chat_graph(agent.settings()))
+    parent = parent_of(build_chat_graph(agent.settings(writes=None)))
     llm.add(write(*BUY)[:-1])
     llm.always(done("Bought"), ("Candidates", {"candidates": []}))
     await say(parent, f"Buy a kettle at {order_form.url}")
