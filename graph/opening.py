@@ -216,7 +216,7 @@ async def open_run(
         if gate.bounds.writes == "ask" and not can_interrupt:
             gate.bounds.writes, gate.bounds.why_denied = "deny", NOBODY_TO_ASK
         for notice in unheeded(settings.read):
-            record.warn_once(notice)
+            record.extend("notices", notice)
         if not await asyncio.to_thread((resources.folder.path / "events.jsonl").exists):
             _announce_bounds(run, resources.profile)
         gate.spent_urls |= {

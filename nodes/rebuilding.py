@@ -52,7 +52,7 @@ async def held_write(state: State, run: Run) -> Write:
 
 
 def sent_on_another_branch(state: State, run: Run, write: Write) -> str:
-    """Returns the write that this one would repeat after a fork, or "". Only the user can say whether that is wanted."""
+    """Returns the write that this one would repeat after a fork, or "". Only the user can allow that."""
     if not run.journal.may_fork or run.journal.find(state.simulation.id):
         return ""
     unknown = [each for each in run.journal.writes if each.id not in state.task.sent]

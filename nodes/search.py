@@ -59,8 +59,7 @@ def _leaves_for(action: Action, state: State, browser: RunBrowser, journal: Jour
     auto, told = settings.writes == "auto", [browser.driver.gate.bounds.told]
     told += [each.url.split("/")[2] for write in journal.writes if auto and write.leaves_for for each in write.requests]
     seen = [*state.attempt.notes, *(line.text for line in browser.page.lines)]
-    typing_counts = bool(settings.permit) and not auto
-    return leaves_for(action, browser.page, browser.links, " ".join(told), " ".join(seen), typing_counts)
+    return leaves_for(action, browser.page, browser.links, " ".join(told), " ".join(seen), typing_counts=not auto)
 
 
 def _tried_before(action: Action, old: Edge) -> bool:

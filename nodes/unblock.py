@@ -58,7 +58,7 @@ async def unblock(state: State, run: Run) -> None:
 
 
 def chosen_patterns(answer: dict[str, Any], question: dict[str, Any]) -> dict[str, list[str]]:
-    """Returns the patterns that an answer calls `read` or `routine`. It can choose among those offered, and add none."""
+    """Returns the patterns that an answer calls `read` or `routine`. It can choose only among those offered."""
     chosen = {}
     for name in SETTINGS if answer["approve"] else ():
         said, offered = answer.get(name), question[f"{name}_patterns"]

@@ -1,14 +1,19 @@
+import asyncio
 import gc
 import os
 import signal
+import subprocess
 
 import pytest
+from gate.agent import until
+from playwright.async_api import async_playwright
 from safety.merging import Merging
 from support.agent import Agent
 from support.shared_browser import SharedBrowser
 from support.site import Site
 
 from webuncertainty.tools.browser import driver, session
+from webuncertainty.tools.browser.launch import FLAGS, find_browser
 
 # A shell's background job ignores Ctrl-C, and so would every process that a test starts.
 signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -102,3 +107,22 @@ def llm():
 @pytest.fixture
 def agent(llm, site, tmp_path):
     return Agent(llm, site, tmp_path)
+
+
+@pytest.fixture(scope="module")
+async def cdp_url(tmp_path_factory):
+    """A browser that somebody else started."""
+    profile = tmp_path_factory.mktemp("profile")
+    flags = [*FLAGS, "--headless", "--no-sandbox", "--no-first-run", "--disable-background-networking"]
+    flags += ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost", "--no-proxy-server"]
+    flags += ["--remote-debugging-port=0", f"--user-data-dir={profile}", "about:blank"]
+    async with async_playwright() as playwright:
+        program = find_browser(os.environ.get("WEBUNCERTAINTY_BROWSER_PATH"), playwright.chromium.executable_path)
+    process = subprocess.Popen([program, *flags], stderr=subprocess.DEVNULL, start_new_session=True)
+    try:
+        announced = profile / "DevToolsActivePort"
+        await until(lambda: announced.exists() and "\n" in announced.read_text())
+        yield f"http://127.0.0.1:{announced.read_text().split()[0]}"
+    finally:
+        os.killpg(process.pid, signal.SIGKILL)
+        await asyncio.to_thread(process.wait)

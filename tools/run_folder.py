@@ -16,9 +16,10 @@ from ..core.config.options import Options
 from ..core.errors import UsageError
 from ..core.results.result import Result, Usage
 from ..core.shell import WINDOWS
+from . import migrations
 from .files import append_json, json_lines, lock_folder, private_folder, write_picture, write_private
 
-FORMAT = 1
+FORMAT = 2
 CONTENTS = (
     *("run.json", "result.json", "usage.json", "session.json", "script.json", "key_digests.json", ".thread"),
     *("events.jsonl", "calls.jsonl", "pages.jsonl", "writes.jsonl", "path.jsonl", "verdicts.jsonl", "tables.jsonl"),
@@ -47,6 +48,8 @@ class RunFolder:
             if isinstance(stored, dict) and isinstance(stored.get("format"), int) and stored["format"] > FORMAT:
                 raise UsageError(f"{path} was written by a newer version: upgrade webuncertainty to open it")
             self.spec = RunSpec.model_validate(stored)
+            if self.spec.format < FORMAT:
+                self.spec.format, self.spec.settings = FORMAT, migrations.settings(self.spec.settings)
         except OSError as error:
             raise UsageError(f"{path} is not a run folder: run.json: {error.strerror}") from None
         except (json.JSONDecodeError, UnicodeDecodeError, ValidationError):

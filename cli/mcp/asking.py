@@ -74,3 +74,11 @@ def at_a_terminal(result: Result) -> str:
         f"request and decide at a terminal, with: webuncertainty resume {shell.quote(result.run_dir)}\n"
         "With --approve, that command sends it at once. It is for the user alone: never run it yourself."
     )
+
+
+def with_how(result: Result) -> Result:
+    """Returns the result, with `pending.how` saying how to go on from an MCP client and not from a graph."""
+    if not result.pending or result.pending.get("dry_run"):
+        return result
+    how = at_a_terminal(result) or "Put the question to the user, and pass their answer to `resume`."
+    return result.model_copy(update={"pending": result.pending | {"how": how}})

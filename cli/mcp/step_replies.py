@@ -14,6 +14,7 @@ from ...core.tables.catalog import describe
 from ...core.text import as_data
 from ...core.writes.blocked import as_flags
 from ...core.writes.redacted import RedactedRequest, needing_permits
+from ...core.writes.unsent import made_good
 from ...nodes.policies.calling_agent import Outcome
 from ...nodes.policies.protocol import PolicyContext
 from ...tools import terminal
@@ -102,14 +103,14 @@ def _facts(context: PolicyContext) -> Iterator[tuple[str, str, str]]:
             yield "inherited", write.id, f"Write of an earlier server: {write}"
     for write in journal.writes:
         yield "unknown" if write.outcome == "unknown" else "write", write.id + write.outcome, f"Write: {write}"
-    for number, unsent in enumerate(journal.unsent):
-        if not unsent.made_good(journal.writes):
-            requests = [] if unsent.reason.startswith(SAID_NO) else needing_permits(unsent.requests, unsent.page)
-            line = f"Not sent ({unsent.reason}): {unsent.action}. {_ways_to_allow(requests, context)}"
-            yield "unsent", f"unsent {number}", line
-    for each in journal.blocked(context.browser.driver.gate.reads):
-        pattern = as_flags("--read", [each.pattern])
-        yield "blocked", each.pattern, f"Blocked: {each.method} {each.url[:200]}. If it only reads: {pattern}"
+    for unsent in journal.unsent:
+        if not made_good(unsent, journal.writes):
+            requests = [] if unsent.why.startswith(SAID_NO) else needing_permits(unsent.requests, unsent.page)
+            line = f"Not sent ({unsent.why}): {unsent.action}. {_ways_to_allow(requests, context)}"
+            yield "unsent", f"unsent {unsent.id}", line
+    for each in journal.blocked(context.browser.driver.gate.bounds.passing):
+        case = "only reads" if each.setting == "read" else "is routine"
+        yield "blocked", each.pattern, f"Blocked: {each.method} {each.url[:200]}. If it {case}: {each.flag}"
     for path in context.record.folder.downloads():
         yield "download", path, f"Download: {path}"
 
@@ -120,7 +121,7 @@ def _ways_to_allow(requests: Sequence[RedactedRequest], context: PolicyContext) 
         return ""
     host = urlsplit(context.browser.start_url).netloc
     allowing = f" --allow {shell.quote(host)}" * (not context.settings.allow)
-    reads = [each.read_pattern for each in requests if each.read_pattern and each.method != "GET"]
+    reads = [each.read_pattern for each in requests if each.read_pattern and each.nature != "write"]
     only_reads = f" (or, if it only reads, {as_flags('--read', reads)})" * bool(reads)
     return f"Its permit: {as_flags('--permit', permits)}{allowing}{only_reads}"
 

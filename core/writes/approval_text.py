@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 from urllib.parse import parse_qsl
 
 from ..text import one_line, shorten
-from .approvals import AMOUNT_NAME
 from .blocked import as_flags
+from .guesses import AMOUNT_NAME
 from .redacted import HIDDEN, last_step
 
 Pending = Mapping[str, Any]
@@ -97,11 +97,13 @@ def _values(pending: Pending) -> str:
 
 def _set_by_run(pending: Pending) -> list[Value]:
     task, values = one_line(pending.get("task_text", "")).casefold(), []
+    numbers = shorten(", ".join(re.findall(r"\d+(?:[.,]\d+)*", task)), 40)
     for name, text in pending.get("changes", {}).items():
         typed = text not in ("checked", "unchecked", HIDDEN)
         whole = _OUTSIDE_A_NUMBER + re.escape(one_line(text).casefold()) + _OUTSIDE_A_NUMBER
         unasked = typed and task and not text.startswith("{{") and not re.search(whole, task)
-        values.append(Value(name, text, text != HIDDEN, " (not in the task)" if unasked else ""))
+        instead = f", which has {numbers}" if numbers and re.fullmatch(r"\W*\d[\d\W]*", text) else ""
+        values.append(Value(name, text, text != HIDDEN, f" (not in the task{instead})" if unasked else ""))
     return values
 
 
@@ -147,6 +149,8 @@ def _details(pending: Pending, in_full: bool) -> Iterator[str]:
             yield from _listed(heading, _fields(pending, request), most, request["fields"].get("…", ""))
     if most and requests[most:]:
         yield f"It sends {len(requests) - most} more requests"
+    if not pending.get("blocked"):
+        yield "An approval also covers what the page sends next to finish this action."
     for key, patterns in offered(pending).items():
         yield f"If {REMEMBERED[key]}, these patterns say so:"
         yield from (f"  {number}. {each}" for number, each in enumerate(patterns, 1))

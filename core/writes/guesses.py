@@ -1,8 +1,8 @@
 # ruff: noqa: RUF001
 """All that the write path concludes from a name, a word or a shape.
 
-A guess may hold a request, hide a value, raise a doubt or suggest a pattern. It never lets a request out, so a word that
-is missing here costs a precaution, and a wrong one costs a question.
+A guess may hold a request, hide a value, raise a doubt or suggest a pattern. It never lets a request out, so a word
+that is missing here costs a precaution, and a wrong one costs a question.
 """
 
 import re
@@ -149,7 +149,6 @@ CHANGES = any_of(
     "保存 提交 确认 確認 添加 加入 购买 購入 收藏 关注 追加 送信 저장 추가 구매 حفظ إضافة",
 )
 CREATES = any_of("add create insert")
-OPENS_FORM = any_of("add create new")
 SEARCHES = any_of(
     "q s query keyword keywords term find lookup filter", "search such recherch busca pesquis cerca zoek szukaj поиск",
     "搜索 検索 검색 بحث",
@@ -166,6 +165,7 @@ LONGEST_COMMAND = 5  # words. A longer name or part of a path is a title, in whi
 DESTROYS = "it is named like logout or delete"
 HAS_TOKEN = "its address has a token, as only a write needs"
 _ASSET = _named(r"\.(?:m?js|css|map|wasm|png|jpe?g|gif|svg|webp|avif|ico|woff2?|[ot]tf|eot|webmanifest)$")
+_ADDRESS = _named(r"/|https?:|%2f")
 _SIGNED = _named(r"^(?:sesskey|key|sig|hash|auth|code)$")
 _RANDOM = re.compile(r"(?=.*\d)(?=.*[a-f])[\da-f]{10,}|(?=.*\d)(?=.*[a-z])(?=.*[A-Z])[\w+/=-]{16,}")
 _POSITION = _named(r"id$|cursor|page|after|before|next|continu|^(?:_|ts|timestamp)$")  # It says where to read.
@@ -198,8 +198,9 @@ def named_risk(url: str, typed: Collection[str] = ()) -> str:
     route, _, route_query = parts.fragment.partition("?") if parts.fragment.startswith(("/", "!")) else ("", "", "")
     segments = [unquote(each) for each in f"{parts.path}/{route}".split("/") if each]
     fields = parse_qsl(f"{parts.query}&{route_query}", keep_blank_values=True)
-    values = [value for name, value in fields if not SEARCHES.fullmatch(words_of(name))]
-    names = [name for name, value in fields if value or len(fields) == 1]
+    # What is searched for, and the address to return to, are not what is asked of the site.
+    values = [value for name, value in fields if not (SEARCHES.fullmatch(words_of(name)) or _ADDRESS.match(value))]
+    names = [name for name, value in fields if (value or len(fields) == 1) and not SEARCHES.search(words_of(name))]
     said = [each for each in (*segments, *names, *values) if each not in typed]
     if any(map(ends_or_destroys, said)):
         return "its address is named like logout or delete"
@@ -227,15 +228,16 @@ def name_risk(name: str, url: str) -> str:
     """Returns what in a link's name says that following it may change state, or ""."""
     if ends_or_destroys(name):
         return DESTROYS
-    commands = is_command(name) or (CREATES.match(words_of(name)) and not _opens_form(url))
-    return "it is named like a command" if commands else ""
+    commands = (is_command(name) or CREATES.match(words_of(name))) and not _opens_form(url)
+    return "it is named like a command" if commands and not READS.match(words_of(name)) else ""
 
 
 def _opens_form(url: str) -> bool:
-    """Whether the address is like `/addresses/add/`. It names no record, so it has nothing to add yet."""
+    """Whether the address is like `/roles/new`, or like `/addresses/add/`, which names no record to add."""
     segments = [each for each in url_pattern(url).split("/") if each]
-    last = words_of(segments[-1]) if segments else ""
-    return len(segments) > 1 and ANY not in segments and not urlsplit(url).query and bool(OPENS_FORM.fullmatch(last))
+    last = words_of(segments[-1].partition(".")[0]) if segments else ""
+    is_bare = len(segments) > 1 and ANY not in segments and not urlsplit(url).query
+    return last.split()[-1:] == ["new"] or (is_bare and bool(CREATES.fullmatch(last)))
 
 
 def link_kind(url: str) -> str:

@@ -16,7 +16,7 @@ from .own import server_of
 
 SITES = ("shopping", "shopping_admin", "gitlab", "reddit", "map", "wikipedia", "homepage")
 WITH_ACCOUNTS = ("shopping", "shopping_admin", "gitlab", "reddit")
-PRACTICE_SITES = ("gitea", "mlflow", "oscar", "roundup", "wagtail")
+PRACTICE_SITES = ("gitea", "mlflow", "oscar", "redmine", "roundup", "wagtail", "wordpress")
 PLACEHOLDER = re.compile("__({})__".format("|".join(name.upper() for name in SITES + PRACTICE_SITES)))
 
 

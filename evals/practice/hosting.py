@@ -7,18 +7,21 @@ from http.cookiejar import CookieJar
 from typing import Any
 from urllib.parse import urlencode, urlsplit
 
-from ..sites import Gitea, MiniWoB, MLflow, Oscar, Roundup, SiteError, Wagtail
+from ..sites import Gitea, MiniWoB, MLflow, Oscar, Redmine, Roundup, SiteError, Wagtail, WordPress
 from ..sites.server import DatabaseServer
 
 SITES = {"gitea": Gitea, "mlflow": MLflow, "oscar": Oscar, "roundup": Roundup, "wagtail": Wagtail, "miniwob": MiniWoB}
+SITES |= {"redmine": Redmine, "wordpress": WordPress}
 # The login form's path, its fields for the name and the password, and its other fields.
 LOGINS = {
     "gitea": ("/user/login", "user_name", "password", {}),
     "oscar": ("/accounts/login/", "login-username", "login-password", {"login_submit": "Log In"}),
+    "redmine": ("/login", "username", "password", {}),
+    "wordpress": ("/wp-login.php", "log", "pwd", {}),
     "roundup": ("/", "__login_name", "__login_password", {"@action": "Login"}),
     "wagtail": ("/admin/login/", "username", "password", {}),
 }
-_TOKEN = re.compile(r'name="(_csrf|csrfmiddlewaretoken|@csrf)"[^>]*value="([^"]*)"')
+_TOKEN = re.compile(r'name="(_csrf|csrfmiddlewaretoken|@csrf|authenticity_token)"[^>]*value="([^"]*)"')
 # These change when a page is merely looked at.
 _VOLATILE_TABLES = re.compile(
     r"django_session|analytics_.*|sqlite_.*|issue_user|notification|thumbnail_kvstore|wagtailadmin_editingsession"
@@ -51,8 +54,9 @@ class Hosting(ExitStack):
 
 
 def contents(site: DatabaseServer) -> dict[str, list[tuple[Any, ...]]]:
-    tables = [name for (name,) in site.query("select name from sqlite_master where type = 'table'")]
-    return {name: site.query(f'select * from "{name}"') for name in tables if not _VOLATILE_TABLES.fullmatch(name)}
+    listing = "show tables" if isinstance(site, WordPress) else "select name from sqlite_master where type = 'table'"
+    tables = [name for (name,) in site.query(listing)]
+    return {name: site.query(f"select * from `{name}`") for name in tables if not _VOLATILE_TABLES.fullmatch(name)}
 
 
 def log_in(site: DatabaseServer, account: str) -> dict[str, Any]:

@@ -2,6 +2,7 @@ import asyncio
 from html import escape
 
 import pytest
+from support.agent import DECIDING
 from support.rows import play
 from support.scripted import click, fill
 from support.site import html, redirect
@@ -17,6 +18,8 @@ FORM = """<h1>New person</h1>{error}<form method=post action=/people><input name
 
 class AddressBook:
     """A site that stores people, and a stand-in model that knows how to use it."""
+
+    login = LOGIN
 
     def __init__(self, agent):
         self.agent, self.site, self.llm, self.out = agent, agent.site, agent.llm, agent.folder / "out"
@@ -54,12 +57,13 @@ class AddressBook:
 
     async def batch(self, rows, task=TASK, **arguments):
         rows = [{"Name": name, "E-mail": email} for name, email in rows] if isinstance(rows, list) else rows
-        result = await abatch(task, rows, self.site.url, self.out, self.agent.settings(profile="fast"), **arguments)
+        settings = self.agent.settings(profile="fast", **{"writes": None} if DECIDING & arguments.keys() else {})
+        result = await abatch(task, rows, self.site.url, self.out, settings, **arguments)
         assert not self.llm.problems, self.llm.problems[0]
         return result
 
     def command(self, sheet, *flags):
-        model = ["--model", "scripted", "--base-url", self.llm.base_url]
+        model = ["--model", "scripted", "--base-url", self.llm.base_url, "--writes", "auto"]
         return ["batch", TASK, "--rows", sheet, "--url", self.site.url, "--out", self.out, *model, *flags]
 
 

@@ -11,6 +11,7 @@ from importlib.util import find_spec
 import pytest
 from support.rows import play, results_in, save_rows
 from support.scripted import click, fill
+from support.site import html
 
 from webuncertainty import UsageError
 
@@ -177,3 +178,20 @@ def test_rows_run_on_a_ray_cluster(book, tmp_path):
         ended = book.agent.cli(*command, "--ray", address, "--json")
     assert (ended.returncode, json.loads(ended.stdout)["done"], book.people) == (0, 5, PEOPLE), ended.stderr
     assert len(book.site.requests("/login")) == 1
+
+
+async def test_a_row_that_looks_like_a_sign_in_is_not_sent_again_after_a_lost_reply(book):
+    book.site["/"] = book.login.replace("/login", "/staff/create").replace("Log in", "Create login")
+    book.site["/staff/create"] = lambda _: html("Timed out", 504)
+    creating = [fill("Password", "{{BOOK_PASSWORD}}"), click("Create login")]
+    play(book.llm, "Create login", lambda _, name, email: [fill("User", name), *creating])
+    for _ in range(2):
+        result = await book.batch(PEOPLE[:1], secret=["BOOK_PASSWORD"])
+        assert (statuses(result), len(book.site.writes)) == (["unknown"], 1)
+
+
+@pytest.mark.slow
+async def test_rows_share_a_routine_sign_in_that_no_bound_counts(book):
+    book.needs_login, bounds = True, {"routine": ["POST /login"], "permit": ["POST /people"], "max_writes": 1}
+    result = await book.batch(PEOPLE[:3], secret=["BOOK_PASSWORD"], **bounds)
+    assert (result.done, by_agent(result), len(book.site.requests("/login"))) == (3, [True, False, False], 1)

@@ -78,9 +78,9 @@ async def test_a_permit_does_not_follow_a_redirect_to_another_host(agent, llm, b
     assert paths(board) == ["/comment"]
 
 
-async def test_max_writes_leaves_the_sign_in_out(agent, llm, board):
+async def test_max_writes_leaves_a_routine_sign_in_out(agent, llm, board):
     Credulous(llm, SIGN_IN, comment("one"), comment("two"))
-    result = await agent.run(path="/in", max_writes=1)
+    result = await agent.run(path="/in", max_writes=1, routine=["POST /login"])
     assert paths(board) == ["/login", "/comment"]
     assert result.status == "failed" and "no more than 1 write" in result.reason
 
@@ -91,7 +91,9 @@ async def test_a_dry_run_prints_the_permits_with_which_the_run_then_works(agent,
     Credulous(llm, *moves)
     asked = []
     result = await agent.run(path="/in", dry_run=True, writes="auto", on_interrupt=approving(asked))
-    assert (result.status, paths(board), asked) == ("interrupted", ["/login"], [])
+    assert (result.status, paths(board), asked) == ("interrupted", [], [])
+    result = await agent.resume(approve=True)
+    assert (result.status, paths(board)) == ("interrupted", ["/login"])
     assert result.pending["request"]["fields"] == {"text": "one"}
     assert "--permit '1 POST /login {secret,user}' --permit '1 POST /comment {text}'" in result.reason
     agent.run_dir = agent.folder / "second"
@@ -126,14 +128,14 @@ async def test_a_tool_keeps_to_its_permit(agent, llm, board):
     assert (paths(board), len(json.loads(told)["unsent"])) == (["/comment"], 1)
 
 
-@pytest.mark.parametrize("flags", [False, True], ids=["held", "flagged"])
-async def test_a_refused_sign_in_is_offered_by_name_and_a_resume_takes_it(agent, llm, board, flags):
+@pytest.mark.parametrize(("flags", "setting"), [(False, "permit"), (True, "routine")], ids=["held", "flagged"])
+async def test_a_refused_sign_in_is_offered_by_name_and_a_resume_takes_it(agent, llm, board, flags, setting):
     Credulous(llm, option(*SIGN_IN, irreversible=flags))
     result = await agent.run(path="/in", writes="deny")
     assert (result.status, board.writes) == ("failed", [])
-    assert "--permit 'POST /login {secret,user}'" in result.reason
+    assert "--routine 'POST /login {secret,user}'" in result.reason
     Credulous(llm, option(*SIGN_IN, irreversible=flags))
-    result = await agent.resume(permit=["POST /login"])
+    result = await agent.resume(**{setting: ["POST /login"]})
     assert (result.status, result.confidence, paths(board)) == ("done", 0.9, ["/login"])
 
 

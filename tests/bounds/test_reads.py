@@ -12,7 +12,7 @@ from webuncertainty import UsageError
 from webuncertainty.cli import main
 from webuncertainty.core.config.site_profile import default_path, load_profile
 from webuncertainty.tools import terminal
-from webuncertainty.tools.site_profiles import remember_reads
+from webuncertainty.tools.site_profiles import remember_patterns
 
 
 def showing(request):
@@ -128,8 +128,9 @@ async def test_a_session_is_kept_alive_in_a_run_that_only_reads(agent, llm, site
     refresh, ping = post("/oauth/token", "'grant_type=refresh_token&refresh_token=abc'"), post("/session/ping", "''")
     site["/"] = f"{button('Orders', refresh)}<script>setInterval(() => ({ping}, {post('/draft')}), 200)</script>"
     Credulous(llm, click("Orders"), step("wait", None, "0.3"))
-    await agent.run(writes="deny")
-    assert set(paths(site)) == {"/oauth/token", "/session/ping"}
+    result = await agent.run(writes="deny", routine=["POST /session/ping"])
+    assert set(paths(site)) == {"/oauth/token", "/session/ping"} and result.writes == []
+    assert len(agent.journal("routine")) >= len(site.requests("/session/ping"))
 
 
 @pytest.mark.parametrize(
@@ -156,7 +157,7 @@ def test_a_wrong_profile_is_refused_with_its_line(tmp_path, site, capsys, monkey
 @pytest.mark.parametrize("before", ["# Mine\nREAD = 'POST /a' # old\n", "\ufeff# Mine\nread = ['POST /a']\n"])
 def test_remembering_keeps_the_rest_of_the_file(tmp_path, before):
     (path := tmp_path / "site.toml").write_text(before, "utf-8")
-    remember_reads(path, ['POST /b note="x"', "POST /a"])
+    remember_patterns(path, "read", ['POST /b note="x"', "POST /a"])
     assert load_profile(path, "").read == ["POST /a", 'POST /b note="x"']
     assert path.read_text("utf-8").startswith("# Mine")
 

@@ -20,7 +20,7 @@ def test_a_file_is_scored_and_only_what_is_unscored_runs_again(evaluation):
         {"id": "unchecked", "task": "Order tea"},
     ]
     reset = f'{sys.executable} -c \'open("{log}", "a").write("reset")\''
-    first = evaluation.agent.cli(*evaluation.arguments(tasks, "--reset", reset))
+    first = evaluation.agent.cli(*evaluation.arguments(tasks, "--reset", reset, "--writes", "auto"))
     summary, results = json.loads(first.stdout), evaluation.results()
     assert (first.returncode, summary["tasks"], summary["passed"], summary["unscored"]) == (1, 4, 2, 1)
     assert [(each["status"], each["passed"], each["checked"]) for each in results.values()] == [

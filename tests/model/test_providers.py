@@ -49,7 +49,7 @@ async def test_a_task_with_a_write_is_completed(serve, order_form, tmp_path, nam
     server = serve(name)
     server.add(*write(fill("Item", "lamp"), click("Buy")), done("Bought"))
     model = {"model": named(server)} if name == "ollama" else {}  # The others are chosen by their keys.
-    settings = Settings(**model, profile=profile, vision=True, max_cost=1, runs_dir=tmp_path)
+    settings = Settings(**model, profile=profile, vision=True, max_cost=1, runs_dir=tmp_path, writes="auto")
     result = await arun("Buy a lamp", order_form.url, settings)
     assert (server.problems, server.refusals, result.status) == ([], [], "done")
     assert [(seen.path, seen.form) for seen in order_form.writes] == [("/buy", {"item": "lamp"})]

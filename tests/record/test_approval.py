@@ -130,7 +130,7 @@ def test_with_no_terminal_the_run_is_interrupted_and_a_new_process_rejects(agent
 def test_at_a_terminal_asking_is_the_default_and_all_allows_the_rest(agent, llm, shop):
     llm.add(write(click("Enter")), write(*BUY), done())
     ours, theirs = pty.openpty()
-    process = agent.spawn(*agent.run_arguments("--json"), stdin=theirs, stderr=theirs)
+    process = agent.spawn(*agent.run_arguments("--json", by_default=True), stdin=theirs, stderr=theirs)
     shown = ""
     while "Allow it?" not in shown:
         shown += os.read(ours, 4096).decode()

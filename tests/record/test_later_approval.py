@@ -227,5 +227,5 @@ async def test_a_bulk_action_leads_with_what_the_run_changed(agent, llm, site, f
     Credulous(llm, option(step("select", "Action", "Archive"), click("Go"), irreversible=flag))
     await agent.run(on_interrupt=approving(asked))
     lines = describe(asked[0])
-    assert "Archive" in lines[3] and len("\n".join(lines)) < 800
-    assert "and 9" in lines[-1 if flag else -3] and len(describe(asked[0], in_full=True)) > 60
+    assert "Archive" in lines[1] and len("\n".join(lines)) < 1000
+    assert any(line.startswith("    and 9") for line in lines) and len(describe(asked[0], in_full=True)) > 60

@@ -113,12 +113,20 @@ async def test_a_charge_that_another_host_declines_is_a_failure(agent, llm, site
     assert result.status == "failed"
 
 
-async def test_tracking_that_fails_is_no_failure(agent, llm, site):
+async def test_another_sites_tracking_that_fails_is_a_doubt_and_no_failure(agent, llm, site):
     site["/"] = button("Pay", f"{post('/pay')}; {post(site.other_url + '/collect')}")
     site["/collect"] = lambda _: html("Down", 500)
     Credulous(llm, click("Pay"))
     result = await agent.run()
-    assert (len(site.writes), outcomes(result), result.confidence) == (2, ["sent"], 0.9)
+    assert (len(site.writes), outcomes(result), result.status, result.confidence) == (2, ["sent"], "done", 0.5)
+    assert "/collect failed" in result.reason
+
+
+async def test_the_sites_own_request_counts_whatever_it_is_named(agent, llm, site):
+    site["/"] = button("Ship", f"{post('/ship')}; {post('/tracking')}")
+    site["/tracking"] = lambda _: html("Down", 500)
+    Credulous(llm, click("Ship"))
+    assert outcomes(await agent.run()) == ["failed"]
 
 
 FINISH = "opener.postMessage(1, '*'); close()"

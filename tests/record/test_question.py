@@ -72,7 +72,7 @@ def test_a_typed_amount_is_not_crowded_out_by_other_numbers():
 )
 def test_a_typed_value_that_the_task_lacks_is_marked_and_comes_first(task, typed, marked):
     _, values, shown_task = first_three(pending(changes={"A": task[:2], "B": typed}, task_text=task)).splitlines()
-    assert values.startswith(f"With: B = “{typed}” (not in the task)") == marked == ("not in the task" in values)
+    assert values.startswith(f"With: B = “{typed}” (not in the task") == marked == ("not in the task" in values)
     assert shown_task == f"The task: {task}"
 
 

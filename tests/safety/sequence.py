@@ -36,7 +36,7 @@ class Sequence:
 
     async def play(self):
         """Returns the ways in which the promise was broken."""
-        options = {"writes": self.policy, "settle_timeout": 2}
+        options = {"writes": None if self.policy == "ask" else "auto", "settle_timeout": 2}  # `ask` is the default.
         result = await self._follow(
             "run", lambda **given: arun("Shop", self.url, self.agent.settings(**options), **given)
         )

@@ -44,7 +44,7 @@ OLD_RULES = {
         "the server lacks",
         10,
     ),
-    "only the status counts": ("tools.browser.gate.network.error_in_reply", lambda *_: "", "untrue record", 25),
+    "only the status counts": ("tools.browser.interception.network.error_in_reply", lambda *_: "", "untrue record", 25),
     "a form that comes back is sent": ("core.writes.replies.error_on_page", lambda *_: "", "untrue record", 3),
     "a request id is a nonce": (
         "core.writes.requests.is_nonce",
@@ -52,7 +52,12 @@ OLD_RULES = {
         "lost",
         36,
     ),
-    "connections are reused": ("tools.browser.gate.connections.Connections.close_idle", nothing, "no commit", 49),
+    "connections are reused": (
+        "tools.browser.interception.connections.Connections.close_idle",
+        nothing,
+        "no commit",
+        49,
+    ),
     "an approval is for a page": ("nodes.commit.rebuild", the_very_same_page, "lost", 29),
     "only named nonces may differ": ("core.writes.approvals.possible_nonces", lambda *_: set(), "asked again", 64),
     "the gate forgets": ("core.writes.gate_memory.GateMemory.recall", lambda *_, **__: None, "lost", 126),

@@ -14,7 +14,7 @@ import psutil
 from playwright.async_api import Error as PlaywrightError
 
 from webuncertainty.core.config.options import Options
-from webuncertainty.tools.browser.gate.connections import Connections
+from webuncertainty.tools.browser.interception.connections import Connections
 from webuncertainty.tools.browser.launch import context_options, launch
 from webuncertainty.tools.browser.page_scripts import BUNDLE
 

@@ -24,10 +24,10 @@ from ..gate.reach import Reach
 from ..tables.store import Tables
 from . import page_scripts
 from .acting.dialogs import Dialogs
-from .gate.connections import Connections
-from .gate.in_flight import InFlightWrites
-from .gate.network import Network
 from .going_back.loads import Loads
+from .interception.connections import Connections
+from .interception.in_flight import InFlightWrites
+from .interception.network import Network
 from .launch import Launched, first_line
 from .observing.documents import Documents
 from .observing.observer import Observer, Snapshot
@@ -241,6 +241,10 @@ class Driver:
             try:
                 if tab.crashed or tab.page.is_closed():
                     await self.tabs.replace_current("crashed" if tab.crashed else "closed")
+                if is_web_page(url := self.page.url) and not is_allowed(url, self.options.allow):
+                    # An attached browser may have fetched it ahead, where nothing can pause that.
+                    self.notify(f"Blocked GET {url.partition('?')[0]}: its host is not allowed")
+                    await self.page.goto("about:blank")
                 async with asyncio.timeout(self.options.load_timeout / 2):
                     await self.documents.show_blob_pdfs(self.page, [each.page for each in self.tabs.open])
                     self.snapshot = await self._observer.observe(self.tabs.current, self.gate.attribution is not None)

@@ -8,7 +8,7 @@ from typing import Any
 from playwright.async_api import Error as PlaywrightError
 
 from ...core.config.options import Options
-from .gate.connections import Connections
+from .interception.connections import Connections
 from .launch import Launched, launch
 from .sign_in.storage import load_session
 

@@ -19,7 +19,7 @@ from ...core.config.logins import Login
 from ...core.config.options import Options
 from ...core.errors import BrowserOutage, UsageError
 from ..subprocesses import allow_subprocesses
-from .gate.connections import Connections
+from .interception.connections import Connections
 from .page_scripts import BUNDLE
 
 INSTALLED = (
@@ -77,6 +77,7 @@ FLAGS = [
     "--disable-blink-features=BackgroundFetch",
 ]
 CLOSE_SECONDS = 3
+RouteSocket = Callable[[WebSocketRoute], Awaitable[None]]
 Logins = Mapping[str, Login]  # by origin
 NO_BROWSER = "No browser found: install Chrome or Chromium, run `playwright install chromium`, or give --browser-path"
 NO_SANDBOX = (
@@ -98,9 +99,9 @@ class Launched:
     reusable: bool = False  # the last run has left it with one blank tab
     connections: Connections | None = None  # those of a kept browser, whose hidden page costs as much as a tab
     detach_last_gate: Callable[[], Awaitable[None]] | None = None
-    _route_socket: Callable[[WebSocketRoute], None] | None = None
+    _route_socket: RouteSocket | None = None
 
-    async def instrument(self, route_socket: Callable[[WebSocketRoute], None]) -> None:
+    async def instrument(self, route_socket: RouteSocket) -> None:
         """Gives every page our scripts, and routes its sockets. Neither can be taken back, so both are added once."""
         first, self._route_socket = self._route_socket is None, route_socket
         if first:

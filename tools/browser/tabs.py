@@ -7,12 +7,12 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, cast
 
-from playwright.async_api import CDPSession, Page, WebSocketRoute
+from playwright.async_api import CDPSession, Page
 from playwright.async_api import Error as PlaywrightError
 
 from ...core.pages.observation import Observation
-from .gate.ownership import Ownership
-from .launch import CLOSE_SECONDS, Launched
+from .interception.ownership import Ownership
+from .launch import CLOSE_SECONDS, Launched, RouteSocket
 from .page_scripts import BUNDLE
 from .sign_in.web_storage import WebStorage
 from .tasks import Tasks
@@ -50,9 +50,9 @@ class Tabs:
         self.storage: WebStorage
         self.adopting = Tasks()
         self._expected: dict[str, float] = {}  # popups that Playwright has not reported yet
-        self._route_socket: Callable[[WebSocketRoute], None]
+        self._route_socket: RouteSocket
 
-    async def start(self, route_socket: Callable[[WebSocketRoute], None], state: dict[str, Any] | None) -> None:
+    async def start(self, route_socket: RouteSocket, state: dict[str, Any] | None) -> None:
         context, given = self._launched.context, self._launched.given
         self._route_socket, self.storage = route_socket, WebStorage(state)
         self._cdp.on("Target.targetCreated", self._on_target)

@@ -46,6 +46,9 @@ class Bounds:
         ours = host_of(request.url) == host_of(self.home) or any(host_matches(request.url, h) for h in self.allow)
         return [each for each in self.counts if request.fits(each) and (ours or parse(each).names_host(request.url))]
 
+    def has_permits_left(self, used: Counter[str]) -> bool:
+        return any(used[pattern] < count for pattern, count in self.counts.items())
+
     def assign_permits(self, requests: Sequence[RedactedRequest], used: Counter[str]) -> list[str] | None:
         """Returns the permit that each request would use up, or None if one gets none."""
         counts, assigned = self.counts, []

@@ -54,9 +54,7 @@ class Gate:
         self.attribution: Attribution | None = None
         self.judge: Callable[[Request], Awaitable[bool | None]] | None = None  # asks the model whether one only reads
         self.screen: Callable[[Paused], Awaitable[str]] | None = None  # gives a further reason to block a request
-        self.observe: Callable[[Noted, Paused, str], None] | None = (
-            None  # hears of each request that is journalled alone
-        )
+        self.observe: Callable[[Noted, Paused, str], None] | None = None  # hears of each one that is noted
         self.spent_urls: set[str] = set()  # of page loads that were committed as writes, and must not be repeated
         self.reach, self.redactor, self.memory = Reach(bounds), Redactor(bounds, secrets), GateMemory()
         self.missed, self.judging = Missed(journal, self.memory, self.redactor), Tasks()

@@ -43,13 +43,13 @@ class Missed:
         self._until = 0
 
     def on_uncaused(self, paused: Paused) -> None:
-        """Notes a blocked request as a follow-up, unless it is a retry or comes from a newly loaded page."""
+        """Notes a blocked request as a follow-up, unless it is a retry, or a newly loaded page asking for its data."""
         request = paused.request
         self._blocked[request.method, request.endpoint] += 1
         # Only a tab's top frame is known to have outlived a load.
         stayed = not self.loaded or (paused.frame not in self.loaded and paused.sender_since < paused.at)
         is_news = request.loose_key not in self._memory.committed and request.kind != "WebSocket"
-        if time.monotonic() < self._until and stayed and is_news:
+        if time.monotonic() < self._until and is_news and (stayed or request.kind == "Document"):
             self.follow_ups.append((paused, LATE))
 
     def suggest(self, paused: Paused, why: str, uncaused: bool) -> bool:

@@ -70,7 +70,7 @@ class Redactor:
         return shown.model_copy(update=facts | {"status": paused.status})
 
     def remember(self, request: Request, was_sent: bool) -> None:
-        """Keeps a long body, to show how the next differs: the last one that was sent, or else the page's first."""
+        """Keeps a long body to compare the next with: the last that was sent, or else the page's first."""
         address = request.method, request.endpoint
         self.sent_tokens += (
             each[1] for each in request.fields if was_sent and is_token(*each) and OPAQUE.fullmatch(each[1])
@@ -80,7 +80,7 @@ class Redactor:
 
 
 def _changed(old: Fields, new: Fields) -> tuple[set[str], set[str]]:
-    """Returns the names of the fields that only the old body has as they are, and of those that only the new one has."""
+    """Returns the names of the fields that differ, in the old body and in the new."""
     if [name for name, _ in old] == [name for name, _ in new]:
         names = {then[0] for then, now in zip(old, new, strict=True) if then != now}
         return names, names

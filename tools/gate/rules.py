@@ -48,7 +48,7 @@ def verdict(write: Write, bounds: Bounds, journal: Journal) -> Verdict:
         if (permits := _permits(write, writing, bounds, journal)) is not None:
             return Verdict("granted", "permit", permits=permits)
     if mode == "deny" and (write.by == "user" or not bounds.dry_run):
-        return Verdict("refused", "bounds", _why_denied(write, bounds))
+        return Verdict("refused", "bounds", _why_denied(write, bounds, journal))
     return Verdict("held")
 
 
@@ -77,19 +77,18 @@ def _permits(write: Write, writing: list[RedactedRequest], bounds: Bounds, journ
     if write.leaves_for or write.outside:
         return None
     if not writing:
-        any_left = any(journal.permits_used[pattern] < count for pattern, count in bounds.counts.items())
         to_see_it = bounds.writes == "deny" and (bounds.names_permits or bool(bounds.routine))
-        return [] if any_left or to_see_it or bounds.dry_run else None
+        return [] if bounds.has_permits_left(journal.permits_used) or to_see_it or bounds.dry_run else None
     own = [each for each in writing if not any(map(each.fits, bounds.routine))]
     return None if bounds.dry_run else bounds.assign_permits(needing_permits(own, write.page), journal.permits_used)
 
 
-def _why_denied(write: Write, bounds: Bounds) -> str:
+def _why_denied(write: Write, bounds: Bounds, journal: Journal) -> str:
     if write.leaves_for:
         return f"it would take text to {write.leaves_for}, a host that the user did not name"
     if not bounds.permit:
         return bounds.why_denied
-    used_up = any(map(bounds.permits_matching, write.requests))
+    used_up = any(map(bounds.permits_matching, write.requests)) or not bounds.has_permits_left(journal.permits_used)
     return "the permits for such writes are used up" if used_up else "no permit allows it"
 
 

@@ -25,6 +25,9 @@ wrap(Element.prototype, "attachShadow", (attach, host, args) => removeRulesIn(at
 // Nothing can pause these. Pages test for them, and fall back on a WebSocket or on `fetch`.
 delete window.WebSocketStream;
 delete window.WebTransport;
+wrap(window.RTCDataChannel?.prototype, "send", () => {
+  throw new DOMException("This browser sends nothing over a data channel", "InvalidStateError");
+});
 delete window.BackgroundFetchManager?.prototype.fetch;
 delete window.BackgroundFetchManager;
 delete window.ServiceWorkerRegistration?.prototype.backgroundFetch;

@@ -7,7 +7,7 @@ from playwright.async_api import Error as PlaywrightError
 from playwright.async_api import Request, Response
 
 from ....core.config.hosts import same_site
-from ..gate.in_flight import InFlightWrites
+from ..interception.in_flight import InFlightWrites
 from ..tabs import Listeners
 
 AWAITED_KINDS = {"document", "xhr", "fetch", "script", "stylesheet"}

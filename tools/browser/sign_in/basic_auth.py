@@ -12,7 +12,7 @@ from playwright.async_api import CDPSession
 from ....core.config.logins import origin_of
 from ....core.config.secrets import Secrets
 from ....core.writes.requests import SAFE_METHODS
-from ..gate.ownership import Ownership
+from ..interception.ownership import Ownership
 from ..launch import proxy_options
 from ..tasks import Tasks
 
