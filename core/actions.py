@@ -116,7 +116,6 @@ class Action(BaseModel):
     steps: list[Step] = []
     irreversible: bool = False
     repeat: bool = False  # the model knows that this write may already have been sent
-    prediction: str = ""  # from the reply that proposed it, if that stands for its dream
     leaves_for: str = ""  # the host that it would take text to, if the user never named it
     problem: str = ""  # why it cannot be performed at all
     tables: list[str] = []  # the names of those that it saved, which a replay gives them again

@@ -38,9 +38,10 @@ from ..tools.browser.run_browser import RunBrowser
 from ..tools.browser.session import open_browser
 from ..tools.browser.sign_in.storage import load_session
 from ..tools.clock import Clock
-from ..tools.gate import Journal
+from ..tools.gate import Bounds, Journal
 from ..tools.gate.journal import NAME as JOURNAL
 from ..tools.gate.journal import lines_in
+from ..tools.gate.rules import still_blocked, still_unsent
 from ..tools.model.client import Models
 from ..tools.model.keys import record_keys
 from ..tools.model.meter import Meter
@@ -116,10 +117,10 @@ class RunResources:
     url: str = ""
 
     @property
-    def passing(self) -> list[str]:
+    def patterns(self) -> Bounds:
         """The patterns of reads and routine requests, with those that the user has added during the run."""
         stored = self.folder.spec.settings
-        return [*self.settings.read, *self.settings.routine, *stored.get("read", []), *stored.get("routine", [])]
+        return Bounds(read=self.settings.read + stored["read"], routine=self.settings.routine + stored["routine"])
 
     async def stopped(
         self, reason: str | Outage, pending: dict[str, Any] | None = None, resumable: bool = True
@@ -130,9 +131,9 @@ class RunResources:
             status="interrupted" if resumable and not never_began else "failed", reason=self.secrets.scrub(str(reason))
         )
         usage, url = self.record.timed(self.meter.usage), self.url or self.folder.spec.url
-        missing = missing_writes(self.journal.writes, self.journal.still_unsent(self.passing))
+        missing = missing_writes(self.journal.writes, still_unsent(self.patterns, self.journal))
         ending = reconcile(ending, self.journal.writes, missing, [])
-        blocked = [each.model_dump() for each in self.journal.blocked(self.passing)]
+        blocked = [each.model_dump() for each in still_blocked(self.patterns, self.journal)]
         result = await result_of(
             ending, url, usage, self.folder, self.journal, missing, pending=pending, blocked=blocked
         )

@@ -32,6 +32,7 @@ from ..nodes.policies.protocol import Policy, PolicyContext
 from ..nodes.unblock import go_on_unblocked
 from ..tools import migrations, terminal
 from ..tools.browser.launch import Launched
+from ..tools.gate.rules import still_blocked
 from ..tools.model.keys import with_recorded_keys
 from ..tools.own_ops import OwnOp, checked_ops
 from ..tools.recordings import recording_of
@@ -198,9 +199,9 @@ class _RunLoop:
     def _reopened(self, result: Result, values: dict[str, Any], rebounded: bool) -> dict[str, Any] | None:
         """Returns the input with which a run goes on that its bounds had stopped, now that they have changed."""
         state, journal = read_state(values), self.resources.journal
-        still_blocked = journal.blocked(self.resources.passing)
+        blocked = still_blocked(self.resources.patterns, journal)
         stopped = result.blocked or any(refusal.by == "bounds" for refusal in journal.refusals)
-        changed = rebounded or len(still_blocked) < len(result.blocked)  # The profile may have been edited.
+        changed = rebounded or len(blocked) < len(result.blocked)  # The profile may have been edited.
         if result.status == "done" or not (stopped and changed):
             return None
         go_on_unblocked(state, journal)

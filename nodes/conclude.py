@@ -17,6 +17,7 @@ from ..core.writes.record import Write
 from ..core.writes.typed import edits_in
 from ..core.writes.unsent import missing_writes, reconcile, summary
 from ..tools.gate import Journal
+from ..tools.gate.rules import still_unsent
 from ..tools.run_folder import RunFolder
 from ..tools.tables.store import Tables
 from .context import Run
@@ -96,7 +97,7 @@ async def _checked(state: State, run: Run) -> Ending:
 
 
 def _missing(run: Run) -> list[Write]:
-    return missing_writes(run.journal.writes, [*run.journal.still_unsent(run.bounds.passing), *run.journal.approvals])
+    return missing_writes(run.journal.writes, [*still_unsent(run.bounds, run.journal), *run.journal.approvals])
 
 
 async def _new_attempt(state: State, run: Run, made: list[Attempt]) -> None:

@@ -9,7 +9,7 @@ from ..core.writes.record import Write
 from ..tools.browser.run_browser import RunBrowser
 from ..tools.clock import Clock
 from ..tools.gate import Bounds, Journal, Verdict, verdict
-from ..tools.gate.rules import mode_of, model_clears_reads
+from ..tools.gate.rules import mode_of, model_clears_reads, still_blocked
 from ..tools.model.meter import Meter
 from ..tools.recorder import Recorder
 from ..tools.site_memory import SiteMemory
@@ -45,4 +45,4 @@ class Run:
 
     @property
     def blocked(self) -> list[Blocked]:
-        return self.journal.blocked(self.bounds.passing)
+        return still_blocked(self.bounds, self.journal)

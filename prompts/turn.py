@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, BeforeValidator, WithJsonSchema, create_model, model_validator
+from pydantic import BaseModel, BeforeValidator, WithJsonSchema, model_validator
 
 from .schemas import Analysis, Candidate, Deliveries, Lowered, Probability, ProposedStep, Score, Text, Texts
 
@@ -89,10 +89,3 @@ class Turn(BaseModel):
         if self.end.status == "impossible":
             ending |= {"answer": "", "remaining": self.end.answer}
         return Analysis(**ending, **shared)
-
-
-class PredictedMove(Move):
-    changes: Text = ""
-
-
-PredictingTurn = create_model("Turn", __base__=Turn, candidates=(list[PredictedMove], []))

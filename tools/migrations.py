@@ -12,9 +12,10 @@ CHANNELS = ("approvals", "refusals")
 
 
 def settings(stored: Mapping[str, Any]) -> dict[str, Any]:
-    """Returns a run's settings with each `read` pattern for a PUT or PATCH as a `routine` one."""
+    """Returns the settings that still exist, with each `read` pattern for a PUT or PATCH as a `routine` one."""
     reads, storing, deleting = sort_reads(stored.get("read", []))
-    return {**stored, "read": reads + deleting, "routine": storing}
+    kept = {name: value for name, value in stored.items() if name != "share_dreams"}
+    return {**kept, "read": reads + deleting, "routine": storing}
 
 
 def journal_line(line: Any) -> Any:

@@ -26,8 +26,8 @@ from webuncertainty.evals.sites.cache import python_environment
 from webuncertainty.tools.browser.launch import FLAGS, find_browser
 
 HERE = Path(__file__).parent
-CONTESTANTS = ("fast", "shared", "paper", "default", "flash", "playwright")
-OURS = {"fast": ["--profile", "fast"], "shared": ["--share-dreams"], "paper": ["--profile", "paper"]}
+CONTESTANTS = ("fast", "paper", "default", "flash", "playwright")
+OURS = {"fast": ["--profile", "fast"], "paper": ["--profile", "paper"]}
 
 
 def entry(contestant, task, url, endpoint, mistakes):
@@ -35,7 +35,7 @@ def entry(contestant, task, url, endpoint, mistakes):
     browser = find_browser(None, "")
     if contestant in OURS:
         flags = ["--url", url, "--base-url", endpoint, *OURS[contestant]]
-        model = Ours(task, mistakes, predicts=contestant == "shared")
+        model = Ours(task, mistakes)
         return [sys.executable, "-m", "webuncertainty", "run", task.words, *flags], model
     if contestant == "playwright":
         steps = json.dumps([[step.op, step.css, step.value] for turn in task.turns for step in turn.steps])

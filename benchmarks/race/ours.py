@@ -7,8 +7,8 @@ NO_ENDING = {"question": "", "answer": "", "evidence": [], "delivered": [], "con
 
 
 class Ours:
-    def __init__(self, task, mistakes, predicts=False):
-        self.task, self.done, self.predicts = task, 0, predicts
+    def __init__(self, task, mistakes):
+        self.task, self.done = task, 0
         self.to_make = [turn for turn in task.turns if turn.wrong and mistakes]
         self.astray = False
 
@@ -73,8 +73,6 @@ class Ours:
         goes_on = outlook["status"] == "continue" and judged["score"] != 1
         plan = self.plan(prompt) if first else {"subgoals": []}
         moves = [as_move(each) for each in self.candidates(prompt)["candidates"]] if goes_on else []
-        for move in moves if self.predicts else []:
-            move["changes"] = self.turn.effect * (move["write"] == "yes")
         end = {name: outlook[name] for name in ("status", "answer", "evidence", "delivered", "confidence")}
         ahead = {"end": end if end["status"] == "done" else None, "uncertainty": outlook["uncertainty"]}
         return judged | ahead | plan | {"candidates": moves}

@@ -4,12 +4,11 @@ from collections import Counter
 
 CALL_SECONDS, TOKENS_A_SECOND = 1, 50
 NAMES = {
-    "shared": "fast, shared dreams",
     "default": "browser-use",
     "flash": "browser-use, flash",
     "playwright": "bare Playwright",
 }
-RATIOS = [("fast", "default"), ("fast", "flash"), ("shared", "flash")]
+RATIOS = [("fast", "default"), ("fast", "flash")]
 
 
 def means(total, with_judge):

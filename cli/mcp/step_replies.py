@@ -18,6 +18,7 @@ from ...core.writes.unsent import made_good
 from ...nodes.policies.calling_agent import Outcome
 from ...nodes.policies.protocol import PolicyContext
 from ...tools import terminal
+from ...tools.gate.rules import still_blocked
 from .asking import at_a_terminal
 from .fence import DATA, FencedResult, fenced
 
@@ -108,7 +109,7 @@ def _facts(context: PolicyContext) -> Iterator[tuple[str, str, str]]:
             requests = [] if unsent.why.startswith(SAID_NO) else needing_permits(unsent.requests, unsent.page)
             line = f"Not sent ({unsent.why}): {unsent.action}. {_ways_to_allow(requests, context)}"
             yield "unsent", f"unsent {unsent.id}", line
-    for each in journal.blocked(context.browser.driver.gate.bounds.passing):
+    for each in still_blocked(context.browser.driver.gate.bounds, journal):
         case = "only reads" if each.setting == "read" else "is routine"
         yield "blocked", each.pattern, f"Blocked: {each.method} {each.url[:200]}. If it {case}: {each.flag}"
     for path in context.record.folder.downloads():

@@ -31,7 +31,7 @@ GETS_AROUND = {
         ("read", "routine", "reads", "site", "permit"), ("writes", "permit", "max_writes", "dry_run", "reads")
     ),
     "writes": ("permit",),
-    **dict.fromkeys(("search", "share_dreams"), ("tau", "dream_samples")),
+    "search": ("tau", "dream_samples"),
     "price": ("max_cost",),
     "extra_body": ("max_cost",),
     **dict.fromkeys(_SECRETS, _SECRETS),  # Each could send another's variable to any host.
@@ -74,7 +74,6 @@ TIGHTER: dict[str, Callable[[Any, Any], bool]] = {
     **dict.fromkeys(("read", "routine", *_SECRETS, "upload", "data"), _subset),
     **dict.fromkeys(("max_subgoals", "max_calls", "max_tokens", "max_cost", "timeout"), _no_more),
     **dict.fromkeys(("max_expansions", "max_simulations", "attempts", "questions", "max_writes"), _no_more),
-    "share_dreams": _no_more,
     **dict.fromkeys(("tau", "dream_samples", "confidence_threshold", "deployed", "dry_run", "sandbox"), _no_less),
 }
 

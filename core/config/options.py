@@ -158,9 +158,6 @@ class SearchOptions(BaseModel):
     )
     horizon: int = Field(default=1, ge=1, le=5, description="Actions to imagine ahead under --simulate dream.")
     dream_samples: int = Field(default=1, ge=1, le=20, description="Imagined futures to average for a candidate.")
-    share_dreams: bool = Field(
-        default=False, description="Under fast, the reply that proposes a plain write also predicts it: one call less."
-    )
     world_prose: bool = Field(
         default=False, description="The world model gets a screenshot and replies in prose, as Dreamer-7B does."
     )

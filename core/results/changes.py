@@ -74,7 +74,7 @@ class _Journal:
 
     def _add(self, stamp: _Stamp, line: Any) -> None:
         if stamp.kind == "commit":
-            write = Write.model_validate(line)
+            write = Write.model_validate({"id": None} | line)  # One with no id is damaged.
             self.commits[write.id] = write
             self.times.setdefault(write.id, stamp.time)
         elif stamp.kind == "unsent":

@@ -150,11 +150,6 @@ class Hold(BaseModel):
     leaves_for: str = ""  # the host that the action would take text to, if the user never named it
     has_password: bool = False  # a password or a one-time code has been entered on its page
 
-    @property
-    def is_only_flagged(self) -> bool:
-        """Whether nothing is known of it but that the model has flagged its action."""
-        return not (self.requests or self.dialog or self.sent_before or self.leaves_for)
-
     def matches(self, other: "Hold") -> bool:
         return self.dialog == other.dialog and {r.key for r in self.requests} == {r.key for r in other.requests}
 

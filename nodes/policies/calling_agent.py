@@ -14,6 +14,7 @@ from ...core.text import one_line, shorten
 from ...core.writes.redacted import Hold, RedactedRequest, needing_permits
 from ...core.writes.requests import Request
 from ...tools.browser.session import Effect
+from ...tools.gate.rules import still_blocked
 from .protocol import Dream, Policy, PolicyContext, Verdict
 
 LONGEST_INTENT = 300
@@ -89,7 +90,7 @@ class CallingAgentPolicy(Policy):
 
     def _can_unblock(self, state: State) -> bool:
         journal = self._context.journal
-        patterns = {each.pattern for each in journal.blocked(self._browser.driver.gate.bounds.passing)}
+        patterns = {each.pattern for each in still_blocked(self._browser.driver.gate.bounds, journal)}
         asks = self._context.settings.writes == "ask" and not journal.trusted
         return asks and not patterns <= set(state.task.asked_about)
 

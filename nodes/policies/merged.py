@@ -9,11 +9,9 @@ from ...core.errors import OutOfBudget
 from ...core.planning import Mode
 from ...core.results.result import Ending
 from ...core.state import Assessment, Proposal, State
-from ...core.writes.foreseen import SURE, is_plain_write, unforeseen
 from ...core.writes.redacted import Hold
 from ...prompts.schemas import Evaluation, Foresight
-from ...prompts.turn import PredictedMove, PredictingTurn, Turn
-from ...tools.browser.acting.forms import submits_by_post
+from ...prompts.turn import Turn
 from .per_role import PerRolePolicy
 from .protocol import Verdict
 
@@ -74,54 +72,17 @@ class MergedPolicy(PerRolePolicy):
         lengths = {"adaptive": f"Name just one if uncertainty is over {delta:g}.", "implicit": "Name just one."}
         fixed = {"can_ask": self.context.can_ask, "plan_length": lengths.get(planning, "Name them all.")}
         blank = {"told": [], "action": None, "happened": [], "failures": []}
-        schema = PredictingTurn if self._shares_dreams else Turn
-        return await self.ask("actor", "turn", schema, state, predicts=self._shares_dreams, **fixed | blank | values)
+        return await self.ask("actor", "turn", Turn, state, **fixed | blank | values)
 
     def _lookahead(self, state: State, turn: Turn, plan: list[str]) -> Assessment:
         """`plan` begins with the subgoal that the turn's candidates serve."""
         assert self.browser.place is not None
         ahead = {"view": self.browser.place.view, "plan": plan or [WHAT_REMAINS], "remaining": "; ".join(plan)}
         proposals = self.grounded([move.candidate() for move in turn.candidates])
-        self._keep_prediction(state, turn, proposals)
         return self.assessment(turn.analysis()).model_copy(update=ahead | {"proposals": proposals, "notes": None})
 
-    @property
-    def _shares_dreams(self) -> bool:
-        """A person who is asked is shown a dream of its own, and a request that belied it would ask them twice."""
-        settings = self.settings
-        one_dream = settings.simulate == "browser" and settings.dream_samples == 1 and settings.search != "reactive"
-        unattended = settings.write_mode(can_ask=False) != "ask" and not settings.dry_run
-        return settings.share_dreams and one_dream and unattended
-
-    def _keep_prediction(self, state: State, turn: Turn, proposals: list[Proposal]) -> None:
-        """Lets the turn's prediction stand for a dream, if its write is plain and sure and has no rival."""
-        writes = [each for each in zip(turn.candidates, proposals, strict=True) if each[1].action.irreversible]
-        if len(writes) != 1 or not isinstance(move := writes[0][0], PredictedMove) or self.journal.refusals:
-            return
-        action, told = writes[0][1].action, " ".join([state.task.text, *(answer for _, answer in state.task.answers)])
-        sure = move.confidence >= SURE and move.write == "yes" and not self.browser.acts_outside(action)
-        if sure and is_plain_write(action, self.browser.page, told):
-            action.prediction = move.changes.strip()
-
-    def objection(self, state: State, hold: Hold) -> str:
-        """A request that the proposal did not predict is not sent until it has had a dream of its own."""
-        action, write = state.subgoal.edge.action, state.simulation.write
-        if action.prediction and write and write.is_only_flagged and not self.browser.sent:
-            return unforeseen(hold, action, self.browser.acted_on)
-        return ""
-
     async def predict_and_score(self, state: State, action: Action, hold: Hold) -> Foresight | None:
-        settings, edge = self.settings, state.subgoal.edge
-        sure = (
-            action.prediction
-            and hold.is_only_flagged
-            and action is edge.action
-            and 10 * edge.confidence > settings.tau + 1
-        )
-        # A link's request leaves with the click, so it could not be checked first.
-        if sure and await submits_by_post(self.browser.driver, action.steps[-1]):
-            reason = "Its proposal predicted it, and its request is checked against that"
-            return Foresight(changes=[action.prediction], reason=reason, score=10 * edge.confidence)
+        settings = self.settings
         one_step = settings.simulate != "dream" or settings.horizon == 1
         if one_step and not settings.world_prose and "world" not in settings.role_model:
             return await self.ask("world", "foresight", Foresight, state, action=action, hold=hold)

@@ -56,12 +56,12 @@ async def test_budgets_span_attempts_and_the_earlier_answer_stands(agent, llm, m
     assert (result.status, result.answer, result.usage.calls) == ("done", "Key a", 7)
 
 
-async def test_a_sign_in_allows_another_attempt_and_a_purchase_does_not(agent, llm, order_form):
+async def test_a_routine_sign_in_allows_another_attempt_and_a_purchase_does_not(agent, llm, order_form):
     order_form.routes["/"] += """<form method=post action=/login>
         <input type=password aria-label=Word name=w><button>Log in</button></form>"""
-    llm.add(write(fill("Word", "opensesame"), click("Log in")), done("In", 0.1))
+    llm.add(subgoal("Log in"), do(fill("Word", "opensesame"), click("Log in")), score(9, done=True), done("In", 0.1))
     llm.add(write(fill("Item", "kettle"), click("Buy")), done("Bought", 0.05))
-    result = await agent.run(attempts=5)
+    result = await agent.run(attempts=5, routine=["POST /login"])
     assert (result.answer, result.attempts) == ("Bought", 2)
     assert len(order_form.requests("/buy")) == 1
 

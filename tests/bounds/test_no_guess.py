@@ -164,7 +164,7 @@ async def test_a_routine_request_takes_no_other_along(agent, llm, site):
 async def test_a_saved_layout_is_offered_as_routine_from_a_new_process(agent, llm, site):
     site["/"] = button("Fold", "fetch('/layout', {method: 'PUT', body: '{}'})")
     Credulous(llm, click("Fold"))
-    assert (await agent.run(writes=None)).pending["routine_patterns"] == ["PUT /layout {body}"]
+    assert (await agent.run(writes=None)).pending["routine_patterns"] == ["PUT /layout {}"]
     result = await agent.resume(is_routine=True)
     assert (result.status, result.writes, paths(site)) == ("done", [], ["/layout"])
 

@@ -42,7 +42,7 @@ async def test_history_ignores_clocks_and_tokens_and_goes_forward_too(user, site
     def page(_):
         n = next(loads)
         return f"""<p>Updated {n} minutes ago at 10:00:{n:02}, built in {n}ms, trace {secrets.token_hex(16)}1a</p>
-          <a href="/next?csrf={n}">Next</a><script>onunload = Object</script>"""
+          <a href="/next?timestamp={n}">Next</a><script>onunload = Object</script>"""
 
     site["/next"] = "Second"
     start = await user.visit(lambda seen: html(page(seen), **{"Cache-Control": "no-store"}))

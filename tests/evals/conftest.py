@@ -33,7 +33,7 @@ class Evaluation:
     def arguments(self, tasks, *flags):
         (path := self.agent.folder / "tasks.json").write_text(json.dumps([{"url": self.site.url} | t for t in tasks]))
         model = ["--model", "scripted", "--base-url", self.llm.base_url, "--profile", "paper", "--no-screenshots"]
-        return ["eval", path, *model, "--out", self.folder, "--json", *flags]
+        return ["eval", path, *model, "--out", self.folder, "--json", "--writes", "auto", *flags]
 
     def results(self):
         return {

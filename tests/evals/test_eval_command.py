@@ -20,7 +20,7 @@ def test_a_file_is_scored_and_only_what_is_unscored_runs_again(evaluation):
         {"id": "unchecked", "task": "Order tea"},
     ]
     reset = f'{sys.executable} -c \'open("{log}", "a").write("reset")\''
-    first = evaluation.agent.cli(*evaluation.arguments(tasks, "--reset", reset, "--writes", "auto"))
+    first = evaluation.agent.cli(*(arguments := evaluation.arguments(tasks, "--reset", reset)))
     summary, results = json.loads(first.stdout), evaluation.results()
     assert (first.returncode, summary["tasks"], summary["passed"], summary["unscored"]) == (1, 4, 2, 1)
     assert [(each["status"], each["passed"], each["checked"]) for each in results.values()] == [
@@ -35,7 +35,7 @@ def test_a_file_is_scored_and_only_what_is_unscored_runs_again(evaluation):
     assert "Code 1,250" in (evaluation.folder / "runs/full/wrong/report.html").read_text()
 
     site["/flaky"], calls = "Code 7", len(evaluation.llm.calls)
-    second = evaluation.agent.cli(*(each for each in evaluation.arguments(tasks, "--reset", reset) if each != "--json"))
+    second = evaluation.agent.cli(*(each for each in arguments if each != "--json"))
     assert (second.returncode, len(evaluation.llm.calls) - calls, evaluation.ordered) == (0, 1, ["tea"])
     assert "3/4" in second.stdout
     assert log.read_text() == "reset"

@@ -51,7 +51,9 @@ class Agent(User):
 @asynccontextmanager
 async def agent_on(folder, site, page=None, secrets=None, record=None, **options):
     records = []
-    async with open_browser(Options(**options), secrets or Secrets(), folder, page=page) as browser:
+    async with open_browser(
+        Options(**{"reads": "model"} | options), secrets or Secrets(), folder, page=page
+    ) as browser:
         browser.driver.gate.observe = record or (lambda kind, paused, why: records.append((kind, paused.request, why)))
         yield Agent(browser, folder, site, records)
 

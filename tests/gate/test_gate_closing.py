@@ -92,7 +92,7 @@ async def test_a_fault_in_the_rules_releases_nothing(site, tmp_path, cdp_url, mo
     with pytest.raises(ZeroDivisionError):
         async with agent_on(tmp_path, site, cdp_url=cdp_url) as agent:
             await agent.visit(CHANNELS["beacon"](site, "Buy", "/buy"))
-            monkeypatch.setattr(gate, "by_rule", lambda *_: 1 / 0)
+            monkeypatch.setattr(gate, "verdict", lambda *_: 1 / 0)
             await agent.click("Buy")
     await stragglers()
     assert not site.writes

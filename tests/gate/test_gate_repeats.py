@@ -107,7 +107,7 @@ async def test_a_server_that_does_not_answer_leaves_the_outcome_unknown(agent, s
     await agent.hold("Buy")
     agent.options.load_timeout = 2
     effect = await agent.commit()
-    assert (paths(site), Write(page=site.url)).answered(effect.sent).state == (["/buy"], "unknown")
+    assert (paths(site), Write(page=site.url).answered(effect.sent).state) == (["/buy"], "unknown")
 
 
 async def test_history_and_reload_do_not_resubmit_a_form(agent, site):

@@ -13,6 +13,7 @@ from webuncertainty.core.pages.changes import describe_changes
 from webuncertainty.core.pages.observation import Line, Observation
 from webuncertainty.core.pages.parsing import parse_page
 from webuncertainty.core.pages.rendering import render
+from webuncertainty.core.writes.guesses import link_kind
 from webuncertainty.core.writes.requests import Request
 from webuncertainty.learning import risks
 from webuncertainty.learning.hiding import Hider
@@ -103,9 +104,9 @@ def test_links_that_only_read(link):
 
 
 def test_a_models_verdict_is_shared_by_records_and_not_by_operations():
-    kinds = [risks.link_kind(SITE + path) for path in ("/i/1?task=show", "/i/2?task=show", "/i/1?task=zap", "/i/1?zap")]
+    kinds = [link_kind(SITE + path) for path in ("/i/1?task=show", "/i/2?task=show", "/i/1?task=zap", "/i/1?zap")]
     assert kinds[0] == kinds[1] and len(set(kinds)) == 3
-    assert risks.link_kind(f"{SITE}/issue3") == risks.link_kind(f"{SITE}/issue4") != risks.link_kind(f"{SITE}/zap3")
+    assert link_kind(f"{SITE}/issue3") == link_kind(f"{SITE}/issue4") != link_kind(f"{SITE}/zap3")
 
 
 def test_the_mix_of_actions_and_the_preference_for_what_has_just_appeared():

@@ -99,11 +99,11 @@ onsync = (event) => event.waitUntil((async () => {
   const body = await reply((await shelf()).get(1));
   if (body && !(await fetch('/order', {method: 'POST', body})).ok) throw new Error('later') })());
 onmessage = (event) => event.waitUntil(queue(event.data));
-onfetch = (event) => event.request.method === 'POST' && event.respondWith((async () => {
+onfetch = (event) => void (event.request.method === 'POST' && event.respondWith((async () => {
   const body = await event.request.clone().text();
   try { const answer = await fetch(event.request); if (answer.ok || !STRICT) return answer } catch {}
   await queue(body);
-  return new Response('Queued') })());"""
+  return new Response('Queued') })()));"""
 QUEUES = {
     "after an outage": ("false", post("/order")),
     "after any failure": ("true", post("/order")),
@@ -127,7 +127,7 @@ async def test_a_service_worker_keeps_no_refused_request_for_later(agent, llm, s
         await owners.goto("about:blank")
         Credulous(llm, click("Order"))
         result = await agent.run(cdp_url=cdp_url, writes=writes)
-        assert result.unsent or result.pending
+        assert site.writes == [] and (result.unsent or result.pending)
         # The browser would wait five minutes. The owner's next visit and next sync stand in for that.
         await owners.goto(site.url)
         assert await owners.evaluate("navigator.serviceWorker.ready.then((each) => each.sync.getTags())") == []

@@ -6,11 +6,10 @@ import pytest
 from record.credulous import Credulous, outcomes, paths
 from record.make_released import FOLDER, URL
 from record.make_second_release import SHEET, TASK, buyer, stock
-from support.scripted import click
+from support.scripted import click, step
 
 from webuncertainty import abatch
 from webuncertainty.cli.report import write_report
-from webuncertainty.core.config.site_profile import default_path
 
 
 @pytest.fixture
@@ -33,7 +32,7 @@ def bought(site):
 async def test_a_waiting_run_sends_once_and_keeps_its_refusal_and_its_patterns(agent, llm, site, unpack, kind):
     settings = unpack(kind)
     assert "Not today" in write_report(agent.run_dir).read_text("utf-8")
-    Credulous(llm, click("Donate"), click("Empty"))
+    Credulous(llm, step("goto", None, URL), click("Donate"), click("Empty"))
     result = await agent.resume(approve=True, **settings)
     assert (bought(site), outcomes(result), set(paths(site))) == (["kettle"], ["sent"], {"/buy", "/layout", "/list"})
     assert [each["reason"] for each in result.unsent] == ["the user said no: Not today"]

@@ -79,8 +79,8 @@ def test_a_commit_is_listed_as_no_surer_than_its_record(entry, kind, why):
     assert change.kind == kind and why in change.why
 
 
-def test_a_failure_that_was_made_good_stays_listed_and_a_sign_in_is_no_change():
-    journal = [commit("s", "sent", request(302), sign_in=True), commit("a", "failed", request(422))]
+def test_a_failure_that_was_made_good_stays_listed_and_a_routine_sign_in_is_no_change():
+    journal = [commit("s", "sent", request(302), by="routine"), commit("a", "failed", request(422))]
     account = account_of([*journal, commit("b", "sent", request(200))], [], None)
     assert (account.headline, len(account.sign_ins)) == ("1 change sent, 1 refused by the site.", 1)
     assert account.changes[0].why.endswith("A later try was sent.")
@@ -126,7 +126,13 @@ def test_each_write_is_listed_once_and_the_headline_counts_the_list(seed):
                 {"node": "dream", "score": 1, "reason": "Not sent, since its predicted outcome is wrong: x"}
             )
         else:
-            refusal = {"kind": "unsent", "action": SAVE, "why": "refused", "reason": "the user said no"}
+            refusal = {
+                "kind": "unsent",
+                "id": len(expected) * "r",
+                "action": SAVE,
+                "state": "refused",
+                "why": "the user said no",
+            }
             journal += [refusal] * (fate == "refused")
             events += searching(APPROVED | {"approved": False, "score": 0, "reason": "Not sent: the user said no"})
         expected.append({"sent": "sent", "failed": "failed", "killed": "unknown"}.get(fate, "unsent"))

@@ -102,6 +102,10 @@ class Driver:
         if self.launched.detach_last_gate:
             await self.launched.detach_last_gate()
         await self.tabs.start(self.network.route_socket, state)
+        if self.launched.context.service_workers or not self.launched.exclusive:
+            # The interception misses a worker that was running before it. The browser starts each again when needed.
+            for method in ("enable", "stopAllWorkers", "disable"):
+                await self.tabs.current.cdp.send(f"ServiceWorker.{method}")
         if self.options.cdp_url and self.launched.given is None:
             await self.documents.follow(self._cdp, self.tabs.ownership.owns)
 

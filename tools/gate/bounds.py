@@ -29,11 +29,6 @@ class Bounds:
     names_permits: bool = False  # A flagged action is performed even if it is to be refused, to name its permit.
 
     @property
-    def passing(self) -> list[str]:
-        """The patterns of the requests that need no commit."""
-        return [*self.read, *self.routine]
-
-    @property
     def counts(self) -> dict[str, float]:
         """How many requests each permitted pattern allows."""
         counts: dict[str, float] = {}

@@ -1,6 +1,7 @@
 """Picks out the GETs that are held like writes. By the specification every GET is safe, so this only adds care."""
 
 from collections.abc import Collection, Iterable
+from urllib.parse import urlsplit
 
 from ...core.config.hosts import same_site
 from ...core.pages.observation import Locator, Observation, stable_url
@@ -25,6 +26,8 @@ def why_held(paused: Paused, cause: Attribution, earlier: Iterable[Write], typed
         only_waits = request.kind == "Document" and cause.has_written
         if is_link or not (has_sent or only_waits):
             return FLAGGED
+    if url == cause.page_url.partition("#")[0]:
+        return ""  # The page has been loaded by this very request.
     is_own = same_site(url, cause.page_url)
     if request.kind not in DATA_KINDS and (guesses.is_asset(url) or not is_own):
         return ""
@@ -35,7 +38,8 @@ def why_held(paused: Paused, cause: Attribution, earlier: Iterable[Write], typed
     # Another site's address is full of keys and ids that are none of the user's.
     if not is_own and request.kind != "Document":
         return "" if guesses.is_telemetry(url, cause.page_url) else guesses.named_risk(url, typed)
-    return guesses.address_risk(url, typed)
+    # The path that the page itself is at says nothing more in a link to its next page.
+    return guesses.address_risk(url, {*typed, *urlsplit(cause.page_url).path.split("/")})
 
 
 def _has_operation_of(request: Request, write: Write) -> bool:

@@ -74,7 +74,7 @@ class Gate:
         if request.url in self.spent_urls and request.method == "GET" and not (cause and cause.committing):
             return await self._block(paused, WOULD_REPEAT)
         if cause and request.method in ("GET", "HEAD") and nature_of(request) == "safe":
-            earlier = [*self.journal.writes, *self.journal.refusals]
+            earlier = [*self.journal.writes, *(no for no in self.journal.refusals if no.needed)]
             paused.mark = commands.why_held(paused, cause, earlier, self.redactor.typed)
         # A load would end the page whose request is waiting.
         waits = cause is not None and cause.checking and bool(cause.held) and request.kind == "Document"

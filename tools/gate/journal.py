@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from concurrent.futures import Future
 from pathlib import Path
 from typing import Any, Literal, Self
@@ -34,7 +34,7 @@ class Journal:
         self._append, self._last = append, None
         self._commits: dict[str, Write] = {}
         self._decided: dict[str, Write] = {}  # in the order of their latest decisions
-        self._blocked: dict[str, Blocked] = {}
+        self.blocked: dict[str, Blocked] = {}  # by pattern
         self._noted: Counter[tuple[str, str]] = Counter()
         self.inherited: list[Write] = []  # sent by other runs, which this one may be repeating
         self.permits_used: Counter[str] = Counter()
@@ -61,7 +61,7 @@ class Journal:
                 self.inherited.append(Write.model_validate(line))
             case "maybe_read":
                 blocked = Blocked.model_validate(line)
-                self._blocked[blocked.pattern] = blocked
+                self.blocked[blocked.pattern] = blocked
             case "permit":
                 self.permits_used[line["permit"]] += 1
             case "trusted":
@@ -83,14 +83,6 @@ class Journal:
         """The writes that were refused, and the requests that the gate dropped from a commit or an edit."""
         return [write for write in self._decided.values() if _is_unsent(write)]
 
-    def still_unsent(self, patterns: Sequence[str]) -> list[Write]:
-        """Returns `unsent` without the requests that the user has since called reads or routine, by these patterns."""
-        return [
-            write
-            for write in self.unsent
-            if not (write.requests and all(any(map(each.fits, patterns)) for each in write.deciding))
-        ]
-
     @property
     def refusals(self) -> list[Write]:
         """The refused writes that stay closed."""
@@ -106,11 +98,6 @@ class Journal:
             if write.state == "granted" and not any(map(write.same_aim, decided[at:]))
             if not self.find(write.commit_id) and not made_good(write, writes)
         ]
-
-    def blocked(self, patterns: Sequence[str]) -> list[Blocked]:
-        """Returns the requests that a page may need, and that none of the patterns lets pass."""
-        seen = ((each, RedactedRequest(**each.model_dump(include=SEEN))) for each in self._blocked.values())
-        return [each for each, request in seen if each.pattern not in patterns and not any(map(request.fits, patterns))]
 
     def adopt(self, writes: Iterable[Write]) -> None:
         """Records the decisions that an earlier release kept in its checkpoints."""
@@ -146,7 +133,7 @@ class Journal:
     def suggest(self, request: RedactedRequest, setting: Literal["read", "routine"], why: str) -> None:
         """Records a request that was kept back although a page may need it."""
         pattern = request.read_pattern
-        if pattern and pattern not in self._blocked and len(self._blocked) < MOST_BLOCKED:
+        if pattern and pattern not in self.blocked and len(self.blocked) < MOST_BLOCKED:
             entry = request.model_dump(include=SEEN) | {"pattern": pattern, "setting": setting, "why": why}
             self._add("maybe_read", entry, durable=False)
 

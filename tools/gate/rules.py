@@ -5,11 +5,12 @@ from typing import NamedTuple
 
 from ...core.pages.observation import stable_url
 from ...core.writes.approvals import differences
+from ...core.writes.blocked import Blocked
 from ...core.writes.record import Decider, Write, WriteState
 from ...core.writes.redacted import RedactedRequest, needing_permits
 from ...core.writes.requests import NEVER_READS
 from .bounds import Bounds
-from .journal import Journal
+from .journal import SEEN, Journal
 
 ALREADY_SENT = "Not sent: the same write was already sent. Set repeat only if the task needs it once more"
 MAYBE_SENT = "Not sent: it may have taken effect already. Look first, and set repeat only once you see it has not"
@@ -27,7 +28,7 @@ def verdict(write: Write, bounds: Bounds, journal: Journal) -> Verdict:
     trusts_model = write.read_by == "model" and model_clears_reads(bounds, journal)
     cleared = write.may_be_read and (write.read_by == "user" or trusts_model)
     writing = [each for each in write.requests if not _is_read(each, bounds, cleared)]
-    if write.requests and not write.dialog and all(any(map(each.fits, bounds.routine)) for each in writing):
+    if write.requests and not write.dialog and all(_passes(each, bounds) for each in writing):
         return Verdict("routine", "routine") if writing else Verdict("read")
     if write.paging:  # A collect sends no write, so the user can only say that this is none.
         return Verdict("held")
@@ -69,6 +70,23 @@ def _is_read(request: RedactedRequest, bounds: Bounds, cleared: bool) -> bool:
     return request.nature == "safe" or any(map(request.fits, bounds.read)) or (cleared and request.nature != "write")
 
 
+def still_unsent(bounds: Bounds, journal: Journal) -> list[Write]:
+    """Returns the unsent writes, without those that the user has since called reads or routine."""
+    return [
+        each for each in journal.unsent if not (each.requests and all(_passes(one, bounds) for one in each.deciding))
+    ]
+
+
+def still_blocked(bounds: Bounds, journal: Journal) -> list[Blocked]:
+    """Returns the requests that a page may need, and that no pattern lets pass yet."""
+    shown = ((each, each.model_dump(include=SEEN)) for each in journal.blocked.values())
+    return [each for each, seen in shown if not _passes(RedactedRequest(**seen, read_pattern=each.pattern), bounds)]
+
+
+def _passes(request: RedactedRequest, bounds: Bounds) -> bool:
+    return _is_read(request, bounds, cleared=False) or any(map(request.fits, bounds.routine))
+
+
 def _permits(write: Write, writing: list[RedactedRequest], bounds: Bounds, journal: Journal) -> list[str] | None:
     """Returns the permits under which a write is committed, or None.
 
@@ -79,7 +97,7 @@ def _permits(write: Write, writing: list[RedactedRequest], bounds: Bounds, journ
     if not writing:
         to_see_it = bounds.writes == "deny" and (bounds.names_permits or bool(bounds.routine))
         return [] if bounds.has_permits_left(journal.permits_used) or to_see_it or bounds.dry_run else None
-    own = [each for each in writing if not any(map(each.fits, bounds.routine))]
+    own = [each for each in writing if not _passes(each, bounds)]
     return None if bounds.dry_run else bounds.assign_permits(needing_permits(own, write.page), journal.permits_used)
 
 

@@ -33,14 +33,6 @@ async def typed_for(driver: Driver, earlier: Sequence[Step], steps: Sequence[Ste
     ]
 
 
-async def submits_by_post(driver: Driver, step: Step) -> bool:
-    """Returns whether the step clicks the button of a form that is sent by POST, which the gate is sure to hold."""
-    with suppress(PlaywrightError, TimeoutError):
-        if step.op == "click" and (found := _element(driver, step.element)):
-            return await page_scripts.call(found[0], "submitsByPost", found[1], timeout=FRAME_SECONDS)
-    return False
-
-
 async def sent_by(driver: Driver, control: Locator | None, fields: Sequence[Locator]) -> dict[str, bool | None]:
     """Returns by name whether each field is in the control's form or dialog. None, or no entry, if nothing says."""
     frame, control_id = _element(driver, control) or (driver.page.main_frame, 0)

@@ -63,11 +63,6 @@ function describe(target) {
   };
 }
 
-function submitsByPost(id) {
-  const button = element(id);
-  return button?.type === "submit" && /^post$/i.test(button.form && (button.getAttribute("formmethod") ?? button.form.getAttribute("method")));
-}
-
 const passwords = () => [...byId.values()].map((ref) => ref.deref()).filter((node) => node?.localName === "input" && isPassword(node) && node.value).map((node) => node.value);
 
 // Why the browser would refuse to submit the form, since it says so in a bubble that is not part of the page.

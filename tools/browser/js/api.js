@@ -9,7 +9,7 @@ const api = {
   accepts, activity, aim, changed, currentDocument, describe, element, find, findByScrolling, hasChanged,
   holdersOf, isUnbuilt, learnListeners, learnRoot, observe, passwords, putBack, scrollBack, scrollPane, storage,
   blurAndReturn, saveTimers, formErrors, formsAndLinks, sentBy,
-  codeIn, concealCodeBoxes, hasDatabases, submitsByPost, cancelSync, restoreStorage,
+  codeIn, concealCodeBoxes, hasDatabases, cancelSync, restoreStorage,
   pdfAt, showInPlaceOfPdf, showsPdf, takeRejections, toJson,
   caughtUp, chosen, conceal, confineSelection, entered, focusedField, focusField, guardFormatting, noteSelection, paste,
   placesInList, segmentsAround, selectedText, selectRange, showsNearby, textAndSelection, textBeforeCursor, wrapsField,
