@@ -58,7 +58,9 @@ class Owner:
         can_interrupt = current_checkpointer() is not None
         own = await asyncio.to_thread(make_settings, self.settings)
         settings = await asyncio.to_thread(_settings, own, get_runtime().context, self.schema)
-        if can_interrupt and ((attended and not settings.writes) or (must_ask and settings.writes == "auto")):
+        if settings.dry_run and not settings.writes:  # No answer of the graph's caller may let a request out.
+            settings = settings.model_copy(update={"writes": "deny"})
+        elif can_interrupt and ((attended and not settings.writes) or (must_ask and settings.writes == "auto")):
             settings = settings.model_copy(update={"writes": "ask"})
         folder, carried = await asyncio.to_thread(_prepare, state, own, settings, self.model, can_interrupt)
         await asyncio.to_thread(inherit, folder, await writes_left_behind(folder, settings.runs_dir))

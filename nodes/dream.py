@@ -36,9 +36,9 @@ async def dream(state: State, run: Run) -> None:
 
 def _takes_for_read(run: Run, write: Write) -> bool:
     """Notes the model's word that a write only reads, and returns whether that lets it pass."""
-    write.read_by, write.needed = "model", False
-    if run.verdict(write).state == "read":
-        write.state = "read"
+    write.needed = False
+    if run.verdict(write.becomes("held", read_by="model")).state == "read":
+        write.state, write.read_by = "read", "model"
     return write.state == "read"
 
 

@@ -33,7 +33,9 @@ class Policy:
 
     def reply(self, schema: str, system: str, prompt: str) -> dict:
         if schema == "Prediction":
-            return {"changes": ["The site does what the action says."], "read_only": False}
+            # On the practice sites, each link that changes something is one that the routes flag.
+            held = re.findall(r"^Request, held before it left the browser: (\w+)", prompt, re.MULTILINE)
+            return {"changes": ["The site does what the action says."], "read_only": set(held) == {"GET"}}
         at = Situation(self._routes[prompt.partition("\n")[0].removeprefix("Task: ")], prompt)
         match schema:
             case "Analysis":

@@ -7,7 +7,7 @@ import tomllib
 import pytest
 from record.credulous import Credulous, approving, button, field, flagged, form, outcomes, paths, post, post_json
 from support.names import NAMES
-from support.scripted import click, fill, option, step
+from support.scripted import click, done, fill, go_on, option, step
 from support.site import html, redirect
 
 from webuncertainty.core.config.site_profile import default_path
@@ -87,8 +87,9 @@ async def test_a_get_with_the_operation_of_an_earlier_write_is_held(agent, llm, 
 async def test_a_held_get_is_sent_once_it_is_approved_and_a_title_is_no_command(agent, llm, site):
     titles = ("Delete old backups", "Slow search", "Broken link")
     site["/"] = " ".join(f"<a href=/issues/{number}>{title}</a>" for number, title in enumerate(titles))
-    site["/issues/0"], site["/x"], asked = "<a href=/x?id=0>Delete</a>", "Gone", []
-    Credulous(llm, click(titles[0]), click("Delete"))
+    site["/issues/0"], site["/x"], asked = "<a href=/notes/7>Crash when the list is empty</a>", "Gone", []
+    site["/notes/7"] = "<a href=/x?id=0>Delete</a>"
+    Credulous(llm, click(titles[0]), click("Crash when"), click("Delete"))
     result = await agent.run(on_interrupt=approving(asked))
     assert (len(asked), len(site.requests("/x")), outcomes(result)) == (1, 1, ["sent"])
 
@@ -167,6 +168,32 @@ async def test_a_saved_layout_is_offered_as_routine_from_a_new_process(agent, ll
     assert (await agent.run(writes=None)).pending["routine_patterns"] == ["PUT /layout {}"]
     result = await agent.resume(is_routine=True)
     assert (result.status, result.writes, paths(site)) == ("done", [], ["/layout"])
+
+
+async def test_by_default_no_text_is_typed_into_a_host_that_was_not_named(agent, llm, site):
+    site["/"] = f"<p>Code 4711</p><a href='{site.other_url}/partner'>Partner</a>"
+    site["/partner"] = "<input aria-label=Check oninput=\"fetch('/got?' + this.value)\">"
+    Credulous(llm, click("Partner"), fill("Check", "4711"))
+    result = await agent.run(writes=None)
+    assert (site.requests("/got"), "localhost" in result.pending["warnings"][0]) == ([], True)
+
+
+@pytest.mark.slow
+async def test_a_form_that_the_next_page_submits_is_listed_as_unsent(agent, llm, site):
+    site["/"] = form("Pay", "/charge")
+    site["/charge"] = form("Go on", "/order") + "<script>setTimeout(() => document.forms[0].submit(), 6000)</script>"
+    Credulous(llm, click("Pay"))
+    llm.add(go_on(), slowly(done()))
+    result = await agent.run(on_interrupt=approving([]))
+    assert (paths(site), [each["why"] for each in result.unsent], result.confidence) == (["/charge"], ["blocked"], 0.5)
+
+
+def slowly(reply):
+    async def later(_):
+        await asyncio.sleep(7)
+        return reply[1]
+
+    return reply[0], later
 
 
 def seeded_control(chance, number):

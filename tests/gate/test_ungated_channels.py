@@ -182,3 +182,10 @@ async def test_a_browser_without_our_flags_shows_no_page_that_it_prefetched(user
         await try_click(user, "Go")
         assert user.browser.page.url.startswith(site.url) and "fetched ahead" not in user.text, way
         assert way not in ("attached root", "header") or not site.requests("/ahead"), way
+
+
+async def test_a_data_channel_sends_nothing(tmp_path, site):
+    async with browsing(tmp_path, site) as user:
+        await user.visit("Chat")
+        sending = "{ try { new RTCPeerConnection().createDataChannel('a').send('b') } catch (error) { error.message } }"
+        assert "sends nothing" in await user.js(sending)

@@ -34,6 +34,7 @@ async def test_a_permit_to_approve_a_comment_does_not_let_a_get_form_trash_anoth
             session=session,
             writes="deny",
             permit=[PERMIT],
+            read=["GET admin-ajax.php action=fetch-list"],  # The list refills itself, with a nonce.
         )
         assert before[13] == "0"
         assert statuses(site) == before | {13: "1"}

@@ -78,6 +78,10 @@ class Attribution:
         requests = (paused.request for paused in (*self.held, *self.sent))
         return any(each.method != "GET" and not is_telemetry(each.url, self.page_url) for each in requests)
 
+    def hold(self, paused: Paused) -> None:
+        self.held.append(paused)
+        self.caught.set()
+
     def caused(self, paused: Paused) -> bool:
         request = paused.request
         if self.held and paused.at - self.held[0].at > STRAGGLER_SECONDS:

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable
 from urllib.parse import urlsplit
 
 from ...core.config.hosts import same_site
+from ...core.memory.site_map import ANY
 from ...core.pages.observation import Locator, Observation, stable_url
 from ...core.writes import guesses
 from ...core.writes.operations import calls
@@ -31,7 +32,8 @@ def why_held(paused: Paused, cause: Attribution, earlier: Iterable[Write], typed
     is_own = same_site(url, cause.page_url)
     if request.kind not in DATA_KINDS and (guesses.is_asset(url) or not is_own):
         return ""
-    if cause.command and (is_link if cause.link else is_own and not cause.sent):
+    by_script = cause.command == guesses.DESTROYS and is_own and not (cause.sent or paused.follows)
+    if cause.command and (is_link or by_script):
         return cause.command
     if any(_has_operation_of(request, write) for write in earlier):
         return "it has the operation of an earlier write"
@@ -63,6 +65,9 @@ def command_in(control: Locator | None, page: Observation) -> str:
     def place(url: str) -> tuple[str, str]:
         return guesses.link_kind(url), url.partition("?")[2]
 
+    is_record = not place(control.href)[1] and place(control.href)[0].endswith(ANY)
+    if is_record and len(words := control.name.split()) > guesses.LONGEST_COMMAND:  # It is the record's title.
+        why = guesses.name_risk(words[0], control.href)
     # In a list of records each link has its own title, and one of them may well be "Delete old backups".
     alike = (line for line in page.elements.values() if line.href and place(line.href) == place(control.href))
     titles = {line.text for line in alike if not guesses.name_risk(line.text, line.href)}

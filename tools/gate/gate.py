@@ -34,6 +34,7 @@ UNNOTICED = ("Ping", "CSPViolationReport", "Prefetch")
 UNCAUSED = "no committed action caused it"
 MAY_READ = ". If the task cannot be done without it, end as impossible, and the user can allow it"
 NO_PERMIT = "no permit allows it"
+MAYBE_RETRY = "it may be the page's retry of a request that was sent, or another write"
 WOULD_REPEAT = "loading it again would repeat a committed action; if the task needs that, set irreversible and repeat"
 # Questions to the model between two actions. A page whose requests all differ would otherwise cause them without end.
 MOST_QUESTIONS = 16
@@ -94,36 +95,31 @@ class Gate:
 
     async def _decide_caused(self, paused: Paused, cause: Attribution) -> None:
         request, memory = paused.request, self.memory
-        if cause.write is not None:
+        if cause.committing:
             is_first = cause.checking and (request.method != "GET" or bool(cause.held))
-            passes = not cause.has_password and self.verdict_on(paused).state in PASSING
             waits = request.kind == "Document" and bool(cause.held)
-            return self._hold(paused, cause) if is_first and (waits or not passes) else await self._send(paused, cause)
-        if cause.is_search(request) and nature_of(request) != "write":
-            memory.searches.add(request.loose_key)
-            return await self._pass(paused, "read", "the page marks it as a search")
-        cleared = digest(cause.control, request.shape) in memory.cleared
+            if is_first and (waits or cause.has_password or self.verdict_on(paused).state not in PASSING):
+                return cause.hold(paused)
+            return await self._send(paused, cause)
+        paused.is_search, cleared = cause.is_search(request), digest(cause.control, request.shape) in memory.cleared
         state = self.verdict_on(paused, read_by=self._remembered_by if cleared else "").state
         # A routine sign-in is committed like a write, so that its outcome is known.
         if state not in PASSING or (state == "routine" and cause.has_password):
-            return self._hold(paused, cause)
-        memory.reads |= {request.loose_key} if cleared else set()
-        await self._pass(paused, state, None if state == "read" and not cleared else "")
-
-    def _hold(self, paused: Paused, cause: Attribution) -> None:
-        cause.held.append(paused)
-        cause.caught.set()
+            return cause.hold(paused)
+        if paused.is_search or cleared:  # Going back sends it again, with no action.
+            (memory.searches if paused.is_search else memory.reads).add(request.loose_key)
+        await self._pass(paused, state, noted=cleared)
 
     async def _decide_uncaused(self, paused: Paused) -> None:
         request, memory = paused.request, self.memory
-        if (state := self.verdict_on(paused).state) in PASSING:
-            return await self._pass(paused, state, None if state == "read" else "")
-        if nature_of(request) == "write" or request.loose_key in memory.committed or self._closed:
-            return await self._block(paused, UNCAUSED)
-        if request.loose_key in memory.searches | memory.reads or memory.verdicts.get(request.shape):
-            return await self._pass(paused, "read")
+        may_read = nature_of(request) != "write" and request.loose_key not in memory.committed and not self._closed
+        paused.is_search = may_read and request.loose_key in memory.searches
+        cleared = may_read and (request.loose_key in memory.reads or memory.verdicts.get(request.shape, False))
+        if (state := self.verdict_on(paused, read_by=self._remembered_by if cleared else "").state) in PASSING:
+            return await self._pass(paused, state, noted=cleared)
         is_new = request.shape not in self._verdicts
-        if request.shape in memory.verdicts or self.judge is None or (is_new and self._questions >= MOST_QUESTIONS):
+        has_asked = request.shape in memory.verdicts or (is_new and self._questions >= MOST_QUESTIONS)
+        if has_asked or not may_read or self.judge is None:
             return await self._block(paused, UNCAUSED)
         if is_new:
             self._questions += 1
@@ -142,9 +138,10 @@ class Gate:
             passes = reads and self.verdict_on(paused, read_by="model").state == "read"
             await (self._pass(paused, "read") if passes else self._block(paused, UNCAUSED))
 
-    async def _pass(self, paused: Paused, state: str, why: str | None = "") -> None:
-        """With None for `why` it gets no line, as a request that matches a `read` pattern does not."""
-        if why is not None:
+    async def _pass(self, paused: Paused, state: str, noted: bool = True) -> None:
+        """A read that only matches a pattern is not `noted`, since an application may make thousands."""
+        if noted or paused.is_search or state == "routine":
+            why = "the page marks it as a search" if paused.is_search else ""
             self._note("routine" if state == "routine" else "read", paused, why)
         if state == "routine":
             if self.attribution and self.attribution.caused(paused):
@@ -157,20 +154,18 @@ class Gate:
         assert write is not None
         decision = self.verdict_on(paused, write)
         if decision.state == "read" or (decision.state == "routine" and not write.is_routine):
-            return await self._pass(paused, decision.state, None if decision.state == "read" else "")
+            return await self._pass(paused, decision.state, noted=False)
         if cause.repeats(paused):
             return await self._block(paused, "it repeats a request that was just sent")
         if cause.may_repeat(paused):
-            self.missed.follow_ups.append(
-                (paused, "it may be the page's retry of a request that was sent, or another write")
-            )
+            self.missed.follow_ups.append((paused, MAYBE_RETRY))
             return await self._block(paused, "it may repeat a request that was just sent")
         if first is not None and first in cause.sent and host_of(first.request.url) == host_of(request.url):
             decision = Verdict("granted")  # The server has redirected the same write.
         elif write.is_routine and decision.state != "routine":
             return await self._decide_uncaused(paused)
         elif decision.state not in ("granted", "routine"):
-            return await self._stop(paused, cause, decision)
+            return await self._stop(paused, cause, write, decision)
         cause.sent.append(paused)
         if decision.state == "routine":
             self._note("routine", paused)
@@ -180,16 +175,14 @@ class Gate:
             await self._before_sending()
         await self._release(paused, watch=True)
 
-    async def _stop(self, paused: Paused, cause: Attribution, decision: Verdict) -> None:
+    async def _stop(self, paused: Paused, cause: Attribution, write: Write, decision: Verdict) -> None:
         """Holds a request that its commit does not cover, or blocks it if that is all that could come of asking."""
         is_asset = paused.mark == FLAGGED and paused.request.kind not in commands.DATA_KINDS
         incidental = self._is_incidental(paused, cause.page_url) or is_asset
         # Until a write has been seen, any request of a flagged action may be that write.
-        is_beside = bool(cause.sent) or any(
-            each.method != "GET" for each in (cause.write.requests if cause.write else [])
-        )
+        is_beside = bool(cause.sent) or any(each.method != "GET" for each in write.requests)
         if not ((incidental and is_beside) or (cause.sent and decision.state == "refused")):
-            return self._hold(paused, cause)
+            return cause.hold(paused)
         if not incidental:
             self.missed.follow_ups.append((paused, NO_PERMIT))
         await self._block(paused, NO_PERMIT, may_read=not incidental)
@@ -233,23 +226,20 @@ class Gate:
         """Releases the held requests that are now reads or routine. `read_by` says that those with these keys read."""
         cause = self.attribution
         assert cause is not None
-        said = {each: read_by if each.request.key in keys else "" for each in cause.held}
-        states = {each: self.verdict_on(each, read_by=said[each]).state for each in cause.held}  # pyright: ignore
-        passing, live = [each for each in cause.held if states[each] in PASSING], cause.live
-        loose_keys = {each.request.loose_key for each in passing}
-        left = (each for each in cause.held if each not in passing or each not in live)
-        spare = [each for each in left if each.request.loose_key in loose_keys and each not in live]
-        spare += [
-            each for each in live if passing and each not in passing and self._is_incidental(each, cause.page_url)
-        ]
-        cause.held = [each for each in cause.held if each not in (*passing, *spare)]
+        held, live, cause.held = cause.held, cause.live, []
+        said: dict[Paused, ReadBy] = {each: read_by if each.request.key in keys else "" for each in held}
+        states = {each: self.verdict_on(each, read_by=said[each]).state for each in held}
+        passing = [each for each in held if states[each] in PASSING]
         cleared = [each.request for each in passing if said[each]]
         self.memory.cleared |= {digest(cause.control, request.shape) for request in cleared}
         self.memory.reads |= {request.loose_key for request in cleared}
-        for paused in spare:
-            await self._abort(paused)
-        for paused in _loads_last([each for each in passing if each in live]):
-            await self._pass(paused, states[paused])
+        for paused in _loads_last(held):
+            if paused in passing and paused in live:
+                await self._pass(paused, states[paused])
+            elif paused in live and not (passing and self._is_incidental(paused, cause.page_url)):
+                cause.held.append(paused)
+            else:  # The page has given up on it, or it only tracks what has passed.
+                await self._abort(paused)
 
     async def block_held(self, requests: list[Paused], why: str) -> None:
         """Aborts those of the held requests, and lets their action go on."""

@@ -25,6 +25,7 @@ class Paused:
     gone: bool = False  # the page gave up on it
     shown: bool = False  # it was part of a Hold, so the model or the user has seen it
     mark: str = ""  # why it is not taken for a read, although it is a GET
+    is_search: bool = False  # it sends a form that the page marks as a search
     status: int | None = None
     is_file: bool = False  # the reply is a stored file, so the request was no command
     error: str = ""  # the server's message, if its reply reports a failure

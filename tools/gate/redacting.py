@@ -30,11 +30,12 @@ class Redactor:
     def facts(self, paused: Paused) -> RedactedRequest:
         """Returns only what `verdict` needs of a request. It is not scrubbed, so it is never shown or stored."""
         request, bounds = paused.request, self._bounds
+        nature = "unclear" if paused.mark else nature_of(request)
         return RedactedRequest(
             method=request.method,
             url=request.url,
             key=request.key,
-            nature="unclear" if paused.mark else nature_of(request),
+            nature="safe" if paused.is_search and nature == "unclear" else nature,
             acts_as=request.real_method,
             matches={each: parse(each).matches(request) for each in (*bounds.read, *bounds.routine, *bounds.counts)},
         )
