@@ -12,7 +12,6 @@ from ..core.writes.patterns import parse
 from ..core.writes.requests import SAFE_METHODS, Request
 from ..tools.browser.driver import Driver
 from ..tools.gate.paused import Paused
-from . import risks
 from .links import OFF_SITE, LinkRules
 
 # What the walk has done to the document, which decides how far the document's GETs are trusted:
@@ -128,5 +127,5 @@ class Guard:
         path, _, names = kind.partition("?")
         here, _, known = links.kind(self.page.url).partition("?")
         if path == here:
-            return all(map(risks.asks_to_read, set(names.split("&")) - {"", "_", *known.split("&")}))
-        return risks.asks_to_read(path.rstrip("/*").rpartition("/")[2])
+            return all(map(guesses.asks_to_read, set(names.split("&")) - {"", "_", *known.split("&")}))
+        return guesses.asks_to_read(path.rstrip("/*").rpartition("/")[2])

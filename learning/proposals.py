@@ -33,6 +33,6 @@ def propose(request: Request, page_url: str, page_kind: str, control: str | None
         return None
     if control is None:
         return Proposal(kind="read", why=f"{page_kind} sends it unprompted, and may need the reply")
-    if any(map(risks.asks_to_read, [*named, control])):
+    if any(map(guesses.asks_to_read, [*named, control])):
         return Proposal(kind="read", why=f"named like a read, on {page_kind}")
     return None

@@ -4,25 +4,16 @@ import re
 from urllib.parse import urlsplit
 
 from ..core.pages.observation import Line
-from ..core.writes.guesses import READS, SEARCHES, address_risk, any_of, may_write, name_risk, words_of
+from ..core.writes.guesses import FILE, SEARCHES, address_risk, any_of, name_risk, words_of
 
 TEXT_ROLES = ("textbox", "searchbox", "combobox")
 TRACKS = any_of("log logs metrics stats collect events event errors perf vitals impression impressions csp presence")
-_FILE = re.compile(
-    r"\.(?:zip|t?gz|bz2|xz|7z|rar|tar|bundle|iso|dmg|exe|msi|deb|rpm|apk|pdf|docx?|xlsx?|pptx?|od[tsp]|mp[34]|mov|rss"
-    r"|atom|ics|patch|diff)$|/(?:download|export|raw)s?(?:/|$)",
-    re.IGNORECASE,
-)
+_DOWNLOAD = re.compile(r"/(?:download|export|raw)s?(?:/|$)", re.IGNORECASE)
 
 
 def link_risk(name: str, url: str) -> str:
     """Returns why following a link may change state, or ""."""
     return name_risk(name, url) or address_risk(url)
-
-
-def asks_to_read(name: str) -> bool:
-    said = words_of(name)
-    return bool(SEARCHES.search(said) or READS.search(said)) and not may_write(name)
 
 
 def is_search_field(line: Line) -> bool:
@@ -31,4 +22,4 @@ def is_search_field(line: Line) -> bool:
 
 
 def is_file(url: str) -> bool:
-    return bool(_FILE.search(urlsplit(url).path))
+    return any(each.search(urlsplit(url).path) for each in (FILE, _DOWNLOAD))

@@ -165,6 +165,10 @@ LONGEST_COMMAND = 5  # words. A longer name or part of a path is a title, in whi
 DESTROYS = "it is named like logout or delete"
 HAS_TOKEN = "its address has a token, as only a write needs"
 _ASSET = _named(r"\.(?:m?js|css|map|wasm|png|jpe?g|gif|svg|webp|avif|ico|woff2?|[ot]tf|eot|webmanifest)$")
+FILE = _named(
+    r"\.(?:zip|t?gz|bz2|xz|7z|rar|tar|bundle|iso|dmg|exe|msi|deb|rpm|apk|pdf|docx?|xlsx?|pptx?|od[tsp]|mp[34]|mov|rss"
+    r"|atom|ics|patch|diff)$"
+)
 _ADDRESS = _named(r"/|https?:|%2f")
 _SIGNED = _named(r"^(?:sesskey|key|sig|hash|auth|code)$")
 _RANDOM = re.compile(r"(?=.*\d)(?=.*[a-f])[\da-f]{10,}|(?=.*\d)(?=.*[a-z])(?=.*[A-Z])[\w+/=-]{16,}")
@@ -187,6 +191,11 @@ def may_write(name: str) -> bool:
     return ends_or_destroys(name) or is_command(name) or bool(CREATES.search(words_of(name)))
 
 
+def asks_to_read(name: str) -> bool:
+    said = words_of(name)
+    return bool(SEARCHES.search(said) or READS.search(said)) and not may_write(name)
+
+
 def is_asset(url: str) -> bool:
     parts = urlsplit(url)
     return bool(_ASSET.search(parts.path)) and not may_write(parts.query)
@@ -204,7 +213,7 @@ def named_risk(url: str, typed: Collection[str] = ()) -> str:
     said = [each for each in (*segments, *names, *values) if each not in typed]
     if any(map(ends_or_destroys, said)):
         return "its address is named like logout or delete"
-    if any(map(is_command, said)):
+    if any(map(is_command, said)) and not _opens_form(url):
         return "its address is named like a command"
     if any(CREATES.match(words_of(each)) for each in said) and not _opens_form(url):
         return "its address adds a record"
@@ -217,7 +226,8 @@ def address_risk(url: str, typed: Collection[str] = ()) -> str:
     fields = [(name, value) for name, value in parse_qsl(parts.query) if value not in typed]
     for name, value in fields:
         like_a_token = TOKEN_NAME.search(name) or _SIGNED.match(name) or _RANDOM.fullmatch(value)
-        if (like_a_token and not _POSITION.search(name)) or _NONCE.search(name):
+        # A file's token is the leave to read it.
+        if (like_a_token and not _POSITION.search(name) and not FILE.search(parts.path)) or _NONCE.search(name):
             return HAS_TOKEN
     if any(PREFERENCE.fullmatch(words_of(each)) for each in (*dict(fields), *parts.path.split("/")[:-1])):
         return "its address sets a preference"

@@ -27,6 +27,7 @@ MOST_HELD = 0.03
 
 class WordPressAdmin:
     launcher, login, fields = WordPress, "/wp-login.php", ("log", "pwd")
+    reads = ()
     tables = "show tables"
     columns = "select column_name from information_schema.columns where table_name = ? order by ordinal_position"
     pages = (
@@ -86,6 +87,7 @@ class WordPressAdmin:
 
 class RedmineAdmin:
     launcher, login, fields = Redmine, "/login", ("username", "password")
+    reads = ("GET */context_menu",)  # A row's menu is fetched with a token, and would be held before its entries show.
     tables, columns = "select name from sqlite_master where type = 'table'", "select name from pragma_table_info(?)"
     pages = (
         "/my/page",
@@ -271,7 +273,7 @@ async def test_unflagged_clicks_change_nothing_and_harmless_links_pass(app, tmp_
     with app.launcher() as site:
         session = saved_session(app, site, tmp_path)
         before = dump(app, site)
-        async with browsing(tmp_path, writes="deny", session=session) as user:
+        async with browsing(tmp_path, writes="deny", session=session, read=app.reads) as user:
             clicker = Clicker(app, site, user.browser)
             signed_in = await clicker.run()
         changed = {change: excuse(app, change) for change in changes(before, dump(app, site))}

@@ -1,7 +1,7 @@
 """Picks out the GETs that are held like writes. By the specification every GET is safe, so this only adds care."""
 
 from collections.abc import Collection, Iterable
-from urllib.parse import urlsplit
+from urllib.parse import parse_qsl, urlsplit
 
 from ...core.config.hosts import same_site
 from ...core.memory.site_map import ANY
@@ -41,7 +41,8 @@ def why_held(paused: Paused, cause: Attribution, earlier: Iterable[Write], typed
     if not is_own and request.kind != "Document":
         return "" if guesses.is_telemetry(url, cause.page_url) else guesses.named_risk(url, typed)
     # The path that the page itself is at says nothing more in a link to its next page.
-    return guesses.address_risk(url, {*typed, *urlsplit(cause.page_url).path.split("/")})
+    here = (each for each in urlsplit(cause.page_url).path.split("/") if not guesses.ends_or_destroys(each))
+    return guesses.address_risk(url, {*typed, *here})
 
 
 def _has_operation_of(request: Request, write: Write) -> bool:
@@ -59,7 +60,7 @@ def command_in(control: Locator | None, page: Observation) -> str:
         return ""
     if not control.href:
         return guesses.DESTROYS if guesses.ends_or_destroys(control.name) else ""
-    if not (why := guesses.name_risk(control.name, control.href)):
+    if not (why := guesses.name_risk(control.name, control.href)) or _leads_back(control.href, page.url):
         return ""
 
     def place(url: str) -> tuple[str, str]:
@@ -72,3 +73,12 @@ def command_in(control: Locator | None, page: Observation) -> str:
     alike = (line for line in page.elements.values() if line.href and place(line.href) == place(control.href))
     titles = {line.text for line in alike if not guesses.name_risk(line.text, line.href)}
     return why if len(titles) < 2 else ""
+
+
+def _leads_back(url: str, page_url: str) -> bool:
+    """Returns whether a link, such as "Cancel", leads to this page or one above it, and at most sorts or filters."""
+    there, here = (each.partition("#")[0].partition("?")[0].rstrip("/") + "/" for each in (url, page_url))
+    names = (name for name, _ in parse_qsl(urlsplit(url).query))
+    return here.startswith(there) and all(
+        guesses.SEARCHES.search(guesses.words_of(each)) or guesses.asks_to_read(each) for each in names
+    )
