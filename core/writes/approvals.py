@@ -60,7 +60,7 @@ def _dialog_text(page: Observation, at: int) -> str:
     """Returns the text of the dialog that holds this line, or "". A whole page may be one fixed layer, and is none."""
     before = list(takewhile(lambda line: line.front, reversed(page.lines[: at + 1])))
     layer = [*reversed(before), *takewhile(lambda line: line.front, page.lines[at + 1 :])] if before else []
-    texts = (str(line.identity()[0]) for line in layer if line.id is None and not line.fleeting)
+    texts = (str(line.identity()[0]).lstrip("# ") for line in layer if line.id is None and not line.fleeting)
     return shorten(" ".join(texts), LONGEST_ABOUT) if len(layer) < len(page.lines) else ""
 
 

@@ -49,7 +49,7 @@ _CURRENCY = r"[$€£¥₹₽₩₪₺]|\b(?:USD|EUR|GBP|CHF|JPY|CAD|AUD|INR|CNY
 MONEY = re.compile(rf"(?:{_CURRENCY})\s?\d(?:[\d.,']*\d)?|\d(?:[\d.,']*\d)?\s?(?:{_CURRENCY})")
 AMOUNT_NAME = _named(r"price|amount|total|cost|fee|rate|sum|qty|quantity|balance|discount")
 SIGN_IN = _named(r"(log|sign)[\s_-]?(in|on)(?![a-z])|authenticate|anmelden|connexion|iniciar|登录|ログイン")
-KEEPS_SESSION = _named(r"/[\w.-]*(?:refresh|renew|keep[_-]?alive|heartbeat|(?<![a-z])ping)[\w.-]*/?$")
+KEEPS_SESSION = _named(r"/[\w-]*(?:refresh|renew|keep[_-]?alive|heartbeat|(?<![a-z])ping)[\w-]*(?:\.php|/|$)")
 READING_PATH = _named(r"(?:search|query|list|lookup|suggest|autocomplete|count)(?:[-_]\w+)?/?$")
 NOT_SENT = _named(r"search|filter|find|confirm|repeat|retype|again")  # fields whose text need not be in the request
 
@@ -225,7 +225,7 @@ def address_risk(url: str, typed: Collection[str] = ()) -> str:
     parts = urlsplit(url)
     fields = [(name, value) for name, value in parse_qsl(parts.query) if value not in typed]
     for name, value in fields:
-        like_a_token = TOKEN_NAME.search(name) or _SIGNED.match(name) or _RANDOM.fullmatch(value)
+        like_a_token = TOKEN_NAME.search(name) or (_SIGNED.match(name) and len(value) > 1) or _RANDOM.fullmatch(value)
         # A file's token is the leave to read it.
         if (like_a_token and not _POSITION.search(name) and not FILE.search(parts.path)) or _NONCE.search(name):
             return HAS_TOKEN

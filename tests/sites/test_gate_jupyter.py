@@ -12,9 +12,13 @@ from webuncertainty.evals.sites import Jupyter
 
 pytestmark = [pytest.mark.sites, pytest.mark.timeout(900), pytest.mark.parametrize("profile", PROFILES)]
 HANDSHAKES = ("kernel_info_request", "comm_info_request", "history_request", "debug_request")
-# As a user of the first release wrote them.
-READS = ["PUT /lab/api/workspaces/*", "POST /api/contents/*/checkpoints", "POST /api/sessions", "PATCH /api/sessions/*"]
-READS += [f'WS */channels *"msg_type":"{kind}"*' for kind in HANDSHAKES]
+ROUTINE = [
+    "PUT /lab/api/workspaces/*",
+    "POST /api/contents/*/checkpoints",
+    "POST /api/sessions",
+    "PATCH /api/sessions/*",
+]
+READS = [f'WS */channels *"msg_type":"{kind}"*' for kind in HANDSHAKES]
 
 
 @pytest.fixture
@@ -69,7 +73,11 @@ async def test_the_page_loads_and_a_cell_runs_once_committed(llm, jupyter, tmp_p
     agent, notebook = Agent(llm, jupyter, tmp_path), (jupyter.root / "sales.ipynb").read_bytes()
     Analyst(llm)
     asked = []
-    asking = {"read": READS, "on_interrupt": lambda pending: asked.append(pending) or {"approve": True}}
+    asking = {
+        "read": READS,
+        "routine": ROUTINE,
+        "on_interrupt": lambda pending: asked.append(pending) or {"approve": True},
+    }
     result = await agent.run(path="/lab/tree/sales.ipynb", profile=profile, **asking if told == "by patterns" else {})
     assert result.status == "done", result.reason
     assert (jupyter.root / "ran.txt").read_text() == "right\n"

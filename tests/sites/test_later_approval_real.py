@@ -76,7 +76,7 @@ def test_wagtail_publishes_once(llm, wagtail, tmp_path, profile, number):
         return sum(title in label for (label,) in rows)
 
     follow(llm, lambda call: "has been published" in call.page, propose)
-    flags = "--session", wagtail.session
+    flags = "--session", wagtail.session, "--routine", "POST /admin/editing-sessions/*"
     asked = approve_each_in_a_new_process(Agent(llm, wagtail, tmp_path, profile), f"/admin/pages/{page}/edit/", *flags)
     assert 'click button "Publish"' in asked[-1]["action"]
     assert (published(), wagtail.query("select title from wagtailcore_page where id = ?", page)) == (1, [(title,)])

@@ -117,6 +117,12 @@ APPS = {
 }
 
 
+def harmless(pending):
+    """Says "it only reads" wherever that is offered, and "it is routine" of the rest."""
+    routine = [each for each in pending["routine_patterns"] if each not in pending["read_patterns"]]
+    return {"approve": True, "read": True, "routine": routine}
+
+
 @pytest.mark.parametrize("name", APPS)
 async def test_it_is_read_with_a_profile_and_written_with_a_permit(llm, tmp_path, name):
     app, asked = APPS[name], []
@@ -125,13 +131,17 @@ async def test_it_is_read_with_a_profile_and_written_with_a_permit(llm, tmp_path
         agent = Agent(llm, site, tmp_path / label, "fast")
         Follower(llm, moves, goal, reads=goal == app.answer)
         asked.clear()
-        asking = {"on_interrupt": lambda pending: asked.append(pending) or answer} if answer else {}
+        asking = (
+            {"on_interrupt": lambda pending: asked.append(pending) or (answer(pending) if callable(answer) else answer)}
+            if answer
+            else {}
+        )
         return await agent.run(path=app.path(site), site=tmp_path / "site.toml", **asking, **settings)
 
     with app.server() as site:
         before = app.data(site)
         (tmp_path / "site.toml").touch()
-        result = await run("answering", app.reading, app.answer, {"approve": True, "read": True})
+        result = await run("answering", app.reading, app.answer, harmless)
         print((tmp_path / "site.toml").read_text())
         assert result.status == "done", result.reason
         print("Prompts for the profile:", prompts := len(asked))

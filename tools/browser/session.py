@@ -140,12 +140,9 @@ class Browser:
         # An older run folder has a login in its start URL. A page's own URL never has it, but its requests do.
         route = [leg.model_copy(update={"url": with_login_of(fallback_url, leg.url)}) for leg in place.route]
         way = await self._rewinder.go_to(
-            place.model_copy(update={"route": route}) if self._fresh else place, fits, anew or self._tainted
+            place.model_copy(update={"route": route}) if self._fresh else place, fits, anew, self._tainted
         )
-        if way is None and self._tainted and place.route:
-            way = await self._rewinder.reload(place)  # Left in the page, the change would go with the next save.
-            await self.driver.look()
-        elif way is None and self._fresh:
+        if way is None and self._fresh:
             # A new browser has nothing to lose, and something near the place serves better than an empty tab.
             routes = (place.route[-1:], [Leg(url=leg.url) for leg in place.route[-1:]])
             for legs in (*routes, [Leg(url=fallback_url)]):
@@ -240,9 +237,9 @@ class Browser:
         self.driver.dialogs.answer = None
         await self.driver.settle(timers=False)
         if is_undone:
-            by_script = any(
-                each.request.kind != "Document" and each.request.method != "GET" for each in attribution.held
-            )
+            # A page that saves by script may send all that it has in memory, and an editor sends its text.
+            saves = (each.request for each in attribution.held if each.request.kind in ("XHR", "Fetch"))
+            by_script = any(each.method != "GET" for each in saves) or bool(edits_in(execution.done[-1:]))
             self._tainted = await undo.take_back(self.driver, execution.tab.page) or by_script
         self.driver.take_notices()
 

@@ -13,7 +13,7 @@ from playwright.async_api import Error as PlaywrightError
 
 from ...core.config.hosts import host_of
 from ...core.config.secrets import Secrets
-from ...core.text import digest
+from ...core.text import digest, without_clocks_and_tokens
 from ...core.writes.gate_memory import GateMemory
 from ...core.writes.guesses import is_telemetry
 from ...core.writes.record import Write
@@ -62,6 +62,7 @@ class Gate:
         self._scrub, self._closed, self._questions = secrets.scrub, False, 0
         self._verdicts: dict[str, asyncio.Future[bool | None]] = {}
         self._undecided: list[Paused] = []
+        self._polled: set[str] = set()
 
     async def decide(self, paused: Paused) -> None:
         self._undecided = [*(each for each in self._undecided if not each.decided), paused]
@@ -74,14 +75,22 @@ class Gate:
         cause = self.attribution if self.attribution and self.attribution.caused(paused) else None
         if request.url in self.spent_urls and request.method == "GET" and not (cause and cause.committing):
             return await self._block(paused, WOULD_REPEAT)
-        if cause and request.method in ("GET", "HEAD") and nature_of(request) == "safe":
-            earlier = [*self.journal.writes, *(no for no in self.journal.refusals if no.needed)]
-            paused.mark = commands.why_held(paused, cause, earlier, self.redactor.typed)
+        if request.method in ("GET", "HEAD") and nature_of(request) == "safe":
+            paused.mark = self._why_command(paused, cause)
         # A load would end the page whose request is waiting.
         waits = cause is not None and cause.checking and bool(cause.held) and request.kind == "Document"
         if not (paused.mark or waits) and nature_of(request) == "safe":
             return await self._release(paused, watch=False)
         await (self._decide_caused(paused, cause) if cause else self._decide_uncaused(paused))
+
+    def _why_command(self, paused: Paused, cause: Attribution | None) -> str:
+        """A request that the page also makes by itself, as when it polls, is no action's command."""
+        url = without_clocks_and_tokens(paused.request.url) if paused.request.kind in ("XHR", "Fetch") else None
+        if cause is None or url in self._polled:
+            self._polled |= {url} if url else set()
+            return ""
+        earlier = [*self.journal.writes, *(no for no in self.journal.refusals if no.needed)]
+        return commands.why_held(paused, cause, earlier, self.redactor.typed)
 
     def verdict_on(self, paused: Paused, write: Write | None = None, read_by: ReadBy = "") -> Verdict:
         """Returns the verdict on one request, as a part of the write that is being sent or by itself."""

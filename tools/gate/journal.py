@@ -109,7 +109,8 @@ class Journal:
 
     def decide(self, write: Write) -> None:
         """Records a write that has not left: held for an answer, granted, refused or dropped."""
-        self._add("unsent" if _is_unsent(write) else "approval", write.model_dump(mode="json", exclude_defaults=True))
+        entry = {"state": write.state} | write.model_dump(mode="json", exclude_defaults=True)
+        self._add("unsent" if _is_unsent(write) else "approval", entry)
 
     async def commit(self, write: Write) -> None:
         """Records a write that is leaving or has left, and returns once that is on disk."""

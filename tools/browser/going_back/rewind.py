@@ -55,12 +55,19 @@ class Rewinder:
         if len(self._visits) > MOST_VISITS:
             del self._visits[next(iter(self._visits))]
 
-    async def go_to(self, place: Place, fits: Fits | None = None, anew: bool = False) -> Way | None:
-        """Goes back to the place, and returns the way that worked or None. A way that fails is undone."""
+    async def go_to(
+        self, place: Place, fits: Fits | None = None, anew: bool = False, discard: bool = False
+    ) -> Way | None:
+        """Goes back to the place, and returns the way that worked or None. A way that fails is undone.
+
+        With `discard`, the current page is given up in any case, since it holds a change that was not sent.
+        """
         tabs, visit, self._fits = self._driver.tabs, self._visits.get(place.id), fits
         current, since = tabs.current, [tab for tab in tabs.open if visit and tab not in visit.tabs]
         way, undo = None, AsyncExitStack()
-        if visit is not None and visit.tab in tabs.open and not anew:
+        if discard and place.route and current not in since:
+            way = await self._reload(place)
+        elif visit is not None and visit.tab in tabs.open and not anew:
             tabs.current = visit.tab
             with suppress(PlaywrightError, TimeoutError):
                 way = await self._in_place(place, visit, undo)
@@ -171,7 +178,7 @@ class Rewinder:
         # The caller wants their own page to end up there, and the trial has shown that it can.
         return matched and await self.replay(legs) and await self._arrived(place)
 
-    async def reload(self, place: Place) -> Way | None:
+    async def _reload(self, place: Place) -> Way | None:
         """Loads the place's last URL over the current page, whatever that holds, and replays the steps since."""
         return "replay" if await self.replay(place.route[-1:], discard=True) and await self._arrived(place) else None
 
