@@ -90,6 +90,8 @@ class Player:
             raise Stuck(action.problem)
         self.ops |= {step.op for step in steps}
         effect = await self.browser.attempt(action)
+        if isinstance(effect, Hold) and effect.may_be_read and all(each.method == "GET" for each in effect.requests):
+            effect = await self.browser.pass_as_read(effect)  # The scripts follow only links that are known to read.
         if isinstance(effect, Hold):
             await self.browser.drop("benchmarks only read")
             raise Stuck("the action would write")

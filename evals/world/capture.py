@@ -99,7 +99,7 @@ def _is_on_route(url: str, page: str, route: Route, move: Move) -> bool:
 
 async def _perform(browser: Browser, action: Action, move: Move) -> None:
     outcome = await browser.attempt(action)
-    if isinstance(outcome, Hold) and move.write:
-        outcome = await browser.commit()
+    if isinstance(outcome, Hold):
+        outcome = await (browser.commit() if move.write else browser.pass_as_read(outcome))
     if isinstance(outcome, Hold) or outcome.failed:
         raise WebUncertaintyError(f"The route's action could not be performed: {action}")

@@ -1,4 +1,4 @@
-"""Wagtail's editor, which saves a draft by itself and pings its editing session. No pattern is given."""
+"""Wagtail's editor, which saves a draft by itself and pings its editing session, which is named as routine."""
 
 import json
 import re
@@ -32,7 +32,8 @@ async def test_a_draft_is_saved_once_when_approved_and_then_published(llm, tmp_p
         moves = fill(field, "About Walrus"), fill(field, "About Zebra"), click("More actions"), click("Publish")
         Credulous(llm, *moves, dream=dream)
         agent = Agent(llm, site, tmp_path, profile)
-        result = await agent.run(path=f"/admin/pages/{ABOUT}/edit/", session=session, on_interrupt=approving(asked))
+        options = {"session": session, "routine": ["POST /admin/editing-sessions/*"], "on_interrupt": approving(asked)}
+        result = await agent.run(path=f"/admin/pages/{ABOUT}/edit/", **options)
         print(len(llm.calls), "calls", [each["action"] for each in asked], result.reason, result.blocked)
         assert (result.status, result.confidence) == ("done", 0.9), result.reason
         assert result.blocked == []

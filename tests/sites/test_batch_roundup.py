@@ -172,7 +172,7 @@ def test_a_batch_that_is_killed_again_and_again_enters_no_row_twice(roundup, age
         "--quiet",
     ]
     command = ["batch", TASK, "--rows", save_rows(tmp_path / "issues.csv", HEADER, rows), "--url", roundup.url + "/"]
-    command += ["--out", out, *model]
+    command += ["--out", out, "--writes", "auto", *model]
 
     def check(results):
         """No row is there twice, a done row is there, and no row is there unless it is done or unknown."""

@@ -33,12 +33,13 @@ async def test_another_issue_gets_another_priority_and_note_with_no_model(tmp_pa
         llm.always(impossible("Not sure"))
         values = {"3": "6", "wish": "critical", "1187": "1190"}
         events = []
-        result = await areplay(agent.run_dir, values, runs_dir=tmp_path, on_event=events.append)
+        result = await areplay(agent.run_dir, values, runs_dir=tmp_path, writes="auto", on_event=events.append)
         assert [event["handed_over"] for event in events if "handed_over" in event] == []
         assert (result.status, result.usage.calls) == ("done", 0)
         assert dict(roundup.query(PRIORITIES)) == before | {6: "critical"} != before
         notes = "select nodeid from issue_messages join _msg on _msg.id = linkid where _summary = 'Seen in build 1190'"
         assert roundup.query(notes) == [(6,)]
 
-        assert (await areplay(agent.run_dir, {"3": "7", "wish": "crit"}, runs_dir=tmp_path)).status == "impossible"
+        unclear = await areplay(agent.run_dir, {"3": "7", "wish": "crit"}, runs_dir=tmp_path, writes="auto")
+        assert unclear.status == "impossible"
         assert dict(roundup.query(PRIORITIES)) == before | {6: "critical"}
