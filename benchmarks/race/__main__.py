@@ -34,7 +34,7 @@ def entry(contestant, task, url, endpoint, mistakes):
     """The command that runs a contestant, and its scripted model."""
     browser = find_browser(None, "")
     if contestant in OURS:
-        flags = ["--url", url, "--base-url", endpoint, *OURS[contestant]]
+        flags = ["--url", url, "--base-url", endpoint, "--writes", "auto", *OURS[contestant]]
         model = Ours(task, mistakes)
         return [sys.executable, "-m", "webuncertainty", "run", task.words, *flags], model
     if contestant == "playwright":

@@ -32,6 +32,7 @@ def entry(contestant, job, url, endpoint):
     """Returns the command that runs a contestant, and its scripted model."""
     if contestant == "ours":
         flags = ["--url", url, "--model", "scripted", "--base-url", endpoint, "--out", "run", "--timeout", "3600"]
+        flags += ["--writes", "auto"]
         return [sys.executable, "-m", "webuncertainty", "run", f"{job.words} Export them all.", *flags], Ours(job)
     python = python_environment("browser-use", "browser-use==0.13.14") / "bin/python"
     runner = Path(__file__).with_name("run_browser_use.py")
