@@ -23,7 +23,7 @@ def _named(pattern: str) -> re.Pattern[str]:
 PASSWORD = _named(r"passw|pwd|(?<![a-z])pass(?![a-z])|secret|cookie|session|api_?key")
 TRY_COUNTER = _named(r"(?:^|[._-])(?:attempts?|retry|retries|try|tries)(?:_?(?:count|number))?$")
 _NONCE = _named(
-    r"csrf|xsrf|(?<![a-z])nonce|wpnonce|(?-i:Nonce)|idempotency|viewstate|eventvalidation|honeypot_?time"
+    r"csrf|xsrf|sesskey|(?<![a-z])nonce|wpnonce|(?-i:Nonce)|idempotency|viewstate|eventvalidation|honeypot_?time"
     r"|form_?(?:key|token|build_?id)|(?:authenticity|verification|edit|captcha)_?token|(?:captcha|turnstile)-response"
     r"|(?:^|[.\[])_token\]?$"
 )
@@ -170,7 +170,7 @@ FILE = _named(
     r"|atom|ics|patch|diff)$"
 )
 _ADDRESS = _named(r"/|https?:|%2f")
-_SIGNED = _named(r"^(?:sesskey|key|sig|hash|auth|code)$")
+_SIGNED = _named(r"^(?:key|sig|hash|auth|code)$")
 _RANDOM = re.compile(r"(?=.*\d)(?=.*[a-f])[\da-f]{10,}|(?=.*\d)(?=.*[a-z])(?=.*[A-Z])[\w+/=-]{16,}")
 _POSITION = _named(r"id$|cursor|page|after|before|next|continu|^(?:_|ts|timestamp)$")  # It says where to read.
 
