@@ -76,6 +76,7 @@ async def test_an_unflagged_get_that_looks_like_a_command_is_refused(agent, llm,
     assert [(each["why"], each["method"]) for each in result.unsent] == [("refused", "GET")]
 
 
+@pytest.mark.slow_except("fast")
 async def test_a_get_with_the_operation_of_an_earlier_write_is_held(agent, llm, site):
     site["/"] = "<a href=/r/7/poista>Ann</a> <a href=/r/8/poista>Bo</a>"
     site["/r/7/poista"] = site["/r/8/poista"] = lambda _: redirect("/")
@@ -84,6 +85,7 @@ async def test_a_get_with_the_operation_of_an_earlier_write_is_held(agent, llm, 
     assert (len(site.requests("/r/7/poista")), site.requests("/r/8/poista")) == (1, [])
 
 
+@pytest.mark.slow_except("fast")
 async def test_a_held_get_is_sent_once_it_is_approved_and_a_title_is_no_command(agent, llm, site):
     titles = ("Delete old backups", "Slow search", "Broken link")
     site["/"] = " ".join(f"<a href=/issues/{number}>{title}</a>" for number, title in enumerate(titles))
@@ -113,6 +115,7 @@ async def test_all_that_a_flagged_action_causes_is_held_and_then_recorded(agent,
     assert (len(site.requests("/r/7")), outcomes(result)) == (1, ["sent"])
 
 
+@pytest.mark.slow_except("fast")
 async def test_a_picture_that_a_flagged_click_shows_is_no_write(agent, llm, site):
     site["/"] = button("Delete", "box.innerHTML = '<img src=/icon><button>Yes</button>'") + "<p id=box></p>"
     site["/icon"] = lambda _: html("", **{"Last-Modified": "Mon, 01 Jan 2024 00:00:00 GMT"})
@@ -142,6 +145,7 @@ async def test_it_only_reads_is_neither_offered_nor_honoured_for_a_method_that_w
 
 
 @pytest.mark.parametrize("flags", [False, True], ids=["held", "flagged"])
+@pytest.mark.slow_except("fast-held")
 async def test_a_sign_in_is_asked_about_once_and_is_then_routine_in_every_mode(agent, llm, site, flags):
     site["/"], site["/login"], asked = form("Sign in", "/login", ACCOUNT), "Welcome", []
     modes = [{"on_interrupt": lambda pending: asked.append(pending) or {"approve": True, "routine": True}}] * 2
@@ -155,6 +159,7 @@ async def test_a_sign_in_is_asked_about_once_and_is_then_routine_in_every_mode(a
     assert tomllib.loads(default_path(site.url).read_text()) == {"routine": ["POST /login {secret,user}"]}
 
 
+@pytest.mark.slow_except("fast")
 async def test_a_routine_request_takes_no_other_along(agent, llm, site):
     site["/"] = ACCOUNT + button("Sign in", f"{post('/login')}.then(() => {post('/buy')})")
     Credulous(llm, [*ENTER, click("Sign in")])
@@ -162,6 +167,7 @@ async def test_a_routine_request_takes_no_other_along(agent, llm, site):
     assert paths(site) == ["/login"]
 
 
+@pytest.mark.slow_except("fast")
 async def test_a_saved_layout_is_offered_as_routine_from_a_new_process(agent, llm, site):
     site["/"] = button("Fold", "fetch('/layout', {method: 'PUT', body: '{}'})")
     Credulous(llm, click("Fold"))
@@ -170,6 +176,7 @@ async def test_a_saved_layout_is_offered_as_routine_from_a_new_process(agent, ll
     assert (result.status, result.writes, paths(site)) == ("done", [], ["/layout"])
 
 
+@pytest.mark.slow_except("fast")
 async def test_by_default_no_text_is_typed_into_a_host_that_was_not_named(agent, llm, site):
     site["/"] = f"<p>Code 4711</p><a href='{site.other_url}/partner'>Partner</a>"
     site["/partner"] = "<input aria-label=Check oninput=\"fetch('/got?' + this.value)\">"

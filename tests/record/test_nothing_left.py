@@ -51,6 +51,7 @@ async def test_a_refused_change_does_not_go_with_the_next_and_the_question_shows
     assert "tasks.200.open" in "".join(in_words(asked[1])[:3])
 
 
+@pytest.mark.slow_except("fast")
 async def test_a_token_that_was_renewed_meanwhile_is_kept(agent, llm, site):
     grant = post("/token", "'grant_type=refresh_token&refresh_token=' + localStorage.token")
     site["/token"] = "Renewed"
