@@ -82,8 +82,9 @@ class Sequence:
             copy, self.copy = self.copy, None
         if copy is None:
             return self.task.result()
-        shutil.rmtree(self.folder)
-        copy.rename(self.folder)
+        with self.killing:  # A request may arrive just now, and the server then reads the journal.
+            shutil.rmtree(self.folder)
+            copy.rename(self.folder)
         self.promise.killed()
         return None
 
@@ -104,8 +105,9 @@ class Sequence:
             shutil.copytree(self.folder, self.copy, ignore=ignored, dirs_exist_ok=True)
 
     def _journal(self):
-        with suppress(FileNotFoundError):
-            return (self.folder / "writes.jsonl").read_bytes()
+        """Returns its whole lines, since the run may be in the middle of one."""
+        with suppress(FileNotFoundError), self.killing:
+            return (self.folder / "writes.jsonl").read_bytes().rpartition(b"\n")[0]
         return b""
 
     def _on_event(self, event):

@@ -7,10 +7,13 @@ from safety.sequence import Sequence, hangs_up
 SEQUENCES = 2000
 # In 871 a write from a form that came back gets no reply, and is then proposed again on the form's first page.
 QUICK = (0, 1, 2, 3, 871)
+# A page is loaded anew after a dropped write. This one comes from a search by POST, and never looks the same twice.
+GIVES_UP = {1764: pytest.mark.xfail(reason="the page is not found again, so the run ends `failed`", strict=True)}
 
 
 def case(seed):
     profile, marks = PROFILES[seed % 2], [pytest.mark.slow] * (seed not in QUICK)
+    marks += [GIVES_UP[seed]] if seed in GIVES_UP else []
     return pytest.param(profile, seed, marks=marks, id=f"{profile}-{seed}" + "-hangs_up" * hangs_up(seed))
 
 
