@@ -90,7 +90,7 @@ class Player:
             raise Stuck(action.problem)
         self.ops |= {step.op for step in steps}
         effect = await self.browser.attempt(action)
-        if isinstance(effect, Hold) and effect.may_be_read and all(each.method == "GET" for each in effect.requests):
+        while isinstance(effect, Hold) and effect.may_be_read and {each.method for each in effect.requests} == {"GET"}:
             effect = await self.browser.pass_as_read(effect)  # The scripts follow only links that are known to read.
         if isinstance(effect, Hold):
             await self.browser.drop("benchmarks only read")

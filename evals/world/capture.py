@@ -99,7 +99,9 @@ def _is_on_route(url: str, page: str, route: Route, move: Move) -> bool:
 
 async def _perform(browser: Browser, action: Action, move: Move) -> None:
     outcome = await browser.attempt(action)
-    if isinstance(outcome, Hold):
-        outcome = await (browser.commit() if move.write else browser.pass_as_read(outcome))
+    while isinstance(outcome, Hold) and outcome.may_be_read and not move.write:  # Each redirect may be held anew.
+        outcome = await browser.pass_as_read(outcome)
+    if isinstance(outcome, Hold) and move.write:
+        outcome = await browser.commit()
     if isinstance(outcome, Hold) or outcome.failed:
         raise WebUncertaintyError(f"The route's action could not be performed: {action}")
