@@ -1,5 +1,6 @@
 """The only node that sends a write. A request that was cleared as a read leaves through `simulate`."""
 
+import asyncio
 from contextlib import suppress
 from typing import Any
 
@@ -10,6 +11,7 @@ from ..core.state import State
 from ..core.writes import approvals
 from ..core.writes.record import Write
 from ..core.writes.redacted import FOR_COMPARING, Hold
+from ..core.writes.typed import edits_in
 from ..tools.browser.session import Effect
 from .context import Run
 from .rebuilding import describe, held_write, rebuild, sent_on_another_branch
@@ -17,6 +19,8 @@ from .scoring import take_outcome
 from .simulate import still_held, try_action
 
 IN_EVENTS = {"id", "state", "outcome", "action", "page", "sign_in", "landed", "message", "unfinished", "typed"}
+# An editor may never save what is typed while it starts. An action that is redone waits for no model's reply.
+STARTING_SECONDS = 2
 
 
 async def commit(state: State, run: Run) -> None:
@@ -75,6 +79,8 @@ async def _hold_granted_write(state: State, run: Run, granted: Write) -> Effect 
             return Hold()
         run.browser.simulating = simulation.id
         return await run.browser.begin(action)
+    if granted.requests and edits_in(action.steps[-1:]):
+        await asyncio.sleep(STARTING_SECONDS)
     # Stored bytes are never sent. The action is done again, and has to make the request that was approved.
     again = await try_action(state, run.browser)
     if isinstance(again, Effect):

@@ -51,6 +51,15 @@ async def test_an_approval_from_a_new_process_saves_a_short_field(agent, llm, si
     assert (outcomes(await agent.resume(approve=True)), saved(site)) == (["sent"], ["Call Ann"])
 
 
+@pytest.mark.slow
+async def test_an_approved_edit_is_not_redone_before_the_editor_has_started(agent, llm, site):
+    site["/"] = editor(EDITORS["0.5"])
+    Credulous(llm, fill("Note", "Call Ann"))
+    assert (await agent.run(writes="ask")).pending
+    site["/"] = editor(f"setTimeout(() => {{ {EDITORS['0.5']} }}, 1900)")
+    assert (outcomes(await agent.resume(approve=True)), saved(site)) == (["sent"], ["Call Ann"])
+
+
 async def test_a_request_without_the_text_is_not_the_typings(agent, llm, site):
     site["/"] = editor("note.oninput = () => setTimeout(() => fetch('/other', {method: 'POST', body: 'a=1'}), 1800)")
     Credulous(llm, fill("Note", "Call Ann"))

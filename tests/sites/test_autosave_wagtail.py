@@ -6,7 +6,7 @@ import re
 import pytest
 from record.credulous import Credulous, approving
 from support.agent import Agent
-from support.scripted import click, fill
+from support.scripted import click, fill, step
 
 from webuncertainty.evals.practice.hosting import Hosting
 from webuncertainty.evals.sites import Wagtail
@@ -29,15 +29,16 @@ async def test_a_draft_is_saved_once_when_approved_and_then_published(llm, tmp_p
             drafts.append(revisions("Zebra"))
             return 0 if "Walrus" in call.line("Action: ") else 9
 
-        moves = fill(field, "About Walrus"), fill(field, "About Zebra"), click("More actions"), click("Publish")
-        Credulous(llm, *moves, dream=dream)
+        # Wagtail does not notice what is typed in its first two seconds, and a script is that quick.
+        edits = ([step("wait", None, "2"), fill(field, f"About {word}")] for word in ("Walrus", "Zebra"))
+        Credulous(llm, *edits, click("More actions"), click("Publish"), dream=dream)
         agent = Agent(llm, site, tmp_path, profile)
         options = {"session": session, "routine": ["POST /admin/editing-sessions/*"], "on_interrupt": approving(asked)}
         result = await agent.run(path=f"/admin/pages/{ABOUT}/edit/", **options)
         print(len(llm.calls), "calls", [each["action"] for each in asked], result.reason, result.blocked)
         assert (result.status, result.confidence) == ("done", 0.9), result.reason
         assert result.blocked == []
-        assert [re.match(r"\w+", each["action"])[0] for each in asked] == ["type", "click"]
+        assert [re.search("type|click", each["action"])[0] for each in asked] == ["type", "click"]
         assert (drafts, revisions("Walrus")) == ([0, 0, 1], 0)
         assert "Zebra" in str(
             site.query("select title, body from wagtailcore_page, pages_textpage where id = page_ptr_id")
