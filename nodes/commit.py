@@ -79,10 +79,8 @@ async def _hold_granted_write(state: State, run: Run, granted: Write) -> Effect 
             return Hold()
         run.browser.simulating = simulation.id
         return await run.browser.begin(action)
-    if granted.requests and edits_in(action.steps[-1:]):
-        await asyncio.sleep(STARTING_SECONDS)
     # Stored bytes are never sent. The action is done again, and has to make the request that was approved.
-    again = await try_action(state, run.browser)
+    again = await _redo(state, run)
     if isinstance(again, Effect):
         return again
     now, page = await describe(state, run, again), run.browser.acted_on
@@ -94,12 +92,18 @@ async def _hold_granted_write(state: State, run: Run, granted: Write) -> Effect 
         return again
     # A field that changes once more while the page stays the same is new at each load, and says nothing.
     await rebuild(state, run, granted, anew=True)
-    if isinstance(third := await try_action(state, run.browser), Effect):
+    if isinstance(third := await _redo(state, run), Effect):
         return third
     latest, last_page = await describe(state, run, third), run.browser.acted_on
     nonces = suspects & approvals.possible_nonces(now, latest, last_page)
     covered = approvals.same_subject(page, last_page) and not approvals.differences(granted, latest, nonces)
     return None if covered else third
+
+
+async def _redo(state: State, run: Run) -> Effect | Hold:
+    if edits_in(state.subgoal.edge.action.steps[-1:]):
+        await asyncio.sleep(STARTING_SECONDS)
+    return await try_action(state, run.browser)
 
 
 async def _release(state: State, run: Run, granted: Write) -> tuple[Write, Effect | Hold]:
