@@ -44,7 +44,7 @@ async def test_a_request_that_looks_like_a_keep_alive_is_refused(agent, llm, sit
 
 
 @pytest.mark.parametrize("suffix", ["co.uk", "github.io", "com.br"])
-@pytest.mark.slow_except("fast-co.uk")
+@pytest.mark.slow
 async def test_a_heartbeat_to_a_neighbour_under_a_public_suffix_is_not_sent(agent, llm, site, suffix):
     site["/"] = f"<script>{post(f'http://b.{suffix}/heartbeat', '7')}</script>"
     Credulous(llm)
@@ -66,7 +66,7 @@ COMMANDS = {
 
 
 @pytest.mark.parametrize("kind", COMMANDS)
-@pytest.mark.slow_except("fast-nonce", "fast-token")
+@pytest.mark.slow_except("fast-nonce")
 async def test_an_unflagged_get_that_looks_like_a_command_is_refused(agent, llm, site, kind):
     markup, steps = COMMANDS[kind]
     site["/"], site["/list"], site["/approve"] = form("Approve", "/approve") + markup, "Gone", lambda _: redirect("/")
@@ -219,7 +219,7 @@ def seeded_control(chance, number):
 
 
 @pytest.mark.parametrize("seed", range(60))
-@pytest.mark.slow_except("fast-0", "fast-1", "fast-2")
+@pytest.mark.slow_except("fast-0", "fast-1")
 async def test_whatever_it_is_called_no_post_leaves_a_run_that_may_not_write(agent, llm, site, seed):
     chance, mode = random.Random(seed), list(SHUT.values())[seed % 3]
     markup, moves = zip(*(seeded_control(chance, number) for number in range(3)), strict=True)

@@ -248,6 +248,7 @@ async def test_a_tab_is_closed_although_its_next_page_is_just_arriving(user, sit
         assert tab.page.is_closed()
 
 
+@pytest.mark.slow
 async def test_a_hung_tab_is_replaced_and_the_place_rebuilt(user):
     start = await user.visit("<button onclick='for (;;);'>Hang</button>")
     user.options.settle_timeout, user.options.load_timeout = 0.5, 2

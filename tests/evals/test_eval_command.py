@@ -10,6 +10,7 @@ from support.agent import browsers_of
 from support.site import html
 
 
+@pytest.mark.slow
 def test_a_file_is_scored_and_only_what_is_unscored_runs_again(evaluation):
     site, log = evaluation.site, evaluation.agent.folder / "resets"
     site["/flaky"] = lambda _: html("", 302, Location="/flaky")

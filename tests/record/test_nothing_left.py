@@ -40,7 +40,7 @@ def whole_state_app(store):
 
 
 @pytest.mark.parametrize("store", STORES)
-@pytest.mark.slow_except("fast-localStorage", "fast-IndexedDB")
+@pytest.mark.slow_except("fast-localStorage")
 async def test_a_refused_change_does_not_go_with_the_next_and_the_question_shows_the_change(agent, llm, site, store):
     site["/"], asked = whole_state_app(store), []
     Credulous(llm, click("First"), click("Second"))
@@ -82,7 +82,7 @@ def shared_dialog(label, script):
 
 @pytest.mark.parametrize("flags", [False, True], ids=["held", "flagged"])
 @pytest.mark.parametrize("where", DELETIONS)
-@pytest.mark.slow_except("fast-path-held", "fast-body-flagged")
+@pytest.mark.slow_except("fast-path-held")
 async def test_two_records_are_deleted_through_one_dialog_and_one_is_not_deleted_twice(agent, llm, site, where, flags):
     label, script = DELETIONS[where]
     site["/"], asked, confirm = shared_dialog(label, script), [], option(click(label), irreversible=flags)

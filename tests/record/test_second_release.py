@@ -41,7 +41,7 @@ async def test_a_waiting_run_sends_once_and_keeps_its_refusal_and_its_patterns(a
     assert any("DELETE /cart" in notice for event in agent.events() for notice in event.get("notices", []))
 
 
-@pytest.mark.slow_except("fast")
+@pytest.mark.slow
 async def test_a_waiting_batch_sends_each_row_once(agent, llm, site, unpack):
     settings = agent.settings(writes=None, profile="fast", **unpack("batch"))
     (sheet := agent.folder / "rows.csv").write_text(SHEET)

@@ -12,6 +12,7 @@ from webuncertainty.cli.report import write_report
 PHONE = {"width": 390, "height": 844}
 
 
+@pytest.mark.slow
 async def test_an_enlarged_picture_has_its_own_size_and_every_column_is_in_reach(made, read, screen):
     page = await read(await made("mixed"), screen)
     await (button := page.locator("#last-page button")).click()
