@@ -62,8 +62,8 @@ class AddressBook:
         assert not self.llm.problems, self.llm.problems[0]
         return result
 
-    def command(self, sheet, *flags):
-        model = ["--model", "scripted", "--base-url", self.llm.base_url, "--writes", "auto"]
+    def command(self, sheet, *flags, writes=("--writes", "auto")):
+        model = ["--model", "scripted", "--base-url", self.llm.base_url, *writes]
         return ["batch", TASK, "--rows", sheet, "--url", self.site.url, "--out", self.out, *model, *flags]
 
 

@@ -98,7 +98,7 @@ async def test_with_nobody_to_ask_the_first_row_waits_and_the_same_call_can_answ
 @pytest.mark.slow
 def test_at_a_terminal_one_answer_allows_all_rows(book, tmp_path):
     ours, theirs = pty.openpty()
-    command = book.command(save_rows(tmp_path / "people.csv", ["name", "email"], PEOPLE[:3]))
+    command = book.command(save_rows(tmp_path / "people.csv", ["name", "email"], PEOPLE[:3]), writes=())
     process, shown = book.agent.spawn(*command, stdin=theirs, stderr=theirs), b""
     os.close(theirs)
     os.write(ours, b"a\n")
