@@ -13,6 +13,7 @@ ITEM = "Zoë 茶壶"  # in no single legacy encoding
 @pytest.fixture
 def model(llm, system):
     system.variables |= {"WEBUNCERTAINTY_MODEL": "scripted", "WEBUNCERTAINTY_BASE_URL": llm.base_url}
+    system.variables["WEBUNCERTAINTY_SANDBOX"] = "false"  # With no POSIX calls it cannot tell that it runs as root.
     yield llm
     assert not llm.problems, llm.problems[0]
 
@@ -39,7 +40,7 @@ def test_a_batch_runs_in_workers(system, model, order_form):
     play(model, "Buy", lambda _, name, email: [fill("Item", name), fill("To", email), click("Buy")])
     jobs = ["--jobs", "1" if "WEBUNCERTAINTY_CDP_URL" in system.variables else "2"]
     task = ["Add {name} with the address {email}", "--url", order_form.url]
-    assert system.json("batch", *task, "--rows", "rows.csv", "--out", "out", *jobs)["done"] == 3
+    assert system.json("batch", *task, "--rows", "rows.csv", "--out", "out", "--writes", "auto", *jobs)["done"] == 3
     assert sorted(bought(order_form)) == ["Bob", "Cy", ITEM]
     assert ITEM in (system.folder / "out/results.csv").read_text("utf-8-sig")
 

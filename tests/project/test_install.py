@@ -123,5 +123,6 @@ def test_a_tool_installs_it_from_git_and_doctors_advice_leads_to_a_run(order_for
         call(*advice, **options)
         server.add(do(click("Help")), *write(fill("Item", "lamp"), click("Buy")), done("Bought"))
         assert "Ready" in call(command, "doctor", **options)
-        result = json.loads(call(command, "run", "Buy a lamp", "--url", order_form.url, "--json", **options))
+        flags = "--url", order_form.url, "--writes", "auto", "--json"
+        result = json.loads(call(command, "run", "Buy a lamp", *flags, **options))
     assert (result["status"], [seen.form for seen in order_form.writes]) == ("done", [{"item": "lamp"}])

@@ -188,7 +188,7 @@ async def _start(chromium: BrowserType, options: Options, state: Any, logins: Lo
 
 def _is_root() -> bool:
     """Returns whether this is root, for whom Chromium refuses to start with its sandbox."""
-    return sys.platform != "win32" and os.geteuid() == 0
+    return hasattr(os, "geteuid") and os.geteuid() == 0
 
 
 def context_options(options: Options) -> dict[str, Any]:
