@@ -83,7 +83,7 @@ async def test_the_server_gets_what_was_planned(agent, llm, site, seed):
     assert len(site.writes) == 1
     llm.always(turn(status="impossible", answer="Not sure", confidence=0.9))
     try:
-        await areplay(agent.run_dir, case.changes, runs_dir=agent.folder, writes="auto" / "runs")
+        await areplay(agent.run_dir, case.changes, runs_dir=agent.folder / "runs", writes="auto")
     except UsageError:
         assert planned(case) is None
     forms = [write.form for write in site.writes[1:]]
