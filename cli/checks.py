@@ -64,7 +64,10 @@ async def check_browser(settings: Settings) -> Check:
     # Under pipx and uv tool, Playwright's own command is not on the PATH.
     install = shell.command(sys.executable, "-m", "playwright", "install", "--with-deps", "chromium")
     fix = f"Install Chrome or run {install}, or name a browser that starts with --browser-path."
-    attach = "Start the browser with --remote-debugging-port, and give that port in --cdp-url."
+    attach = (
+        "Start the browser with --remote-debugging-port=9222 --user-data-dir=DIR, since Chrome opens no port on its "
+        "usual profile. Then give --cdp-url http://127.0.0.1:9222."
+    )
     return Check("browser", "failed", detail, attach if settings.cdp_url else fix)
 
 

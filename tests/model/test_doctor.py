@@ -6,7 +6,10 @@ import pytest
 from support.providers.server import Refusal
 from support.scripted import click, do
 
+from webuncertainty import Settings
 from webuncertainty.cli import main
+from webuncertainty.cli.checks import check_browser
+from webuncertainty.core.errors import BrowserOutage
 
 NO_BROWSER = ("--browser-path", "/absent/chrome")
 
@@ -51,6 +54,15 @@ def test_each_thing_that_is_missing_is_reported_at_once(doctor, tmp_path):
     code, checks = doctor(*NO_BROWSER)
     assert statuses(checks) == {"key": "failed", "model": "skipped", "price": "skipped", "run folder": "failed"}
     assert code == 1 and "playwright install" in checks["browser"][1] and "ANTHROPIC_API_KEY" in checks["key"][1]
+
+
+async def test_the_advice_for_attaching_names_a_profile_beside_the_port(monkeypatch):
+    def launch(*_):
+        raise BrowserOutage("The browser could not be opened")
+
+    monkeypatch.setattr("webuncertainty.cli.checks.launch", launch)
+    check = await check_browser(Settings(cdp_url="http://127.0.0.1:9222"))
+    assert "--remote-debugging-port" in check.fix and "--user-data-dir" in check.fix
 
 
 def test_a_refused_key_is_not_printed_though_the_server_quotes_it(doctor, serve):
