@@ -204,7 +204,8 @@ async def test_bedrock_signs_with_aws_credentials_and_with_a_key_looks_for_none(
     monkeypatch.delenv("AWS_BEARER_TOKEN_BEDROCK")
     monkeypatch.setenv("AWS_ACCESS_KEY_ID", ACCESS_KEY)
     monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", SECRET_KEY)
-    await models_for(model=f"bedrock:{NOVA}").ask("evaluator", Evaluation, prompt)
+    extra = {"inferenceConfig": {"topP": 0.5}}  # The signature has to cover it.
+    await models_for(model=f"bedrock:{NOVA}", extra_body=extra).ask("evaluator", Evaluation, prompt)
     monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", "wrong")
     with pytest.raises(ModelOutage, match="check its credentials"):
         await models_for(model=f"bedrock:{NOVA}").ask("evaluator", Evaluation, prompt)
@@ -254,6 +255,15 @@ async def test_extra_body_reaches_the_main_provider_and_no_other(serve, models_f
         await models.ask(role, Evaluation, prompt)
     assert extra.items() <= find(server.bodies[0]).items() and server.requests_read[0].schema
     assert not extra.keys() & other.bodies[0].keys()
+
+
+@pytest.mark.parametrize("given", [False, True], ids=["named", "given"])
+async def test_gemini_is_sent_no_candidate_count(serve, models_for, given):
+    server = serve("google")
+    server.always(score(8))
+    models = models_for(chat=own_model(server)) if given else models_for(model=named(server))
+    await models.ask("evaluator", Evaluation, prompt)
+    assert "candidateCount" not in server.bodies[0]["generationConfig"]
 
 
 @pytest.mark.parametrize(

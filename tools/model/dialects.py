@@ -17,6 +17,7 @@ class Dialect:
     system: bool = True
     cache: bool = False  # whether the system text is marked for the provider's prompt cache
     cap: int | None = None  # the most output tokens to ask for
+    max_tokens: bool = True  # whether an OpenAI-compatible API takes the cap by that name
 
     @property
     def format(self) -> Format:
@@ -24,7 +25,7 @@ class Dialect:
 
     def without(self, fault: Fault, structured: bool) -> "Dialect":
         """A plainer dialect, or this one if it has nothing to give up. A refusal with no reason blames the format."""
-        if fault.kind in ("temperature", "system", "cache"):
+        if fault.kind in ("temperature", "system", "cache", "max_tokens"):
             return replace(self, **{fault.kind: False})
         if fault.kind == "cap":
             return self._with_lower_cap(fault)

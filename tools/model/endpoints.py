@@ -21,6 +21,7 @@ from ...core.results.wording import price_advice
 from ..installation import install_command
 from .addresses import Address, address_of, main_provider
 from .dialects import Dialect
+from .extra_body import split_cap
 from .local import LocalChat
 from .prices import Price, find_price
 from .providers import adapter_of_model, adapter_of_provider
@@ -109,8 +110,10 @@ def _open(settings: Settings, address: Address) -> Endpoint:
         raise UsageError(f"{provider.extra}:{address.model} needs an extra: run {install_command(provider.extra)}")
     if "?" in address.url and not isinstance(opener, OpenAIAdapter):
         raise UsageError(f"The URL for {provider.extra} has a query, which its client cannot send: leave that out")
-    if provider != main_provider(settings):  # One provider would refuse what was meant for another.
-        settings = settings.model_copy(update={"extra_body": {}})
+    # One provider would refuse what was meant for another.
+    given = settings.extra_body if provider == main_provider(settings) else {}
+    cap, extra = split_cap(given)
+    settings = settings.model_copy(update={"extra_body": extra})
     chat: Any = None
     if opener.opens_in_background:
         client, adapter = _in_background(address, settings), opener
@@ -118,9 +121,8 @@ def _open(settings: Settings, address: Address) -> Endpoint:
         chat, close = _open_client(address, settings)
         client, adapter = _opened(chat, close), adapter_of_model(chat)
     endpoint = _endpoint(settings, address.model, client, address.url, adapter, adapter.dialect(chat))
-    own_cap = settings.extra_body.get("max_tokens") or settings.extra_body.get("max_completion_tokens")
-    cap = own_cap if isinstance(own_cap, int) else adapter.first_cap(chat, address)
-    return replace(endpoint, address=address, dialect=replace(endpoint.dialect, cap=cap))
+    cap, max_tokens = cap or adapter.first_cap(chat, address), "max_completion_tokens" not in given
+    return replace(endpoint, address=address, dialect=replace(endpoint.dialect, cap=cap, max_tokens=max_tokens))
 
 
 def _open_client(address: Address, settings: Settings) -> Client:

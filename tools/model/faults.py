@@ -9,8 +9,8 @@ from langchain_core.exceptions import ContextOverflowError
 from .error_replies import ErrorReply, causes, error_reply
 
 Kind = Literal[
-    "key", "quota", "not_found", "overflow", "temperature", "system", "format", "cache", "cap", "image", "filtered",
-    "refused", "busy", "timeout", "unreachable", "garbled", "other",
+    "key", "quota", "not_found", "overflow", "temperature", "system", "format", "cache", "cap", "max_tokens",
+    "image", "filtered", "refused", "busy", "timeout", "unreachable", "garbled", "other",
 ]  # fmt: skip
 
 
@@ -52,6 +52,7 @@ _PARTS: dict[Kind, re.Pattern[str]] = {
         r"response[ _.]?(?:format|schema|mime)|json[ _]?(?:schema|object|mode)|structured output|grammar|guided",
         r"output[ _]?(?:config|format)|schemas? (?:is too|contains too)|tool[ _]?(?:choice|config)|support tool use",
     ),
+    "max_tokens": _any_of(r"\buse\W+max_completion_tokens"),
     "temperature": _any_of("temperature"),
     "system": _any_of(
         r"(?:system (?:role|message|prompt)|developer instruction)s?.{0,20}\bnot",

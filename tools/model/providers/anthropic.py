@@ -11,6 +11,7 @@ from ....core.config.providers import ANTHROPIC
 from ....core.config.settings import Settings
 from ..addresses import Address, home_address
 from ..dialects import USUAL_CAP, Dialect
+from ..extra_body import merging_hook
 from ..messages import as_messages
 from ..schema import strict_schema
 from .adapter import NO_KEY, Adapter, Close, ModelRequest, http_options, init_model, timeout
@@ -29,9 +30,8 @@ class AnthropicAdapter(Adapter):
                 request.headers.pop(line.partition(":")[0].strip(), None)
 
         trusted = address.key or address.url == home_address(ANTHROPIC).url
-        hooks = {"request": [] if trusted else [drop_custom_headers]}
+        hooks = {"request": [merging_hook(settings.extra_body), *([] if trusted else [drop_custom_headers])]}
         client = anthropic.DefaultAsyncHttpxClient(event_hooks=hooks, **http_options())
-        body = {name: value for name, value in settings.extra_body.items() if name != "max_tokens"}
         chat = init_model(
             address,
             base_url=address.url.removesuffix("/v1"),
@@ -40,7 +40,6 @@ class AnthropicAdapter(Adapter):
             max_retries=0,
             http_async_client=client,
             anthropic_proxy=None,
-            model_kwargs={"extra_body": body} if body else {},
         )
         return chat, client.aclose
 

@@ -15,9 +15,11 @@ from ....core.config.settings import Settings
 from ....core.errors import UsageError
 from ..addresses import Address
 from ..dialects import USUAL_CAP, Dialect, Format
+from ..extra_body import merged_json, nested
 from ..schema import strict_schema
 from .adapter import NO_KEY, Adapter, Close, ModelRequest, connect_timeout, init_model
 
+_MODEL_FIELDS = "additionalModelRequestFields"
 _ARN = re.compile(r"arn:[^:]*:[^:]*:(?P<region>[^:]*):[^/]*/(?:(?:[\w-]+\.)?(?P<maker>[\w-]+)\.[a-z].*|.*)")
 
 
@@ -31,12 +33,19 @@ class BedrockAdapter(Adapter):
     def open(self, address: Address, settings: Settings) -> tuple[BaseChatModel, Close]:
         arn = _ARN.fullmatch(address.model)
         runtime, control = _clients(address, settings, arn["region"] if arn else None)
+        converse = runtime.meta.service_model.operation_model("Converse")
+        extra = nested(settings.extra_body, _MODEL_FIELDS, converse.input_shape.members)
+
+        def merge(params: dict[str, Any], **_: Any) -> None:
+            params["body"] = merged_json(params["body"], extra)
+
+        runtime.meta.events.register("before-call", merge)  # The request is signed after this.
         chat = init_model(
             address,
             client=runtime,
             bedrock_client=control,
             provider=(arn["maker"] or "unknown") if arn else "",
-            additional_model_request_fields={k: v for k, v in settings.extra_body.items() if k != "max_tokens"} or None,
+            additional_model_request_fields=extra.get(_MODEL_FIELDS),  # They tell LangChain if a tool can be forced.
         )
         return chat, lambda: asyncio.to_thread(runtime.close)
 

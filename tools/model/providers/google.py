@@ -12,6 +12,7 @@ from ....core.config.providers import GOOGLE
 from ....core.config.settings import Settings
 from ..addresses import Address
 from ..dialects import Dialect
+from ..extra_body import merging_hook
 from ..messages import as_messages
 from ..schema import wire_schema
 from .adapter import NO_KEY, Adapter, Close, ModelRequest, certificates, http_options, init_model, timeout
@@ -39,14 +40,14 @@ class GoogleAdapter(Adapter):
             client_args=verify,
         )
         # LangChain cannot hand the SDK an HTTP client, and the SDK's own would follow a redirect with the key.
-        client: Any = httpx2.AsyncClient(event_hooks={"request": [bound_in_time]}, **http_options())
+        hooks = {"request": [bound_in_time, merging_hook(settings.extra_body)]}
+        client: Any = httpx2.AsyncClient(event_hooks=hooks, **http_options())
         options = genai.types.HttpOptions(
             base_url=url,
             api_version="v1beta",  # The SDK's default, v1, has no preview models.
             httpx_async_client=client,
             client_args=verify,
             async_client_args=verify,
-            extra_body=settings.extra_body or None,
         )
         chat.client = genai.Client(api_key=key, vertexai=False, http_options=options)
         return chat, client.aclose
@@ -64,8 +65,11 @@ class GoogleAdapter(Adapter):
             arguments["response_mime_type"] = "application/json"
         if request.schema and dialect.format == "json_schema":
             arguments["response_json_schema"] = wire_schema(request.schema)[0]
+        if dialect.cap:
+            arguments["max_output_tokens"] = dialect.cap
         if not dialect.temperature:
             arguments["temperature"] = None
+        arguments["candidate_count"] = None  # LangChain would send 1, the default, and Gemini 3 has no such setting.
         # We give it no functions, and while this is on the SDK logs a line about them.
         arguments["automatic_function_calling"] = {"disable": True}
         return chat.bind(**arguments), as_messages(request.prompt, dialect.system)

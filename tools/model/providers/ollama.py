@@ -1,6 +1,5 @@
 """Ollama's own API. Unlike its OpenAI-compatible one, it lets a request choose the context's size."""
 
-import json
 from typing import Any
 
 from langchain_core.language_models import BaseChatModel
@@ -11,12 +10,13 @@ from ....core.config.providers import OLLAMA
 from ....core.config.settings import Settings
 from ..addresses import Address
 from ..dialects import Dialect
+from ..extra_body import merged, merging_hook, nested
 from ..schema import wire_schema
 from .adapter import NO_KEY, Adapter, ModelRequest, connect_timeout, http_options, init_model
 
 BESIDE_THE_PAGE = 12_288  # tokens of context for the instructions, the history and the reply
 LONGEST_REPLY = 4096  # A small model under a grammar can repeat itself without end.
-_NOT_OPTIONS = ("think", "keep_alive")
+_NOT_OPTIONS = ("options", "format", "think", "keep_alive")
 
 
 class OllamaAdapter(Adapter):
@@ -25,35 +25,35 @@ class OllamaAdapter(Adapter):
     not_found = "check its name with `ollama list`, or fetch it with `ollama pull`"
 
     def open(self, address: Address, settings: Settings) -> tuple[BaseChatModel, None]:
-        fields = {name: value for name, value in settings.extra_body.items() if name in _NOT_OPTIONS}
-        options = {"num_ctx": settings.page_tokens + BESIDE_THE_PAGE, "num_predict": LONGEST_REPLY}
-        options |= {name: value for name, value in settings.extra_body.items() if name not in _NOT_OPTIONS}
+        async def authorize(request: Any) -> None:
+            """Adds the key, which as an argument would reach traces."""
+            request.headers["authorization"] = f"Bearer {address.key or NO_KEY}"
 
-        def complete(request: Any) -> Any:
-            """Adds what the SDK has no argument for, and the key, which as an argument would reach traces."""
-            body = json.loads(request.content)
-            # By default Ollama silently drops the start of a prompt that is too long, and with it our instructions.
-            body |= fields | {"truncate": False, "options": body.get("options", {}) | options}
-            headers = {name: value for name, value in request.headers.items() if name != "content-length"}
-            headers |= {"authorization": f"Bearer {address.key}"} if address.key else {}
-            return type(request)("POST", request.url, headers=headers, json=body, extensions=request.extensions)
-
+        # By default Ollama silently drops the start of a prompt that is too long, and with it our instructions.
+        ours = {"truncate": False, "options": {"num_ctx": settings.page_tokens + BESIDE_THE_PAGE}}
+        merge = merging_hook(merged(ours, nested(settings.extra_body, "options", _NOT_OPTIONS)))
         client = http_options() | {
             "timeout": (connect_timeout(settings), *[settings.model_timeout] * 3),
             # The first keeps the SDK from adding OLLAMA_API_KEY. With the second, there is nothing to close.
             "headers": {"authorization": f"Bearer {NO_KEY}", "connection": "close"},
         }
         url = address.url.removesuffix("/v1").removesuffix("/api")
-        return init_model(address, base_url=url, client_kwargs=client, async_client_kwargs={"auth": complete}), None
+        hooks = {"event_hooks": {"request": [authorize, merge]}}
+        return init_model(address, base_url=url, client_kwargs=client, async_client_kwargs=hooks), None
 
     def dialect(self, chat: BaseChatModel) -> Dialect:
         return Dialect(("json_schema", "json_object", "text"))
+
+    def first_cap(self, chat: BaseChatModel, address: Address) -> int:
+        return LONGEST_REPLY
 
     def is_free(self, name: str, url: str | None) -> bool:
         return (not url or is_local(url)) and not name.endswith("cloud")
 
     def prepare(self, chat: Any, request: ModelRequest) -> tuple[Any, list[BaseMessage]]:
         chat, messages = super().prepare(chat, request)
+        if request.dialect.cap:
+            chat = chat.model_copy(update={"num_predict": request.dialect.cap})
         if request.schema and request.dialect.format != "text":
             chat = chat.bind(
                 format=wire_schema(request.schema)[0] if request.dialect.format == "json_schema" else "json"

@@ -16,6 +16,7 @@ from ....core.config.providers import AZURE, OPENAI, first_set
 from ....core.config.settings import Settings
 from ..addresses import Address
 from ..dialects import USUAL_CAP, Dialect
+from ..extra_body import merging_hook
 from ..faults import diagnose_completion
 from ..logprobs import ALTERNATIVES
 from ..messages import as_messages
@@ -64,7 +65,7 @@ class OpenAIAdapter(Adapter):
         elif wanted:
             body["response_format"] = wanted
         if dialect.cap:
-            body["max_completion_tokens" if "max_completion_tokens" in body else "max_tokens"] = dialect.cap
+            body[_cap_name(chat, dialect)] = dialect.cap
         if request.logprobs:
             changes |= {"logprobs": True, "top_logprobs": ALTERNATIVES}
         if not dialect.temperature:
@@ -141,14 +142,14 @@ def _take_json_from_reasoning(choice: Any) -> None:
 def _client_options(settings: Settings, query: dict[str, str], **http: Any) -> dict[str, Any]:
     import openai
 
+    hooks = {"request": [merging_hook(settings.extra_body)]}
     return {
         "default_query": query or None,
-        "extra_body": settings.extra_body or None,
         "timeout": timeout(settings),
         "max_retries": 0,
         "use_responses_api": False,
         # LangChain's default client is shared by the process, so it cannot be closed and outlives its event loop.
-        "http_async_client": openai.DefaultAsyncHttpxClient(**http_options() | http),
+        "http_async_client": openai.DefaultAsyncHttpxClient(event_hooks=hooks, **http_options() | http),
         "http_client": openai.DefaultHttpxClient(verify=certificates()),
         "openai_proxy": None,
     }
@@ -157,6 +158,13 @@ def _client_options(settings: Settings, query: dict[str, str], **http: Any) -> d
 def _split_query(url: str) -> tuple[str, dict[str, str]]:
     base, _, query = url.partition("?")
     return base, dict(parse_qsl(query, keep_blank_values=True))
+
+
+def _cap_name(chat: Any, dialect: Dialect) -> str:
+    """OpenAI's reasoning models refuse the older name, and some other servers silently ignore the newer one."""
+    newer = "max_completion_tokens"
+    reasons = (chat.profile or {}).get("reasoning_output")
+    return newer if reasons or not dialect.max_tokens or newer in (chat.extra_body or {}) else "max_tokens"
 
 
 def _uses_responses_api(chat: Any) -> bool:
