@@ -2,23 +2,26 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from ..results.evidence import words
-from .formats import DATES, PHONE, SPACES, TIME, readings, respell
+from ..values.amounts import SPACES
+from ..values.dates import SHAPES, TIME
+from .formats import PHONE, readings, respell
 
 Span = tuple[int, int]
 UNSPACED = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u2e80-\u9fff\uf900-\ufaff]")
 LONGEST_SHORT = 3  # digits of a number that may well occur by chance
 _FILLERS = ("to", "of", "is", "as")
 
-_STRUCTURED = re.sub(r"\(\?P<\w+>", "(?:", "|".join([*DATES.values(), TIME]))
-_LITERAL = re.compile(
-    rf"(?<!\d)(?:(?:{_STRUCTURED})|(?P<grouped>\d{{1,3}}(?:[{SPACES}]\d{{3}})+(?:[.,]\d+)?(?![ -]\d))|{PHONE})(?!\d)"
+_DATE = re.sub(r"\(\?P<\w+>", "(?:", "|".join(shape.pattern for shape in SHAPES.values()))
+_FIGURE = re.compile(
+    rf"(?<!\d)(?:{TIME}|(?P<grouped>\d{{1,3}}(?:[{SPACES}]\d{{3}})+(?:[.,]\d+)?(?![ -]\d))|{PHONE})(?!\d)"
     r"|(?P<number>(?:(?<![\w)-])-)?\d+(?:[.,]\d+)*)",
     re.IGNORECASE,
 )
+_CANDIDATE = re.compile(rf"(?<!\d)(?:{_DATE})|{_FIGURE.pattern}", re.IGNORECASE)
 _LETTER = rf"(?:(?!{UNSPACED.pattern})\w)"
 _COMPOUND = re.compile(rf"{_LETTER}+(?:(?:[-@./:+&]|['\u2019](?!s\b)){_LETTER}+)*")
 
@@ -41,8 +44,8 @@ def mentions(text: str, value: str) -> list[Mention]:
     """Each place where the text has the value, in order."""
     if not value.strip():
         return []
-    found = list(_LITERAL.finditer(text))
-    numbers = [each.span() for each in found if each["number"] or each["grouped"]]
+    found = list(_literals(text))
+    numbers = [each.span() for each in found if _is_number(each)]
     spans = {
         each.span()
         for each in re.finditer(r"\s+".join(map(re.escape, value.split())), text, re.IGNORECASE)
@@ -57,14 +60,14 @@ def mentions(text: str, value: str) -> list[Mention]:
 def free_mentions(text: str, value: str) -> list[Mention]:
     """Returns the mentions that are not inside a date, address or code. A long number counts anywhere but in a date."""
     anywhere = bool(readings(value)) and not is_short(value)
-    dates = [each.span() for each in _LITERAL.finditer(text) if not (each["number"] or each["grouped"])]
+    dates = [each.span() for each in _literals(text) if not _is_number(each)]
     found = mentions(text, value)
     return [each for each in found if not each.is_part or (anywhere and not any(within(each.span, d) for d in dates))]
 
 
 def literals(text: str) -> list[str]:
     """The text's numbers, dates, times and phone numbers."""
-    return [each[0] for each in _LITERAL.finditer(text)]
+    return [each[0] for each in _literals(text)]
 
 
 def is_short(value: str) -> bool:
@@ -108,6 +111,22 @@ def akin(one: str, other: str) -> bool:
     """Whether two words are equal but for a short ending."""
     short, long = sorted((one, other), key=len)
     return one == other or (len(short) >= max(3, len(long) - 2) and short.isalpha() and long.startswith(short))
+
+
+def _literals(text: str) -> Iterator[re.Match[str]]:
+    """A word beside a number has the shape of a date, and is one only if it names a month."""
+    at = 0
+    while candidate := _CANDIDATE.search(text, at):
+        shaped = (shape.match(text, candidate.start()) for shape in SHAPES.values())
+        whole = (each for each in shaped if each and not text[each.end() : each.end() + 1].isdecimal())
+        dates = (each for each in whole if each["m"].isdecimal() or readings(each[0]))
+        if found := next(dates, None) or _FIGURE.match(text, candidate.start()):
+            yield found
+        at = found.end() if found else candidate.start() + 1
+
+
+def _is_number(literal: re.Match[str]) -> bool:
+    return literal.lastgroup in ("number", "grouped")
 
 
 def _is_edge(text: str, at: int, numbers: list[Span]) -> bool:

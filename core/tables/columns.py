@@ -9,9 +9,9 @@ from typing import Literal, NamedTuple
 from pydantic import BaseModel
 
 from ..text import quoted
-from .amounts import Amount, is_currency, is_missing, parse_amount, proven_mark
-from .dates import parse_date
-from .table import Table, unused_name
+from ..values.amounts import Amount, is_currency, parse_amount, proven_mark
+from ..values.dates import iso_readings
+from .table import Table, is_missing, unused_name
 
 Value = str | int | float | None
 Kind = Literal["text", "id", "integer", "decimal", "date", "mixed"]
@@ -88,46 +88,54 @@ def _ids(name: str, cells: list[str], counts: Counter[str]) -> Values | None:
 
 
 def _dates(name: str, cells: list[str], counts: Counter[str]) -> Values | None:
-    if not any(parse_date(cell, True) or parse_date(cell, False) for cell in islice(counts, 20)):
+    if not any(map(iso_readings, islice(counts, 20))):
         return None
-    day_first = {cell: parse_date(cell, True) for cell in counts}
-    month_first = {
-        cell: parse_date(cell, False) if cell[:2].strip("/-").isdecimal() else day_first[cell] for cell in counts
-    }
-    read = [sum(counts[cell] for cell, date in dates.items() if date) for dates in (day_first, month_first)]
-    if max(read) < MOST * counts.total():
+    readings = {cell: found for cell in counts if (found := iso_readings(cell))}
+    if sum(counts[cell] for cell in readings) < MOST * counts.total():
         return None
-    fits = [
-        all(dates[cell] for cell in counts if day_first[cell] or month_first[cell])
-        for dates in (day_first, month_first)
-    ]
-    if day_first != month_first and fits[0] == fits[1]:
-        return _texts(name, cells, "dates, left as text since nothing shows whether day or month comes first")
-    dates = day_first if read[0] > read[1] else month_first
-    note = _unread([cell for cell, date in dates.items() if not date], counts)
-    timed = "with a time" * any(" " in date for date in dates.values() if date)
+    if (dates := _settled(readings)) is None:
+        return _texts(name, cells, "dates, left as text since nothing shows which is the day and which the month")
+    note = _unread([cell for cell in counts if cell not in dates], counts)
+    timed = "with a time" if any(" " in date for date in dates.values()) else ""
     column = Column(name=name, kind="date", note="; ".join(filter(None, [timed, note])))
     return Values(column, [dates.get(cell) for cell in cells], bool(note))
+
+
+def _settled(readings: dict[str, dict[str, str]]) -> dict[str, str] | None:
+    """Returns each cell's date, unless some cell may be two days and the others do not show which."""
+    unclear = {cell: found for cell, found in readings.items() if len({*found.values()}) > 1}
+    rivals = {convention for found in unclear.values() for convention in found}
+    fitting = rivals.intersection(*(found for found in readings.values() if not rivals.isdisjoint(found)))
+    if fitting == {"dmy", "mdy"} and all(re.search(r"\d\.\d+\.\d", cell) for cell in unclear):
+        fitting = {"dmy"}  # No locale writes month.day.year.
+    chosen = {cell: {found[convention] for convention in fitting} for cell, found in unclear.items()}
+    if any(len(dates) != 1 for dates in chosen.values()):
+        return None
+    return {cell: min(chosen.get(cell) or found.values()) for cell, found in readings.items()}
 
 
 def _numbers(name: str, cells: list[str], counts: Counter[str], table_mark: str) -> Values | None:
     if not any(map(parse_amount, islice(counts, SAMPLE))):
         return None
     amounts = {cell: amount for cell in counts if (amount := parse_amount(cell))}
-    proven = proven_mark(amounts.values())
-    mark = proven or table_mark or "."
+    mark = proven_mark(amounts.values()) or table_mark or "."
+    is_proven = len({amount.mark for amount in amounts.values()} - {""}) == 1
     doubtful = [cell for cell, amount in amounts.items() if amount.doubtful]
     amounts |= {cell: amount for cell in doubtful if (amount := parse_amount(cell, mark))}
     units = list(dict.fromkeys(amount.unit for amount in amounts.values() if amount.unit))
     money = bool(units) and all(map(is_currency, units))
-    one_unit = len({unit.lower().removesuffix("s") for unit in units}) <= 1
-    read = sum(counts[cell] for cell in amounts)
-    if not (money or one_unit) or read < (MOST_WITH_CURRENCY if money else MOST) * counts.total():
+    one_unit = len({unit.removesuffix("s") if len(unit) > 2 else unit for unit in units}) <= 1
+    if sum(counts[cell] for cell in amounts) < (MOST_WITH_CURRENCY if money else MOST) * counts.total():
         return None
+    unread = [cell for cell in counts if cell not in amounts]
+    if partly := next((cell for cell in unread if any(map(str.isnumeric, cell))), None):
+        return _texts(name, cells, f"left as text, since {quoted(partly, 30)} is not just a number")
+    if units and not money and (not one_unit or any(amount.value and not amount.unit for amount in amounts.values())):
+        return _texts(name, cells, "left as text, since its cells do not all have the same unit")
     losses = [
         "" if one_unit else f"MIXED currencies: {' '.join(units[:MOST_CHOICES])}",
-        f"{quoted(doubtful[0])} was taken for {amounts[doubtful[0]].value}" if doubtful and not proven else "",
-        _unread([cell for cell in counts if cell not in amounts], counts),
+        f"{quoted(doubtful[0])} was taken for {amounts[doubtful[0]].value}" if doubtful and not is_proven else "",
+        _unread(unread, counts),
     ]
     note = "; ".join(filter(None, [f"in {units[0]}" if units and one_unit else "", *losses]))
     whole = all(_is_whole(amount) for amount in amounts.values())
@@ -143,4 +151,6 @@ def _is_whole(amount: Amount) -> bool:
 
 def _unread(cells: list[str], counts: Counter[str]) -> str:
     count = sum(counts[cell] for cell in cells)
-    return f"NULL in {count:,} row{'s' * (count > 1)} with a text such as {quoted(cells[0], 30)}" if cells else ""
+    return (
+        f"NULL in {count:,} row{'s' if count > 1 else ''} with a text such as {quoted(cells[0], 30)}" if cells else ""
+    )

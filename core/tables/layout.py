@@ -9,8 +9,9 @@ from itertools import accumulate
 from ..errors import UsageError
 from ..names import spelling
 from ..text import quoted
-from .amounts import is_missing, parse_amount, proven_mark
-from .dates import parse_date
+from ..values.amounts import parse_amount, proven_mark
+from ..values.dates import iso_readings
+from .table import is_missing
 
 HEADER_WITHIN = 50
 _TOTAL = re.compile(r"(?:(?:grand|page|sub)[ -]?)?(?:totals?|sum|summe|gesamt|totaal|totale|итого|合计|合計)\b:?", re.I)
@@ -99,7 +100,7 @@ def _likely_header(lines: list[Line]) -> int:
 
 def _kind(cell: str) -> str:
     """Returns what kind of value a cell holds, or "" for words."""
-    if parse_date(cell, True) or parse_date(cell, False):
+    if iso_readings(cell):
         return "date"
     amount = parse_amount(cell)
     if cell.isdecimal() or (amount and not re.search(r"\d [a-z]+$", cell, re.IGNORECASE)):

@@ -11,6 +11,7 @@ MOST_COLUMNS = 900
 LONGEST_NAME = 60
 SYMBOL_NAMES = {"#": "number", "№": "number", "%": "percent"}
 _CONTROL = re.compile("\x1b\\[[\\d;]*m|[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u200b\ufeff\ud800-\udfff]")
+_MISSING = re.compile(r"|[-\u2013\u2014?]+|n/?a|n\.a\.|nan|null|none|#[a-z/0]+[!?]?", re.IGNORECASE)
 _FIXED_SPACE = re.compile("[\xa0\u2007\u202f]")
 
 
@@ -35,6 +36,11 @@ def clean_cell(text: str) -> str:
         return text.strip()
     text = _FIXED_SPACE.sub(" ", _CONTROL.sub("", re.sub(r"\r\n?", "\n", text)))
     return unicodedata.normalize("NFC", text).strip()
+
+
+def is_missing(text: str) -> bool:
+    """Whether a cell stands for no value, as a dash or `n/a` does."""
+    return len(text) < 10 and bool(_MISSING.fullmatch(text))
 
 
 def snake_case(text: str) -> str:
