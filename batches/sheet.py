@@ -11,7 +11,7 @@ from ..core.config.start import checked_task
 from ..core.errors import UsageError
 from ..core.names import spelling
 from ..core.tables.layout import Line, Sheet
-from ..core.tables.table import clean_cell
+from ..core.tables.table import check_size, clean_cell, is_error
 from ..core.text import digest, quoted
 from ..tools.tables.reading import sheet_in
 from ..tools.tables.text import read_bytes
@@ -45,14 +45,23 @@ def read_rows(source: Rows, template: Template) -> BatchSheet:
     for line in sheet.rows:
         values = {column: line.cells[at] for column, at in columns.items()}
         try:
-            if line.problem:
-                raise UsageError(line.problem)
+            _check(line, values)
             checked_task(template.task(values))
         except UsageError as error:
             raise UsageError(f"{name}: {line.where}: {error}") from None
         met[key := digest(values)] += 1
         rows.append(Row(key if met[key] == 1 else f"{key}-{met[key]}", line.where, line.cells, values))
     return BatchSheet(sheet.header.cells, rows, sheet.notes)
+
+
+def _check(line: Line, values: Mapping[str, str]) -> None:
+    """Raises UsageError unless the line is surely a record, and each cell that the task uses has its value."""
+    if line.problem:
+        raise UsageError(line.problem)
+    if line.doubt:
+        raise UsageError(f"{line.doubt.why}: {line.doubt.remedy}")
+    if error := next(filter(is_error, values.values()), None):
+        raise UsageError(f"a cell holds the error {error}: give it its value, or empty it")
 
 
 def _read(path: Path, template: Template) -> Sheet:
@@ -73,6 +82,7 @@ def _listed(given: Iterable[Mapping[str, object]]) -> Sheet:
     if not all(isinstance(record, Mapping) for record in records):
         raise UsageError("rows has to be a file's path, or a list of dicts")
     headers = list(dict.fromkeys(name for record in records for name in record))
+    check_size(len(headers), len(records))
     texts = (
         ["" if (cell := record.get(name)) is None else clean_cell(str(cell)) for name in headers] for record in records
     )

@@ -5,17 +5,26 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate
+from typing import NamedTuple
 
 from ..errors import UsageError
 from ..names import spelling
 from ..text import quoted
 from ..values.amounts import parse_amount, proven_mark
 from ..values.dates import iso_readings
-from .table import is_missing
+from .table import check_size, is_missing
 
 HEADER_WITHIN = 50
+MOST_LISTED = 20
 _TOTAL = re.compile(r"(?:(?:grand|page|sub)[ -]?)?(?:totals?|sum|summe|gesamt|totaal|totale|итого|合计|合計)\b:?", re.I)
 _REMARK = re.compile(r"#(?!\d)|```")
+
+
+class Doubt(NamedTuple):
+    """Why a line may not be the record that it seems, and how its owner can settle that."""
+
+    why: str
+    remedy: str
 
 
 @dataclass(slots=True)
@@ -23,7 +32,10 @@ class Line:
     where: str
     cells: list[str]
     after_blank: bool = False
-    problem: str = ""
+    problem: str = ""  # why it cannot be read
+    doubt: Doubt | None = None
+    marked: bool = False  # set apart as totals are, by bold figures or a formula
+    merged: bool = False  # some cell of it repeats the one above, with which it is merged
 
     @property
     def filled(self) -> list[str]:
@@ -45,25 +57,34 @@ def names_all(cells: Sequence[str], expected: Collection[str]) -> bool:
     return set(map(spelling, expected)) <= set(map(spelling, cells))
 
 
-def lay_out(lines: list[Line], expected: Collection[str] = ()) -> Sheet:
+def lay_out(lines: list[Line], expected: Collection[str] = (), decimal_mark: str = "") -> Sheet:
     """Returns the table in the lines, none of which is blank. The header is known by `expected`, or by its looks."""
+    check_size(len({at for line in lines for at, cell in enumerate(line.cells) if cell}), len(lines))
     at = _named_header(lines, expected) if expected else _likely_header(lines)
     header, rows = lines[at], lines[at + 1 :]
     notes = [_left_out(line, "stands above the header") for line in lines[:at][-3:]]
-    if at and not header.after_blank and len(set(header.filled)) < len(header.filled) and _groups(lines[at - 1]):
+    is_lower_half = len(set(header.filled)) < len(header.filled) or (header.merged and not expected)
+    if at and not header.after_blank and is_lower_half and _groups(lines[at - 1]):
         header.cells = _joined(lines[at - 1].cells, header.cells)
         notes.pop()
     if _continues_header(header, rows):
         lower = rows.pop(0)
-        if not expected and any(cell and not above for above, cell in zip(header.cells, lower.cells, strict=False)):
+        fills_gaps = any(cell and not above for above, cell in zip(header.cells, lower.cells, strict=False))
+        if not expected and (fills_gaps or lower.merged):
             header.cells = _joined(header.cells, lower.cells)
         else:
-            notes.append(_left_out(lower, "gives units"))
+            notes.append(_left_out(lower, "continues the header" if lower.merged else "gives units"))
     if len(header.filled) > 1:
         rows = _without_remarks(header, rows, notes)
     if rows and is_total([row.cells for row in rows]):
         notes.append(_left_out(rows.pop(), "is a total"))
-    return Sheet(*_squared(header, rows), notes)
+    return Sheet(*_squared(header, rows), notes, decimal_mark)
+
+
+def listed(lines: Sequence[Line]) -> str:
+    """Returns where the lines are, or where the first of many are."""
+    more = f" and {len(lines) - MOST_LISTED:,} more" if len(lines) > MOST_LISTED else ""
+    return ", ".join(line.where for line in lines[:MOST_LISTED]) + more
 
 
 def _left_out(line: Line, why: str) -> str:
@@ -124,11 +145,14 @@ def _joined(upper: list[str], lower: list[str]) -> list[str]:
     width = max(len(upper), len(lower))
     upper, lower = (cells + [""] * (width - len(cells)) for cells in (upper, lower))
     groups = accumulate(upper, lambda left, cell: cell or left)
-    return [f"{group} {cell}".strip() if cell else own for group, own, cell in zip(groups, upper, lower, strict=True)]
+    columns = zip(groups, upper, lower, strict=True)
+    return [own if cell in ("", own) else f"{group} {cell}".strip() for group, own, cell in columns]
 
 
 def _continues_header(header: Line, rows: list[Line]) -> bool:
-    """Whether the first row has only words, and only over columns of numbers."""
+    """Whether the first row is merged with the header, or has only words, and only over columns of numbers."""
+    if rows and rows[0].merged and not any(row.merged for row in rows[1:2]):
+        return True
     if len(rows) < 2 or len(header.cells) < 2 or any(_kind(cell) or is_missing(cell) for cell in rows[0].filled):
         return False
     columns = [at for at, cell in enumerate(rows[0].cells) if cell]
@@ -142,9 +166,9 @@ def _without_remarks(header: Line, rows: list[Line], notes: list[str]) -> list[L
     for row in rows:
         filled = row.filled
         closing = row is rows[-1] and row.after_blank and len(row.cells) == 1 and len(names) > 2
-        if len(filled) == 1 and (closing or _REMARK.match(row.cells[0])):
-            notes += [_left_out(row, "is a remark")] * (len(notes) < 5)
-        elif spelling(filled[0]) != names[0] or list(map(spelling, filled)) != names:
+        if closing or (len(row.cells) == 1 and _REMARK.match(row.cells[0])):
+            notes.append(_left_out(row, "is a remark"))
+        elif len(filled) != len(names) or spelling(filled[0]) != names[0] or list(map(spelling, filled)) != names:
             kept.append(row)
     return kept
 
@@ -172,12 +196,10 @@ def _adds_up(cells: list[str]) -> bool:
 def _squared(header: Line, rows: list[Line]) -> tuple[Line, list[Line]]:
     """Gives each row a cell for each header, and drops the columns that have neither a header nor a value."""
     width = len(header.cells)
-    for row in rows:
-        if any(row.cells[width:]):
-            row.problem = "it has more cells than the header: put quotes around a text that holds the separator"
-        if len(row.cells) != width:
-            row.cells = (row.cells + [""] * width)[:width]
-    used = [at for at in range(width) if header.cells[at] or any(row.cells[at] for row in rows)]
-    for line in [header, *rows] if len(used) < width else []:
-        line.cells = [line.cells[at] for at in used]
+    used = sorted({at for line in [header, *rows] for at, cell in enumerate(line.cells[:width]) if cell})
+    for line in [header, *rows]:
+        if any(line.cells[width:]):
+            line.problem = "it has more cells than the header: put quotes around a text that holds the separator"
+        if not len(line.cells) == len(used) == width:
+            line.cells = [line.cells[at] if at < len(line.cells) else "" for at in used]
     return header, rows

@@ -5,13 +5,17 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
+from ..errors import UsageError
+
 MOST_ROWS = 1_000_000
 MOST_CHARACTERS = 100_000_000
 MOST_COLUMNS = 900
+MOST_CELLS = 20_000_000  # of a file, with the empty ones
 LONGEST_NAME = 60
 SYMBOL_NAMES = {"#": "number", "№": "number", "%": "percent"}
 _CONTROL = re.compile("\x1b\\[[\\d;]*m|[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u200b\ufeff\ud800-\udfff]")
-_MISSING = re.compile(r"|[-\u2013\u2014?]+|n/?a|n\.a\.|nan|null|none|#[a-z/0]+[!?]?", re.IGNORECASE)
+_MISSING = re.compile(r"|[-\u2013\u2014?]+|n/?a|n\.a\.|nan|null|none", re.IGNORECASE)
+_ERROR = re.compile(r"#(?:N/[AD]|NV|[¡¿]?[^\W\d][\w/]+[!?])")  # Spreadsheets translate these.
 _FIXED_SPACE = re.compile("[\xa0\u2007\u202f]")
 
 
@@ -30,6 +34,14 @@ class Table:
         return [dict(zip(self.columns, row, strict=True)) for row in self.rows]
 
 
+def check_size(columns: int, rows: int) -> None:
+    """Raises UsageError if a file's table would be too large. Call it before short rows are filled up."""
+    if columns > MOST_COLUMNS:
+        raise UsageError(f"it has {columns:,} columns, and the limit is {MOST_COLUMNS}")
+    if columns * rows > MOST_CELLS:
+        raise UsageError(f"it has over {MOST_CELLS:,} cells, in {columns:,} columns: split it")
+
+
 def clean_cell(text: str) -> str:
     """Returns the text without padding and control characters, and with one spelling for accents and line ends."""
     if text.isascii() and text.isprintable():
@@ -40,7 +52,12 @@ def clean_cell(text: str) -> str:
 
 def is_missing(text: str) -> bool:
     """Whether a cell stands for no value, as a dash or `n/a` does."""
-    return len(text) < 10 and bool(_MISSING.fullmatch(text))
+    return is_error(text) or (len(text) < 10 and bool(_MISSING.fullmatch(text)))
+
+
+def is_error(text: str) -> bool:
+    """Whether a cell is a spreadsheet's error, such as `#N/A` or `#DIV/0!`."""
+    return text.startswith("#") and text.isupper() and bool(_ERROR.fullmatch(text))
 
 
 def snake_case(text: str) -> str:

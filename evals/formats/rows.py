@@ -57,7 +57,7 @@ def _folder(path: Path) -> Iterator[Row]:
 
 def _file(path: Path) -> Iterator[Row]:
     content = read_bytes(path)
-    if content.startswith(ZIP) or not is_json(text := decoded(content, path), path):
+    if content.startswith(ZIP) or not is_json(text := decoded(content, path)[0], path):
         return _table(path, content)
     return _json_lines(text) if is_json_lines(text, path) else _json(text, path)
 

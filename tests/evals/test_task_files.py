@@ -65,7 +65,7 @@ def test_a_file_as_people_save_it_reads_like_the_clean_one(load, name):
         ("a.csv", "task,url,expected\nOne,https://a.test,1\n", "goes under answer, not expected"),
         ("a.csv", "id,task,url\nx,One,a.test\nx,Two,a.test\n", "the id 'x' is used 2 times"),
         ("a.csv", "task,url\n", "holds no tasks"),
-        ("a.csv", "task,url\nCafé,a.test\n".encode("cp1252"), "not UTF-8"),
+        ("a.csv", "task,url\nКупи чайник,a.test\n".encode("cp1251"), "neither UTF-8"),
         ("a.jsonl", '{"task": "One", "url": "a.test"}\n{"task": \n[1]\n', "line 2: it is not valid JSON.*line 3"),
         ("a.json", '[{"task": "One"}]', "item 1: it has no url"),
         ("a.json", json.dumps([ARENA | {"eval": {"eval_types": ["url_match"]}}]), "anything would pass"),

@@ -4,17 +4,16 @@ Whatever is unclear raises a UsageError that names the file and the cause.
 """
 
 import re
-from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from collections import defaultdict
+from collections.abc import Collection
 from pathlib import Path
 
 from ...core.errors import UsageError
-from ...core.tables.layout import HEADER_WITHIN, Line, Sheet, lay_out, names_all
-from ...core.tables.table import MOST_COLUMNS, Table, column_names
+from ...core.tables.layout import HEADER_WITHIN, Line, Sheet, lay_out, listed, names_all
+from ...core.tables.table import Table, column_names, is_error
 from .delimited import csv_lines
 from .records import json_sheets
-from .text import JSON_SUFFIXES, Scrub, decoded, is_json, read_bytes
-from .workbooks import workbook_lines
+from .text import JSON_SUFFIXES, WESTERN, Scrub, decoded, is_json, naming, read_bytes
 
 SUFFIXES = (".csv", ".tsv", ".xlsx", *JSON_SUFFIXES)
 ZIP = b"PK\x03\x04"
@@ -48,28 +47,26 @@ def _sheets(content: bytes, path: Path, expected: Collection[str], scrub: Scrub 
     if kind := next((kind for start, kind in OTHER_FORMATS.items() if re.match(start, content)), None):
         raise UsageError(f"{path} is {kind}, and not a table that can be read: save it as CSV or XLSX")
     if content.startswith(ZIP):
-        with _naming(path):
-            sheets = _laid_out(workbook_lines(content), expected, scrub)
-        for sheet in sheets.values():
-            sheet.decimal_mark = "."
-        return sheets
-    if not (text := decoded(content, path)).strip(" \n\t,;"):
+        from .workbooks import workbook_lines  # openpyxl is slow to import.
+
+        with naming(path):
+            return _laid_out(workbook_lines(content), expected, scrub, decimal_mark=".")
+    text, encoding = decoded(content, path)
+    if not text.strip(" \n\t,;"):
         raise UsageError(f"{path} is empty")
     if is_json(text, path):
-        return _with_columns(json_sheets(text, path, scrub), expected, path)
-    with _naming(path):
-        return _laid_out({"": csv_lines(text, expected)}, expected, scrub)
+        sheets = _with_columns(json_sheets(text, path, scrub), expected, path)
+    else:
+        with naming(path):
+            sheets = _laid_out({"": csv_lines(text, expected)}, expected, scrub)
+    for sheet in sheets.values() if encoding == WESTERN else ():
+        sheet.notes.append("the file is not Unicode, so its letters were read as Windows-1252 (Western European)")
+    return sheets
 
 
-@contextmanager
-def _naming(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except UsageError as error:
-        raise UsageError(f"{path}: {error}") from None
-
-
-def _laid_out(sheets: dict[str, list[Line]], expected: Collection[str], scrub: Scrub) -> dict[str, Sheet]:
+def _laid_out(
+    sheets: dict[str, list[Line]], expected: Collection[str], scrub: Scrub, decimal_mark: str = ""
+) -> dict[str, Sheet]:
     """Beside a sheet with several columns, one with a single column is taken for notes."""
 
     def is_table(lines: list[Line]) -> bool:
@@ -79,11 +76,9 @@ def _laid_out(sheets: dict[str, list[Line]], expected: Collection[str], scrub: S
     if not any(sheets.values()):
         raise UsageError("it is empty")
     chosen = {name: lines for name, lines in sheets.items() if is_table(lines)} or sheets
-    if max(len(line.cells) for lines in chosen.values() for line in lines[:HEADER_WITHIN]) > 20 * MOST_COLUMNS:
-        raise UsageError(f"it has over {MOST_COLUMNS} columns")
     for line in (line for lines in chosen.values() for line in lines):
         line.cells = list(map(scrub, line.cells))
-    tables = {name: lay_out(lines, expected) for name, lines in chosen.items()}
+    tables = {name: lay_out(lines, expected, decimal_mark) for name, lines in chosen.items()}
     for table in tables.values():
         table.notes += [f"the sheet {scrub(name)} was not read" for name in sheets if name not in chosen]
     return tables
@@ -98,7 +93,18 @@ def _with_columns(sheets: dict[str, Sheet], expected: Collection[str], path: Pat
 def _table(sheet: Sheet, path: Path) -> Table:
     if bad := next((row for row in sheet.rows if row.problem), None):
         raise UsageError(f"{path}: {bad.where}: {bad.problem}")
-    if not 0 < len(sheet.header.cells) <= MOST_COLUMNS:
-        raise UsageError(f"{path} has {len(sheet.header.cells):,} columns, and a table has 1 to {MOST_COLUMNS}")
+    if not sheet.header.cells:
+        raise UsageError(f"{path} has no columns")
     rows, places = [row.cells for row in sheet.rows], [row.where for row in sheet.rows]
-    return Table(column_names(sheet.header.cells), rows, places, sheet.notes, sheet.decimal_mark)
+    return Table(column_names(sheet.header.cells), rows, places, sheet.notes + _cautions(sheet), sheet.decimal_mark)
+
+
+def _cautions(sheet: Sheet) -> list[str]:
+    """Returns a note for each reason why some of the rows may put a figure off."""
+    lines = defaultdict[str, list[Line]](list)
+    for row in sheet.rows:
+        error = next(filter(is_error, row.cells), "")
+        merged = "a cell is merged with the one above, and repeats its value" if row.merged else ""
+        for caution in filter(None, (row.doubt and row.doubt.why, merged, error and f"a cell holds the error {error}")):
+            lines[caution].append(row)
+    return [f"{listed(rows)} (kept): {caution}" for caution, rows in lines.items()]

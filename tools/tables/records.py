@@ -7,12 +7,10 @@ from typing import Any
 
 from ...core.errors import UsageError
 from ...core.tables.layout import Line, Sheet, lay_out
-from ...core.tables.table import clean_cell, snake_case, unused_name
-from .text import Scrub, is_json_lines, json_lines, parsed_json
+from ...core.tables.table import check_size, clean_cell, snake_case, unused_name
+from .text import Scrub, is_json_lines, json_lines, naming, parsed_json
 
 DEEPEST = 4
-MOST_KEYS = 1000
-MOST_CELLS = 20_000_000
 
 
 def json_sheets(text: str, path: Path, scrub: Scrub) -> dict[str, Sheet]:
@@ -21,11 +19,13 @@ def json_sheets(text: str, path: Path, scrub: Scrub) -> dict[str, Sheet]:
         lines = list(json_lines(text))
         if bad := next((line for line in lines if line.problem), None):
             raise UsageError(f"{path}: line {bad.number}: {bad.problem}")
-        return {"": _sheet([(f"line {line.number}", line.value) for line in lines], path, scrub)}
-    value = parsed_json(text, path)
-    lists = dict(_lists(value, "", 0)) or {"": _as_records(value)}
-    numbered = {name: [(f"item {at}", item) for at, item in enumerate(items, 1)] for name, items in lists.items()}
-    return {name: _sheet(items, path, scrub) for name, items in numbered.items()}
+        numbered = {"": [(f"line {line.number}", line.value) for line in lines]}
+    else:
+        value = parsed_json(text, path)
+        lists = dict(_lists(value, "", 0)) or {"": _as_records(value)}
+        numbered = {name: [(f"item {at}", item) for at, item in enumerate(items, 1)] for name, items in lists.items()}
+    with naming(path):
+        return {name: _sheet(items, scrub) for name, items in numbered.items()}
 
 
 def _lists(value: Any, name: str, depth: int) -> Iterator[tuple[str, list[Any]]]:
@@ -42,16 +42,15 @@ def _as_records(value: Any) -> list[Any]:
     return [{"key": key} | inner for key, inner in value.items()] if keyed else [value]
 
 
-def _sheet(items: list[tuple[str, Any]], path: Path, scrub: Scrub) -> Sheet:
+def _sheet(items: list[tuple[str, Any]], scrub: Scrub) -> Sheet:
     if items and all(isinstance(item, list) for _, item in items):
         lines = [Line(where, [scrub(_text(cell)) for cell in item]) for where, item in items]
-        sheet = lay_out(filled) if (filled := [line for line in lines if line.filled]) else _sheet([], path, scrub)
+        sheet = lay_out(filled) if (filled := [line for line in lines if line.filled]) else _sheet([], scrub)
     else:
         names: dict[str, str] = {}
         records = [(where, _record(item, names, scrub)) for where, item in items]
         headers = list(dict.fromkeys(key for _, record in records for key in record))
-        if len(headers) > MOST_KEYS or len(headers) * len(records) > MOST_CELLS:
-            raise UsageError(f"{path} is not a table: its {len(records):,} items have {len(headers):,} different keys")
+        check_size(len(headers), len(records))
         rows = [Line(where, [record.get(key, "") for key in headers]) for where, record in records]
         sheet = Sheet(Line("the keys", headers), [row for row in rows if any(row.cells)])
     sheet.decimal_mark = "."

@@ -1,7 +1,9 @@
 """A file's bytes, text and JSON, within a limit on its size. Every failure is a UsageError that names the cause."""
 
 import json
+import re
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -9,6 +11,9 @@ from ...core.errors import UsageError
 
 MOST_BYTES = 50_000_000
 JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
+WESTERN = "windows-1252"
+# What Windows-1252 makes of words in another script, of damaged UTF-8, and of bytes that are no text.
+_GARBLED = re.compile(r"[À-ÿ]{4}\W+.*?[À-ÿ]{4}|Ã[\xa0-¿]|\0", re.DOTALL)
 Scrub = Callable[[str], str]
 
 
@@ -16,6 +21,15 @@ class JsonLine(NamedTuple):
     number: int
     value: Any
     problem: str = ""
+
+
+@contextmanager
+def naming(path: Path) -> Iterator[None]:
+    """Puts the file's name before the message of a UsageError."""
+    try:
+        yield
+    except UsageError as error:
+        raise UsageError(f"{path}: {error}") from None
 
 
 def read_bytes(path: Path, limit: int = MOST_BYTES) -> bytes:
@@ -30,16 +44,20 @@ def read_bytes(path: Path, limit: int = MOST_BYTES) -> bytes:
     raise UsageError(f"{path} is too large: the limit is {limit // 1_000_000} MB, so split it")
 
 
-def decoded(content: bytes, path: Path) -> str:
-    """Returns UTF-8 text, or UTF-16 text that has a byte-order mark, with every line end as a line feed."""
-    try:
-        return content.decode(json.detect_encoding(content)).replace("\r\n", "\n").replace("\r", "\n")
-    except UnicodeDecodeError:
-        raise UsageError(f'{path} is not UTF-8 text: save it as UTF-8 (in a spreadsheet, "CSV UTF-8")') from None
+def decoded(content: bytes, path: Path) -> tuple[str, str]:
+    """Returns the text, with every line end as a line feed, and its encoding: a form of Unicode, or Windows-1252."""
+    from bs4.dammit import UnicodeDammit
+
+    read = UnicodeDammit(content, user_encodings=[json.detect_encoding(content), WESTERN])
+    text, encoding = read.unicode_markup or "", read.original_encoding or "utf-8"
+    is_sound = not _GARBLED.search(text) if encoding == WESTERN else encoding.startswith("utf")
+    if not is_sound or read.contains_replacement_characters:
+        raise UsageError(f'{path} is neither UTF-8 nor Windows-1252: save it as UTF-8 (in a spreadsheet, "CSV UTF-8")')
+    return text.replace("\r\n", "\n").replace("\r", "\n"), encoding
 
 
 def read_text(path: Path, limit: int = MOST_BYTES) -> str:
-    return decoded(read_bytes(path, limit), path)
+    return decoded(read_bytes(path, limit), path)[0]
 
 
 def read_json(path: Path) -> Any:

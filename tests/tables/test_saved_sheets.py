@@ -1,0 +1,164 @@
+"""Files as spreadsheets save them: each is read right, or its reader is told why not."""
+
+import io
+import json
+import random
+import re
+import tracemalloc
+import zipfile
+from datetime import timedelta
+
+import pytest
+from openpyxl import Workbook
+
+from webuncertainty import UsageError
+from webuncertainty.batches.sheet import read_rows
+from webuncertainty.batches.template import Template
+from webuncertainty.tools.tables.reading import read_table
+
+PAY = Template("Pay {name} {amount}")
+PEOPLE = [["name", "amount", "team"], ["Ann", 17, "red"], ["Bo", 23, "red"], ["Cy", 58, "blue"]]
+
+
+def sheet_of(rows):
+    sheet = Workbook().active
+    for row in rows:
+        sheet.append(row)
+    return sheet
+
+
+@pytest.fixture
+def saved(tmp_path):
+    """Saves bytes, or a worksheet with replacements in its XML for what openpyxl cannot write."""
+
+    def save(content, *replacements):
+        if isinstance(content, bytes):
+            (tmp_path / "a.csv").write_bytes(content)
+            return tmp_path / "a.csv"
+        content.parent.save(written := io.BytesIO())
+        with zipfile.ZipFile(written) as source, zipfile.ZipFile(tmp_path / "a.xlsx", "w") as target:
+            for name in source.namelist():
+                text = source.read(name).decode()
+                for pattern, new in replacements:
+                    text = re.sub(pattern, new, text)
+                target.writestr(name, text)
+        return tmp_path / "a.xlsx"
+
+    return save
+
+
+def paid(path):
+    return [(row.values["name"], row.values["amount"]) for row in read_rows(path, PAY).rows]
+
+
+def result(value):
+    return r"</f><v ?/>|</f><v></v>", f"</f><v>{value}</v>"
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"])
+def test_western_letters_are_read_as_they_were_written(saved, encoding):
+    draw, words = random.Random(0), ["Café", "Müller", "5 €", "£7", "ü", "Ibáñez", "Søren", "Œuvre", "“a”", "äöüß"]
+    for cells in [[word] for word in words] + [draw.sample(words, 3) for _ in range(10)]:
+        table = read_table(saved("\r\n".join(["name", *cells]).encode(encoding)))
+        assert table.rows == [[cell] for cell in cells]
+        assert ["Windows-1252" in note for note in table.notes] == ([True] if encoding == "cp1252" else [])
+
+
+def test_a_hidden_row_stops_a_batch_and_is_named_in_a_table(saved):
+    sheet = sheet_of(PEOPLE)
+    sheet.row_dimensions[3].hidden = sheet.row_dimensions[9].hidden = True
+    with pytest.raises(UsageError, match="row 3: it is hidden"):
+        paid(saved(sheet))
+    table = read_table(saved(sheet))
+    assert (len(table.rows), table.notes) == (3, ["row 3 (kept): it is hidden, by a filter or by hand"])
+
+
+@pytest.mark.parametrize("error", ["#N/A", "#DIV/0!", "#NAME?", "#WERT!", "#¡VALOR!", "#ЗНАЧ!"])
+def test_an_error_stops_a_batch_that_uses_its_cell_and_is_named_in_a_table(saved, error):
+    rows = [*PEOPLE, ["Di", error, "blue"]]
+    for path in (saved(sheet_of(rows)), saved("\n".join(",".join(map(str, row)) for row in rows).encode())):
+        with pytest.raises(UsageError, match=f" 5: a cell holds the error {re.escape(error)}"):
+            paid(path)
+        assert len(read_rows(path, Template("Greet {name}")).rows) == 4
+        assert error in read_table(path).notes[0]
+
+
+def test_a_row_is_no_remark_for_beginning_with_a_hash(saved):
+    assert paid(saved(b"name,amount\n#general,\n# made today\n#random,5\n")) == [("#general", ""), ("#random", "5")]
+
+
+def test_a_cell_that_is_merged_downward_repeats(saved):
+    sheet = sheet_of([*PEOPLE, ["Di", 31, "green"], [], ["Ed", 4, "grey"]])
+    for cells in ("B2:B4", "A5:A6", "B5:B6", "C5:C6"):
+        sheet.merge_cells(cells)
+    assert paid(saved(sheet)) == [("Ann", "17"), ("Bo", "17"), ("Cy", "17"), ("Di", "31"), ("Ed", "4")]
+    assert read_table(saved(sheet)).notes[0].startswith("row 3, row 4 (kept): a cell is merged")
+
+
+@pytest.mark.parametrize("title", [[], [["Staff"], []]])
+def test_a_header_that_is_merged_downward_is_no_row(saved, title):
+    sheet, top = sheet_of([*title, ["Name", "Contact"], [None, "mail", "town"], ["Ann", "a", "Oslo"]]), len(title) + 1
+    sheet.merge_cells(f"A{top}:A{top + 1}")
+    sheet.merge_cells(f"B{top}:C{top}")
+    assert read_table(saved(sheet)).records() == [{"name": "Ann", "contact_mail": "a", "contact_town": "Oslo"}]
+    for task, values in (("Greet {name}", {"name": "Ann"}), ("Send {name} to {town}", {"name": "Ann", "town": "Oslo"})):
+        assert [row.values for row in read_rows(saved(sheet), Template(task)).rows] == [values]
+
+
+def test_a_formula_that_was_never_computed_is_not_taken_for_zero(saved):
+    sheet = sheet_of([*PEOPLE, ["Di", "=B2-17", "blue"]])
+    with pytest.raises(UsageError, match="row 5: a formula in it was saved as 0"):
+        paid(saved(sheet, result(0)))
+    table = read_table(saved(sheet, result(0)))
+    assert table.rows[-1] == ["Di", "", "blue"] and "never computed" in table.notes[0]
+    assert paid(saved(sheet, result(0), (' fullCalcOnLoad="1"', "")))[-1] == ("Di", "0")
+    assert paid(saved(sheet, result(6)))[-1] == ("Di", "6")
+
+
+@pytest.mark.parametrize(
+    ("built_in", "value", "text"),
+    [*((each, 45352, "2024-03-01") for each in (27, 31, 36, 57, 58, 81)), (32, 0.5, "12:00:00"), (37, 45352, "45352")],
+)
+def test_the_built_in_date_formats_of_other_locales(saved, built_in, value, text):
+    sheet = sheet_of([["name", "due"], ["Ann", value]])
+    sheet["B2"].number_format = "0.00%"
+    assert read_table(saved(sheet, ('numFmtId="10"', f'numFmtId="{built_in}"'))).rows == [["Ann", text]]
+
+
+@pytest.mark.parametrize(
+    ("minutes", "shown", "text"),
+    [
+        (-30, "[h]:mm:ss", "-0:30:00"),
+        (-1501, "[h]:mm", "-25:01:00"),
+        (-30, "h:mm", "-0:30:00"),
+        (1501, "[m]", "25:01:00"),
+    ],
+)
+def test_a_duration_keeps_its_sign(saved, minutes, shown, text):
+    sheet = sheet_of([["name", "overtime"], ["Ann", timedelta(minutes=minutes)]])
+    sheet["B2"].number_format = shown
+    assert read_table(saved(sheet)).rows == [["Ann", text]]
+
+
+@pytest.mark.parametrize("kind", ["csv", "xlsx", "arrays", "objects"])
+def test_a_wide_header_over_many_short_rows_is_refused_before_they_are_filled_up(saved, kind):
+    header, rows = [f"c{at}" for at in range(5000)], [["x"]] * 3000
+    if kind == "xlsx":
+        path = saved(sheet_of([header, *rows]))
+    elif kind == "csv":
+        path = saved("\n".join(map(",".join, [header, *rows])).encode())
+    else:
+        items = [header, *rows] if kind == "arrays" else [dict.fromkeys(header, 1), *[{"c0": 1}] * len(rows)]
+        path = saved(json.dumps(items).encode())
+    tracemalloc.start()
+    try:
+        with pytest.raises(UsageError, match=r"a\.\w+.* 5,000 (columns|different keys)"):
+            read_table(path)
+        assert tracemalloc.get_traced_memory()[1] < 60_000_000  # Filled up, they take 120 MB.
+    finally:
+        tracemalloc.stop()
+
+
+def test_the_limit_on_cells_counts_the_empty_ones(saved):
+    with pytest.raises(UsageError, match="over 20,000,000 cells"):
+        read_table(saved((",".join(f"c{at}" for at in range(900)) + "\nx" * 22_300).encode()))
