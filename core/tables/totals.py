@@ -144,7 +144,7 @@ class _Search:
             if sums <= records:
                 is_proven = len(sums) > 1 and is_rare
             else:  # One empty cell is common in a record too.
-                agreed = all(self._adds_up(column, runs) for column in self.measures)
+                agreed = 2 * sum(self._adds_up(column, runs) for column in self.measures) > len(self.measures)
                 is_proven = is_rare or all(look) or len(look.gaps) > 1 or (agreed and (look.marked or is_whole))
                 runs = {at: run for at, run in runs.items() if at not in records}
             if is_proven and 2 * len(runs) > len(members):
