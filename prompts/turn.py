@@ -1,5 +1,6 @@
 """The fast profile's merged reply. A strict endpoint writes every field, so each has to earn its tokens."""
 
+import re
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, WithJsonSchema, model_validator
@@ -7,16 +8,23 @@ from pydantic import BaseModel, BeforeValidator, WithJsonSchema, model_validator
 from .schemas import Analysis, Candidate, Deliveries, Lowered, Probability, ProposedStep, Score, Text, Texts
 
 _ENDING = ("status", "answer", "evidence", "delivered", "confidence")
+_AIMED = ("click", "hover", "scroll")
+_ID = re.compile(r"\s*(\d+|\[\d+\])\s*")
 
 
 def _step(given: Any) -> Any:
-    """Reads [op, target, value], in which either of the last two may be left out. A target is a number."""
+    """Reads [op, target, value], in which either of the last two may be left out.
+
+    A target is a number. It may be in quotes where the op enters no text, so a click on the text "12" is
+    ["click", "", "12"].
+    """
     if not isinstance(given, list):
         return given
     if not 1 <= len(given) <= 3:
         raise ValueError("a step is [op, target, value]")
     op, *rest = given
-    has_target = len(rest) == 2 or (bool(rest) and type(rest[0]) is int)
+    quoted_id = str(op).strip().lower() in _AIMED and bool(rest) and _ID.fullmatch(str(rest[0]))
+    has_target = len(rest) == 2 or (bool(rest) and type(rest[0]) is int) or quoted_id
     target, value = (*rest, None)[:2] if has_target else (None, *rest, None)[:2]
     return {"op": op, "target": target, "value": value}
 

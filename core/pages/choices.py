@@ -25,8 +25,10 @@ def fitting(options: Mapping[int, tuple[str, str]], wanted: str) -> list[int]:
         lambda label, raw: _REMARK.sub("", label).casefold() == folded,
         lambda label, raw: len(folded) > 1 and folded[-1] == "…" and label.casefold().startswith(folded[:-1]),
     )
-    found = ([key for key, (label, raw) in options.items() if test(one_line(label), raw)] for test in tests)
-    return next(filter(None, found), [])
+    found = [[key for key, (label, raw) in options.items() if test(one_line(label), raw)] for test in tests]
+    # A label that several groups have names them all, whatever their values are.
+    grouped = [key for key, (label, _) in options.items() if one_line(label).casefold().endswith(f" > {folded}")]
+    return next(filter(None, [*found[:2], grouped if len(grouped) > 1 else [], *found[2:]]), [])
 
 
 def choose(options: Mapping[int, tuple[str, str]], wanted: str) -> int:

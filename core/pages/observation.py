@@ -1,7 +1,7 @@
 """A page as the agent knows it: lines of text and elements, with a fingerprint that survives a reload."""
 
 import time
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from urllib.parse import parse_qsl, urlsplit
 
@@ -49,6 +49,7 @@ class Line:
     value: str | None = None
     options: list[str] = field(default_factory=list)
     context: str = ""
+    earlier_contexts: list[str] = field(default_factory=list)  # those that it had before more words came beside it
     href: str = ""
     field_name: str = ""
     away: float = 0  # pixels above (negative) or below what is on screen
@@ -87,6 +88,10 @@ class Line:
             field=self.field_name,
             password="type=password" in self.states,
         )
+
+    def was(self, locator: Locator) -> bool:
+        """Whether the locator named this element before more words, such as a notice, came beside it."""
+        return any(replace(self, context=each).locator == locator for each in self.earlier_contexts)
 
     def _timeless(self) -> str:
         text = self.text

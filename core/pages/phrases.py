@@ -7,7 +7,7 @@ from ..errors import StepError
 # How the observation shows formatting, indents and line breaks, which a model may copy along with a phrase.
 INDENT = "␣"
 MARKDOWN = re.compile(r"\*\*(?=\S)|(?<=\S)\*\*|\[(?=[^\]]*\]\()|\]\([^)]*\)|^#{1,6} ", re.MULTILINE)
-_LESSER_MARKS = re.compile(r"\*|^(?:[->]|\d+\.) ", re.MULTILINE)
+_LESSER_MARKS = re.compile(r"\*|~~|\^|^(?:[->]|\d+\.) ", re.MULTILINE)
 
 
 def occurrences(text: str, phrase: str) -> list[tuple[int, int]]:

@@ -63,8 +63,9 @@ async def _offered(entry: Entry, known: set[int]) -> dict[int, tuple[str, str]]:
     """Returns the open widget's options: elements with an option's role, and those that have just appeared."""
     await entry.driver.settle(entry.target.frame)
     elements = (await entry.driver.look()).elements
-    new = {number: (line.text, "") for number, line in elements.items() if number not in known}
-    listed = {number: (line.text, "") for number, line in elements.items() if line.role in CHOICE_ROLES}
+    # The words around two options of one label keep them apart, as their values do in a native list.
+    listed = {number: (line.text, line.context) for number, line in elements.items() if line.role in CHOICE_ROLES}
+    new = {number: listed.get(number, (line.text, "")) for number, line in elements.items() if number not in known}
     # Where the widget has brought options of its own, the others belong to another list.
     return new if listed.keys() & new.keys() else new | listed
 
@@ -83,8 +84,8 @@ async def _check_widget(entry: Entry, label: str, wanted: str) -> None:
 
     def agrees(text: str | None) -> bool:
         # An option may have a second line that the closed widget leaves out.
-        folded = (text or "").casefold()
-        return text is None or wanted.casefold() in folded or bool(folded and label.casefold().startswith(folded))
+        folded, ungrouped = (text or "").casefold(), wanted.casefold().rpartition(" > ")[2]
+        return text is None or ungrouped in folded or bool(folded and label.casefold().startswith(folded))
 
     if not agrees(await shown()):
         await entry.driver.settle(entry.target.frame)

@@ -77,6 +77,7 @@ async def locate(driver: Driver, locator: Locator, known_id: int | None, again: 
         page = driver.snapshot.page
         line = page.elements.get(known_id or 0)
         found = [line] if line and (again or _same_kind(line.locator, locator)) else page.matches(locator)
+        found = found or [each for each in page.elements.values() if each.was(locator)]
         if len(found) > 1 and fresh:
             raise StepError(f"{len(found)} elements look like {locator}, and nothing tells them apart")
         if len(found) == 1 and found[0].id is not None:

@@ -55,7 +55,7 @@ function describe(target) {
     selection: notedSelection(field),
     embeds: field.isContentEditable && Boolean(field.querySelector("img, hr, table, iframe, figure")),
     locked: field.matches(":disabled") ? "disabled" : field.readOnly || (kindOf(field) && field.ariaReadOnly === "true") ? "read-only" : "",
-    options: field.localName === "select" ? [...field.options].map((option) => [squeeze(option.label), option.value, option.disabled]) : [],
+    options: field.localName === "select" ? optionsOf(field).map(({ option, label }) => [label, option.value, option.matches(":disabled")]) : [],
     multiple: Boolean(field.multiple),
     longest: field.maxLength ?? -1,
     range: `from ${field.min || 0} to ${field.max || 100} in steps of ${field.step || 1}`,

@@ -108,7 +108,7 @@ function rememberAppearances(nodes) {
     const holder = node instanceof Element ? node : node.parentElement;
     if (!holder?.isConnected || holder.childElementCount > 8 || holder.textContent.length > 300) continue;
     if (!holder.checkVisibility({ visibilityProperty: true }) || !isNotice(holder)) continue;
-    const text = shownText(holder);
+    const text = markedText(holder);
     if (text && !appeared.includes(text)) appeared = [...appeared.slice(-9), text];
   }
 }

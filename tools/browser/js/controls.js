@@ -12,7 +12,7 @@ function addField(walk, node, role, rect, at, handle = node) {
   const value = isField(node) ? valueOf(node) : editorText(node);
   Object.assign(item, { states: [...statesOf(node, role), ...selectionState(node)], value: value?.slice(0, LONGEST_VALUE), field: node.name });
   if (node.localName !== "select" && isSeeThrough(getComputedStyle(node))) item.value = null;
-  if (node.localName === "select") item.options = [...node.options].filter((option) => !option.disabled && !option.hidden).map((option) => squeeze(option.label));
+  if (node.localName === "select") item.options = optionsOf(node).filter(({ option }) => !option.matches(":disabled, [hidden]")).map(({ label }) => label);
   if (node.localName === "textarea" && node.scrollHeight > node.clientHeight + 8) {
     walk.panes.push(node);
     item.states.push(scrolledState(node));
@@ -27,7 +27,7 @@ const scrolledState = (pane) => `scrolled ${Math.round((100 * pane.scrollTop) / 
 function wrapperText(field) {
   for (let wrapper = field.parentElement, depth = 0; wrapper && depth < 2; wrapper = wrapper.parentElement, depth++) {
     if (wrapper.textContent.length > 200 || wrapper.querySelectorAll("a[href], button, input, select, textarea").length > 1) break;
-    const lines = shownLines(wrapper);
+    const lines = shownLines(wrapper, drawingAround(wrapper));
     if (lines) return lines.includes("\n") ? "" : lines;
   }
   return "";
@@ -66,9 +66,7 @@ function addHiddenFileInput(walk, hidden, at) {
 function standsIn(label) {
   const input = label.control;
   if (!input?.matches("[type=checkbox], [type=radio], [type=file]") || !label.checkVisibility()) return false;
-  const { width, height, right } = input.getBoundingClientRect();
-  const hidden = !input.checkVisibility({ opacityProperty: true, visibilityProperty: true }) || isClippedAway(getComputedStyle(input));
-  return (hidden || width <= 2 || height <= 2 || right + scrollX < 0) && [...input.labels].find((each) => each.checkVisibility()) === label;
+  return isOutOfSight(input) && [...input.labels].find((each) => each.checkVisibility()) === label;
 }
 
 const servesContent = (node) => (listensFor(node, "click") || listensFor(node, "press")) && !node.querySelector("a[href], button, input, select, textarea");
@@ -112,14 +110,14 @@ function enclose(walk, node, role, start, rect, at, declared, outer) {
   if (!declared && !isWorthALine(node, role, rect, at, outer, nested, words)) return;
   // A heading that holds a permalink stays a heading.
   if (role === "hoverable" && is(node, "h1, h2, h3, h4, h5, h6") && !listensFor(node, "hover") && node.querySelector("[href^='#']")) return;
-  const label = isSegment(node) ? editorName(node) : declaredName(node);
+  const label = isSegment(node) ? editorName(node) : declaredName(node) || labelText(node);
   const item = { id: idOf(node), role: role === "focusable" ? "clickable" : role, node, states: statesOf(node, role), value: valueOf(node) };
   const absorbed = nested ? !structured && words.length <= BRIEF_NAME : words.length <= LONGEST_NAME;
   item.text = label || words || squeeze(inner[0]?.text);
   item.shape = !item.text && shapeName(node, role);
-  item.text ||= item.shape || iconName(node);
+  item.text ||= item.shape || (/^(checkbox|radio|switch)$/.test(role) && !tooltipOf(node) && squeeze(wrapperText(node))) || iconName(node);
   item.brief = !label && (!absorbed || !words && nested);
-  if (absorbed && label && words && !label.toLowerCase().includes(words.toLowerCase()) && shownText(node)) item.value ??= words;
+  if (absorbed && label && words && !unmarked(label.toLowerCase()).includes(unmarked(words.toLowerCase())) && shownText(node)) item.value ??= words;
   item.clocks = inner.flatMap((each) => each.clocks ?? []);
   if (role === "link" && /^https?:/.test(node.href) && !/^#?$/.test(node.getAttribute("href"))) item.href = node.href;
   if (/^(canvas|draggable|dropzone|slider)$/.test(role) || isDrawn(node, rect) || (!declared && !words && listensFor(node, "press"))) {

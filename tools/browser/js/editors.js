@@ -88,23 +88,23 @@ function blockMark(node) {
 function markdownOf(editor) {
   const [BOLD, ITALIC, plain] = ["\ue000", "\ue001", getComputedStyle(editor)];
   const around = (text, before, after) => text.replace(/\S(.*\S)?/s, (words) => before + words + after);
-  const read = (node, style, legible) => {
+  const read = (node, style, legible, drawing) => {
     if (node.nodeType === Node.TEXT_NODE) {
       const bold = style.fontWeight >= 600 && plain.fontWeight < 600 && !node.parentElement?.closest("h1, h2, h3, h4, h5, h6");
       const marks = [bold ? BOLD : "", style.fontStyle !== plain.fontStyle ? ITALIC : ""];
-      return legible ? around(node.data, marks.join(""), marks.reverse().join("")) : "";
+      return legible ? around(bracketed(node.data, drawing), marks.join(""), marks.reverse().join("")) : "";
     }
     if (!(node instanceof Element) || SKIPPED_TAGS.has(node.tagName) || is(node, "select, textarea")) return "";
     const own = getComputedStyle(node);
     if (own.display === "none" || (node !== editor && (isSeeThrough(own) || isClippedAway(own)))) return "";
-    const shows = isLegible(node, own, null);
-    let text = [...childrenOf(node)].map((child) => read(child, own, shows)).join("");
+    const [shows, drawn] = [isLegible(node, own, null), drawingOf(node, own, drawing)];
+    let text = [...childrenOf(node)].map((child) => read(child, own, shows, drawn)).join("");
     if (is(node, "a[href]")) text = around(text, "[", `](${node.getAttribute("href")})`);
     if (node !== editor && blockMark(node) && text.trim()) text = blockMark(node) + text.trimStart();
     if (own.display === "inline" && node.localName !== "br") return text;
     return own.display.startsWith("inline-") ? ` ${text} ` : `\n${text}\n`;
   };
-  const joined = read(editor, plain, false).replace(/\ue000( *)\ue000/g, "$1").replace(/\ue001( *)\ue001/g, "$1");
+  const joined = spelled(read(editor, plain, false, {})).replace(/\ue000( *)\ue000/g, "$1").replace(/\ue001( *)\ue001/g, "$1");
   return joined.replaceAll(BOLD, "**").replaceAll(ITALIC, "*").replace(/\n\s*\n/g, "\n").trim();
 }
 

@@ -25,7 +25,7 @@ function readAll() {
 
 function matchesOf(wanted) {
   const { nodes, starts, text } = readAll();
-  const escape = (character) => character.replace(/[.*+?^${}()|[\]\\]/, "\\$&");
+  const escape = (character) => character.replace(/[.*+?^${}()|[\]\\]/, "\\$&") + (unmarked(wanted) && /[~^]/.test(character) ? "?" : ""); // It may be a mark of ours.
   const words = wanted.split(/[\s|]+/).filter(Boolean).map((word) => [...word].map(escape).join("\0?"));
   const found = [];
   let index = 0;
@@ -63,7 +63,7 @@ function find(wanted) {
 // The ids of the visible elements whose whole text is `wanted`, or failing that of those that hold it.
 function holdersOf(wanted, whole) {
   const holders = [...new Set(matchesOf(wanted).map((match) => match.holder))];
-  const exact = holders.filter((holder) => shownText(holder).toLowerCase() === squeeze(wanted).toLowerCase());
+  const exact = holders.filter((holder) => [shownText(holder), markedText(holder)].some((text) => text.toLowerCase() === squeeze(wanted).toLowerCase()));
   return (exact.length || whole ? exact : holders).map(idOf);
 }
 

@@ -73,16 +73,3 @@ function readGridCells(walk, { cells, others, columns, bounds }, at) {
   walk.line = null;
   return texts;
 }
-
-// Returns the children in the order of the screen, where a script has placed them as the rows of a list.
-function inScreenOrder(children) {
-  const first = children[0] instanceof Element ? children[0] : children[1];
-  const isPlaced = ({ style }) => style?.transform || style?.top || style?.order;
-  if (children.length < 3 || !first || !isPlaced(first)) return children;
-  const rows = [...children].filter((child) => child instanceof Element || child.textContent.trim());
-  if (!rows.every(isPlaced)) return children;
-  const boxes = new Map(rows.map((row) => [row, row.getBoundingClientRect()]));
-  const { left, width } = boxes.get(first);
-  const stacked = [...boxes.values()].every((box) => Math.abs(box.left - left) < 2 && Math.abs(box.width - width) < 2);
-  return stacked ? rows.sort((one, other) => boxes.get(one).top - boxes.get(other).top) : children;
-}

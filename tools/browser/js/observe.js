@@ -23,17 +23,37 @@ function addContexts(walk) {
     for (const twin of twins) {
       for (let node = twin.node; node; node = parentOf(node)) holding.set(node, (holding.get(node) ?? 0) + 1);
     }
-    const contexts = twins.map((twin) => wordsAround(walk, twin.node, holding) || squeeze(previousText.get(twin)).slice(0, 2000));
+    const contexts = twins.map((twin, index) => {
+      const [words, pieces, near] = wordsAround(walk, twin.node, holding);
+      const before = () => walk.words.slice(walk.spans.get(twins[index - 1]?.node)?.[1] ?? 0, walk.spans.get(twin.node)?.[0] ?? 0);
+      const context = words || squeeze(previousText.get(twin)).slice(0, 2000);
+      twin.earlier = earlierContexts(twin.node, context, words ? pieces : before().filter((piece) => context.includes(squeeze(piece))), words ? near : before);
+      return context;
+    });
     if (contexts.some((context) => context !== contexts[0])) twins.forEach((twin, index) => (twin.context = contexts[index]));
+    const lists = twins.map(({ role, node }) => role === "option" && node.closest("[role=group]") && declaredName(node.closest("[role=group]")));
+    if (new Set(lists).size > 1) twins.forEach((twin, index) => (twin.text = inGroup(lists[index], twin.text)));
   }
+}
+
+const pastContexts = new WeakMap(); // element -> each context that it has had -> the pieces of text that made it up
+
+// Returns the contexts that a look-alike had before, and whose every piece still stands beside it, whole and in order.
+// So a notice may have joined them, but the element has not been reused for another row.
+function earlierContexts(node, context, pieces, piecesNow) {
+  const stands = (then) => piecesNow().reduce((found, piece) => found + (piece === then[found]), 0) === then.length;
+  const earlier = [...(pastContexts.get(node) ?? [])].filter(([words, then]) => words !== context && then.length && stands(then)).slice(-4);
+  pastContexts.set(node, [...earlier, [context, pieces.filter((piece) => piece.trim())]]);
+  return earlier.map(([words]) => spelled(words));
 }
 
 const timeless = (item) => (item.clocks ?? []).reduce((rest, clock) => rest.replace(clock, ""), item.text);
 
+// Returns the words, their pieces, and a function that gives all the pieces of the ancestor that was looked at last.
 function wordsAround(walk, twin, holding) {
   const [selfFrom, selfTo] = walk.spans.get(twin) ?? [];
-  let words = "";
-  for (let own = twin; holding.get(parentOf(own)) === 1; ) {
+  let [words, pieces, own] = ["", [], twin];
+  while (holding.get(parentOf(own)) === 1) {
     own = parentOf(own);
     const [from, to] = walk.spans.get(own) ?? [0, 0];
     const around = [...walk.words.slice(from, Math.min(selfFrom ?? to, from + 300)), " ", ...walk.words.slice(selfTo ?? to, Math.min(to, selfTo + 300))];
@@ -42,10 +62,10 @@ function wordsAround(walk, twin, holding) {
     const wider = squeeze(said.join(""));
     // Past a row's worth of words the ancestor is a region of the page, and its first words say little.
     if (wider.length > ENOUGH_CONTEXT && words.length > 12 && !is(own, "tr, li, article, [role=row]")) break;
-    words = wider;
+    [words, pieces] = [wider, said];
     if (words && is(own, "tr, [role=row]")) break;
   }
-  return words.slice(0, 2000);
+  return [words.slice(0, 2000), pieces, () => walk.words.slice(...(walk.spans.get(own) ?? [0, 0]))];
 }
 
 // A menu is often appended last, where a full screen would leave it no room in the budget.
@@ -86,14 +106,16 @@ function observe(view, snapshot, midAction) {
   const [top, bottom] = view ?? [0, innerHeight];
   const walk = new Walk({ left: -Infinity, right: Infinity, top, bottom });
   walk.items = foldShapes(walk.items);
+  nameStandIns(walk);
   addContexts(walk);
   const cover = markCovered(walk);
   remember(snapshot, walk);
-  const stillThere = appeared.length ? walk.words.join("").replace(/\s/g, "") : "";
-  const vanished = appeared.filter((text) => !stillThere.includes(text.replace(/\s/g, "")));
+  const stillThere = appeared.length ? unmarked(walk.words.join("")) : "";
+  const vanished = appeared.filter((text) => !stillThere.includes(unmarked(text)));
   appeared = [];
   const scroll = [scrollY, ...walk.panes.map((pane) => pane.scrollTop)].map(Math.round);
   const items = walk.items.map(({ node, shape, ...item }) => item);
+  for (const item of items) for (const key of ["text", "value", "context"]) item[key] &&= spelled(item[key]);
   const status = performance.getEntriesByType("navigation")[0]?.responseStatus || null;
   const unseen = { late: cameLate, suspects: walk.suspects };
   cameLate = false;

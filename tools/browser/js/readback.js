@@ -43,7 +43,7 @@ async function chosen(target) {
   await afterTimers();
   const field = fieldOf(target);
   if (!field.isConnected) return null;
-  if (field.localName === "select") return [...field.selectedOptions].map((option) => squeeze(option.label));
+  if (field.localName === "select") return chosenLabels(field);
   if (field.type === "file") return [...field.files].map((file) => file.name);
   await caughtUp();
   return [field.value || [0, 1, 2, 3].map((levels) => textAround(field, levels)).find(Boolean) || ""];

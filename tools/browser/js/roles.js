@@ -47,14 +47,31 @@ function impliedRole(node, style, parentCursor) {
 function declaredName(node) {
   const root = node.getRootNode();
   const named = (node.getAttribute("aria-labelledby") ?? "").split(/\s+/).map((id) => id && root.getElementById?.(id));
-  const byReference = squeeze(named.filter(Boolean).map((label) => shownText(label) || label.textContent.slice(0, 80)).join(" "));
+  const byReference = squeeze(named.filter(Boolean).map((label) => markedText(label) || label.textContent.slice(0, 80)).join(" "));
   return byReference || squeeze(node.getAttribute("aria-label"));
 }
 
+function labelText(node) {
+  const labels = Array.from(node.labels ?? [], (label) => markedText(label) || label.textContent.slice(0, 80));
+  return squeeze([...new Set(labels)].join(" "));
+}
+
+const inGroup = (group, label) => (group ? `${squeeze(group)} > ${label}` : label);
+
+// Returns a list's options with their labels. A label that stands for several values has its group before it.
+function optionsOf(select) {
+  const options = [...select.options].map((option) => ({ option, label: squeeze(option.label) }));
+  if (!select.querySelector("optgroup")) return options;
+  const values = new Map(options.map(({ label }) => [label, new Set()]));
+  for (const { option, label } of options) values.get(label).add(option.getAttribute("value") ?? option);
+  return options.map(({ option, label }) => ({ option, label: inGroup(values.get(label).size > 1 && option.closest("optgroup")?.label, label) }));
+}
+
+const chosenLabels = (select) => optionsOf(select).filter(({ option }) => option.selected).map(({ label }) => label);
+
 function fieldName(node) {
   if (node.matches("[type=submit], [type=button], [type=reset]")) return node.value || (node.type === "button" ? "" : node.type);
-  const labels = [...(node.labels ?? [])].map((label) => shownText(label) || label.textContent.slice(0, 80));
-  return squeeze([...new Set(labels)].join(" ")) || squeeze(node.placeholder || node.title || node.alt);
+  return labelText(node) || squeeze(node.placeholder || node.title || node.alt);
 }
 
 function tooltipOf(node) {
@@ -90,10 +107,10 @@ function iconName(node) {
   const hints = parts.reverse().flatMap((part) => [
     part.getAttribute("data-icon"),
     (part.localName === "use" ? part.href.baseVal : part.getAttribute("src"))?.match(/([\w-]{2,40})(\.\w+)?$/)?.[1],
-    ...writtenClasses(part).filter((name) => /(icon|^fa|^bi|^mdi|lucide)[-_](?!only|solid|regular|fw|[slx][mgl]$)./i.test(name)),
+    ...writtenClasses(part).filter((name) => /(icon|^fa|^bi|^mdi|lucide)[-_](?!only|solid|regular|fw|[slx][mgl]$)./i.test(name) && signsOfUtility(name) < 2),
   ]);
   const href = node.getAttribute("href")?.replace(/^(#|javascript:.*)$/, "");
-  const classes = writtenClasses(node);
+  const classes = namingClasses(node);
   // A page whose classes are made up often names its parts for its own tests.
   const testId = classes.length < node.classList.length && parts.map((part) => part.getAttribute("data-testid")).find(Boolean);
   const id = GENERATED.test(node.id) ? "" : node.id;
@@ -127,35 +144,9 @@ function statesOf(node, role) {
 }
 
 function valueOf(node) {
-  if (node.localName === "select") return [...node.selectedOptions].map((option) => squeeze(option.label)).join(" | ");
+  if (node.localName === "select") return chosenLabels(node).join(" | ");
   if (node.type === "file") return [...node.files].map((file) => file.name).join(" | ");
   if (isField(node)) return isPassword(node) || /^(checkbox|radio|button|submit|reset|image)$/.test(node.type) ? null : node.value;
   if (isEditor(node)) return shownLines(node);
   return node.getAttribute("aria-valuetext") ?? node.getAttribute("aria-valuenow");
-}
-
-// Selectors of the elements whose :hover makes something else appear.
-let hoverRules = { sheets: -1, selector: "" };
-function hoverSelector() {
-  if (hoverRules.sheets === document.styleSheets.length) return hoverRules.selector;
-  const triggers = new Set();
-  const scan = (rules, parent = "&") => {
-    for (const rule of rules) {
-      const selector = rule.selectorText?.replaceAll("&", parent) ?? "";
-      if (rule.cssRules?.length) scan(rule.cssRules, selector ? `:is(${selector})` : parent);
-      if (!selector.includes(":hover") || !(rule.style.display || rule.style.visibility || rule.style.opacity === "1")) continue;
-      for (const [, trigger] of selector.matchAll(/([^,]+?):hover[\s>+~]+[^,\s]/g)) {
-        if (CSS.supports(`selector(${trigger})`)) triggers.add(trigger);
-      }
-    }
-  };
-  for (const sheet of document.styleSheets) {
-    try {
-      scan(sheet.cssRules);
-    } catch {
-      // Another origin's sheet cannot be read.
-    }
-  }
-  hoverRules = { sheets: document.styleSheets.length, selector: [...triggers].join(",") };
-  return hoverRules.selector;
 }

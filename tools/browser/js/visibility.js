@@ -67,18 +67,19 @@ function isLegible(node, style, behind) {
 }
 
 // The visible text of a small element, a line for each block, without that of the fields inside it.
-function shownLines(root) {
-  const read = (node, legible) => {
-    if (node.nodeType === Node.TEXT_NODE) return legible ? node.data : "";
+// Given how the text around it is drawn, it brackets what is struck or raised.
+function shownLines(root, around = null) {
+  const read = (node, legible, outer) => {
+    if (node.nodeType === Node.TEXT_NODE) return !legible ? "" : outer ? bracketed(node.data, outer) : node.data;
     if (!(node instanceof Element) || SKIPPED_TAGS.has(node.tagName) || is(node, "select, textarea")) return "";
     const style = getComputedStyle(node);
     if (style.display === "none" || (node !== root && (isSeeThrough(style) || isClippedAway(style)))) return "";
-    const shows = isLegible(node, style, null);
-    const text = [...childrenOf(node)].map((child) => read(child, shows)).join("");
+    const [shows, drawing] = [isLegible(node, style, null), outer && drawingOf(node, style, outer)];
+    const text = [...childrenOf(node)].map((child) => read(child, shows, drawing)).join("");
     if (style.display === "inline" && node.localName !== "br") return text;
     return style.display.startsWith("inline-") ? ` ${text} ` : `\n${text}\n`;
   };
-  return read(root, false).replace(/\n\s*\n/g, "\n").trim();
+  return read(root, false, around).replace(/\n\s*\n/g, "\n").trim();
 }
 
 const shownText = (root) => squeeze(shownLines(root));
@@ -114,6 +115,6 @@ function layerOf(hit) {
 function describeCover(hit) {
   const layer = layerOf(hit) ?? hit;
   const dialog = [...document.querySelectorAll("dialog[open], [role=dialog], [role=alertdialog]")].find((each) => each.checkVisibility());
-  const text = shownText(layer) || (dialog ? shownText(dialog) : "") || layer.getAttribute("aria-label") || layer.getAttribute("title");
-  return (text || `an overlay (${layer.localName} ${layer.getAttribute("id") || writtenClasses(layer).join(" ")})`).slice(0, 2000);
+  const text = markedText(layer) || (dialog ? markedText(dialog) : "") || layer.getAttribute("aria-label") || layer.getAttribute("title");
+  return (text || `an overlay (${layer.localName} ${layer.getAttribute("id") || namingClasses(layer).join(" ")})`).slice(0, 2000);
 }

@@ -20,7 +20,8 @@ class Walk {
   formStart = 0; // words before a form are not the caption of its first field
   suspects = []; // ids of elements that may hide a shadow root
   range = document.createRange();
-  hover = hoverSelector();
+  hover = readStyles().hover;
+  hiddenFields = new Map(); // a labelled field that is out of sight -> the lines of its label
 
   constructor(screen) {
     this.screen = screen;
@@ -28,7 +29,7 @@ class Walk {
     const page = { ...EVERYWHERE, top: -scrollY, left: root.direction === "rtl" || document.dir === "rtl" ? -Infinity : -scrollX };
     // A frame shows its parent through it, and a dark scheme has a canvas of its own.
     const white = window === window.top && !/dark/.test(root.colorScheme + document.querySelector("meta[name=color-scheme]")?.content);
-    this.visit(document.documentElement, { view: screen, bounds: page, outerBounds: page, behind: white ? "rgb(255, 255, 255)" : null });
+    this.visit(document.documentElement, { view: screen, bounds: page, outerBounds: page, drawing: {}, behind: white ? "rgb(255, 255, 255)" : null });
   }
 
   add(item, rect, at) {
@@ -38,12 +39,13 @@ class Walk {
     return item;
   }
 
-  write(text, rect, at) {
+  write(plain, rect, at) {
+    const text = bracketed(plain, at.drawing);
     if (!this.line) this.line = this.add({ text: "" }, rect, at);
     const { line } = this;
     line.text += text;
     line.box = [Math.min(line.box[0], rect.left), Math.min(line.box[1], rect.top), Math.max(line.box[2], rect.right), Math.max(line.box[3], rect.bottom)];
-    if (at.clock) (line.clocks ??= []).push(squeeze(text));
+    if (at.clock) (line.clocks ??= []).push(squeeze(plain));
     else this.words.push(text);
   }
 
@@ -93,6 +95,7 @@ class Walk {
     if (node.nodeType === Node.TEXT_NODE) return this.text(node, outer);
     if (node.nodeType !== Node.ELEMENT_NODE || SKIPPED_TAGS.has(node.tagName) || addGridRows(this, node, outer)) return;
     const style = getComputedStyle(node);
+    if (isField(node) && !this.hiddenFields.has(node) && isReplaceable(node) && (node.labels?.length || node.ariaLabel)) this.hiddenFields.set(node, []);
     const seeThrough = isSeeThrough(style) && !is(node, "select, [type=checkbox], [type=radio]") && !catchesTyping(node);
     if (style.display === "none" || seeThrough || isClippedAway(style) || style.contentVisibility === "hidden") {
       this.hiddenSeen += 1;
@@ -119,6 +122,7 @@ class Walk {
   enter(node, style, rect, outer) {
     const at = { ...outer, cursor: style.cursor, behind: backdrop(style, outer.behind), preformatted: /^pre|break-spaces/.test(style.whiteSpace) };
     at.legible = isLegible(node, style, at.behind);
+    at.drawing = drawingOf(node, style, outer.drawing);
     at.inlineRow = style.display.endsWith("flex") && style.flexDirection === "row" && rect.height < 48;
     at.delegated = false;
     at.front ||= style.position === "fixed" || node.localName === "dialog" || /dialog$/.test(node.getAttribute("role"));
@@ -153,6 +157,7 @@ class Walk {
     }
     if (node.localName === "label" && node.control && isField(node.control)) {
       if (standsIn(node) && shown) addField(this, node.control, declaredRole(node.control), rect, at, node);
+      if (isReplaceable(node.control)) return readLabelOfHidden(this, node, at);
       // Its words are the field's name, so they are not said twice.
       at.labelling = node.control.checkVisibility({ opacityProperty: true }) ? !declaredName(node.control) : standsIn(node);
       return this.children(node, at);

@@ -161,7 +161,6 @@ def readable_headers(headers: list[dict[str, str]]) -> list[dict[str, str]]:
 
 def _pdf_text(content: bytes) -> str:
     from pypdf import PdfReader
-    from pypdf.errors import DependencyError, PyPdfError
 
     if len(content) > MOST_PDF_BYTES:
         return f"This PDF is over {MOST_PDF_BYTES // 1_000_000} MB, and was not read."
@@ -171,6 +170,6 @@ def _pdf_text(content: bytes) -> str:
             f"PDF page {number} of {len(pages)}\n{page.extract_text().strip() or '(no text; perhaps a scan)'}"
             for number, page in enumerate(pages[:MOST_PDF_PAGES], 1)
         ]
-    except (PyPdfError, DependencyError, KeyError, ValueError) as error:
+    except Exception as error:  # noqa: BLE001 - a damaged file makes pypdf raise errors of every kind
         return f"This PDF could not be read: {error}"
     return "\n\n".join(texts + [f"Only the first {MOST_PDF_PAGES} pages were read."] * (len(pages) > MOST_PDF_PAGES))

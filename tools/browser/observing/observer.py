@@ -131,6 +131,7 @@ class Observer:
             value=self._clean(self._scrub(str(value)).replace("\n", "\\n")) if value else None,
             options=[self._clean(option) for option in item.get("options", [])],
             context=shorten(self._clean(item.get("context", "")), 200),
+            earlier_contexts=[shorten(self._clean(each), 200) for each in item.get("earlier", [])],
             href=self._scrub(str(item.get("href", ""))),
             field_name=self._clean(str(item.get("field") or "")),
             away=_away(item["box"][1], item["box"][3], item),

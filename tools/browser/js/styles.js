@@ -1,0 +1,44 @@
+// What the page's style sheets say: whose :hover shows something, and which classes are only for looks.
+
+const PICTURE = /url\(|content:|background-position|mask|^--[\w-]+: ["']/;
+let styleRules = { sheets: -1 };
+
+function readStyles() {
+  if (styleRules.sheets === document.styleSheets.length) return styleRules;
+  const [triggers, settings] = [new Set(), new Map()];
+  const scan = (rules, parent = "&") => {
+    for (const rule of rules) {
+      const selector = rule.selectorText?.replaceAll("&", parent) ?? "";
+      if (rule.cssRules?.length) scan(rule.cssRules, selector ? `:is(${selector})` : parent);
+      const [, name] = /^\.([\w-]+)(::before|::after)?$/.exec(selector) ?? [];
+      if (name) (settings.get(name) ?? settings.set(name, []).get(name)).push(rule.style);
+      if (!selector.includes(":hover") || !(rule.style.display || rule.style.visibility || rule.style.opacity === "1")) continue;
+      for (const [, trigger] of selector.matchAll(/([^,]+?):hover[\s>+~]+[^,\s]/g)) {
+        if (CSS.supports(`selector(${trigger})`)) triggers.add(trigger);
+      }
+    }
+  };
+  for (const sheet of document.styleSheets) {
+    try {
+      scan(sheet.cssRules);
+    } catch {
+      // Another origin's sheet cannot be read.
+    }
+  }
+  return (styleRules = { sheets: document.styleSheets.length, hover: [...triggers].join(","), settings });
+}
+
+const declarationsOf = (name) => (readStyles().settings.get(name) ?? []).flatMap((style) => style.cssText.split(/; ?/).filter(Boolean));
+const drawsPicture = (name) => declarationsOf(name).some((each) => PICTURE.test(each) && !/^(justify|align|place)-/.test(each));
+
+// A utility class has a variant, a value or a step of a scale in its name, or a rule that sets next to nothing.
+function signsOfUtility(name) {
+  const set = declarationsOf(name).filter((each) => !each.startsWith("--")).length;
+  return drawsPicture(name) ? 0 : 2 * /[:[/!]|^-?[a-z]{1,2}-\d/.test(name) + /-[\d.]+$/.test(name) + (set > 0 && set <= 2);
+}
+
+// Returns the classes that may say what an element is. Where utilities style it, only one that draws its picture does.
+function namingClasses(node) {
+  const names = writtenClasses(node);
+  return names.reduce((signs, name) => signs + signsOfUtility(name), 0) >= 2 ? names.filter(drawsPicture) : names;
+}
