@@ -10,7 +10,7 @@ from ..core.results import attempts, evidence
 from ..core.results.attempts import ANSWERED, Attempt
 from ..core.results.downloads import with_unfinished
 from ..core.results.result import Ending, Result, Usage, summarize
-from ..core.results.tables import with_missing_rows
+from ..core.results.tables import tables_behind, with_missing_rows
 from ..core.state import AttemptState, State
 from ..core.writes.blocked import starved
 from ..core.writes.record import Write
@@ -86,7 +86,8 @@ async def _checked(state: State, run: Run) -> Ending:
             downloads = await asyncio.to_thread(run.record.folder.downloads)
             tables = run.browser.driver.tables
             made = [entry for entry in await asyncio.to_thread(tables.entries) if entry.is_made]
-            ending, exports = with_missing_rows(ending, made[-1:]), [str(tables.path(each.name)) for each in made]
+            exports = [str(tables.path(each.name)) for each in made]
+            ending = with_missing_rows(ending, tables_behind(ending, made))
             checks += evidence.find_deliveries(state.attempt.delivered, writes, downloads or exports)
         ending = evidence.discounted(ending, checks)
     wrote = any(write.requests and not write.sign_in for write in writes)

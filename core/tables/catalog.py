@@ -34,6 +34,7 @@ class TableEntry(BaseModel):
     first_rows: list[list[str]] = []
     notes: list[str] = []
     incomplete: str = ""  # why rows may be missing
+    doubt: str = ""  # why a figure from it may be wrong, though no row is missing
     unreadable: str = ""  # why a download is no table
     grounded: bool = True  # False for the result of a SELECT that read no table
     keywords: list[str] = []  # those of its names that SQL takes only in quotes
@@ -97,7 +98,7 @@ def _details(entry: TableEntry, shown: int) -> list[str]:
         about = ", ".join(filter(None, [_KINDS[column.kind], column.note]))
         columns.append(entry.in_sql(column.name) + (f" ({about})" if about else ""))
     more = len(entry.columns) - len(columns)
-    details = [f"INCOMPLETE: {entry.incomplete}"] * bool(entry.incomplete)
+    details = [f"{kind}: {why}" for kind, why in (("INCOMPLETE", entry.incomplete), ("DOUBT", entry.doubt)) if why]
     details += [f"columns: {', '.join(columns)}" + f" and {more} more" * bool(more)]
     details += [f"note: {note}" for note in entry.notes]
     return details + [f"the first {shown} of {entry.size}:"] * (0 < shown < entry.count)

@@ -28,6 +28,7 @@ class Table:
     places: list[str] = field(default_factory=list)  # of each row in its file, such as "line 7"
     notes: list[str] = field(default_factory=list)  # what was left out, and why
     decimal_mark: str = ""  # that of its source's language, where that is known
+    doubt: str = ""  # why a figure from it may be wrong, as it is if a row is a total. It reaches the run's result.
 
     def records(self) -> list[dict[str, str]]:
         """Returns each row by column name."""

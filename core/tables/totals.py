@@ -12,7 +12,7 @@ from math import gcd, inf, log
 from operator import itemgetter
 from typing import NamedTuple
 
-from .amounts import parse_amount
+from ..values.amounts import parse_amount
 from .sums import Run, best_tiling, fits, log_odds, runs_beside
 
 USUAL_SHARE = 0.3  # of the rows, since subtotals of small groups may outnumber the others

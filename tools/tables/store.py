@@ -63,12 +63,14 @@ class Tables:
                 name = snake_case(f"{path.stem} {sheet}" if len(tables) > 1 else path.stem) or "data"
                 name = f"file_{name}" if MADE_NAME.fullmatch(name) or name.startswith("sqlite_") else name
                 name = unused_name(name, (entry.name for entry in self.entries()))
-                self._add(name, typed_columns(table), source=source, origin=path.name, notes=table.notes)
+                self._add(
+                    name, typed_columns(table), source=source, origin=path.name, notes=table.notes, doubt=table.doubt
+                )
 
     def add_collected(self, table: Table, url: str, incomplete: str, wanted: str | None = None) -> TableEntry:
         """Saves the table as the next one, or under the name that a recorded run gave it. It must be scrubbed."""
         about = {"source": "collect", "origin": url, "notes": table.notes, "incomplete": incomplete}
-        return self._make(wanted, table.columns, table.rows, typed_columns(table), **about)
+        return self._make(wanted, table.columns, table.rows, typed_columns(table), doubt=table.doubt, **about)
 
     def select(self, sql: str, seconds: float = database.QUERY_SECONDS) -> Selection:
         """Raises StepError with the cause and the columns that there are."""
@@ -86,17 +88,19 @@ class Tables:
         return selection._replace(columns=list(map(self._scrub, selection.columns)), rows=rows)
 
     def query(self, sql: str, seconds: float = database.QUERY_SECONDS, wanted: str | None = None) -> TableEntry:
-        """Saves a SELECT's result as the next table. It is as incomplete as the tables that it came from."""
+        """Saves a SELECT's result as the next table. It is as incomplete and doubtful as its sources."""
         selection = self.select(sql, seconds)
         sources = [entry for entry in self.entries() if entry.name in selection.read]
-        gaps = (f"in {each.name}, " * (each.source != "query") + each.incomplete for each in sources if each.incomplete)
         names = [
             given if given == "_url" and selection.columns.count(given) == 1 else name
             for given, name in zip(selection.columns, column_names(selection.columns), strict=True)
         ]
         rows = selection.rows
         columns = [selected_column(name, [row[at] for row in rows]) for at, name in enumerate(names)]
-        about: dict[str, Any] = {"source": "query", "origin": self._scrub(sql), "incomplete": next(gaps, "")}
+        about: dict[str, Any] = {"source": "query", "origin": self._scrub(sql)}
+        for flaw in ("incomplete", "doubt"):
+            if flawed := next((each for each in sources if getattr(each, flaw)), None):
+                about[flaw] = ("" if flawed.source == "query" else f"in {flawed.name}, ") + getattr(flawed, flaw)
         about["grounded"] = any(entry.grounded for entry in sources)
         return self._make(wanted, names, [list(map(as_text, row)) for row in rows], columns, **about)
 
