@@ -10,7 +10,7 @@ from pathlib import Path
 from ..core.config.start import checked_task
 from ..core.errors import UsageError
 from ..core.names import spelling
-from ..core.tables.layout import Line, Sheet
+from ..core.tables.lines import Line, Sheet
 from ..core.tables.table import check_size, clean_cell, is_error
 from ..core.text import digest, quoted
 from ..tools.tables.reading import sheet_in

@@ -33,6 +33,7 @@ SAME = {
     "title.csv": "People,,,\nExported:,2025-01-01,,\n,,,\n" + HEADER + BODY + ",,,\n\nMade by the shop\n",
     "groups.csv": "Who,,What,\n" + HEADER + BODY,
     "units.csv": HEADER + ",,,USD\n" + BODY,
+    "dashes.csv": HEADER + ",-,,$\n" + BODY,
     "total.csv": HEADER + BODY + "Total,,,5.25\n",
     "pages.csv": HEADER + BODY.replace("\n", "\n  \n" + HEADER, 1),
     "padded.csv": "".join(f",{line},\r" for line in (HEADER + BODY).splitlines()).replace("ë", "e\u0308"),
@@ -101,11 +102,11 @@ def test_odd_headers_lose_no_row_and_no_cell(saved, text, columns, rows):
 
 
 def test_what_is_left_out_is_named_and_each_row_knows_its_line(saved):
-    table = read_table(saved("a.csv", 'Report\n\nname,sum\n"two\nlines",1\n\nBo,2\nTotal,3\n'))
+    table = read_table(saved("a.csv", 'Report\n\nname,town,sum\n"two\nlines",Oslo,17\n\nBo,Rome,25\nTotal,,42\n'))
     assert table.places == ["line 4", "line 7"]
     assert [note.partition(",")[0] for note in table.notes] == [
         'line 1 ("Report") stands above the header',
-        'line 8 ("Total 3") is a total',
+        'line 8 ("Total 42") is a total',
     ]
 
 
@@ -127,6 +128,7 @@ def test_expected_names_settle_the_header(saved):
         ("a.csv", "name\nИван\nОльга\n".encode("cp1251"), "neither UTF-8 nor Windows-1252"),
         ("a.csv", "name\n東京、大阪\n".encode("cp932"), "neither UTF-8 nor Windows-1252"),
         ("a.csv", "name\nCafé\n".encode() + "Zoë\n".encode("cp1252"), "neither UTF-8 nor Windows-1252"),
+        ("a.csv", "", "is empty"),
         ("a.csv", " \n", "is empty"),
         ("a.csv", ",,\n,,\n", "is empty"),
         ("a.csv", "<!DOCTYPE html><title>Sign in</title>", "a web page"),

@@ -10,6 +10,7 @@ from datetime import timedelta
 
 import pytest
 from openpyxl import Workbook
+from openpyxl.styles import Font
 
 from webuncertainty import UsageError
 from webuncertainty.batches.sheet import read_rows
@@ -64,6 +65,72 @@ def test_western_letters_are_read_as_they_were_written(saved, encoding):
         assert ["Windows-1252" in note for note in table.notes] == ([True] if encoding == "cp1252" else [])
 
 
+@pytest.mark.parametrize(
+    ("part", "whole", "form"),
+    [
+        ("Subtotal", "Total", "${:.2f}"),
+        ("Zwischensumme", "Gesamt", "{:,.2f} €"),
+        ("小計", "総計", "{}"),
+        ("", "", "{}"),
+    ],
+)
+def test_totals_are_left_out_and_named_in_any_language(saved, part, whole, form):
+    def cell(*amounts):
+        text = form.format(sum(amounts) * 100.25)
+        return text.translate(str.maketrans(",.", ".,")) if "€" in form else text
+
+    red, blue = {"Ann": 17, "Bo": 23}, {"Cy": 58, "Di": 31, "Ed": 4}
+    lines = ["name;team;amount"]
+    for team, group in (("red", red), ("blue", blue)):
+        lines += [f"{name};{team};{cell(amount)}" for name, amount in group.items()]
+        lines.append(f"{part};;{cell(*group.values())}")
+    lines.append(f"{whole};;{cell(*red.values(), *blue.values())}")
+    sheet = read_rows(saved("\n".join(lines).encode()), PAY)
+    assert [row.values["name"] for row in sheet.rows] == [*red, *blue]
+    assert [note.partition(" (")[0] for note in sheet.notes] == ["line 4", "line 8", "line 9"]
+
+
+def test_a_line_that_only_may_be_a_total_stops_a_batch_and_is_doubted_in_a_table(saved):
+    path = saved(b"name,team,amount\nAnn,red,17\nBo,red,23\nCy,blue,58\nYhteensa,,250\n")
+    with pytest.raises(UsageError, match='line 5: "Yhteensa 250" may be a total'):
+        paid(path)
+    table = read_table(path)
+    assert len(table.rows) == 4 and table.doubt.startswith("line 5")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Ann,1\nBo,2\nTotal,3",
+        "Ann,5\nBo,7\nTotal,",
+        "Ann,a@a.test\nBo,b@b.test\nTotal,2",
+        "Ann,1:30\nBo,2:00\nTotal,3:30",
+        "Ann,112 Stk\nBo,225 Stk\nCy,131 Stk\nZusammen,468 Stk",
+    ],
+)
+def test_a_total_that_arithmetic_cannot_prove_is_not_entered(saved, text):
+    with pytest.raises(UsageError, match=f"line {text.count(chr(10)) + 2}: .* may be a total"):
+        paid(saved(f"name,amount\n{text}".encode()))
+
+
+def test_a_firm_may_be_named_total(saved):
+    assert paid(saved(b"name,amount,town\nShell,5,Delft\nBP,9,\nTotal,7,Paris\n"))[-1] == ("Total", "7")
+
+
+def test_a_formula_over_the_rows_above_is_no_record(saved):
+    sheet = sheet_of([*PEOPLE, ["All", "=SUM(B2:B4)", "both"]])
+    assert [name for name, _ in paid(saved(sheet, result(98)))] == ["Ann", "Bo", "Cy"]
+    sheet["B5"] = "=MEDIAN(B$2:B4)"
+    with pytest.raises(UsageError, match="row 5: a formula in it sums up other rows"):
+        paid(saved(sheet, result(23)))
+
+
+def test_bold_figures_that_add_up_are_a_total(saved):
+    sheet = sheet_of([*PEOPLE[:3], ["Both", 40, "red"]])
+    sheet["B4"].font = Font(bold=True)
+    assert paid(saved(sheet)) == [("Ann", "17"), ("Bo", "23")]
+
+
 def test_a_hidden_row_stops_a_batch_and_is_named_in_a_table(saved):
     sheet = sheet_of(PEOPLE)
     sheet.row_dimensions[3].hidden = sheet.row_dimensions[9].hidden = True
@@ -71,6 +138,7 @@ def test_a_hidden_row_stops_a_batch_and_is_named_in_a_table(saved):
         paid(saved(sheet))
     table = read_table(saved(sheet))
     assert (len(table.rows), table.notes) == (3, ["row 3 (kept): it is hidden, by a filter or by hand"])
+    assert "row 3" in table.doubt
 
 
 @pytest.mark.parametrize("error", ["#N/A", "#DIV/0!", "#NAME?", "#WERT!", "#¡VALOR!", "#ЗНАЧ!"])

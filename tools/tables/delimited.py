@@ -9,7 +9,8 @@ from itertools import dropwhile, islice
 from pathlib import Path
 
 from ...core.errors import UsageError
-from ...core.tables.layout import HEADER_WITHIN, Line, names_all
+from ...core.tables.layout import HEADER_WITHIN, names_all
+from ...core.tables.lines import Line
 from ...core.tables.table import clean_cell
 from ..files import write_private
 from .text import MOST_BYTES

@@ -5,11 +5,13 @@ Whatever is unclear raises a UsageError that names the file and the cause.
 
 import re
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
+from itertools import islice
 from pathlib import Path
 
 from ...core.errors import UsageError
-from ...core.tables.layout import HEADER_WITHIN, Line, Sheet, lay_out, listed, names_all
+from ...core.tables.layout import HEADER_WITHIN, lay_out, names_all
+from ...core.tables.lines import MOST_LISTED, Line, Sheet, listed
 from ...core.tables.table import Table, column_names, is_error
 from .delimited import csv_lines
 from .records import json_sheets
@@ -96,15 +98,20 @@ def _table(sheet: Sheet, path: Path) -> Table:
     if not sheet.header.cells:
         raise UsageError(f"{path} has no columns")
     rows, places = [row.cells for row in sheet.rows], [row.where for row in sheet.rows]
-    return Table(column_names(sheet.header.cells), rows, places, sheet.notes + _cautions(sheet), sheet.decimal_mark)
+    doubts = _grouped((row, row.doubt.why) for row in sheet.rows if row.doubt)
+    doubts += _grouped(
+        (row, f"a cell holds the error {cell}") for row in sheet.rows for cell in row.cells if is_error(cell)
+    )
+    merged = _grouped(
+        (row, "a cell is merged with the one above, and repeats its value") for row in sheet.rows if row.merged
+    )
+    notes = sheet.notes + doubts + merged
+    return Table(column_names(sheet.header.cells), rows, places, notes, sheet.decimal_mark, "".join(doubts[:1]))
 
 
-def _cautions(sheet: Sheet) -> list[str]:
-    """Returns a note for each reason why some of the rows may put a figure off."""
+def _grouped(cautions: Iterable[tuple[Line, str]]) -> list[str]:
+    """Returns a note for each of the first cautions, with the lines that it holds for."""
     lines = defaultdict[str, list[Line]](list)
-    for row in sheet.rows:
-        error = next(filter(is_error, row.cells), "")
-        merged = "a cell is merged with the one above, and repeats its value" if row.merged else ""
-        for caution in filter(None, (row.doubt and row.doubt.why, merged, error and f"a cell holds the error {error}")):
-            lines[caution].append(row)
-    return [f"{listed(rows)} (kept): {caution}" for caution, rows in lines.items()]
+    for line, caution in cautions:
+        lines[caution].append(line)
+    return [f"{listed(each)} (kept): {caution}" for caution, each in islice(lines.items(), MOST_LISTED)]

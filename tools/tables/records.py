@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from ...core.errors import UsageError
-from ...core.tables.layout import Line, Sheet, lay_out
+from ...core.tables.layout import lay_out
+from ...core.tables.lines import Line, Sheet
 from ...core.tables.table import check_size, clean_cell, snake_case, unused_name
 from .text import Scrub, is_json_lines, json_lines, naming, parsed_json
 
@@ -45,7 +46,7 @@ def _as_records(value: Any) -> list[Any]:
 def _sheet(items: list[tuple[str, Any]], scrub: Scrub) -> Sheet:
     if items and all(isinstance(item, list) for _, item in items):
         lines = [Line(where, [scrub(_text(cell)) for cell in item]) for where, item in items]
-        sheet = lay_out(filled) if (filled := [line for line in lines if line.filled]) else _sheet([], scrub)
+        sheet = lay_out(filled, (), ".") if (filled := [line for line in lines if line.filled]) else _sheet([], scrub)
     else:
         names: dict[str, str] = {}
         records = [(where, _record(item, names, scrub)) for where, item in items]

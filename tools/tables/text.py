@@ -51,7 +51,7 @@ def decoded(content: bytes, path: Path) -> tuple[str, str]:
     read = UnicodeDammit(content, user_encodings=[json.detect_encoding(content), WESTERN])
     text, encoding = read.unicode_markup or "", read.original_encoding or "utf-8"
     is_sound = not _GARBLED.search(text) if encoding == WESTERN else encoding.startswith("utf")
-    if not is_sound or read.contains_replacement_characters:
+    if not is_sound or (text and read.contains_replacement_characters):
         raise UsageError(f'{path} is neither UTF-8 nor Windows-1252: save it as UTF-8 (in a spreadsheet, "CSV UTF-8")')
     return text.replace("\r\n", "\n").replace("\r", "\n"), encoding
 

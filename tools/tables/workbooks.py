@@ -14,7 +14,7 @@ from openpyxl.cell.read_only import ReadOnlyCell
 from openpyxl.worksheet._reader import FORMULA_TAG, WorkSheetParser
 
 from ...core.errors import UsageError
-from ...core.tables.layout import Doubt, Line
+from ...core.tables.lines import Doubt, Line
 from ...core.tables.table import check_size
 from .cells import cell_text
 
