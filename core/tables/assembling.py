@@ -1,15 +1,17 @@
-"""Makes a table of the rows that were collected: chooses its columns, and names them."""
+"""Makes a table of the rows that were collected: chooses its columns, names them, and leaves out its totals."""
 
 import re
+from collections import Counter
 from dataclasses import dataclass
-from itertools import accumulate, groupby
+from itertools import accumulate
 
-from .layout import is_total
+from ..text import quoted
 from .pages import Pages
-from .table import Table, column_names, snake_case
+from .table import Table, column_names, unused_name
+from .totals import USUAL_SHARE, Totals, find_totals
 
-_KEY_NAME = re.compile(r"(?:\w+_)?(?:id|number|no)")
 _LABELLED = re.compile(r"([^\W\d][^:\d]{0,30}): (?=\S)")
+ICON = "(icon: "  # how the page's script begins the text of a picture that has no name
 
 
 @dataclass
@@ -18,57 +20,79 @@ class Draft:
     name: str
     texts: list[str]
     links: list[str]
+    marks: list[str]
 
 
-def assemble(pages: Pages, is_table: bool) -> Table:
-    """Returns the table, with each column's links in `NAME_link` and the page of each row in `_url`."""
-    notes = _drop_extra_rows(pages, is_table)
+def assemble(pages: Pages, is_table: bool, decimal_mark: str) -> Table:
+    """Returns the table, with `NAME_link`, `NAME_mark` and `_url`. Its totals are taken out of `pages` too."""
     drafts = _table_columns(pages) if is_table else _card_columns(pages)
+    proven, doubtful = _totals(pages, drafts, decimal_mark)
+    notes = [f"{len(proven):,} totals of other rows are left out: {_shown(drafts, proven)}"] if proven else []
+    doubt = f"{len(doubtful):,} of its rows may be totals, and are kept: {_shown(drafts, doubtful)}" if doubtful else ""
+    kept = sorted(set(range(len(pages.rows))).difference(proven))
+    pages.rows = [pages.rows[at] for at in kept]
+    for draft in drafts:
+        draft.texts, draft.links, draft.marks = (
+            [cells[at] for at in kept] for cells in (draft.texts, draft.links, draft.marks)
+        )
     names = column_names([draft.name for draft in drafts])
     columns = {name: each.texts for name, each in zip(names, drafts, strict=True) if _has_text(each, is_table)}
     for name, draft in sorted(zip(names, drafts, strict=True), key=lambda each: each[0] not in columns):
         if any(draft.links) and draft.links not in columns.values() and f"{name}_link" not in columns:
             columns[f"{name}_link"] = draft.links
+        if any(draft.marks):
+            columns[unused_name(f"{name}_mark", columns)] = draft.marks
+            doubt = doubt or _doubtful_mark(name, draft)
     if equal := len(pages.rows) - len(set(zip(*columns.values(), strict=True))):
         notes.append(f"{equal:,} of its rows equal an earlier one, and are kept")
     columns["_url"] = [row.url for row in pages.rows]
-    return Table(list(columns), [list(row) for row in zip(*columns.values(), strict=True)], notes=notes)
+    rows = [list(row) for row in zip(*columns.values(), strict=True)]
+    return Table(list(columns), rows, notes=notes, decimal_mark=decimal_mark, doubt=doubt)
+
+
+def _totals(pages: Pages, drafts: list[Draft], decimal_mark: str) -> Totals:
+    rows, own = pages.rows, [draft for draft in drafts if draft.key not in ("section", "details")]
+    cells = [*(draft.texts for draft in own), *(draft.links for draft in own if any(draft.links))]
+    shares = Counter(row.emphasis for row in rows)
+    usual = min((each for each, count in shares.items() if count >= USUAL_SHARE * len(rows)), key=len, default="")
+    marked = [at for at, row in enumerate(rows) if row.emphasis != usual]
+    sections = next((draft.texts for draft in drafts if draft.key == "section"), [""] * len(rows))
+    starts = [
+        at for at in range(1, len(rows)) if (rows[at].turn, sections[at]) != (rows[at - 1].turn, sections[at - 1])
+    ]
+    return find_totals(list(zip(*cells, strict=True)), marked, decimal_mark, starts)
+
+
+def _shown(drafts: list[Draft], rows: list[int]) -> str:
+    texts = (" ".join(filter(None, (draft.texts[at] for draft in drafts))) for at in rows[:3])
+    return ", ".join(quoted(text, 60) for text in texts) + (" and others" if rows[3:] else "")
+
+
+def _doubtful_mark(name: str, draft: Draft) -> str:
+    """Returns why a mark may be a part of its number, as raised cents and exponents are, or may cancel it."""
+    for text, mark in zip(draft.texts, draft.marks, strict=True):
+        is_cents = re.fullmatch(r"[.,]?\d\d", mark) and not re.search(r"[.,]\d\d?(?!\d)", text)
+        if mark and (is_cents or mark == f"~~{text}~~" or (text == "10" and mark[-1].isdecimal())):
+            return f"{quoted(text)} in {name} is drawn with {quoted(mark)}, which may change its value"
+    return ""
 
 
 def _has_text(draft: Draft, is_table: bool) -> bool:
-    return (
-        bool(draft.name or any(draft.texts))
-        if is_table
-        else any(re.search(r"[^\s·•|/,]", each) for each in draft.texts)
-    )
-
-
-def _drop_extra_rows(pages: Pages, is_table: bool) -> list[str]:
-    named = [at for slot, at in pages.slots.items() if _KEY_NAME.fullmatch(snake_case(pages.names.get(slot.key, "")))]
-    carried = pages.drop_carried_over([*(at for slot, at in pages.slots.items() if slot.is_link), *named])
-    notes = [f"{carried:,} rows were shown again at the top of a later page, and are kept once"] * bool(carried)
-    kept = []
-    for _, page in groupby(pages.rows, lambda row: row.page):
-        kept += (rows := list(page))[: -1 if is_table and is_total([row.cells for row in rows]) else None]
-    notes += ["the table's own total is not among the rows"] * (len(kept) < len(pages.rows))
-    pages.rows = kept
-    return notes
+    if len(texts := set(draft.texts)) == 1 and draft.texts[0].startswith(ICON) and not (is_table and draft.name):
+        return False  # It is an ornament.
+    return bool(draft.name or any(texts)) if is_table else any(re.search(r"[^\s·•|/,]", each) for each in texts)
 
 
 def _draft(pages: Pages, key: str, repeats: range, name: str) -> Draft:
     """Returns the column that joins those repeats of a field. Its link is that of the first."""
-    texts, links = (
-        [
-            at
-            for slot, at in pages.slots.items()
-            if (slot.key, slot.is_link) == (key, is_link) and slot.repeat in repeats
+
+    def cells(kind: str, most: int | None = None) -> list[str]:
+        slots = [
+            at for slot, at in pages.slots.items() if (slot.key, slot.kind) == (key, kind) and slot.repeat in repeats
         ]
-        for is_link in (False, True)
-    )
-    joined = [
-        row.at(texts[0]) if len(texts) == 1 else ", ".join(filter(None, map(row.at, texts))) for row in pages.rows
-    ]
-    return Draft(key, name, joined, [row.at(links[0]) if links else "" for row in pages.rows])
+        return [", ".join(filter(None, map(row.at, slots[:most]))) if slots else "" for row in pages.rows]
+
+    return Draft(key, name, cells("text"), cells("link", 1), cells("mark"))
 
 
 def _table_columns(pages: Pages) -> list[Draft]:
@@ -118,5 +142,5 @@ def _place(draft: Draft, drafts: list[Draft]) -> None:
 
     if (other := next(filter(is_variant, drafts), None)) is None:
         return drafts.append(draft)
-    other.texts = [one or two for one, two in zip(other.texts, draft.texts, strict=True)]
-    other.links = [one or two for one, two in zip(other.links, draft.links, strict=True)]
+    for kept, added in ((other.texts, draft.texts), (other.links, draft.links), (other.marks, draft.marks)):
+        kept[:] = [one or two for one, two in zip(kept, added, strict=True)]

@@ -2,15 +2,16 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from itertools import pairwise, takewhile
 from typing import NamedTuple
 
+from ..values.amounts import is_currency, parse_amount
 from .table import MOST_CHARACTERS, MOST_COLUMNS, MOST_ROWS, clean_cell
 
 MOST_REPEATS = 30  # of one kind of field in a card; the rest are joined to the last
 MOST_SLOTS = MOST_COLUMNS // 3  # Each may get a column for its links, and one for its text as written.
 MOST_EQUAL_PAGES = 20
 CELL_OVERHEAD = 8
+Fields = Sequence[Sequence[str]]  # each a key, a text, a link, and perhaps the text without its marks and those marks
 
 
 class Slot(NamedTuple):
@@ -18,13 +19,14 @@ class Slot(NamedTuple):
 
     key: str  # a table's column number, or a field's path within a card
     repeat: int
-    is_link: bool
+    kind: str  # text, link or mark
 
 
 class Row(NamedTuple):
     cells: list[str]  # by the number of their slots, and short of the slots that came later
     url: str
-    page: int
+    turn: int  # how many presses came before it
+    emphasis: str  # the ways in which its markup stands out, a letter for each
 
     def at(self, number: int) -> str:
         return self.cells[number] if number < len(self.cells) else ""
@@ -37,32 +39,34 @@ class Pages:
         self.names: dict[str, str] = {}
         self.repeats: defaultdict[str, set[int]] = defaultdict(set)  # by key, how often a row has had it
         self.count = 1
+        self.around: list[list[str]] = []  # after each press but the one at hand, the texts around the list
         self._scrub, self._size, self._start = scrub, 0, 0
         self._shown: list[int] = []  # a hash of each row of the page at hand
         self._previous: list[int] = []
         self._seen: set[int] = set()
         self._doubtful: list[int] = []  # where each of the latest pages starts that only repeat one row
 
-    def add(self, rows: Sequence[Sequence[Sequence[str]]], names: Mapping[str, str], url: str) -> str:
-        """Adds rows of the page at hand, whose fields are a key, a text and a link. Returns the limit that stops it."""
+    def add(self, rows: Sequence[Fields], emphases: Sequence[str], names: Mapping[str, str], url: str) -> str:
+        """Adds rows of the page at hand. Returns the limit that stops it."""
         self.names = {key: self._clean(name) for key, name in names.items()} | self.names
         url = self._scrub(url)
-        for fields in rows:
+        for fields, emphasis in zip(rows, emphases, strict=True):
             if limit := self._limit_reached():
                 return limit
             cells, counts = [""] * len(self.slots), Counter[str]()
-            for key, text, link in fields:
+            for key, written, link, *apart in fields:
                 repeat = min(counts[key], MOST_REPEATS)
                 counts[key] += 1
-                for slot, cell in ((Slot(key, repeat, False), text), (Slot(key, repeat, True), link)):
-                    if cell or not slot.is_link:
-                        number = self.slots.setdefault(slot, len(self.slots))
+                text, mark = _number_and_mark(written, *apart) if apart else (written, "")
+                for kind, cell in (("text", text), ("link", link), ("mark", mark)):
+                    if cell or kind == "text":
+                        number = self.slots.setdefault(Slot(key, repeat, kind), len(self.slots))
                         cells += [""] * (number + 1 - len(cells))
-                        cells[number] = f"{cells[number]}, " * bool(cells[number]) + self._clean(cell)
+                        cells[number] = (f"{cells[number]}, " if cells[number] else "") + self._clean(cell)
             for key, count in counts.items():
                 self.repeats[key].add(count)
-            self.rows.append(Row(cells, url, self.count))
-            self._shown.append(hash(tuple(text for _, text, _ in fields)))
+            self.rows.append(Row(cells, url, len(self.around), emphasis))
+            self._shown.append(hash(tuple(field[1] for field in fields)))
             self._size += sum(map(len, cells)) + CELL_OVERHEAD * len(cells)
         return ""
 
@@ -102,28 +106,18 @@ class Pages:
                 return True
             del self.rows[self._doubtful[0] :]
             self.count -= len(self._doubtful)
+            del self.around[len(self.around) - len(self._doubtful) + 1 :]
             return False
         self._doubtful = []
         return True
 
-    def drop_carried_over(self, keys: Sequence[int]) -> int:
-        """Drops the rows that open a page and were on an earlier one, and returns how many there were.
 
-        They are pinned, or were pushed on by a new row. Only a key can show that they are not merely equal: one of
-        the slots in `keys` that no other two rows share.
-        """
-        starts = [at for at, (above, row) in enumerate(pairwise(self.rows), 1) if row.page != above.page]
-        for key in keys:
-            first: dict[str, Row] = {}
-            for row in self.rows:
-                first.setdefault(row.at(key), row)
-
-            def was_shown(at: int, first: dict[str, Row] = first, key: int = key) -> bool:
-                row, earliest = self.rows[at], first[self.rows[at].at(key)]
-                return earliest.page != row.page and list(filter(None, earliest.cells)) == list(filter(None, row.cells))
-
-            carried = {at for start in starts for at in takewhile(was_shown, range(start, len(self.rows)))}
-            if "" not in first and len(first) + len(carried) == len(self.rows):
-                self.rows = [row for at, row in enumerate(self.rows) if at not in carried]
-                return len(carried)
-        return 0
+def _number_and_mark(written: str, plain: str, marks: str) -> tuple[str, str]:
+    """Returns a number apart from its footnote mark or its struck old value. Any other text stays as it is written."""
+    if parse_amount(written):
+        return written, ""
+    if not plain and parse_amount(marks.strip("~")):
+        return marks.strip("~"), marks
+    amount = parse_amount(plain)
+    is_power = amount and marks in ("^2", "^3") and plain[-1].isalpha() and not is_currency(amount.unit)  # as in m^2
+    return (plain, marks.replace("^", "")) if amount and not is_power else (written, "")

@@ -54,6 +54,10 @@ def outcomes(tmp_path, site, monkeypatch):
     return count
 
 
+async def test_a_few_lists_are_summed_right(outcomes):
+    assert await outcomes([3, 9]) == {"right, sure": 2}
+
+
 @pytest.mark.slow
 @pytest.mark.timeout(3600)
 async def test_each_sum_is_right_or_doubted_and_nine_in_ten_are_right(outcomes):

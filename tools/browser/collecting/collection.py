@@ -1,5 +1,6 @@
 """Copies a list from the page: reads it, scrolls through it, and presses its control while that brings rows."""
 
+import asyncio
 from contextlib import suppress
 from typing import Any
 
@@ -8,10 +9,9 @@ from playwright.async_api import Frame
 from playwright.async_api import TimeoutError as PlaywrightTimeout
 
 from ....core.errors import StepError
-from ....core.tables.assembling import assemble
-from ....core.tables.pagers import shortfall
 from ....core.tables.pages import Pages
-from ....core.tables.table import Table, snake_case
+from ....core.tables.readings import Reading, judge
+from ....core.tables.table import snake_case
 from ....core.text import quoted
 from .. import page_scripts
 from ..acting.targets import ACTION_MS, Target, text_by_frame
@@ -32,6 +32,9 @@ class Collection:
         self._pager: dict[str, Any] | None = None
         self._notes: list[str] = []
         self._unseen = 0  # rows that a grid says it has below the last one read
+        self._around: dict[str, Any] = {}  # what stood around the list when it was last read
+        self._dead_end = ""
+        self._reading: Reading | None = None
 
     async def choose(self, text: str, control: Target | None) -> None:
         """Finds the list that shows the text. Raises StepError if there is none."""
@@ -54,8 +57,27 @@ class Collection:
         self._notes += ["the table's footer is not among the rows"] * found["footer"]
 
     async def run(self) -> None:
+        """Reads the list, and once more if its pages did not join up and their addresses are all that it takes."""
+        waiting, url, pager = self._waiting, self._frame.url, self._pager and dict(self._pager)
+        first = self._reading = await self._read_all()
+        loads = waiting.take_loads(self._frame)
+        if not (first.is_unsettled or (first.incomplete and waiting.server_failed)) or not loads or not all(loads):
+            return
+        self._pages, self._pager, self.incomplete, self._dead_end = Pages(self._driver.secrets.scrub), pager, "", ""
+        second = await self._read_all(again_from=url)
+        # If it leads to another second page, it took more than its address, such as a form, to show the first.
+        is_same_list = waiting.take_loads(self._frame)[1:2] == loads[:1]
+        if is_same_list and not (second.incomplete and len(second.table.rows) < len(first.table.rows)):
+            self._reading = second
+            second.table.notes.append("its pages did not join up at first, so it was read again")
+        self.incomplete = ""
+
+    async def _read_all(self, again_from: str = "") -> Reading:
         try:
             with self._waiting.listening():
+                if again_from:
+                    await self._waiting.watched(self._frame.goto(again_from))
+                    await self._waiting.for_page(self._frame)
                 await self._collect()
         except CutShort as why:
             self.incomplete = str(why)
@@ -63,12 +85,21 @@ class Collection:
             self._driver.check()
             self.incomplete = f"on page {self._pages.count}, {first_line(error)}"
         await self._waiting.give_up()
+        return await asyncio.to_thread(self._judged)
 
-    def table(self) -> Table:
-        table = assemble(self._pages, self._list["recipe"]["table"])
-        table.notes += self._notes
-        table.decimal_mark = self._list["mark"]
-        return table
+    def _judged(self) -> Reading:
+        about = self._list["recipe"]["table"], self._list["mark"], self.incomplete, self._dead_end
+        reading = judge(self._pages, *about, is_second=self._reading is not None)
+        reading.table.notes += self._notes
+        reading.table.notes += (
+            ["the page still showed that it was loading at the end"] if self._around.get("busy") else []
+        )
+        return reading
+
+    def reading(self) -> Reading:
+        """Returns what was read, also if `run` was cancelled."""
+        reading = self._reading or self._judged()
+        return reading._replace(incomplete=self.incomplete or reading.incomplete)
 
     async def _call(self, name: str, *args: Any, frame: Frame | None = None) -> Any:
         await self._waiting.for_gate()
@@ -78,19 +109,21 @@ class Collection:
         began_later = (await self._call("aroundList"))["earlier"]
         await self._begin_page()
         await self._read_on()
+        await self._look_around()
         while await self._next_page():
-            pass
-        around, scrub = await self._call("aroundList"), self._driver.secrets.scrub
+            await self._look_around()
+        around, scrub = self._around, self._driver.secrets.scrub
         if began_later:
             raise CutShort("it began after the list's first page")
         if not self._pager and around["onward"]:
             onward = quoted(scrub(around["onward"]), 60)
             raise CutShort(f"the list has a control {onward}: give that as the target to get it all")
-        if why := shortfall(list(map(scrub, around["texts"])), len(self._pages.rows), self._pages.count):
-            raise CutShort(why)
         if self._unseen:
             raise CutShort(f"the list says that it has {self._unseen:,} more rows, which did not come")
-        self._notes += ["the page still showed that it was loading at the end"] * around["busy"]
+
+    async def _look_around(self) -> None:
+        self._around = await self._call("aroundList")
+        self._pages.around.append(list(map(self._driver.secrets.scrub, self._around["texts"])))
 
     async def _begin_page(self) -> None:
         await self._call("beginList", self._list["recipe"])
@@ -140,7 +173,7 @@ class Collection:
             for key, name in batch["names"].items()
         ):
             raise CutShort(f"page {pages.count} has other columns")
-        if limit := pages.add(batch["rows"], batch["names"], batch["url"]):
+        if limit := pages.add(batch["rows"], batch["emphases"], batch["names"], batch["url"]):
             raise CutShort(f"it reached the limit of {limit}")
         self._unseen = batch["unseen"]
         if batch["skipped"]:
@@ -173,6 +206,10 @@ class Collection:
             why = waiting.failure(any_endpoint=True)
             if why or turn == "gone":
                 raise CutShort(why or f"page {pages.count + 1} ({self._frame.url}) does not show the list")
+            news = [each for each in (await self._call("aroundList"))["words"] if each not in self._around["words"]]
+            if news or turn == "empty":
+                said = f", and says {quoted(self._driver.secrets.scrub(news[0]), 60)}" if news else ""
+                self._dead_end = f"page {len(pages.around) + 1} brought no rows{said}"
             return False
         self.incomplete = waiting.proven_failure() or self.incomplete  # The page may show an error in place of rows.
         waiting.forget_failures()

@@ -78,9 +78,10 @@ class TableSteps:
         collection, self._unsaved = self._unsaved, None
 
         def save(collection: Collection) -> None:
-            incomplete = shorten(self._driver.secrets.scrub(collection.incomplete), LONGEST_REASON)
+            table, why, _ = collection.reading()
+            incomplete = shorten(self._driver.secrets.scrub(why), LONGEST_REASON)
             tables = self._driver.tables
-            self.saved.append(tables.add_collected(collection.table(), collection.url, incomplete, self._wanted_name))
+            self.saved.append(tables.add_collected(table, collection.url, incomplete, self._wanted_name))
 
         if collection is not None:
             await asyncio.to_thread(save, collection)

@@ -32,6 +32,8 @@ class Waiting:
         self._open: set[Request] = set()
         self._answering: set[str] = set()
         self._failures: dict[str, str] = {}  # by endpoint
+        self._loads: list[Request] = []
+        self.server_failed = False
 
     @contextmanager
     def listening(self) -> Iterator[None]:
@@ -45,7 +47,14 @@ class Waiting:
             for event, listener in listeners.items():
                 self._tab.page.remove_listener(event, listener)
 
+    def take_loads(self, frame: Frame) -> list[str]:
+        """Returns the address of each document that the frame has asked for since, or "" where it was not by GET."""
+        loads, self._loads = self._loads, []
+        return [each.url if each.method == "GET" else "" for each in loads if each.frame is frame]
+
     def _on_request(self, request: Request) -> None:
+        if request.is_navigation_request() and not request.redirected_from:
+            self._loads.append(request)
         may_bring_rows = request.resource_type in ("document", "xhr", "fetch")
         incidental = request.url.partition("?")[0] in self._long_polls or is_telemetry(request.url, self._tab.page.url)
         if may_bring_rows and not incidental:
@@ -59,6 +68,7 @@ class Waiting:
         if request.is_navigation_request() and request.frame.parent_frame is None:
             self._open.clear()  # The old document's requests end with no event.
         if response.status >= 400:
+            self.server_failed |= response.status >= 500 and request.is_navigation_request()
             self._failures[_kind(request)] = f"{_line(request)} answered HTTP {response.status}"
         else:
             self._answering.add(_kind(request))

@@ -31,7 +31,7 @@ function peersOf(node) {
   return elementsIn(parentOf(node)).slice(0, MOST_COMPARED).filter((each) => resembles(each, looks) && each.textContent.trim() && isDisplayed(each));
 }
 
-const textsOf = (node) => readCard(node, null).map((field) => field.text).filter(Boolean);
+const textsOf = (node) => readCard(node, null).map((field) => field.text).filter((text) => text && !text.startsWith(ICON));
 
 // Returns each ancestor that may be a row, from the inside out, with how likely it is to be one.
 function levelsAbove(holder) {
@@ -146,8 +146,10 @@ function chooseList(text, control) {
   const list = (listing = newListing(recipe, holder));
   attach(list);
   const nodes = rowNodes(list).slice(0, MOST_COMPARED);
+  recipe.utilities = !recipe.table && usesUtilities(chosen.row);
+  recipe.pagerRow = Boolean(control) && rowNodes(list).some((node) => isBanner(node) && node.contains(control));
   const rows = nodes.filter((node) => holdsData(list, node));
-  const body = nodes.filter((node) => recipe.table && node.parentElement.localName !== "thead" && (isBanner(node) || rows.includes(node)));
+  const body = nodes.filter((node) => recipe.table && node.parentElement.localName !== "thead" && ((isBanner(node) && !isFiller(list, node)) || rows.includes(node)));
   recipe.sections = isBanner(body[0]) || body.some((node) => isBanner(node) && cellsIn(node)[0].localName === "th");
   const siblings = recipe.table || recipe.depth > 1 ? [] : elementsIn(holder).slice(0, MOST_COMPARED);
   const between = siblings.slice(siblings.indexOf(rows[0]), siblings.lastIndexOf(rows.at(-1)));

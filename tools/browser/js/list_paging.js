@@ -56,16 +56,22 @@ function nextControl({ path, caption, linked, number }) {
 
 // Returns what stands around the list: its words from the inside out, and what its controls say of other pages.
 function aroundList() {
-  const around = { texts: [], onward: "", earlier: false, busy: false, page: null };
+  const around = { texts: [], words: [], onward: "", earlier: false, busy: false, page: null };
   if (!listing || !attach(listing)) return around;
   let root = listing.holder;
   for (let up = 0; up < NEAR_LEVELS && parentOf(root) && root !== document.body; up++) root = parentOf(root);
   const nodes = besideRows(root, "*").sort((one, other) => levelsApart(listing.holder, one) - levelsApart(listing.holder, other));
-  const worded = nodes.filter((node) => !contains(node, listing.holder) && node.textContent.length < 300);
+  const groups = new Set(rowNodes(listing).filter((row) => holdsData(listing, row)).map(parentOf));
+  const worded = nodes.filter((node) => !contains(node, listing.holder) && !groups.has(node) && node.textContent.length < 300);
   const controls = nodes.filter((node) => is(node, PRESSABLE) && !isOff(node) && (node.localName !== "a" || node.hasAttribute("href")));
   const elsewhere = (node) => linkOf(node) && node.href !== location.href;
   around.texts = [...new Set(worded.filter((node) => /\d/.test(node.textContent)).slice(0, 200).map(shownText))];
-  around.onward = controls.filter(leadsOn).map(controlCaption)[0] ?? "";
+  const said = nodes.flatMap((node) => [...childrenOf(node)].filter((child) => child.nodeType === Node.TEXT_NODE && !node.closest(PRESSABLE)));
+  around.words = [...new Set(said.slice(0, 2000).map((text) => squeeze(text.data.replace(/\P{L}+/gu, " "))))].filter(Boolean);
+  // Where a pager says "1 of 1" in any words, a control that is no nearer leads on through something else, such as dates.
+  const single = worded.find((node) => /^\D*1\D+1\D*$/.test(shownText(node)) && shownText(node).length < 30 && !/1[.,:]1/.test(shownText(node)));
+  const isOfList = (node) => !single || node.rel === "next" || levelsApart(listing.holder, node) < levelsApart(listing.holder, single);
+  around.onward = controls.filter((node) => leadsOn(node) && isOfList(node)).map(controlCaption)[0] ?? "";
   around.page = currentPageIn(root) ?? null;
   const leadsBack = (node) => elsewhere(node) && (node.rel === "prev" || PREVIOUS.test(controlCaption(node)));
   around.earlier = around.page !== 1 && controls.some((node) => leadsBack(node) || pageNumberOf(node) + 1 === around.page);

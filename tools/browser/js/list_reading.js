@@ -149,7 +149,7 @@ async function readList(impatient) {
   const last = list.seen.at(-1);
   const stated = last?.index ? Number(rowIndexOf(last.pieces[0]) ? list.holder.ariaRowCount : last.pieces[0].ariaSetSize) : 0;
   const unseen = Math.max(stated - last?.index || 0, 0);
-  return { rows, names: list.names, queued: list.queue.length > 0, waiting, skipped, unseen, room: hasRoom(list), url: location.href };
+  return { rows, emphases: items.map(emphasisOf), names: list.names, queued: list.queue.length > 0, waiting, skipped, unseen, room: hasRoom(list), url: location.href };
 }
 
 const listHasMore = () => Boolean(listing && attach(listing) && readyAmong(unreadRows(listing, true) ?? [], listing.seen.at(-1)));

@@ -25,7 +25,7 @@ function isHeaderRow(row) {
 
 // Whether a row is one cell across a table, as the heading of a group or the details of the row above are.
 function isBanner(row) {
-  const cells = row && is(row, ROW) ? cellsIn(row) : [];
+  const cells = row && is(row, ROW) && !(row.cells?.length > 1) ? cellsIn(row) : [];
   return cells.length === 1 && spanOf(cells[0], "col") > 1;
 }
 
@@ -102,11 +102,11 @@ function headOfCards(list) {
 }
 
 function readCardRow(list, { pieces: [card] }) {
-  const all = readCard(card, list.behind);
+  const all = readCard(card, list.behind, list.recipe.utilities);
   const plain = all.filter((field) => !field.wraps);
   const [fields, heads] = list.head?.length === plain.length ? [plain, list.head] : [all, []];
   fields.forEach(({ place, name }, at) => (list.names[heads[at] ? `:${heads[at]}` : place] ??= heads[at] || name));
-  const cells = fields.map(({ place, text, link }, at) => [heads[at] ? `:${heads[at]}` : place, text, link]);
+  const cells = fields.map(({ place, text, link, apart = [] }, at) => [heads[at] ? `:${heads[at]}` : place, text, link, ...apart]);
   let group = card;
   for (let up = 1; up < list.recipe.depth; up++) group = parentOf(group);
   const heading = elementsIn(group).find((child) => child.textContent.trim());
@@ -114,8 +114,26 @@ function readCardRow(list, { pieces: [card] }) {
   return headed ? [["section", ...readListCell(heading, list.behind)], ...cells] : cells;
 }
 
-// Whether a row is a spacer, or the list's own button for more.
+// Whether a row across the table is its pager: it stands where the list's control was, or its links count pages.
+function isPagerRow(list, row) {
+  const controls = isBanner(row) ? [...row.querySelectorAll(PRESSABLE)] : [];
+  if (!controls.length) return false;
+  if (list.recipe.pagerRow && (row.contains(list.control ?? null) || !row.previousElementSibling || !row.nextElementSibling)) return true;
+  const numbers = (shownText(row).match(/\d+/g) ?? []).map(Number);
+  return controls.some(pageNumberOf) && numbers.length > 1 && numbers.every((number, at) => !at || number === numbers[at - 1] + 1);
+}
+
+// Returns the ways in which a row's markup may set it apart as a total, a letter for each.
+function emphasisOf({ pieces: [row] }) {
+  const texts = document.createTreeWalker(row, NodeFilter.SHOW_TEXT, (text) => (text.data.trim() ? NodeFilter.FILTER_ACCEPT : NodeFilter.FILTER_SKIP));
+  const ends = [texts.firstChild(), ((texts.currentNode = row), texts.lastChild())].map((text) => getComputedStyle(text?.parentElement ?? row));
+  const ways = [...ends.flatMap((style) => [style.fontWeight >= 600, style.fontStyle === "italic"]), ...["th", "[colspan]:not([colspan='1'])"].map((tag) => row.querySelector(tag))];
+  return [..."biBIhs"].filter((_, at) => ways[at]).join("");
+}
+
+// Whether a row is a spacer, or the list's own pager or button for more.
 function isFiller(list, node) {
+  if (isPagerRow(list, node)) return true;
   const text = squeeze(node.textContent.slice(0, 300));
   if (text) return MORE.test(text) && text.length < 40 && (isBanner(node) || squeeze(node.querySelector("button, a")?.textContent) === text);
   return !shadowOf(node) && !node.textContent.trim() && !node.querySelector("img, input, select, slot") && !isPlaceholder(node);
