@@ -67,6 +67,7 @@ OPS: dict[str, Op] = {
     "scroll": Op("optional", "optional", "scroll the page or target: down, up, left, right, top or bottom"),
     "find": Op("unused", "required", "bring the next place that holds the text in value into view"),
     "upload": Op("required", "required", 'attach the file named in value; for several, "A | B"'),
+    "save_pdf": Op("unused", "unused", "save this page as a PDF"),
     "goto": Op("unused", "required", "load the http(s) URL in value"),
     "back": Op("unused", "unused", "go to the previous page"),
     "switch_tab": Op("unused", "required", "switch to the tab whose number is value"),

@@ -5,6 +5,7 @@ import math
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -31,6 +32,7 @@ from .interception.network import Network
 from .launch import Launched, first_line
 from .observing.documents import Documents
 from .observing.observer import Observer, Snapshot
+from .observing.printing import pdf_name, print_copy
 from .observing.settling import TIMER_SECONDS, Activity, SettleCheck
 from .observing.traffic import Traffic, explained
 from .sign_in.basic_auth import BasicAuth
@@ -231,6 +233,8 @@ class Driver:
             return None
         if (load := self.loads.of(tab.page)) and not any(each["starting"] or each["loading"] for each in reports):
             load.shown = True
+        for title, html in (each for report in reports for each in report["prints"]):
+            self.documents.on_print(pdf_name(title), partial(print_copy, self.tabs, html), html)
         ages = [report["download_age"] for report in reports if report["download_age"] is not None]
         if ages:
             self.documents.on_asked(asked_at - min(ages))

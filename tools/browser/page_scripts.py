@@ -10,7 +10,7 @@ from playwright.async_api import ElementHandle, Frame
 _PARTS = (
     *("hooks", "visibility", "autosave", "activity", "senders", "roles", "graphics", "controls", "tables", "walk"),
     *("marks", "order", "styles", "stand_ins", "grids", "scrolling", "permissions", "blobs", "starting"),
-    *("editors", "editing", "readback", "codes"),
+    *("files", "printing", "editors", "editing", "readback", "codes"),
     *("observe", "restore", "undo", "act", "find", "forms"),
     *("list_text", "list_finding", "list_rows", "list_reading", "list_paging", "api"),
 )

@@ -2,7 +2,10 @@
 
 import asyncio
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
+
+from playwright.async_api import FileChooser
 
 from ....core.errors import StepError
 from ....core.pages.choices import choose, fitting
@@ -106,16 +109,39 @@ async def upload(driver: Driver, target: Target, value: str) -> None:
             raise StepError(f"{quoted(scrub(file.name))} is no longer there")
     if (await target.call("describe"))["type"] == "file":
         await target.handle.set_input_files(files, timeout=ACTION_MS)
+    elif await target.call("takesOnlyDrops") or (chooser := await _open_chooser(driver, target)) is None:
+        return await _drop(driver, target, files)
     else:
-        async with driver.page.expect_file_chooser(timeout=ACTION_MS) as opened:
-            await target.click()
-        chooser = await opened.value
         await chooser.set_files(files, timeout=ACTION_MS)
         target = Target(target.frame, chooser.element, target.name)
     held = await read(target, "chosen")
     if held is not None and held != [file.name for file in files]:
         now = f"now holds {quoted(scrub(' | '.join(held)))}" if held else "is empty again"
         driver.notify(f"{target.name} {now}: the page has taken the files over, or refused them")
+
+
+async def _open_chooser(driver: Driver, target: Target) -> FileChooser | None:
+    opened = asyncio.ensure_future(driver.page.wait_for_event("filechooser", timeout=0))
+    try:
+        await target.click()
+        return opened.result() if (await asyncio.wait([opened], timeout=ACTION_MS / 1000))[0] else None
+    finally:
+        opened.cancel()
+
+
+async def _drop(driver: Driver, target: Target, files: Sequence[Path]) -> None:
+    """Drags the files in from outside the browser."""
+    await target.aim()
+    x, y = await target.point()
+    data = {"items": [], "files": [str(file.absolute()) for file in files], "dragOperationsMask": 1}
+    send, event = partial(driver.tabs.current.cdp.send, "Input.dispatchDragEvent"), {"x": x, "y": y, "data": data}
+    for kind in ("dragEnter", "dragOver", "dragOver"):  # A zone may first lay a new target over itself.
+        await send(event | {"type": kind})
+    accepted = await target.call("acceptsDrop")
+    await send(event | {"type": "drop" if accepted else "dragCancel"})
+    if not accepted:
+        raise StepError("it opens no file chooser, and takes no dropped file")
+    driver.notify(f"The files were dropped on {target.name}")
 
 
 def _allowed_file(driver: Driver, name: str, allowed: Sequence[Path]) -> Path:

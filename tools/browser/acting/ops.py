@@ -3,6 +3,7 @@
 import asyncio
 import re
 from contextlib import suppress
+from functools import partial
 
 from playwright.async_api import Error as PlaywrightError
 from playwright.async_api import Frame
@@ -16,6 +17,7 @@ from ....core.text import quoted
 from .. import page_scripts
 from ..driver import Driver
 from ..launch import first_line
+from ..observing.printing import pdf_name, print_page
 from ..tabs import Tab
 from . import choosing, dragging, editing, fields, keying, one_time_codes
 from .keying import as_shortcut
@@ -83,6 +85,8 @@ async def _perform(driver: Driver, op: str, target: Target | None, value: str | 
             await _scroll(driver, target, (value or "down").strip().lower())
         case "find", _:
             await _find(driver, value or "")
+        case "save_pdf", _:
+            driver.documents.on_print(pdf_name(await driver.page.title()), partial(print_page, driver.page))
         case "goto", _:
             await _goto(driver, (value or "").strip())
         case "switch_tab", _:

@@ -169,6 +169,7 @@ function activity() {
     timers: awaitsLoad() || databaseWork.size > 0 || [...timers.values()].some((timer) => timer.epoch === epoch),
     starting: epoch === 0 && document.scripts.length > 0 && isUnbuilt(),
     still: isAnimating() ? 0 : (now - lastChange) / 1000,
+    prints: takePrints(),
     download_age: download && !download.defaultPrevented ? (now - download.timeStamp) / 1000 : null,
   };
   download = null;

@@ -10,6 +10,7 @@ const api = {
   holdersOf, isUnbuilt, learnListeners, learnRoot, observe, passwords, putBack, scrollBack, scrollPane, storage,
   blurAndReturn, saveTimers, formErrors, formsAndLinks, sentBy,
   codeIn, concealCodeBoxes, hasDatabases, cancelSync, restoreStorage,
+  acceptsDrop, keepPrint, takesOnlyDrops,
   pdfAt, showInPlaceOfPdf, showsPdf, takeRejections, toJson,
   caughtUp, chosen, conceal, confineSelection, entered, focusedField, focusField, guardFormatting, noteSelection, paste,
   placesInList, segmentsAround, selectedText, selectRange, showsNearby, textAndSelection, textBeforeCursor, wrapsField,

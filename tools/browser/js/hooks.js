@@ -71,7 +71,9 @@ function listensFor(element, kind) {
   if (listeners.get(element)?.has(kind)) return true;
   if (kind === "click") return Boolean(element.onclick || element.ondblclick || element.onmouseup);
   if (kind === "press") return Boolean(element.onmousedown || element.onpointerdown);
-  return Boolean(kind === "hover" ? element.onmouseover || element.onmouseenter : element.ondrop);
+  if (kind === "hover") return Boolean(element.onmouseover || element.onmouseenter);
+  // React listens at its root, and keeps an element's handlers in a property.
+  return Boolean(element.ondrop) || Object.keys(element).some((key) => key.startsWith("__reactProps") && element[key]?.onDrop);
 }
 
 const ids = new WeakMap();

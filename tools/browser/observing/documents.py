@@ -41,6 +41,7 @@ class Documents:
         self._expected_until = self._aborted_at = 0.0
         self._asked = self._notice_due = False
         self._arriving: list[str] = []
+        self._printed: set[int] = set()
 
     def expect(self, coming: bool) -> None:
         """Notes that a download is about to begin. The browser reports it only a moment after the page has settled."""
@@ -65,6 +66,12 @@ class Documents:
 
     def on_download(self, download: Download) -> None:
         self._begin(download.suggested_filename, download.save_as, download.cancel)
+
+    def on_print(self, name: str, save_as: Callable[[Path], Awaitable[None]], copy: str = "") -> None:
+        """Saves a printout as a download. A page that prints the same `copy` again, as at each load, adds no file."""
+        if not (copy and hash(copy) in self._printed):
+            self._printed.add(hash(copy))
+            self._begin(name, save_as, partial(asyncio.sleep, 0))
 
     async def follow(self, cdp: CDPSession, owns: Callable[[str], Awaitable[bool]]) -> None:
         """Copies the run's downloads from an attached browser, which saves them in its user's own folder."""

@@ -17,6 +17,7 @@ class Activity(TypedDict):
     starting: bool  # a new page with scripts, which shows nothing yet or says that it is loading
     still: float  # seconds since anything changed or moved
     departure_age: float | None  # seconds since the page asked for another page
+    prints: list[tuple[str, str]]  # the title and HTML of what the page has printed, told once
     download_age: float | None  # seconds since the page asked for a download, told once
 
 
