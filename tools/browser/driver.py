@@ -33,7 +33,7 @@ from .launch import Launched, first_line
 from .observing.documents import Documents
 from .observing.observer import Observer, Snapshot
 from .observing.printing import pdf_name, print_copy
-from .observing.settling import TIMER_SECONDS, Activity, SettleCheck
+from .observing.settling import STALLED_SECONDS, TIMER_SECONDS, Activity, SettleCheck, StartingState
 from .observing.traffic import Traffic, explained
 from .sign_in.basic_auth import BasicAuth
 from .sign_in.codes import Codes
@@ -42,6 +42,7 @@ from .tasks import Tasks
 
 POLL_SECONDS = 0.015
 CAP_POLL_SECONDS = 0.05
+FIRST_DATA_CAPS = 3  # Nothing tells a slow server from a long poll, and a first view is worth the longer wait.
 ERROR_PAGE_MS = 1000
 MOST_NOTICES = 12
 LOOKS = 4
@@ -180,40 +181,46 @@ class Driver:
     async def settle(self, acted_on: Frame | None = None, timers: bool = True) -> None:
         """Waits for the page's requests, short timers, animations and changes to end, within a cap."""
         # A task of its own, since a page that hangs or is between documents does not answer at all.
-        settling = asyncio.create_task(self._until_settled(acted_on, timers))
         start = capped_from = time.monotonic()
+        check = SettleCheck(start, TIMER_SECONDS, self.options.settle_timeout) if timers else SettleCheck(start, 0)
+        settling = asyncio.create_task(self._until_settled(acted_on, check))
         try:
             while not (await asyncio.wait([settling], timeout=CAP_POLL_SECONDS))[0]:
                 now, loading = time.monotonic(), self.traffic.loading_page
-                # A large application loads its code piece by piece, and only then its data.
+                # A large application loads its code piece by piece, runs it, and only then asks for its data.
                 if now - start < self.options.load_timeout:
-                    capped_from = max(capped_from, self.traffic.grew_at)
+                    capped_from = max(capped_from, self.traffic.grew_at, check.held_up_at(now))
                 if self.gate.judging.running or (loading and now - start < self.options.load_timeout):
                     capped_from = now
                 elif loading or now - capped_from > self.options.settle_timeout:
-                    # An application that is still starting has nothing to show, and gets as long as a page load.
-                    if now - start > self.options.load_timeout or not await self._is_blank():
+                    if now - start > self.options.load_timeout or not await self._needs_longer(
+                        now - max(start, self.traffic.grew_at)
+                    ):
                         await self.stop_loading()
                         break
-                    capped_from = now
+                    capped_from = time.monotonic()
             else:
                 settling.result()
         finally:
             settling.cancel()
         await self.documents.wait(self.options.load_timeout)
 
-    async def _is_blank(self) -> bool:
-        with suppress(PlaywrightError, TimeoutError):
-            return await page_scripts.call(self.page.main_frame, "isUnbuilt", timeout=self.options.settle_timeout)
-        load = self.loads.of(self.page)  # Too busy to answer, as a large application is while it starts.
-        return load is not None and not load.shown
+    async def _needs_longer(self, waited: float) -> bool:
+        """Whether the page is too busy to answer, has nothing to show yet, or seems to wait for its data."""
+        try:
+            state: StartingState = await page_scripts.call(
+                self.page.main_frame, "startingState", timeout=STALLED_SECONDS
+            )
+        except (PlaywrightError, TimeoutError):
+            return True
+        is_first_data = state["untouched"] and waited < FIRST_DATA_CAPS * self.options.settle_timeout
+        return state["unbuilt"] or (self.traffic.busy and (is_first_data or state["progress"]))
 
-    async def _until_settled(self, acted_on: Frame | None, timers: bool) -> None:
-        check = SettleCheck(time.monotonic(), TIMER_SECONDS * timers, self.options.settle_timeout * timers)
+    async def _until_settled(self, acted_on: Frame | None, check: SettleCheck) -> None:
         while True:
             await asyncio.sleep(POLL_SECONDS)
             self.check()
-            frames = None if self._busy else await self._activity(acted_on)
+            frames = None if self._busy else await self._activity(acted_on, check.busy_at)
             if check.reached(time.monotonic(), None if self._busy else frames):
                 return
 
@@ -222,17 +229,15 @@ class Driver:
         waiting = self.traffic.busy or self.tabs.expecting_popup or self.documents.expected
         return waiting or bool(self.gate.judging.running)
 
-    async def _activity(self, acted_on: Frame | None) -> list[Activity] | None:
+    async def _activity(self, acted_on: Frame | None, busy_at: float) -> list[Activity] | None:
         tab, asked_at = self.tabs.current, time.monotonic()
         if tab.crashed or tab.page.is_closed():
             return []
         frames = [frame for frame in tab.page.frames if frame is acted_on or frame.parent_frame is None]
         try:
-            reports: list[Activity] = [await page_scripts.call(frame, "activity") for frame in frames]
+            reports: list[Activity] = [await page_scripts.call(frame, "activity", busy_at) for frame in frames]
         except PlaywrightError:
             return None
-        if (load := self.loads.of(tab.page)) and not any(each["starting"] or each["loading"] for each in reports):
-            load.shown = True
         for title, html in (each for report in reports for each in report["prints"]):
             self.documents.on_print(pdf_name(title), partial(print_copy, self.tabs, html), html)
         ages = [report["download_age"] for report in reports if report["download_age"] is not None]

@@ -9,7 +9,7 @@ from playwright.async_api import ElementHandle, Frame
 
 _PARTS = (
     *("hooks", "visibility", "autosave", "activity", "senders", "roles", "graphics", "controls", "tables", "walk"),
-    *("marks", "order", "styles", "stand_ins", "grids", "scrolling", "permissions", "blobs", "starting"),
+    *("marks", "order", "styles", "stand_ins", "grids", "scrolling", "permissions", "blobs", "starting", "working"),
     *("files", "printing", "editors", "editing", "readback", "codes"),
     *("observe", "restore", "undo", "act", "find", "forms"),
     *("list_text", "list_finding", "list_rows", "list_reading", "list_paging", "api"),

@@ -125,7 +125,12 @@ async def _click(driver: Driver, target: Target | None, value: str | None) -> No
     elif value and not point:
         driver.dialogs.answer = driver.secrets.reveal(value, target.url)
     await _note_search_form(driver, target)
-    await target.handle.click(**how, timeout=ACTION_MS, no_wait_after=True)
+    try:
+        await target.handle.click(**how, timeout=ACTION_MS, no_wait_after=True)
+    except PlaywrightTimeout:
+        # The click may have arrived, and its handler still be running. The model would then click a second time.
+        if not await target.call("wasClicked"):
+            raise
 
 
 async def _press(driver: Driver, target: Target | None, value: str) -> None:

@@ -24,7 +24,6 @@ class Load:
 
     url: str
     repeatable: bool  # False for the answer to a write, which the server gives only once
-    shown: bool = False  # the page has had something to show
     cookies: dict[str, str] | None = None  # None until they have been read
 
 

@@ -10,8 +10,13 @@ function hitsInnerControl(target, x, y) {
   return false;
 }
 
+let clicked = [];
+listen.call(window, "click", (event) => event.isTrusted && (clicked = [event.target]), true);
+const wasClicked = (target) => clicked.splice(0).some((node) => contains(target, node) || contains(node, target));
+
 // A point of the element that a click would reach, relative to its padding box, or what is in the way.
 function aim(target) {
+  clicked = [];
   const field = target.localName === "label" ? (target.control ?? target) : target;
   if (is(field, ":disabled")) return { problem: "it is disabled" };
   let cover = null;

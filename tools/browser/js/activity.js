@@ -18,9 +18,11 @@ function tracked(callback, timer, done) {
   return function (...args) {
     done?.();
     runningTimer = timer;
+    const start = performance.now();
     try {
       return callback.apply(this, args);
     } finally {
+      if (performance.now() - start > HEAVY_TIMER) heavyTimerAt = performance.now();
       // Promise jobs that the callback queued still count as its work.
       queueMicrotask(() => (runningTimer = null));
     }
@@ -161,15 +163,16 @@ const isStarting = () =>
 const awaitsLoad = () => epoch === 0 && document.readyState !== "complete" && (listensForLoad || Boolean(window.onload));
 
 // Answers at once, since timers are slow in a background tab and dead in a sandboxed frame.
-function activity() {
+function activity(token) {
   const now = performance.now();
   const report = {
-    loading: isStarting() || inputsPending > 0,
+    loading: isStarting() || inputsPending > 0 || isReading(),
+    working: workingFor(token),
     departure_age: departureAge(now),
     timers: awaitsLoad() || databaseWork.size > 0 || [...timers.values()].some((timer) => timer.epoch === epoch),
     starting: epoch === 0 && document.scripts.length > 0 && isUnbuilt(),
     still: isAnimating() ? 0 : (now - lastChange) / 1000,
-    prints: takePrints(),
+    prints: token === undefined ? [] : takePrints(),
     download_age: download && !download.defaultPrevented ? (now - download.timeStamp) / 1000 : null,
   };
   download = null;

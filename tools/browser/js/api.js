@@ -7,10 +7,10 @@ const hasDatabases = async () => (await indexedDB.databases()).length > 0;
 const api = {
   begin: () => (begin(), noteStorage()),
   accepts, activity, aim, changed, currentDocument, describe, element, find, findByScrolling, hasChanged,
-  holdersOf, isUnbuilt, learnListeners, learnRoot, observe, passwords, putBack, scrollBack, scrollPane, storage,
+  holdersOf, startingState, learnListeners, learnRoot, observe, passwords, putBack, scrollBack, scrollPane, storage,
   blurAndReturn, saveTimers, formErrors, formsAndLinks, sentBy,
   codeIn, concealCodeBoxes, hasDatabases, cancelSync, restoreStorage,
-  acceptsDrop, keepPrint, takesOnlyDrops,
+  acceptsDrop, keepPrint, takesOnlyDrops, wasClicked,
   pdfAt, showInPlaceOfPdf, showsPdf, takeRejections, toJson,
   caughtUp, chosen, conceal, confineSelection, entered, focusedField, focusField, guardFormatting, noteSelection, paste,
   placesInList, segmentsAround, selectedText, selectRange, showsNearby, textAndSelection, textBeforeCursor, wrapsField,

@@ -1,5 +1,7 @@
 """Tracks a page's open requests, so that a wait for the page can include them."""
 
+import math
+import re
 import time
 from collections.abc import Callable
 
@@ -13,7 +15,8 @@ from ..tabs import Listeners
 AWAITED_KINDS = {"document", "xhr", "fetch", "script", "stylesheet"}
 # The browser never reports the end of a reply that the page does not read, or that streams.
 BODY_SECONDS = 0.5
-SCRIPT_BODY_SECONDS = 3  # An application's own code can be megabytes.
+READ_BODY_SECONDS = 3  # An XHR's reply is always read, and an application's own code can be megabytes.
+POLL_PAUSE_SECONDS = 2
 # The request of a navigation is reported by another process than the page's, and so later.
 DEPARTURE_SECONDS = 2
 OnRequest = Callable[[str, str], None]  # given its method and URL
@@ -30,22 +33,23 @@ class Traffic:
         self._notify, self._in_flight, self._on_cancelled = notify, in_flight, on_cancelled
         self._on_load = on_load
         self._open: dict[Request, float] = {}  # until when each is worth waiting for
-        self.endless: set[str] = set()  # endpoints that are not waited for, such as long polls
+        self.endless: dict[str, float] = {}  # endpoints that are not waited for, such as long polls, and until when
         self._navigated_at = 0.0
-        self._scripts: set[str] = set()
-        self.grew_at = 0.0  # when the page last asked its own site for a script that it did not have
+        self._asked: set[str] = set()
+        self.grew_at = 0.0  # when the page last asked its own site for a script or for data of a new kind
         self.failed_load: tuple[str, str] | None = None  # URL and cause
 
     def listeners(self) -> Listeners:
         return {
             "request": self._on_request,
             "response": self._on_response,
-            "requestfinished": lambda request: self._open.pop(request, None),
+            "requestfinished": self._on_finished,
             "requestfailed": self._on_failed,
         }
 
     def forget(self) -> None:
         self._open.clear()
+        self._asked.clear()
 
     @property
     def busy(self) -> bool:
@@ -54,21 +58,21 @@ class Traffic:
 
     @property
     def loading_page(self) -> bool:
-        return any(until == float("inf") and _is_top_load(request) for request, until in self._open.items())
+        return any(until == math.inf and _is_top_load(request) for request, until in self._open.items())
 
     def awaits_navigation(self, asked_for_at: float) -> bool:
         return self._navigated_at < asked_for_at and time.monotonic() < asked_for_at + DEPARTURE_SECONDS
 
     def give_up(self) -> None:
-        """Stops waiting. A request that is still open is taken for a long poll, and is never waited for again."""
-        late = [request for request, until in self._open.items() if until == float("inf")]
-        self.endless |= {_endpoint(request) for request in late if not _is_top_load(request)}
+        """Stops waiting. A request that is still open is taken for a long poll, as long as the page renews it."""
+        late = [request for request, until in self._open.items() if until == math.inf]
+        self.endless |= {_endpoint(request): math.inf for request in late if not _is_top_load(request)}
         self._open.clear()
 
     def on_target(self, target: dict[str, str]) -> None:
         """Stops waiting for a shared worker's script. The worker gets the reply, so the page never sees it end."""
         if target["type"] == "shared_worker":
-            self.endless.add(target["url"].partition("?")[0])
+            self.endless[target["url"].partition("?")[0]] = math.inf
             self._open = {request: until for request, until in self._open.items() if request.url != target["url"]}
 
     def _on_request(self, request: Request) -> None:
@@ -76,12 +80,19 @@ class Traffic:
         if request.is_navigation_request():
             self._navigated_at = time.monotonic()
         if _is_top_load(request):
-            self._scripts.clear()
-        elif _is_own_script(request) and _endpoint(request) not in self._scripts:
-            self._scripts.add(_endpoint(request))
+            self._asked.clear()
+        elif _is_own(request, "script", "xhr", "fetch") and _kind(request) not in self._asked:
+            self._asked.add(_kind(request))
             self.grew_at = time.monotonic()
-        if request.resource_type in AWAITED_KINDS and _endpoint(request) not in self.endless:
-            self._open[request] = float("inf")
+        if time.monotonic() < self.endless.pop(_endpoint(request), 0):
+            self.endless[_endpoint(request)] = math.inf
+        elif request.resource_type in AWAITED_KINDS:
+            self._open[request] = math.inf
+
+    def _on_finished(self, request: Request) -> None:
+        self._open.pop(request, None)
+        if _endpoint(request) in self.endless:  # If it is not renewed, it was only slow.
+            self.endless[_endpoint(request)] = time.monotonic() + POLL_PAUSE_SECONDS
 
     def _on_response(self, response: Response) -> None:
         request = response.request
@@ -93,7 +104,9 @@ class Traffic:
         if _is_top_load(request) and not 300 <= response.status < 400:
             self._open.clear()  # The old document's requests end with no event.
             self._in_flight.forget()
-        self._open[request] = time.monotonic() + (SCRIPT_BODY_SECONDS if _is_own_script(request) else BODY_SECONDS)
+        self._open[request] = time.monotonic() + (
+            READ_BODY_SECONDS if _is_own(request, "script", "xhr") else BODY_SECONDS
+        )
         fetched = request.resource_type in ("xhr", "fetch")
         if response.status >= 400 and fetched and same_site(request.url, request.frame.url):
             self._notify(f"{request.method} {_endpoint(request)} answered HTTP {response.status}")
@@ -119,9 +132,14 @@ def _endpoint(request: Request) -> str:
     return request.url.partition("?")[0]
 
 
-def _is_own_script(request: Request) -> bool:
+def _kind(request: Request) -> str:
+    """Returns the endpoint, without the numbers that a poll may count in it."""
+    return _endpoint(request) if request.resource_type == "script" else re.sub(r"\d+", "", _endpoint(request))
+
+
+def _is_own(request: Request, *types: str) -> bool:
     try:
-        return request.resource_type == "script" and same_site(request.url, request.frame.page.url)
+        return request.resource_type in types and same_site(request.url, request.frame.page.url)
     except PlaywrightError:
         return False  # A service worker's request has no frame.
 
