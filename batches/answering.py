@@ -5,8 +5,7 @@ import inspect
 from pathlib import Path
 from typing import Any
 
-from ..core.replay.expected import unexplained
-from ..core.replay.recording import Recording
+from ..core.replay.recording import Recording, beyond_allowance
 from ..core.writes.redacted import RedactedRequest
 from ..graph.runner import Answer, OnInterrupt
 from ..tools.files import append_json, json_lines
@@ -65,4 +64,4 @@ class Answerer:
         if not due or not due[0].allowed or any(write.unfinished for write in writes):
             return None
         requests = [RedactedRequest.model_validate(each) for each in pending["requests"]]
-        return unexplained(requests, due[0].requests, due[0].expected)
+        return beyond_allowance(requests, due[0])

@@ -9,6 +9,7 @@ from pydantic import BaseModel, ValidationError
 from ..core.errors import UsageError
 from ..tools.files import append_line, json_lines, lock_folder, write_private
 from ..tools.tables.delimited import write_csv
+from .conditions import Sharing
 from .jobs import PLAN, RUNS, SESSION
 from .results import BatchResult, RowResult
 from .sheet import BatchSheet
@@ -25,6 +26,7 @@ class Plan(BaseModel):
     task: str
     url: str
     rows: dict[str, str]  # by key, where each row stood in the sheet
+    sharing: Sharing | None = None  # None until the model has said
 
 
 class BatchFolder:
@@ -34,6 +36,7 @@ class BatchFolder:
         self.path, self._sheet = path.resolve(), sheet
         self._places = {row.key: row.where for row in sheet.rows}
         self.results: dict[str, RowResult] = {}  # the latest last
+        self.sharing: Sharing | None = None
 
     def __enter__(self) -> Self:
         taken = (name for name in (RESULTS, RUNS, LOG, "run.json", "session.json") if (self.path / name).exists())
@@ -57,8 +60,14 @@ class BatchFolder:
         if earlier.format > FORMAT:
             raise UsageError(f"{self.path} was written by a newer version: upgrade webuncertainty to open it")
         self._check_continues(earlier, plan)
-        write_private(self.path / PLAN, plan.model_dump_json(indent=2))
+        self._plan = plan
+        self.share(earlier.sharing if earlier.task == plan.task else None)
         self._write_results()
+
+    def share(self, sharing: Sharing | None) -> None:
+        """Notes which rows may follow one another's path."""
+        self.sharing, self._plan.sharing = sharing, sharing if sharing and sharing.answered else None
+        write_private(self.path / PLAN, self._plan.model_dump_json(indent=2))
 
     def _check_continues(self, earlier: Plan, plan: Plan) -> None:
         entered = {key for key, each in self.results.items() if each.wrote or each.status in ("done", "unknown")}
@@ -109,7 +118,7 @@ class BatchFolder:
             statuses={str(status): count for status, count in statuses.items()},
             calls=sum(result.usage.calls for result in results),
             stopped=stopped,
-            notes=self._sheet.notes,
+            notes=[*self._sheet.notes, *filter(None, [self.sharing and self.sharing.note])],
             results_csv=str(self.path / RESULTS),
             results=results,
         )

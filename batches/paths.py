@@ -1,19 +1,22 @@
 """What a batch has learnt from its rows: their paths, and how to sign in. From that, how the next row begins."""
 
+from collections import deque
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 
 from ..core.config.logins import with_login_of
 from ..core.errors import UsageError
 from ..core.replay.formats import same_value
-from ..core.replay.parameters.cells import with_cells
-from ..core.replay.recording import Recording
+from ..core.replay.parameters.cells import Cell, with_cells
+from ..core.replay.recording import Recording, Views
 from ..core.replay.starting import SignIn, sign_in_length, without_links, without_sign_in
 from ..tools.files import write_private
-from ..tools.recordings import recorded_path
+from ..tools.recordings import recorded_path, views_of
 from ..tools.run_folder import RunFolder
 from .answering import allowed_actions
+from .conditions import Sharing
 from .jobs import RUNS, SESSION, Start
 from .results import RowResult
 from .template import Template, Values
@@ -21,6 +24,9 @@ from .template import Template, Values
 SIGN_IN = "sign_in.json"
 MOST_PATHS = 16
 MOST_MISSES = 3
+MOST_VARIANTS = 3
+RECENT_ROWS = 100
+TICKED = ("checkbox", "switch", "radio")
 
 
 @dataclass
@@ -29,11 +35,21 @@ class _Path:
     url: str
     recording: Recording
     seen: list[str]
+    views: list[Views]
     misses: int = 0  # rows in a row that followed it, and that the agent had to finish
 
     @property
     def is_allowed(self) -> bool:
         return any(move.allowed and not move.sign_in for move in self.recording.moves)
+
+    def bound(self, cells: list[Cell]) -> Recording:
+        return with_cells(self.recording, cells, self.seen, self.views)
+
+
+def _changes(recording: Recording) -> int:
+    """Returns how many writes a path makes, and how many boxes it ticks or clears."""
+    steps = (step for move in recording.moves if not move.sign_in for step in move.action.steps)
+    return len(recording.writes) + sum(bool(step.element and step.element.role in TICKED) for step in steps)
 
 
 class Paths:
@@ -43,6 +59,7 @@ class Paths:
         self._folder, self._template, self._url = folder, template, url
         self._paths: list[_Path] = []  # the latest first
         self._followed: dict[str, _Path] = {}  # by the key of a row that is under way
+        self._recent: deque[Values] = deque(maxlen=RECENT_ROWS)  # the rows that a list on the site may show
         self._sign_in: SignIn | None = None
         with suppress(OSError, ValueError):  # Without it, the next row signs in.
             self._sign_in = SignIn.model_validate_json((folder / SIGN_IN).read_bytes())
@@ -57,6 +74,7 @@ class Paths:
     def learn(self, result: RowResult, values: Values, is_news: bool = True) -> None:
         """Takes a row's path if it is a new one, and with `is_news` its session if it has signed in."""
         followed, done = self._followed.pop(result.key, None), result.status == "done"
+        self._recent.extend([] if is_news else [values])
         if followed and done and not followed.recording.reads:
             followed.misses = followed.misses + 1 if result.usage.calls else 0
         self._paths = [path for path in self._paths if path.misses < MOST_MISSES]
@@ -72,8 +90,12 @@ class Paths:
             move.allowed = bool(move.outcome.write) and str(move.action) in allowed
         if result.signed_in and is_news:
             self._share_session(run, SignIn.of(run.spec.id, run.spec.url, recording, seen), values)
-        if is_new and recording.complete and recording.moves:
-            self._paths = [_Path(values, run.spec.url, recording, seen), *self._paths][:MOST_PATHS]
+        recording.reads |= recording.left_alone
+        # A row that found a part of its work done is no model for the others.
+        is_shortcut = followed is not None and _changes(recording) < _changes(followed.recording)
+        if is_new and recording.complete and recording.moves and not is_shortcut:
+            path = _Path(values, run.spec.url, recording, seen, views_of(run, recording))
+            self._paths = [path, *self._paths][:MOST_PATHS]
 
     def _share_session(self, run: RunFolder, sign_in: SignIn | None, values: Values) -> None:
         """A sign-in that has typed a cell may be to that row's own account, and serves no other row."""
@@ -88,13 +110,20 @@ class Paths:
         write_private(self._folder / SIGN_IN, sign_in.model_dump_json())
         self._sign_in = sign_in
 
-    def starts(self, key: str, values: Values) -> list[Start]:
+    def starts(self, key: str, values: Values, sharing: Sharing) -> list[Start]:
         """Returns how the row begins, and how it begins again if the session has ended."""
         sign_in, session = self._sign_in, self._sign_in.id if self._sign_in else ""
-        for path in sorted(self._paths, key=lambda path: (path.recording.reads, not path.is_allowed)):
-            recording = with_cells(path.recording, self._template.cells(path.values, values), path.seen)
-            if recording.doubt or not recording.complete:
-                continue
+        others = list({cell: None for row in self._recent for cell in row.values()})
+        self._recent.append(values)
+        shared = (path for path in self._paths if sharing.allows(path.values, values))
+        ordered = sorted(shared, key=lambda path: (path.recording.reads, not path.is_allowed))
+        bound = ((path, path.bound(self._template.cells(path.values, values))) for path in ordered)
+        certain = ((path, recording) for path, recording in bound if recording.complete and not recording.doubt)
+        for path, recording in certain:
+            recording.other_cells = others
+            for _, other in islice(certain, MOST_VARIANTS):
+                for move, variant in zip(recording.writes, other.writes, strict=False):
+                    move.variants += [variant] if variant.outline == move.outline else []
             self._followed[key], length = path, sign_in_length(recording.moves)
             if sign_in is None or any(each.move < length for each in recording.parameters):
                 return [self._start(*without_links(recording, path.url))]

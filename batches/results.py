@@ -8,7 +8,7 @@ from ..core.results.result import Status, Usage
 
 
 class RowResult(BaseModel):
-    """`pending` has not been begun. `unknown` may have reached the site, and is not sent again."""
+    """`pending` has not been begun, or the site put it off. `unknown` may have taken effect, and is not sent again."""
 
     key: str
     where: str = ""  # in the sheet, such as "line 7"
@@ -23,6 +23,7 @@ class RowResult(BaseModel):
     signed_in: bool = False
     guides: bool = False  # the model or the user had a part in it, so its path may serve other rows
     outage: bool = False  # the site, the model, the browser or the sign-in failed, which is no fault of this row
+    throttled: bool = False  # the site keeps answering that there are too many requests
 
 
 class BatchResult(BaseModel):
@@ -31,7 +32,7 @@ class BatchResult(BaseModel):
     statuses: dict[str, int]  # how many rows have each
     calls: int  # to the model, by all rows
     stopped: str = ""  # why the pending rows were not begun
-    notes: list[str] = []  # lines of the sheet that were not taken for rows
+    notes: list[str] = []  # lines of the sheet that were not taken for rows, and why the model does the rows
     results_csv: str
     results: list[RowResult]  # in the sheet's order
 

@@ -12,10 +12,10 @@ from pydantic import SecretStr
 from ..core.config.options import BOUNDS, BudgetOptions, ModelOptions
 from ..core.config.settings import Settings, make_settings
 from ..core.errors import UsageError, WebUncertaintyError
-from ..core.replay.starting import SESSION_ENDED
+from ..core.replay.starting import SESSION_ENDED, THROTTLED
 from ..core.results.result import Result
 from ..core.text import quoted
-from ..core.writes.record import Write
+from ..core.writes.record import TOO_MANY_REQUESTS, Write
 from ..core.writes.redacted import LONGEST_MESSAGE, last_step
 from ..evals.running.serving import serve
 from ..graph.runner import Caller, resume_run, start_run
@@ -28,6 +28,7 @@ from .jobs import PLAN, SESSION, RowJob, Start
 from .results import RowResult
 
 LOCK_SECONDS = 60  # A worker that has lost its batch takes a moment to close its run.
+PAUSES, LONGEST_PAUSE = (2, 8, 20), 60  # seconds before each new try at a rate limit that names no time
 MAY_CHANGE = {*BOUNDS, "writes", "browser_path", "headed", *ModelOptions.model_fields, *BudgetOptions.model_fields}
 
 
@@ -67,6 +68,20 @@ class RowRunner(AsyncExitStack):
             row.signed_in &= not job.starts[0].session
             row.outage = row.status == "interrupted" and not row.pending
             return row
+        row = await self._try(job)
+        for pause in PAUSES:
+            if row.status != "pending":
+                break
+            asked = await asyncio.to_thread(_asked_pause, job.run_dir)
+            if asked > LONGEST_PAUSE:
+                row.reason += f". It asks for a pause of {asked:.0f} seconds"
+                break
+            await asyncio.sleep(asked or pause)
+            spent, row = row.usage, await self._try(job)
+            row.usage += spent
+        return row
+
+    async def _try(self, job: RowJob) -> RowResult:
         first, *again = job.starts
         row = await self._start(job, first)
         if again and row.reason.startswith(SESSION_ENDED) and not await asyncio.to_thread(_worth_keeping, job.run_dir):
@@ -131,7 +146,9 @@ def _worth_keeping(run_dir: Path) -> RunFolder | None:
     folder.lock().release()  # It raises if the user is resuming the run.
     result = folder.result()
     waits = result and result.pending and result.usage.calls and not result.pending.get("dry_run")
-    sent = any(not (write.is_routine or _is_rejected_sign_in(write)) for write in writes_in(folder))
+    sent = any(
+        not (write.is_routine or write.is_throttled or _is_rejected_sign_in(write)) for write in writes_in(folder)
+    )
     return folder if sent or waits or (result and result.status == "done") else None
 
 
@@ -140,7 +157,20 @@ def _is_rejected_sign_in(write: Write) -> bool:
 
 
 def _unanswered(writes: list[Write]) -> Write | None:
-    return next((write for write in writes if write.outcome == "unknown" and not write.is_routine), None)
+    """Returns a write that may or may not have taken effect. A server can fail after it has done the work."""
+    own = (write for write in writes if not write.is_routine)
+    return next((each for each in own if each.outcome == "unknown" or (each.status or 0) >= 500), None)
+
+
+def _asked_pause(run_dir: Path) -> float:
+    requests = (request for write in writes_in(RunFolder(run_dir)) for request in write.requests)
+    return max((request.retry_after or 0 for request in requests), default=0)
+
+
+def _why_unknown(write: Write) -> str:
+    if write.state == "failed":
+        return f"the site answered HTTP {write.status} to {last_step(write.action)}"
+    return write.message or f"no reply was seen to {last_step(write.action)}"
 
 
 def _row_result(job: RowJob, folder: RunFolder, result: Result | None, asked: bool) -> RowResult:
@@ -158,9 +188,13 @@ def _row_result(job: RowJob, folder: RunFolder, result: Result | None, asked: bo
     if unanswered := _unanswered(writes):
         row.status, row.confidence, row.pending, row.outage = "unknown", None, None, True
         row.reason = (
-            f"Its outcome is unknown: no reply was seen to {last_step(unanswered.action)}, so it is not sent again. "
+            f"Its outcome is unknown, so it is not sent again: {_why_unknown(unanswered)}. "
             "Look at the site. If the row is not there, delete its run folder and give the same command again"
         )
+    elif row.reason.startswith(THROTTLED) or (writes and writes[-1].status == TOO_MANY_REQUESTS and not row.pending):
+        is_open = all(write.is_throttled or write.is_routine or write.sign_in for write in writes)
+        row.status, row.confidence, row.throttled = "pending" if is_open else "failed", None, True
+        row.reason = THROTTLED if is_open else f"{THROTTLED}, after a part of the row was entered"
     elif own and own[-1].outcome == "failed" and own[-1].message and not row.pending:
         row.status, row.reason = "failed", f"The site rejected it: {quoted(own[-1].message, LONGEST_MESSAGE)}"
     return row

@@ -14,6 +14,7 @@ from ..core.config.settings import Settings
 from ..core.config.site_profile import check_profile
 from ..core.config.start import checked_url
 from ..core.errors import UsageError
+from ..core.results.result import Usage
 from ..evals.running.pool import worker_pool
 from ..evals.running.schedule import run_jobs
 from ..evals.running.workers import Worker, portable
@@ -21,6 +22,7 @@ from ..graph.runner import Caller
 from ..tools.browser.sign_in.storage import load_session
 from ..tools.model.client import Models
 from ..tools.model.meter import Meter
+from .conditions import Sharing, ask_sharing
 from .folder import RESULTS, BatchFolder
 from .jobs import RowJob
 from .paths import Paths
@@ -58,8 +60,13 @@ async def run_batch(task: str, rows: Rows, url: str, out: Path, settings: Settin
         with BatchFolder(out, sheet) as folder:
             folder.open(secrets.scrub(template.normal), secrets.scrub(without_login(url)))
             batch = _Batch(template, sheet, folder, Paths(folder.path, template, url), settings, setup)
-            if not batch.paths and any(folder.result(row.key).status != "done" for row in sheet.rows):
+            jobs_left = any(folder.result(row.key).status != "done" for row in sheet.rows)
+            if jobs_left and not batch.paths:
                 await asyncio.to_thread(Models, settings, Meter(settings), setup.caller.model)
+            if folder.sharing is None and jobs_left and len(sheet.rows) > 1:
+                text = secrets.scrub(template.text)
+                sharing, batch.unbilled = await ask_sharing(text, template, settings, setup.caller.model)
+                folder.share(sharing)
             setup.on_start(folder.summary())
             async with RowRunner(setup.caller, settings.api_key) as here:
                 await batch.run(batch.jobs(secrets), here, workers)
@@ -94,6 +101,7 @@ class _Batch:
     setup: Setup
     stopped: str = ""
     outages: int = 0  # in a row
+    unbilled: Usage = field(default_factory=Usage)  # the batch's own question, which counts with the next row
 
     def __post_init__(self) -> None:
         self.rows = {row.key: row for row in self.sheet.rows}
@@ -147,7 +155,9 @@ class _Batch:
     def _on_result(self, result: RowResult) -> None:
         self.paths.learn(result, self.rows[result.key].values)
         self.outages = self.outages + 1 if result.outage else 0
-        if self.outages >= MOST_OUTAGES:
+        if result.throttled:
+            self.stopped = f"{result.reason}. Give the same command again later"
+        elif self.outages >= MOST_OUTAGES:
             self.stopped = f"{MOST_OUTAGES} rows in a row could not be run. The last: {result.reason}"
         elif result.pending and not self.paths:  # The agent would take every other row to the same point.
             self.stopped = f"The other rows wait for {result.where}. {result.reason}"
@@ -165,8 +175,11 @@ class _Briefed:
         await self.worker.ready()
 
     async def do(self, job: RowJob) -> RowResult:
-        starts = self.batch.paths.starts(job.key, self.batch.rows[job.key].values)
-        return await self.worker.do(job.model_copy(update={"starts": starts}))
+        batch = self.batch
+        starts = batch.paths.starts(job.key, batch.rows[job.key].values, batch.folder.sharing or Sharing())
+        result = await self.worker.do(job.model_copy(update={"starts": starts}))
+        result.usage, batch.unbilled = result.usage + batch.unbilled, Usage()
+        return result
 
     async def close(self) -> None:
         await self.worker.close()

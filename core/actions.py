@@ -94,6 +94,7 @@ class Step(BaseModel):
     value: str | None = None
     element: Locator | None = None
     destination: Locator | None = None
+    whole: bool = False  # the text that it clicks has to be all that an element shows
 
     def __str__(self) -> str:
         parts = [self.op if OP_NAME.fullmatch(self.op) else quoted(self.op, 40)]

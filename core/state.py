@@ -105,6 +105,7 @@ class AttemptState(BaseModel):
     lookahead: Assessment | None = None  # what a reply has already said for the nodes that come next
     surprised: bool = False  # the last subgoal did not go as expected
     replayed: int = 0  # actions of a recording that have been repeated
+    replayed_records: list[str] = []  # what the pages have said of the records that those acted on
 
     def add_notes(self, notes: Iterable[str]) -> None:
         written = (shorten(one_line(note), LONGEST_NOTE) for note in notes)

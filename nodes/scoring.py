@@ -2,7 +2,7 @@
 
 from ..core import blocklist
 from ..core.actions import Action
-from ..core.replay.recording import RecordedOutcome
+from ..core.replay.recording import RecordedOutcome, Views
 from ..core.state import State
 from ..core.text import shorten
 from ..core.writes import approvals
@@ -42,11 +42,15 @@ async def _evaluate(state: State, run: Run, effect: Effect, failure: str) -> Non
     edge, simulation, browser, tau = state.subgoal.edge, state.simulation, run.browser, run.settings.tau
     browser.simulating, write = None, run.journal.find(simulation.id)
     edge.outcome = RecordedOutcome.of(browser.before, browser.page, write, simulation.holds, run.clock.seconds)
+    before, after = browser.before.lines if browser.before else [], browser.page.lines if write else []
+    run.record.views(Views(seconds=edge.outcome.seconds, before=before, after=after))
     edge.action.tables = effect.tables
     happened = effect.said or ["Nothing on the page changed." if edge.action.steps else "Nothing was done."]
     failure = failure or (effect.said[0] if effect.failed else "")
     async with browser.photographing():
         verdict = await run.policy.evaluate(state, effect, happened, failure)
+    if write and verdict.unconfirmed:
+        await run.journal.commit(write.becomes("unknown", message=run.record.scrub(verdict.unconfirmed)))
     score = min(verdict.score, tau / 2) if failure else verdict.score
     simulation.subgoal_done, simulation.as_expected = verdict.subgoal_done and score >= tau, verdict.as_expected
     simulation.reached = effect.place if effect.changed or simulation.committed else None

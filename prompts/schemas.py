@@ -114,6 +114,13 @@ class Summary(BaseModel):
     summary: Annotated[Text, Field(min_length=1)]
 
 
+class Conditions(BaseModel):
+    reason: Text = ""
+    has_condition: bool
+    has_derived_value: bool
+    decided_by: Texts = []
+
+
 # A prediction and its evaluation in one.
 class Foresight(Prediction):
     reason: Text = ""

@@ -1,8 +1,10 @@
-"""Reads what format 1 of a run's folder stored of its writes, in the shapes of today."""
+"""Reads what format 1 of a run's folder stored of its writes and pages, in the shapes of today."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+from ..core.pages.parsing import parse_page
+from ..core.replay.recording import RecordedAction, Views
 from ..core.text import digest
 from ..core.writes.patterns import sort_reads
 from ..core.writes.record import Write
@@ -33,6 +35,13 @@ def journal_line(line: Any) -> Any:
 
 def _refusal_id(stored: Mapping[str, Any]) -> str:
     return digest(stored.get("action"), stored.get("writes_before"))
+
+
+def views(pages: Sequence[Mapping[str, Any]], moves: Sequence[RecordedAction]) -> list[Views]:
+    """Returns the page that each action began on, as far as the model was shown it."""
+    shown = [(page["seconds"], parse_page(page["text"]).lines) for page in pages if page["text"].startswith("<page>")]
+    earlier = ([lines for seconds, lines in shown if seconds < move.outcome.seconds] for move in moves)
+    return [Views(before=each[-1] if each else []) for each in earlier]
 
 
 def simulation(stored: Mapping[str, Any]) -> Mapping[str, Any]:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 from uuid import uuid4
 
-from ..core.replay.recording import PathEntry
+from ..core.replay.recording import PathEntry, Views
 from ..core.results.evidence import Source, find_quotes, sources_of
 from ..core.results.result import Check, Usage
 from ..core.writes.record import Write
@@ -15,7 +15,8 @@ from .model.client import Exchange
 from .run_folder import BackgroundWriter, RunFolder
 
 Event = dict[str, Any]
-PATH = "path.jsonl"
+PATH, VIEWS = "path.jsonl", "views.jsonl"
+_LAYOUT = {"__all__": {"away", "box", "mark", "sketch"}}
 
 
 class Recorder:
@@ -39,6 +40,9 @@ class Recorder:
 
     def path(self, entry: PathEntry) -> None:
         self.append(PATH, entry.model_dump(mode="json", exclude_defaults=True))
+
+    def views(self, views: Views) -> None:
+        self.append(VIEWS, views.model_dump(exclude_defaults=True, exclude={"before": _LAYOUT, "after": _LAYOUT}))
 
     def saw(self, url: str, text: str) -> None:
         """Keeps what the model is shown of a page, so that its quotes can be checked."""

@@ -7,11 +7,12 @@ from ..core.config.secrets import PLACEHOLDER
 from ..core.errors import UsageError
 from ..core.replay.mentions import mentions
 from ..core.replay.parameters import with_values
-from ..core.replay.recording import PathEntry, RecordedAction, Recording
+from ..core.replay.recording import PathEntry, RecordedAction, Recording, Views
 from ..core.results.evidence import Source, find_quotes, words
 from ..core.results.result import Result
+from . import migrations
 from .files import write_private
-from .recorder import PATH
+from .recorder import PATH, VIEWS
 from .run_folder import RunFolder
 from .run_writes import writes_in
 
@@ -28,7 +29,16 @@ def recording_of(folder: RunFolder, changes: Mapping[str, str]) -> Recording:
     if result is None or result.status != "done":
         raise UsageError(f"{folder.path} did not end as done, so it has no path to replay")
     recorded, seen = recorded_path(folder, folder.spec.task)
-    return with_values(recorded, changes, seen)
+    return with_values(recorded, changes, seen, views_of(folder, recorded))
+
+
+def views_of(folder: RunFolder, recorded: Recording) -> list[Views]:
+    """Returns the pages around each action of the path."""
+    if not (folder.path / VIEWS).exists():
+        return migrations.views(list(folder.lines("pages.jsonl")), recorded.moves)
+    wanted = {move.outcome.seconds for move in recorded.moves}
+    stored = {line["seconds"]: line for line in folder.lines(VIEWS) if line["seconds"] in wanted}
+    return [Views.model_validate(stored.get(move.outcome.seconds, {})) for move in recorded.moves]
 
 
 def recorded_path(folder: RunFolder, task: str) -> tuple[Recording, list[str]]:
@@ -52,6 +62,7 @@ def recorded_path(folder: RunFolder, task: str) -> tuple[Recording, list[str]]:
         moves=moves,
         complete=complete,
         reads="answer" in delivered or not acted or bool(folder.spec.settings.get("result_schema")),
+        left_alone=not (sent or result.downloads),
         confidence=result.confidence,
         delivered=delivered,
         verdicts={each["shape"]: each["reads"] for each in folder.lines("verdicts.jsonl")},

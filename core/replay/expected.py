@@ -1,7 +1,8 @@
 """Checks a replay's request against the recorded one: where that had an old value, this has to have the new."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from itertools import product
 from urllib.parse import parse_qsl, unquote, urlsplit
 
 from pydantic import BaseModel
@@ -15,6 +16,7 @@ from .formats import readings, same_value
 from .mentions import free_mentions, is_short, substitute
 
 NUMBERED = re.compile(r"^[a-zA-Z]{3,}[-_]?(?=\d+$)")  # the word in a URL's issue7
+_WORD = re.compile(r"[A-Za-z][a-z]*(?:[-_][a-z]+)*|[A-Z]+(?:_[A-Z]+)*")  # as a program spells a state or an action
 
 
 class Expected(BaseModel):
@@ -53,6 +55,30 @@ def unexplained(
         if all(problems):
             return problems[0] if problems else f"{request.line} is not the request that was allowed"
     return unexpected(requests, recorded, expected)
+
+
+def unlike(requests: Sequence[RedactedRequest], recorded: Sequence[RedactedRequest], shown: Collection[str]) -> str:
+    """Returns a word that has changed in a request although nothing in `shown` accounts for it, or "".
+
+    `shown` are the new values, and the names and values of the page's fields. Ids and tokens differ anyway.
+    """
+    accounted = {spelling(each) for each in shown}
+    for request, then in product(requests, recorded):
+        if _shape(request) != _shape(then) or (now := _parts(request)).keys() != _parts(then).keys():
+            continue
+        for name, old in _parts(then).items():
+            are_words = old != now[name] and _WORD.fullmatch(old) and _WORD.fullmatch(now[name])
+            if are_words and not {spelling(name), spelling(now[name])} & accounted:
+                return f"the request has {quoted(now[name])} as {name}, and the recorded one had {quoted(old)}"
+    return ""
+
+
+def is_carried(value: str, field: str, requests: Sequence[RedactedRequest]) -> bool:
+    """Whether a request has the field, or the value that was typed into it, if only its start among markup."""
+    start = " ".join(value.split()[:2])
+    parts = [part for request in requests for part in _parts(request).values()]
+    named = any(field in request.fields or field in request.checksums for request in requests)
+    return named or any(_is(part, value) or free_mentions(part, start) for part in parts)
 
 
 def _other_change(recorded: RedactedRequest, request: RedactedRequest, expected: Sequence[Expected]) -> str:

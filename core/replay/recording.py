@@ -1,20 +1,18 @@
 """What an action did, kept so that a replay can tell whether it does the same again."""
 
-import re
 from typing import Self
 
 from pydantic import AliasChoices, BaseModel, ConfigDict, Field
 
-from ..actions import Action
-from ..pages.observation import Locator, Observation
+from ..actions import Action, Step
+from ..pages.observation import Line, Locator, Observation
 from ..planning import page_kind
 from ..results.evidence import words
-from ..text import digest, without_clocks_and_tokens
+from ..text import digest
 from ..writes.record import Write
 from ..writes.redacted import Hold, RedactedRequest
-from .expected import Expected
-from .mentions import substitute as substitute
-from .records import Record
+from .expected import Expected, unexplained
+from .records import Anchor, Record, generic
 
 MOST_LINES = 4
 
@@ -40,6 +38,26 @@ class RecordedOutcome(BaseModel):
         return outcome
 
 
+class Views(BaseModel):
+    """A line of a run's `views.jsonl`: the page that an action began on, and after a write the one that it led to."""
+
+    seconds: float = 0  # of its outcome
+    before: list[Line] = []
+    after: list[Line] = []
+
+
+class Aftermath(BaseModel):
+    """What the page was like after the recorded write, with the new values where it had the old ones."""
+
+    texts: list[str]  # all its lines
+    old: list[str]  # the recorded values, and what the pages said of the recorded record
+    new: list[str]
+    shown: list[str] = []  # those new values whose old ones it brought up
+    listed: Anchor | None = None  # a line that it brought up with all of them
+    control: Record | None = None  # the one that sent it, as it was left
+    control_is_gone: bool = False
+
+
 class RecordedAction(BaseModel):
     model_config = ConfigDict(serialize_by_alias=True)
 
@@ -54,11 +72,28 @@ class RecordedAction(BaseModel):
     requests: list[RedactedRequest] = []  # of its write, as recorded
     sign_in: bool = False
     expected: list[Expected] = []  # of those requests in this replay
-    records: list[Record] = []  # the elements that new values name
+    records: list[Record] = []  # what has to be true of its elements
+    anchors: list[Anchor] = []  # the lines of its page that have to show a value
+    untouched: list[Record] = []  # the controls that were right as they stood
+    aftermath: Aftermath | None = None
     rivals: list[Locator] = []  # if one of these is still there, its name was not an echo of the old value
     new_values: list[str] = []  # those of its steps that are not the recorded ones
     doubt: str = ""  # why the agent takes over here
     allowed: bool = False  # the user has allowed its write for every row of a batch
+    variants: list["RecordedAction"] = []  # the same write as other rows made it, with other requests or outcomes
+
+    @property
+    def outline(self) -> list[tuple[str, ...]]:
+        """What its steps do, whatever their values and their record."""
+        controls = ((step.op, step.element or Locator(role="", name="")) for step in self.action.steps)
+        return [(op, control.role, control.field or control.name) for op, control in controls]
+
+    def variant_for(self, hold: Hold) -> "RecordedAction":
+        """Returns the recording of this write that made such requests."""
+        return next((each for each in (self, *self.variants) if signature(hold) in each.outcome.holds), self)
+
+    def record_of(self, locator: Locator) -> Record:
+        return next((each for each in self.records if each.locator == locator), None) or Record(locator=locator)
 
 
 class PathEntry(BaseModel):
@@ -87,16 +122,22 @@ class Recording(BaseModel):
     reads: bool  # the answer is information from the site
     confidence: float
     delivered: list[str] = []
+    left_alone: bool = False  # it changed and fetched nothing, perhaps since nothing was left to do
     changed: bool = False  # it has new values
     verdicts: dict[str, bool] = {}  # by shape, whether a request that no action caused only reads
     task: str = ""
     parameters: list[Parameter] = []
     in_batch: bool = False
+    other_cells: list[str] = []  # of the batch's latest rows, which a list may show
     sign_in_controls: list[Locator] | None = None  # if it leaves out a sign-in, what shows only while signed out
 
     @property
     def doubt(self) -> str:
         return next((move.doubt for move in self.moves if move.doubt), "")
+
+    @property
+    def writes(self) -> list[RecordedAction]:
+        return [move for move in self.moves if move.outcome.write and not move.sign_in]
 
     def preview(self) -> list[str]:
         """Returns what will differ from the recorded run."""
@@ -108,50 +149,22 @@ class Recording(BaseModel):
 
 def signature(hold: Hold) -> str:
     """Returns a digest that is equal for the same requests and dialog with other values."""
-    requests = {(each.method, page_kind(each.url), *sorted(map(_generic, each.fields))) for each in hold.requests}
+    requests = {(each.method, page_kind(each.url), *sorted(map(generic, each.fields))) for each in hold.requests}
     return digest(sorted(requests), bool(hold.dialog))
 
 
-def _generic(text: str) -> str:
-    return re.sub(r"\d[\d.,]*", "0", words(without_clocks_and_tokens(text)))
+def beyond_allowance(requests: list[RedactedRequest], move: RecordedAction) -> str:
+    """Returns how the requests differ from all those that the user has allowed for every row, or ""."""
+    allowed = [each for each in (move, *move.variants) if each.allowed]
+    differences = [unexplained(requests, each.requests, each.expected) for each in allowed]
+    return differences[0] if all(differences) else ""
+
+
+def ends_of(step: Step) -> tuple[Locator | None, Locator | None]:
+    return step.element, step.destination
 
 
 def _appeared(before: Observation, after: Observation) -> list[str]:
     old = {line.text for line in before.lines}
     new = [line for line in after.lines if line.id is None and line.text not in old and words(line.text)]
     return [line.text[:300] for line in sorted(new, key=lambda line: not line.fleeting)[:MOST_LINES]]
-
-
-def departure(recorded: RecordedOutcome, outcome: RecordedOutcome, page: Observation, changed: bool) -> str:
-    """Returns how an outcome differs from the recorded one, or "". `changed` says that the replay has new values."""
-    status, wrote = outcome.status, bool(outcome.write)
-    if wrote != bool(recorded.write):
-        return "it sent a write, unlike before" if wrote else "it sent no write, unlike before"
-    if (status or 0) // 100 != (recorded.status or 0) // 100:
-        return f"the server answered {status or 'nothing'}, and before it answered {recorded.status or 'nothing'}"
-    then, now = (page_kind(url).partition("#")[0].split("/") for url in (recorded.url, page.url))
-    # A new value may well lead to another item's page, in the same section of the site.
-    if (then != now and not (changed and len(then) == len(now) > 4 and then[:4] == now[:4])) or (
-        page.status or 0
-    ) >= 400:
-        return f"it led to {page.url}, and before it led to {recorded.url}"
-    shown = [f" {_generic(line.text[:300])} " for line in page.lines]
-    missing = [text for text in recorded.appeared if not any(_shows(line, text) for line in shown)]
-    if missing and not _only_left_out(missing, recorded, outcome):
-        return f"the page does not show this, as it did before: {missing[0]}"
-    return "the page shows an alert, unlike before" if wrote and outcome.alerts > recorded.alerts else ""
-
-
-def _only_left_out(missing: list[str], recorded: RecordedOutcome, outcome: RecordedOutcome) -> bool:
-    """Returns whether a write was redirected to a page with the other lines in order, and none in between."""
-    kept = [text for text in recorded.appeared if text not in missing]
-    if len(missing) > min(recorded.may_lack, len(kept)) or recorded.appeared[-1] in missing:
-        return False
-    pairs = zip(outcome.appeared, kept, strict=False)
-    in_order = sum(_shows(f" {_generic(line)} ", text) for line, text in pairs) == len(kept)
-    return in_order and (outcome.status or 0) // 100 == 3
-
-
-def _shows(line: str, text: str) -> bool:
-    """Returns whether the line holds the text, in which an ellipsis stands for any words."""
-    return all(f" {part} " in line for part in map(_generic, text.split("…")) if part)

@@ -1,37 +1,63 @@
 """Finds a recorded action's elements and options on the current page."""
 
+from typing import NamedTuple
+
 from ..actions import Step
 from ..pages.observation import Line, Locator, Observation
 from ..text import quoted
 from .mentions import free_mentions
-from .recording import RecordedAction
-from .records import lines_of
+from .recording import RecordedAction, ends_of
+from .records import Record, fitting
 
 
-def relocated(move: RecordedAction, page: Observation) -> list[Step] | str:
-    """Returns the action's steps with this page's ids, or the reason why they cannot be found."""
-    if rival := next((each for each in move.rivals if _fitting(each, page)), None):
+class Relocated(NamedTuple):
+    steps: list[Step]  # with this page's ids
+    about: list[str]  # what the page says of the records that they act on
+
+
+def relocated(move: RecordedAction, page: Observation) -> Relocated | str:
+    """Returns the action's steps on this page, or how the page differs from the recorded one."""
+    lines = page.lines
+    if rival := next((each for each in move.rivals if fitting(each, lines)), None):
         return f"{rival} is still on the page, so its name may not stand for the value"
-    found = []
+    for anchor in move.anchors:
+        if sum(map(anchor.fits, lines)) < move.anchors.count(anchor):
+            return f"the page does not show exactly {quoted(anchor.shown)} where it showed the recorded value"
+    for control in move.untouched:
+        if why := next(filter(None, (control.difference(lines, at) for at in control.indexes(lines))), ""):
+            return why
+    if (listed := move.aftermath and move.aftermath.listed) and any(map(listed.fits, lines)):
+        return f"the page shows {quoted(listed.shown)} already, and showed the recorded value only after the write"
+    found = Relocated([], [])
     for step in move.action.steps:
-        lines: list[Line | None] = []
-        for locator in (step.element, step.destination):
-            record = next((each for each in move.records if each.locator == locator), None)
-            fits = lines_of(record, page) if record else _fitting(locator, page) if locator else []
-            if locator and len(fits := _as_one(fits)) != 1:
-                return f"{len(fits)} elements look like {locator}" if fits else f"{locator} is not on the page"
-            lines.append(fits[0] if fits else None)
-        target, destination = lines
+        ends = [_one(move.record_of(each), lines, found.about) if each else None for each in ends_of(step)]
+        if why := next((each for each in ends if isinstance(each, str)), ""):
+            return why
+        target, destination = (each if isinstance(each, Line) else None for each in ends)
         value = str(destination.id) if destination else step.value
         is_choice = step.op in ("select", "type") and target and target.options
         if is_choice and target and value and (value := _option(value, target.options, move)) is None:
             return f"{target.locator} has no option {quoted(step.value or '')}"
-        found.append(Step(op=step.op, target=target and target.id, value=value))
+        found.steps.append(Step(op=step.op, target=target and target.id, value=value))
     return found
 
 
+def _one(record: Record, lines: list[Line], about: list[str]) -> Line | str:
+    """Returns the record's one control, or why there is none. Adds the record's texts to `about`."""
+    found = record.indexes(lines)
+    if len({lines[at].href for at in found}) == 1 and lines[found[0]].href:  # Links to one place are one.
+        found = found[:1]
+    if len(found) != 1 and record.anchor:
+        whose = f"for exactly {quoted(record.anchor.shown)}"
+        return f"{len(found)} controls are {whose}" if found else f"no {record.locator.role} is {whose}"
+    if len(found) != 1:
+        return f"{len(found)} elements look like {record.locator}" if found else f"{record.locator} is not on the page"
+    about += record.about(lines, found[0])
+    return record.difference(lines, found[0]) or lines[found[0]]
+
+
 def is_shown(locator: Locator, page: Observation) -> bool:
-    return any(line.locator.password == locator.password for line in _fitting(locator, page))
+    return any(page.lines[at].locator.password == locator.password for at in fitting(locator, page.lines))
 
 
 def _option(value: str, options: list[str], move: RecordedAction) -> str | None:
@@ -43,26 +69,3 @@ def _option(value: str, options: list[str], move: RecordedAction) -> str | None:
         return None
     holders = [option for option in options if free_mentions(option, value)]
     return holders[0] if len(holders) == 1 else value
-
-
-def _as_one(lines: list[Line]) -> list[Line]:
-    """Returns the lines, or only the first if all are links to one place."""
-    return lines[:1] if len({line.href for line in lines}) == 1 and lines[0].href else lines
-
-
-def _fitting(wanted: Locator, page: Observation) -> list[Line]:
-    """Returns the elements that fit. A "Delete" button in another row never does, even if it is the only one left."""
-    lines = [line for line in page.elements.values() if line.role == wanted.role]
-    lines = [line for line in lines if _same(line.locator.name, wanted.name)]
-    for name in ("href", "field"):
-        value = getattr(wanted, name)
-        same = [line for line in lines if value and getattr(line.locator, name) == value]
-        if same and (name == "href" or (len(same) == 1 and wanted.role in ("textbox", "combobox", "searchbox"))):
-            return same[:1]
-    if wanted.context:
-        lines = [line for line in lines if _same(line.locator.context, wanted.context)]
-    return lines
-
-
-def _same(one: str, other: str) -> bool:
-    return one.casefold() == other.casefold()

@@ -15,6 +15,7 @@ from ..writes.guesses import SIGN_IN
 from .recording import RecordedAction, RecordedOutcome, Recording
 
 SESSION_ENDED = "The session has ended"
+THROTTLED = "The site answered that there are too many requests (HTTP 429)"
 
 
 def sign_in_length(moves: Sequence[RecordedAction]) -> int:

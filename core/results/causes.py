@@ -27,6 +27,7 @@ def of_write(write: Write) -> tuple[Kind, str]:
     if write.outcome == "unknown":
         gave_up = write.status in GATEWAY_STATUSES
         cause = f"A server on the way gave up waiting (HTTP {write.status})." if gave_up else "No reply was seen."
+        cause = f"{capitalized(write.message)}." if write.message else cause
         return "unknown", f"{cause} {LOOK_FIRST}"
     if write.outcome == "failed":
         return "failed", _failure(write)

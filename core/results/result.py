@@ -8,6 +8,7 @@ from ..writes.record import Write
 from ..writes.redacted import FOR_COMPARING
 
 Status = Literal["done", "impossible", "failed", "budget", "interrupted"]
+_COUNTS = ("calls", "input_tokens", "output_tokens", "seconds")
 
 
 class Usage(BaseModel):
@@ -17,6 +18,12 @@ class Usage(BaseModel):
     cost: float | None = None  # USD; None if any model's price is unknown
     estimated: bool = False  # an endpoint did not report its usage, so some tokens were counted here
     seconds: float = 0
+
+    def __add__(self, other: "Usage") -> "Usage":
+        counts = {name: getattr(self, name) + getattr(other, name) for name in _COUNTS}
+        costs = [each.cost for each in (self, other) if each.calls]
+        cost = None if None in costs or not costs else sum(filter(None, costs))
+        return Usage(**counts, cost=cost, estimated=self.estimated or other.estimated)
 
 
 class Check(BaseModel):

@@ -20,6 +20,7 @@ Decider = Literal["", "user", "permit", "auto", "routine", "bounds"]
 Outcome = Literal["sent", "failed", "unknown", "local", "withdrawn"]
 # A proxy gave up waiting, which says nothing about what the server behind it did.
 GATEWAY_STATUSES = {408, 502, 504, 522, 524}
+TOO_MANY_REQUESTS = 429
 FURTHER = "+"  # is added to the id of each further write that one action comes to
 
 
@@ -57,7 +58,7 @@ class Write(Hold, BaseModel):
 
     # What came of it.
     landed: str | None = None  # the URL that the browser showed afterwards
-    message: str = ""  # the server's own words, if it failed
+    message: str = ""  # the server's own words if it failed, or what speaks against it if its outcome is unknown
     unfinished: bool = False  # it stopped at a dialog or a further request
     typed: dict[str, str] = {}  # by field that was typed into, how the requests differed from that, or ""
     edit: str = ""  # the start of the typed text that a dropped autosave carried
@@ -108,6 +109,16 @@ class Write(Hold, BaseModel):
     @property
     def status(self) -> int | None:
         return max((request.status for request in self.counted if request.status), default=None)
+
+    @property
+    def doubt(self) -> str:
+        """What a reply says that may mean a failure."""
+        return next((request.doubt for request in self.counted if request.doubt), "")
+
+    @property
+    def is_throttled(self) -> bool:
+        """Whether the server has put off all of it, so that nothing has taken effect."""
+        return self.state == "failed" and {each.status for each in self.counted} == {TOO_MANY_REQUESTS}
 
     def answered(self, sent: Sequence[RedactedRequest]) -> Self:
         """Returns the write in the state that the replies to its requests give it."""
@@ -164,4 +175,5 @@ class Write(Hold, BaseModel):
             "local": "done on the page only; nothing left the browser",
             "withdrawn": "not sent",
         }
-        return f"{self.action}{f' ({sent})' if sent else ''}: {outcomes[self.outcome]}"
+        doubt = f". The reply says {self.doubt}" if self.doubt else ""
+        return f"{self.action}{f' ({sent})' if sent else ''}{doubt}: {outcomes[self.outcome]}"

@@ -22,7 +22,7 @@ LONGEST_MESSAGE = 300
 ADDRESS = "(the address)"
 # What the gate compares requests by, which means nothing to a reader.
 FOR_COMPARING = {"key", "loose_key", "operation", "checksums", "nature", "acts_as", "matches", "differs"}
-FOR_COMPARING |= {"permit", "read_pattern"}
+FOR_COMPARING |= {"permit", "read_pattern", "retry_after"}
 
 
 class RedactedRequest(BaseModel):
@@ -42,6 +42,8 @@ class RedactedRequest(BaseModel):
     beacon: bool = False
     status: int | None = None
     error: str = ""  # what the reply said, if it said that the write failed
+    doubt: str = ""  # what it said that may mean so
+    retry_after: float | None = None  # the seconds that it asked to wait
 
     @classmethod
     def of(

@@ -1,19 +1,25 @@
 """Whether a server's reply says that a write failed, whatever its HTTP status."""
 
 import json
+import time
 from collections.abc import Collection, Sequence
+from contextlib import suppress
+from email.utils import parsedate_to_datetime
 from typing import Any
 from urllib.parse import urlsplit
 
 from ..pages.observation import Locator, Observation
 from ..results.evidence import words
-from .guesses import ENDS_SESSION, REJECTION, SIGN_IN
+from ..text import quoted
+from .guesses import ENDS_SESSION, FAILED_STATE, REJECTION, SIGN_IN
 from .requests import SOCKET, Request
 
 SIGNED_OUT = "It redirected to the sign-in page, so the session may have expired"
 MOST_MESSAGES = 3
 LONGEST_LINE = 200
 _FLAGS = ("ok", "success", "successful", "succeeded")
+_JSEND = {"status", "message", "code", "data"}  # all that its envelope has, unlike a record with a status
+_STATES = ("status", "result", "code", "statusCode")
 _ERRORS = ("errors", "error", "userErrors")
 _WORDS = ("message", "msg", "detail", "error_description", "errorMessage", "reason", *_ERRORS)
 
@@ -22,45 +28,65 @@ def error_in_reply(request: Request, status: int | None, location: str, body: st
     """Returns the server's message if the reply reports a failure, else "". `body` is empty if it was not read."""
     if location and _is_sign_in_page(location) and not _concerns_session(request.url):
         return SIGNED_OUT
-    try:
-        reply = json.loads(body)
-    except (ValueError, RecursionError):
-        return body.strip() if (status or 0) >= 400 and "<" not in body else ""
     if (status or 0) >= 400:
-        return _message(reply) or body
+        reply = _parsed(body)
+        return _message(reply) or (body.strip() if reply is not None or "<" not in body else "")
+    return "; ".join(filter(None, map(_error, _verdicts(request, body))))
+
+
+def doubt_in_reply(request: Request, body: str) -> str:
+    """Returns what in a reply sounds like a failure, or "". It may as well be the state of a record."""
+    for said in _verdicts(request, body):
+        for name in _STATES:
+            if FAILED_STATE.fullmatch(str(said.get(name))):
+                return f"{name}: {said[name]}" + (f", {quoted(message)}" if (message := _message(said)) else "")
+    return ""
+
+
+def seconds_to_wait(retry_after: str) -> float | None:
+    """Returns the wait that a `Retry-After` header asks for, which is in seconds or is a date."""
+    with suppress(ValueError):
+        until = None if retry_after.isdecimal() else parsedate_to_datetime(retry_after).timestamp()
+        return float(retry_after) if until is None else max(0, until - time.time())
+    return None
+
+
+def _parsed(body: str) -> Any:
+    with suppress(ValueError, RecursionError):
+        return json.loads(body)
+
+
+def _verdicts(request: Request, body: str) -> list[dict[str, Any]]:
+    """Returns the reply's objects. What comes back as it was sent, as `success: false` may, is no verdict."""
+    reply = _parsed(body)
     if request.method == SOCKET and isinstance(reply, dict) and str(reply.get("id")) != _call_id(request):
-        return ""
-    # A record that comes back as it was sent, such as a test result with `status: failed`, is no verdict.
+        return []
     sent = {(name.rpartition(".")[2], value) for name, value in request.fields}
-    replies = reply if isinstance(reply, list) else [reply]
-    return "; ".join(filter(None, (_error(each, sent) for each in replies)))
+    objects = (each for each in (reply if isinstance(reply, list) else [reply]) if isinstance(each, dict))
+    return [{name: value for name, value in each.items() if (name, _as_text(value)) not in sent} for each in objects]
 
 
 def _call_id(request: Request) -> str:
     return dict(request.fields).get("id", "None")
 
 
-def _error(reply: Any, sent: Collection[tuple[str, str]]) -> str:
-    if not isinstance(reply, dict):
-        return ""
-    said = {name: each for name, each in reply.items() if (name, _as_text(each)) not in sent}
+def _error(said: dict[str, Any]) -> str:
     flags = [said[name] for name in _FLAGS if isinstance(said.get(name), bool)]
-    state = str(said.get("status", said.get("result"))).lower()
-    if False in flags or state in ("error", "fail", "failed", "failure", "declined"):
+    is_jsend = said.keys() <= _JSEND and said.get("status") in ("error", "fail")
+    if False in flags or is_jsend:
         return _message(said) or json.dumps(said, ensure_ascii=False)
-    if flags or state in ("ok", "success"):
+    if flags or str(said.get("status", said.get("result"))).lower() in ("ok", "success"):
         return ""
     data = said.get("data")
     results = list(data.values()) if isinstance(data, dict) else [data]
     if any(said.get(name) for name in _ERRORS) and all(result in (None, False) for result in results):
         return _message(said) or json.dumps(said, ensure_ascii=False)
     # GraphQL puts a mutation's own verdict inside its result. Errors beside a result are warnings.
-    return "; ".join(filter(None, (_error(_verdict_of(result), sent) for result in results)))
+    return "; ".join(filter(None, (_error(_verdict_of(result)) for result in results if _verdict_of(result))))
 
 
-def _verdict_of(result: Any) -> dict[str, Any] | None:
-    verdict = {name: result[name] for name in (*_FLAGS, *_WORDS) if name in result} if isinstance(result, dict) else {}
-    return verdict or None
+def _verdict_of(result: Any) -> dict[str, Any]:
+    return {name: result[name] for name in (*_FLAGS, *_WORDS) if name in result} if isinstance(result, dict) else {}
 
 
 def _as_text(value: Any) -> str:

@@ -95,7 +95,9 @@ def reconcile(ending: Ending, writes: Sequence[Write], missing: Sequence[Write],
     ]
     if len(doubts) > MOST_NAMED:
         doubts[MOST_NAMED:] = [f"{len(doubts) - MOST_NAMED} more are listed as unsent"]
-    if unknown := [write.action for write in writes if write.outcome == "unknown" and not write.is_routine]:
+    doubts += [f"The reply to {write.action} says {write.doubt}" for write in writes if write.doubt][:MOST_NAMED]
+    unanswered = (write for write in writes if write.outcome == "unknown" and not write.message)
+    if unknown := [write.action for write in unanswered if not write.is_routine]:
         doubts.append(f"No reply was seen to this write, so its outcome is unknown: {'; '.join(unknown)}")
     aside = (each for write in writes if write.state == "sent" for each in write.requests if not each.beacon)
     doubts += [f"{each.line} failed. If it only tracks, use --ignore" for each in aside if each.failed][:1]
@@ -119,4 +121,7 @@ def _overruled(ending: Ending, writes: Sequence[Write], refusals: Sequence[Write
             return Ending(status="failed", reason=reason)
     if ending.status == "done" and (failed := unresolved_failure(writes)):
         return Ending(status="failed", reason=f"{failed.failure} to: {failed.action}")
+    refuted = (each for each in writes if each.state == "unknown" and each.message and not made_good(each, writes))
+    if ending.status == "done" and (write := next(refuted, None)):
+        return Ending(status="failed", reason=f"Nothing confirms {write.action}: {write.message}")
     return ending

@@ -46,6 +46,7 @@ class Verdict:
     as_expected: bool = False  # The outcome was known beforehand, so it is progress even if nothing is new.
     lookahead: Assessment | None = None  # what comes next if the action stands
     plan: list[str] = field(default_factory=list)  # with a lookahead, the subgoals after this one
+    unconfirmed: str = ""  # what speaks against its write, although the server reported no failure
 
 
 @dataclass

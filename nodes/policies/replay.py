@@ -1,18 +1,21 @@
 """Follows a recorded path in place of asking the model. At the first difference the model takes over for good."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import cached_property
 
 from ...core.actions import Action, ground
 from ...core.errors import Lost
 from ...core.pages.rendering import render
 from ...core.planning import Mode
-from ...core.replay.expected import unexpected
-from ...core.replay.recording import RecordedAction, Recording, departure, signature
+from ...core.replay.expected import unexpected, unlike
+from ...core.replay.outcomes import Difference, after_write, departure
+from ...core.replay.recording import RecordedAction, RecordedOutcome, Recording, signature
 from ...core.replay.relocating import relocated
 from ...core.results.output_schema import Data
 from ...core.results.result import Ending
 from ...core.state import Assessment, Proposal, State
+from ...core.writes.record import Write
 from ...core.writes.redacted import Hold
 from ...core.writes.requests import Request
 from ...tools.browser.session import Effect
@@ -37,7 +40,7 @@ class ReplayPolicy(Policy):
 
     def _hand_over(self, state: State, why: str, tell_model: bool = False) -> None:
         state.task.handed_over = True
-        state.attempt.add_notes([f"The replay of an earlier run stopped here: {why}"] * tell_model)
+        state.attempt.add_notes([f"The replay of an earlier run stopped here: {why}"] if tell_model else [])
         self._record.detail(handed_over=why)
 
     async def analyze(self, state: State, notices: list[str]) -> Assessment:
@@ -61,10 +64,13 @@ class ReplayPolicy(Policy):
             state.attempt.add_notes(notes := await self._model.take_notes(state))
         if unseen := [check.claim for check in await self._record.find_quotes(due.copied, []) if not check.found]:
             return self._hand_over(state, f"{unseen[0]} was copied from a page that no longer shows it")
-        steps = relocated(due, page)
-        action = None if isinstance(steps, str) else ground(steps, page, self._browser.ops)
-        if action is None or action.problem:
-            return self._hand_over(state, action.problem if action else str(steps), tell_model=True)
+        if isinstance(found := relocated(due, page), str):
+            return self._hand_over(state, found, tell_model=True)
+        if (action := ground(found.steps, page, self._browser.ops)).problem:
+            return self._hand_over(state, action.problem, tell_model=True)
+        for step in action.steps:
+            step.whole = step.op == "click" and step.target is None and step.value in due.new_values
+        state.attempt.replayed_records += found.about
         action.irreversible, action.repeat = due.action.irreversible, due.action.repeat
         action.tables = due.action.tables
         assert self._browser.place is not None
@@ -89,15 +95,31 @@ class ReplayPolicy(Policy):
         return state.proposed_ahead
 
     async def evaluate(self, state: State, effect: Effect, happened: list[str], failure: str) -> Verdict:
-        if (due := self._due(state)) and (now := state.subgoal.edge.outcome):
-            write = self._journal.find(state.simulation.id)
-            why = failure or unexpected(write.requests if write else [], due.requests, due.expected)
-            why = why or departure(due.outcome, now, self._browser.page, self._recording.changed)
-            if not why:
-                state.attempt.replayed += 1
-                return Verdict(10, "It went as in the recorded run", subgoal_done=True, as_expected=True)
-            self._hand_over(state, why)
-        return await self._model.evaluate(state, effect, happened, failure)
+        if not ((due := self._due(state)) and (now := state.subgoal.edge.outcome)):
+            return await self._model.evaluate(state, effect, happened, failure)
+        write = self._journal.find(state.simulation.id)
+        differences = (self._difference(state, each, write, now) for each in (due, *due.variants))
+        difference = min(differences, key=lambda each: (each.refutes, bool(each.what)))
+        if difference.refutes:
+            return await self._refuted(state, effect, happened, difference.what)
+        if why := failure or difference.what:
+            self._hand_over(state, why, tell_model=bool(write))
+            return await self._model.evaluate(state, effect, happened, failure)
+        state.attempt.replayed += 1
+        return Verdict(10, "It went as in the recorded run", subgoal_done=True, as_expected=True)
+
+    def _difference(self, state: State, move: RecordedAction, write: Write | None, now: RecordedOutcome) -> Difference:
+        before, page, recording, found = self._browser.before, self._browser.page, self._recording, Difference()
+        if write and write.state == "sent" and before and not move.sign_in:
+            found = after_write(move, write, before, page, state.attempt.replayed_records, recording.other_cells)
+        why = unexpected(write.requests if write else [], move.requests, move.expected)
+        why = why or departure(move.outcome, now, page, recording.changed)
+        return Difference(why) if why and not found.refutes else found
+
+    async def _refuted(self, state: State, effect: Effect, happened: list[str], why: str) -> Verdict:
+        """Returns the verdict on a write that the server has answered as before, and the page has not."""
+        self._hand_over(state, why, tell_model=True)
+        return replace(await self._model.evaluate(state, effect, happened, ""), unconfirmed=why)
 
     def precedent(self, state: State, hold: Hold) -> bool | None:
         if (due := self._due(state)) is None:
@@ -105,13 +127,20 @@ class ReplayPolicy(Policy):
         if why := self.objection(state, hold):
             due.doubt = why
             raise Lost(f"Not sent: {why}")  # which drops the request, so that no dream can pass it
-        if (reads := due.outcome.holds.get(signature(hold))) is None:
+        if (reads := due.variant_for(hold).outcome.holds.get(signature(hold))) is None:
             return self._hand_over(state, "the action makes other requests than before")
         state.subgoal.edge.prediction = due.prediction
         return reads
 
     def objection(self, state: State, hold: Hold) -> str:
-        return unexpected(hold.requests, due.requests, due.expected) if (due := self._due(state)) else ""
+        if (due := self._due(state)) is None:
+            return ""
+        due = due.variant_for(hold)
+        fields = (text for line in self._browser.acted_on.lines for text in (line.field_name, line.value) if text)
+        shown = [*fields, *(each.new for each in due.expected), *state.attempt.replayed_records]
+        # An allowance is for the very same request, so the user is asked about any other.
+        other_word = "" if due.allowed else unlike(hold.requests, due.requests, shown)
+        return unexpected(hold.requests, due.requests, due.expected) or other_word
 
     def on_failure(self, state: State, reason: str) -> None:
         if self._due(state):

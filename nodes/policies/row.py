@@ -1,11 +1,11 @@
 """A replay for one row of a batch. It ends where a model could only do harm, or is not needed."""
 
-from ...core.replay.expected import unexplained
+from ...core.replay.recording import beyond_allowance
 from ...core.replay.relocating import is_shown
-from ...core.replay.starting import SESSION_ENDED
+from ...core.replay.starting import SESSION_ENDED, THROTTLED
 from ...core.results.result import Ending
 from ...core.state import Assessment, State
-from ...core.writes.record import Write
+from ...core.writes.record import TOO_MANY_REQUESTS, Write
 from ...core.writes.redacted import Hold
 from ...core.writes.replies import SIGNED_OUT
 from ...tools.browser.session import Effect
@@ -14,9 +14,9 @@ from .replay import ReplayPolicy
 
 
 class RowPolicy(ReplayPolicy):
-    """A write that the site rejects or never answers ends the row: a model might change its values, or send it again.
+    """A write that the site does not confirm ends the row: a model might change its values, or send it again.
 
-    A session that has run out ends it too, before anything is sent, so that the batch can sign in and start it anew.
+    An ended session or a rate limit ends it too, before anything is sent, so that the batch can start it anew.
     """
 
     def _unsuccessful(self, state: State) -> Write | None:
@@ -24,26 +24,33 @@ class RowPolicy(ReplayPolicy):
         ended = (each for each in writes if each.outcome in ("failed", "unknown") and not each.is_routine)
         return next((each for each in ended if each.message != SIGNED_OUT), None)
 
-    def _is_signed_out(self, state: State) -> bool:
+    def _why_shut_out(self, state: State) -> str:
         controls, page = self._recording.sign_in_controls, self._browser.page
-        if controls is None or state.task.handed_over or self._journal.writes:
-            return False
-        return page.status in (401, 403) or any(is_shown(control, page) for control in controls)
+        if state.task.handed_over or self._journal.writes:
+            return ""
+        if page.status == TOO_MANY_REQUESTS:
+            return THROTTLED
+        if controls is not None and (page.status in (401, 403) or any(is_shown(each, page) for each in controls)):
+            return SESSION_ENDED
+        return ""
 
     async def analyze(self, state: State, notices: list[str]) -> Assessment:
         if write := self._unsuccessful(state):
-            reason = f"{write.failure} to: {write.action}" if write.outcome == "failed" else "The site did not answer"
+            reason = f"{write.failure} to: {write.action}" if write.outcome == "failed" else "Its outcome is unknown"
             return Assessment(u_plan=0, ending=Ending(status="failed", reason=reason))
-        if self._is_signed_out(state):
-            return Assessment(u_plan=0, ending=Ending(status="failed", reason=SESSION_ENDED))
+        if why := self._why_shut_out(state):
+            return Assessment(u_plan=0, ending=Ending(status="failed", reason=why))
         return await super().analyze(state, notices)
 
     async def evaluate(self, state: State, effect: Effect, happened: list[str], failure: str) -> Verdict:
         if self._unsuccessful(state):
             return Verdict(0, "The row ends here")
-        if self._is_signed_out(state) and not failure:
-            return Verdict(10, SESSION_ENDED, subgoal_done=True, as_expected=True)
+        if not failure and (why := self._why_shut_out(state)):
+            return Verdict(10, why, subgoal_done=True, as_expected=True)
         return await super().evaluate(state, effect, happened, failure)
+
+    async def _refuted(self, state: State, effect: Effect, happened: list[str], why: str) -> Verdict:
+        return Verdict(0, f"The row ends here: {why}", unconfirmed=why)
 
     def on_failure(self, state: State, reason: str) -> None:
         if not self._unsuccessful(state):
@@ -54,7 +61,7 @@ class RowPolicy(ReplayPolicy):
         due = self._due(state)
         confirmed = state.simulation.write is not None and state.simulation.write.confirmed
         if due and due.allowed and (due.action.irreversible or confirmed):
-            return unexplained(hold.requests, due.requests, due.expected)
+            return beyond_allowance(hold.requests, due)
         return super().objection(state, hold)
 
     def _hand_over(self, state: State, why: str, tell_model: bool = False) -> None:

@@ -11,7 +11,7 @@ from html import escape
 from urllib.parse import quote
 
 from aiohttp import web
-from support.rows import cells_in
+from support.rows import cells_in, conditions
 from support.scripted import click, do, done, fill, go_on, impossible, predict, score, step
 from support.site import redirect
 
@@ -174,6 +174,5 @@ def play_register(llm, careful=True):
             return do(fill("Search", *cells_in(call)), click("Find"))[1]
         return do(step("click", state))[1] if isinstance(state, int) else {"candidates": []}
 
-    plain = "Conditions", {"has_condition": False, "has_derived_value": False}
     plan = "Plan", {"subgoals": ["Take the next step"]}
-    llm.always(("Analysis", analysis), plan, ("Candidates", candidates), predict(), score(9, done=True), plain)
+    llm.always(("Analysis", analysis), plan, ("Candidates", candidates), predict(), score(9, done=True), conditions())

@@ -12,8 +12,9 @@ from webuncertainty.cli import main
 from webuncertainty.core.actions import Action, Step
 from webuncertainty.core.pages.observation import Line, Locator, Observation
 from webuncertainty.core.replay.expected import unexpected, unexplained
+from webuncertainty.core.replay.outcomes import departure
 from webuncertainty.core.replay.parameters.cells import with_cells
-from webuncertainty.core.replay.recording import RecordedAction, RecordedOutcome, Recording, departure
+from webuncertainty.core.replay.recording import RecordedAction, RecordedOutcome, Recording
 from webuncertainty.core.replay.starting import without_links
 from webuncertainty.core.writes.redacted import RedactedRequest
 

@@ -111,7 +111,7 @@ def test_a_login_does_not_change_with_a_name_that_it_happens_to_share():
 
 def found(made, *lines):
     steps = relocated(made.moves[-1], Observation("", "", list(lines)))
-    return None if isinstance(steps, str) or made.moves[0].doubt else steps[0].target
+    return None if isinstance(steps, str) or made.moves[0].doubt else steps.steps[0].target
 
 
 def test_a_name_follows_a_value_only_where_it_stands_for_it():

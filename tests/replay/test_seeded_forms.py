@@ -45,8 +45,9 @@ def planned(case):
         (move,) = with_values(recorded, case.changes, ["\n".join(map(str, page.lines))]).moves
     except UsageError:
         return None
-    if move.doubt or isinstance(steps := relocated(move, page), str):
+    if move.doubt or isinstance(found := relocated(move, page), str):
         return None
+    steps = found.steps
     form = {page.elements[each.target].text: each.value for each in steps[:-1]}
     return form | {"action": page.elements[steps[-1].target].text}
 

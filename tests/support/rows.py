@@ -13,12 +13,17 @@ def cells_in(call):
     return [json.loads(text) for text in STRING.findall(call.line("Task: "))]
 
 
-def play(llm, button, next_steps, **flags):
-    """The task is done once `button` has sent a write. `next_steps` gets the call and the row's cells."""
+def conditions(has_condition=False, has_derived_value=False, decided_by=()):
+    reply = {"has_condition": has_condition, "has_derived_value": has_derived_value, "decided_by": list(decided_by)}
+    return "Conditions", reply
+
+
+def play(llm, button, next_steps, sender=None, **flags):
+    """The task is done once `button`, or else `sender`, has sent a write. `next_steps` gets the call and the cells."""
 
     def analysis(call):
         written = call.user.partition("Writes that have left the browser")[2].partition("\n\n")[0]
-        own = [line for line in written.splitlines() if f'click button "{button}"' in line]
+        own = [line for line in written.splitlines() if (sender or f'click button "{button}"') in line]
         if any(line.endswith(": SENT") for line in own):
             return done(delivered=["write"])[1]
         refused = "Writes that were refused" in call.user or any(
@@ -32,6 +37,7 @@ def play(llm, button, next_steps, **flags):
 
     plan = "Plan", {"subgoals": ["Take the next step"]}
     llm.always(("Analysis", analysis), plan, ("Candidates", candidates), predict(), score(9, done=True))
+    llm.always(conditions())
 
 
 def save_rows(path, header, rows):

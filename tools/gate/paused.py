@@ -29,6 +29,8 @@ class Paused:
     status: int | None = None
     is_file: bool = False  # the reply is a stored file, so the request was no command
     error: str = ""  # the server's message, if its reply reports a failure
+    doubt: str = ""  # what its reply says that may mean a failure
+    retry_after: float | None = None
     location: str = ""  # where the reply redirects to
     is_html: bool = False  # the reply is a page, or a part of one
     answered: asyncio.Event = field(default_factory=asyncio.Event)

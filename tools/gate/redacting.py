@@ -57,6 +57,7 @@ class Redactor:
         before = self._bodies.get((request.method, request.endpoint), request)
         gone, come = _changed(before.fields, request.fields) if before is not request else (set(), set())
         shown = RedactedRequest.of(request, secrets, passwords, paused.error, first=come)
+        shown.doubt, shown.retry_after = secrets.scrub(paused.doubt), paused.retry_after
         old = RedactedRequest.of(before, secrets, passwords, first=gone).fields if gone else {}
         pairs = [
             {name: fields[name] for name in fields if name in names}

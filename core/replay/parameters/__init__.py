@@ -7,16 +7,19 @@ from contextlib import contextmanager
 from ...errors import UsageError
 from ...text import quoted
 from ..expected import Expected
+from ..frames import is_identifier
 from ..mentions import free_mentions, is_labelled, is_short, mentions, substitute
-from ..recording import Parameter, RecordedAction, Recording
-from ..records import is_identifier
+from ..recording import Parameter, RecordedAction, Recording, Views
+from .checks import add_checks
 from .controls import Controls
 from .edits import Edit, Rewording, reword
 from .entries import Entry, entries_of
 from .values import Doubt, check_shared, rebind
 
 
-def with_values(recorded: Recording, changes: Mapping[str, str], seen: Sequence[str]) -> Recording:
+def with_values(
+    recorded: Recording, changes: Mapping[str, str], seen: Sequence[str], views: Sequence[Views] = ()
+) -> Recording:
     """Returns the recording with new values. The first action that cannot take them with certainty gets a `doubt`.
 
     `seen` has, for each action, the text of all the pages before it. Raises UsageError for an OLD that is nowhere.
@@ -24,11 +27,16 @@ def with_values(recorded: Recording, changes: Mapping[str, str], seen: Sequence[
     script = recorded.model_copy(deep=True)
     moves, entries = script.moves, entries_of(script.moves, script.task)
     locators = [step.element for move in moves for step in move.action.steps if step.element]
-    return rebound(recorded, script, entries, reword(script.task, changes, entries, locators), seen)
+    return rebound(recorded, script, entries, reword(script.task, changes, entries, locators), seen, views)
 
 
 def rebound(
-    recorded: Recording, script: Recording, entries: list[Entry], rewording: Rewording, seen: Sequence[str]
+    recorded: Recording,
+    script: Recording,
+    entries: list[Entry],
+    rewording: Rewording,
+    seen: Sequence[str],
+    views: Sequence[Views],
 ) -> Recording:
     """Makes the edits in `script`, which is a copy of `recorded` that the entries belong to, and returns it."""
     moves = script.moves
@@ -44,7 +52,9 @@ def rebound(
     _doubt_queries(moves, rewording)
     _expect(moves, entries, controls)
     _substitute_texts(script, controls)
+    add_checks(recorded, script, entries, controls, views)
     script.task, script.changed = rewording.new_task, bool(rewording.edits)
+    script.reads |= script.left_alone and script.changed
     script.parameters.sort(key=lambda parameter: parameter.move)
     stop_before_writing(moves)
     return script
@@ -84,7 +94,7 @@ def _rebind_controls(script: Recording, controls: Controls) -> None:
                         setattr(step, name, new := controls.rebind(old, step, move, number))
                         pairs.append((old.href, new.href) if str(old) == str(new) else (str(old), str(new)))
                 if step.op == "goto" and (url := step.value):
-                    step.value = controls.rebind_url(url)
+                    step.value = controls.rebind_url(url, number)
                     pairs.append((url, step.value))
             script.parameters += [Parameter(move=number, where=step.op, old=a, new=b) for a, b in pairs if a != b]
 

@@ -8,7 +8,7 @@ from ...config.secrets import PLACEHOLDER
 from ...results.evidence import words
 from ...text import quoted
 from ..mentions import Mention, Span, mentions, overlap, substitute, within
-from ..recording import RecordedAction, Recording
+from ..recording import RecordedAction, Recording, Views
 from . import rebound, stop_before_writing
 from .edits import Edit, Rewording
 from .entries import Entry, entries_of
@@ -23,7 +23,9 @@ class Cell(NamedTuple):
     new: str
 
 
-def with_cells(recorded: Recording, cells: Sequence[Cell], seen: Sequence[str]) -> Recording:
+def with_cells(
+    recorded: Recording, cells: Sequence[Cell], seen: Sequence[str], views: Sequence[Views] = ()
+) -> Recording:
     """Returns the recording with another row's values. It has a `doubt` unless every step is certain."""
     script = recorded.model_copy(deep=True)
     entries = entries_of(script.moves, script.task)
@@ -31,7 +33,7 @@ def with_cells(recorded: Recording, cells: Sequence[Cell], seen: Sequence[str]) 
         if why := _place(entry, cells):
             script.moves[entry.move].doubt = why
     edits = [_edit(cell) for cell in cells if cell.old or cell.new]
-    rebound(recorded, script, entries, Rewording(script.task, edits, known=True), seen)
+    rebound(recorded, script, entries, Rewording(script.task, edits, known=True), seen, views)
     for entry in entries:
         move = script.moves[entry.move]
         move.doubt = move.doubt or _not_just_text(entry, cells)

@@ -11,9 +11,10 @@ from ...results.evidence import words
 from ...text import quoted
 from ..expected import NUMBERED
 from ..formats import same_value
+from ..frames import is_identifier
 from ..mentions import akin, free_mentions, is_labelled, is_short, mentions, substitute
 from ..recording import RecordedAction
-from ..records import Record, is_identifier
+from ..records import Record
 from .edits import COMMANDS, Edit, Rewording
 from .entries import Entry
 from .values import Doubt
@@ -27,7 +28,8 @@ class Controls:
     rewording: Rewording
     carriers: dict[Edit, list[Entry]]
     seen: Sequence[str]  # for each action, the text of all the pages before it
-    named: set[Edit] = field(default_factory=set)  # the edits that a control or a URL carries
+    named: dict[Edit, int] = field(default_factory=dict)  # the edits that a control or a URL carries, and from where
+    linked: set[Edit] = field(default_factory=set)  # those that a URL carries
     kept: set[Edit] = field(default_factory=set)  # those whose old value a control keeps as its name
 
     def rebind(self, locator: Locator, step: Step, move: RecordedAction, number: int) -> Locator:
@@ -44,8 +46,9 @@ class Controls:
                 in_link = is_identifier(old) and _in_url(locator.href, {old: new}) != locator.href
                 if in_link and (not is_short(old) or old in names | contexts or self._is_an_id(edit, locator.href)):
                     links[old] = new
+                    self.linked.add(edit)
                 if old in names | contexts | links:
-                    self.named.add(edit)
+                    self.named.setdefault(edit, number)
                     may_be_a_count |= is_short(old) and not self._is_an_id(edit, locator.href)
         if not (changes := names | contexts | links):
             return locator
@@ -53,10 +56,10 @@ class Controls:
         made = Locator(role=locator.role, name=name, context=context, password=locator.password)
         made.href = _in_url(locator.href, links) if links else ""
         said = self._task_words_in(locator, changes) if may_be_a_count else []
-        move.records.append(Record(locator=made, values=list(changes.values()), words=said))
+        move.records.append(Record(locator=made, link=made.href, words=said))
         return made
 
-    def rebind_url(self, url: str) -> str:
+    def rebind_url(self, url: str, number: int) -> str:
         """A `goto`'s URL with the new values in its path and query."""
         changes = {}
         for edit in self.rewording.edits:
@@ -64,7 +67,7 @@ class Controls:
                 if same_value(url, old) or _in_url(url, {old: new}) != url:
                     if is_short(old) and not (self._names_a_record(edit, old) and self._is_an_id(edit, url)):
                         raise Doubt(f"it is not clear how {quoted(old)} is meant in {quoted(url)}")
-                    self.named.add(edit)
+                    self.named.setdefault(edit, number)
                     changes[old] = new
         return next((new for old, new in changes.items() if same_value(url, old)), None) or _in_url(url, changes)
 

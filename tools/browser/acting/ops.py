@@ -44,6 +44,8 @@ async def perform(
             target = await locate(driver, step.element, known_id, again) if step.element else None
             if step.op == "drag":
                 await dragging.drag(driver, target, step, ids_hold)
+            elif step.whole:
+                await _click(driver, target := await locate_text(driver, step.value or "", whole=True), None)
             elif step.op == "back":
                 await _back(driver, previous_url)
             else:

@@ -16,7 +16,7 @@ from urllib.parse import urljoin
 from playwright.async_api import CDPSession, WebSocketRoute
 from playwright.async_api import Error as PlaywrightError
 
-from ....core.writes.replies import error_in_reply
+from ....core.writes.replies import doubt_in_reply, error_in_reply, seconds_to_wait
 from ....core.writes.requests import OPERATION_HEADERS, SAFE_METHODS, SOCKET, Request
 from ...gate.paused import Paused
 from ..going_back.loads import Loads
@@ -71,6 +71,7 @@ class Network:
                 paused = unanswered.pop()
                 if isinstance(message, str) and not paused.answered.is_set():
                     paused.error = error_in_reply(paused.request, None, "", message)
+                    paused.doubt = "" if paused.error else doubt_in_reply(paused.request, message)
                 paused.answered.set()
 
         def from_page(message: str | bytes) -> None:
@@ -174,6 +175,8 @@ class Network:
                 body = (await self._body(event["requestId"])).decode(errors="replace")
         paused.is_html = "html" in kind and not body.lstrip().startswith(("{", "["))
         paused.error = error_in_reply(paused.request, status, paused.location, body)
+        paused.doubt = doubt_in_reply(paused.request, body) if status < 300 and not paused.error else ""
+        paused.retry_after = seconds_to_wait(headers.get("retry-after", ""))
 
     async def _body(self, request_id: str) -> bytes:
         reply = await self._cdp.send("Fetch.getResponseBody", {"requestId": request_id})

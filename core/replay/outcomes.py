@@ -1,0 +1,164 @@
+"""Compares what a replayed action led to with what the recorded one led to."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from itertools import pairwise
+from typing import NamedTuple
+
+from ..pages.observation import Line, Observation
+from ..planning import page_kind
+from ..results.evidence import words
+from ..text import quoted
+from ..writes.record import Write
+from .frames import cells_of
+from .mentions import akin, literals, mentions
+from .recording import Aftermath, RecordedAction, RecordedOutcome
+from .records import generic, setting_of
+
+FEWEST_OF_A_LIST = 3
+_CUT_WORD = re.compile(r"\w+(?:…|\.{3})")
+
+
+class Difference(NamedTuple):
+    """How the page after a write differs from the recorded one."""
+
+    what: str = ""
+    refutes: bool = False  # It is what a refusal looks like, so nobody's word makes the write done.
+
+
+def departure(recorded: RecordedOutcome, outcome: RecordedOutcome, page: Observation, changed: bool) -> str:
+    """Returns how an outcome differs from the recorded one, or "". `changed` says that the replay has new values."""
+    status, wrote = outcome.status, bool(outcome.write)
+    if wrote != bool(recorded.write):
+        return "it sent a write, unlike before" if wrote else "it sent no write, unlike before"
+    if (status or 0) // 100 != (recorded.status or 0) // 100:
+        return f"the server answered {status or 'nothing'}, and before it answered {recorded.status or 'nothing'}"
+    then, now = (page_kind(url).partition("#")[0].split("/") for url in (recorded.url, page.url))
+    # A new value may well lead to another item's page, in the same section of the site.
+    is_alike = then == now or (changed and len(then) == len(now) > 4 and then[:4] == now[:4])
+    if not is_alike or (page.status or 0) >= 400:
+        return f"it led to {page.url}, and before it led to {recorded.url}"
+    shown = [f" {generic(line.text[:300])} " for line in page.lines]
+    missing = [text for text in recorded.appeared if not any(_shows(line, text) for line in shown)]
+    if missing and not _only_left_out(missing, recorded, outcome):
+        return f"the page does not show this, as it did before: {missing[0]}"
+    return "the page shows an alert, unlike before" if wrote and outcome.alerts > recorded.alerts else ""
+
+
+def _only_left_out(missing: list[str], recorded: RecordedOutcome, outcome: RecordedOutcome) -> bool:
+    """Returns whether a write was redirected to a page with the other lines in order, and none in between."""
+    kept = [text for text in recorded.appeared if text not in missing]
+    if len(missing) > min(recorded.may_lack, len(kept)) or recorded.appeared[-1] in missing:
+        return False
+    pairs = zip(outcome.appeared, kept, strict=False)
+    in_order = sum(_shows(f" {generic(line)} ", text) for line, text in pairs) == len(kept)
+    return in_order and (outcome.status or 0) // 100 == 3
+
+
+def _shows(line: str, text: str) -> bool:
+    """Returns whether the line holds the text, in which an ellipsis stands for any words."""
+    return all(f" {part} " in line for part in map(generic, text.split("…")) if part)
+
+
+def after_write(
+    move: RecordedAction, write: Write, before: Observation, page: Observation, own: list[str], others: list[str]
+) -> Difference:
+    """Returns how the reply and the page differ from the recorded write's.
+
+    `own` is what the pages have said of this record, and `others` are the values of other rows.
+    """
+    if write.doubt and not any(request.doubt for request in move.requests):
+        return Difference(f"the reply says {write.doubt}, unlike the recorded one", refutes=True)
+    if (then := move.aftermath) is None:
+        return Difference()
+    old = {line.text for line in before.lines}
+    new = [line for line in page.lines if line.role in ("", "clickable") and line.text not in old and words(line.text)]
+    values = _phrases([*then.old, *then.new, *own])
+    unknown = _unknown(new, then, values, _phrases(others), page)
+    shown = f" {words(' '.join(line.text for line in page.lines))} "
+    lacking = [each for each in then.shown if f" {' '.join(words(each).split()[:2])}" not in shown]
+    # A page that the server has sent anew may tell of its record in words that the recorded one had no need of.
+    is_anew = (write.status or 0) // 100 == 3 and page.document != before.document and not lacking
+    for line in unknown:
+        above = new[: new.index(line)]
+        is_aside = is_anew and not line.fleeting and _confirms(above, move.outcome.appeared, page.url == before.url)
+        if not is_aside and _has_other_words(line, then, values, before):
+            return Difference(f"the page shows {quoted(line.text)}, and the recorded one had no such text", True)
+    if why := _control_unchanged(then, page):
+        return Difference(why, refutes=True)
+    if move.outcome.appeared and not new and page.document == before.document:
+        return Difference(
+            f"no text has appeared, and the recorded page showed {quoted(move.outcome.appeared[0])}", True
+        )
+    if unknown:
+        return Difference(f"the page shows {quoted(unknown[0].text)}, unlike the recorded one")
+    return Difference(f"the page does not show {quoted(lacking[0])}, as it did the recorded value" if lacking else "")
+
+
+def _confirms(lines: list[Line], appeared: list[str], is_same_page: bool) -> bool:
+    """Whether the lines have the recorded confirmation. On the same page all that is new is the write's doing."""
+    found = sum(any(_shows(f" {generic(line.text)} ", text) for line in lines) for text in appeared)
+    return found > 0 and found >= (min(2, len(appeared)) if is_same_page else len(appeared))
+
+
+def _control_unchanged(then: Aftermath, page: Observation) -> str:
+    for at in then.control.indexes(page.lines) if then.control else []:
+        line = page.lines[at]
+        if then.control_is_gone:
+            return f"{line.locator} is still there, and the recorded write removed its own"
+        if then.control and then.control.setting not in (None, setting_of(line)):
+            return f"{line.locator} was not left {then.control.setting or 'off'}, as the recorded one was"
+    return ""
+
+
+def _unknown(new: list[Line], then: Aftermath, values: set[str], others: set[str], page: Observation) -> list[Line]:
+    """Returns those of the new lines that the recorded page did not have, apart from its values and other records."""
+    known, listed = {"", *(_apart_from(values, text) for text in then.texts)}, _contexts_in_lists(page)
+
+    naming = [then.control.anchor.shown] if then.control and then.control.anchor else then.shown
+
+    def is_known(line: Line) -> bool:
+        if _apart_from(values, line.text) in known:
+            return True
+        rows = [line.text] if len(cells_of(line)) > 1 else [each for each in listed if line.text in each]
+        if rows and not any(all(mentions(row, value) for value in naming) for row in rows):
+            return not line.fleeting
+        return _apart_from(values | others, line.text) in known
+
+    return [line for line in new if not is_known(line)]
+
+
+def _contexts_in_lists(page: Observation) -> list[str]:
+    """Returns the words of each record in a list, which is where several controls have one name."""
+    twins = Counter((line.role, line.text) for line in page.lines if line.context)
+    return [line.context for line in page.lines if twins[line.role, line.text] >= FEWEST_OF_A_LIST]
+
+
+def _has_other_words(line: Line, then: Aftermath, values: set[str], before: Observation) -> bool:
+    """Whether the line is more than a recorded one with other endings, codes, and words of the page before."""
+    said = _apart_from(values, _without_codes(line.text)).split()
+    earlier = {*words(" ".join(f"{each.text} {each.value or ''}" for each in before.lines)).split()}
+    fresh = [word for word in said if word not in earlier]
+    lines = (generic(text).split() for text in then.texts)
+    return bool(fresh) and not any(all(any(akin(word, each) for each in text) for word in fresh) for text in lines)
+
+
+def _without_codes(text: str) -> str:
+    return text if text.isupper() else re.sub(r"\b[A-Z]{2,}\b", "0", text)
+
+
+def _phrases(values: Iterable[str]) -> set[str]:
+    """Returns each value of one word, and each pair of neighbouring words in a longer one, which a page may cut."""
+    split = [generic(value).split() for value in values]
+    return {phrase for each in split for phrase in (map(" ".join, pairwise(each)) if len(each) > 1 else each)}
+
+
+def _apart_from(phrases: set[str], text: str) -> str:
+    """Returns the text's words without those phrases, and without numbers and dates."""
+    for literal in literals(text):
+        text = text.replace(literal, "0", 1)
+    said = generic(_CUT_WORD.sub(" ", text)).split()
+    pairs = [" ".join(pair) in phrases for pair in pairwise(["", *said, ""])]
+    kept = (word for at, word in enumerate(said) if not (word in phrases or pairs[at] or pairs[at + 1]))
+    return " ".join(word for word in kept if "0" not in word)
