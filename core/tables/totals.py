@@ -12,7 +12,7 @@ from math import gcd, inf, log
 from operator import itemgetter
 from typing import NamedTuple
 
-from ..values.amounts import parse_amount
+from ..values.amounts import parse_amount, proven_mark
 from .sums import Run, best_tiling, fits, log_odds, runs_beside
 
 USUAL_SHARE = 0.3  # of the rows, since subtotals of small groups may outnumber the others
@@ -54,8 +54,9 @@ def find_totals(
 
 def _values(cells: Sequence[str], decimal_mark: str) -> list[int]:
     """Returns the cells as multiples of their last decimal place, with 0 for no number, or nothing if they are text."""
-    if not any(parse_amount(cell) for cell in cells[:: len(cells) // SAMPLE + 1]):
+    if not any(sample := list(map(parse_amount, cells[:: len(cells) // SAMPLE + 1]))):
         return []
+    decimal_mark = proven_mark(sample) or decimal_mark
     amounts = {cell: amount.value for cell in set(cells) if (amount := parse_amount(cell, decimal_mark))}
     # A spreadsheet's own sums have the noise of binary fractions beyond the sixth place.
     places = min(6, max((-int(value.as_tuple().exponent) for value in amounts.values()), default=0))
