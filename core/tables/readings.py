@@ -38,14 +38,14 @@ def judge(pages: Pages, is_table: bool, decimal_mark: str, cut_short: str, dead_
     flaw = change_of_length(turns, len(carried), shown // 2 if table.doubt else 0) or _failed_page(
         pages.rows, turns, dead_end
     )
-    flaw = flaw or shortfall(turns, shown - brought.total(), pages.count)
     repeats = (
         [] if any(len(set(each)) == 1 < len(each) for each in stated_counts(turns)) else repeats_at_breaks(pages.rows)
     )
     # Equal rows that two readings both found are two records.
     if repeated := next((new for old, new in repeats if not is_second or old.cells != new.cells), None):
         table.doubt = table.doubt or f"{_text(repeated)} is on two pages, and is kept twice, though it may be one row"
-    return Reading(table, flaw, bool(flaw or repeated or (carried and table.doubt)))
+    incomplete = flaw or shortfall(turns, shown - brought.total(), pages.count)
+    return Reading(table, incomplete, bool(flaw or repeated or (carried and table.doubt)))
 
 
 def _failed_page(rows: list[Row], turns: list[Turn], dead_end: str) -> str:
