@@ -23,28 +23,24 @@ def judge(pages: Pages, is_table: bool, decimal_mark: str, cut_short: str, dead_
 
     `dead_end` says how the last press brought no rows, if it did not simply change nothing.
     """
-    pages, carried = copy(pages), carried_over(pages)
-    brought, shown = Counter(row.turn for row in pages.rows), len(pages.rows)
-    pages.rows = [row for at, row in enumerate(pages.rows) if at not in carried]
-    before = Counter(row.turn for row in pages.rows)
+    pages, carried, shown = copy(pages), carried_over(pages), pages.rows
+    pages.rows = [row for at, row in enumerate(shown) if at not in carried]
     table = assemble(pages, is_table, decimal_mark)
     if carried:
         table.notes.append(f"{len(carried):,} rows were shown again at the top of a later page, and are kept once")
     if cut_short or not pages.around:
         return Reading(table, cut_short, False)
-    brought -= before - Counter(row.turn for row in pages.rows)
+    brought = Counter(row.turn for row in [*pages.rows, *(shown[at] for at in carried)])
     turns = [Turn(brought[at], texts) for at, texts in enumerate(pages.around)]
     # Totals no longer add up once the list has changed, and are then among its rows.
-    flaw = change_of_length(turns, len(carried), shown // 2 if table.doubt else 0) or _failed_page(
-        pages.rows, turns, dead_end
-    )
-    repeats = (
-        [] if any(len(set(each)) == 1 < len(each) for each in stated_counts(turns)) else repeats_at_breaks(pages.rows)
-    )
+    slack = len(shown) // 2 if table.doubt else 0
+    flaw = change_of_length(turns, len(carried), slack) or _failed_page(pages.rows, turns, dead_end)
+    is_steady = any(len(counts) > 1 and len(set(counts)) == 1 for counts in stated_counts(turns))
+    repeats = [] if is_steady else repeats_at_breaks(pages.rows)
     # Equal rows that two readings both found are two records.
     if repeated := next((new for old, new in repeats if not is_second or old.cells != new.cells), None):
         table.doubt = table.doubt or f"{_text(repeated)} is on two pages, and is kept twice, though it may be one row"
-    incomplete = flaw or shortfall(turns, shown - brought.total(), pages.count)
+    incomplete = flaw or shortfall(turns, len(shown) - brought.total(), pages.count)
     return Reading(table, incomplete, bool(flaw or repeated or (carried and table.doubt)))
 
 
