@@ -8,8 +8,7 @@ from itertools import accumulate
 from ..errors import UsageError
 from ..names import spelling
 from ..text import quoted
-from ..values.amounts import parse_amount, proven_mark
-from .body import TOTAL, without_remarks, without_totals
+from .body import without_remarks, without_totals
 from .lines import REMARK, Line, Sheet, kind_of, left_out
 from .table import check_size, is_missing
 
@@ -104,26 +103,6 @@ def _continues_header(header: Line, rows: list[Line]) -> bool:
     below = [{kind_of(cell) for row in rows[1:20] for cell in row.cells[at : at + 1] if cell} for at in columns]
     is_record = rows[0].cells[0] and any(map(is_missing, rows[0].filled))
     return bool(columns) and not is_record and all(kinds == {"number"} for kinds in below)
-
-
-def is_total(rows: Sequence[Sequence[str]]) -> bool:
-    """Whether the last row totals the others. A firm may be named Total, so the word alone does not do."""
-    last = rows[-1]
-    label, *others = [at for at, cell in enumerate(last) if cell] or [0]
-    if len(rows) < 2 or not last or not TOTAL.match(last[label]):
-        return False
-    if not all(parse_amount(last[at]) for at in others):
-        return False
-    columns = [[row[at] if at < len(row) else "" for row in rows] for at in range(len(last))]
-    has_gap = any(all(column[:-1]) and not column[-1] for column in columns)
-    adds_up = any(_adds_up(columns[at]) for at in others)
-    return (has_gap or adds_up) if TOTAL.fullmatch(last[label]) else adds_up and len(rows) > 2
-
-
-def _adds_up(cells: list[str]) -> bool:
-    mark = proven_mark(map(parse_amount, cells)) or "."
-    *parts, total = [amount.value for cell in cells if (amount := parse_amount(cell, mark))]
-    return sum(parts) == total
 
 
 def _square(header: Line, rows: list[Line]) -> None:
