@@ -60,6 +60,7 @@ async def test_rows_are_read_in_the_order_of_the_screen(user):
         "reverse": "& { display: flex; flex-direction: column-reverse } .a { order: 1 } .c { align-self: end }",
         "top": "& { position: relative; height: 60px } div { position: absolute } .b { top: 20px } .c { top: 40px }",
         "transform": "div { height: 20px; translate: 0 -20px } .c { translate: 0 40px }",
+        "wrapped": "& { height: 60px } span { position: absolute } .b * { top: 320px } .c * { top: 340px }",
         "cards": "& { display: grid; grid-template-columns: 1fr 1fr } .c { order: 1 }",
     }
     rows = "".join(f"<div role=row class={row}><span role=gridcell>{{0}} {row}</span></div>" for row in "cab")
@@ -72,6 +73,14 @@ async def test_rows_are_read_in_the_order_of_the_screen(user):
         + "<div dir=rtl style=display:flex><p>5<p>6</div><p style=position:fixed;top:0;right:0>7"
     )
     assert body(user) == [*(f"{name} {row}" for name in lists for row in "abc"), *"1234567"]
+
+
+@pytest.mark.slow
+async def test_the_screen_counts_for_more_than_the_indexes_of_a_grid(user):
+    row = "<div role=row aria-rowindex={} style=order:{}><div role=gridcell aria-colindex=1>{}</div></div>"
+    rows = "".join(row.format(index, ord(name), name) for index, name in enumerate("cab", 1))
+    await user.visit(f"<div role=grid style=display:grid>{rows}</div>")
+    assert body(user) == list("abc")
 
 
 async def test_a_label_names_the_widget_that_stands_in_for_its_field(user):
@@ -108,22 +117,23 @@ async def test_no_control_is_named_by_a_style_class(user):
         .next {{ float: none }} .bin {{ background: url(/bin.png) }}</style>
       <p><button role=checkbox id=t class="{box}"></button><label for=t>Terms</label>
       <p><button role=switch class="{box}"></button> Nachtmodus</p>
-      <button role=checkbox class="{box}"></button><button class="group flex rounded"></button>
+      <button role=checkbox class="peer border-input"></button><button class="group flex rounded"></button>
+      <button class="inline-flex items-center"></button>
       <button class="size-9 shrink-0"></button><button class="bin p-2"></button><button class=next></button>
       <button class="h-9 [&_.icon-x]:hidden"><svg class="lucide lucide-pen h-4" height=9></svg></button>""")
-    assert names(user) == ["Terms", "Nachtmodus", "", "", "", "bin", "next", "lucide-pen"]
+    assert names(user) == ["Terms", "Nachtmodus", "", "", "", "", "bin", "next", "lucide-pen"]
 
 
 @pytest.mark.parametrize(
     "row",
-    ["<li><b>{0}</b> {1}</li>", "<b>{0}</b>{1}<br>", "<table><tr><td>{0}<td>{1}</table>"],
-    ids=["item", "flat", "row"],
+    ["<li><b>{0}</b> {1}</li>", "<b>{0}</b>{1}<br>", "<h3>{0}</h3><p>{1}</p>", "<table><tr><td>{0}<td>{1}</table>"],
+    ids=["item", "flat", "headed", "row"],
 )
 @pytest.mark.slow_except("item")
 async def test_a_notice_beside_a_button_does_not_lose_it_but_another_row_in_its_place_does(user, site, row):
     button = """<button id={0} onclick="fetch('/add/' + id, {{method: 'POST'}})">Add</button>"""
     rows = "".join(row.format(name, button.format(name)) for name in ("Kettle", "Mug"))
-    name = "(Kettle.previousElementSibling ?? Kettle.closest('tr').cells[0])"
+    name = "(Kettle.previousElementSibling ?? Kettle.parentElement.previousElementSibling)"
     await user.visit(f"""{rows}<p><a href=# onclick="Mug.before('Nur noch 2')">Check</a>
       <a href=# onclick="{name}.innerText += ' Pro'">Sort</a>""")
     await user.act(user.step("click", "Check"), user.step("click", 'Add" in "Mug'))

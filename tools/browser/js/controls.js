@@ -115,7 +115,7 @@ function enclose(walk, node, role, start, rect, at, declared, outer) {
   const absorbed = nested ? !structured && words.length <= BRIEF_NAME : words.length <= LONGEST_NAME;
   item.text = label || words || squeeze(inner[0]?.text);
   item.shape = !item.text && shapeName(node, role);
-  item.text ||= item.shape || (/^(checkbox|radio|switch)$/.test(role) && !tooltipOf(node) && squeeze(wrapperText(node))) || iconName(node);
+  item.text ||= item.shape || (isToggle(node) && !tooltipOf(node) && squeeze(wrapperText(node))) || iconName(node);
   item.brief = !label && (!absorbed || !words && nested);
   if (absorbed && label && words && !unmarked(label.toLowerCase()).includes(unmarked(words.toLowerCase())) && shownText(node)) item.value ??= words;
   item.clocks = inner.flatMap((each) => each.clocks ?? []);

@@ -21,7 +21,17 @@ function readGrid(holder) {
     if (!cells.length) row.others.push(...nodesIn(piece));
   }
   const columns = [...new Set([...rows.values()].flatMap((row) => row.cells.map(columnIndexOf)))].sort((one, other) => one - other);
-  return columns.length ? { holder, columns, unread: [...rows.values()].sort((one, other) => one.index - other.index) } : null;
+  return columns.length ? { holder, columns, unread: asPlaced([...rows.values()].sort((one, other) => one.index - other.index)) } : null;
+}
+
+// The indexes may be out of date, so rows of one parent take their turns from the screen.
+function asPlaced(rows) {
+  const siblings = Map.groupBy(rows, (row) => row.piece.parentNode);
+  for (const group of siblings.values()) {
+    const pieces = [...inScreenOrder(group.map((row) => row.piece))];
+    group.sort((one, other) => pieces.indexOf(one.piece) - pieces.indexOf(other.piece));
+  }
+  return rows.map(({ piece, index }) => ({ ...siblings.get(piece.parentNode).shift(), index }));
 }
 
 // Reads every unread row up to this piece's, and tells whether the node was such a piece.

@@ -27,7 +27,8 @@ function addContexts(walk) {
       const [words, pieces, near] = wordsAround(walk, twin.node, holding);
       const before = () => walk.words.slice(walk.spans.get(twins[index - 1]?.node)?.[1] ?? 0, walk.spans.get(twin.node)?.[0] ?? 0);
       const context = words || squeeze(previousText.get(twin)).slice(0, 2000);
-      twin.earlier = earlierContexts(twin.node, context, words ? pieces : before().filter((piece) => context.includes(squeeze(piece))), words ? near : before);
+      const made = words ? { pieces, from: "near" } : { pieces: before().filter((piece) => context.includes(squeeze(piece))), from: "before" };
+      twin.earlier = earlierContexts(twin.node, { context, ...made }, { near, before });
       return context;
     });
     if (contexts.some((context) => context !== contexts[0])) twins.forEach((twin, index) => (twin.context = contexts[index]));
@@ -36,15 +37,15 @@ function addContexts(walk) {
   }
 }
 
-const pastContexts = new WeakMap(); // element -> each context that it has had -> the pieces of text that made it up
+const pastContexts = new WeakMap(); // element -> its contexts, each with its pieces of text and where they came from
 
 // Returns the contexts that a look-alike had before, and whose every piece still stands beside it, whole and in order.
 // So a notice may have joined them, but the element has not been reused for another row.
-function earlierContexts(node, context, pieces, piecesNow) {
-  const stands = (then) => piecesNow().reduce((found, piece) => found + (piece === then[found]), 0) === then.length;
-  const earlier = [...(pastContexts.get(node) ?? [])].filter(([words, then]) => words !== context && then.length && stands(then)).slice(-4);
-  pastContexts.set(node, [...earlier, [context, pieces.filter((piece) => piece.trim())]]);
-  return earlier.map(([words]) => spelled(words));
+function earlierContexts(node, present, piecesNow) {
+  const stands = ({ pieces, from }) => pieces.length && piecesNow[from]().reduce((found, piece) => found + (piece === pieces[found]), 0) === pieces.length;
+  const earlier = (pastContexts.get(node) ?? []).filter((past) => past.context !== present.context && stands(past)).slice(-4);
+  pastContexts.set(node, [...earlier, { ...present, pieces: present.pieces.filter((piece) => piece.trim()) }]);
+  return earlier.map((past) => spelled(past.context));
 }
 
 const timeless = (item) => (item.clocks ?? []).reduce((rest, clock) => rest.replace(clock, ""), item.text);

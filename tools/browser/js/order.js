@@ -2,12 +2,14 @@
 
 const MOST_PLACED = 3000; // more rows than a script places one by one
 
-function boxOfChild(child) {
-  const box = child.getBoundingClientRect();
-  if (box.height || getComputedStyle(child).display !== "contents") return box;
+// Returns the child with its box, and with the element that draws it. A wrapper may take up no room of its own.
+function partOf(node, drawn = node) {
+  const box = drawn.getBoundingClientRect();
+  if (box.height || !drawn.firstElementChild) return { node, drawn, box };
+  if (getComputedStyle(drawn).display !== "contents") return drawn.childElementCount > 1 ? { node, drawn, box } : partOf(node, drawn.firstElementChild);
   const range = document.createRange();
-  range.selectNodeContents(child);
-  return range.getBoundingClientRect();
+  range.selectNodeContents(drawn);
+  return { node, drawn, box: range.getBoundingClientRect() };
 }
 
 const isBelow = (one, next) => next.top >= one.bottom - Math.min(one.height, next.height) / 3;
@@ -34,11 +36,11 @@ function inScreenOrder(children) {
   if (children.length > MOST_PLACED && !laysOut) return children;
   const all = [...children];
   if (all.some((child) => child.nodeType === Node.TEXT_NODE && child.data.trim())) return children;
-  const boxed = all.filter((child) => child instanceof Element).map((node) => ({ node, box: boxOfChild(node) })).filter(({ box }) => box.height > 1 && box.width > 1);
+  const boxed = all.filter((child) => child instanceof Element).map((node) => partOf(node)).filter(({ box }) => box.height > 1 && box.width > 1);
   const isAfter = style.direction === "rtl" ? (one, next) => next.right <= one.left + 2 : (one, next) => next.left >= one.right - 2;
   if (inTurn(boxed, (one, next) => isBelow(one, next) || (isInLine(one, next) && isAfter(one, next)))) return children;
   const placed = boxed.filter((part) => {
-    const { position, display } = getComputedStyle(part.node);
+    const { position, display } = getComputedStyle(part.drawn);
     part.floats = position === "absolute";
     const isSpacer = !part.node.firstChild && is(part.node, "div, span") && !shadowOf(part.node);
     return !/fixed|sticky/.test(position) && display !== "inline" && !isSpacer;

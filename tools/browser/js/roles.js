@@ -11,6 +11,7 @@ const INPUT_ROLES = {
 const TOLD_TYPES = new Set(["password", "file", "date", "time", "datetime-local", "month", "week", "color"]);
 const isField = (node) => is(node, "input, textarea, select");
 const isEditor = (node) => node.isContentEditable && !(node !== document.body && node.parentElement?.isContentEditable) && node !== document.documentElement;
+const isToggle = (node) => /^(checkbox|radio|switch)$/.test(declaredRole(node));
 const everPassword = new WeakSet();
 
 // A "show password" button turns the field into plain text, and its value must stay hidden even so.
@@ -110,7 +111,8 @@ function iconName(node) {
     ...writtenClasses(part).filter((name) => /(icon|^fa|^bi|^mdi|lucide)[-_](?!only|solid|regular|fw|[slx][mgl]$)./i.test(name) && signsOfUtility(name) < 2),
   ]);
   const href = node.getAttribute("href")?.replace(/^(#|javascript:.*)$/, "");
-  const classes = namingClasses(node);
+  // The classes of a box that is ticked describe the box, and not what it stands for.
+  const classes = isToggle(node) ? writtenClasses(node).filter(drawsPicture) : namingClasses(node);
   // A page whose classes are made up often names its parts for its own tests.
   const testId = classes.length < node.classList.length && parts.map((part) => part.getAttribute("data-testid")).find(Boolean);
   const id = GENERATED.test(node.id) ? "" : node.id;

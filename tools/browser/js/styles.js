@@ -31,10 +31,17 @@ function readStyles() {
 const declarationsOf = (name) => (readStyles().settings.get(name) ?? []).flatMap((style) => style.cssText.split(/; ?/).filter(Boolean));
 const drawsPicture = (name) => declarationsOf(name).some((each) => PICTURE.test(each) && !/^(justify|align|place)-/.test(each));
 
+// Whether the name is made of CSS's own words, as `flex`, `cursor-pointer` and `text-white` are.
+function spellsCss(name) {
+  const [, first, rest, last] = /^(\w+)-((?:.*-)?(\w+))$/.exec(name) ?? [];
+  const pairs = [["display", name], ["position", name], [first, rest], ["align-items", last], ["color", last]];
+  return pairs.some(([property, value]) => value && CSS.supports(property, value));
+}
+
 // A utility class has a variant, a value or a step of a scale in its name, or a rule that sets next to nothing.
 function signsOfUtility(name) {
   const set = declarationsOf(name).filter((each) => !each.startsWith("--")).length;
-  return drawsPicture(name) ? 0 : 2 * /[:[/!]|^-?[a-z]{1,2}-\d/.test(name) + /-[\d.]+$/.test(name) + (set > 0 && set <= 2);
+  return drawsPicture(name) ? 0 : 2 * /[:[/!]|^-?[a-z]{1,2}-\d/.test(name) + /-[\d.]+$/.test(name) + (set ? set <= 2 : spellsCss(name));
 }
 
 // Returns the classes that may say what an element is. Where utilities style it, only one that draws its picture does.
