@@ -54,7 +54,8 @@ def find_totals(
 
 def _values(cells: Sequence[str], decimal_mark: str) -> list[int]:
     """Returns the cells as multiples of their last decimal place, with 0 for no number, or nothing if they are text."""
-    if not any(sample := list(map(parse_amount, cells[:: len(cells) // SAMPLE + 1]))):
+    sample = [parse_amount(cell) for cell in cells[:: len(cells) // SAMPLE + 1]]
+    if not any(sample):
         return []
     decimal_mark = proven_mark(sample) or decimal_mark
     amounts = {cell: amount.value for cell in set(cells) if (amount := parse_amount(cell, decimal_mark))}
