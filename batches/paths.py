@@ -1,6 +1,5 @@
 """What a batch has learnt from its rows: their paths, and how to sign in. From that, how the next row begins."""
 
-from collections import deque
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
@@ -25,7 +24,6 @@ SIGN_IN = "sign_in.json"
 MOST_PATHS = 16
 MOST_MISSES = 3
 MOST_VARIANTS = 3
-RECENT_ROWS = 100
 TICKED = ("checkbox", "switch", "radio")
 
 
@@ -59,7 +57,6 @@ class Paths:
         self._folder, self._template, self._url = folder, template, url
         self._paths: list[_Path] = []  # the latest first
         self._followed: dict[str, _Path] = {}  # by the key of a row that is under way
-        self._recent: deque[Values] = deque(maxlen=RECENT_ROWS)  # the rows that a list on the site may show
         self._sign_in: SignIn | None = None
         with suppress(OSError, ValueError):  # Without it, the next row signs in.
             self._sign_in = SignIn.model_validate_json((folder / SIGN_IN).read_bytes())
@@ -74,7 +71,6 @@ class Paths:
     def learn(self, result: RowResult, values: Values, is_news: bool = True) -> None:
         """Takes a row's path if it is a new one, and with `is_news` its session if it has signed in."""
         followed, done = self._followed.pop(result.key, None), result.status == "done"
-        self._recent.extend([] if is_news else [values])
         if followed and done and not followed.recording.reads:
             followed.misses = followed.misses + 1 if result.usage.calls else 0
         self._paths = [path for path in self._paths if path.misses < MOST_MISSES]
@@ -110,11 +106,9 @@ class Paths:
         write_private(self._folder / SIGN_IN, sign_in.model_dump_json())
         self._sign_in = sign_in
 
-    def starts(self, key: str, values: Values, sharing: Sharing) -> list[Start]:
-        """Returns how the row begins, and how it begins again if the session has ended."""
+    def starts(self, key: str, values: Values, sharing: Sharing, others: list[str]) -> list[Start]:
+        """Returns how the row begins, and how it begins again if the session has ended. `others` are other rows' cells."""
         sign_in, session = self._sign_in, self._sign_in.id if self._sign_in else ""
-        others = list({cell: None for row in self._recent for cell in row.values()})
-        self._recent.append(values)
         shared = (path for path in self._paths if sharing.allows(path.values, values))
         ordered = sorted(shared, key=lambda path: (path.recording.reads, not path.is_allowed))
         bound = ((path, path.bound(self._template.cells(path.values, values))) for path in ordered)

@@ -175,8 +175,9 @@ class _Briefed:
         await self.worker.ready()
 
     async def do(self, job: RowJob) -> RowResult:
-        batch = self.batch
-        starts = batch.paths.starts(job.key, batch.rows[job.key].values, batch.folder.sharing or Sharing())
+        batch, row = self.batch, self.batch.rows[job.key]
+        sharing, others = batch.folder.sharing or Sharing(), batch.sheet.cells_around(row)
+        starts = batch.paths.starts(job.key, row.values, sharing, others)
         result = await self.worker.do(job.model_copy(update={"starts": starts}))
         result.usage, batch.unbilled = result.usage + batch.unbilled, Usage()
         return result

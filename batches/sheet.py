@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import chain
 from os import PathLike
 from pathlib import Path
 
@@ -18,6 +19,7 @@ from ..tools.tables.text import read_bytes
 from .template import Template
 
 Rows = str | PathLike[str] | Iterable[Mapping[str, object]]
+ROWS_AHEAD, MOST_AROUND = 50, 50_000  # rows that other workers may have entered, and characters
 
 
 @dataclass
@@ -33,6 +35,16 @@ class BatchSheet:
     headers: list[str]
     rows: list[Row]
     notes: list[str]  # which lines were not taken for rows, and why
+
+    def cells_around(self, row: Row) -> list[str]:
+        """Returns the used cells of the nearest rows, which a list on the site may show beside this one's."""
+        at, cells, size = self.rows.index(row), dict[str, None](), 0
+        earlier, later = reversed(self.rows[max(at - MOST_AROUND, 0) : at]), self.rows[at + 1 : at + 1 + ROWS_AHEAD]
+        for cell in (cell for each in chain(later, earlier) for cell in each.values.values() if cell not in cells):
+            cells[cell], size = None, size + len(cell)
+            if size > MOST_AROUND:
+                break
+        return list(cells)
 
 
 def read_rows(source: Rows, template: Template) -> BatchSheet:

@@ -42,7 +42,7 @@ async def _evaluate(state: State, run: Run, effect: Effect, failure: str) -> Non
     edge, simulation, browser, tau = state.subgoal.edge, state.simulation, run.browser, run.settings.tau
     browser.simulating, write = None, run.journal.find(simulation.id)
     edge.outcome = RecordedOutcome.of(browser.before, browser.page, write, simulation.holds, run.clock.seconds)
-    before, after = browser.before.lines if browser.before else [], browser.page.lines if write else []
+    before, after = browser.before.lines if browser.before else [], browser.after.lines if write else []
     run.record.views(Views(seconds=edge.outcome.seconds, before=before, after=after))
     edge.action.tables = effect.tables
     happened = effect.said or ["Nothing on the page changed." if edge.action.steps else "Nothing was done."]

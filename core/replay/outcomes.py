@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable
-from itertools import pairwise
+from itertools import groupby, pairwise
 from typing import NamedTuple
 
 from ..pages.observation import Line, Observation
@@ -17,6 +17,7 @@ from .recording import Aftermath, RecordedAction, RecordedOutcome
 from .records import generic, setting_of
 
 FEWEST_OF_A_LIST = 3
+VALUE = "…"
 _CUT_WORD = re.compile(r"\w+(?:…|\.{3})")
 
 
@@ -75,7 +76,7 @@ def after_write(
     old = {line.text for line in before.lines}
     new = [line for line in page.lines if line.role in ("", "clickable") and line.text not in old and words(line.text)]
     values = _phrases([*then.old, *then.new, *own])
-    unknown = _unknown(new, then, values, _phrases(others), page)
+    unknown = _unknown([line for line in new if line.text not in then.texts], then, values, others, page)
     shown = f" {words(' '.join(line.text for line in page.lines))} "
     lacking = [each for each in then.shown if f" {' '.join(words(each).split()[:2])}" not in shown]
     # A page that the server has sent anew may tell of its record in words that the recorded one had no need of.
@@ -112,9 +113,9 @@ def _control_unchanged(then: Aftermath, page: Observation) -> str:
     return ""
 
 
-def _unknown(new: list[Line], then: Aftermath, values: set[str], others: set[str], page: Observation) -> list[Line]:
+def _unknown(new: list[Line], then: Aftermath, values: set[str], others: list[str], page: Observation) -> list[Line]:
     """Returns those of the new lines that the recorded page did not have, apart from its values and other records."""
-    known, listed = {"", *(_apart_from(values, text) for text in then.texts)}, _contexts_in_lists(page)
+    known, listed = {"", VALUE, *(_apart_from(values, text) for text in then.texts)}, _contexts_in_lists(page)
 
     naming = [then.control.anchor.shown] if then.control and then.control.anchor else then.shown
 
@@ -122,11 +123,12 @@ def _unknown(new: list[Line], then: Aftermath, values: set[str], others: set[str
         if _apart_from(values, line.text) in known:
             return True
         rows = [line.text] if len(cells_of(line)) > 1 else [each for each in listed if line.text in each]
-        if rows and not any(all(mentions(row, value) for value in naming) for row in rows):
-            return not line.fleeting
-        return _apart_from(values | others, line.text) in known
+        is_own = any(all(mentions(row, value) for value in naming) for row in rows)
+        return bool(rows) and not is_own and not line.fleeting
 
-    return [line for line in new if not is_known(line)]
+    unknown = [line for line in new if not is_known(line)]
+    of_any_row = values | _phrases(others) if unknown else values
+    return [line for line in unknown if _apart_from(of_any_row, line.text) not in known]
 
 
 def _contexts_in_lists(page: Observation) -> list[str]:
@@ -139,7 +141,7 @@ def _has_other_words(line: Line, then: Aftermath, values: set[str], before: Obse
     """Whether the line is more than a recorded one with other endings, codes, and words of the page before."""
     said = _apart_from(values, _without_codes(line.text)).split()
     earlier = {*words(" ".join(f"{each.text} {each.value or ''}" for each in before.lines)).split()}
-    fresh = [word for word in said if word not in earlier]
+    fresh = [word for word in said if word not in earlier and word != VALUE]
     lines = (generic(text).split() for text in then.texts)
     return bool(fresh) and not any(all(any(akin(word, each) for each in text) for word in fresh) for text in lines)
 
@@ -155,10 +157,10 @@ def _phrases(values: Iterable[str]) -> set[str]:
 
 
 def _apart_from(phrases: set[str], text: str) -> str:
-    """Returns the text's words without those phrases, and without numbers and dates."""
+    """Returns the text's words without numbers and dates, and with one `VALUE` for each stretch of those phrases."""
     for literal in literals(text):
         text = text.replace(literal, "0", 1)
     said = generic(_CUT_WORD.sub(" ", text)).split()
     pairs = [" ".join(pair) in phrases for pair in pairwise(["", *said, ""])]
-    kept = (word for at, word in enumerate(said) if not (word in phrases or pairs[at] or pairs[at + 1]))
-    return " ".join(word for word in kept if "0" not in word)
+    marked = (VALUE if word in phrases or pairs[at] or pairs[at + 1] else word for at, word in enumerate(said))
+    return " ".join(word for word, _ in groupby(word for word in marked if "0" not in word))

@@ -128,7 +128,7 @@ class Recording(BaseModel):
     task: str = ""
     parameters: list[Parameter] = []
     in_batch: bool = False
-    other_cells: list[str] = []  # of the batch's latest rows, which a list may show
+    other_cells: list[str] = []  # of the batch's nearest rows, which a list may show
     sign_in_controls: list[Locator] | None = None  # if it leaves out a sign-in, what shows only while signed out
 
     @property

@@ -111,7 +111,9 @@ class ReplayPolicy(Policy):
     def _difference(self, state: State, move: RecordedAction, write: Write | None, now: RecordedOutcome) -> Difference:
         before, page, recording, found = self._browser.before, self._browser.page, self._recording, Difference()
         if write and write.state == "sent" and before and not move.sign_in:
-            found = after_write(move, write, before, page, state.attempt.replayed_records, recording.other_cells)
+            found = after_write(
+                move, write, before, self._browser.after, state.attempt.replayed_records, recording.other_cells
+            )
         why = unexpected(write.requests if write else [], move.requests, move.expected)
         why = why or departure(move.outcome, now, page, recording.changed)
         return Difference(why) if why and not found.refutes else found

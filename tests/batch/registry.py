@@ -138,15 +138,15 @@ class Register:
         return person is not None and (person.removed if self.job == "remove" else not person.active)
 
 
-def play_register(llm, careful=True):
-    """It picks the record and heeds its state. Unless `careful`, it takes any write that was sent for a success."""
-    refusals, inactive = ([words[at] for words in WORDS.values()] for at in (1, 3))
+def play_register(llm):
+    """It picks the record and heeds its state. It takes any write that was sent for a success."""
+    inactive = [words[3] for words in WORDS.values()]
 
     def state_of(call):
         """What the page calls for: the search, the line of the control, or an ending."""
         (name,), page = cells_in(call), call.page.splitlines()
         if re.search(r'^- click \S+ "Act".*: (SENT|OUTCOME UNKNOWN)', call.user, re.MULTILINE):
-            return "refused" if careful and any(text in call.page for text in refusals) else "done"
+            return "done"
         if 'button "Find"' in call.page and "?q=" not in call.line("URL: "):
             return "search"
         start = next((at + 2 for at, line in enumerate(page) if 'button "Find"' in line), 0)
@@ -167,7 +167,7 @@ def play_register(llm, careful=True):
 
     def analysis(call):
         state = state_of(call)
-        return (done() if state == "done" else impossible(state) if state in ("refused", "unclear") else go_on())[1]
+        return (done() if state == "done" else impossible(state) if state == "unclear" else go_on())[1]
 
     def candidates(call):
         if (state := state_of(call)) == "search":

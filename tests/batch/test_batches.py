@@ -157,7 +157,6 @@ async def test_a_row_that_was_killed_on_its_way_is_not_sent_again_and_two_jobs_d
         process.communicate()
     assert [row["status"] for row in results_in(book.out)] == ["done", "unknown", "pending", "pending", "pending"]
 
-    book.site["/saved"] = "<h1>Saved</h1><p>Added one</p>"
     ended = book.agent.cli(*command, "--jobs", 2)
     assert [row["status"] for row in results_in(book.out)] == ["done", "unknown", "done", "done", "done"], ended.stderr
     assert (ended.returncode, sorted(book.people)) == (1, PEOPLE)

@@ -24,9 +24,9 @@ def endings(result):
     return [(row.status, row.usage.calls > 0) for row in result.results]
 
 
-async def on_register(agent, register, names, careful=True):
+async def on_register(agent, register, names):
     register.serve(agent.site)
-    play_register(agent.llm, careful)
+    play_register(agent.llm)
     return await batch(agent, TASKS[register.job], names)
 
 
@@ -83,7 +83,7 @@ async def test_no_model_can_call_a_refused_row_done(agent, language, by_script, 
     register = Register(language, "toggle", search=False, by_script=by_script, confirms=confirms)
     for name in ("Ann", "Bo", "Cy"):
         register.add(name, locked=name == "Bo")
-    result = await on_register(agent, register, ["Ann", "Bo", "Cy"], careful=False)
+    result = await on_register(agent, register, ["Ann", "Bo", "Cy"])
     assert [row.status for row in result.results] == ["done", "unknown", "done"]
     assert WORDS[language][1] in result.results[1].reason
 
@@ -105,6 +105,7 @@ REPLIES = {
     "livewire": (f'{{"components":[{{"effects":{{"html":"{REFUSAL}"}}}}]}}', "application/json", SHOW.format("'OK'")),
     "turbo": (f"<turbo-stream>{REFUSAL}</turbo-stream>", "text/vnd.turbo-stream.html", SHOW.format("''")),
     "next, optimistic": (f'0:["$@1"]\n1:"{REFUSAL}"', "text/x-component", LISTED + SHOW.format("''")),
+    "alert": (f'"{REFUSAL}"', "application/json", "if (reply.includes('Der Name')) alert(reply)"),
     "nothing": ("{}", "application/json", "if (reply != '{}') said.textContent = 'Gespeichert'"),
 }
 
@@ -131,6 +132,17 @@ async def test_a_row_is_not_done_if_its_reply_or_page_has_what_the_first_rows_ha
         result = await batch(agent, "Add {name}", ["Ann", "Bo", "Cy"])
         assert endings(result) == [("done", True), ("unknown", False), ("done", False)]
     assert saved(agent) == ["Ann", "Bo", "Cy"]
+
+
+@pytest.mark.slow
+async def test_a_cell_does_not_hide_the_word_that_makes_a_refusal(agent):
+    app(
+        agent,
+        lambda seen: "No guardado" * (seen.form["name"] == "Bo"),
+        "said.textContent = reply.slice(15) || 'Guardado'",
+    )
+    result = await batch(agent, "Add {name}", ["Ann", "Bo", "No"])
+    assert [row.status for row in result.results] == ["done", "unknown", "done"]
 
 
 @pytest.mark.slow
@@ -250,6 +262,23 @@ async def test_a_box_that_the_first_row_found_right_is_checked_in_the_others(age
 
 
 @pytest.mark.slow
+async def test_a_box_is_compared_as_it_was_before_the_action_ticked_it(agent, site):
+    form = "<form method=post action=/save><input name=name aria-label=Name>"
+    form += "<input type=checkbox name=heavy aria-label=Heavy {}>"
+    rest = "<p>Now <button>Save</button></form><p>Another form <button>Save</button>"
+    stored = parcels(agent)
+    site["/"] = lambda _: form.format("checked" if len(site.writes) == 1 else "") + rest
+    play(
+        agent.llm,
+        "Save",
+        lambda call, name: [fill("Name", name), *[click("Heavy")] * ("unchecked" in call.page), click("Save")],
+    )
+    result = await batch(agent, "Add {name} as freight", ["Anvil", "Quill", "Stove"])
+    assert stored() == [("Anvil", True), ("Quill", True), ("Stove", True)]
+    assert endings(result) == [("done", True), ("done", True), ("done", False)]
+
+
+@pytest.mark.slow
 async def test_a_request_with_another_action_than_the_first_rows_goes_to_the_model_unsent(agent, llm, site):
     form = "<form method=post action=/save><input name=name aria-label=Name><input type=hidden name=do value={}>"
     site["/"] = lambda _: form.format("unlock" if site.writes else "lock") + "<button>Save</button></form>"
@@ -278,7 +307,7 @@ async def test_a_replay_with_a_new_value_has_the_same_checks(agent, case):
     register = Register()
     register.add("KX-55"), register.add("AB-120" if case == "look-alike" else "AB-12", locked=case == "refusal")
     register.serve(agent.site)
-    play_register(agent.llm, careful=False)
+    play_register(agent.llm)
     assert (await agent.run('Remove "KX-55"', profile="fast")).status == "done"
     result = await areplay(agent.run_dir, {"KX-55": "AB-12"}, runs_dir=agent.folder / "runs", writes="auto")
     assert (result.status != "done", [each.removed for each in register.people]) == (True, [True, False])

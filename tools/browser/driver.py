@@ -68,13 +68,14 @@ class Driver:
         # By kind of page and name, the fields for which a whole wait led to no save. With None, none is waited for.
         self.fields_without_autosave: set[tuple[str, str]] | None = None
         self._notices: list[str] = []
+        self.flashed: list[str] = []  # the page's alerts, and the texts that it showed only for a moment
         self._events = Tasks()
         self._discarding = False
         self.connections = launched.connections or Connections(cdp)
         bounds = Bounds(options.write_mode(can_ask=False), **options.model_dump(include=GATE_SETTINGS))
         self.gate = Gate(bounds, journal, secrets, self.notify, self.connections.close_idle)
         self.gate.reach, self.in_flight = Reach(bounds, resolves=not options.proxy), InFlightWrites()
-        self.dialogs = Dialogs(self.gate, self.notify)
+        self.dialogs = Dialogs(self.gate, self.notify, self._note_flash)
         self.documents = Documents(downloads, self.notify, secrets.scrub)
         self.loads = Loads(lambda: self.gate.attribution is not None and self.gate.attribution.committing)
         self.traffic = Traffic(self.notify, self.in_flight, self.gate.on_cancelled, self.loads.on_load)
@@ -131,6 +132,9 @@ class Driver:
         notice = shorten(one_line(self.secrets.scrub(notice)), longest)
         if notice not in self._notices and len(self._notices) < MOST_NOTICES:
             self._notices.append(notice)
+
+    def _note_flash(self, text: str) -> None:
+        self.flashed = [*self.flashed, shorten(one_line(self.secrets.scrub(text)), 400)][-MOST_NOTICES:]
 
     def take_notices(self) -> list[str]:
         notices, self._notices = self._notices, []
@@ -279,6 +283,7 @@ class Driver:
         page = snapshot.page
         for text in snapshot.vanished:
             self.notify(f"Shown for a moment: {text}")
+            self._note_flash(text)
         # An attached browser has the permissions that its user gave it.
         for name in [] if self.options.cdp_url else sorted(set(snapshot.permissions) - set(self.options.permission)):
             self.notify(f"The page asked for a permission that the browser gives only with --permission {name}")

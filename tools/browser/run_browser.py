@@ -3,13 +3,14 @@
 import asyncio
 from collections.abc import AsyncIterator, Awaitable, Sequence
 from contextlib import asynccontextmanager, suppress
+from dataclasses import replace
 from functools import partial
 
 from playwright.async_api import ElementHandle, Page
 
 from ...core.actions import OPS, Action
 from ...core.errors import Lost, StartPageError
-from ...core.pages.observation import Observation
+from ...core.pages.observation import Line, Observation
 from ...core.pages.place import Place
 from ...core.writes.redacted import Hold
 from ..own_ops import OwnOp
@@ -66,8 +67,15 @@ class RunBrowser(Browser):
                 return
         await self.reach(place.model_copy(update={"id": f"{place.id}-anew"}), lambda _: True, anew=True)
 
+    @property
+    def after(self) -> Observation:
+        """The page, with what it has shown only for a moment since the latest action went on."""
+        return replace(
+            self.page, lines=[*self.page.lines, *(Line(text, fleeting=True) for text in self.driver.flashed)]
+        )
+
     async def traced(self, name: str, action: Action, work: Awaitable[Effect | Hold]) -> Effect | Hold:
-        self.before = self.page
+        self.before, self.driver.flashed = self.acted_on, []
         with browser_span(name, action=str(action)) as outputs:
             outcome = await work
             if isinstance(outcome, Hold):

@@ -9,14 +9,15 @@ from ...gate.gate import Gate
 
 
 class Dialogs:
-    def __init__(self, gate: Gate, notify: Callable[[str], None]) -> None:
-        self._gate, self._notify = gate, notify
+    def __init__(self, gate: Gate, notify: Callable[[str], None], on_alert: Callable[[str], None]) -> None:
+        self._gate, self._notify, self._on_alert = gate, notify, on_alert
         self.answer: str | None = None  # what the current step says to a prompt
 
     async def decide(self, dialog: Dialog) -> None:
         attribution = self._gate.attribution
         if dialog.type == "alert":
             self._notify(f"The page showed an alert: {shorten(dialog.message, 4000)}")
+            self._on_alert(dialog.message)
             await dialog.accept()
         elif dialog.type == "prompt" and self.answer is not None:
             answer, self.answer = self.answer, None
