@@ -106,15 +106,15 @@ class Paths:
         write_private(self._folder / SIGN_IN, sign_in.model_dump_json())
         self._sign_in = sign_in
 
-    def starts(self, key: str, values: Values, sharing: Sharing, others: list[str]) -> list[Start]:
-        """Returns how the row begins, and how it begins again if the session has ended. `others` are other rows' cells."""
+    def starts(self, key: str, values: Values, sharing: Sharing, other_cells: list[str]) -> list[Start]:
+        """Returns how the row begins, and how it begins again if the session has ended."""
         sign_in, session = self._sign_in, self._sign_in.id if self._sign_in else ""
         shared = (path for path in self._paths if sharing.allows(path.values, values))
         ordered = sorted(shared, key=lambda path: (path.recording.reads, not path.is_allowed))
         bound = ((path, path.bound(self._template.cells(path.values, values))) for path in ordered)
         certain = ((path, recording) for path, recording in bound if recording.complete and not recording.doubt)
         for path, recording in certain:
-            recording.other_cells = others
+            recording.other_cells = other_cells
             for _, other in islice(certain, MOST_VARIANTS):
                 for move, variant in zip(recording.writes, other.writes, strict=False):
                     move.variants += [variant] if variant.outline == move.outline else []

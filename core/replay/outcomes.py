@@ -88,10 +88,8 @@ def after_write(
             return Difference(f"the page shows {quoted(line.text)}, and the recorded one had no such text", True)
     if why := _control_unchanged(then, page):
         return Difference(why, refutes=True)
-    if move.outcome.appeared and not new and page.document == before.document:
-        return Difference(
-            f"no text has appeared, and the recorded page showed {quoted(move.outcome.appeared[0])}", True
-        )
+    if (appeared := move.outcome.appeared) and not new and page.document == before.document:
+        return Difference(f"no text has appeared, and the recorded page showed {quoted(appeared[0])}", refutes=True)
     if unknown:
         return Difference(f"the page shows {quoted(unknown[0].text)}, unlike the recorded one")
     return Difference(f"the page does not show {quoted(lacking[0])}, as it did the recorded value" if lacking else "")
@@ -115,26 +113,25 @@ def _control_unchanged(then: Aftermath, page: Observation) -> str:
 
 def _unknown(new: list[Line], then: Aftermath, values: set[str], others: list[str], page: Observation) -> list[Line]:
     """Returns those of the new lines that the recorded page did not have, apart from its values and other records."""
-    known, listed = {"", VALUE, *(_apart_from(values, text) for text in then.texts)}, _contexts_in_lists(page)
-
+    known, listed = {"", VALUE, *(_apart_from(values, text) for text in then.texts)}, _records_in_lists(page)
     naming = [then.control.anchor.shown] if then.control and then.control.anchor else then.shown
 
     def is_known(line: Line) -> bool:
-        if _apart_from(values, line.text) in known:
-            return True
-        rows = [line.text] if len(cells_of(line)) > 1 else [each for each in listed if line.text in each]
-        is_own = any(all(mentions(row, value) for value in naming) for row in rows)
-        return bool(rows) and not is_own and not line.fleeting
+        records = [] if line.fleeting else [each for each in listed if line.text in each]
+        is_own = any(all(mentions(record, value) for value in naming) for record in records)
+        return _apart_from(values, line.text) in known or (bool(records) and not is_own)
 
     unknown = [line for line in new if not is_known(line)]
     of_any_row = values | _phrases(others) if unknown else values
     return [line for line in unknown if _apart_from(of_any_row, line.text) not in known]
 
 
-def _contexts_in_lists(page: Observation) -> list[str]:
-    """Returns the words of each record in a list, which is where several controls have one name."""
+def _records_in_lists(page: Observation) -> list[str]:
+    """Returns the text of each row under a table's header, and of each record in a list of equal controls."""
+    headed = {line.table for line in page.lines if line.header}
+    rows = [line.text for line in page.lines if line.table in headed and sum(map(bool, cells_of(line))) > 1]
     twins = Counter((line.role, line.text) for line in page.lines if line.context)
-    return [line.context for line in page.lines if twins[line.role, line.text] >= FEWEST_OF_A_LIST]
+    return rows + [line.context for line in page.lines if twins[line.role, line.text] >= FEWEST_OF_A_LIST]
 
 
 def _has_other_words(line: Line, then: Aftermath, values: set[str], before: Observation) -> bool:
