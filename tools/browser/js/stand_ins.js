@@ -46,7 +46,7 @@ function nameStandIns(walk) {
     const item = name && standInFor(field, controls);
     if (!item) continue;
     controls.splice(controls.indexOf(item), 1);
-    if (!isField(item.node) && !isEditor(item.node)) item.value = markedText(item.node) || item.value;
+    if (!isField(item.node) && !kindOf(fieldOf(item.node))) item.value ||= markedText(item.node);
     Object.assign(item, { text: name, brief: false });
     if (!declaredName(field)) walk.items = walk.items.filter((each) => !lines.includes(each));
   }
