@@ -47,16 +47,19 @@ def _frame(text: str, values: Mapping[str, str], describes: bool = True) -> str:
         for each in free_mentions(text, old) if old.casefold() in text.casefold() or readings(old) else []:
             if not any(overlap(each.span, span) for span in found):
                 found[each.span] = old
-    pattern, end, last = "", 0, ""
+    if not found:
+        return ""
+    pattern, end, gap = "", 0, ""
     for (start, stop), old in sorted(found.items()):
         gap = text[end:start]
         # "Bug #21 (New): " tells of its record, while "Manager: " and "Duplicate of " say what the value is.
         varies = describes and bool(re.search(r"\d", gap)) and not is_identifier(old)
-        pattern += _gap(gap, varies, bool(last), True) + _value(old, text[start:stop], values[old])
-        end, last = stop, old
-    if last and describes and is_identifier(last) and (lead := re.match(rf" ?[{_MARKS}]+ ?| ", text[end:])):
-        return pattern + re.escape(lead[0]) + _ANY_CELL  # An id ends with its word, whatever title follows.
-    return pattern + _gap(text[end:], describes, True, False) if last else ""
+        pattern += _gap(gap, varies, end > 0, True) + _value(old, text[start:stop], values[old])
+        end = stop
+    is_label = describes and is_identifier(found[max(found)]) and not re.search(r"\w $", gap)
+    if is_label and (lead := re.match(rf" ?[{_MARKS}]+ ?| ", text[end:])):
+        return pattern + re.escape(lead[0]) + _ANY_CELL  # As in "#1042 Printer jam", any title may follow an id.
+    return pattern + _gap(text[end:], describes, True, False)
 
 
 def _value(old: str, shown: str, new: str) -> str:
