@@ -79,4 +79,5 @@ def has_ended(turns: Sequence[Turn]) -> bool:
     """Whether the rows themselves show that no page can follow: the last is short, or they are as many as stated."""
     sizes = [turn.rows for turn in turns]
     is_stated = stated_counts(turns) or any(sorted(_numbers(text))[1:] == [sum(sizes)] * 2 for text in turns[-1].texts)
-    return bool(is_stated) or (len(set(sizes[:-1])) == 1 and sizes[-1] < sizes[0])
+    full = sizes[0] - 1 if len(sizes) == 2 else sizes[0]  # A lone first page may be longer by a total of missing rows.
+    return bool(is_stated) or (len(set(sizes[:-1])) == 1 and sizes[-1] < full)

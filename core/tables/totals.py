@@ -209,6 +209,8 @@ class _Search:
                 if size and (all(look) or stands_out or self._is_named(at)) and not self._is_record(at, self.measures):
                     yield at
             yield from self._lone_sums(column)
+            if self.proven and (written := sum(values)):  # A row may be the total of all, those left out included.
+                yield from (at for at, value in enumerate(values) if 2 * value == written)
 
     def _lone_sums(self, column: int) -> Iterator[int]:
         parts = self._parts(column)

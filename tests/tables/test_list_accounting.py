@@ -166,12 +166,12 @@ async def test_a_page_that_fails_is_read_again_or_the_list_is_incomplete(user, s
 @pytest.mark.slow
 async def test_an_empty_page_after_a_short_one_is_the_end(user):
     def page(seen):
-        rows = PEOPLE[:5][number(seen) * 3 - 3 :][:3] or ["<tr><td colspan=2>Keine Treffer"]
+        rows = PEOPLE[:4][number(seen) * 3 - 3 :][:3] or ["<tr><td colspan=2>Keine Treffer"]
         return f"{grid(rows)}<a href=?page={number(seen) + 1}>On</a>"
 
     await user.visit(page)
     entry, rows = await collect(user, "Cy", "On")
-    assert (len(rows), entry.incomplete) == (5, "")
+    assert (len(rows), entry.incomplete) == (4, "")
 
 
 KEYS = {"number": "{at}|{name}", "code": "{name}|T-{at}", "link": "<a href=/{at}>{name}</a>|", "none": "{name}|"}

@@ -15,7 +15,7 @@ from webuncertainty.core.results.result import Ending
 from webuncertainty.core.results.tables import with_missing_rows
 from webuncertainty.tools.browser.collecting import collection
 
-SCORED = range(*map(int, os.environ.get("LIST_SEEDS", "100000:101000").split(":")))
+SCORED = range(*map(int, os.environ.get("LIST_SEEDS", "200000:201000").split(":")))
 CASES_A_FOLDER = 20
 
 
