@@ -23,7 +23,7 @@ class Draft:
     marks: list[str]
 
 
-def assemble(pages: Pages, is_table: bool, decimal_mark: str) -> Table:
+def assemble(pages: Pages, is_table: bool, decimal_mark: str = "") -> Table:
     """Returns the table, with `NAME_link`, `NAME_mark` and `_url`. Its totals are taken out of `pages` too."""
     drafts = _table_columns(pages) if is_table else _card_columns(pages)
     proven, doubtful = _totals(pages, drafts, decimal_mark)

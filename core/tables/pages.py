@@ -46,11 +46,11 @@ class Pages:
         self._seen: set[int] = set()
         self._doubtful: list[int] = []  # where each of the latest pages starts that only repeat one row
 
-    def add(self, rows: Sequence[Fields], emphases: Sequence[str], names: Mapping[str, str], url: str) -> str:
+    def add(self, rows: Sequence[Fields], names: Mapping[str, str], url: str, emphases: Sequence[str] = ()) -> str:
         """Adds rows of the page at hand. Returns the limit that stops it."""
         self.names = {key: self._clean(name) for key, name in names.items()} | self.names
         url = self._scrub(url)
-        for fields, emphasis in zip(rows, emphases, strict=True):
+        for fields, emphasis in zip(rows, emphases or [""] * len(rows), strict=True):
             if limit := self._limit_reached():
                 return limit
             cells, counts = [""] * len(self.slots), Counter[str]()

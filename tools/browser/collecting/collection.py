@@ -173,7 +173,7 @@ class Collection:
             for key, name in batch["names"].items()
         ):
             raise CutShort(f"page {pages.count} has other columns")
-        if limit := pages.add(batch["rows"], batch["emphases"], batch["names"], batch["url"]):
+        if limit := pages.add(batch["rows"], batch["names"], batch["url"], batch["emphases"]):
             raise CutShort(f"it reached the limit of {limit}")
         self._unseen = batch["unseen"]
         if batch["skipped"]:
