@@ -17,6 +17,7 @@ _WORD = re.compile(rf"[{_UNSPACED}]|(?:(?<!\w)-(?=\d))?(?:[^\W{_UNSPACED}]|(?<=\
 _ELLIPSIS = re.compile(r"\[?(?:…|\.{3})\]?")
 _ELEMENT = re.compile(r'^\[\d+\] \S+ "((?:[^"\\]|\\.)*)"(?:.*? value="((?:[^"\\]|\\.)*)")?.*$', re.MULTILINE)
 _MARK = re.compile(r" \((?:new|changed)\)$", re.MULTILINE)
+_STRUCK = re.compile(r"~~(?=[^\s~])(.+?)(?<=\S)~~")
 
 
 class Source(NamedTuple):
@@ -29,17 +30,27 @@ def words(text: str) -> str:
     return " ".join(_WORD.findall(unicodedata.normalize("NFKC", text).casefold()))
 
 
+def _marked_words(text: str) -> str:
+    """Returns `words`, with a mark on each one that is struck, so that it matches only a struck one."""
+    pieces = [words(piece).split() for piece in _STRUCK.split(text)]
+    return " ".join(f"~{word}" if at % 2 else word for at, piece in enumerate(pieces) for word in piece)
+
+
 def find_quotes(quotes: Sequence[str], sources: Iterable[Source]) -> list[Check]:
-    """Returns a check for each quote. It is found if one source holds it, as shown to the model or as plain text."""
+    """Returns a check for each quote. It is found if one source holds it, as shown to the model or as plain text.
+
+    A quote may leave struck words out. If it has them, it has to strike them too.
+    """
     checks = [Check(claim=quote, kind="quote", found=False) for quote in quotes]
     for source in sources:
         if not (missing := [check for check in checks if not check.found]):
             break
         unmarked = _MARK.sub("", source.text)
         texts = (source.text, unmarked, _ELEMENT.sub(r"\1 \2", unmarked))
-        readings = [f" {words(text)} " for text in texts]
+        marked = [f" {_marked_words(text)} " for text in texts]
+        readings = {*marked, *(re.sub(r" ~\S+", "", text) for text in marked)}
         for check in missing:
-            parts = [part for part in map(words, _ELLIPSIS.split(check.claim)) if part]
+            parts = [part for part in map(_marked_words, _ELLIPSIS.split(check.claim)) if part]
             if any(_in_order(parts, reading) for reading in readings) if parts else check.claim in source.text:
                 check.found, check.where = True, source.where
     return checks

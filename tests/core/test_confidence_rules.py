@@ -44,6 +44,26 @@ def test_a_quote_is_found_whatever_its_punctuation_but_not_with_other_figures(qu
     assert find_quotes([quote], [Source("here", PAGE)])[0].found is found
 
 
+@pytest.mark.parametrize(
+    ("quote", "found"),
+    [
+        ("is not cancelled", False),
+        ("is cancelled", True),
+        ("is ~~not~~ cancelled", True),
+        ("is not ~~cancelled~~", False),
+        ("Plan €80", False),
+        ("Plan €70", True),
+        ("Plan ~~€80~~", True),
+        ("９００円", False),
+        ("about ~~ 5 or ~~ 6", True),
+        ("5 or", True),
+    ],
+)
+def test_struck_words_support_only_a_quote_that_strikes_them(quote, found):
+    page = 'It is ~~not~~ cancelled\n[1] radio "Plan ~~€80 net~~ €70"\n~~９００円~~ ７００円\nabout ~~ 5 or ~~ 6'
+    assert find_quotes([quote], [Source("here", page)])[0].found is found
+
+
 def made(*answers):
     return [Attempt(ending=Ending(status="done", reason="", answer=text, confidence=sure)) for text, sure in answers]
 
