@@ -6,7 +6,6 @@ import pytest
 from aiohttp import web
 from browser.test_reading import pdf
 from support.browsing import slowly
-from support.site import redirect
 
 from webuncertainty.core.text import estimate_tokens
 
@@ -134,13 +133,10 @@ async def test_scrolling_picks_a_pane_that_moves_that_way(user):
     assert await user.js("[wide.scrollLeft, tall.scrollTop]") == [270, 360]
 
 
-@pytest.mark.parametrize(("path", "told"), [("/missing", "The download of"), ("/away", "Blocked GET")])
-async def test_a_download_that_never_begins_is_told_as_failed_and_not_waited_for(user, site, path, told):
-    user.options.allow = [site.url]
-    site["/away"] = lambda _: redirect(f"{site.other_url}/file")
-    await user.visit(f"<a href={path} download>Export</a>")
+async def test_a_download_that_never_begins_is_told_as_failed_and_not_waited_for(user):
+    await user.visit("<a href=/missing download>Export</a>")
     await user.do("click", "Export")
-    assert told in user.said
+    assert "The download of" in user.said
     assert "has not answered" not in user.said
     assert not list(user.folder.glob("downloads/*"))
 

@@ -53,11 +53,12 @@ class Documents:
         if at > self.begun_at:
             self._asked = self._notice_due = at > self._aborted_at
             self.count += 1
-            self.expect(True)
+            self.expect(self._asked)
 
     def on_aborted(self, request: Request) -> None:
         """Stops expecting a download whose request the gate has aborted, which the browser does not report."""
         if request.method == "GET" and request.kind in ("Document", "Other"):
+            self._expected_until = 0 if self._asked else self._expected_until
             self._asked, self._aborted_at = False, time.monotonic()
 
     @property
