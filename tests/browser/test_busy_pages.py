@@ -61,6 +61,42 @@ async def test_a_page_that_always_works_is_waited_for_once(user):
     assert time.monotonic() - start < 10
 
 
+ANIMATIONS = {
+    "canvas": "document.body.append(document.createElement('canvas')); work(1e9)",
+    "ticker": "setInterval(() => (burn(10), out.replaceChildren(Date.now())), 16)",
+}
+
+
+@pytest.mark.parametrize("script", ANIMATIONS.values(), ids=ANIMATIONS)
+@pytest.mark.slow
+async def test_an_animation_that_leaves_no_idle_time_is_not_waited_out(user, script):
+    start = time.monotonic()
+    await user.visit(f"""{working("frames")}<button onclick="this.append('!')">Go</button><p id=out></p>
+      <script>{script}</script>""")
+    await user.do("click", "Go")
+    assert user.line("Go!")
+    assert time.monotonic() - start < 10
+
+
+@pytest.mark.parametrize("how", WORK)
+@pytest.mark.slow
+async def test_a_click_keeps_its_write_beside_a_light_animation(user, how):
+    await user.visit(f"""{working(how)}<canvas></canvas><p id=out></p>
+      <button onclick="work(900, () => fetch('/draft', {{method: 'POST'}}))">Create</button>
+      <script>(function on() {{ out.replaceChildren(Date.now()); requestAnimationFrame(on) }})()</script>""")
+    assert await held_by(user, "Create") == ["draft"]
+
+
+@pytest.mark.parametrize("script", ["for (;;);", "setTimeout(() => { for (;;); }, 100)"], ids=["at once", "later"])
+@pytest.mark.slow
+async def test_a_hung_tab_is_waited_for_once(user, script):
+    await user.visit(f"<button onclick='{script}'>Hang</button>")
+    user.options.load_timeout, start = 12, time.monotonic()
+    await user.act(user.step("click", "Hang"))
+    assert "stopped responding" in user.said
+    assert time.monotonic() - start < 22
+
+
 async def in_two_parts(_):
     async def parts():
         yield b"40 "

@@ -71,6 +71,7 @@ class Driver:
         self.flashed: list[str] = []  # the page's alerts, and the texts that it showed only for a moment
         self._events = Tasks()
         self._discarding = False
+        self.seems_hung = False  # the page has answered nothing for `longest_silence`
         self.connections = launched.connections or Connections(cdp)
         bounds = Bounds(options.write_mode(can_ask=False), **options.model_dump(include=GATE_SETTINGS))
         self.gate = Gate(bounds, journal, secrets, self.notify, self.connections.close_idle)
@@ -184,6 +185,8 @@ class Driver:
 
     async def settle(self, acted_on: Frame | None = None, timers: bool = True) -> None:
         """Waits for the page's requests, short timers, animations and changes to end, within a cap."""
+        if await self._is_hung():
+            return
         # A task of its own, since a page that hangs or is between documents does not answer at all.
         start = capped_from = time.monotonic()
         check = SettleCheck(start, TIMER_SECONDS, self.options.settle_timeout) if timers else SettleCheck(start, 0)
@@ -196,6 +199,10 @@ class Driver:
                     capped_from = max(capped_from, self.traffic.grew_at, check.held_up_at(now))
                 if self.gate.judging.running or (loading and now - start < self.options.load_timeout):
                     capped_from = now
+                elif not loading and check.silent_for(now) > self.longest_silence:
+                    self.seems_hung = True
+                    self.traffic.give_up()
+                    break
                 elif loading or now - capped_from > self.options.settle_timeout:
                     if now - start > self.options.load_timeout or not await self._needs_longer(
                         now - max(start, self.traffic.grew_at)
@@ -208,6 +215,23 @@ class Driver:
         finally:
             settling.cancel()
         await self.documents.wait(self.options.load_timeout)
+
+    @property
+    def longest_silence(self) -> float:
+        """The seconds for which a page may answer nothing before it is taken to hang."""
+        return self.options.load_timeout * 2 / 3
+
+    async def _is_hung(self) -> bool:
+        """Whether a page that seemed to hang still does. It has had its time, so it is asked only briefly."""
+        if self.seems_hung and not (self.traffic.loading_page or self.gate.judging.running):
+            try:
+                await page_scripts.call(self.page.main_frame, "currentDocument", timeout=STALLED_SECONDS)
+            except TimeoutError:
+                return True
+            except PlaywrightError:
+                pass  # It has left the document that hung.
+        self.seems_hung = False
+        return False
 
     async def _needs_longer(self, waited: float) -> bool:
         """Whether the page is too busy to answer, has nothing to show yet, or seems to wait for its data."""
@@ -260,8 +284,10 @@ class Driver:
                     await self.tabs.replace_current("crashed" if tab.crashed else "closed")
                 if is_web_page(url := self.page.url) and not is_allowed(url, self.options.allow):
                     # An attached browser may have fetched it ahead, where nothing can pause that.
-                    self.notify(f"Blocked GET {url.partition('?')[0]}: its host is not allowed")
+                    self.notify(f"Left {url.partition('?')[0]}, which had already loaded: its host is not allowed")
                     await self.page.goto("about:blank")
+                if await self._is_hung():
+                    raise TimeoutError
                 async with asyncio.timeout(self.options.load_timeout / 2):
                     await self.documents.show_blob_pdfs(self.page, [each.page for each in self.tabs.open])
                     self.snapshot = await self._observer.observe(self.tabs.current, self.gate.attribution is not None)
@@ -270,6 +296,7 @@ class Driver:
                 if self.gate.judging.running or self.traffic.loading_page:  # No tab answers while its load waits.
                     await self.settle()
                 else:
+                    self.seems_hung = False
                     await self.tabs.replace_current("stopped responding")
             except PlaywrightError:  # It navigated while it was being read.
                 await self.settle()

@@ -131,7 +131,11 @@ async def _click(driver: Driver, target: Target | None, value: str | None) -> No
         await target.handle.click(**how, timeout=ACTION_MS, no_wait_after=True)
     except PlaywrightTimeout:
         # The click may have arrived, and its handler still be running. The model would then click a second time.
-        if not await target.call("wasClicked"):
+        try:
+            clicked = await asyncio.wait_for(target.call("wasClicked"), driver.longest_silence)
+        except TimeoutError:
+            clicked, driver.seems_hung = False, True
+        if not clicked:
             raise
 
 

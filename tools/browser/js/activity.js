@@ -18,11 +18,9 @@ function tracked(callback, timer, done) {
   return function (...args) {
     done?.();
     runningTimer = timer;
-    const start = performance.now();
     try {
-      return callback.apply(this, args);
+      return timed(callback, this, args);
     } finally {
-      if (performance.now() - start > HEAVY_TIMER) heavyTimerAt = performance.now();
       // Promise jobs that the callback queued still count as its work.
       queueMicrotask(() => (runningTimer = null));
     }

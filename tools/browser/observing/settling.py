@@ -1,6 +1,7 @@
 """Decides when a page has settled."""
 
-from dataclasses import dataclass
+import time
+from dataclasses import dataclass, field
 from typing import TypedDict
 
 QUIET_SECONDS = 0.03
@@ -39,15 +40,19 @@ class SettleCheck:
     timer_budget: float
     start_budget: float = 0  # how long a page that shows nothing may seem to do nothing
     _lagged_at: float = 0
-    _asked_at: float | None = None
+    _asked_at: float = field(default_factory=time.monotonic)
+
+    def silent_for(self, now: float) -> float:
+        """Returns for how many seconds the page has not answered."""
+        return now - self._asked_at
 
     def held_up_at(self, now: float) -> float:
         """Returns when the page last lagged, which is now if it is too busy even to answer."""
-        return now if now - (self._asked_at or now) > STALLED_SECONDS else self._lagged_at
+        return now if self.silent_for(now) > STALLED_SECONDS else self._lagged_at
 
     def reached(self, now: float, frames: list[Activity] | None) -> bool:
         """Whether the page has settled. `frames` is None while requests are open, or between two documents."""
-        passed, self._asked_at = now - (self._asked_at or now), now
+        passed, self._asked_at = self.silent_for(now), now
         working = [frame["working"] for frame in frames or [] if frame["working"] is not None]
         lagging = max(working, default=0) > WORKING_SECONDS
         if lagging or passed > STALLED_SECONDS:
