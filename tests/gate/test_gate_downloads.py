@@ -44,7 +44,7 @@ async def test_a_download_reaches_no_private_address_that_was_not_named(agent, s
 
 @pytest.mark.parametrize("hops", HOPS)
 @pytest.mark.parametrize("host", ["url", "other_url"])
-@pytest.mark.slow_except("url-1")
+@pytest.mark.slow
 async def test_a_download_that_looks_like_a_command_is_sent_only_by_a_commit(agent, site, host, hops):
     await offer(agent, site, f"{getattr(site, host)}/file?csrf=ab12", hops)
     await agent.hold("Export")
