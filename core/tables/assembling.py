@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from itertools import accumulate
 
 from ..text import quoted
+from .looks import USUAL_SHARE
 from .pages import Pages
 from .table import Table, column_names, unused_name
-from .totals import USUAL_SHARE, Totals, find_totals
+from .totals import Totals, find_totals
 
 _LABELLED = re.compile(r"([^\W\d][^:\d]{0,30}): (?=\S)")
 ICON = "(icon: "  # how the page's script begins the text of a picture that has no name

@@ -5,12 +5,12 @@ import re
 from ..names import spelling
 from ..values.amounts import parse_amount, proven_mark
 from .lines import REMARK, Doubt, Line, kind_of, left_out
+from .looks import TOTAL
 from .totals import find_totals
 
 SAMPLE = 50
 _WORD_AFTER_NUMBER = re.compile(r"^(-?\d[\d.,]*) ?[^\W\d_]+\.?$")
-# It only ever raises a doubt.
-TOTAL = re.compile(r"(?:(?:grand|page|sub)[ -]?)?(?:totals?|sum|summe|gesamt|totaal|totale|итого|合计|合計)\b:?", re.I)
+REMEDY = "delete it, or if it is a record, give the rows as a JSON list of objects, which is taken as it is"
 
 
 def without_remarks(header: Line, rows: list[Line]) -> tuple[list[Line], list[str]]:
@@ -38,10 +38,9 @@ def without_totals(rows: list[Line], decimal_mark: str) -> tuple[list[Line], lis
     if any(_WORD_AFTER_NUMBER.match(cell) and not parse_amount(cell) for cell in sample):
         # `12 Stk` is no number, so that a sum of such cells proves nothing, but it is worth a doubt.
         bare = [[_WORD_AFTER_NUMBER.sub(r"\1", cell) for cell in row] for row in cells]
-        doubtful.update(find_totals(bare, marked, mark, starts).proven)
-    remedy = "delete it, or if it is a record, give it a file of its own"
+        doubtful.update(*find_totals(bare, marked, mark, starts))
     for row in (rows[at] for at in doubtful):
-        row.doubt = row.doubt or Doubt(f"{row.shown} may be a total of other rows", remedy)
+        row.doubt = row.doubt or Doubt(f"{row.shown} may be a total of other rows", REMEDY)
     proven = {at for at in totals.proven if not rows[at].problem}
     kept = [row for at, row in enumerate(rows) if at not in proven]
     return kept, left_out([rows[at] for at in sorted(proven)], "is a total")

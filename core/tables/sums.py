@@ -2,10 +2,10 @@
 
 from bisect import bisect_right
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from heapq import heappop, heappush
 from itertools import accumulate
-from math import factorial, gcd, log
+from math import gcd, inf, log
 from typing import NamedTuple
 
 LEVELS = 3  # of subtotals within subtotals
@@ -23,9 +23,12 @@ class Run(NamedTuple):
     parts: int  # how many of them have a number
     size: int  # of the sum, without its sign
 
-    def odds(self, unit: int) -> float:
-        """Returns roughly the odds against a row being that sum by chance, where all are multiples of `unit`."""
-        return self.size / unit * factorial(min(self.parts, 6) - 1) if self.parts > 1 and self.size else 1
+    def odds(self, unit: int, largest: float = inf) -> float:
+        """Returns roughly the odds against a record being that sum, where all are multiples of `unit` up to `largest`.
+
+        Any two rows may be equal, and any list may count 1, 2, 3.
+        """
+        return self.size / unit * max(1, self.size / largest) ** 2 if self.parts > 1 and self.size > 3 else 1
 
 
 def runs_beside(totals: Mapping[int, int], parts: list[int], bounds: Iterable[int]) -> Iterator[tuple[int, Run]]:
@@ -52,33 +55,28 @@ def fits(total: int, exact: int, parts: int) -> bool:
     return abs(total - exact) <= min(parts // 2, abs(total) // 1000)
 
 
-def log_odds(tiling: Collection[Run], unit: int) -> float:
-    """Returns the logarithm of the odds against all those sums being chance. A total that is repeated counts once."""
-    return sum(log(run.odds(unit) / FREEDOM) for run in set(tiling))
-
-
-def best_tiling(values: list[int]) -> dict[int, Run]:
-    """Returns the likeliest totals that between them account for every other number, or none."""
+def tilings(values: list[int]) -> list[dict[int, Run]]:
+    """Returns ways to read some numbers as totals that between them account for every other number."""
     filled = [at for at, value in enumerate(values) if value]
     if len(filled) < 3:
-        return {}
-    unit, whole, tilings = gcd(*values), sum(values), []
+        return []
+    unit, whole, found = gcd(*values), sum(values), []
     for value, copies in Counter(filter(None, values)).items():  # Each page may show the grand total.
         if (rest := len(filled) - copies) and fits(value, whole - copies * value, rest):
-            tilings.append({at: Run(0, len(values), rest, abs(value)) for at in filled if values[at] == value})
+            found.append({at: Run(0, len(values), rest, abs(value)) for at in filled if values[at] == value})
     # Subtotals stand below their rows or above them, and the grand total may be at the other end.
     for order in (filled, filled[::-1]):
         for first, *others in ([None, *order], order):
-            tiling = {}
-            for end, start, parts in _closing_totals([values[at] for at in others], unit):
-                low, high = sorted((others[start], others[end]))
-                tiling[others[end]] = Run(low, high + 1, parts, abs(values[others[end]]))
-            if first is not None:
-                parts = [values[at] for at in others if at not in tiling]
-                grand = {first: Run(0, len(values), len(parts), abs(values[first]))}
-                tiling = tiling | grand if tiling and sum(parts) == values[first] else {}
-            tilings += [tiling] if tiling else []
-    return max(tilings, key=lambda tiling: log_odds(tiling.values(), unit), default={})
+            for totals in _closing_totals([values[at] for at in others], unit):
+                tiling = {}
+                for end, start, parts in totals:
+                    low, high = sorted((others[start], others[end]))
+                    tiling[others[end]] = Run(low, high + 1, parts, abs(values[others[end]]))
+                if first is None:
+                    found.append(tiling)
+                elif sum(parts := [values[at] for at in others if at not in tiling]) == values[first]:
+                    found.append(tiling | {first: Run(0, len(values), len(parts), abs(values[first]))})
+    return found
 
 
 class _Reading(NamedTuple):
@@ -89,8 +87,8 @@ class _Reading(NamedTuple):
     totals: tuple  # the last one, and the same pair for those before it
 
 
-def _closing_totals(values: list[int], unit: int) -> list[tuple[int, int, int]]:
-    """Returns the position, start and parts of each total, where each follows its rows and the last number is one.
+def _closing_totals(values: list[int], unit: int) -> list[list[tuple[int, int, int]]]:
+    """Returns the best readings in which each total follows its rows, and the last number is one.
 
     It leaps from one total to the next that would add up, so a column without any costs one pass.
     """
@@ -111,11 +109,15 @@ def _closing_totals(values: list[int], unit: int) -> list[tuple[int, int, int]]:
                     if end + 1 not in readings:
                         heappush(queue, end + 1)
                     repeats = totals and totals[0] == (end - 1, start, run.parts)
-                    gain = log_odds([run._replace(parts=1) if repeats else run], unit)
+                    gain = log((1 if repeats else run.odds(unit)) / FREEDOM)
                     reading = _Reading(cost - gain, after, ((end, start, run.parts), totals))
                     readings.setdefault(end + 1, []).append(reading)
-    found, totals = [], min(readings[len(values)], key=lambda each: each.cost).totals if len(values) in readings else ()
+    best = sorted(readings.get(len(values), []), key=lambda each: each.cost)[:MOST_READINGS]
+    return [list(_unchained(each.totals)) for each in best]
+
+
+def _unchained(totals: tuple) -> Iterator[tuple[int, int, int]]:
+    """Yields the position, start and parts of each total."""
     while totals:
         last, totals = totals
-        found.append(last)
-    return found
+        yield last

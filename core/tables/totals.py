@@ -1,29 +1,28 @@
-"""Which rows of a table are totals of other rows, by their arithmetic and their look, in any language and position.
+"""Which rows of a table are totals of other rows, in any language and position.
 
-A row's look is its markup, and which of the cells that others fill it leaves empty. Rows that share an unusual look
-are totals if they add up. Rows that look like any other have only arithmetic, so far more of that is asked of them.
+A claim says that some rows are the sums of others. It is weighed as the odds against records doing that by chance.
+Long odds prove it, and rows that are set apart by markup or empty cells need less. Short odds raise a doubt.
 """
 
-import re
-from collections import defaultdict
+from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
+from heapq import nlargest
 from itertools import accumulate
-from math import gcd, inf, log
-from operator import itemgetter
+from math import gcd, log
 from typing import NamedTuple
 
-from ..values.amounts import parse_amount, proven_mark
-from .sums import Run, best_tiling, fits, log_odds, runs_beside
+from .looks import SAMPLE, Rows, shape_of
+from .sums import Run, fits, runs_beside, tilings
 
-USUAL_SHARE = 0.3  # of the rows, since subtotals of small groups may outnumber the others
-MOST_LOOKS = 6
-SAMPLE = 300
-# The odds against chance that prove totals which look like any row, and that cast doubt on one among the rows.
-PROVING_ODDS, DOUBTING_ODDS = 16, 12
-# It only ever raises a doubt.
-_NAMED = re.compile(
-    r"\W*(?:(?:grand|page|sub)[ -]?)?(?:totals?|sum|summe|gesamt|totaal|totale|итого|合计|合計)\W*", re.I
-)
+MOST_LOOKS, MOST_LONE_SUMS = 6, 100
+# Each weight is the logarithm of odds, so that weights add up.
+DOUBT, PROOF = log(7), log(10_000)
+MARKUP = log(3000)  # toward the proof, if the rows are marked
+GAPS = (0, log(100), log(500))  # the same, if they have no rare gap, one, or more
+OWN_ID = log(1000)  # against rows that have a date, an id or an e-mail address
+HINT, SIGN = log(3), log(30)  # for weaker and stronger evidence of any other kind
+
+Claim = dict[int, Run]  # the position of each total, and the rows that it is the sum of
 
 
 class Totals(NamedTuple):
@@ -31,11 +30,6 @@ class Totals(NamedTuple):
 
     proven: list[int]  # to be left out, with a note
     doubtful: list[int]  # to be kept, with a doubt
-
-
-class Look(NamedTuple):
-    marked: bool
-    gaps: tuple[int, ...]  # the columns in which it lacks the text, or the digits, that other rows have
 
 
 def find_totals(
@@ -46,184 +40,184 @@ def find_totals(
     `marked` has the positions of rows that their markup sets apart, such as bold ones or those with a SUM formula.
     `starts` has the positions at which a page or a group is known to begin.
     """
-    search = _Search(rows, set(marked), decimal_mark or ".", starts)
-    while search.columns and (search.take_a_look() or search.take_a_tiling()):
+    search = _Search(Rows(rows, set(marked), decimal_mark or ".", starts))
+    while search.rows.measures and (search.take_a_look() or search.take_a_tiling()):
         pass
     return Totals(sorted(search.proven), sorted(set(search.doubts()) - search.proven - search.confirmed))
 
 
-def _values(cells: Sequence[str], decimal_mark: str) -> list[int]:
-    """Returns the cells as multiples of their last decimal place, with 0 for no number, or nothing if they are text."""
-    sample = [parse_amount(cell) for cell in cells[:: len(cells) // SAMPLE + 1]]
-    if not any(sample):
-        return []
-    decimal_mark = proven_mark(sample) or decimal_mark
-    amounts = {cell: amount.value for cell in set(cells) if (amount := parse_amount(cell, decimal_mark))}
-    # A spreadsheet's own sums have the noise of binary fractions beyond the sixth place.
-    places = min(6, max((-int(value.as_tuple().exponent) for value in amounts.values()), default=0))
-    values = {cell: round(value.scaleb(max(places, 0))) for cell, value in amounts.items()}
-    return [values.get(cell, 0) for cell in cells]
-
-
-def _gaps(cells: Sequence[str]) -> list[bool]:
-    kinds = {cell: 2 if re.search(r"\d", cell) else 1 if re.search(r"\w", cell) else 0 for cell in set(cells)}
-    usual = sorted(map(kinds.__getitem__, cells))[int(len(cells) * (1 - USUAL_SHARE))]
-    return [kinds[cell] < usual for cell in cells]
+def _distinct(claim: Claim, parts: list[int]) -> Collection[Run]:
+    """Returns the claim's runs, with only one of those that add up the same rows."""
+    counts = [0, *accumulate(map(bool, parts))]
+    return {(counts[run.start], run.parts): run for run in claim.values()}.values()
 
 
 class _Search:
-    def __init__(self, rows: Sequence[Sequence[str]], marked: set[int], mark: str, starts: Collection[int]) -> None:
-        width, self.length = max(map(len, rows), default=0), len(rows)
-        self.cells = [[row[at] if at < len(row) else "" for row in rows] for at in range(width)]
-        self.columns = {at: values for at, cells in enumerate(self.cells) if any(values := _values(cells, mark))}
+    def __init__(self, rows: Rows) -> None:
+        self.rows = rows
         self.proven, self.suspects = set[int](), set[int]()
         self.confirmed = set[int]()  # as records, by a total that counts them
-        looks = defaultdict[Look, list[int]](list)
-        for at, gaps in enumerate(zip(*map(_gaps, self.cells), strict=True) if self.columns else ()):
-            looks[Look(at in marked, tuple(column for column, gap in enumerate(gaps) if gap))].append(at)
-        self.odd = {at: look for look, each in looks.items() if any(look) and len(each) < len(rows) for at in each}
-        headings = [at for at in self.odd if not any(values[at] for values in self.columns.values())]
-        self.edges = {0, len(rows), *starts, *headings}
-        numbers = [int(cell) for cell in self.cells[0] if cell.isdecimal() and len(cell) < 20] if width else []
-        is_numbered = numbers in (rising := sorted(set(numbers)), rising[::-1]) and 2 * len(numbers) > len(rows)
-        self.measures = [column for column in self.columns if column or not is_numbered]
-        self.looks: dict[Look, set[int]] = {}
-        for look in sorted(set(self.odd.values()), key=lambda look: (look.marked, len(look.gaps), look), reverse=True):
-            members = {
-                at for at in looks[look] if any(parse_amount(self.cells[column][at]) for column in self.measures)
-            }
-            if members and len(self.looks) < MOST_LOOKS:
-                self.looks[look] = members
 
-    def _leave_out(self, totals: dict[int, Run]) -> bool:
-        self.proven.update(totals)
+    def take_a_look(self) -> bool:
+        """Tries the claim that the rows of one look are totals, if most of them add up. Returns whether one held."""
+        looks = nlargest(MOST_LOOKS, self.rows.alike, key=lambda look: (look.marked, len(look.gaps), look))
+        for rows in [*map(self.rows.alike.__getitem__, looks), self.rows.namesakes()]:
+            if rows & self.confirmed or not (members := rows - self.proven):
+                continue
+            bounds = self._bounds(members)
+            for column, values in self.rows.measures.items():
+                totals = {at: values[at] for at in members if self.rows.cells[column][at]}
+                claim = dict(runs_beside(totals, self._parts(column, members), bounds))
+                if len(claim) < len(members):  # Some of them may be records, and any two rows may be equal.
+                    claim = {at: run for at, run in claim.items() if run.parts > 1 or all(self.rows.looks[at])}
+                missing = len(members) - len(claim)
+                if missing <= len(claim) and self._take(claim, column, SIGN * missing / len(claim), members):
+                    return True
+        return False
+
+    def take_a_tiling(self) -> bool:
+        """Tries the claims that some rows, whatever their look, account for all others. Returns whether one held."""
+        for column in self.rows.measures:
+            claims = [claim for claim in tilings(self._parts(column)) if not self.confirmed.intersection(claim)]
+            leeways = [self._leeway(claim, column) for claim in claims]
+            odds = [self._odds(claim, column, claim) - leeway for claim, leeway in zip(claims, leeways, strict=True)]
+            if claims and self._take(claims[best := odds.index(max(odds))], column, leeways[best], set(claims[best])):
+                return True
+        return False
+
+    def _leeway(self, claim: Claim, column: int) -> float:
+        """Returns the weight of the freedom to end groups anywhere, which a grand total takes away."""
+        parts = self._parts(column, claim)
+        count = sum(map(bool, parts))
+        groups = [run for run in _distinct(claim, parts) if 1 < run.parts < count]
+        equal = sum(run.parts < count for run in claim.values()) - len(groups)  # to the row before them
+        if min(parts) < 0 < max(parts):  # Where numbers cancel, chance has a new try at each row.
+            return sum(HINT + log(run.parts) for run in groups) + 2 * HINT * equal
+        is_tied = not equal and 1 < len(groups) < len(claim)
+        return HINT * (-2 * len(groups) if is_tied else len(groups) + 2 * equal)
+
+    def _take(self, claim: Claim, column: int, leeway: float, members: set[int]) -> bool:
+        """Leaves out the totals if the claim is proven, and doubts them if it is likely. Returns whether it is proven.
+
+        `members` are the rows that look like them, and `leeway` is what their choice takes off the odds.
+        """
+        apart, likeness = self._apart(claim), self._likeness(claim)
+        odds = self._odds(claim, column, members) - leeway
+        has_sum = any(run.parts > 1 for run in claim.values())
+        is_slight = len(claim) == 1 and (self.rows.has_id(min(claim)) or (not apart and claim[min(claim)].parts < 3))
+        if odds + apart - max(likeness, 0) >= PROOF and 2 * len(claim) > len(members) and not is_slight:
+            self.suspects |= members
+            self._leave_out(claim)
+            return True
+        if has_sum and odds - likeness + min(apart, HINT) >= DOUBT:
+            self.suspects.update(claim)
+        self.suspects.update(at for at in claim if self.rows.is_named(at) and not self.rows.has_id(at))
+        return False
+
+    def _leave_out(self, claim: Claim) -> None:
+        self.proven.update(claim)
         reached = 0
-        for run in sorted(run for run in totals.values() if run.parts > 1 or len(totals) > 2):
+        for run in sorted(run for run in claim.values() if run.parts > 1 or len(claim) > 2):
             self.confirmed.update(at for at in range(max(run.start, reached), run.stop) if at not in self.suspects)
             reached = max(reached, run.stop)
-        return True
+
+    def _odds(self, claim: Claim, column: int, members: Collection[int]) -> float:
+        """Returns the weight of the claim's sums, of its place in the table, and of the other cells in its rows."""
+        parts = self._parts(column, members)
+        unit, largest, count = gcd(*parts) or 1, max(map(abs, parts)) or 1, sum(map(bool, parts))
+        odds = sum(log(run.odds(unit, largest)) for run in _distinct(claim, parts))
+        agreeing = [self._adds_up(other, claim) for other in self.rows.measures if other != column]
+        odds += SIGN * agreeing.count(True) - (HINT if self._apart(claim) else SIGN) * agreeing.count(False)
+        if all(map(self.rows.has_id, claim)):
+            odds -= OWN_ID
+        if not all(self.rows.looks[at].marked for at in claim):
+            if sum(run.parts for run in claim.values()) < count:
+                odds -= SIGN  # A total is rarely one of only some rows.
+            elif len(claim) == 1 and any(parts[min(claim) :]):
+                odds -= 2 * SIGN if any(parts[: min(claim)]) else HINT  # It stands amid its rows, or above them.
+        return odds
+
+    def _adds_up(self, column: int, claim: Claim) -> bool | None:
+        """Whether the claim holds in another column too, or None if it has no sum of several rows there."""
+        sums, values = [0, *accumulate(self._parts(column, claim))], self.rows.measures[column]
+        filled = [(values[at], run) for at, run in claim.items() if values[at] and run.parts > 1]
+        return (
+            all(fits(value, sums[run.stop] - sums[run.start], run.parts) for value, run in filled) if filled else None
+        )
+
+    def _apart(self, rows: Collection[int]) -> float:
+        """Returns the weight of the rows' markup, and of the gaps that they all have and few others do."""
+        looks = {self.rows.looks[at] for at in rows}
+        gaps = set.intersection(*(set(look.gaps) for look in looks))
+        having = Counter(gap for look, each in self.rows.alike.items() for gap in look.gaps for _ in each - self.proven)
+        rare = [gap for gap in gaps if having[gap] < 2 * len(rows)]
+        return (MARKUP if all(look.marked for look in looks) else 0) + GAPS[min(len(rare), 2)]
+
+    def _likeness(self, rows: Collection[int]) -> float:
+        """Returns how much the rows' labels speak for their being records, which is negative if they speak against."""
+        others = [at for at in range(0, self.rows.length, self.rows.length // SAMPLE + 1) if at not in rows]
+        own, usual = ([self.rows.labels[at] for at in each if at not in self.proven] for each in (rows, others))
+        words, shapes = Counter(word for label in own for word in set(label.split())), Counter(map(shape_of, usual))
+        new = words.keys() - " ".join(usual).split()
+        if any(words[word] > max(1, len(own) / 2) for word in new):
+            return -SIGN
+        if len(shapes) == 1 and any(shape_of(label) not in shapes for label in own):
+            return -HINT - 2 * log(min(len(usual), 10))
+        if all(len(shape) > 1 and shape in shapes for shape in map(shape_of, own)):
+            return SIGN if len(new) < len(words) else 2 * HINT
+        return 0
 
     def _parts(self, column: int, totals: Collection[int] = ()) -> list[int]:
-        parts = self.columns[column].copy()
+        parts = self.rows.measures[column].copy()
         for at in (*self.proven, *totals):
             parts[at] = 0
         return parts
 
     def _bounds(self, totals: Collection[int]) -> set[int]:
         """Returns where a group may begin or end: at an edge, at a total, or beyond the odd rows next to those."""
-        bounds = {*self.edges, *self.proven, *totals}
+        bounds = {*self.rows.edges, *self.proven, *totals}
         for step, ahead in ((1, 0), (-1, -1)):
             for bound in sorted(bounds)[::step]:
-                while (bound + ahead in self.odd or bound + ahead in self.proven) and bound + step not in bounds:
+                while (bound + ahead in self.rows.odd or bound + ahead in self.proven) and bound + step not in bounds:
                     bounds.add(bound := bound + step)
         return bounds
 
-    def _is_record(self, at: int, adding: Collection[int]) -> bool:
-        """Whether a row has, outside the columns that add up, a date or an id like that of a row beside it."""
-        for column, cells in enumerate(self.cells):
-            own, *around = (re.sub(r"\d+", "0", each) for each in [cells[at], *cells[max(at - 1, 0) : at + 2]])
-            if column not in adding and "0" in own and around.count(own) > 1:
-                return True
-        return False
-
-    def _labels(self, at: int) -> list[str]:
-        return [cells[at] for column, cells in enumerate(self.cells) if cells[at] and not self._number(column, at)]
-
-    def _number(self, column: int, at: int) -> bool:
-        return column in self.columns and bool(self.columns[column][at])
-
-    def take_a_look(self) -> bool:
-        """Leaves out the rows of one look that add up, if most of that look do. Returns whether there is one."""
-        for look, rows in self.looks.items():
-            if rows & self.confirmed or not (members := rows - self.proven):
-                continue
-            bounds = self._bounds(members)
-            odds, is_whole, runs = max((self._runs(each, members, bounds) for each in self.measures), key=itemgetter(0))
-            records = {at for at in runs if self._is_record(at, self.measures)}
-            # Any two rows may be equal, and any list may count 1, 2, 3.
-            sums = {at for at, run in runs.items() if (run.parts > 1 and run.size > 3) or (run.size and all(look))}
-            is_rare = odds > log(PROVING_ODDS)
-            if sums <= records:
-                is_proven = len(sums) > 1 and is_rare
-            else:  # One empty cell is common in a record too.
-                agreed = 2 * sum(self._adds_up(column, runs) for column in self.measures) > len(self.measures)
-                is_proven = is_rare or all(look) or len(look.gaps) > 1 or (agreed and (look.marked or is_whole))
-                runs = {at: run for at, run in runs.items() if at not in records}
-            if is_proven and 2 * len(runs) > len(members):
-                self.suspects |= members
-                return self._leave_out(runs)
-            if 4 * len(sums) >= len(members):
-                self.suspects |= sums if is_rare else sums - records
-        return False
-
-    def _runs(self, column: int, members: set[int], bounds: set[int]) -> tuple[float, bool, dict[int, Run]]:
-        """Returns the log odds of the members that add up in a column, whether they count every row, and their runs."""
-        parts = self._parts(column, members)
-        totals = {at: self.columns[column][at] for at in members if self.cells[column][at]}
-        runs = dict(runs_beside(totals, parts, bounds))
-        is_whole = sum(run.parts for run in runs.values()) >= sum(map(bool, parts))
-        return log_odds(runs.values(), gcd(*parts) or 1) if runs else -inf, is_whole, runs
-
-    def take_a_tiling(self) -> bool:
-        """Leaves out totals that account for all other rows, unless chance may do that. Returns whether it did."""
-        for column in self.measures:
-            if not (totals := best_tiling(self._parts(column))) or self.confirmed.intersection(totals):
-                continue
-            parts = self._parts(column, totals)
-            unit, count = gcd(*parts), sum(map(bool, parts))
-            adding = [other for other in self.columns if other == column or self._adds_up(other, totals)]
-            has_records = any(self._is_record(at, adding) for at in totals)
-            if (odds := log_odds(totals.values(), unit)) >= log(PROVING_ODDS):
-                self.suspects.update(totals)
-                # Chance has many more ways where numbers cancel, or no grand total ties the groups together.
-                leeway = (min(parts) < 0 < max(parts)) + all(run.parts < count for run in totals.values())
-                amid = len(totals) == 1 and all(map(any, (parts[: min(totals)], parts[min(totals) :])))
-                if count > 2 and odds >= (1 + leeway) * log(PROVING_ODDS) and not (has_records or amid):
-                    return self._leave_out(totals)
-            elif not has_records:
-                # Values that count up, as 10, 20 and 30 do, are far more common than such a total.
-                likely = (at for at, run in totals.items() if run.odds(unit) > 3 or (run.parts > 1 and count > 2))
-                self.suspects.update(at for at in likely if len(self._labels(at)) < 2)
-                self.suspects.update(at for at in totals if self._is_named(at))
-        return False
-
-    def _adds_up(self, column: int, totals: dict[int, Run]) -> bool:
-        sums, values = [0, *accumulate(self._parts(column, totals))], self.columns[column]
-        return all(
-            fits(values[at], sums[run.stop] - sums[run.start], run.parts) for at, run in totals.items() if values[at]
-        )
-
-    def _is_named(self, at: int) -> bool:
-        return any(map(_NAMED.fullmatch, self._labels(at)))
-
     def doubts(self) -> Iterator[int]:
-        """Yields the rows that have the look of a total or its arithmetic, and not both."""
+        """Yields the rows that have the look of a total or its arithmetic, and not enough of both."""
         yield from self.suspects
-        for column in self.measures:
-            values = self.columns[column]
-            usual = [abs(value) for value in self._parts(column, self.odd) if value]
-            largest, whole, count = max(usual, default=0), sum(usual), len(usual)
-            for at, look in self.odd.items():
-                size = abs(values[at])
-                stands_out = count > 1 and size > 9 and (size > 1.5 * largest or abs(size * count - whole) <= count / 2)
-                if size and (all(look) or stands_out or self._is_named(at)) and not self._is_record(at, self.measures):
-                    yield at
+        for column, values in self.rows.measures.items():
+            yield from self._standing_out(column)
             yield from self._lone_sums(column)
             if self.proven and (written := sum(values)):  # A row may be the total of all, those left out included.
                 yield from (at for at, value in enumerate(values) if 2 * value == written)
 
-    def _lone_sums(self, column: int) -> Iterator[int]:
-        parts = self._parts(column)
-        unit, edges = gcd(*parts), self._bounds(()) | {1, self.length - 1}
-        numbers = {at: value for at, value in enumerate(parts) if value and at not in self.confirmed}
-        for at, run in runs_beside(numbers, parts, range(self.length + 1)):
-            from_edge = (run.start if run.start < at else run.stop) in edges and len(self._labels(at)) < 2
-            # A long list gives chance many tries, and a long run makes a large sum no rarer.
-            is_rare = run.parts > 1 and run.size / unit / run.parts >= 200 * self.length
-            is_likely = from_edge and run.odds(unit) >= DOUBTING_ODDS * (len(edges) - 3)
-            if (is_rare or is_likely) and not self._is_record(at, self._adding_beside(at, run)):
-                yield at
+    def _standing_out(self, column: int) -> Iterator[int]:
+        """Yields the rows that do not add up, but are set apart and have the name or the size of a total or a mean."""
+        values = self.rows.measures[column]
+        usual = [abs(value) for value in self._parts(column, self.rows.odd) if value]
+        largest, whole, count = max(usual, default=0), sum(usual), len(usual)
+        for look, rows in self.rows.alike.items():
+            sizes = {at: size for at in rows if (size := abs(values[at])) and not self.rows.has_id(at)}
+            yield from (at for at in sizes if all(look) or self.rows.is_named(at))
+            least = max(1.5 * largest, 0 if look.marked else whole)
+            means = {at for at, size in sizes.items() if abs(size * count - whole) <= count / 2}
+            large = [at for at, size in sizes.items() if count > 1 and size > 9 and (size > least or at in means)]
+            if look.marked or (len(large) == len(rows) and self._may_close(rows)):
+                yield from large
 
-    def _adding_beside(self, at: int, run: Run) -> list[int]:
-        sums = {column: sum(values[run.start : run.stop]) for column, values in self.columns.items()}
-        return [column for column, exact in sums.items() if fits(self.columns[column][at], exact, run.parts)]
+    def _may_close(self, rows: set[int]) -> bool:
+        """Whether the rows have labels unlike the others, or each ends a page and is not labelled as a record is."""
+        likeness = self._likeness(rows)
+        return likeness < -SIGN or (likeness <= 0 and all(at + 1 in self.rows.edges for at in rows))
+
+    def _lone_sums(self, column: int) -> Iterator[int]:
+        """Yields each row that is the sum of some rows beside it, unless so many tries make that likely."""
+        parts, length = self._parts(column), self.rows.length
+        unit, edges = gcd(*parts), self._bounds(()) | {1, length - 1}
+        numbers = {at: value for at, value in enumerate(parts) if value and at not in self.confirmed}
+        runs = dict(runs_beside(numbers, parts, range(length + 1)))
+        for at, run in nlargest(MOST_LONE_SUMS, runs.items(), key=lambda each: each[1].odds(unit)):
+            tries = len(edges) / 2 if (run.start if run.start < at else run.stop) in edges else 10 * length
+            is_rare = run.parts > 1 and run.size / unit >= tries
+            if is_rare and self._odds({at: run}, column, [at]) - self._likeness([at]) - log(tries) >= DOUBT:
+                yield at

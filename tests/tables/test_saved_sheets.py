@@ -113,6 +113,14 @@ def test_a_total_that_arithmetic_cannot_prove_is_not_entered(saved, text):
         paid(saved(f"name,amount\n{text}".encode()))
 
 
+def test_a_record_that_is_taken_for_a_total_can_be_given_as_json(saved, tmp_path):
+    with pytest.raises(UsageError, match="JSON list of objects"):
+        paid(saved(b"name,amount\nBolts,10\nNuts,25\nNails,35"))
+    rows = [("Bolts", "10"), ("Nuts", "25"), ("Nails", "35")]
+    (path := tmp_path / "a.json").write_text(json.dumps([{"name": name, "amount": amount} for name, amount in rows]))
+    assert paid(path) == rows
+
+
 def test_a_firm_may_be_named_total(saved):
     assert paid(saved(b"name,amount,town\nShell,5,Delft\nBP,9,\nTotal,7,Paris\n"))[-1] == ("Total", "7")
 
