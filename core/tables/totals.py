@@ -86,14 +86,14 @@ class _Search:
         return False
 
     def _leeway(self, claim: Claim, column: int) -> float:
-        """Returns the weight of the freedom to end groups anywhere, which a grand total takes away."""
+        """Returns the weight of the freedom to end groups anywhere, which a grand total of the groups takes away."""
         parts = self._parts(column, claim)
         count = sum(map(bool, parts))
         groups = [run for run in _distinct(claim, parts) if 1 < run.parts < count]
         equal = sum(run.parts < count for run in claim.values()) - len(groups)  # to the row before them
         if min(parts) < 0 < max(parts):  # Where numbers cancel, chance has a new try at each row.
             return sum(HINT + log(run.parts) for run in groups) + 2 * HINT * equal
-        is_tied = not equal and 1 < len(groups) < len(claim)
+        is_tied = not equal and len(groups) < len(claim) and sum(run.parts for run in groups) >= count
         return HINT * (-2 * len(groups) if is_tied else len(groups) + 2 * equal)
 
     def _take(self, claim: Claim, column: int, leeway: float, members: set[int]) -> bool:

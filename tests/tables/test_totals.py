@@ -81,6 +81,11 @@ def test_nested_totals_are_all_found(look):
         assert find_totals([row for row, _ in lines], totals if look == "marked" else []) == (totals, []), seed
 
 
+def test_subtotals_of_only_some_rows_do_not_prove_a_grand_total():
+    amounts = [5, 10, 15, 15, 30, 10, 5, 100, 5, 50, 50, 250]
+    assert not find_totals([["Ann Lee", str(amount)] for amount in amounts]).proven
+
+
 @pytest.mark.parametrize("most", [3, 12, 100_000])
 def test_no_record_is_taken_for_a_total(most):
     """Small numbers add up by chance all the time, also in rows that are bold or have an empty cell."""
