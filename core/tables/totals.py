@@ -93,7 +93,8 @@ class _Search:
         equal = sum(run.parts < count for run in claim.values()) - len(groups)  # to the row before them
         if min(parts) < 0 < max(parts):  # Where numbers cancel, chance has a new try at each row.
             return sum(HINT + log(run.parts) for run in groups) + 2 * HINT * equal
-        is_tied = not equal and len(groups) < len(claim) and sum(run.parts for run in groups) >= count
+        grouped = {at for run in groups for at in range(run.start, run.stop) if parts[at]}
+        is_tied = not equal and len(groups) < len(claim) and len(grouped) == count
         return HINT * (-2 * len(groups) if is_tied else len(groups) + 2 * equal)
 
     def _take(self, claim: Claim, column: int, leeway: float, members: set[int]) -> bool:
@@ -131,6 +132,8 @@ class _Search:
         if all(map(self.rows.has_id, claim)):
             odds -= OWN_ID
         if not all(self.rows.looks[at].marked for at in claim):
+            if len({run.start < at for at, run in claim.items() if 1 < run.parts < count}) > 1:
+                odds -= SIGN  # Subtotals stand all above their rows, or all below.
             if sum(run.parts for run in claim.values()) < count:
                 odds -= SIGN  # A total is rarely one of only some rows.
             elif len(claim) == 1 and any(parts[min(claim) :]):

@@ -81,9 +81,16 @@ def test_nested_totals_are_all_found(look):
         assert find_totals([row for row, _ in lines], totals if look == "marked" else []) == (totals, []), seed
 
 
-def test_subtotals_of_only_some_rows_do_not_prove_a_grand_total():
-    amounts = [5, 10, 15, 15, 30, 10, 5, 100, 5, 50, 50, 250]
-    assert not find_totals([["Ann Lee", str(amount)] for amount in amounts]).proven
+@pytest.mark.parametrize(
+    "text",
+    [
+        "a 5; b 10; c 15; d 15; e 30; f 10; g 5; h 100; i 5; j 50; k 50; l 250",
+        "a 50; b 25; c 25; d 10; e 15; f 5; g 5; h 5",
+        "a 25 ok; b 25 ok; c 30 _; d 50 _; e 10 ok; f 20 ok",
+    ],
+)
+def test_sums_that_do_not_stand_as_subtotals_do_prove_nothing(text):
+    assert not find_totals(rows_of(text)).proven
 
 
 @pytest.mark.parametrize("most", [3, 12, 100_000])
