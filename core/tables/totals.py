@@ -191,6 +191,7 @@ class _Search:
         for column, values in self.rows.measures.items():
             yield from self._standing_out(column)
             yield from self._lone_sums(column)
+            yield from self._heavy_namesakes(column)
             if self.proven and (written := sum(values)):  # A row may be the total of all, those left out included.
                 yield from (at for at, value in enumerate(values) if 2 * value == written)
 
@@ -212,6 +213,15 @@ class _Search:
         """Whether the rows have labels unlike the others, or each ends a page and is not labelled as a record is."""
         likeness = self._likeness(rows)
         return likeness < -SIGN or (likeness <= 0 and all(at + 1 in self.rows.edges for at in rows))
+
+    def _heavy_namesakes(self, column: int) -> Iterator[int]:
+        """Yields rows that do not add up, but share a label unlike all others and weigh about as much as those."""
+        rows, values = self.rows.namesakes() - self.proven, self.rows.measures[column]
+        shapes = Counter(shape_of(label) for at, label in enumerate(self.rows.labels) if at not in rows)
+        own = {shape_of(self.rows.labels[at]) for at in rows}
+        is_apart = len(shapes) == 1 and shapes.total() > 5 and own.isdisjoint(shapes)
+        if is_apart and sum(abs(values[at]) for at in rows) >= 0.8 * sum(map(abs, self._parts(column, rows))):
+            yield from rows
 
     def _lone_sums(self, column: int) -> Iterator[int]:
         """Yields each row that is the sum of some rows beside it, unless so many tries make that likely."""
