@@ -70,8 +70,8 @@ class _Search:
                 claim = dict(runs_beside(totals, self._parts(column, members), bounds))
                 if len(claim) < len(members):  # Some of them may be records, and any two rows may be equal.
                     claim = {at: run for at, run in claim.items() if run.parts > 1 or all(self.rows.looks[at])}
-                missing = len(members) - len(claim)
-                if missing <= len(claim) and self._take(claim, column, SIGN * missing / len(claim), members):
+                missing, sums = len(members) - len(claim), len(set(claim.values()))
+                if missing <= len(claim) and self._take(claim, column, SIGN * missing / sums, members):
                     return True
         return False
 

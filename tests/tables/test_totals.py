@@ -88,6 +88,7 @@ def test_nested_totals_are_all_found(look):
         "a 5; b 10; c 15; d 15; e 30; f 10; g 5; h 100; i 5; j 50; k 50; l 250",
         "a 50; b 25; c 25; d 10; e 15; f 5; g 5; h 5",
         "a 25 ok; b 25 ok; c 30 _; d 50 _; e 10 ok; f 20 ok",
+        "a 55 x; b 250 _; c 50 x; d 250 _; e 50 x; f 10 _; g 45 x; h 250 _; i 50 x; j 5 _",
     ],
 )
 def test_sums_that_do_not_stand_as_subtotals_do_prove_nothing(text):
