@@ -71,7 +71,7 @@ class _Search:
                 if len(claim) < len(members):  # Some of them may be records, and any two rows may be equal.
                     claim = {at: run for at, run in claim.items() if run.parts > 1 or all(self.rows.looks[at])}
                 missing, sums = len(members) - len(claim), len(set(claim.values()))
-                if missing <= len(claim) and self._take(claim, column, SIGN * missing / sums, members):
+                if missing <= 3 * len(claim) and self._take(claim, column, SIGN * missing / sums, members):
                     return True
         return False
 
@@ -232,5 +232,6 @@ class _Search:
         for at, run in nlargest(MOST_LONE_SUMS, runs.items(), key=lambda each: each[1].odds(unit)):
             tries = len(edges) / 2 if (run.start if run.start < at else run.stop) in edges else 10 * length
             is_rare = run.parts > 1 and run.size / unit >= tries
-            if is_rare and self._odds({at: run}, column, [at]) - self._likeness([at]) - log(tries) >= DOUBT:
+            odds = self._odds({at: run}, column, [at]) - log(tries) if is_rare else 0
+            if is_rare and (odds >= DOUBT + 2 * HINT or odds - self._likeness([at]) >= DOUBT):
                 yield at
