@@ -5,7 +5,6 @@ from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from typing import Any
 
-from openpyxl.styles.numbers import is_date_format, is_timedelta_format
 from openpyxl.utils.datetime import from_excel
 
 from ...core.tables.table import clean_cell
@@ -34,14 +33,13 @@ def cell_text(cell: Any) -> str:
 
 
 def _value(cell: Any) -> Any:
-    if cell.data_type != "n" or cell.value is None:
-        return cell.value
-    shown = cell.number_format
-    if not (is_date_format(shown) or cell.style_array.numFmtId in LOCAL_DATE_FORMATS):
-        return cell.value
-    is_duration = is_timedelta_format(shown) or (cell.value < 0 and ":" in shown and "y" not in shown.lower())
+    """Returns the cell's value. openpyxl misses the local date formats, and takes a negative time for a day in 1899."""
+    value, shown, epoch = cell.value, cell.number_format or "", cell.parent.parent.epoch
+    is_local = cell.data_type == "n" and value is not None and cell.style_array.numFmtId in LOCAL_DATE_FORMATS
+    if isinstance(value, datetime) and value < epoch and ":" in shown and "y" not in shown.lower():
+        return value - epoch
     try:
-        return from_excel(cell.value, cell.parent.parent.epoch, timedelta=is_duration)
+        return from_excel(value, epoch) if is_local else value
     except (OverflowError, ValueError):
         return "#VALUE!"
 
