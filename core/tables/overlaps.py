@@ -32,13 +32,8 @@ def carried_over(pages: Pages) -> set[int]:
 
 
 def repeats_at_breaks(rows: Sequence[Row]) -> list[tuple[Row, Row]]:
-    """Returns each row that opens a page and is like one of the page before, with that one.
-
-    There are none where a page has equal rows of its own, since those are then to be expected at its ends too.
-    """
+    """Returns each row that opens a page and is like one of the page before, with that one."""
     pages = [list(page) for _, page in groupby(rows, lambda row: row.turn)]
-    if any(one.cells == other.cells for page in pages for one, other in pairwise(page)):
-        return []
     pairs = ((old, new) for before, page in pairwise(pages) for old in before[-MOST_PUSHED:] for new in page[:2])
     return [(old, new) for old, new in pairs if _is_same(old, new)]
 

@@ -15,7 +15,7 @@ from webuncertainty.core.results.result import Ending
 from webuncertainty.core.results.tables import with_missing_rows
 from webuncertainty.tools.browser.collecting import collection
 
-SCORED = range(*map(int, os.environ.get("LIST_SEEDS", "200000:201000").split(":")))
+SCORED = range(*map(int, os.environ.get("LIST_SEEDS", "600000:601000").split(":")))
 CASES_A_FOLDER = 20
 
 
@@ -56,6 +56,11 @@ def outcomes(tmp_path, site, monkeypatch):
 
 async def test_a_few_lists_are_summed_right(outcomes):
     assert await outcomes([3, 9]) == {"right, sure": 2}
+
+
+@pytest.mark.slow
+async def test_equal_rows_elsewhere_do_not_excuse_a_row_that_is_on_two_pages(outcomes):
+    assert (await outcomes([400468])).keys() <= {"right, sure", "wrong, doubted"}
 
 
 @pytest.mark.slow
