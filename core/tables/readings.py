@@ -33,8 +33,7 @@ def judge(pages: Pages, is_table: bool, decimal_mark: str, cut_short: str, dead_
     brought = Counter(row.turn for row in [*pages.rows, *(shown[at] for at in carried)])
     turns = [Turn(brought[at], texts) for at, texts in enumerate(pages.around)]
     # Totals no longer add up once the list has changed, and are then among its rows.
-    slack = len(shown) // 2 if table.doubt else 0
-    flaw = change_of_length(turns, len(carried), slack) or _failed_page(pages.rows, turns, dead_end)
+    flaw = change_of_length(turns, len(carried), slack=2 * len(shown) // 3) or _failed_page(pages.rows, turns, dead_end)
     is_steady = any(len(counts) > 1 and len(set(counts)) == 1 for counts in stated_counts(turns))
     repeats = [] if is_steady else repeats_at_breaks(pages.rows)
     # Equal rows that two readings both found are two records.

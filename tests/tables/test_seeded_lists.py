@@ -15,7 +15,7 @@ from webuncertainty.core.results.result import Ending
 from webuncertainty.core.results.tables import with_missing_rows
 from webuncertainty.tools.browser.collecting import collection
 
-SCORED = range(*map(int, os.environ.get("LIST_SEEDS", "600000:601000").split(":")))
+SCORED = range(*map(int, os.environ.get("LIST_SEEDS", "700000:701000").split(":")))
 CASES_A_FOLDER = 20
 
 
@@ -59,8 +59,9 @@ async def test_a_few_lists_are_summed_right(outcomes):
 
 
 @pytest.mark.slow
-async def test_equal_rows_elsewhere_do_not_excuse_a_row_that_is_on_two_pages(outcomes):
-    assert (await outcomes([400468])).keys() <= {"right, sure", "wrong, doubted"}
+@pytest.mark.parametrize("seed", [400468, 600487, 600789])
+async def test_a_shift_is_noticed_among_equal_rows_and_totals_that_no_longer_add_up(outcomes, seed):
+    assert (await outcomes([seed])).keys() <= {"right, sure", "wrong, doubted"}
 
 
 @pytest.mark.slow
