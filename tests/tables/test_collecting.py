@@ -164,7 +164,7 @@ async def test_of_two_lists_only_the_one_that_was_meant(user):
     await user.act(user.step("collect", None, "Cy").model_copy(update={"target": int(user.lines("Next")[1][1])}))
     [entry] = user.browser.driver.tables.entries()
     assert user.browser.driver.tables.select("select text from t1").rows == [[name] for name, _ in ROWS]
-    assert "another list" in entry.notes[-1]
+    assert any("another list" in note for note in entry.notes)
 
 
 def fetching(site, reply):

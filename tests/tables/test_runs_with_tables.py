@@ -68,10 +68,11 @@ async def test_going_back_does_not_collect_again_and_a_replay_does_once(agent, l
     def later_pages():
         return [seen.query["page"] for seen in site.seen if seen.query]
 
-    assert (later_pages(), len(first.tables), llm.unused) == (["2", "3"], 3, {})
+    one_collect = ["2", "3"] * 2  # The equal rows at the first page's end take a second reading.
+    assert (later_pages(), len(first.tables), llm.unused) == (one_collect, 3, {})
     site["/"] = paged(rows=[*ROWS, ["Kim", "$1"]])
     again = await areplay(agent.run_dir, runs_dir=agent.folder / "runs")
-    assert (again.status, again.usage.calls, later_pages()) == ("done", 0, ["2", "3"] * 2)
+    assert (again.status, again.usage.calls, later_pages()) == ("done", 0, one_collect * 2)
     assert rows_of(again.tables[-1]) == [{"sum_unit_price": "17416"}]
 
 
@@ -80,7 +81,9 @@ async def test_paging_by_post_goes_on_once_it_is_cleared_as_a_read(agent, llm, s
     site["/"] = posting_form if by == "form" else posting_script(site, "fetch('/seen', { method: 'PUT' })")
     llm.add(one_action(COLLECT), predict(read_only=True))
     result = await agent.run(profile=profile)
-    assert (cells(rows_of(result.tables[0])), result.writes, result.confidence) == (ROWS, [], 0.9)
+    assert (cells(rows_of(result.tables[0])), result.writes, result.status) == (ROWS, [], "done")
+    # With no second reading, nothing tells the equal rows at the first page's end from one that was pushed on.
+    assert "is on two pages" in result.reason and "INCOMPLETE" not in llm.calls[-1].user
     assert [(seen.method, seen.form) for seen in site.writes] == [("POST", {"page": "2"}), ("POST", {"page": "3"})]
 
 
