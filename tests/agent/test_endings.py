@@ -160,10 +160,11 @@ async def test_an_outage_after_a_commit_does_not_send_it_again(agent, llm, site)
 async def test_a_browser_crash_is_resumed(agent, llm, site):
     site["/"] = FORM
 
-    def crash(_):
+    async def crash(_):
         for process in browsers_of():
             if not any(argument.startswith("--type") for argument in process.cmdline()):
                 process.kill()
+        await asyncio.sleep(1)  # Until Playwright hears of it, a step merely fails, and the model is asked again.
         return do(fill("Name", "Test One"), click("Save"))[1]
 
     llm.add(subgoal("Save"), ("Candidates", crash), dreamt(), score(9, done=True), done())
