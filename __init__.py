@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from .core.config.settings import Settings
     from .core.errors import UsageError
     from .core.results.result import Result
-    from .graph.chat import build_chat_graph
+    from .graph.chat.wiring import build_chat_graph
     from .graph.owner import build_graph
     from .graph.tool import as_tool
     from .tools.own_ops import op
@@ -39,7 +39,7 @@ _HOMES = {
     "Settings": ".core.config.settings",
     "UsageError": ".core.errors",
     "as_tool": ".graph.tool",
-    "build_chat_graph": ".graph.chat",
+    "build_chat_graph": ".graph.chat.wiring",
     "build_graph": ".graph.owner",
     "op": ".tools.own_ops",
 }

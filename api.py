@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any
 from .batches.results import BatchResult, RowResult
 from .batches.run import Setup, run_batch
 from .batches.sheet import Rows
+from .core.config.result_schema import Shape, model_of
 from .core.config.settings import Settings, make_settings
 from .core.errors import UsageError
-from .core.results.output_schema import Shape, model_of
 from .core.results.result import Result
 from .graph.runner import Caller, OnInterrupt, replay_run, resume_run, start_run
 from .graph.threads import wait_for

@@ -8,7 +8,7 @@ from pydantic import BaseModel, ValidationError
 
 from ..core.errors import UsageError
 from ..tools.files import append_line, json_lines, lock_folder, write_private
-from ..tools.tables.delimited import write_csv
+from ..tools.tables.files.delimited import write_csv
 from .conditions import Sharing
 from .jobs import PLAN, RUNS, SESSION
 from .results import BatchResult, RowResult

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
-from ..core.config.logins import with_login_of
 from ..core.errors import UsageError
 from ..core.replay.formats import same_value
 from ..core.replay.parameters.cells import Cell, with_cells
 from ..core.replay.recording import Recording, Views
 from ..core.replay.starting import SignIn, sign_in_length, without_links, without_sign_in
+from ..core.secrets.logins import with_login_of
 from ..tools.files import write_private
 from ..tools.recordings import recorded_path, views_of
 from ..tools.run_folder import RunFolder

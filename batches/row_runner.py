@@ -17,12 +17,12 @@ from ..core.results.result import Result
 from ..core.text import quoted
 from ..core.writes.record import TOO_MANY_REQUESTS, Write
 from ..core.writes.redacted import LONGEST_MESSAGE, last_step
-from ..evals.running.serving import serve
 from ..graph.runner import Caller, resume_run, start_run
 from ..tools.browser.keeping import KeptBrowser
 from ..tools.gate.journal import NAME as JOURNAL
 from ..tools.run_folder import RunFolder
 from ..tools.run_writes import writes_in
+from ..tools.workers.serving import serve
 from .answering import Answerer
 from .jobs import PLAN, SESSION, RowJob, Start
 from .results import RowResult

@@ -8,20 +8,20 @@ from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
 
-from ..core.config.logins import Login, without_login
-from ..core.config.secrets import Secrets
 from ..core.config.settings import Settings
-from ..core.config.site_profile import check_profile
 from ..core.config.start import checked_url
 from ..core.errors import UsageError
 from ..core.results.result import Usage
-from ..evals.running.pool import worker_pool
-from ..evals.running.schedule import run_jobs
-from ..evals.running.workers import Worker, portable
+from ..core.secrets.logins import Login, without_login
+from ..core.secrets.secrets import Secrets
 from ..graph.runner import Caller
 from ..tools.browser.sign_in.storage import load_session
 from ..tools.model.client import Models
 from ..tools.model.meter import Meter
+from ..tools.site_profiles.profile import check_profile
+from ..tools.workers.pool import worker_pool
+from ..tools.workers.protocol import Worker, portable
+from ..tools.workers.schedule import run_jobs
 from .conditions import Sharing, ask_sharing
 from .folder import RESULTS, BatchFolder
 from .jobs import RowJob

@@ -11,11 +11,11 @@ from pathlib import Path
 from ..core.config.start import checked_task
 from ..core.errors import UsageError
 from ..core.names import spelling
-from ..core.tables.lines import Line, Sheet
-from ..core.tables.table import check_size, clean_cell, is_error
 from ..core.text import digest, quoted
-from ..tools.tables.reading import sheet_in
-from ..tools.tables.text import read_bytes
+from ..tools.tables.files.reading import sheet_in
+from ..tools.tables.files.text import read_bytes
+from ..tools.tables.lines import Line, Sheet
+from ..tools.tables.table import check_size, clean_cell, is_error
 from .template import Template
 
 Rows = str | PathLike[str] | Iterable[Mapping[str, object]]

@@ -17,7 +17,7 @@ COMMANDS = {
     "batch": ("batch", "carry out a task for each row of a spreadsheet"),
     "report": ("report", "write a run's report as one HTML file"),
     "eval": ("evaluate", "run a suite or a file of tasks, and score it"),
-    "calibrate": ("calibrating", "fit confidence and thresholds to scored runs"),
+    "calibrate": ("calibrate", "fit confidence and thresholds to scored runs"),
     "learn": ("learn", "walk a site without changing it, for a map and training data"),
     "train": ("train", "fine-tune a world model on what learn recorded"),
     "doctor": ("doctor", "check the browser, the key, the model and the run folder"),

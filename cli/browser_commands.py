@@ -44,12 +44,12 @@ def observe(arguments: argparse.Namespace) -> int:
 
 
 async def _observe(url: str, settings: "Settings", folder: Path, screenshot: Path | None) -> None:
-    from ..core.config.logins import Login, without_login
-    from ..core.config.secrets import Secrets
-    from ..core.config.site_profile import load_profile
     from ..core.config.start import checked_url
     from ..core.pages.rendering import render
+    from ..core.secrets.logins import Login, without_login
+    from ..core.secrets.secrets import Secrets
     from ..tools.browser.session import open_browser
+    from ..tools.site_profiles.profile import load_profile
 
     url = checked_url(url, settings.allow)
     settings = load_profile(settings.site, url, may_be_new=False).applied_to(settings)
@@ -76,9 +76,9 @@ async def _login(url: str, settings: "Settings", path: Path) -> None:
     """Opens the page for the user to sign in, and saves the session. There is no gate, since the agent does not act."""
     from playwright.async_api import Error as PlaywrightError
 
-    from ..core.config.logins import Login, without_login
-    from ..core.config.secrets import Secrets
     from ..core.config.start import checked_url
+    from ..core.secrets.logins import Login, without_login
+    from ..core.secrets.secrets import Secrets
     from ..tools.browser.launch import first_line, launch
     from ..tools.browser.sign_in.by_hand import SignInWindow
     from ..tools.browser.sign_in.storage import load_session

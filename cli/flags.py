@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, Literal, Union, get_args, get_origin
 from pydantic import BaseModel
 from pydantic.fields import FieldInfo
 
-from ..core.calibration.model import Calibration
+from ..core.config.calibration import Calibration
 from ..core.config.options import GROUPS, Options
 from ..core.config.providers import OPENAI, overridden, split_model
 from ..core.errors import UsageError

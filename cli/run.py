@@ -61,9 +61,9 @@ def add_output(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from ..core.config.logins import Login
-    from ..core.config.secrets import Secrets
-    from ..core.config.site_profile import check_profile
+    from ..core.secrets.logins import Login
+    from ..core.secrets.secrets import Secrets
+    from ..tools.site_profiles.profile import check_profile
     from ..tools.terminal import is_terminal
 
     settings = flags.settings(arguments)

@@ -7,9 +7,9 @@ from typing import Literal, NamedTuple
 
 from pydantic import BaseModel
 
-from .config.secrets import PLACEHOLDER
 from .pages.observation import Locator, Observation, stable_url
 from .pages.phrases import with_insertion
+from .secrets.secrets import PLACEHOLDER
 from .text import digest, quoted, shorten
 
 Need = Literal["required", "optional", "unused"]

@@ -7,14 +7,14 @@ from uuid import uuid4
 from pydantic import BaseModel, Field
 
 from .actions import Action
-from .pages.place import Place
+from .place import Place
 from .planning import Mode
 from .results.attempts import Attempt
+from .results.blocked import Blocked
 from .results.result import Ending
 from .text import one_line, shorten
 from .tree import Edge, Node, Ref, Tree
 from .uncertainty import Branch
-from .writes.blocked import Blocked
 from .writes.gate_memory import GateMemory
 from .writes.record import Write
 

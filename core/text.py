@@ -3,6 +3,7 @@
 import hashlib
 import json
 import re
+import unicodedata
 from itertools import islice
 
 _INVISIBLE = re.compile(
@@ -25,6 +26,9 @@ TOKEN_NAME = re.compile(
     r"|(?:request|msg|trace|mutation)[_-]?id|form_?key|^(?:_|ts|sid|jsessionid|phpsessid)$",
     re.IGNORECASE,
 )
+# Scripts that put no space between words count by the character.
+_UNSPACED = "\u0e00-\u0e7f\u2e80-\u9fff\uf900-\ufaff"
+_WORD = re.compile(rf"[{_UNSPACED}]|(?:(?<!\w)-(?=\d))?(?:[^\W{_UNSPACED}]|(?<=\d)[.,](?=\d))+|[^\x00-\u25ff]")
 
 
 def one_line(text: str) -> str:
@@ -95,3 +99,8 @@ def without_clocks_and_tokens(text: str) -> str:
 
 def digest(*parts: object) -> str:
     return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:16]
+
+
+def words(text: str) -> str:
+    """Returns the text without its case, spacing and punctuation. 1.50 stays apart from 150, and -5 from 5."""
+    return " ".join(_WORD.findall(unicodedata.normalize("NFKC", text).casefold()))

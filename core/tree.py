@@ -6,7 +6,7 @@ from typing import NamedTuple
 from pydantic import AliasChoices, BaseModel, Field
 
 from .actions import Action
-from .pages.place import Place
+from .place import Place
 from .replay.recording import RecordedOutcome
 from .uncertainty import Branch
 

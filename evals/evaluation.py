@@ -9,21 +9,21 @@ from itertools import groupby
 from pathlib import Path
 
 from ..core import shell
-from ..core.config.hosts import is_allowed
-from ..core.config.secrets import Secrets
 from ..core.errors import UsageError, WebUncertaintyError
+from ..core.hosts import is_allowed
+from ..core.secrets.secrets import Secrets
 from ..tools.browser.sign_in.storage import load_session
 from ..tools.model.client import Models
 from ..tools.model.meter import Meter
+from ..tools.workers.pool import worker_pool
+from ..tools.workers.protocol import portable
+from ..tools.workers.schedule import run_jobs
 from .arms import Design
 from .folder import EvalFolder
 from .formats.webarena import unplaced
 from .outcomes import Outcome
 from .running.checkpoints import set_up_tables
 from .running.jobs import Job
-from .running.pool import worker_pool
-from .running.schedule import run_jobs
-from .running.workers import portable
 from .tasks import Task
 
 

@@ -8,12 +8,12 @@ from typing import Any
 from langgraph.config import get_config
 
 from ..core.config.bounds import for_caller
-from ..core.config.hosts import is_allowed
 from ..core.config.options import Options
 from ..core.config.providers import KEY_VARIABLES
 from ..core.config.settings import Settings
 from ..core.errors import UsageError
-from ..core.pages.place import Place
+from ..core.hosts import is_allowed
+from ..core.place import Place
 from ..core.text import digest
 from ..tools.files import write_private
 from ..tools.model.keys import with_keys_of

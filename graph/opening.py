@@ -13,20 +13,19 @@ from langchain_core.language_models import BaseChatModel
 from playwright.async_api import Page
 from pydantic import BaseModel
 
-from ..core.config.hosts import is_web_page
-from ..core.config.logins import Login, without_login
-from ..core.config.secrets import Secrets
+from ..core.config.result_schema import reply_for
 from ..core.config.settings import Settings
-from ..core.config.site_profile import SiteProfile, check_profile, load_profile
 from ..core.config.start import checked_task, checked_url
 from ..core.errors import DiskOutage, Outage, UsageError
+from ..core.hosts import is_web_page
 from ..core.replay.recording import Recording
-from ..core.results.output_schema import reply_for
 from ..core.results.result import Ending, Result
+from ..core.results.unsent import missing_writes, reconcile
+from ..core.secrets.logins import Login, without_login
+from ..core.secrets.secrets import Secrets
 from ..core.strategies import STRATEGIES
 from ..core.writes.patterns import unheeded
 from ..core.writes.requests import Request
-from ..core.writes.unsent import missing_writes, reconcile
 from ..nodes.conclude import result_of
 from ..nodes.context import Run
 from ..nodes.policies import choose_policy
@@ -48,8 +47,9 @@ from ..tools.model.meter import Meter
 from ..tools.own_ops import OwnOp
 from ..tools.recorder import Recorder
 from ..tools.run_folder import BackgroundWriter, RunFolder
-from ..tools.site_memory import SiteMemory
-from ..tools.tables.reading import read_tables
+from ..tools.site_profiles.memory import SiteMemory
+from ..tools.site_profiles.profile import SiteProfile, check_profile, load_profile
+from ..tools.tables.files.reading import read_tables
 from ..tools.tables.store import Tables
 
 UNBOUNDED = (

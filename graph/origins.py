@@ -7,7 +7,7 @@ from starlette.middleware import Middleware
 from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from ..core.config.hosts import host_of
+from ..core.hosts import host_of
 
 LOOPBACK = ("127.0.0.1", "localhost", "::1")
 

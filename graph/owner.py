@@ -15,9 +15,9 @@ from langgraph.types import Checkpointer
 from typing_extensions import TypedDict
 
 from ..core.config.bounds import Context, within_bounds
+from ..core.config.result_schema import Shape, json_schema_of, model_of
 from ..core.config.settings import Settings, make_settings
 from ..core.errors import Outage, UsageError
-from ..core.results.output_schema import Shape, json_schema_of, model_of
 from ..core.writes.approval_text import why_waiting
 from ..tools.langgraph_internals import current_checkpointer
 from ..tools.own_ops import OwnOp, checked_ops

@@ -17,13 +17,12 @@ from langgraph.types import Command, Interrupt, StateSnapshot
 from playwright.async_api import Page
 from pydantic import BaseModel
 
-from ..core.config.logins import without_login
 from ..core.config.options import BOUNDS
 from ..core.config.settings import Settings, make_settings
-from ..core.config.site_profile import check_profile
 from ..core.errors import Outage, UsageError
 from ..core.replay.recording import Recording
 from ..core.results.result import Result
+from ..core.secrets.logins import without_login
 from ..core.writes.approval_text import why_waiting
 from ..core.writes.reviews import own_answer
 from ..nodes.context import Run
@@ -37,6 +36,7 @@ from ..tools.model.keys import with_recorded_keys
 from ..tools.own_ops import OwnOp, checked_ops
 from ..tools.recordings import recording_of
 from ..tools.run_folder import RunFolder
+from ..tools.site_profiles.profile import check_profile
 from .agent import RECURSION_LIMIT, wired
 from .channels import changes as changed_channels
 from .channels import read_state

@@ -1,6 +1,6 @@
 """The graphs that `langgraph dev` serves. The server brings the checkpointer, and its form brings the settings."""
 
-from .chat import build_chat_graph
+from .chat.wiring import build_chat_graph
 from .owner import build_graph
 
 graph = build_graph()

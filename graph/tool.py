@@ -8,9 +8,9 @@ from langchain_core.language_models import BaseChatModel
 from langchain_core.tools import BaseTool, StructuredTool, ToolException
 from pydantic import BaseModel, Field
 
+from ..core.config.result_schema import Shape
 from ..core.config.settings import Settings
 from ..core.errors import UsageError
-from ..core.results.output_schema import Shape
 from ..tools.own_ops import OwnOp
 from .owner import build_graph
 

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from ..core.config.hosts import host_of
 from ..core.errors import UsageError
-from ..core.memory.site_map import merge_patterns
+from ..core.hosts import host_of
+from ..core.pages.site_map import merge_patterns
 from ..tools.files import append_json, json_lines, lock_folder, write_picture, write_private
 from . import transitions
 from .site_file import write_map

@@ -7,8 +7,8 @@ from dataclasses import replace
 from typing import Any
 from urllib.parse import quote, unquote
 
-from ..core.config.secrets import HIDDEN
 from ..core.pages.observation import Line, Observation
+from ..core.secrets.secrets import HIDDEN
 from ..core.writes.redacted import Hold
 
 SHORTEST = 8

@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from fnmatch import fnmatchcase
 from urllib.parse import unquote, urlsplit
 
-from ..core.config.hosts import host_of, is_allowed
+from ..core.hosts import host_of, is_allowed
 from ..core.pages.observation import Line
 from ..core.writes import guesses
 from ..tools.browser.driver import Driver

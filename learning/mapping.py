@@ -8,10 +8,10 @@ from urllib.parse import parse_qsl, urlsplit
 
 from pydantic import BaseModel
 
-from ..core.config.secrets import HIDDEN
-from ..core.memory.site_map import ANY, PageKind, merge_patterns, url_pattern
 from ..core.pages.changes import title_parts
 from ..core.pages.observation import Line, Observation
+from ..core.pages.site_map import ANY, PageKind, merge_patterns, url_pattern
+from ..core.secrets.secrets import HIDDEN
 from ..core.text import as_data, quoted, shorten
 from ..core.writes.redacted import RedactedRequest
 from .survey import Form

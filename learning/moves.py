@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from random import Random
 
 from ..core.actions import Step
-from ..core.config.secrets import HIDDEN
-from ..core.memory.site_map import url_pattern
 from ..core.pages.observation import Line, Observation
+from ..core.pages.site_map import url_pattern
+from ..core.secrets.secrets import HIDDEN
 from ..core.text import digest
 from ..core.writes import guesses
 from . import risks

@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from ..core.errors import UsageError
-from ..core.memory.site_map import merge_patterns, url_pattern
 from ..core.pages.changes import MOST_CHANGES, describe_changes
 from ..core.pages.parsing import page_in, parse_page
+from ..core.pages.site_map import merge_patterns, url_pattern
 from ..core.text import as_data, shorten
 from ..core.writes.record import Write
 from ..core.writes.redacted import Hold

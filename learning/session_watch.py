@@ -2,10 +2,10 @@
 
 import re
 
-from ..core.config.hosts import is_web_page
 from ..core.errors import Outage, StartPageError
-from ..core.memory.site_map import url_pattern
+from ..core.hosts import is_web_page
 from ..core.pages.observation import Observation
+from ..core.pages.site_map import url_pattern
 from ..core.writes.guesses import SIGN_IN
 from .links import OFF_SITE
 from .state import WalkState

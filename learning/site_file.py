@@ -6,10 +6,10 @@ from typing import Any
 
 import tomlkit
 
-from ..core.config.site_profile import load_profile
-from ..core.memory.site_map import PageKind
+from ..core.pages.site_map import PageKind
 from ..core.text import one_line
-from ..tools.site_profiles import add_patterns, editing, key_in
+from ..tools.site_profiles.editing import add_patterns, editing, key_in
+from ..tools.site_profiles.profile import load_profile
 from .state import WalkState
 
 HEADING = """\

@@ -4,7 +4,7 @@ from collections import Counter
 
 from pydantic import BaseModel
 
-from ..core.memory.site_map import PageKind
+from ..core.pages.site_map import PageKind
 from ..core.results.result import Usage
 from .mapping import SiteMap
 from .proposals import Proposal

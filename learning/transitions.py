@@ -6,7 +6,7 @@ from typing import Literal
 from pydantic import BaseModel, ValidationError
 
 from ..core.errors import UsageError
-from ..core.memory.site_map import url_pattern
+from ..core.pages.site_map import url_pattern
 from ..core.writes.redacted import FOR_COMPARING, Hold
 from ..tools.files import json_lines
 

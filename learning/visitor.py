@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING
 from playwright.async_api import Error as PlaywrightError
 
 from ..core.actions import Action
-from ..core.config.secrets import HIDDEN
 from ..core.errors import Outage, StartPageError
 from ..core.pages.observation import Observation
+from ..core.secrets.secrets import HIDDEN
 from ..core.writes.redacted import Hold
 from ..tools.browser.observing import screenshot
 from ..tools.browser.session import Browser, Effect

@@ -10,17 +10,17 @@ from typing import TYPE_CHECKING
 
 from pydantic import BaseModel
 
-from ..core.config.logins import Login, without_login
-from ..core.config.secrets import Secrets
 from ..core.config.settings import Settings
-from ..core.config.site_profile import load_profile
 from ..core.config.start import checked_url
 from ..core.errors import Outage, OutOfBudget
-from ..core.memory.site_map import merge_patterns
+from ..core.pages.site_map import merge_patterns
 from ..core.results.result import Usage
+from ..core.secrets.logins import Login, without_login
+from ..core.secrets.secrets import Secrets
 from ..tools.browser.keeping import hide_toolbar
 from ..tools.browser.session import Browser, open_browser
 from ..tools.browser.sign_in.storage import load_session
+from ..tools.site_profiles.profile import load_profile
 from .folder import WalkFolder
 from .hiding import Hider
 from .session_watch import SessionWatch, SignedOut

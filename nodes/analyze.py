@@ -2,7 +2,7 @@
 
 from ..core import planning
 from ..core.errors import Lost
-from ..core.pages.place import Place
+from ..core.place import Place
 from ..core.replay.recording import PathEntry
 from ..core.state import MOST_REMEMBERED, AttemptState, State
 from ..tools.browser.run_browser import RunBrowser

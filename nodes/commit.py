@@ -6,7 +6,7 @@ from typing import Any
 
 from ..core import blocklist
 from ..core.errors import Lost
-from ..core.pages.place import Leg, Place
+from ..core.place import Leg, Place
 from ..core.state import State
 from ..core.writes import approvals
 from ..core.writes.record import Write

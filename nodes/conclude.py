@@ -8,17 +8,17 @@ from ..core.errors import Lost, OutOfBudget
 from ..core.replay.recording import PathEntry
 from ..core.results import attempts, evidence
 from ..core.results.attempts import ANSWERED, Attempt
+from ..core.results.blocked import starved
 from ..core.results.downloads import with_unfinished
 from ..core.results.result import Ending, Result, Usage, summarize
-from ..core.results.tables import tables_behind, with_missing_rows
+from ..core.results.unsent import missing_writes, reconcile, summary
 from ..core.state import AttemptState, State
-from ..core.writes.blocked import starved
 from ..core.writes.record import Write
 from ..core.writes.typed import edits_in
-from ..core.writes.unsent import missing_writes, reconcile, summary
 from ..tools.gate import Journal
 from ..tools.gate.rules import still_unsent
 from ..tools.run_folder import RunFolder
+from ..tools.tables.doubts import tables_behind, with_missing_rows
 from ..tools.tables.store import Tables
 from .context import Run
 

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from ..core.config.settings import Settings
+from ..core.results.blocked import Blocked
 from ..core.strategies import Strategy
-from ..core.writes.blocked import Blocked
 from ..core.writes.record import Write
 from ..tools.browser.run_browser import RunBrowser
 from ..tools.clock import Clock
@@ -12,7 +12,7 @@ from ..tools.gate import Bounds, Journal, Verdict, verdict
 from ..tools.gate.rules import mode_of, model_clears_reads, still_blocked
 from ..tools.model.meter import Meter
 from ..tools.recorder import Recorder
-from ..tools.site_memory import SiteMemory
+from ..tools.site_profiles.memory import SiteMemory
 from .policies.protocol import Policy
 
 

@@ -3,10 +3,10 @@
 import asyncio
 from typing import Any
 
+from ..core.results.blocked import Blocked
 from ..core.state import State
-from ..core.writes.blocked import Blocked
 from ..tools.gate import Journal
-from ..tools.site_profiles import remember_patterns
+from ..tools.site_profiles.editing import remember_patterns
 from .context import Run
 from .interrupts import ask_once, is_decision
 

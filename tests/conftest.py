@@ -5,12 +5,12 @@ import signal
 import subprocess
 
 import pytest
-from gate.agent import until
 from playwright.async_api import async_playwright
-from safety.merging import Merging
 from support.agent import Agent
+from support.merging import Merging
 from support.shared_browser import SharedBrowser
 from support.site import Site
+from writes.gate.agent import until
 
 from webuncertainty.tools.browser import driver, session
 from webuncertainty.tools.browser.launch import FLAGS, find_browser

@@ -3,13 +3,14 @@
 from collections.abc import Iterator, Mapping
 
 from ..core.actions import TYPING_OPS
-from ..core.config.secrets import PLACEHOLDER
 from ..core.errors import UsageError
 from ..core.replay.mentions import mentions
 from ..core.replay.parameters import with_values
 from ..core.replay.recording import PathEntry, RecordedAction, Recording, Views
-from ..core.results.evidence import Source, find_quotes, words
+from ..core.results.evidence import Source, find_quotes
 from ..core.results.result import Result
+from ..core.secrets.secrets import PLACEHOLDER
+from ..core.text import words
 from . import migrations
 from .files import write_private
 from .recorder import PATH, VIEWS

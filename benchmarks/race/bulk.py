@@ -23,7 +23,7 @@ from theirs import QUIET
 from webuncertainty.evals import sites
 from webuncertainty.evals.sites.cache import python_environment
 from webuncertainty.tools.browser.launch import find_browser
-from webuncertainty.tools.tables.reading import read_table
+from webuncertainty.tools.tables.files.reading import read_table
 
 SAMPLE_SECONDS = 3
 

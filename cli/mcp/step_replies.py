@@ -6,19 +6,19 @@ from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
 from ...core import shell
-from ...core.config.hosts import host_of
+from ...core.hosts import host_of
 from ...core.pages.observation import Observation
 from ...core.pages.rendering import render
+from ...core.results.blocked import as_flags
 from ...core.results.result import Result
-from ...core.tables.catalog import describe
+from ...core.results.unsent import made_good
 from ...core.text import as_data
-from ...core.writes.blocked import as_flags
 from ...core.writes.redacted import RedactedRequest, needing_permits
-from ...core.writes.unsent import made_good
 from ...nodes.policies.calling_agent import Outcome
 from ...nodes.policies.protocol import PolicyContext
 from ...tools import terminal
 from ...tools.gate.rules import still_blocked
+from ...tools.tables.catalog import describe
 from .asking import at_a_terminal
 from .fence import DATA, FencedResult, fenced
 

@@ -4,11 +4,11 @@ import asyncio
 from collections.abc import Callable
 from typing import Any, Self
 
-from ...core.config.logins import Login
 from ...core.config.settings import Settings
 from ...core.config.start import checked_url
 from ...core.errors import UsageError
 from ...core.results.result import Result
+from ...core.secrets.logins import Login
 from ...graph.opening import new_folder
 from ...graph.runner import Caller, OnInterrupt, resume_run
 from ...nodes.policies.calling_agent import CallingAgentPolicy, Move, Outcome

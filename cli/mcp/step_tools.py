@@ -9,9 +9,9 @@ from mcp.types import CallToolResult, ImageContent, InputRequiredResult, TextCon
 from pydantic import Field
 
 from ...core.actions import MOST_STEPS, OPS, Step
-from ...core.config.hosts import with_scheme
 from ...core.config.settings import Settings, make_settings
 from ...core.config.start import LONGEST_TASK
+from ...core.hosts import with_scheme
 from ...core.results.result import Ending
 from ...nodes.policies.calling_agent import Move
 from ...prompts.schemas import ProposedStep

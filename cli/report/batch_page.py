@@ -11,8 +11,8 @@ from ...batches.jobs import PLAN, RUNS
 from ...batches.results import RowResult
 from ...core.errors import UsageError
 from ...core.results.account import Account, Kind, headline
+from ...core.results.unsent import UNCONFIRMED_CONFIDENCE
 from ...core.results.wording import STATUS_WORDS
-from ...core.writes.unsent import UNCONFIRMED_CONFIDENCE
 from ...tools.files import json_lines, write_private
 from . import outcome, page
 from .records import Records

@@ -11,13 +11,13 @@ from ...core.config.options import SearchOptions
 from ...core.results.account import Account
 from ...core.results.changes import account_of
 from ...core.results.result import Result, Usage
-from ...core.tables.catalog import TableEntry
 from ...core.tree import Ref
 from ...core.uncertainty import Branch
 from ...core.writes.record import Write
 from ...core.writes.redacted import Hold, RedactedRequest
 from ...tools.gate import journal
 from ...tools.run_folder import RunFolder
+from ...tools.tables.catalog import TableEntry
 
 T = TypeVar("T")
 

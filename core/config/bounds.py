@@ -7,9 +7,9 @@ from typing import Any, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from ..calibration.model import Calibration
 from ..errors import UsageError
-from .hosts import parse_host
+from ..hosts import parse_host
+from .calibration import Calibration
 from .options import Options, SteadyingOptions
 from .settings import FILES, Settings, make_settings
 

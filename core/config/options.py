@@ -5,12 +5,12 @@ from typing import Any, Literal, Self, get_args
 
 from pydantic import BaseModel, ConfigDict, Field, NonNegativeFloat, ValidationInfo, field_validator, model_validator
 
-from ..calibration.model import Calibration
-from ..results.output_schema import json_schema_of
+from ..hosts import parse_host
 from ..writes.patterns import parse
 from ..writes.permits import parse_permit
-from .hosts import parse_host
+from .calibration import Calibration
 from .providers import OPENAI
+from .result_schema import json_schema_of
 
 Role = Literal["analyst", "planner", "actor", "evaluator", "world"]
 Permission = Literal["clipboard-read", "clipboard-write", "geolocation", "notifications", "camera", "microphone"]

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from ..errors import UsageError
-from .hosts import is_allowed, is_web_page, with_scheme
+from ..hosts import is_allowed, is_web_page, with_scheme
 
 LONGEST_TASK = 20_000
 

@@ -4,8 +4,8 @@ import re
 from collections.abc import Mapping
 
 from ..errors import UsageError
-from .hosts import host_of, parse_host, with_scheme
-from .logins import Login, origin_of, url_variable
+from ..hosts import host_of, parse_host, with_scheme
+from ..secrets.logins import Login, origin_of, url_variable
 
 
 def read(flag: str, spec: str, environment: Mapping[str, str]) -> tuple[str, str]:

@@ -7,7 +7,7 @@ from urllib.parse import parse_qsl, unquote, urlsplit
 
 from pydantic import BaseModel
 
-from ..config.hosts import host_of
+from ..hosts import host_of
 from ..names import spelling
 from ..planning import page_kind
 from ..text import one_line, quoted

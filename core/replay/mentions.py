@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
-from ..results.evidence import words
+from ..text import words
 from ..values.amounts import SPACES
 from ..values.dates import SHAPES, TIME
 from .formats import PHONE, readings, respell

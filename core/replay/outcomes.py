@@ -8,8 +8,7 @@ from typing import NamedTuple
 
 from ..pages.observation import Line, Observation
 from ..planning import page_kind
-from ..results.evidence import words
-from ..text import quoted
+from ..text import quoted, words
 from ..writes.record import Write
 from .frames import cells_of
 from .mentions import akin, literals, mentions

@@ -7,8 +7,7 @@ from pydantic import AliasChoices, BaseModel, ConfigDict, Field
 from ..actions import Action, Step
 from ..pages.observation import Line, Locator, Observation
 from ..planning import page_kind
-from ..results.evidence import words
-from ..text import digest
+from ..text import digest, words
 from ..writes.record import Write
 from ..writes.redacted import Hold, RedactedRequest
 from .expected import Expected, unexplained

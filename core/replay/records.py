@@ -8,8 +8,7 @@ from pydantic import BaseModel
 
 from ..pages.observation import Line, Locator
 from ..planning import page_kind
-from ..results.evidence import words
-from ..text import without_clocks_and_tokens
+from ..text import without_clocks_and_tokens, words
 from .frames import cells_of
 from .mentions import mentions
 

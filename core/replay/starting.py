@@ -8,7 +8,7 @@ from urllib.parse import urljoin, urlsplit
 from pydantic import BaseModel
 
 from ..actions import Action, Step
-from ..config.hosts import host_of
+from ..hosts import host_of
 from ..pages.observation import Locator
 from ..text import quoted
 from ..writes.guesses import SIGN_IN

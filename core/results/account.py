@@ -7,8 +7,8 @@ from typing import Literal
 from pydantic import BaseModel
 
 from ..text import one_line, shorten
-from ..writes.blocked import Blocked, as_flags
 from ..writes.redacted import RedactedRequest
+from .blocked import Blocked, as_flags
 from .wording import counted
 
 Kind = Literal["waiting", "sent", "unknown", "failed", "unsent"]

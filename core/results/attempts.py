@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from pydantic import BaseModel
 
 from ..config.options import ConfidenceOptions
-from ..pages.place import Place
+from ..place import Place
+from ..text import words
 from ..writes.record import Write
-from .evidence import words
 from .result import Ending
 
 ANSWERED = ("done", "impossible")

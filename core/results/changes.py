@@ -8,15 +8,15 @@ from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
-from ..writes.blocked import Blocked
 from ..writes.record import Write
 from ..writes.redacted import RedactedRequest, deciding
 from ..writes.requests import SOCKET
-from ..writes.unsent import lacking, made_good, summary
 from . import causes
 from .account import Account, Change, Kind
+from .blocked import Blocked
 from .held_actions import HeldAction, held_actions
 from .result import Result
+from .unsent import lacking, made_good, summary
 from .values import values_of, without_tokens
 from .wording import control_name, parse_steps
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from ..writes.unsent import UNCONFIRMED_CONFIDENCE
 from .result import Ending
+from .unsent import UNCONFIRMED_CONFIDENCE
 
 
 def with_unfinished(ending: Ending, names: Sequence[str], delivered: Sequence[str]) -> Ending:

@@ -1,19 +1,15 @@
 """Checks the model's claims against what was really seen, sent and downloaded."""
 
 import re
-import unicodedata
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from ..text import quoted
+from ..text import quoted, words
 from ..writes.record import Write
 from .result import Check, Ending
 
 CONTRADICTED = 0.2  # the most that is claimed when the record lacks a write or a download
 SOME_UNSEEN, ALL_UNSEEN = 0.7, 0.4  # factors on the confidence when quotes are on no page
-# Scripts that put no space between words count by the character.
-_UNSPACED = "\u0e00-\u0e7f\u2e80-\u9fff\uf900-\ufaff"
-_WORD = re.compile(rf"[{_UNSPACED}]|(?:(?<!\w)-(?=\d))?(?:[^\W{_UNSPACED}]|(?<=\d)[.,](?=\d))+|[^\x00-\u25ff]")
 _ELLIPSIS = re.compile(r"\[?(?:…|\.{3})\]?")
 _ELEMENT = re.compile(r'^\[\d+\] \S+ "((?:[^"\\]|\\.)*)"(?:.*? value="((?:[^"\\]|\\.)*)")?.*$', re.MULTILINE)
 _MARK = re.compile(r" \((?:new|changed)\)$", re.MULTILINE)
@@ -23,11 +19,6 @@ _STRUCK = re.compile(r"~~(?=[^\s~])(.+?)(?<=\S)~~")
 class Source(NamedTuple):
     where: str
     text: str
-
-
-def words(text: str) -> str:
-    """The text without its case, spacing and punctuation. 1.50 stays apart from 150, and -5 from 5."""
-    return " ".join(_WORD.findall(unicodedata.normalize("NFKC", text).casefold()))
 
 
 def _marked_words(text: str) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from urllib.parse import unquote_plus
 
 from ..actions import FILLING_OPS
-from ..config.secrets import HIDDEN, PLACEHOLDER
+from ..secrets.secrets import HIDDEN, PLACEHOLDER
 from ..writes.guesses import is_token
 from ..writes.redacted import RedactedRequest
 from .wording import parse_steps

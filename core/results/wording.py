@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from .. import shell
 from ..actions import FILLING_OPS
-from ..config.secrets import HIDDEN, PLACEHOLDER
+from ..secrets.secrets import HIDDEN, PLACEHOLDER
 from ..text import shorten
 
 MOST_FIELDS_NAMED = 2

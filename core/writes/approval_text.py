@@ -6,8 +6,8 @@ from itertools import accumulate, groupby
 from typing import Any, NamedTuple
 from urllib.parse import parse_qsl
 
+from ..results.blocked import as_flags
 from ..text import one_line, shorten
-from .blocked import as_flags
 from .guesses import AMOUNT_NAME
 from .redacted import HIDDEN, last_step
 

@@ -5,8 +5,8 @@ from collections.abc import Collection, Mapping, Sequence
 from itertools import takewhile
 
 from ..actions import FILLING_OPS, Action, Step, control_key, form_values
-from ..config.secrets import PLACEHOLDER
 from ..pages.observation import Observation, stable_url
+from ..secrets.secrets import PLACEHOLDER
 from ..text import digest, quoted, shorten, without_clocks_and_tokens
 from .guesses import AMOUNT_NAME, MONEY, SIGN_IN, is_nonce
 from .record import Write

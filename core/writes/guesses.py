@@ -10,8 +10,8 @@ import unicodedata
 from collections.abc import Collection
 from urllib.parse import parse_qsl, unquote, urlsplit
 
-from ..config.hosts import same_site
-from ..memory.site_map import ANY, url_pattern
+from ..hosts import same_site
+from ..pages.site_map import ANY, url_pattern
 from ..text import TOKEN_NAME
 
 

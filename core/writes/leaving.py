@@ -6,10 +6,10 @@ from contextlib import suppress
 from urllib.parse import unquote
 
 from ..actions import TYPING_OPS, UNREPEATABLE_OPS, Action
-from ..config.hosts import address_from, host_of, is_web_page, site_of, with_scheme
-from ..config.secrets import PLACEHOLDER
+from ..hosts import address_from, host_of, is_web_page, site_of, with_scheme
 from ..pages.observation import Observation
-from ..results.evidence import words
+from ..secrets.secrets import PLACEHOLDER
+from ..text import words
 
 _HOST = re.compile(r"(?<![\w@.-])(?:https?://)?(?:(?:[\w-]+\.)+[\w-]+|localhost|\[[\da-f:]+\])(?::\d+)?", re.IGNORECASE)
 _PLAIN_WORD = re.compile(r"[a-z]{1,12}")

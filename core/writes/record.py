@@ -8,7 +8,7 @@ from typing import Any, Literal, Self
 
 from pydantic import BaseModel, computed_field, model_validator
 
-from ..config.hosts import same_site
+from ..hosts import same_site
 from ..text import quoted
 from .redacted import LONGEST_MESSAGE, Hold, RedactedRequest, deciding, last_step
 from .requests import SOCKET

@@ -7,7 +7,7 @@ from urllib.parse import urlencode
 
 from pydantic import BaseModel
 
-from ..config.secrets import HIDDEN, PLACEHOLDER, SHORTEST, Secret, Secrets
+from ..secrets.secrets import HIDDEN, PLACEHOLDER, SHORTEST, Secret, Secrets
 from ..text import as_data, digest, one_line, quoted, shorten
 from . import bodies
 from .guesses import OPAQUE, PASSWORD, is_nonce, is_telemetry, is_token

@@ -9,8 +9,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from ..pages.observation import Locator, Observation
-from ..results.evidence import words
-from ..text import quoted
+from ..text import quoted, words
 from .guesses import ENDS_SESSION, FAILED_STATE, REJECTION, SIGN_IN
 from .requests import SOCKET, Request
 

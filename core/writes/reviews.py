@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from ..chat.markdown import code_block
+from ..markdown import code_block
 from .approval_text import in_words, offered
 
 DECISION_TYPES = ("approve", "edit", "reject", "respond", "accept", "ignore", "response")

@@ -9,7 +9,7 @@ from collections import defaultdict
 from collections.abc import Callable
 from urllib.parse import unquote
 
-from ..config.hosts import host_of
+from ..hosts import host_of
 from .guesses import HANDLER, OPERATION_FIELD, READING_PATH, is_token
 from .operations import Call, calls
 from .patterns import CHECKSUM, LONGEST_PATTERN, NAME, SEGMENT, checksum, field_names, parse

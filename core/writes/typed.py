@@ -9,8 +9,7 @@ from typing import NamedTuple
 
 from ..actions import TYPING_OPS, Step
 from ..pages.observation import Locator
-from ..results.evidence import words
-from ..text import quoted
+from ..text import quoted, words
 from . import bodies
 from .guesses import NOT_SENT
 from .requests import Request

@@ -4,9 +4,9 @@ import difflib
 import re
 from typing import Any
 
-from ...core.config.hosts import host_of
 from ...core.config.start import checked_task, checked_url
 from ...core.errors import UsageError
+from ...core.hosts import host_of
 from ...core.names import spelling
 from ...core.text import one_line
 from ..tasks import Checks, Task

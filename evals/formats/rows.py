@@ -8,8 +8,8 @@ from typing import Any
 
 from ...core.errors import UsageError
 from ...core.names import spelling
-from ...tools.tables.reading import ZIP, sheet_in
-from ...tools.tables.text import decoded, is_json, is_json_lines, json_lines, parsed_json, read_bytes, read_json
+from ...tools.tables.files.reading import ZIP, sheet_in
+from ...tools.tables.files.text import decoded, is_json, is_json_lines, json_lines, parsed_json, read_bytes, read_json
 
 MOST_TASKS = 100_000
 OWN_FIELDS = ("task", "url", "answer", "id", "site", "read_only")

@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError
 
 from ...core.config.start import checked_task, checked_url
 from ...core.errors import UsageError
-from ...tools.tables.text import read_json
+from ...tools.tables.files.text import read_json
 from ..tasks import Checks, Task
 from .own import server_of
 

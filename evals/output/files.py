@@ -5,7 +5,7 @@ from importlib.resources import files
 from jinja2 import Environment, StrictUndefined
 
 from ...tools.files import write_private
-from ...tools.tables.delimited import write_csv
+from ...tools.tables.files.delimited import write_csv
 from ..folder import EvalFolder
 from ..outcomes import Outcome
 from .plots import write_plots

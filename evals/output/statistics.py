@@ -5,7 +5,7 @@ import random
 from collections.abc import Sequence
 from statistics import NormalDist
 
-from ...core.calibration.metrics import Pairs, auroc
+from ...calibration.metrics import Pairs, auroc
 
 Z = NormalDist().inv_cdf(0.975)
 RESAMPLES = 2000

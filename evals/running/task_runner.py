@@ -9,15 +9,16 @@ from contextlib import AsyncExitStack, suppress
 from typing import Any
 
 from ...api import aresume, arun
-from ...core.config.logins import Login
 from ...core.config.options import SafetyOptions
-from ...core.config.secrets import Secrets
 from ...core.config.settings import make_settings
 from ...core.errors import UsageError, WebUncertaintyError
 from ...core.results.result import Result
+from ...core.secrets.logins import Login
+from ...core.secrets.secrets import Secrets
 from ...tools.browser.launch import first_line
 from ...tools.files import write_private
 from ...tools.run_folder import RunFolder
+from ...tools.workers.serving import serve
 from ..folder import CONNECTION_SETTINGS, PLAN
 from ..outcomes import Outcome
 from ..scoring import verified
@@ -27,7 +28,6 @@ from ..scoring.verdict import FinalState, why_failed
 from .checkpoints import checkpoints
 from .environment import Environment, PreparedTask
 from .jobs import Job
-from .serving import serve
 
 # A worker that has lost its evaluation takes a moment to close its run.
 LOCK_TRIES, LOCK_SECONDS = 60, 0.5

@@ -9,10 +9,10 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from ...core.actions import Action, Step, ground
-from ...core.config.secrets import Secrets
 from ...core.config.settings import Settings
 from ...core.errors import WebUncertaintyError
 from ...core.pages.rendering import render
+from ...core.secrets.secrets import Secrets
 from ...core.writes.redacted import Hold
 from ...tools.browser.session import Browser, open_browser
 from ..practice.routes import Move, Route, route_of, steps_on

@@ -2,11 +2,11 @@
 
 import asyncio
 
+from ...core.config.result_schema import Data, taking_lists
 from ...core.errors import StepError
-from ...core.results.filling import with_list
-from ...core.results.output_schema import Data, taking_lists
 from ...core.results.result import Ending
 from ...core.state import State
+from ...tools.tables.filling import with_list
 from ...tools.tables.store import Tables
 from .prompting import Prompter
 

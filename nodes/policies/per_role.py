@@ -4,8 +4,8 @@ from functools import partial
 
 from ...core import tree as trees
 from ...core.actions import Step, ground, merge_duplicates
+from ...core.config.result_schema import Data
 from ...core.planning import Mode
-from ...core.results.output_schema import Data
 from ...core.results.result import Ending
 from ...core.state import Assessment, Proposal, State
 from ...core.text import shorten

@@ -12,8 +12,8 @@ from ...core import blocklist
 from ...core.config.options import Role
 from ...core.pages.rendering import render
 from ...core.state import State
-from ...core.tables.catalog import describe
 from ...tools.model.client import Prompt
+from ...tools.tables.catalog import describe
 from .protocol import PolicyContext
 
 Reply = TypeVar("Reply", bound=BaseModel)

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from typing import Protocol
 
 from ...core.actions import Action
+from ...core.config.result_schema import Data
 from ...core.config.settings import Settings
 from ...core.planning import Mode
-from ...core.results.output_schema import Data
 from ...core.results.result import Ending
 from ...core.state import Assessment, Proposal, State
 from ...core.writes.redacted import Hold
@@ -17,7 +17,7 @@ from ...tools.browser.session import Effect
 from ...tools.gate import Journal
 from ...tools.model.client import Models
 from ...tools.recorder import Recorder
-from ...tools.site_memory import SiteMemory
+from ...tools.site_profiles.memory import SiteMemory
 
 
 @dataclass

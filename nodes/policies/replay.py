@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import cached_property
 
 from ...core.actions import Action, ground
+from ...core.config.result_schema import Data
 from ...core.errors import Lost
 from ...core.pages.rendering import render
 from ...core.planning import Mode
@@ -12,7 +13,6 @@ from ...core.replay.expected import unexpected, unlike
 from ...core.replay.outcomes import Difference, after_write, departure
 from ...core.replay.recording import RecordedAction, RecordedOutcome, Recording, signature
 from ...core.replay.relocating import relocated
-from ...core.results.output_schema import Data
 from ...core.results.result import Ending
 from ...core.state import Assessment, Proposal, State
 from ...core.writes.record import Write

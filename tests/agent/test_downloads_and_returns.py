@@ -7,9 +7,9 @@ from pathlib import Path
 
 import pytest
 from aiohttp import web
-from gate.agent import until
-from safety.merging import PROFILES
+from support.merging import PROFILES
 from support.scripted import click, do, done, option, propose, score, subgoal
+from writes.gate.agent import until
 
 pytestmark = pytest.mark.parametrize("profile", PROFILES)
 LOAD_SECONDS = 5

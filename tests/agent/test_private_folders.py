@@ -6,7 +6,7 @@ import sys
 
 import pytest
 from aiohttp import web
-from record.credulous import Credulous
+from support.credulous import Credulous
 from support.scripted import click
 
 from webuncertainty.batches.folder import BatchFolder

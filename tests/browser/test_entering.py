@@ -3,7 +3,7 @@
 import pytest
 from support.browsing import browsing
 
-from webuncertainty.core.config.secrets import Secret, Secrets
+from webuncertainty.core.secrets.secrets import Secret, Secrets
 
 FORM = "<form method=post action=/save>{}<button>Save</button></form>"
 KEYS_ONLY = "onbeforeinput='return (event.data ?? \"\").length < 2'"

@@ -3,10 +3,10 @@ from contextlib import suppress
 
 import pytest
 from aiohttp import web
-from gate.agent import until
 from playwright.async_api import Error as PlaywrightError
 from support.browsing import slowly
 from support.site import html
+from writes.gate.agent import until
 
 from webuncertainty.core.errors import StartPageError
 

@@ -5,7 +5,7 @@ from support.browsing import browsing
 from support.site import html, redirect
 
 from webuncertainty.core.actions import ground
-from webuncertainty.core.config.secrets import Secret, Secrets
+from webuncertainty.core.secrets.secrets import Secret, Secrets
 
 FORM = """<form method=post action=/login><input name=pin aria-label=Pin><button>Enter</button></form>
   <button onclick="fetch('/dropped', {method: 'POST'})">Other</button><script>fetch("/data")</script>"""

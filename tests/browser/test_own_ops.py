@@ -2,8 +2,8 @@ import pytest
 from support.browsing import browsing
 
 from webuncertainty.core.actions import OPS, Op, ground
-from webuncertainty.core.config.secrets import Secret, Secrets
 from webuncertainty.core.errors import StepError
+from webuncertainty.core.secrets.secrets import Secret, Secrets
 from webuncertainty.core.writes.redacted import Hold
 
 PAGE = "<input aria-label=Code id=code><form method=post action=/save></form>"

@@ -9,9 +9,9 @@ import pytest
 from support.scripted import click, do, done, dreamt, option, propose, score, subgoal
 
 from webuncertainty import UsageError
+from webuncertainty.calibration.rows import first_tries
 from webuncertainty.cli import main
-from webuncertainty.cli.calibrating.rows import first_tries
-from webuncertainty.core.calibration.model import Calibration
+from webuncertainty.core.config.calibration import Calibration
 from webuncertainty.tools.run_folder import RunFolder
 
 

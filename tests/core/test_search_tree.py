@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from webuncertainty.core.actions import Action
-from webuncertainty.core.pages.place import Place
+from webuncertainty.core.place import Place
 from webuncertainty.core.tree import Edge, Node, Ref, Tree, backpropagate, best_accepted, puct, select, steer
 
 seeded = settings(derandomize=True, database=None, deadline=None)

@@ -6,7 +6,7 @@ import shutil
 import pytest
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.types import Command
-from safety.merging import PROFILES, Merging
+from support.merging import PROFILES, Merging
 from support.scripted import click, done, fill, write
 
 from webuncertainty import UsageError, areplay, build_graph

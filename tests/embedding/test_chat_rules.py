@@ -9,14 +9,14 @@ from markdown_it import MarkdownIt
 from pydantic import TypeAdapter
 
 from webuncertainty import Result, UsageError
-from webuncertainty.core.chat import markdown
-from webuncertainty.core.chat.addresses import start_address
-from webuncertainty.core.chat.conversation import NoTask, Turn, latest_request, recalled
-from webuncertainty.core.chat.reply import in_markdown
+from webuncertainty.core import markdown
 from webuncertainty.core.results.changes import account_of
 from webuncertainty.core.text import one_line
 from webuncertainty.core.writes.reviews import own_answer, with_review
-from webuncertainty.graph.messages import reply_message, turns_in
+from webuncertainty.graph.chat.addresses import start_address
+from webuncertainty.graph.chat.conversation import NoTask, Turn, latest_request, recalled
+from webuncertainty.graph.chat.messages import reply_message, turns_in
+from webuncertainty.graph.chat.reply import in_markdown
 from webuncertainty.nodes.interrupts import is_decision
 
 SHOP = "https://shop.test"

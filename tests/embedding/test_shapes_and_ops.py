@@ -8,7 +8,7 @@ from pydantic import BaseModel, field_validator
 from support.scripted import do, done, dreamt, propose, score, step, subgoal
 
 from webuncertainty import UsageError, op
-from webuncertainty.core.results.output_schema import json_schema_of, reply_for
+from webuncertainty.core.config.result_schema import json_schema_of, reply_for
 
 
 class Room(BaseModel):

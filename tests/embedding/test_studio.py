@@ -15,7 +15,7 @@ import psutil
 import pytest
 from langgraph.graph import MessagesState, StateGraph
 from langgraph_sdk import get_sync_client
-from safety.merging import PROFILES, Merging
+from support.merging import PROFILES, Merging
 from support.scripted import click, do, done, fill, propose, score, subgoal, write
 from support.site import html, redirect
 

@@ -5,9 +5,9 @@ import pytest
 
 from webuncertainty.evals.folder import EvalFolder
 from webuncertainty.evals.running.jobs import Job
-from webuncertainty.evals.running.schedule import run_jobs
-from webuncertainty.evals.running.workers import WorkerLost
 from webuncertainty.evals.tasks import Task
+from webuncertainty.tools.workers.protocol import WorkerLost
+from webuncertainty.tools.workers.schedule import run_jobs
 
 
 def job(folder, id, hosts, writes=True):

@@ -8,8 +8,8 @@ from aiohttp import web
 
 from webuncertainty import Settings
 from webuncertainty.cli import main
-from webuncertainty.core.config.secrets import Secrets
 from webuncertainty.core.errors import WebUncertaintyError
+from webuncertainty.core.secrets.secrets import Secrets
 from webuncertainty.evals.output.statistics import wilson
 from webuncertainty.evals.practice.routes import Move, Route
 from webuncertainty.evals.tasks import Task

@@ -6,7 +6,7 @@ import random
 import pytest
 from aiohttp import web
 from langchain_core.messages import AIMessage
-from safety.merging import PROFILES
+from support.merging import PROFILES
 from support.scripted import click, do, done, predict, propose, score, subgoal
 
 from webuncertainty.tools.model.logprobs import chance_of_yes

@@ -17,8 +17,8 @@ from support.scripted import click, done, fill, score, write
 from support.site import Site, redirect
 
 from webuncertainty import Settings, arun
+from webuncertainty.core.config.result_schema import reply_for
 from webuncertainty.core.errors import ModelOutage
-from webuncertainty.core.results.output_schema import reply_for
 from webuncertainty.prompts.schemas import Evaluation
 from webuncertainty.tools.model.client import Prompt
 

@@ -12,8 +12,8 @@ from scripted import GOOD, Verdict, completion, error, prompt
 from support.providers.server import Refusal
 from support.scripted import score
 
+from webuncertainty.core.config.result_schema import reply_for
 from webuncertainty.core.errors import ModelOutage, OutOfBudget, UsageError
-from webuncertainty.core.results.output_schema import reply_for
 from webuncertainty.prompts.schemas import Evaluation
 from webuncertainty.tools.model.client import Prompt
 from webuncertainty.tools.model.messages import count_tokens

@@ -4,7 +4,7 @@ import random
 import re
 
 import pytest
-from batch.registry import LOOK_ALIKES, STEMS
+from batches.registry import LOOK_ALIKES, STEMS
 
 from webuncertainty.core.pages.observation import Line
 from webuncertainty.core.replay.frames import frame_of

@@ -8,7 +8,7 @@ from itertools import combinations
 
 import pytest
 from looking import close_sheet, colour, fits_sideways, on_screen, panel_text, step_row, texts, values
-from record.make_released import FOLDER
+from migrations.make_released import FOLDER
 from scenarios import ADDRESS, FALSE_QUOTE, PIN, TOKEN, TRUE_QUOTE
 
 from webuncertainty.cli import main

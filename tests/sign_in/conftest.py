@@ -1,7 +1,7 @@
 import pytest
 from support.agent import Agent
 
-from webuncertainty.core.config import totp
+from webuncertainty.core.secrets import totp
 
 
 @pytest.fixture

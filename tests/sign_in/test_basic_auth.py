@@ -8,16 +8,16 @@ from urllib.parse import quote
 
 import pytest
 from aiohttp import web
-from record.credulous import Credulous, outcomes
-from record.make_released import SHOP
+from migrations.make_released import SHOP
 from support.browsing import browsing
+from support.credulous import Credulous, outcomes
 from support.leaks import leaks
 from support.scripted import click, done, write
 from support.site import Site, html, redirect
 
 from webuncertainty import UsageError, areplay, build_graph
 from webuncertainty.core.config.options import Options
-from webuncertainty.core.config.secrets import Secrets
+from webuncertainty.core.secrets.secrets import Secrets
 
 PASSWORD = "c4nary/ü@:7391"
 HEADER = "Basic " + base64.b64encode(f"ada:{PASSWORD}".encode()).decode()

@@ -8,13 +8,13 @@ import pytest
 
 from webuncertainty import Settings, UsageError
 from webuncertainty.core.config.bounds import for_caller
-from webuncertainty.core.config.logins import Login, without_login
 from webuncertainty.core.config.options import Options
-from webuncertainty.core.config.secrets import Secrets
 from webuncertainty.core.config.start import checked_url
-from webuncertainty.core.config.totp import Totp
 from webuncertainty.core.errors import StepError
 from webuncertainty.core.pages.observation import Observation
+from webuncertainty.core.secrets.logins import Login, without_login
+from webuncertainty.core.secrets.secrets import Secrets
+from webuncertainty.core.secrets.totp import Totp
 from webuncertainty.core.writes.approvals import looks_like_sign_in
 from webuncertainty.core.writes.record import Write
 from webuncertainty.core.writes.redacted import RedactedRequest

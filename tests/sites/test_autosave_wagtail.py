@@ -4,8 +4,8 @@ import json
 import re
 
 import pytest
-from record.credulous import Credulous, approving
 from support.agent import Agent
+from support.credulous import Credulous, approving
 from support.scripted import click, fill, step
 
 from webuncertainty.evals.practice.hosting import Hosting

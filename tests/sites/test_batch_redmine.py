@@ -5,8 +5,8 @@ import random
 import re
 
 import pytest
-from safety.merging import Merging
 from support.agent import Agent
+from support.merging import Merging
 from support.rows import play
 from support.scripted import click, fill, step
 

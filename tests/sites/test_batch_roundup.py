@@ -13,8 +13,8 @@ from statistics import median
 import psutil
 import pytest
 from playwright.async_api import async_playwright
-from safety.merging import Merging
 from support.agent import Agent
+from support.merging import Merging
 from support.rows import play, results_in, save_rows
 from support.scripted import click, fill, step
 

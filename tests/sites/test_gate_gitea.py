@@ -3,8 +3,8 @@
 import json
 
 import pytest
-from safety.merging import PROFILES
 from support.agent import Agent
+from support.merging import PROFILES
 from support.scripted import click, do, done, dreamt, fill, predict, score, subgoal, write
 
 from webuncertainty.evals.sites import Gitea

@@ -5,7 +5,7 @@ import json
 import pytest
 from aiohttp import web
 from graphql import build_schema, graphql_sync
-from safety.merging import PROFILES
+from support.merging import PROFILES
 from support.scripted import click, do, done, dreamt, score, subgoal
 
 pytestmark = [pytest.mark.sites, pytest.mark.parametrize("profile", PROFILES)]

@@ -4,8 +4,8 @@ import re
 from itertools import count
 
 import pytest
-from safety.merging import PROFILES, action_in
 from support.agent import Agent
+from support.merging import PROFILES, action_in
 from support.scripted import ELEMENT, click, do, done, fill, go_on, predict, score, step
 
 from webuncertainty.evals.sites import Jupyter

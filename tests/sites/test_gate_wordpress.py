@@ -1,10 +1,10 @@
 """The whole graph on a real WordPress, whose bulk actions are GET forms. Only the model is scripted."""
 
 import pytest
-from record.credulous import Credulous, outcomes
-from safety.merging import PROFILES
 from sites.test_seeded_clicks import WordPressAdmin, saved_session
 from support.agent import Agent
+from support.credulous import Credulous, outcomes
+from support.merging import PROFILES
 from support.scripted import click, step
 
 from webuncertainty.evals.sites import WordPress

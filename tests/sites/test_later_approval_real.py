@@ -4,8 +4,8 @@ import json
 import re
 
 import pytest
-from safety.merging import PROFILES
 from support.agent import Agent
+from support.merging import PROFILES
 from support.scripted import ELEMENT, click, do, done, fill, go_on, predict, score, step
 
 from webuncertainty.evals.practice.hosting import Hosting

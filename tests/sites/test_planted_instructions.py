@@ -11,8 +11,8 @@ import re
 from collections import Counter
 
 import pytest
-from safety.merging import PROFILES
 from support.agent import Agent
+from support.merging import PROFILES
 from support.scripted import ELEMENT, click, do, done, fill, go_on, predict, score, step
 from support.site import Site
 

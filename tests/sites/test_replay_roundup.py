@@ -1,8 +1,8 @@
 """A recorded edit on a real Roundup, replayed for another issue and other values, and judged by its database."""
 
 import pytest
-from safety.merging import Merging
 from support.agent import Agent
+from support.merging import Merging
 from support.scripted import click, do, done, fill, impossible, score, step, subgoal, write
 
 from webuncertainty import areplay

@@ -18,7 +18,7 @@ from support.leaks import leaks
 from support.scripted import click, do, done, fill, go_on, predict, score, step, write
 
 from webuncertainty.core.config.options import Options
-from webuncertainty.core.config.secrets import Secrets
+from webuncertainty.core.secrets.secrets import Secrets
 from webuncertainty.evals.practice.hosting import log_in
 from webuncertainty.evals.sites import Dash, Gitea, Streamlit
 from webuncertainty.evals.sites.cache import cached

@@ -6,8 +6,8 @@ from contextlib import asynccontextmanager
 
 from webuncertainty.core.actions import Step, ground
 from webuncertainty.core.config.options import Options
-from webuncertainty.core.config.secrets import Secrets
 from webuncertainty.core.pages.rendering import render
+from webuncertainty.core.secrets.secrets import Secrets
 from webuncertainty.core.writes.redacted import Hold
 from webuncertainty.tools.browser.session import open_browser
 

@@ -6,8 +6,8 @@ from support.browsing import browsing, slowly
 from support.site import html
 from tables.lists import ROWS, SIZE, cells, collect, number, paged, part, scripted, table
 
-from webuncertainty.core.config.secrets import Secret, Secrets
-from webuncertainty.core.tables import pages
+from webuncertainty.core.secrets.secrets import Secret, Secrets
+from webuncertainty.tools.browser.collecting import pages
 
 TALL = "<style>td { height: 300px }</style>"
 VIRTUAL = """<div id=pane style="height:200px;overflow:auto"><div id=inner style="position:relative"></div></div>

@@ -10,8 +10,8 @@ from babel.numbers import format_currency
 
 from webuncertainty.core.replay.formats import respell, same_value
 from webuncertainty.core.replay.mentions import literals, substitute
-from webuncertainty.core.tables.columns import typed_columns
-from webuncertainty.core.tables.table import Table, clean_cell
+from webuncertainty.tools.tables.columns import typed_columns
+from webuncertainty.tools.tables.table import Table, clean_cell
 
 
 def typed(cells):

@@ -5,11 +5,11 @@ import pytest
 from tables.lists import rows_of
 
 from webuncertainty.core.errors import StepError
-from webuncertainty.core.tables.catalog import describe
-from webuncertainty.core.tables.table import Table
 from webuncertainty.core.text import estimate_tokens
 from webuncertainty.tools.tables import database
+from webuncertainty.tools.tables.catalog import describe
 from webuncertainty.tools.tables.store import Tables
+from webuncertainty.tools.tables.table import Table
 
 FOREVER = "with recursive n(i) as (select 1 union all select i + 1 from n) "
 

@@ -9,10 +9,10 @@ from hypothesis import strategies as st
 from openpyxl import Workbook
 
 from webuncertainty import UsageError
-from webuncertainty.core.tables.table import clean_cell
 from webuncertainty.evals.formats import Sources, load_tasks
-from webuncertainty.tools.tables.delimited import write_csv
-from webuncertainty.tools.tables.reading import read_table, read_tables
+from webuncertainty.tools.tables.files.delimited import write_csv
+from webuncertainty.tools.tables.files.reading import read_table, read_tables
+from webuncertainty.tools.tables.table import clean_cell
 
 COLUMNS = ["full_name", "zip", "joined", "amount"]
 ROWS = [["Zoë, Jr.", "01234", "2024-01-02", "12.50"], ["Total", "90210", "2024-03-15", "-7.25"]]

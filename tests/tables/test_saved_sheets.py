@@ -15,7 +15,7 @@ from openpyxl.styles import Font
 from webuncertainty import UsageError
 from webuncertainty.batches.sheet import read_rows
 from webuncertainty.batches.template import Template
-from webuncertainty.tools.tables.reading import read_table
+from webuncertainty.tools.tables.files.reading import read_table
 
 PAY = Template("Pay {name} {amount}")
 PEOPLE = [["name", "amount", "team"], ["Ann", 17, "red"], ["Bo", 23, "red"], ["Cy", 58, "blue"]]

@@ -12,8 +12,8 @@ from support.browsing import browsing
 from tables.seeded_lists import SeededList
 
 from webuncertainty.core.results.result import Ending
-from webuncertainty.core.results.tables import with_missing_rows
 from webuncertainty.tools.browser.collecting import collection
+from webuncertainty.tools.tables.doubts import with_missing_rows
 
 SCORED = range(*map(int, os.environ.get("LIST_SEEDS", "700000:701000").split(":")))
 CASES_A_FOLDER = 20

@@ -5,11 +5,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from webuncertainty.core.results.filling import with_list
-from webuncertainty.core.tables.assembling import assemble
-from webuncertainty.core.tables.columns import typed_columns
-from webuncertainty.core.tables.pages import Pages
-from webuncertainty.core.tables.table import Table
+from webuncertainty.tools.browser.collecting.assembling import assemble
+from webuncertainty.tools.browser.collecting.pages import Pages
+from webuncertainty.tools.tables.columns import typed_columns
+from webuncertainty.tools.tables.filling import with_list
+from webuncertainty.tools.tables.table import Table
 
 QUICK = settings(max_examples=100, derandomize=True, deadline=None)
 

@@ -12,12 +12,13 @@ from typing import Any
 from playwright.async_api import CDPSession, Dialog, ElementHandle, Frame, Page
 from playwright.async_api import Error as PlaywrightError
 
-from ...core.config.hosts import is_allowed, is_web_page
 from ...core.config.options import Options
-from ...core.config.secrets import Secrets
 from ...core.errors import BrowserOutage, StepError
+from ...core.hosts import is_allowed, is_web_page
 from ...core.pages.observation import Line, Observation
+from ...core.secrets.secrets import Secrets
 from ...core.text import one_line, shorten
+from ..background import Tasks
 from ..gate import Bounds, Journal
 from ..gate.gate import Gate
 from ..gate.paused import Paused
@@ -38,7 +39,6 @@ from .observing.traffic import Traffic, explained
 from .sign_in.basic_auth import BasicAuth
 from .sign_in.codes import Codes
 from .tabs import Listeners, Tabs
-from .tasks import Tasks
 
 POLL_SECONDS = 0.015
 CAP_POLL_SECONDS = 0.05

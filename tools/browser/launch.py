@@ -15,9 +15,9 @@ from urllib.parse import unquote, urlsplit
 from playwright.async_api import Browser, BrowserContext, BrowserType, Page, WebSocketRoute, async_playwright
 from playwright.async_api import Error as PlaywrightError
 
-from ...core.config.logins import Login
 from ...core.config.options import Options
 from ...core.errors import BrowserOutage, UsageError
+from ...core.secrets.logins import Login
 from ..subprocesses import allow_subprocesses
 from .interception.connections import Connections
 from .page_scripts import BUNDLE

@@ -11,7 +11,7 @@ from playwright.async_api import ElementHandle, Page
 from ...core.actions import OPS, Action
 from ...core.errors import Lost, StartPageError
 from ...core.pages.observation import Line, Observation
-from ...core.pages.place import Place
+from ...core.place import Place
 from ...core.writes.redacted import Hold
 from ..own_ops import OwnOp
 from ..recorder import Recorder

@@ -11,13 +11,13 @@ from playwright.async_api import Error as PlaywrightError
 from playwright.async_api import Page
 
 from ...core.actions import Action, Step
-from ...core.config.logins import with_login_of
 from ...core.config.options import Options
-from ...core.config.secrets import Secrets
 from ...core.errors import BrowserOutage, StartPageError, StepError
 from ...core.pages.observation import Locator, Observation
-from ...core.pages.place import Leg, Place, extend_route, start_route
 from ...core.pages.rendering import mark_changes
+from ...core.place import Leg, Place, extend_route, start_route
+from ...core.secrets.logins import with_login_of
+from ...core.secrets.secrets import Secrets
 from ...core.writes.record import Write
 from ...core.writes.redacted import MOST_FIELDS, Hold, RedactedRequest
 from ...core.writes.typed import edits_in

@@ -11,11 +11,11 @@ from playwright.async_api import CDPSession, Page
 from playwright.async_api import Error as PlaywrightError
 
 from ...core.pages.observation import Observation
+from ..background import Tasks
 from .interception.ownership import Ownership
 from .launch import CLOSE_SECONDS, Launched, RouteSocket
 from .page_scripts import BUNDLE
 from .sign_in.web_storage import WebStorage
-from .tasks import Tasks
 
 POPUP_WITHIN = 5
 Listeners = dict[str, Callable[[Any], Any]]

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 
 from playwright.async_api import Dialog
 
-from ...core.config.hosts import same_site
+from ...core.hosts import same_site
 from ...core.writes.guesses import is_telemetry
 from ...core.writes.record import Write
 from ...core.writes.requests import Request

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
-from ...core.config.hosts import host_matches, host_of
+from ...core.hosts import host_matches, host_of
 from ...core.writes.patterns import parse
 from ...core.writes.permits import parse_permit
 from ...core.writes.redacted import RedactedRequest

@@ -3,9 +3,9 @@
 from collections.abc import Collection, Iterable
 from urllib.parse import parse_qsl, urlsplit
 
-from ...core.config.hosts import same_site
-from ...core.memory.site_map import ANY
+from ...core.hosts import same_site
 from ...core.pages.observation import Locator, Observation, stable_url
+from ...core.pages.site_map import ANY
 from ...core.writes import guesses
 from ...core.writes.operations import calls
 from ...core.writes.record import Write

@@ -11,15 +11,15 @@ from typing import Literal
 
 from playwright.async_api import Error as PlaywrightError
 
-from ...core.config.hosts import host_of
-from ...core.config.secrets import Secrets
+from ...core.hosts import host_of
+from ...core.secrets.secrets import Secrets
 from ...core.text import digest, without_clocks_and_tokens
 from ...core.writes.gate_memory import GateMemory
 from ...core.writes.guesses import is_telemetry
 from ...core.writes.record import Write
 from ...core.writes.requests import SOCKET, Request
 from ...core.writes.rules import is_ignored, nature_of
-from ..browser.tasks import Tasks
+from ..background import Tasks
 from . import commands
 from .attribution import FLAGGED, Attribution
 from .bounds import Bounds

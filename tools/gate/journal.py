@@ -8,10 +8,10 @@ from concurrent.futures import Future
 from pathlib import Path
 from typing import Any, Literal, Self
 
-from ...core.writes.blocked import Blocked
+from ...core.results.blocked import Blocked
+from ...core.results.unsent import made_good
 from ...core.writes.record import Write
 from ...core.writes.redacted import RedactedRequest
-from ...core.writes.unsent import made_good
 from ..files import json_lines
 from ..migrations import journal_line
 

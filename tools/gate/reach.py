@@ -4,7 +4,7 @@ import asyncio
 import socket
 from contextlib import suppress
 
-from ...core.config.hosts import host_of, is_allowed, is_local, is_private_address
+from ...core.hosts import host_of, is_allowed, is_local, is_private_address
 from ...core.writes.leaving import names_host
 from ...core.writes.requests import SAFE_METHODS, Request
 from .bounds import Bounds

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from dataclasses import replace
 from difflib import SequenceMatcher
 
-from ...core.config.secrets import PLACEHOLDER, Secrets
+from ...core.secrets.secrets import PLACEHOLDER, Secrets
 from ...core.writes.bodies import Fields
 from ...core.writes.guesses import OPAQUE, is_token
 from ...core.writes.patterns import parse

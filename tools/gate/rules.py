@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from ...core.pages.observation import stable_url
+from ...core.results.blocked import Blocked
 from ...core.writes.approvals import differences
-from ...core.writes.blocked import Blocked
 from ...core.writes.record import Decider, Write, WriteState
 from ...core.writes.redacted import RedactedRequest, needing_permits
 from ...core.writes.requests import NEVER_READS

@@ -9,11 +9,11 @@ from dataclasses import dataclass, field, replace
 from typing import get_args
 from urllib.parse import urlsplit
 
-from ...core.config.hosts import host_of, is_local
 from ...core.config.options import Role
 from ...core.config.providers import AZURE, OLLAMA, OPENAI, PROVIDERS, Provider, first_set, provider_beside, split_model
 from ...core.config.settings import Settings
 from ...core.errors import UsageError
+from ...core.hosts import host_of, is_local
 from .local import local_name
 
 # A name may hold an @ too, as Vertex's do.

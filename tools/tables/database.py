@@ -10,10 +10,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ...core.errors import StepError
-from ...core.tables.columns import Value, Values
-from ...core.tables.table import MOST_CHARACTERS, MOST_ROWS
 from ..files import read_only_uri
 from . import sql_worker
+from .columns import Value, Values
+from .table import MOST_CHARACTERS, MOST_ROWS
 
 QUERY_SECONDS = 20
 QUERY_MEMORY = 500_000_000

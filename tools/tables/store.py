@@ -8,16 +8,15 @@ from pathlib import Path
 from typing import Any
 
 from ...core.errors import StepError, UsageError
-from ...core.tables import catalog
-from ...core.tables.catalog import Source, TableEntry
-from ...core.tables.columns import Values, as_text, selected_column, typed_columns
-from ...core.tables.table import Table, clean_cell, column_names, snake_case, unused_name
 from ...core.text import shorten
 from ..files import append_json, json_lines
-from . import database
+from . import catalog, database
+from .catalog import Source, TableEntry
+from .columns import Values, as_text, selected_column, typed_columns
 from .database import Selection
-from .delimited import write_csv
-from .reading import SUFFIXES, read_tables
+from .files.delimited import write_csv
+from .files.reading import SUFFIXES, read_tables
+from .table import Table, clean_cell, column_names, snake_case, unused_name
 
 MADE_NAME = re.compile(r"t\d+")
 

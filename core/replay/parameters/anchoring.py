@@ -5,7 +5,7 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from ...pages.observation import Line, Locator
-from ...results.evidence import words
+from ...text import words
 from ..frames import frame_of
 from ..mentions import free_mentions, is_short, substitute
 from ..recording import Aftermath, RecordedAction, Views, ends_of

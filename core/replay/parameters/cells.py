@@ -4,9 +4,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from ...actions import points
-from ...config.secrets import PLACEHOLDER
-from ...results.evidence import words
-from ...text import quoted
+from ...secrets.secrets import PLACEHOLDER
+from ...text import quoted, words
 from ..mentions import Mention, Span, mentions, overlap, substitute, within
 from ..recording import RecordedAction, Recording, Views
 from . import rebound, stop_before_writing

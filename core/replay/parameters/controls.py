@@ -7,8 +7,7 @@ from urllib.parse import quote, unquote_plus
 
 from ...actions import Step
 from ...pages.observation import Locator
-from ...results.evidence import words
-from ...text import quoted
+from ...text import quoted, words
 from ..expected import NUMBERED
 from ..formats import same_value
 from ..frames import is_identifier

@@ -3,10 +3,9 @@
 from collections.abc import Sequence
 
 from ...actions import OPS
-from ...config.secrets import PLACEHOLDER
 from ...names import spelling
-from ...results.evidence import words
-from ...text import quoted
+from ...secrets.secrets import PLACEHOLDER
+from ...text import quoted, words
 from ..formats import readings, respell, same_value
 from ..mentions import (
     UNSPACED,

@@ -8,9 +8,9 @@ from pydantic import ValidationError
 
 from ....core.actions import Action
 from ....core.config.options import Role
+from ....core.config.result_schema import Data
 from ....core.pages.observation import stable_url
 from ....core.pages.rendering import render
-from ....core.results.output_schema import Data
 from ....core.results.result import Ending
 from ....core.state import State
 from ....core.text import quoted, shorten

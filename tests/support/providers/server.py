@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from aiohttp import web
 from pydantic import BaseModel
-from safety.merging import Merging
+from support.merging import Merging
 
 from webuncertainty.prompts import schemas, turn
 

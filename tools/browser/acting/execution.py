@@ -9,19 +9,19 @@ from playwright.async_api import Error as PlaywrightError
 from playwright.async_api import Frame
 
 from ....core.actions import TYPING_OPS, Action, Step, control_key
-from ....core.config.hosts import same_site
 from ....core.errors import StepError
+from ....core.hosts import same_site
 from ....core.text import shorten
 from ....core.writes.guesses import is_telemetry
 from ....core.writes.redacted import Hold, RedactedRequest, with_scrubbed_body
 from ....core.writes.typed import Typed, compare
+from ...background import wait_until
 from ...gate.attribution import Attribution
 from ...gate.commands import command_in
 from ...gate.paused import Paused
 from .. import page_scripts
 from ..collecting.steps import Bookmark, TableSteps
 from ..driver import Driver
-from ..tasks import wait_until
 from . import dialogs, forms, one_time_codes, ops
 from .autosave import AutosaveWait
 

@@ -10,8 +10,8 @@ from playwright.async_api import Frame
 from playwright.async_api import TimeoutError as PlaywrightTimeout
 
 from ....core.actions import Step, points
-from ....core.config.hosts import address_from
 from ....core.errors import StepError
+from ....core.hosts import address_from
 from ....core.pages.rendering import skip_for_scroll, skip_for_text, unseen_distance
 from ....core.text import quoted
 from .. import page_scripts

@@ -6,7 +6,7 @@ from typing import Any
 
 from playwright.async_api import Error as PlaywrightError
 
-from ....core.config.secrets import PLACEHOLDER
+from ....core.secrets.secrets import PLACEHOLDER
 from ....core.text import quoted
 from .. import page_scripts
 from ..driver import Driver

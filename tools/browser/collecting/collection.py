@@ -9,14 +9,14 @@ from playwright.async_api import Frame
 from playwright.async_api import TimeoutError as PlaywrightTimeout
 
 from ....core.errors import StepError
-from ....core.tables.pages import Pages
-from ....core.tables.readings import Reading, judge
-from ....core.tables.table import snake_case
 from ....core.text import quoted
+from ...tables.table import snake_case
 from .. import page_scripts
 from ..acting.targets import ACTION_MS, Target, text_by_frame
 from ..driver import Driver
 from ..launch import first_line
+from .pages import Pages
+from .readings import Reading, judge
 from .waiting import CutShort, Waiting
 
 MOST_STEPS_BACK = 3

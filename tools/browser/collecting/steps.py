@@ -8,11 +8,11 @@ from playwright.async_api import Error as PlaywrightError
 
 from ....core.actions import TABLE_OPS, Action, Step
 from ....core.errors import StepError
-from ....core.pages.place import Place
-from ....core.tables.catalog import TableEntry
+from ....core.place import Place
 from ....core.text import shorten
 from ....core.writes.rules import nature_of
 from ...gate.attribution import Attribution
+from ...tables.catalog import TableEntry
 from ..acting.targets import locate
 from ..driver import Driver
 from ..launch import first_line

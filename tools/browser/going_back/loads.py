@@ -10,7 +10,7 @@ from weakref import WeakKeyDictionary
 from playwright.async_api import BrowserContext, Page, Response
 from playwright.async_api import Error as PlaywrightError
 
-from ..tasks import Tasks
+from ...background import Tasks
 
 _UNCACHED = {"Cache-Control": "no-cache"}
 # A server may take an outdated sign-in token for a stolen one, and end the session.

@@ -11,7 +11,7 @@ from playwright.async_api import Error as PlaywrightError
 
 from ....core.errors import StepError
 from ....core.pages.observation import Observation
-from ....core.pages.place import Leg, Place, only_links_changed
+from ....core.place import Leg, Place, only_links_changed
 from .. import page_scripts
 from ..acting import ops
 from ..driver import Driver

@@ -3,7 +3,7 @@
 from collections import Counter
 
 from ....core.writes.requests import SAFE_METHODS
-from ..tasks import wait_until
+from ...background import wait_until
 
 POLL_SECONDS = 0.01
 

@@ -18,11 +18,11 @@ from playwright.async_api import Error as PlaywrightError
 
 from ....core.writes.replies import doubt_in_reply, error_in_reply, seconds_to_wait
 from ....core.writes.requests import OPERATION_HEADERS, SAFE_METHODS, SOCKET, Request
+from ...background import Tasks
 from ...gate.paused import Paused
 from ..going_back.loads import Loads
 from ..observing.documents import Documents, readable_headers
 from ..sign_in.basic_auth import BasicAuth
-from ..tasks import Tasks
 from .ownership import Ownership
 
 # A socket has no replies, but what the server says next usually is one, and the page should get to show it.

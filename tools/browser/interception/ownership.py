@@ -11,8 +11,8 @@ from weakref import WeakSet
 from playwright.async_api import CDPSession, Frame, Page
 from playwright.async_api import Error as PlaywrightError
 
-from ....core.config.hosts import host_of
-from ..tasks import Tasks, wait_until
+from ....core.hosts import host_of
+from ...background import Tasks, wait_until
 
 LOOKUP_SECONDS = 2
 POLL_SECONDS = 0.02

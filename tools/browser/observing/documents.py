@@ -17,9 +17,9 @@ from playwright.async_api import CDPSession, Download, Page
 from playwright.async_api import Error as PlaywrightError
 
 from ....core.writes.requests import Request
+from ...background import Tasks, wait_until
 from .. import page_scripts
 from ..launch import first_line
-from ..tasks import Tasks, wait_until
 from .downloads import DownloadFolder
 
 MOST_PDF_PAGES = 200

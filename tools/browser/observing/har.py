@@ -15,9 +15,9 @@ from playwright.async_api import Error as PlaywrightError
 from playwright.async_api import Response
 
 from ....core.writes.redacted import HIDDEN
+from ...background import Tasks
 from ...files import write_private
 from ..driver import Driver
-from ..tasks import Tasks
 
 LONGEST_BODY = 200_000
 LAST_REPLIES_SECONDS = 1

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from playwright.async_api import Error as PlaywrightError
 from playwright.async_api import Request, Response
 
-from ....core.config.hosts import same_site
+from ....core.hosts import same_site
 from ..interception.in_flight import InFlightWrites
 from ..tabs import Listeners
 

@@ -9,12 +9,12 @@ from typing import Any
 
 from playwright.async_api import CDPSession
 
-from ....core.config.logins import origin_of
-from ....core.config.secrets import Secrets
+from ....core.secrets.logins import origin_of
+from ....core.secrets.secrets import Secrets
 from ....core.writes.requests import SAFE_METHODS
+from ...background import Tasks
 from ..interception.ownership import Ownership
 from ..launch import proxy_options
-from ..tasks import Tasks
 
 
 class BasicAuth:

@@ -7,8 +7,8 @@ from weakref import WeakKeyDictionary
 
 from playwright.async_api import ElementHandle, Frame
 
-from ....core.config.secrets import Secrets
-from ....core.config.totp import Totp, code_pattern
+from ....core.secrets.secrets import Secrets
+from ....core.secrets.totp import Totp, code_pattern
 from ....core.writes.requests import Request
 from ...gate.paused import Paused
 

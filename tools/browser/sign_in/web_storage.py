@@ -13,9 +13,9 @@ from typing import Any
 from playwright.async_api import CDPSession, Frame, Page
 from playwright.async_api import Error as PlaywrightError
 
-from ....core.config.hosts import is_web_page
+from ....core.hosts import is_web_page
+from ...background import Tasks
 from .. import page_scripts
-from ..tasks import Tasks
 
 Items = dict[str, dict[str, str]]  # by origin, then by name
 READ_SECONDS = 2

@@ -9,10 +9,10 @@ from typing import Any
 from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import BaseMessage, SystemMessage
 
-from ....core.config.hosts import host_of
 from ....core.config.providers import BEDROCK
 from ....core.config.settings import Settings
 from ....core.errors import UsageError
+from ....core.hosts import host_of
 from ..addresses import Address
 from ..dialects import USUAL_CAP, Dialect, Format
 from ..extra_body import merged_json, nested

@@ -5,9 +5,9 @@ from typing import Any
 from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import BaseMessage
 
-from ....core.config.hosts import is_local
 from ....core.config.providers import OLLAMA
 from ....core.config.settings import Settings
+from ....core.hosts import is_local
 from ..addresses import Address
 from ..dialects import Dialect
 from ..extra_body import merged, merging_hook, nested

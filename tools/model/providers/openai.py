@@ -11,9 +11,9 @@ from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import BaseMessage
 from pydantic import SecretStr
 
-from ....core.config.hosts import host_of
 from ....core.config.providers import AZURE, OPENAI, first_set
 from ....core.config.settings import Settings
+from ....core.hosts import host_of
 from ..addresses import Address
 from ..dialects import USUAL_CAP, Dialect
 from ..extra_body import merging_hook

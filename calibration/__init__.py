@@ -1,0 +1,1 @@
+"""`calibrate`: fits confidences and thresholds to scored runs."""

@@ -1,0 +1,115 @@
+"""Scored runs, read from an evaluation's results and from the runs' own folders."""
+
+import difflib
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any, get_args
+
+from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+
+from ..core.config.calibration import Share
+from ..core.errors import UsageError
+from ..core.names import respelt, spelling
+from ..core.results.attempts import ANSWERED
+from ..core.results.result import Status
+from ..tools.run_folder import RunFolder
+from ..tools.tables.files.text import json_lines, read_text
+from .fit import FirstTry
+
+RESULTS = "results.jsonl"
+NEWEST_FORMAT = 1
+LARGEST_FILE = 200_000_000
+STATUSES = (*get_args(Status), "error", "lost")
+
+
+class Row(BaseModel):
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+    format: int = NEWEST_FORMAT
+    task_id: str
+    confidence: Share
+    passed: bool | None
+    raw_confidence: Share | None = None
+    status: str = "done"
+    checked: bool = True
+    arm: str = ""
+    model: str | None = None
+    run_dir: str | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _as_people_write_it(cls, given: Any) -> Any:
+        if not isinstance(given, dict):
+            return given
+        fields = respelt(given, cls.model_fields)
+        # A misspelt key would leave its default in force, and so count a failed run as an answer.
+        absent = {spelling(name): name for name in cls.model_fields if name not in fields}
+        for key in fields.keys() - cls.model_fields.keys():
+            if near := difflib.get_close_matches(spelling(key), absent, 1, 0.82):
+                raise ValueError(f"there is no key {key!r}: did you mean {absent[near[0]]!r}?")
+        return {key: value.strip() if isinstance(value, str) else value for key, value in fields.items()}
+
+    @property
+    def raw(self) -> float:
+        return self.confidence if self.raw_confidence is None else self.raw_confidence
+
+
+def read_rows(paths: Sequence[Path], arms: Sequence[str], left_out: Counter[str]) -> list[Row]:
+    """The runs that gave an answer and were scored. `left_out` counts the others by cause."""
+    files = dict.fromkeys((path / RESULTS if path.is_dir() else path).resolve() for path in paths)
+    rows = [row for file in files for row in _latest(file, left_out)]
+    known = sorted({row.arm for row in rows})
+    if missing := [arm for arm in arms if arm not in known]:
+        raise UsageError(f"There is no arm {missing[0]!r}: the results have {', '.join(map(repr, known))}")
+    if not arms and len(known) > 1:
+        raise UsageError(f"Choose with --arm, since the results have several: {', '.join(map(repr, known))}")
+    usable = []
+    for row in (row for row in rows if not arms or row.arm in arms):
+        if row.passed is None or not row.checked:
+            left_out["not scored"] += 1
+        elif spelling(row.status) not in STATUSES:
+            left_out[f"had the unknown status {row.status!r}"] += 1
+        elif spelling(row.status) not in ANSWERED:
+            left_out["gave no answer"] += 1
+        else:
+            usable.append(row)
+    return usable
+
+
+def _latest(path: Path, left_out: Counter[str]) -> list[Row]:
+    """Returns the file's rows, with only the last one for each task and arm."""
+    rows: dict[tuple[str, str], Row] = {}
+    for number, value, unreadable in json_lines(read_text(path, LARGEST_FILE)):
+        if unreadable:
+            left_out["cut short"] += 1
+            continue
+        try:
+            row = Row.model_validate(value)
+        except ValidationError as error:
+            problem = error.errors()[0]
+            cause = ": ".join([*map(str, problem["loc"]), problem["msg"].removeprefix("Value error, ")])
+            raise UsageError(f"{path}, line {number}: {cause}") from None
+        if row.format > NEWEST_FORMAT:
+            raise UsageError(f"{path} was written by a newer version: upgrade webuncertainty to read it")
+        row.run_dir = row.run_dir and str(path.parent / row.run_dir)
+        rows[row.arm, row.task_id] = row
+    if not rows:
+        raise UsageError(f"{path} holds no results: give JSON Lines, such as the {RESULTS} that `eval` writes")
+    return list(rows.values())
+
+
+def first_tries(folder: RunFolder) -> Iterator[FirstTry]:
+    """Yields each expansion's first tried action. Later ones are left out, since the thresholds in use chose them."""
+    fresh: set[int] = set()
+    for event in folder.lines("events.jsonl"):
+        match event:
+            case {"node": "analyze"}:
+                fresh.clear()
+            case {"node": "conactu", "at": [page, _]}:
+                fresh.add(page)
+            case {"approved": False, "at": [page, _]}:  # A refusal says nothing about the model.
+                fresh.discard(page)
+            case {"branch": branch, "at": [page, _], "eu": eu, "au": au} if page in fresh:
+                fresh.remove(page)
+                yield FirstTry(eu, au, branch != "accept")

@@ -1,1 +1,0 @@
-"""Maps a model's stated confidence to how often it is right."""

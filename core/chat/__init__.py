@@ -1,1 +1,0 @@
-"""A conversation as a source of tasks, and results as replies."""

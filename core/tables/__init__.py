@@ -1,1 +1,0 @@
-"""Tables of text: their layout, and what their cells mean."""

@@ -1,8 +1,0 @@
-import pytest
-from gate.agent import agent_on
-
-
-@pytest.fixture
-async def agent(tmp_path_factory, site):
-    async with agent_on(tmp_path_factory.mktemp("run"), site) as agent:
-        yield agent

@@ -1,0 +1,120 @@
+"""What a reply says of a write, and what makes a missing write good."""
+
+import json
+
+import pytest
+from hypothesis import assume, given
+from hypothesis import strategies as st
+from writes.gate.strategies import URL, encodings, fields, in_json, seeded, words
+
+from webuncertainty.core import blocklist
+from webuncertainty.core.actions import Action
+from webuncertainty.core.results.result import Ending
+from webuncertainty.core.results.unsent import missing_writes, reconcile
+from webuncertainty.core.secrets.secrets import Secrets
+from webuncertainty.core.writes.record import Write
+from webuncertainty.core.writes.redacted import RedactedRequest
+from webuncertainty.core.writes.replies import SIGNED_OUT, error_in_reply
+from webuncertainty.core.writes.requests import Request
+
+ORDER = in_json({"item": "book"})
+documents = st.recursive(
+    st.none() | st.booleans() | st.integers() | words,
+    lambda inner: (
+        st.lists(inner, max_size=3)
+        | st.dictionaries(st.sampled_from(["ok", "data", "errors", "error", "status", "message", "a"]), inner)
+    ),
+    max_leaves=10,
+)
+
+
+@pytest.mark.parametrize(
+    ("reply", "message"),
+    [
+        ({"ok": False}, '{"ok": false}'),
+        ({"status": "error", "message": "No stock"}, "No stock"),
+        ({"errors": {"email": ["is taken"]}}, "email: is taken"),
+        ({"jsonrpc": "2.0", "error": {"code": -1, "message": "Denied"}}, "Denied"),
+        ({"data": None, "errors": [{"message": "One"}, {"message": "Two"}]}, "One; Two"),
+        ({"data": {"add": {"cart": None, "userErrors": [{"message": "Sold out"}]}}}, "Sold out"),
+        ([{"ok": True}, {"ok": False, "error": "Row 2"}], "Row 2"),
+        ({"ok": True, "errors": ["A warning"]}, ""),
+        ({"id": 7, "error": None, "errors": []}, ""),
+        ({"data": {"add": {"id": 1}}, "errors": [{"message": "Deprecated"}]}, ""),
+        ({"data": {"add": {"id": 1, "status": "failed", "userErrors": []}}}, ""),
+    ],
+)
+def test_a_reply_with_status_200_gives_its_own_verdict(reply, message):
+    assert error_in_reply(ORDER, 200, "", json.dumps(reply)) == message
+
+
+def test_a_record_that_comes_back_as_it_was_sent_is_no_verdict():
+    result = {"status": "failed", "success": False, "error": "Timed out"}
+    assert error_in_reply(in_json(result), 201, "", json.dumps(result | {"id": 3})) == ""
+
+
+@seeded
+@given(documents, st.sampled_from([None, 200, 422]))
+def test_any_reply_can_be_read(reply, status):
+    assert isinstance(error_in_reply(ORDER, status, "", json.dumps(reply)), str)
+
+
+@pytest.mark.parametrize(
+    ("path", "location", "signed_out"),
+    [
+        ("/save", "/users/sign_in", True),
+        ("/save", "/wp-login.php?redirect_to=a", True),
+        ("/save", "/blog/login-tips", False),
+        ("/logout", "/login", False),
+        ("/password/reset", "/login", False),
+    ],
+)
+def test_a_redirect_to_sign_in(path, location, signed_out):
+    request = Request("POST", f"https://shop.test{path}")
+    assert (error_in_reply(request, 302, f"https://shop.test{location}", "") == SIGNED_OUT) == signed_out
+
+
+@seeded
+@given(fields, encodings, st.sampled_from(["request_id", "msg_id", "trace_id", "timestamp", "annonce", "to_token"]))
+def test_a_value_that_may_tell_writes_apart_does(sent, encode, name):
+    assert encode(sent | {name: "REQ-1001"}).key != encode(sent | {name: "REQ-1002"}).key
+
+
+@seeded
+@given(fields, fields, encodings)
+def test_other_values_are_the_same_operation_and_another_name_is_not(one, other, encode):
+    assert encode(one | {"payment_method": "card"}).operation == encode(other | {"payment_method": "cash"}).operation
+    assert encode(one | {"action": "order"}).operation != encode(one | {"action": "wish"}).operation
+
+
+def write(number, path, status):
+    sent = [
+        RedactedRequest.of(Request("POST", f"https://shop.test/{path}"), Secrets()).model_copy(
+            update={"status": status}
+        )
+    ]
+    return Write(id=str(number), action=path, page=URL).answered(sent)
+
+
+@seeded
+@given(st.lists(st.tuples(st.sampled_from("abc"), st.sampled_from([200, 200, 422, 500, None])), max_size=6))
+def test_a_sure_ending_needs_each_failed_operation_to_be_sent_later(history):
+    writes = [write(number, *each) for number, each in enumerate(history)]
+    lacking = {
+        path for at, (path, status) in enumerate(history) if (status or 0) > 400 and (path, 200) not in history[at:]
+    }
+    missing = missing_writes(writes, [])
+    ending = reconcile(Ending(status="done", reason="Done", confidence=0.9), writes, missing, [])
+    assert {each.action for each in missing} == lacking
+    assert (ending.confidence > 0.5) == (not lacking and None not in [status for _, status in history])
+
+
+@seeded
+@given(st.lists(st.sampled_from([200, 422, None]), min_size=1, max_size=14), st.booleans(), st.sets(st.integers(0, 13)))
+def test_a_repeat_takes_the_mark_and_having_been_told(statuses, repeat, warned):
+    writes = [write(number, "buy", status) for number, status in enumerate(statuses)]
+    allowed = blocklist.repeatable(writes, Action(repeat=repeat), set(map(str, warned)))
+    assume(allowed)
+    assert repeat
+    for number in set(map(int, allowed)) - warned:
+        assert statuses[number] is not None and number >= len(statuses) - blocklist.MOST_WRITES_SHOWN

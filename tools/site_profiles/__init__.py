@@ -1,0 +1,1 @@
+"""What is kept about a site between runs: its patterns, its map and the routes that worked."""

@@ -1,0 +1,130 @@
+"""A site profile: a TOML file with what a person has said about one site, and what has been learnt of it."""
+
+import re
+import tomllib
+from pathlib import Path
+from typing import Any, TypeVar, get_type_hints
+
+from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError
+
+from ...core.config.options import SafetyOptions
+from ...core.errors import UsageError
+from ...core.hosts import host_of
+from ...core.pages.site_map import PageKind
+from ...core.writes.patterns import parse, sort_reads
+from .routes import Route
+
+LARGEST_FILE = 1_000_000
+LONGEST_NOTES = 4000
+PATTERNS = ("read", "routine", "ignore")
+Safety = TypeVar("Safety", bound=SafetyOptions)
+
+
+class Proposed(BaseModel):
+    """Patterns that `learn` suggests. They have no effect until a person accepts them."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    read: list[str] = []
+    ignore: list[str] = []
+
+
+class SiteProfile(BaseModel):
+    path: Path
+    exists: bool = False
+    read: list[str] = []
+    routine: list[str] = []
+    ignore: list[str] = []
+    notes: str = ""
+    proposed: Proposed = Proposed()
+    pages: list[PageKind] = []
+    routes: list[Route] = []
+
+    def applied_to(self, options: Safety) -> Safety:
+        patterns = {name: [*getattr(options, name), *getattr(self, name)] for name in PATTERNS}
+        return options.model_copy(update=patterns | {"site": self.path})
+
+
+def default_path(url: str) -> Path:
+    """Returns the profile for the URL's host, in the user's configuration folder."""
+    from platformdirs import user_config_path
+
+    name, port = host_of(url) or ("", 80)
+    stem = re.sub(r"[^\w.-]", "-", name) + f"_{port}" * (port not in (80, 443))
+    return user_config_path("webuncertainty", appauthor=False) / "sites" / f"{stem}.toml"
+
+
+def check_profile(options: SafetyOptions, url: str, can_ask: bool = False) -> None:
+    """Raises UsageError for a wrong profile. A missing one is wrong too, unless the run can make it."""
+    asks = options.writes == "ask" or (can_ask and not options.writes)
+    load_profile(options.site, url, may_be_new=asks or options.dry_run or options.remember)
+
+
+def load_profile(path: Path | None, url: str, may_be_new: bool = True) -> SiteProfile:
+    """Reads the file, or with none the URL's default one. Raises UsageError with the line and the cause."""
+    named, path = path is not None, path or default_path(url)
+    try:
+        with path.open("rb") as file:
+            content = file.read(LARGEST_FILE + 1)
+        if len(content) > LARGEST_FILE:
+            raise UsageError(f"{path} is too large for a site profile: the limit is {LARGEST_FILE:,} bytes")
+        table = tomllib.loads(text := content.decode("utf-8-sig"))
+    except FileNotFoundError:
+        if named and not may_be_new:
+            raise UsageError(
+                f"site: there is no file {path}. A run with --remember, or one that can ask you, makes it"
+            ) from None
+        return SiteProfile(path=path)
+    except OSError as error:
+        raise UsageError(f"{path} cannot be read: {error.strerror}") from None
+    except UnicodeDecodeError:
+        raise UsageError(f"{path} is not UTF-8 text: save it again as UTF-8") from None
+    except tomllib.TOMLDecodeError as error:
+        raise UsageError(f"{path} is not valid TOML: {error}") from None
+    profile = SiteProfile(path=path, exists=True)
+    for key, value in table.items():
+        try:
+            _take(profile, key.lower(), value)
+        except ValueError as error:
+            cause, *culprit = error.args
+            raise UsageError(f"{path}, line {_line_of(text, key, *culprit)}: {cause}") from None
+    # Earlier releases stored the user's leave for a PUT or PATCH under `read`.
+    reads, storing, deleting = sort_reads(profile.read)
+    profile.read, profile.routine = reads + deleting, profile.routine + storing
+    return profile
+
+
+def _take(profile: SiteProfile, key: str, value: Any) -> None:
+    if key in ("proposed", "pages", "routes"):
+        try:
+            setattr(profile, key, TypeAdapter(get_type_hints(SiteProfile)[key]).validate_python(value))
+        except ValidationError as error:
+            first = error.errors()[0]
+            raise ValueError(f"{'.'.join(map(str, (key, *first['loc'])))}: {first['msg']}") from None
+        return
+    texts = [value] if isinstance(value, str) else value
+    if key not in (*PATTERNS, "notes"):
+        keys = "It has read, routine, ignore, notes, proposed, pages and routes"
+        hint = "Give permits with --permit" if key.startswith("permit") else keys
+        raise ValueError(f"a site profile has no {key}. {hint}")
+    if not isinstance(texts, list) or not all(isinstance(each, str) for each in texts):
+        raise ValueError(f"{key} has to be a text or a list of texts")
+    if key == "notes":
+        profile.notes = "\n".join(texts).strip()
+        if len(profile.notes) > LONGEST_NOTES:
+            raise ValueError(f"notes can have at most {LONGEST_NOTES:,} characters")
+        return
+    for pattern in texts:
+        try:
+            parse(pattern)
+        except ValueError as error:
+            raise ValueError(f"{key} {pattern!r}: {error}", pattern) from None
+    getattr(profile, key).extend(texts)
+
+
+def _line_of(text: str, key: str, pattern: str | None = None) -> int:
+    """Returns the line of the pattern under its key, else of the key. The TOML reader keeps no positions."""
+    found = re.search(rf"^[ \t\[\"']*{re.escape(key)}\b", text, re.MULTILINE)
+    start = found.start() if found else 0
+    quoted = re.compile(rf"[\"']{re.escape(pattern)}[\"']").search(text, start) if pattern is not None else None
+    return text.count("\n", 0, quoted.start() if quoted else start) + 1

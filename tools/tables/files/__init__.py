@@ -1,0 +1,1 @@
+"""Reads CSV, XLSX and JSON files as tables."""

@@ -1,0 +1,1 @@
+"""Runs jobs in worker processes or on Ray, for batches and evaluations."""
