@@ -13,7 +13,7 @@ def spelling(name: str) -> str:
 
 
 def respelt(fields: Mapping[str, Any], known: Iterable[str]) -> dict[str, Any]:
-    """The fields, each under the known name that it is a spelling of. Others keep their own."""
+    """Returns the fields, each under the known name that it is a spelling of. Others keep their own."""
     proper, found = {spelling(name): name for name in known}, {}
     for name, value in fields.items():
         if (key := proper.get(spelling(name), name)) in found and found[key] != value:

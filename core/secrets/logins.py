@@ -38,7 +38,7 @@ class Login:
 
     @property
     def spec(self) -> str:
-        """What a run's folder keeps of a login from a URL: the `basic_auth` setting that a later process needs."""
+        """The `basic_auth` setting that a later process needs, which is all that a run keeps of a URL's login."""
         return f"{url_variable(self.origin)}@{self.origin}"
 
     @property

@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
+from typing import Protocol
 from urllib.parse import quote
 
-from ..config import variables
-from ..config.options import SafetyOptions
 from ..errors import StepError, UsageError
 from ..hosts import host_matches
+from . import variables
 from .logins import Login, origin_of
 from .spellings import spellings_of
 from .totp import Totp, code_pattern
@@ -18,6 +18,12 @@ HIDDEN = "(hidden)"
 SHORTEST = 4
 SHORTEST_PASSWORD = 6
 LONGEST_WORD = 12
+
+
+class SecretOptions(Protocol):
+    secret: list[str]
+    totp: list[str]
+    basic_auth: list[str]
 
 
 @dataclass(frozen=True)
@@ -51,28 +57,24 @@ class Secrets:
         for totp in self.codes.values():
             yield from (totp.seed, " ".join(re.findall(".{1,4}", totp.seed)))
         for login in self.logins.values():
-            yield from [login.pair] * bool(login.password)
+            if login.password:
+                yield login.pair
             # Alone, a password such as `admin` would blot out the page's own words and links.
             if len(login.password.strip()) >= (LONGEST_WORD if login.password.isalpha() else SHORTEST_PASSWORD):
                 yield login.password
 
     @classmethod
-    def from_environment(cls, specs: Sequence[str], start_url: str, environment: Mapping[str, str]) -> "Secrets":
-        """Each spec is `ENV_NAME`, bound to the start URL's host and port, or `ENV_NAME@HOST[:PORT]`."""
-        return cls([secret for spec in specs for secret in _secrets("--secret", spec, start_url, environment)])
-
-    @classmethod
     def of(
-        cls, options: SafetyOptions, start_url: str, environment: Mapping[str, str], login: Login | None = None
+        cls, options: SecretOptions, start_url: str, environment: Mapping[str, str], login: Login | None = None
     ) -> "Secrets":
         """Returns the secrets, seeds and logins that the settings name. `login` is one that came in a URL."""
-        secrets = cls.from_environment(options.secret, start_url, environment).all
-        seeds = [secret for spec in options.totp for secret in _seeds(spec, start_url, environment)]
+        secrets = [each for spec in options.secret for each in _secrets("--secret", spec, start_url, environment)]
+        seeds = [each for spec in options.totp for each in _secrets("--totp", spec, start_url, environment)]
         if both := {each.name for each in secrets} & {each.name for each in seeds}:
             raise UsageError(f"{min(both)} is given to both --secret and --totp, and its seed must never be typed")
         specs = [spec for spec in options.basic_auth if not (login and spec == login.spec)]
         logins = [variables.login(spec, start_url, environment) for spec in specs]
-        return cls([*secrets, *seeds], [*logins, *filter(None, [login])])
+        return cls([*secrets, *seeds], [*logins, login] if login else logins)
 
     def login_for(self, url: str) -> Login | None:
         return self.logins.get(origin_of(url) or "") if self.logins else None
@@ -92,7 +94,7 @@ class Secrets:
         return any(secret.name in PLACEHOLDER.findall(text) for secret in self.all)
 
     def scrub(self, text: str, mask: str = "") -> str:
-        """`text` with each secret's placeholder, or else `mask`, in its place."""
+        """Returns the text with each secret's placeholder, or else `mask`, in its place."""
 
         def stand_in(found: re.Match[str]) -> str:
             return mask or self._stand_ins[found.lastindex - 1] if found.lastindex else found[0]
@@ -100,7 +102,7 @@ class Secrets:
         return self._pattern.sub(stand_in, text) if self._pattern else text
 
     def reveal(self, text: str, url: str, *, in_url: bool = False) -> str:
-        """`text` with its placeholders filled in, for use on the page at `url`."""
+        """Returns the text with its placeholders filled in, for use on the page at `url`."""
 
         def value(found: re.Match[str]) -> str:
             named = [secret for secret in self.all if secret.name == found[1]]
@@ -122,16 +124,12 @@ def _placeholder(name: str) -> str:
 
 
 def _secrets(flag: str, spec: str, start_url: str, environment: Mapping[str, str]) -> list[Secret]:
+    """Returns the value of `ENV_NAME[@HOST]`, once for each host that it may be typed on."""
     name, value = variables.read(flag, spec, environment)
-    if len(value.strip()) < SHORTEST:
-        raise UsageError(f"{flag} {name}: a value under {SHORTEST} characters cannot be told from page text")
-    return [Secret(name, host, value) for host in variables.hosts(flag, spec, start_url)]
-
-
-def _seeds(spec: str, start_url: str, environment: Mapping[str, str]) -> list[Secret]:
-    secrets = _secrets("--totp", spec, start_url, environment)
     try:
-        totp = Totp(secrets[0].value)
+        if len(value.strip()) < SHORTEST:
+            raise ValueError(f"a value under {SHORTEST} characters cannot be told from page text")
+        hosts, totp = variables.hosts(spec, start_url), Totp(value) if flag == "--totp" else None
     except ValueError as error:
-        raise UsageError(f"--totp {secrets[0].name}: {error}") from None
-    return [replace(secret, totp=totp) for secret in secrets]
+        raise UsageError(f"{flag} {name}: {error}") from None
+    return [Secret(name, host, value, totp) for host in hosts]

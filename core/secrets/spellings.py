@@ -13,7 +13,7 @@ _ENTITIES = codepoint2name | {ord("'"): "apos"}
 
 
 def spellings_of(value: str) -> str:
-    """A pattern for the value as typed, or with any of its characters escaped for a URL, HTML or JSON."""
+    """Returns a pattern for the value as typed, or with any of its characters escaped for a URL, HTML or JSON."""
     typed = "".join(_piece(piece) for piece in re.findall(r"\s+|\S", value.strip()))
     return "|".join([typed, *_in_base64(value.encode(errors="surrogateescape"))])
 
@@ -43,7 +43,8 @@ def _in_base64(value: bytes) -> Iterator[str]:
     for offset in range(3):
         # The characters at both ends also hold bits of the neighbours.
         inner = base64.b64encode(bytes(offset) + value).decode()[(0, 2, 3)[offset] : (offset + len(value)) * 4 // 3]
-        spellings += [inner] * (len(inner) >= SHORTEST_BASE64)
+        if len(inner) >= SHORTEST_BASE64:
+            spellings.append(inner)
     for spelling in spellings:
         yield "".join({"+": r"(?:[+ -]|%2B)", "/": r"(?:[/_]|%2F)"}.get(letter, letter) for letter in spelling)
 

@@ -10,6 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from writes.gate.strategies import seeded, text, words
 
+from webuncertainty.core.config.options import SafetyOptions
 from webuncertainty.core.errors import StepError, UsageError
 from webuncertainty.core.secrets.secrets import Secrets
 
@@ -34,7 +35,7 @@ SPELLINGS = {
 
 
 def holding(value, spec="KEY", start=START):
-    return Secrets.from_environment([spec], start, {"KEY": value})
+    return Secrets.of(SafetyOptions(secret=[spec]), start, {"KEY": value})
 
 
 @seeded
@@ -57,7 +58,7 @@ def test_a_secret_is_found_in_basic_authentication(value, user):
 @given(st.lists(st.sampled_from(["hunter", "hunter22", "TOKEN", " ", "{{", "}}", "2"])).map("".join))
 def test_overlapping_secrets_are_scrubbed_once_and_for_all(page):
     environment = {"SHORT": "hunter", "LONG": "hunter22", "A_TOKEN": "token"}
-    secrets = Secrets.from_environment(list(environment), START, environment)
+    secrets = Secrets.of(SafetyOptions(secret=list(environment)), START, environment)
     once = secrets.scrub(page)
     assert "hunter" not in once and "{{SHORT}}22" not in once
     assert secrets.scrub(once) == once

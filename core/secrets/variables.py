@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from ..errors import UsageError
 from ..hosts import host_of, parse_host, with_scheme
-from ..secrets.logins import Login, origin_of, url_variable
+from .logins import Login, origin_of, url_variable
 
 
 def read(flag: str, spec: str, environment: Mapping[str, str]) -> tuple[str, str]:
@@ -21,17 +21,17 @@ def read(flag: str, spec: str, environment: Mapping[str, str]) -> tuple[str, str
     return name, environment[name]
 
 
-def hosts(flag: str, spec: str, start_url: str) -> list[str]:
+def hosts(spec: str, start_url: str) -> list[str]:
     """Returns the patterns of the hosts that the value is for: the one named, or else the start URL's."""
-    name, _, host = spec.partition("@")
-    if not host and host_of(start_url) is None:
-        raise UsageError(f"{flag} {name}: with no start URL, name its host, as in {name}@example.com")
-    patterns = [host] if host else _bound_hosts(start_url)
-    try:
-        for pattern in patterns:
-            parse_host(pattern)
-    except ValueError as error:
-        raise UsageError(f"{flag} {name}: {error}") from None
+    variable, _, named = spec.partition("@")
+    patterns = [named]
+    if not named:
+        if (start := host_of(start_url)) is None:
+            raise ValueError(f"with no start URL, name its host, as in {variable}@example.com")
+        name = f"[{start[0]}]" if ":" in start[0] else start[0]
+        # A site on port 80 usually moves to https before it asks for a password.
+        patterns = [f"{name}:{port}" for port in ((80, 443) if start[1] == 80 else start[1:])]
+    parse_host(patterns[0])
     return patterns
 
 
@@ -49,9 +49,3 @@ def login(spec: str, start_url: str, environment: Mapping[str, str]) -> Login:
     if not separator:
         raise UsageError(f"--basic-auth {name}: that environment variable has to hold USER:PASSWORD")
     return Login(origin, username, password)
-
-
-def _bound_hosts(url: str) -> list[str]:
-    name, port = host_of(url) or ("", 0)
-    # A site on port 80 usually moves to https before it asks for a password.
-    return [f"[{name}]:{each}" if ":" in name else f"{name}:{each}" for each in ((80, 443) if port == 80 else (port,))]
