@@ -1,0 +1,18 @@
+"""The record of an action that a run has performed. Replay checks a row against it, and `train` learns from it."""
+
+from pydantic import BaseModel
+
+from ..pages.observation import Observation
+from ..writes.redacted import Hold
+
+
+class PerformedAction(BaseModel):
+    """A line of a run's `views.jsonl`."""
+
+    seconds: float  # of its outcome, on the run's clock
+    action: str
+    before: Observation
+    after: Observation
+    failed: bool = False  # one of its steps could not be performed
+    hold: Hold | None = None  # what the gate held of it last
+    write: str | None = None  # the id in the journal of what it sent
