@@ -7,12 +7,12 @@ from typing import Any
 
 from ..core.errors import UsageError
 from ..core.pages.changes import MOST_CHANGES, describe_changes
-from ..core.pages.parsing import page_in, parse_page
 from ..core.pages.site_map import merge_patterns, url_pattern
 from ..core.text import as_data, shorten
 from ..core.writes.record import Write
 from ..core.writes.redacted import Hold
 from ..tools.browser.sign_in.storage import load_session
+from ..tools.migrations.pages import page_in, parse_page
 from ..tools.run_folder import RunFolder
 from .hiding import Hider
 from .transitions import Transition

@@ -2,7 +2,8 @@
 
 from ..core import blocklist
 from ..core.actions import Action
-from ..core.replay.recording import RecordedOutcome, Views
+from ..core.replay.recording import RecordedOutcome
+from ..core.results.performed import PerformedAction
 from ..core.state import State
 from ..core.text import shorten
 from ..core.writes import approvals
@@ -42,8 +43,16 @@ async def _evaluate(state: State, run: Run, effect: Effect, failure: str) -> Non
     edge, simulation, browser, tau = state.subgoal.edge, state.simulation, run.browser, run.settings.tau
     browser.simulating, write = None, run.journal.find(simulation.id)
     edge.outcome = RecordedOutcome.of(browser.before, browser.page, write, simulation.holds, run.clock.seconds)
-    before, after = browser.before.lines if browser.before else [], browser.after.lines if write else []
-    run.record.views(Views(seconds=edge.outcome.seconds, before=before, after=after))
+    performed = PerformedAction(
+        seconds=edge.outcome.seconds,
+        action=str(edge.action),
+        before=browser.before or browser.page,
+        after=browser.after if write else browser.page,
+        failed=effect.failed,
+        hold=simulation.write,
+        write=write.id if write else None,
+    )
+    run.record.performed(performed)
     edge.action.tables = effect.tables
     happened = effect.said or ["Nothing on the page changed." if edge.action.steps else "Nothing was done."]
     failure = failure or (effect.said[0] if effect.failed else "")

@@ -10,7 +10,7 @@ import time
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from pathlib import Path, PurePath
-from typing import Any
+from typing import IO, Any
 
 from filelock import FileLock, Timeout
 
@@ -21,11 +21,14 @@ MOVE_TRIES, MOVE_PAUSE = 100, 0.05
 LOCK = ".lock"
 
 
-def write_private(path: Path, text: str) -> None:
+def write_private(path: Path, text: str, durable: bool = False) -> None:
+    """Replaces a file in one step. A `durable` one also survives a loss of power."""
     descriptor, draft = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
     try:
         with os.fdopen(descriptor, "w", encoding="utf-8", newline="") as file:
             file.write(text)
+            if durable:
+                _sync(file)
         move(Path(draft), path)
     finally:
         Path(draft).unlink(missing_ok=True)
@@ -83,6 +86,12 @@ def lock_folder(path: Path, holder: str, own: Collection[str] | None = None) -> 
     return lock
 
 
+def refuse_newer(path: Path, stored_format: Any, known_format: int) -> None:
+    """Raises UsageError if a later release wrote the file or folder."""
+    if isinstance(stored_format, int) and stored_format > known_format:
+        raise UsageError(f"{path} was written by a newer version: upgrade webuncertainty to open it")
+
+
 def read_only_uri(database: PurePath) -> str:
     """Returns the URI with which SQLite opens a file to read it. SQLite takes no host, so a share's is in the path."""
     return re.sub("^file://(?!/)", "file:////", database.as_uri()) + "?mode=ro"
@@ -104,8 +113,12 @@ def append_line(path: Path, line: str, durable: bool = False) -> None:
             file.write(b"\n")
         file.write(line.encode(errors="replace") + b"\n")
         if durable:
-            file.flush()
-            os.fsync(file.fileno())
+            _sync(file)
+
+
+def _sync(file: IO[Any]) -> None:
+    file.flush()
+    os.fsync(file.fileno())
 
 
 def append_json(path: Path, entry: dict[str, Any], durable: bool = False) -> None:

@@ -6,17 +6,23 @@ from collections.abc import Callable, Sequence
 from typing import Any
 from uuid import uuid4
 
-from ..core.replay.recording import PathEntry, Views
-from ..core.results.evidence import Source, find_quotes, sources_of
+from ..core.actions import Step
+from ..core.pages.observation import Line
+from ..core.replay.recording import PathEntry
+from ..core.results.evidence import SeenText, find_quotes, readings_of, sources_of
+from ..core.results.performed import PerformedAction
 from ..core.results.result import Check, Usage
 from ..core.writes.record import Write
+from ..core.writes.redacted import FOR_COMPARING
 from .clock import Clock
 from .model.client import Exchange
 from .run_folder import BackgroundWriter, RunFolder
 
 Event = dict[str, Any]
 PATH, VIEWS = "path.jsonl", "views.jsonl"
-_LAYOUT = {"__all__": {"away", "box", "mark", "sketch"}}
+# What an event keeps of a write. The rest serves only to compare it with others.
+_OF_A_WRITE = {"id", "state", "outcome", "by", "why", "action", "steps", "page", "sign_in", "requests", "dialog"}
+_OF_A_WRITE |= {"paging", "mismatches", "sent_before", "leaves_for", "landed", "message", "unfinished", "typed"}
 
 
 class Recorder:
@@ -27,7 +33,7 @@ class Recorder:
         self._warnings: set[str] = set()
 
     def detail(self, **details: Any) -> None:
-        """Adds to the event of the node that is running."""
+        """Adds to the event of the node that is running. A value may be or hold a `Write` or a `Step`."""
         self._details |= details
 
     def extend(self, name: str, entry: Any) -> None:
@@ -41,21 +47,22 @@ class Recorder:
     def path(self, entry: PathEntry) -> None:
         self.append(PATH, entry.model_dump(mode="json", exclude_defaults=True))
 
-    def views(self, views: Views) -> None:
-        self.append(VIEWS, views.model_dump(exclude_defaults=True, exclude={"before": _LAYOUT, "after": _LAYOUT}))
+    def performed(self, action: PerformedAction) -> None:
+        self.append(VIEWS, action.as_line())
 
-    def saw(self, url: str, text: str) -> None:
-        """Keeps what the model is shown of a page, so that its quotes can be checked."""
+    def saw(self, url: str, text: str, lines: Sequence[Line] = ()) -> None:
+        """Keeps what the model is shown, so that its quotes can be checked. `lines` are those of a rendered page."""
         if text and (key := hash((url, text))) not in self._pages:
             self._pages.add(key)
-            self.append("pages.jsonl", {"url": url, "seconds": self._clock.seconds, "text": text})
+            seen = SeenText(url=url, seconds=self._clock.seconds, text=text, readings=readings_of(text, lines))
+            self.append("pages.jsonl", seen.model_dump())
 
     def append(self, name: str, entry: dict[str, Any]) -> None:
         self._writer.do(self.folder.append, name, self._scrubbed(entry))
 
     async def find_quotes(self, quotes: Sequence[str], writes: Sequence[Write]) -> list[Check]:
         def search() -> list[Check]:
-            pages = [Source(page["url"], page["text"]) for page in self.folder.lines("pages.jsonl")]
+            pages = list(map(SeenText.model_validate, self.folder.lines("pages.jsonl")))
             return find_quotes(quotes, sources_of(pages, writes))
 
         return await asyncio.wrap_future(self._writer.do(search)) if quotes else []
@@ -90,6 +97,13 @@ class Recorder:
         return event
 
     def _scrubbed(self, value: Any) -> Any:
+        """Returns the value as it is stored: plain JSON, with no secret in it."""
+        if isinstance(value, Write):
+            value = value.model_dump(mode="json", include=_OF_A_WRITE, exclude={"requests": {"__all__": FOR_COMPARING}})
+        elif isinstance(value, Step):
+            value = value.model_dump(
+                exclude_defaults=True, exclude={"value"} if value.element and value.element.password else None
+            )
         if isinstance(value, dict):
             return {name: self._scrubbed(inner) for name, inner in value.items()}
         if isinstance(value, list | tuple):

@@ -1,19 +1,17 @@
 """Makes the recording for a replay from a finished run's folder."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 
 from ..core.actions import TYPING_OPS
 from ..core.errors import UsageError
 from ..core.replay.mentions import mentions
 from ..core.replay.parameters import with_values
 from ..core.replay.recording import PathEntry, RecordedAction, Recording, Views
-from ..core.results.evidence import Source, find_quotes
+from ..core.results.evidence import SeenText, find_quotes
 from ..core.results.result import Result
 from ..core.secrets.secrets import PLACEHOLDER
 from ..core.text import words
-from . import migrations
-from .files import write_private
-from .recorder import PATH, VIEWS
+from .recorder import PATH
 from .run_folder import RunFolder
 from .run_writes import writes_in
 
@@ -35,11 +33,13 @@ def recording_of(folder: RunFolder, changes: Mapping[str, str]) -> Recording:
 
 def views_of(folder: RunFolder, recorded: Recording) -> list[Views]:
     """Returns the pages around each action of the path."""
-    if not (folder.path / VIEWS).exists():
-        return migrations.views(list(folder.lines("pages.jsonl")), recorded.moves)
-    wanted = {move.outcome.seconds for move in recorded.moves}
-    stored = {line["seconds"]: line for line in folder.lines(VIEWS) if line["seconds"] in wanted}
-    return [Views.model_validate(stored.get(move.outcome.seconds, {})) for move in recorded.moves]
+    performed, views = list(folder.performed()), []
+    for move in recorded.moves:
+        if done := next((each for each in performed if each.seconds >= move.outcome.seconds), None):
+            views.append(Views(before=done.before.lines, after=done.after.lines if done.after and done.write else []))
+        else:
+            views.append(Views())
+    return views
 
 
 def recorded_path(folder: RunFolder, task: str) -> tuple[Recording, list[str]]:
@@ -51,9 +51,9 @@ def recorded_path(folder: RunFolder, task: str) -> tuple[Recording, list[str]]:
     own = {write.id for write in writes.values() if not write.is_routine}
     complete = complete and own <= {move.outcome.write for move in moves}
     acted = bool(delivered or sent or result.downloads)
-    pages, seen = list(folder.lines("pages.jsonl")), []
+    pages, seen = list(map(SeenText.model_validate, folder.lines("pages.jsonl"))), []
     for move in moves:
-        earlier = [Source("", page["text"]) for page in pages if page["seconds"] < move.outcome.seconds]
+        earlier = [page for page in pages if page.seconds < move.outcome.seconds]
         move.copied = [each.claim for each in find_quotes(_not_given(move, task), earlier) if each.found]
         seen.append("\n".join(source.text for source in earlier))
         if write := writes.get(move.outcome.write or ""):
@@ -73,8 +73,7 @@ def recorded_path(folder: RunFolder, task: str) -> tuple[Recording, list[str]]:
 
 def _path(folder: RunFolder) -> tuple[list[RecordedAction], bool, list[str]]:
     """Returns the actions of the attempt that gave the result, whether they are all of them, and its deliveries."""
-    stored = (folder.path / PATH).exists()
-    entries = list(map(PathEntry.model_validate, folder.lines(PATH)) if stored else _from_events(folder))
+    entries = list(map(PathEntry.model_validate, folder.lines(PATH)))
     chosen = next((entry.attempt for entry in reversed(entries) if entry.chosen), 1)
     actions, complete, noted, delivered = [], True, False, []
     for entry in (each for each in entries if each.attempt == chosen):
@@ -82,30 +81,13 @@ def _path(folder: RunFolder) -> tuple[list[RecordedAction], bool, list[str]]:
         delivered = delivered if entry.delivered is None else entry.delivered
         for each in entry.actions if complete else []:
             each.read_first, noted = noted, each.outcome.noted or (noted and not each.action.steps)
-            actions += [each] * bool(each.action.steps)
+            if each.action.steps:
+                actions.append(each)
     return actions, complete, delivered
 
 
 def upgrade_path(folder: RunFolder) -> None:
-    """Gives a run of the first release the file that it will add to as it resumes."""
-    if not (folder.path / PATH).exists() and (entries := list(_from_events(folder))):
-        write_private(folder.path / PATH, "".join(f"{entry.model_dump_json()}\n" for entry in entries))
-
-
-def _from_events(folder: RunFolder) -> Iterator[PathEntry]:
-    """Yields the path of a run of the first release, which kept it in its events only."""
-    attempt = 1
-    for event in folder.lines("events.jsonl"):
-        attempt += bool(event.get("again"))
-        analysed = event["node"] == "analyze"
-        yield PathEntry(
-            attempt=event.get("chosen", attempt),
-            actions=event.get("trail", []),
-            repeatable=event["node"] != "ask_user" and not event.get("astray"),
-            noted=analysed and bool(event.get("notes")),
-            delivered=event.get("delivered", []) if analysed else None,
-            chosen="chosen" in event,
-        )
+    """Does nothing, since locking the folder migrates it."""
 
 
 def _not_given(move: RecordedAction, task: str) -> list[str]:

@@ -14,26 +14,18 @@ from pydantic import BaseModel, Field, ValidationError
 
 from ..core.config.options import Options
 from ..core.errors import UsageError
+from ..core.results.performed import PerformedAction
 from ..core.results.result import Result, Usage
 from ..core.shell import WINDOWS
-from . import migrations
-from .files import append_json, json_lines, lock_folder, private_folder, write_picture, write_private
+from .files import append_json, json_lines, lock_folder, private_folder, refuse_newer, write_picture, write_private
+from .migrations import run_folder as migration
 
 FORMAT = 2
 CONTENTS = (
     *("run.json", "result.json", "usage.json", "session.json", "script.json", "key_digests.json", ".thread"),
     *("events.jsonl", "calls.jsonl", "pages.jsonl", "writes.jsonl", "path.jsonl", "verdicts.jsonl", "tables.jsonl"),
-    *(
-        "views.jsonl",
-        "steps.json",
-        ".waiting.json",
-        "network.har",
-        "report.html",
-        "screenshots",
-        "downloads",
-        "unfinished",
-        "tables",
-    ),
+    *("views.jsonl", "steps.json", ".waiting.json", "network.har", "report.html"),
+    *("screenshots", "downloads", "unfinished", "tables"),
     *(f"{name}.sqlite{suffix}" for name in ("checkpoints", "tables") for suffix in ("", "-wal", "-shm", "-journal")),
 )
 
@@ -53,17 +45,20 @@ class RunFolder:
 
     def __init__(self, path: Path) -> None:
         self.path = path.resolve()
+        self.spec = self._read_spec()
+
+    def _read_spec(self) -> RunSpec:
         try:
             stored = json.loads((self.path / "run.json").read_bytes())
-            if isinstance(stored, dict) and isinstance(stored.get("format"), int) and stored["format"] > FORMAT:
-                raise UsageError(f"{path} was written by a newer version: upgrade webuncertainty to open it")
-            self.spec = RunSpec.model_validate(stored)
-            if self.spec.format < FORMAT:
-                self.spec.format, self.spec.settings = FORMAT, migrations.settings(self.spec.settings)
+            refuse_newer(self.path, stored.get("format"), FORMAT)
+            spec = RunSpec.model_validate(stored)
         except OSError as error:
-            raise UsageError(f"{path} is not a run folder: run.json: {error.strerror}") from None
-        except (json.JSONDecodeError, UnicodeDecodeError, ValidationError):
-            raise UsageError(f"{path} is not a run folder: its run.json is damaged") from None
+            raise UsageError(f"{self.path} is not a run folder: run.json: {error.strerror}") from None
+        except (json.JSONDecodeError, UnicodeDecodeError, ValidationError, AttributeError):
+            raise UsageError(f"{self.path} is not a run folder: its run.json is damaged") from None
+        if spec.format < FORMAT:
+            spec.settings = migration.settings(spec.settings)
+        return spec
 
     @classmethod
     def create(cls, task: str, url: str, options: Options) -> Self:
@@ -88,11 +83,35 @@ class RunFolder:
         self.save("run.json", self.spec)
 
     def lock(self) -> FileLock:
-        """Locks the folder and returns the lock, since two processes on one run could each send the same write."""
-        return lock_folder(self.path, "a run", CONTENTS)
+        """Locks the folder and returns the lock, since two processes on one run could each send the same write.
+
+        A folder of an earlier format is migrated on disk here, and only here, so that reading changes nothing.
+        """
+        lock = lock_folder(self.path, "a run", CONTENTS)
+        try:
+            if self.spec.format < FORMAT:
+                self._migrate()
+        except BaseException:
+            lock.release()
+            raise
+        return lock
+
+    def _migrate(self) -> None:
+        spec = self.spec = self._read_spec()  # Another process may have migrated it since.
+        if spec.format < FORMAT:
+            try:
+                migration.rewrite(self.path)
+                self.save("run.json", spec.model_copy(update={"format": FORMAT}))
+            except OSError as error:
+                raise UsageError(f"The folder {self.path} cannot be written to: {error.strerror}") from None
+            spec.format = FORMAT
 
     def lines(self, name: str) -> Iterator[dict[str, Any]]:
-        return json_lines(self.path / name)
+        """Yields the objects of a JSON Lines file, in the shape of the current format."""
+        return iter(migration.lines(self.path, name)) if self.spec.format < FORMAT else json_lines(self.path / name)
+
+    def performed(self) -> Iterator[PerformedAction]:
+        return map(PerformedAction.model_validate, self.lines("views.jsonl"))
 
     def append(self, name: str, entry: dict[str, Any], durable: bool = False) -> None:
         append_json(self.path / name, entry, durable)

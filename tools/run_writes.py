@@ -3,24 +3,26 @@
 import time
 from pathlib import Path
 
+from ..core.errors import UsageError
 from ..core.results.account import Account
 from ..core.results.changes import account_of
 from ..core.results.result import Result
 from ..core.writes.record import Write
-from .files import readable_lines
 from .gate.journal import NAME, Journal
-from .migrations import journal_line
 from .run_folder import RunFolder
 
 
 def writes_in(folder: RunFolder) -> list[Write]:
-    return Journal.of(folder.path).writes
+    return Journal(folder.lines(NAME)).writes
 
 
 def account_in(run_dir: Path, result: Result | None = None) -> Account:
     """Returns what a run changed. If its folder has become unreadable, that comes from the result alone."""
-    journal = map(journal_line, readable_lines(run_dir / NAME))
-    return account_of(journal, readable_lines(run_dir / "events.jsonl"), result)
+    try:
+        folder = RunFolder(run_dir)
+        return account_of(folder.lines(NAME), folder.lines("events.jsonl"), result)
+    except (OSError, UsageError):
+        return account_of([], [], result)
 
 
 def inherit(folder: RunFolder, writes: list[Write]) -> None:

@@ -12,6 +12,7 @@ from ..core.writes.record import Write
 from .files import write_private
 from .gate import journal
 from .run_folder import RunFolder
+from .run_writes import writes_in
 
 NAME = "steps.json"
 IN_DOUBT_SECONDS = 3600
@@ -52,7 +53,7 @@ def writes_in_doubt(runs_dir: Path) -> list[Write]:
     for mark in sorted(runs_dir.glob(f"*/{NAME}")):
         with suppress(FileNotFoundError, UsageError):  # It has no journal, or is being deleted.
             if time.time() - (mark.parent / journal.NAME).stat().st_mtime < IN_DOUBT_SECONDS:
-                told, writes = _told(mark), journal.Journal.of(mark.parent).writes
+                told, writes = _told(mark), writes_in(RunFolder(mark.parent))
                 found += [write for write in writes if write.id not in told or write.outcome == "unknown"]
     return [write for write in found if not write.is_routine and write.outcome != "local"]
 

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from ...core.results.attempts import ANSWERED
-from ...core.results.evidence import Source, find_quotes, sources_of
+from ...core.results.evidence import find_quotes, sources_of
 from ...core.results.result import Check
 from ...prompts.schemas import Analysis
 from ...prompts.turn import Turn
@@ -71,7 +71,7 @@ def _said(stage: Stage, records: Records) -> Analysis | None:
 
 
 def _checked(quotes: Sequence[str], records: Records) -> list[Check]:
-    return find_quotes(quotes, sources_of([Source(page.url, page.text) for page in records.pages], records.writes))
+    return find_quotes(quotes, sources_of(records.pages, records.writes))
 
 
 def _placed(checks: Sequence[Check], records: Records, stages: Sequence[Stage]) -> list[PlacedCheck]:
@@ -83,7 +83,7 @@ def _where_seen(check: Check, records: Records, stages: Sequence[Stage]) -> Even
     if check.kind != "quote" or not check.found:
         return None
     there = (page for page in records.pages if page.url == check.where)
-    seen = next((page for page in there if find_quotes([check.claim], [Source(page.url, page.text)])[0].found), None)
+    seen = next((page for page in there if find_quotes([check.claim], [page])[0].found), None)
     if seen is None:
         return None
     # A page is recorded while a node runs, and that node's event when it ends.

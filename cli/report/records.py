@@ -10,6 +10,7 @@ from pydantic import BaseModel, Field, ValidationError
 from ...core.config.options import SearchOptions
 from ...core.results.account import Account
 from ...core.results.changes import account_of
+from ...core.results.evidence import SeenText
 from ...core.results.result import Result, Usage
 from ...core.tree import Ref
 from ...core.uncertainty import Branch
@@ -110,14 +111,6 @@ class Call(BaseModel):
     problem: str = ""
 
 
-class SeenPage(BaseModel):
-    """A line of pages.jsonl."""
-
-    url: str
-    text: str
-    seconds: float = 0
-
-
 class Note(RedactedRequest):
     """A request that the gate blocked, dropped or let through as a read."""
 
@@ -134,7 +127,7 @@ class Records:
     writes: list[Write] = field(default_factory=list)
     notes: list[Note] = field(default_factory=list)
     tables: list[TableEntry] = field(default_factory=list)
-    pages: list[SeenPage] = field(default_factory=list)
+    pages: list[SeenText] = field(default_factory=list)
     result: Result | None = None
     account: Account = field(default_factory=Account)
     usage: Usage = field(default_factory=Usage)
@@ -150,7 +143,7 @@ class Records:
         self.events = [
             event for each in numbered if (event := self._parsed("events.jsonl", Event.model_validate, each))
         ]
-        self.pages = self._lines("pages.jsonl", SeenPage.model_validate)
+        self.pages = self._lines("pages.jsonl", SeenText.model_validate)
         self.calls = self._lines("calls.jsonl", Call.model_validate)
         entries = self._lines(journal.NAME, _journal_entry)
         self.writes = list({entry.id: entry for entry in entries if isinstance(entry, Write)}.values())
@@ -161,7 +154,7 @@ class Records:
         going = [each for each in self.events[-1:] if each.node != "conclude" or each.again]
         went_on = result and going and going[0].seconds > result.usage.seconds
         self.result = None if went_on else result
-        self.account = account_of(journal.lines_in(folder.path), events, self.result)
+        self.account = account_of(folder.lines(journal.NAME), events, self.result)
         self.usage = self.result.usage if self.result else self._parsed("usage.json", folder.usage) or self.usage
         return self
 

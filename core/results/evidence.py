@@ -2,9 +2,12 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from dataclasses import replace
 
-from ..text import quoted, words
+from pydantic import BaseModel
+
+from ..pages.observation import LONGEST_VALUE, Line
+from ..text import as_data, quoted, words
 from ..writes.record import Write
 from .result import Check, Ending
 
@@ -16,9 +19,26 @@ _MARK = re.compile(r" \((?:new|changed)\)$", re.MULTILINE)
 _STRUCK = re.compile(r"~~(?=[^\s~])(.+?)(?<=\S)~~")
 
 
-class Source(NamedTuple):
-    where: str
+class SeenText(BaseModel):
+    """A line of pages.jsonl: what the model was shown of a page or a table."""
+
+    url: str
     text: str
+    seconds: float = 0
+    readings: list[str] = []  # the same rows without their marks, and as plain text
+
+
+def readings_of(shown: str, lines: Sequence[Line]) -> list[str]:
+    """Returns the other ways in which a quote may give a page. A line counts only if all of it was shown."""
+    by_row = {str(line): line for line in lines}
+    rows = [by_row.get(row, row) for row in shown.split("\n")]
+    unmarked = "\n".join(row if isinstance(row, str) else str(replace(row, mark="")) for row in rows)
+    plain = "\n".join(row if isinstance(row, str) else _plain(row) for row in rows)
+    return [each for each in dict.fromkeys([unmarked, plain]) if each != shown]
+
+
+def _plain(line: Line) -> str:
+    return as_data(line.text) if line.id is None else f"{quoted(line.text)} {quoted(line.value or '', LONGEST_VALUE)}"
 
 
 def _marked_words(text: str) -> str:
@@ -27,7 +47,7 @@ def _marked_words(text: str) -> str:
     return " ".join(f"~{word}" if at % 2 else word for at, piece in enumerate(pieces) for word in piece)
 
 
-def find_quotes(quotes: Sequence[str], sources: Iterable[Source]) -> list[Check]:
+def find_quotes(quotes: Sequence[str], sources: Iterable[SeenText]) -> list[Check]:
     """Returns a check for each quote. It is found if one source holds it, as shown to the model or as plain text.
 
     A quote may leave struck words out. If it has them, it has to strike them too.
@@ -37,19 +57,20 @@ def find_quotes(quotes: Sequence[str], sources: Iterable[Source]) -> list[Check]
         if not (missing := [check for check in checks if not check.found]):
             break
         unmarked = _MARK.sub("", source.text)
-        texts = (source.text, unmarked, _ELEMENT.sub(r"\1 \2", unmarked))
+        texts = (source.text, *source.readings, unmarked, _ELEMENT.sub(r"\1 \2", unmarked))
         marked = [f" {_marked_words(text)} " for text in texts]
         readings = {*marked, *(re.sub(r" ~\S+", "", text) for text in marked)}
         for check in missing:
             parts = [part for part in map(_marked_words, _ELLIPSIS.split(check.claim)) if part]
             if any(_in_order(parts, reading) for reading in readings) if parts else check.claim in source.text:
-                check.found, check.where = True, source.where
+                check.found, check.where = True, source.url
     return checks
 
 
-def sources_of(pages: Sequence[Source], writes: Sequence[Write]) -> list[Source]:
+def sources_of(pages: Sequence[SeenText], writes: Sequence[Write]) -> list[SeenText]:
     """Returns where a quote may come from: the pages that were seen, the latest first, and the replies to writes."""
-    return [*reversed(pages), *(Source(write.page, str(write).removeprefix(write.action)) for write in writes)]
+    replies = (SeenText(url=write.page, text=str(write).removeprefix(write.action)) for write in writes)
+    return [*reversed(pages), *replies]
 
 
 def _in_order(parts: list[str], text: str) -> bool:

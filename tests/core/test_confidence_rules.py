@@ -6,19 +6,25 @@ import pytest
 
 from webuncertainty.core import planning
 from webuncertainty.core.config.options import Options
+from webuncertainty.core.pages.observation import Line
 from webuncertainty.core.results import attempts
 from webuncertainty.core.results.attempts import Attempt
-from webuncertainty.core.results.evidence import Source, find_quotes
+from webuncertainty.core.results.evidence import SeenText, find_quotes, readings_of
 from webuncertainty.core.results.result import Ending
 
-PAGE = """<page>
-| Phone | 555-0114 |
-Assigned to
-[12] link "Support desk" (new)
-[13] textbox "Total" value="£1.50"
-Balance -5, of 312 in all
-订单已经发货了 ✅
-</page>"""
+PAGE = [
+    Line("| Phone | 555-0114 |"),
+    Line("Assigned to"),
+    Line("Support desk", 12, "link", mark="new"),
+    Line("Total", 13, "textbox", value="£1.50"),
+    Line("Balance -5, of 312 in all"),
+    Line("订单已经发货了 ✅"),
+]
+
+
+def is_found(quote, lines):
+    shown = "\n".join(map(str, lines))
+    return find_quotes([quote], [SeenText(url="here", text=shown, readings=readings_of(shown, lines))])[0].found
 
 
 @pytest.mark.parametrize(
@@ -41,7 +47,7 @@ Balance -5, of 312 in all
     ],
 )
 def test_a_quote_is_found_whatever_its_punctuation_but_not_with_other_figures(quote, found):
-    assert find_quotes([quote], [Source("here", PAGE)])[0].found is found
+    assert is_found(quote, PAGE) is found
 
 
 @pytest.mark.parametrize(
@@ -60,8 +66,16 @@ def test_a_quote_is_found_whatever_its_punctuation_but_not_with_other_figures(qu
     ],
 )
 def test_struck_words_support_only_a_quote_that_strikes_them(quote, found):
-    page = 'It is ~~not~~ cancelled\n[1] radio "Plan ~~€80 net~~ €70"\n~~９００円~~ ７００円\nabout ~~ 5 or ~~ 6'
-    assert find_quotes([quote], [Source("here", page)])[0].found is found
+    page = [Line("It is ~~not~~ cancelled"), Line("Plan ~~€80 net~~ €70", 1, "radio")]
+    page += [Line("~~９００円~~ ７００円"), Line("about ~~ 5 or ~~ 6")]
+    assert is_found(quote, page) is found
+
+
+def test_what_the_model_was_not_shown_of_a_page_is_no_evidence():
+    lines = [Line("Note", 1, "textbox", value="It starts here and ends there"), Line("Far below")]
+    shown = str(lines[0])[:40] + "…"
+    page = SeenText(url="here", text=shown, readings=readings_of(shown, lines))
+    assert [each.found for each in find_quotes(["starts here", "ends there", "Far below"], [page])] == [1, 0, 0]
 
 
 def made(*answers):

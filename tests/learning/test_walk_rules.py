@@ -9,7 +9,6 @@ import pytest
 from webuncertainty.cli import main
 from webuncertainty.core.pages.changes import describe_changes
 from webuncertainty.core.pages.observation import Line, Observation
-from webuncertainty.core.pages.parsing import parse_page
 from webuncertainty.core.pages.rendering import render
 from webuncertainty.core.pages.site_map import merge_patterns, url_pattern
 from webuncertainty.core.writes.guesses import link_kind
@@ -22,6 +21,7 @@ from webuncertainty.learning.proposals import Proposal, propose
 from webuncertainty.learning.site_file import write_map
 from webuncertainty.learning.state import WalkState
 from webuncertainty.tools import terminal
+from webuncertainty.tools.migrations.pages import parse_page
 from webuncertainty.tools.site_profiles.profile import load_profile
 
 SITE = "https://shop.example"

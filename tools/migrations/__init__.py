@@ -1,0 +1,10 @@
+"""The only code that knows what earlier releases stored. Every other reader gets the shapes of today.
+
+Run folders have had two formats. Site profiles state none. All other stored files are in their first format.
+"""
+
+from .checkpoints import CHANNELS, decisions, simulation
+from .run_folder import read_patterns
+from .writes import journal_line
+
+__all__ = ["CHANNELS", "decisions", "journal_line", "read_patterns", "simulation"]
