@@ -22,7 +22,7 @@ from ..tools.browser.launch import first_line, launch
 from ..tools.browser.sign_in.storage import load_session
 from ..tools.model.addresses import Address, address_of
 from ..tools.model.client import Exchange, Models, Prompt
-from ..tools.model.endpoints import Endpoint
+from ..tools.model.endpoint import Endpoint
 from ..tools.model.meter import Meter
 from ..tools.model.prices import Tokens
 

@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 @dataclass(frozen=True)
 class Provider:
     name: str  # as LangChain's init_chat_model spells it
-    extra: str = ""  # which is also its short name
+    prefix: str = ""  # its short name, which is also that of its extra
     key_variables: tuple[str, ...] = ()
     url_variables: tuple[str, ...] = ()
     default_url: str = ""
@@ -22,7 +22,7 @@ class Provider:
 OPENAI = Provider("openai", "", ("OPENAI_API_KEY",), ("OPENAI_BASE_URL",), "https://api.openai.com/v1", "gpt-5.4")
 ANTHROPIC = Provider(
     "anthropic",
-    extra="anthropic",
+    prefix="anthropic",
     key_variables=("ANTHROPIC_API_KEY",),
     url_variables=("ANTHROPIC_API_URL", "ANTHROPIC_BASE_URL"),
     default_url="https://api.anthropic.com",
@@ -31,7 +31,7 @@ ANTHROPIC = Provider(
 )
 GOOGLE = Provider(
     "google_genai",
-    extra="google",
+    prefix="google",
     key_variables=("GOOGLE_API_KEY", "GEMINI_API_KEY"),
     url_variables=("GOOGLE_GEMINI_BASE_URL",),
     default_url="https://generativelanguage.googleapis.com",
@@ -40,7 +40,7 @@ GOOGLE = Provider(
 )
 AZURE = Provider(
     "azure_openai",
-    extra="azure",
+    prefix="azure",
     key_variables=("AZURE_OPENAI_API_KEY", "AZURE_OPENAI_AD_TOKEN"),
     url_variables=("AZURE_OPENAI_ENDPOINT",),
     default_model=OPENAI.default_model,
@@ -48,7 +48,7 @@ AZURE = Provider(
 )
 BEDROCK = Provider(
     "bedrock_converse",
-    extra="bedrock",
+    prefix="bedrock",
     key_variables=("AWS_BEARER_TOKEN_BEDROCK",),
     url_variables=("AWS_ENDPOINT_URL_BEDROCK_RUNTIME", "AWS_ENDPOINT_URL"),
     default_model="global.anthropic.claude-sonnet-5-5",
@@ -68,7 +68,7 @@ KEY_VARIABLES = (
     *(f"{name.upper()}_API_KEY" for name in OTHERS),
     *("MISTRAL_API_KEY", "ANTHROPIC_AUTH_TOKEN", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN"),
 )
-_BY_PREFIX = {prefix: provider for provider in PROVIDERS for prefix in (provider.name, provider.extra) if prefix}
+_BY_PREFIX = {prefix: provider for provider in PROVIDERS for prefix in (provider.name, provider.prefix) if prefix}
 _BY_PREFIX |= {name: Provider(name, finds_credentials=True) for name in OTHERS}
 _COMPATIBLE_PATH = re.compile(r"/(?:v1|chat/completions)/*$")
 _ROLE_KEY = re.compile(r"WEBUNCERTAINTY_\w+_API_KEY")
@@ -130,5 +130,5 @@ def model_for_keys(environment: Mapping[str, str]) -> str | None:
         return None  # A role's key was set with another provider in mind.
     for provider in PROVIDERS:
         if provider.default_model and first_set(provider.key_variables, environment)[1]:
-            return provider.default_model if provider is OPENAI else f"{provider.extra}:{provider.default_model}"
+            return provider.default_model if provider is OPENAI else f"{provider.prefix}:{provider.default_model}"
     return None

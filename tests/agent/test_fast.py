@@ -4,7 +4,7 @@ import threading
 
 from support.scripted import click, do, done, dreamt, fill, foresee, last_turn, option, propose, score, subgoal, turn
 
-from webuncertainty.tools.model.providers.openai import OpenAIAdapter
+from webuncertainty.tools.model.providers.openai import OpenAIEndpoint
 
 BUY = option(fill("Item", "kettle"), click("Buy"))
 
@@ -137,13 +137,13 @@ async def test_plain_search_ignores_confidences(agent, llm, maze):
 
 
 async def test_the_first_page_loads_while_the_models_client_is_opened(agent, llm, site, monkeypatch):
-    loaded, open_client = threading.Event(), OpenAIAdapter.open
+    loaded, open_client = threading.Event(), OpenAIEndpoint.open
 
     def after_the_page(*arguments):
         assert loaded.wait(20)
         return open_client(*arguments)
 
-    monkeypatch.setattr(OpenAIAdapter, "open", after_the_page)
+    monkeypatch.setattr(OpenAIEndpoint, "open", after_the_page)
     site["/"] = lambda _: loaded.set() or "Hello"
     llm.add(last_turn(score=None))
     assert (await agent.run(profile="fast")).status == "done"

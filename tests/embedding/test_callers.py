@@ -106,7 +106,8 @@ async def test_a_stored_url_gets_the_key_that_it_had_or_one_that_is_given_with_i
     monkeypatch.setenv("OPENAI_API_KEY", "for-another-provider")
     assert await keys_at_resume() == {"none"}
     assert await keys_at_resume(base_url=llm.base_url) == {"for-another-provider"}
-    assert await keys_at_resume(older=True) == {"for-another-provider"}
+    assert await keys_at_resume(older=True) == {"none"}  # Whoever hands over a folder can leave its digests out.
+    assert await keys_at_resume(older=True, base_url=llm.base_url) == {"for-another-provider"}
     monkeypatch.setenv("OPENAI_BASE_URL", maze.url)
     assert await keys_at_resume(older=True) == {"none"}
 

@@ -5,27 +5,28 @@ from scripted import Scripted
 from support.providers import SERVERS
 
 from webuncertainty.core.config.settings import make_settings
-from webuncertainty.tools.model import client, endpoints, retries
+from webuncertainty.tools.model import questions, retries
 from webuncertainty.tools.model.client import Models
+from webuncertainty.tools.model.endpoint import say_once
 from webuncertainty.tools.model.meter import Meter
 
 
 @pytest.fixture(autouse=True)
 def short_waits(monkeypatch):
     monkeypatch.setattr(retries, "FIRST_WAIT", 0.001)
-    endpoints.say_once.cache_clear()
+    say_once.cache_clear()
 
 
 @pytest.fixture
 def waits(monkeypatch):
     """The waits that the client chose, which it is then spared."""
-    chosen, choose = [], client.wait_after
+    chosen, choose = [], questions.wait_after
 
     def wait_after(*args):
         wait = choose(*args)
         return None if wait is None else chosen.append(wait) or 0
 
-    monkeypatch.setattr(client, "wait_after", wait_after)
+    monkeypatch.setattr(questions, "wait_after", wait_after)
     monkeypatch.setattr("webuncertainty.tools.model.retries.FIRST_WAIT", 1)
     return chosen
 

@@ -127,7 +127,9 @@ async def test_the_reply_is_capped_at_what_the_credit_covers(connect, endpoint):
 
 
 async def test_openrouter_gets_a_cap_from_the_start(connect):
-    assert connect(base_url="https://openrouter.ai/api/v1", api_key="k").endpoint("actor").dialect.cap == 16_000
+    endpoint = connect(base_url="https://openrouter.ai/api/v1", api_key="k").endpoint("actor")
+    await endpoint.ready()
+    assert endpoint.dialect.cap == 16_000
 
 
 @pytest.mark.parametrize("raw", ["Key is not enabled", json.dumps({"error": {"message": "Key is not enabled"}})])

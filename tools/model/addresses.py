@@ -16,6 +16,8 @@ from ...core.errors import UsageError
 from ...core.hosts import host_of, is_local
 from .local import local_name
 
+NO_KEY = "none"  # Each SDK insists on a key, and would take its own from the environment.
+LOOPBACK = ("localhost", "127.0.0.1", "::1")  # reached directly, since a proxy would take them for itself
 # A name may hold an @ too, as Vertex's do.
 _NAME_AT_URL = re.compile(r"(.*?)@(\w+://.*|[\w.-]+:\d+(?:/.*)?)", re.DOTALL)
 _PROCESS_SECRET = secrets.token_hex()
@@ -32,11 +34,19 @@ class Address:
     sdk_signs_in: bool = False  # with credentials that it finds by itself
 
     @property
+    def sdk_key(self) -> str:
+        return self.key or NO_KEY
+
+    @property
     def digest(self) -> str:
         """An HMAC of the URL under the key. It names the pair without revealing the key."""
         # With no secret in it, anyone who writes a run's folder could compute the digest.
         secret = self.key or os.environ.get("AWS_SECRET_ACCESS_KEY") or _PROCESS_SECRET
         return hmac.new(secret.encode(), self.url.encode(), "sha256").hexdigest()
+
+    @property
+    def has_credentials(self) -> bool:
+        return bool(self.key) or self.sdk_signs_in
 
     @property
     def place(self) -> str:
@@ -59,7 +69,7 @@ def address_of(settings: Settings, role: Role) -> Address | str:
     if embedded := local_name(settings.role_model.get(role, settings.model)):
         return embedded
     address = _keyed(settings, role)
-    if address.key or address.sdk_signs_in or (address.url and is_local(address.url)):
+    if address.has_credentials or (address.url and is_local(address.url)):
         return address
     otherwise = "" if address.withheld or address.provider is not OPENAI else _other_ways(settings)
     raise UsageError(f"No API key for {address.place}: {address.key_advice}{otherwise}")
@@ -70,16 +80,16 @@ def main_provider(settings: Settings) -> Provider:
 
 
 def addresses_with_keys(settings: Settings) -> list[Address]:
-    """The addresses to which these settings send a key or other credentials."""
+    """Returns the addresses to which these settings send a key or other credentials."""
     found = []
     for role in get_args(Role):
         with suppress(UsageError):  # It is raised when that role is connected.
             found.append(_keyed(settings, role))
-    return [address for address in found if address.key or address.sdk_signs_in]
+    return [address for address in found if address.has_credentials]
 
 
-def home_address(provider: Provider, model: str = "") -> Address:
-    """The provider's address by the environment alone: its own key, at its own URL."""
+def home_address(provider: Provider) -> Address:
+    """Returns the provider's address by the environment alone: its own key, at its own URL."""
     variable, url = first_set(provider.url_variables, os.environ)
     if provider is OLLAMA and url and "://" not in url:  # OLLAMA_HOST is usually HOST or HOST:PORT.
         url = f"http://{url}" + ("" if re.search(r":\d+(/|$)", url) else ":11434")
@@ -87,7 +97,7 @@ def home_address(provider: Provider, model: str = "") -> Address:
         raise UsageError(f"Azure needs its endpoint: set {variable}, or give --base-url")
     url = _base(url, variable) if url else provider.default_url
     variable, key = first_set(provider.key_variables, os.environ)
-    return Address(model, url, key, variable, provider=provider, sdk_signs_in=provider.finds_credentials and not key)
+    return Address("", url, key, variable, provider=provider, sdk_signs_in=provider.finds_credentials and not key)
 
 
 def _keyed(settings: Settings, role: Role) -> Address:
@@ -100,13 +110,13 @@ def _keyed(settings: Settings, role: Role) -> Address:
         address = replace(address, key=key, key_variable=variable, sdk_signs_in=False)
     if not re.fullmatch(r"[!-~]*", address.key):
         raise UsageError(f"The API key holds a space or a character that no key has: check {address.key_variable}")
-    if (address.key or address.sdk_signs_in) and not settings.may_send(address.digest):
+    if address.has_credentials and not settings.may_send(address.digest):
         return replace(address, key="", withheld=True, sdk_signs_in=False)
     return address
 
 
 def _located(settings: Settings, role: Role) -> Address:
-    """The role's address, with the key that belongs to its URL. A role with no provider or URL shares the main one."""
+    """Returns the role's address, with its URL's key. A role with no provider or URL shares the main one."""
     if role not in settings.role_model:
         return _main_address(settings)
     given, main = settings.role_model[role].strip(), main_provider(settings)
@@ -119,9 +129,7 @@ def _located(settings: Settings, role: Role) -> Address:
                 return replace(known, model=name)
         return Address(name, url, "", f"WEBUNCERTAINTY_{role.upper()}_API_KEY", provider=provider)
     provider, name = provider_beside(settings.model, settings.base_url, given)
-    return (
-        home_address(provider, name) if provider and provider != main else replace(_main_address(settings), model=name)
-    )
+    return replace(home_address(provider) if provider and provider != main else _main_address(settings), model=name)
 
 
 def _main_address(settings: Settings) -> Address:
@@ -148,8 +156,7 @@ def _other_ways(settings: Settings) -> str:
     for provider in PROVIDERS[1:]:
         variable, key = first_set(provider.key_variables, os.environ)
         if key and not settings.base_url:
-            return f", or to use {variable} write the model as {provider.extra}:NAME"
-    others = (
-        "" if settings.base_url or "model" in settings.model_fields_set else ", ANTHROPIC_API_KEY or GEMINI_API_KEY"
-    )
+            return f", or to use {variable} write the model as {provider.prefix}:NAME"
+    is_named = settings.base_url or "model" in settings.model_fields_set
+    others = "" if is_named else ", ANTHROPIC_API_KEY or GEMINI_API_KEY"
     return f"{others}, or give the URL of a local server"

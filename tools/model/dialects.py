@@ -1,11 +1,12 @@
 """The parts of a request that an endpoint has been found to take, and what to give up when it refuses one."""
 
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Any, Literal
 
 from .faults import Fault
 
 Format = Literal["json_schema", "json_object", "tool", "text"]
+JSON_FORMATS: tuple[Format, ...] = ("json_schema", "json_object", "text")
 USUAL_CAP = 16_000  # output tokens: a reply takes a few hundred, and the rest is room to think
 SMALLEST_CAP = 256
 
@@ -23,8 +24,12 @@ class Dialect:
     def format(self) -> Format:
         return self.formats[0]
 
+    def changes(self, cap_name: str) -> dict[str, Any]:
+        """Returns the chat model's fields that set the cap, which it calls `cap_name`, and drop the temperature."""
+        return ({cap_name: self.cap} if self.cap else {}) | ({} if self.temperature else {"temperature": None})
+
     def without(self, fault: Fault, structured: bool) -> "Dialect":
-        """A plainer dialect, or this one if it has nothing to give up. A refusal with no reason blames the format."""
+        """Returns a plainer dialect, or this one if there is none. A refusal with no reason blames the format."""
         if fault.kind in ("temperature", "system", "cache", "max_tokens"):
             return replace(self, **{fault.kind: False})
         if fault.kind == "cap":

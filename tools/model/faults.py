@@ -64,6 +64,7 @@ _NEVER_CONNECTED = {"ConnectTimeout", "ConnectTimeoutError"}
 _TIMED_OUT = {"TimeoutError", "APITimeoutError", "TimeoutException", "ReadTimeoutError", "ModelTimeoutError"}
 _CUT = {"ConnectionError", "APIConnectionError", "TransportError", "HTTPClientError", "ClientConnectionError"}
 _NO_CREDENTIALS = {"NoCredentialsError", "TokenRetrievalError", "SSOError", "ModelAuthenticationError"}
+PARSING_ERRORS = (ValueError, TypeError, LookupError, AttributeError)
 
 
 @dataclass(eq=False)
@@ -78,7 +79,8 @@ class Fault(Exception):
         return ": ".join(part for part in (f"HTTP {self.status}" if self.status else "", self.detail) if part)
 
 
-def diagnose(error: Exception) -> Fault:
+def diagnose(error: Exception, parsed_by_us: bool) -> Fault:
+    """Returns the fault. In a client that we set up, an error in parsing means that the reply was no completion."""
     if isinstance(error, Fault):
         return error
     if reply := error_reply(error):
@@ -91,19 +93,14 @@ def diagnose(error: Exception) -> Fault:
         return Fault("timeout")
     if classes & {*_CUT, "ModelConnectionError"}:
         return Fault("unreachable", next((str(cause) for cause in reversed(causes(error)) if str(cause)), ""))
-    kind: Kind = "key" if classes & _NO_CREDENTIALS else "other"
-    if isinstance(error, ContextOverflowError) or _OVERFLOW.search(str(error)):
+    kind: Kind = "garbled" if parsed_by_us and isinstance(error, PARSING_ERRORS) else "other"
+    if classes & _NO_CREDENTIALS:
+        kind = "key"
+    elif isinstance(error, ContextOverflowError) or _OVERFLOW.search(str(error)):
         kind = "overflow"
     elif isinstance(error, ValueError):  # LangChain refuses some things before or after the provider does.
         kind = "temperature" if "`temperature`" in str(error) else "filtered" if _FILTERED.search(str(error)) else kind
     return Fault(kind, f"{type(error).__name__}: {error}")
-
-
-def diagnose_completion(error: Exception) -> Fault:
-    """Like `diagnose`, for a client that we set up, where a parsing error means that the reply was no completion."""
-    fault = diagnose(error)
-    unreadable = isinstance(error, ValueError | TypeError | LookupError | AttributeError)
-    return Fault("garbled", fault.detail) if unreadable and fault.kind == "other" and not fault.status else fault
 
 
 def _kind(reply: ErrorReply) -> Kind:
@@ -131,7 +128,7 @@ def _kind(reply: ErrorReply) -> Kind:
 
 
 def _limit(status: int, words: str, wait: float | None) -> Kind | None:
-    """Which limit on rate or spending was met, if any. One that names a wait will pass, whatever it is called."""
+    """Returns the limit on rate or spending that was met, if any. One that names a wait will pass."""
     if status == 429 and "request too large" in words.lower():
         return "overflow"
     if _NO_ALLOWANCE.search(words):

@@ -1,7 +1,6 @@
 """Keeps a key to the URL that it was set for, when the URL comes from a caller or from a run's folder."""
 
 import json
-import os
 from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
@@ -24,42 +23,40 @@ def record_keys(folder: RunFolder, settings: Settings) -> None:
 
 
 def with_keys_of(owner: Settings, settings: Settings) -> Settings:
-    """`settings`, whose keys now go only where `owner`'s settings would send them."""
+    """Returns `settings`, whose keys go only where `owner`'s settings would send them."""
     return settings.limited_to(_allowed_by(owner))
 
 
 def with_recorded_keys(folder: RunFolder, settings: Settings, changes: Mapping[str, Any]) -> Settings:
-    """`settings`, whose keys go only where the stored run sent them, or where this call and its environment would."""
+    """Returns `settings`, whose keys go only where the stored run sent them, or where this call would."""
     if "base_url" not in overridden({"base_url": None} | folder.spec.settings, changes):  # It has changed provider.
         kept = settings.model_fields_set - ({"base_url", "api_key"} - changes.keys())
         settings = make_settings(**{name: getattr(settings, name) for name in kept})
     named = {name: changes[name] for name in ENDPOINT if name in changes}
     present = make_settings(**({"model": settings.model} if changes.get("base_url") else {}) | named)
-    recorded = _recorded(folder)
-    # A folder from before that file cannot tell, so it is believed unless the environment names another URL.
-    present_url = present.base_url or (None if "base_url" in changes else os.environ.get("OPENAI_BASE_URL") or None)
-    believed = changes.get("api_key") or (recorded is None and present_url in (None, settings.base_url))
-    # That trust never covers the key of another provider, which this call did not bring and no such folder used.
-    own = [each for each in addresses_with_keys(settings) if each.provider is OPENAI or each.key_variable == "api_key"]
-    return settings.limited_to({*(recorded or []), *_allowed_by(present), *(each.digest for each in own if believed)})
+    allowed = {*_recorded(folder), *_allowed_by(present)}
+    if changes.get("api_key"):  # A key that this call brings may go to the stored URL. No other provider's may.
+        addresses = addresses_with_keys(settings)
+        allowed |= {each.digest for each in addresses if each.provider is OPENAI or each.key_variable == "api_key"}
+    return settings.limited_to(allowed)
 
 
-def _recorded(folder: RunFolder) -> list[str] | None:
+def _recorded(folder: RunFolder) -> list[str]:
     try:
         return json.loads((folder.path / NAME).read_bytes())
     except FileNotFoundError:
-        return None
+        return []
     except ValueError:
         raise UsageError(f"{folder.path / NAME} is damaged") from None
 
 
 def _allowed_by(settings: Settings) -> set[str]:
-    """The digest of each key with the URL that these settings give it, or if they give none, its provider's own."""
+    """Returns the digest of each key with the URL that these settings give it, or else its provider's own."""
     addresses = addresses_with_keys(settings)
     in_use = {address.provider for address in addresses}
     for provider in PROVIDERS:
         with suppress(UsageError):
             home = home_address(provider)
-            if provider not in in_use and (home.key or home.sdk_signs_in) and settings.may_send(home.digest):
+            if provider not in in_use and home.has_credentials and settings.may_send(home.digest):
                 addresses.append(home)
     return {address.digest for address in addresses}

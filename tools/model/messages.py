@@ -1,17 +1,23 @@
-"""A prompt as chat messages, and the tokens of its reply."""
+"""A prompt as chat messages, and what a reply says of itself: its tokens, and why it ended."""
 
 import base64
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from langchain_core.messages import BaseMessage, HumanMessage, SystemMessage
 
 from ...core.config.options import Role
-from ...core.text import estimate_tokens
+from ...core.text import estimate_tokens, one_line
 from .prices import Tokens
+from .replies import CUT_OFF
 
 IMAGE_TOKENS = 1100  # a 1280x800 screenshot by OpenAI's tile rule
+# Why a reply ended, in each provider's words.
+_FAILED = ("error", "insufficient_system_resource", "aborted", "network_error", "schema_enforcement_failed")
+_CUT_OFF = ("length", "max_tokens", "model_length", "model_context_window_exceeded")
+_FILTERED = ("content_filter", "content_filtered", "guardrail_intervened", "sensitive")
+_FILTERED += ("safety", "prohibited_content", "blocklist", "recitation", "spii")
 
 
 @dataclass
@@ -33,25 +39,25 @@ class Exchange:
     input_tokens: int
     output_tokens: int
     seconds: float
-    problem: str = ""  # why the reply could not be used
     cost: float | None = None
     cached_tokens: int = 0  # a part of the input
     reasoning_tokens: int = 0  # a part of the output
+    problem: str = ""  # why the reply could not be used
 
 
-def as_messages(prompt: Prompt, system: bool = True) -> list[BaseMessage]:
-    """Without `system`, the system text goes at the top of the user's message."""
+def as_messages(prompt: Prompt, system: bool, mark: Callable[[str], Any]) -> list[BaseMessage]:
+    """Returns the messages. Without `system`, the system text heads the user's. `mark` makes the system's content."""
     apart = system or not prompt.system
     text = prompt.user if apart else f"{prompt.system}\n\n{prompt.user}"
     user = HumanMessage(text)
     if prompt.image:
         url = f"data:image/jpeg;base64,{base64.b64encode(prompt.image).decode()}"
         user = HumanMessage([{"type": "text", "text": text}, {"type": "image_url", "image_url": {"url": url}}])
-    return [SystemMessage(prompt.system), user] if apart and prompt.system else [user]
+    return [SystemMessage(mark(prompt.system)), user] if apart and prompt.system else [user]
 
 
 def count_tokens(prompt: Prompt, reply: BaseMessage) -> Tokens:
-    """The endpoint's figures. What it left out, or gave as 0, is estimated."""
+    """Returns the endpoint's figures. What it left out, or gave as 0, is estimated."""
     usage = getattr(reply, "usage_metadata", None) or {}
     reported = max(usage.get("input_tokens", 0), 0), max(usage.get("output_tokens", 0), 0)
     sent = reported[0] or estimate_tokens(f"{prompt.system}\n{prompt.user}") + (IMAGE_TOKENS if prompt.image else 0)
@@ -70,5 +76,27 @@ def count_tokens(prompt: Prompt, reply: BaseMessage) -> Tokens:
 
 
 def _detail(details: Mapping[str, Any] | None, *endings: str) -> int:
-    """The sum of the counts whose names end so. LangChain puts a service tier or a cache's lifetime in the name."""
+    """Returns the sum of the counts whose names end so. LangChain puts a tier or a cache's lifetime in the name."""
     return sum(max(count or 0, 0) for name, count in (details or {}).items() if name.endswith(endings))
+
+
+def broken_off(reply: BaseMessage) -> str:
+    """Returns how the server broke the reply off, if it did. That is no fault of the model's, and the text is void."""
+    return f"the server broke the reply off: {finish}" if (finish := _finish_reason(reply)) in _FAILED else ""
+
+
+def why_unusable(reply: BaseMessage, problem: str) -> str:
+    """Returns the provider's reason for a reply that could not be read, or else `problem`."""
+    finish, feedback = _finish_reason(reply), reply.response_metadata.get("prompt_feedback") or {}
+    if refusal := reply.additional_kwargs.get("refusal"):
+        return f"it was a refusal: {one_line(str(refusal))}"
+    if finish == "refusal":
+        return "it was a refusal"
+    if finish in _FILTERED or feedback.get("block_reason"):
+        return "the provider's content filter stopped it"
+    return CUT_OFF if finish in _CUT_OFF else problem
+
+
+def _finish_reason(reply: BaseMessage) -> str:
+    reasons = map(reply.response_metadata.get, ("finish_reason", "stop_reason", "stopReason", "done_reason"))
+    return str(next(filter(None, reasons), "")).lower()

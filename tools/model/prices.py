@@ -30,6 +30,7 @@ def find_price(model: str, url: str | None, given: Mapping[str, tuple[float, flo
     if model in given:
         per_input, per_output = given[model]
         return lambda tokens: (tokens.input * per_input + tokens.output * per_output) / 1e6
+    model = model.removeprefix("models/")  # as Google writes it
     # A gateway that the table does not know is taken to charge the maker's price.
     at_url = _listed(model, provider_api_url=url) if url else None
     return at_url or (_listed(model, provider_id=seller) if seller else None) or _listed(model) or _community(model)

@@ -2,8 +2,7 @@
 
 import random
 
-from ...core.config.options import Options
-from .endpoints import Endpoint
+from .endpoint import Endpoint
 from .faults import Fault
 
 FIRST_WAIT = 1.0
@@ -12,9 +11,9 @@ LONGEST_RETRY_AFTER = 120.0
 PASSING = ("busy", "timeout", "unreachable", "garbled", "filtered")
 
 
-def wait_after(fault: Fault, retries: int, endpoint: Endpoint, options: Options) -> float | None:
-    """Seconds until the next try, or None to give up."""
-    if fault.kind not in PASSING or retries >= options.model_retries:
+def wait_after(fault: Fault, retries: int, endpoint: Endpoint) -> float | None:
+    """Returns the seconds until the next try, or None to give up."""
+    if fault.kind not in PASSING or retries >= endpoint.settings.model_retries:
         return None
     if fault.kind == "filtered" and retries >= 2:
         return None
@@ -27,23 +26,23 @@ def wait_after(fault: Fault, retries: int, endpoint: Endpoint, options: Options)
     return min(FIRST_WAIT * 2**retries, LONGEST_WAIT) * random.uniform(0.5, 1)
 
 
-def explain(fault: Fault, endpoint: Endpoint, options: Options) -> str:
-    """What happened and what to do, without the endpoint's own words."""
+def explain(fault: Fault, endpoint: Endpoint) -> str:
+    """Returns what the model did and what to do about it, without the endpoint's own words."""
     address = endpoint.address
     key = address.key_variable if address and address.key else "its credentials" if address else "its API key"
     later = f", and asks for a wait of {fault.retry_after:.0f} s" if fault.retry_after else ""
-    keyless = address and not (address.key or address.sdk_signs_in) and f"needs an API key: {address.key_advice}"
+    keyless = address and not address.has_credentials and f"needs an API key: {address.key_advice}"
     sentences = {
         "key": keyless or f"refused the API key: check {key}",
         "quota": "has no quota or credit left",
         "cap": "has no quota or credit left" if fault.status == 402 else "refused the limit on its reply's length",
-        "not_found": f"was not found: {endpoint.adapter.not_found}",
+        "not_found": f"was not found: {endpoint.not_found}",
         "image": "takes no images: leave out --vision and --world-prose, or choose another model",
         "overflow": "has too small a context for the prompt, however little of the page it holds",
         "busy": f"is rate-limited{later}" if fault.status in (402, 429) else f"keeps failing{later}",
-        "timeout": f"gave no reply in {options.model_timeout:g} s: see model_timeout",
+        "timeout": f"gave no reply in {endpoint.settings.model_timeout:g} s: see model_timeout",
         "unreachable": "could not be reached",
         "garbled": "answered with something other than a chat completion: check the base URL",
         "other": "failed",
     }
-    return f"The model {endpoint.label} {sentences.get(fault.kind, 'refused the request')}"
+    return sentences.get(fault.kind, "refused the request")

@@ -9,10 +9,13 @@ from pydantic import BaseModel
 _KEPT = ("type", "enum", "description")
 
 
-def wire_schema(model: type[BaseModel]) -> tuple[dict[str, Any], bool]:
-    """The schema to send, and whether it is strict. A user's own goes as it is, and is enforced on the reply."""
-    own = getattr(model, "wire_schema", None)
-    return (own, False) if own else (strict_schema(model), True)
+def is_users_own(model: type[BaseModel] | None) -> bool:
+    return hasattr(model, "wire_schema")
+
+
+def wire_schema(model: type[BaseModel]) -> dict[str, Any]:
+    """Returns the schema to send. Ours are strict. A user's own goes as it is, and is enforced on the reply."""
+    return getattr(model, "wire_schema", None) or strict_schema(model)
 
 
 @cache
@@ -40,5 +43,5 @@ def _flatten(node: dict[str, Any], definitions: dict[str, Any]) -> dict[str, Any
 
 def describe_schema(model: type[BaseModel]) -> str:
     """Returns the schema as text for a prompt. It says "json", which some endpoints require for json_object."""
-    schema = json.dumps(wire_schema(model)[0], separators=(",", ":"), ensure_ascii=False)
+    schema = json.dumps(wire_schema(model), separators=(",", ":"), ensure_ascii=False)
     return f"Reply with one json object and nothing else. It must fit this JSON schema, {model.__name__}:\n{schema}"

@@ -3,115 +3,70 @@
 import json
 import os
 import re
+from contextlib import suppress
 from types import SimpleNamespace
 from typing import Any
 from urllib.parse import parse_qsl
 
-from langchain_core.language_models import BaseChatModel
-from langchain_core.messages import BaseMessage
-from pydantic import SecretStr
+import httpx2
 
-from ....core.config.providers import AZURE, OPENAI, first_set
-from ....core.config.settings import Settings
+from ....core.config.providers import first_set
 from ....core.hosts import host_of
 from ..addresses import Address
-from ..dialects import USUAL_CAP, Dialect
-from ..extra_body import merging_hook
-from ..faults import diagnose_completion
-from ..logprobs import ALTERNATIVES
-from ..messages import as_messages
-from ..schema import wire_schema
-from .adapter import NO_KEY, Adapter, Close, ModelRequest, certificates, http_options, init_model, timeout, without_key
+from ..dialects import JSON_FORMATS, USUAL_CAP, Dialect
+from ..endpoint import Endpoint, Schema, certificates, init_model
+from ..faults import PARSING_ERRORS, diagnose
+from ..schema import is_users_own, wire_schema
 
 AZURE_API_VERSION = "2024-10-21"  # the dated version that is generally available, and has structured outputs
+_AZURE_PATH = re.compile(r"(?<!/)/openai(/(v1|deployments/.*|responses))?$")  # as the portal shows the endpoint
 
 
-class OpenAIAdapter(Adapter):
-    provider, class_name = OPENAI, "BaseChatOpenAI"
+class OpenAIEndpoint(Endpoint):
+    chat_class = "BaseChatOpenAI"
     opens_in_background = True  # Its SDK is a third of a run's imports.
     not_found = "check the model's name, and the base URL, which usually ends in /v1"
+    has_logprobs = None
 
-    def open(self, address: Address, settings: Settings) -> tuple[BaseChatModel, Close]:
-        from langchain_openai import ChatOpenAI
-
+    def open(self, address: Address) -> Any:
         url, query = _split_query(address.url)
-        # Azure's dated API documents only this header for a key.
+        # Azure's dated API documents only this header for a key. On a redirect, httpx drops only `Authorization`.
         headers = {"api-key": address.key} if address.key and "api-version" in query else {}
-        chat = ChatOpenAI(
-            model=address.model,
-            base_url=url,
-            api_key=SecretStr(address.key or NO_KEY),
-            disable_streaming=True,
-            cache=False,  # a host program's cache would answer each re-ask alike
-            http_socket_options=(),
-            **_client_options(settings, query, follow_redirects=not headers, headers=headers),
-        )
-        return chat, chat.root_async_client.close
+        options = self._client_options(query, follow_redirects=not headers, headers=headers)
+        return init_model(address, base_url=url, api_key=address.sdk_key, http_socket_options=(), **options)
 
-    def dialect(self, chat: BaseChatModel | None) -> Dialect:
-        return Dialect(("json_schema", "json_object", "text"))
-
-    def first_cap(self, chat: BaseChatModel | None, address: Address) -> int | None:
+    def first_dialect(self) -> Dialect:
         # OpenRouter wants credit for the longest reply that a request allows.
-        return USUAL_CAP if (host_of(address.url) or ("",))[0].endswith("openrouter.ai") else None
+        is_openrouter = (host_of(self.url) or ("",))[0].endswith("openrouter.ai")
+        return Dialect(JSON_FORMATS, cap=USUAL_CAP if is_openrouter else None)
 
-    def prepare(self, chat: Any, request: ModelRequest) -> tuple[Any, list[BaseMessage]]:
+    def prepare(self, dialect: Dialect, schema: Schema) -> Any:
         """The format goes in extra_body, or the client would raise on bad JSON and lose its usage."""
-        dialect, body = request.dialect, dict(chat.extra_body or {})
-        changes: dict[str, Any] = {"streaming": False, "disable_streaming": True}  # a stream often has no usage
-        if (wanted := _response_format(request)) and _uses_responses_api(chat):
+        chat = super().prepare(dialect, schema)
+        body = dict(chat.extra_body or {})
+        if (wanted := _response_format(dialect, schema)) and _uses_responses_api(chat):
             text = {"format": {"type": wanted["type"], **wanted.get("json_schema", {})}}
             body["text"] = text | ({"verbosity": chat.verbosity} if chat.verbosity else {})
         elif wanted:
             body["response_format"] = wanted
         if dialect.cap:
-            body[_cap_name(chat, dialect)] = dialect.cap
-        if request.logprobs:
-            changes |= {"logprobs": True, "top_logprobs": ALTERNATIVES}
-        if not dialect.temperature:
-            changes["temperature"] = None
-        changes |= {"extra_body": body or None, "async_client": _Completions(chat)}
-        return chat.model_copy(update=changes), as_messages(request.prompt, dialect.system)
+            # OpenAI's reasoning models refuse the older name, and some other servers silently ignore the newer one.
+            newer = "max_completion_tokens"
+            needs_newer = (chat.profile or {}).get("reasoning_output") or not dialect.max_tokens or newer in body
+            body[newer if needs_newer else "max_tokens"] = dialect.cap
+        changes = {"streaming": False, "disable_streaming": True}  # A stream often has no usage.
+        client = SimpleNamespace(with_raw_response=SimpleNamespace(create=self._complete))
+        return chat.model_copy(update=changes | {"extra_body": body or None, "async_client": client})
 
+    async def _complete(self, **payload: Any) -> SimpleNamespace:
+        """Stands between LangChain and the SDK. It mends a reply, and raises Faults without the key.
 
-class AzureAdapter(OpenAIAdapter):
-    provider, class_name, seller = AZURE, "AzureChatOpenAI", "azure"
-    opens_in_background = False  # Its client finds faults in the settings, which must come before a run begins.
-    not_found = "write the model as azure:DEPLOYMENT, with the name that you gave the deployment"
-
-    def open(self, address: Address, settings: Settings) -> tuple[BaseChatModel, Close]:
-        url, query = _split_query(address.url)
-        version = first_set(("OPENAI_API_VERSION", "AZURE_OPENAI_API_VERSION"), os.environ)[1]
-        key, is_token = SecretStr(address.key or NO_KEY), address.key_variable == "AZURE_OPENAI_AD_TOKEN"
-        chat = init_model(
-            address,
-            azure_endpoint=re.sub(
-                r"(?<!/)/openai(/(v1|deployments/.*|responses))?$", "", url
-            ),  # as the portal shows it
-            azure_deployment=address.model,
-            api_version=query.pop("api-version", version or AZURE_API_VERSION),
-            api_key=None if is_token and address.key else key,
-            azure_ad_token=key if is_token and address.key else None,
-            base_url=None,
-            **_client_options(settings, query),
-        )
-        return chat, chat.root_async_client.close
-
-
-class _Completions:
-    """A chat model's `async_client`, which mends a reply before LangChain reads it, and raises Faults without the key.
-
-    Given the plain errors, LangChain would warn of each refused schema, and pass a quoted key on to the trace.
-    """
-
-    def __init__(self, chat: Any) -> None:
-        self._chat, self.with_raw_response = chat, self
-
-    async def create(self, **payload: Any) -> SimpleNamespace:
+        Given the plain errors, LangChain would warn of each refused schema, and pass a quoted key on to the trace.
+        """
         from openai import OpenAIError
 
         try:
-            raw = await self._chat.async_client.with_raw_response.create(**payload)
+            raw = await self.chat.async_client.with_raw_response.create(**payload)
             reply = raw.parse()
             if getattr(reply, "error", None) or not getattr(reply, "choices", None):
                 raise ValueError(getattr(reply, "error", None) or "it has no choices")
@@ -120,51 +75,58 @@ class _Completions:
             if "response_format" in (payload.get("extra_body") or {}):
                 _take_json_from_reasoning(reply.choices[0])
             return SimpleNamespace(parse=lambda: reply, headers=raw.headers)
-        except (OpenAIError, ValueError, TypeError, LookupError, AttributeError) as error:
-            fault = diagnose_completion(error)
-        fault.detail = without_key(fault.detail, self._chat)
+        except (OpenAIError, *PARSING_ERRORS) as error:
+            fault = diagnose(error, parsed_by_us=True)
+        fault.detail = self.without_key(fault.detail)
         raise fault
+
+    def _client_options(self, query: dict[str, str], **http: Any) -> dict[str, Any]:
+        return {
+            "default_query": query or None,
+            "timeout": self.timeout,
+            "max_retries": 0,
+            "use_responses_api": False,
+            # LangChain's default client is shared by the process, so it cannot be closed and outlives its event loop.
+            "http_async_client": self.http_client(**http),
+            "http_client": httpx2.Client(verify=certificates()),
+            "openai_proxy": None,
+        }
+
+
+class AzureEndpoint(OpenAIEndpoint):
+    chat_class, seller = "AzureChatOpenAI", "azure"
+    opens_in_background = False  # Its client finds faults in the settings, which must come before a run begins.
+    not_found = "write the model as azure:DEPLOYMENT, with the name that you gave the deployment"
+
+    def open(self, address: Address) -> Any:
+        url, query = _split_query(address.url)
+        version = first_set(("OPENAI_API_VERSION", "AZURE_OPENAI_API_VERSION"), os.environ)[1]
+        is_token = address.key and address.key_variable == "AZURE_OPENAI_AD_TOKEN"
+        return init_model(
+            address,
+            azure_endpoint=_AZURE_PATH.sub("", url),
+            azure_deployment=address.model,
+            api_version=query.pop("api-version", version or AZURE_API_VERSION),
+            api_key=None if is_token else address.sdk_key,
+            azure_ad_token=address.key if is_token else None,
+            base_url=None,
+            **self._client_options(query),
+        )
 
 
 def _take_json_from_reasoning(choice: Any) -> None:
-    """LM Studio holds a thinking model's thoughts to the schema, and ends there. A draft amid thoughts is no answer."""
+    """Makes thoughts that are one JSON value the reply. LM Studio holds them to the schema, and ends there."""
     message = choice.message
     thoughts = getattr(message, "reasoning_content", None) or getattr(message, "reasoning", None)
-    if str(message.content or "").strip() or choice.finish_reason != "stop" or not isinstance(thoughts, str):
-        return
-    try:
-        json.loads(thoughts, strict=False)
-    except (ValueError, RecursionError):
-        return
-    message.content = thoughts
-
-
-def _client_options(settings: Settings, query: dict[str, str], **http: Any) -> dict[str, Any]:
-    import openai
-
-    hooks = {"request": [merging_hook(settings.extra_body)]}
-    return {
-        "default_query": query or None,
-        "timeout": timeout(settings),
-        "max_retries": 0,
-        "use_responses_api": False,
-        # LangChain's default client is shared by the process, so it cannot be closed and outlives its event loop.
-        "http_async_client": openai.DefaultAsyncHttpxClient(event_hooks=hooks, **http_options() | http),
-        "http_client": openai.DefaultHttpxClient(verify=certificates()),
-        "openai_proxy": None,
-    }
+    if isinstance(thoughts, str) and choice.finish_reason == "stop" and not str(message.content or "").strip():
+        with suppress(ValueError, RecursionError):
+            json.loads(thoughts, strict=False)
+            message.content = thoughts
 
 
 def _split_query(url: str) -> tuple[str, dict[str, str]]:
     base, _, query = url.partition("?")
     return base, dict(parse_qsl(query, keep_blank_values=True))
-
-
-def _cap_name(chat: Any, dialect: Dialect) -> str:
-    """OpenAI's reasoning models refuse the older name, and some other servers silently ignore the newer one."""
-    newer = "max_completion_tokens"
-    reasons = (chat.profile or {}).get("reasoning_output")
-    return newer if reasons or not dialect.max_tokens or newer in (chat.extra_body or {}) else "max_tokens"
 
 
 def _uses_responses_api(chat: Any) -> bool:
@@ -173,10 +135,10 @@ def _uses_responses_api(chat: Any) -> bool:
     return chat.output_version == "responses/v1" or chat.reasoning is not None or chat.include is not None
 
 
-def _response_format(request: ModelRequest) -> dict[str, Any] | None:
-    if request.schema is None or request.dialect.format == "text":
+def _response_format(dialect: Dialect, schema: Schema) -> dict[str, Any] | None:
+    if schema is None or dialect.format == "text":
         return None
-    if request.dialect.format == "json_object":
+    if dialect.format == "json_object":
         return {"type": "json_object"}
-    sent, strict = wire_schema(request.schema)
-    return {"type": "json_schema", "json_schema": {"name": request.schema.__name__, "strict": strict, "schema": sent}}
+    described = {"name": schema.__name__, "strict": not is_users_own(schema), "schema": wire_schema(schema)}
+    return {"type": "json_schema", "json_schema": described}
