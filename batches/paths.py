@@ -8,11 +8,11 @@ from pathlib import Path
 from ..core.errors import UsageError
 from ..core.replay.formats import same_value
 from ..core.replay.parameters.cells import Cell, with_cells
-from ..core.replay.recording import Recording, Views
+from ..core.replay.recording import Recording
 from ..core.replay.starting import SignIn, sign_in_length, without_links, without_sign_in
 from ..core.secrets.logins import with_login_of
 from ..tools.files import write_private
-from ..tools.recordings import recorded_path, views_of
+from ..tools.recordings import recorded_path
 from ..tools.run_folder import RunFolder
 from .answering import allowed_actions
 from .conditions import Sharing
@@ -32,8 +32,6 @@ class _Path:
     values: Values
     url: str
     recording: Recording
-    seen: list[str]
-    views: list[Views]
     misses: int = 0  # rows in a row that followed it, and that the agent had to finish
 
     @property
@@ -41,7 +39,7 @@ class _Path:
         return any(move.allowed and not move.sign_in for move in self.recording.moves)
 
     def bound(self, cells: list[Cell]) -> Recording:
-        return with_cells(self.recording, cells, self.seen, self.views)
+        return with_cells(self.recording, cells)
 
 
 def _changes(recording: Recording) -> int:
@@ -81,16 +79,16 @@ class Paths:
             run = RunFolder(self._folder / RUNS / result.key)
         except UsageError:  # The user has removed it.
             return
-        (recording, seen), allowed = recorded_path(run, self._template.plain(values)), allowed_actions(run.path)
+        recording, allowed = recorded_path(run, self._template.plain(values)), allowed_actions(run.path)
         for move in recording.moves:
             move.allowed = bool(move.outcome.write) and str(move.action) in allowed
         if result.signed_in and is_news:
-            self._share_session(run, SignIn.of(run.spec.id, run.spec.url, recording, seen), values)
+            self._share_session(run, SignIn.of(run.spec.id, run.spec.url, recording), values)
         recording.reads |= recording.left_alone
         # A row that found a part of its work done is no model for the others.
         is_shortcut = followed is not None and _changes(recording) < _changes(followed.recording)
         if is_new and recording.complete and recording.moves and not is_shortcut:
-            path = _Path(values, run.spec.url, recording, seen, views_of(run, recording))
+            path = _Path(values, run.spec.url, recording)
             self._paths = [path, *self._paths][:MOST_PATHS]
 
     def _share_session(self, run: RunFolder, sign_in: SignIn | None, values: Values) -> None:

@@ -6,7 +6,7 @@ from ..core.actions import TYPING_OPS
 from ..core.errors import UsageError
 from ..core.replay.mentions import mentions
 from ..core.replay.parameters import with_values
-from ..core.replay.recording import PathEntry, RecordedAction, Recording, Views
+from ..core.replay.recording import PathEntry, RecordedAction, Recording
 from ..core.results.evidence import SeenText, find_quotes
 from ..core.results.result import Result
 from ..core.secrets.secrets import PLACEHOLDER
@@ -27,23 +27,11 @@ def recording_of(folder: RunFolder, changes: Mapping[str, str]) -> Recording:
     result = folder.result()
     if result is None or result.status != "done":
         raise UsageError(f"{folder.path} did not end as done, so it has no path to replay")
-    recorded, seen = recorded_path(folder, folder.spec.task)
-    return with_values(recorded, changes, seen, views_of(folder, recorded))
+    return with_values(recorded_path(folder, folder.spec.task), changes)
 
 
-def views_of(folder: RunFolder, recorded: Recording) -> list[Views]:
-    """Returns the pages around each action of the path."""
-    performed, views = list(folder.performed()), []
-    for move in recorded.moves:
-        if done := next((each for each in performed if each.seconds >= move.outcome.seconds), None):
-            views.append(Views(before=done.before.lines, after=done.after.lines if done.after and done.write else []))
-        else:
-            views.append(Views())
-    return views
-
-
-def recorded_path(folder: RunFolder, task: str) -> tuple[Recording, list[str]]:
-    """Returns a run's path as far as it can be repeated, and for each action the text of all the pages before it."""
+def recorded_path(folder: RunFolder, task: str) -> Recording:
+    """Returns a run's path as far as it can be repeated."""
     result = folder.result() or Result(status="interrupted", reason="")
     moves, complete, delivered = _path(folder)
     writes = {write.id: write for write in writes_in(folder)}
@@ -51,14 +39,15 @@ def recorded_path(folder: RunFolder, task: str) -> tuple[Recording, list[str]]:
     own = {write.id for write in writes.values() if not write.is_routine}
     complete = complete and own <= {move.outcome.write for move in moves}
     acted = bool(delivered or sent or result.downloads)
-    pages, seen = list(map(SeenText.model_validate, folder.lines("pages.jsonl"))), []
+    pages, performed = list(map(SeenText.model_validate, folder.lines("pages.jsonl"))), list(folder.performed())
     for move in moves:
         earlier = [page for page in pages if page.seconds < move.outcome.seconds]
         move.copied = [each.claim for each in find_quotes(_not_given(move, task), earlier) if each.found]
-        seen.append("\n".join(source.text for source in earlier))
         if write := writes.get(move.outcome.write or ""):
             move.requests, move.sign_in = write.requests, write.sign_in
-    recorded = Recording(
+        if done := next((each for each in performed if each.seconds >= move.outcome.seconds), None):
+            move.before, move.after = done.before.lines, done.after.lines if done.after and done.write else []
+    return Recording(
         task=task,
         moves=moves,
         complete=complete,
@@ -68,7 +57,6 @@ def recorded_path(folder: RunFolder, task: str) -> tuple[Recording, list[str]]:
         delivered=delivered,
         verdicts={each["shape"]: each["reads"] for each in folder.lines("verdicts.jsonl")},
     )
-    return recorded, seen
 
 
 def _path(folder: RunFolder) -> tuple[list[RecordedAction], bool, list[str]]:

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Collection, Sequence
-from itertools import product
 from urllib.parse import parse_qsl, unquote, urlsplit
 
 from pydantic import BaseModel
@@ -15,11 +14,14 @@ from ..writes.redacted import HIDDEN, LONGEST_VALUE, RedactedRequest
 from .formats import readings, same_value
 from .mentions import free_mentions, is_short, substitute
 
+Requests = Sequence[RedactedRequest]
 NUMBERED = re.compile(r"^[a-zA-Z]{3,}[-_]?(?=\d+$)")  # the word in a URL's issue7
 _WORD = re.compile(r"[A-Za-z][a-z]*(?:[-_][a-z]+)*|[A-Z]+(?:_[A-Z]+)*")  # as a program spells a state or an action
 
 
 class Expected(BaseModel):
+    """A value that a request has to hold, and the one that the recorded request held."""
+
     old: str
     new: str
     field: str = ""  # the name of the form's field that it was entered in
@@ -28,52 +30,43 @@ class Expected(BaseModel):
     exact: bool = False  # where the old value went letter for letter, so has the new
 
 
-def unexpected(
-    requests: Sequence[RedactedRequest], recorded: Sequence[RedactedRequest], expected: Sequence[Expected]
-) -> str:
-    """How the requests differ from what was meant. Empty if they do not."""
+def unexpected(requests: Requests, recorded: Requests, expected: Sequence[Expected]) -> str:
+    """Returns how the requests differ from what was meant, or ""."""
     for request in requests:
-        alike = [each for each in recorded if _shape(each) == _shape(request)]
-        problems = [_first_problem(_parts(each), _parts(request), expected) for each in alike]
+        problems = [_first_problem(_parts(each), _parts(request), expected) for each in _alike(recorded, request)]
         if problems and all(problems):
             return problems[0]
     return ""
 
 
-def unexplained(
-    requests: Sequence[RedactedRequest], recorded: Sequence[RedactedRequest], expected: Sequence[Expected]
-) -> str:
-    """How the requests differ from the recorded ones by more than the new values. Empty if they do not."""
+def unexplained(requests: Requests, recorded: Requests, expected: Sequence[Expected]) -> str:
+    """Returns how the requests differ from the recorded ones by more than the new values, or ""."""
     writes = [each for each in requests if each.method != "GET"] or requests
     if len(writes) > len(recorded):
         return "it makes more requests than the one that was allowed"
     for request in writes:
-        alike = [
-            each for each in recorded if (_shape(each), host_of(each.url)) == (_shape(request), host_of(request.url))
-        ]
+        alike = [each for each in _alike(recorded, request) if host_of(each.url) == host_of(request.url)]
         problems = [_other_change(each, request, expected) for each in alike]
         if all(problems):
             return problems[0] if problems else f"{request.line} is not the request that was allowed"
     return unexpected(requests, recorded, expected)
 
 
-def unlike(requests: Sequence[RedactedRequest], recorded: Sequence[RedactedRequest], shown: Collection[str]) -> str:
+def unlike(requests: Requests, recorded: Requests, shown: Collection[str]) -> str:
     """Returns a word that has changed in a request although nothing in `shown` accounts for it, or "".
 
     `shown` are the new values, and the names and values of the page's fields. Ids and tokens differ anyway.
     """
     accounted = {spelling(each) for each in shown}
-    for request, then in product(requests, recorded):
-        if _shape(request) != _shape(then) or (now := _parts(request)).keys() != _parts(then).keys():
-            continue
-        for name, old in _parts(then).items():
+    for then, now in ((_parts(each), _parts(request)) for request in requests for each in _alike(recorded, request)):
+        for name, old in then.items() if then.keys() == now.keys() else ():
             are_words = old != now[name] and _WORD.fullmatch(old) and _WORD.fullmatch(now[name])
             if are_words and not {spelling(name), spelling(now[name])} & accounted:
                 return f"the request has {quoted(now[name])} as {name}, and the recorded one had {quoted(old)}"
     return ""
 
 
-def is_carried(value: str, field: str, requests: Sequence[RedactedRequest]) -> bool:
+def is_carried(value: str, field: str, requests: Requests) -> bool:
     """Whether a request has the field, or the value that was typed into it, if only its start among markup."""
     start = " ".join(value.split()[:2])
     parts = [part for request in requests for part in _parts(request).values()]
@@ -101,8 +94,10 @@ def _other_change(recorded: RedactedRequest, request: RedactedRequest, expected:
     return ""
 
 
-def _shape(request: RedactedRequest) -> tuple[str, str]:
-    return request.method, page_kind(request.url)
+def _alike(recorded: Requests, request: RedactedRequest) -> list[RedactedRequest]:
+    return [
+        each for each in recorded if each.method == request.method and page_kind(each.url) == page_kind(request.url)
+    ]
 
 
 def _parts(request: RedactedRequest) -> dict[str, str]:

@@ -2,21 +2,35 @@
 
 import re
 import unicodedata
+from collections.abc import Mapping
 from datetime import date, time
 from decimal import Decimal
 from functools import lru_cache
 from typing import Any
 
 from ..values.amounts import number_readings
-from ..values.dates import SHAPES, TIME, Reading, date_readings, parse_time
+from ..values.dates import SHAPES, TIME, DateReading, date_readings, parse_time
 
 PHONE = r"\+?\(?\d{1,4}\)?(?:[ -]\(?\d{2,4}\)?){2,}"
 SHORTEST_PHONE = 7
 
 
-def readings(text: str) -> dict[str, Any]:
-    """What the text may mean, by convention. `1,250` is 1250 where the decimal sign is a point, and else 1.25."""
-    return dict(_readings(text.strip()))
+@lru_cache(maxsize=4096)
+def readings(text: str) -> Mapping[str, Any]:
+    """Returns what the text may mean, by convention. `1,250` is 1250 with a decimal point, and 1.25 with a comma."""
+    text = text.strip()
+    found: dict[str, Any] = {convention: day.value for convention, day in date_readings(text)}
+    if len({*found.values()}) > 1 and "dmy" not in found:
+        return {}  # `listopada` is November in Polish and October in Croatian.
+    if re.fullmatch(TIME, text, re.IGNORECASE) and (moment := parse_time(text)):
+        found["time"] = moment
+    if re.match(r"-?\d", text):
+        for mark, value in number_readings(text.removeprefix("-")).items():
+            found[mark] = value.copy_negate() if text.startswith("-") else value
+    is_phone = re.fullmatch(rf"\+?\d+|{PHONE}", text) and len(_digits(text)) >= SHORTEST_PHONE
+    if is_phone and not any(shape.fullmatch(text) for shape in SHAPES.values()):
+        found["digits"] = _digits(text)
+    return found
 
 
 def same_value(one: str, other: str) -> bool:
@@ -26,7 +40,7 @@ def same_value(one: str, other: str) -> bool:
 
 
 def respell(old: str, entered: str, new: str) -> str | None:
-    """`new` in the form that `entered` gave to `old`. None if that is not certain."""
+    """Returns `new` in the form that `entered` gave to `old`, or None if that is not certain."""
     old, entered = old.strip(), entered.strip()
     olds, forms, news = readings(old), readings(entered), readings(new)
     shows_no_order = "dmy" in forms and forms["dmy"] == forms.get("mdy")  # as in 03/03/2027
@@ -42,22 +56,6 @@ def respell(old: str, entered: str, new: str) -> str | None:
         meant = [news[convention]] if convention in news else news.values()
         spelt |= {_write(entered, form, each) for form in fitting for each in meant if type(each) is type(value)}
     return spelt.pop() if len(spelt) == 1 else None
-
-
-@lru_cache(maxsize=4096)
-def _readings(text: str) -> dict[str, Any]:
-    found: dict[str, Any] = {convention: day.value for convention, day in date_readings(text)}
-    if len({*found.values()}) > 1 and "dmy" not in found:
-        return {}  # `listopada` is November in Polish and October in Croatian.
-    if re.fullmatch(TIME, text, re.IGNORECASE) and (moment := parse_time(text)):
-        found["time"] = moment
-    if re.match(r"-?\d", text):
-        for mark, value in number_readings(text.removeprefix("-")).items():
-            found[mark] = value.copy_negate() if text.startswith("-") else value
-    is_phone = re.fullmatch(rf"\+?\d+|{PHONE}", text) and len(_digits(text)) >= SHORTEST_PHONE
-    if is_phone and not any(shape.fullmatch(text) for shape in SHAPES.values()):
-        found["digits"] = _digits(text)
-    return found
 
 
 def _write(like: str, form: str, value: Any) -> str | None:
@@ -76,7 +74,7 @@ def _write(like: str, form: str, value: Any) -> str | None:
     return text.translate({ord("0") + each: ord(digit) - unicodedata.digit(digit) + each for each in range(10)})
 
 
-def _date(like: Reading, value: date | tuple[int, int]) -> str:
+def _date(like: DateReading, value: date | tuple[int, int]) -> str:
     found, text = like.found, like.found.string
     year, month, day = (value.year, value.month, value.day) if isinstance(value, date) else (0, *value)
     width = 1 + (found["d"][0] == "0") if like.months else min(len(found["d"]), len(found["m"]))

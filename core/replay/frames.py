@@ -5,8 +5,8 @@ from collections.abc import Mapping
 
 from ..pages.observation import Line
 from ..text import one_line
-from .formats import readings, respell
-from .mentions import Span, free_mentions, overlap
+from .formats import respell
+from .mentions import values_in
 
 _MARKS = re.escape("!\"#'()*,-./:;<>?[]{}|–—·•«»“”„‹›→、，。：；（）【】「」")  # noqa: RUF001
 _WORDS = rf"(?:[^{_MARKS}\s]|(?<=\w)[-'.,](?=\w))+"
@@ -41,13 +41,8 @@ def frame_of(line: Line, values: Mapping[str, str]) -> str:
 
 
 def _frame(text: str, values: Mapping[str, str], describes: bool = True) -> str:
-    """`describes` says that the text is about a record, and is not the name of a command."""
-    found: dict[Span, str] = {}
-    for old in sorted(values, key=len, reverse=True):
-        for each in free_mentions(text, old) if old.casefold() in text.casefold() or readings(old) else []:
-            if not any(overlap(each.span, span) for span in found):
-                found[each.span] = old
-    if not found:
+    """Returns the pattern for one text. `describes` says that it is about a record, and is no command's name."""
+    if not (found := values_in(text, values)):
         return ""
     pattern, end, gap = "", 0, ""
     for (start, stop), old in sorted(found.items()):
@@ -63,7 +58,7 @@ def _frame(text: str, values: Mapping[str, str], describes: bool = True) -> str:
 
 
 def _value(old: str, shown: str, new: str) -> str:
-    """Where the page had the old value letter for letter, so must it have the new one."""
+    """Returns a pattern for the new value, which is letter for letter if the page had the old one so."""
     if shown == one_line(old):
         return re.escape(one_line(new))
     return f"(?i:{re.escape(one_line(respell(old, shown, new) or new))})"

@@ -41,17 +41,14 @@ class Mention(NamedTuple):
 
 
 def mentions(text: str, value: str) -> list[Mention]:
-    """Each place where the text has the value, in order."""
-    if not value.strip():
+    """Returns each place where the text has the value, in order."""
+    pattern, meant = r"\s+".join(map(re.escape, value.split())), {*readings(value).values()}
+    spelt = [each.span() for each in re.finditer(pattern, text, re.IGNORECASE)] if pattern else []
+    if not spelt and not meant:
         return []
     found = list(_literals(text))
     numbers = [each.span() for each in found if _is_number(each)]
-    spans = {
-        each.span()
-        for each in re.finditer(r"\s+".join(map(re.escape, value.split())), text, re.IGNORECASE)
-        if all(_is_edge(text, edge, numbers) for edge in each.span())
-    }
-    meant = {*readings(value).values()}
+    spans = {span for span in spelt if all(_is_edge(text, edge, numbers) for edge in span)}
     spans |= {each.span() for each in found if meant and meant & {*readings(each[0]).values()}}
     units = [each.span() for each in (*found, *_COMPOUND.finditer(text))] if spans else []
     return [Mention(*span, _widened(span, units)) for span in sorted(spans)]
@@ -59,14 +56,25 @@ def mentions(text: str, value: str) -> list[Mention]:
 
 def free_mentions(text: str, value: str) -> list[Mention]:
     """Returns the mentions that are not inside a date, address or code. A long number counts anywhere but in a date."""
-    anywhere = bool(readings(value)) and not is_short(value)
-    dates = [each.span() for each in _literals(text) if not _is_number(each)]
     found = mentions(text, value)
-    return [each for each in found if not each.is_part or (anywhere and not any(within(each.span, d) for d in dates))]
+    if not found or not readings(value) or is_short(value):
+        return [each for each in found if not each.is_part]
+    dates = [each.span() for each in _literals(text) if not _is_number(each)]
+    return [each for each in found if not any(within(each.span, date) for date in dates)]
+
+
+def values_in(text: str, values: Iterable[str]) -> dict[Span, str]:
+    """Returns the value that stands at each place of the text. Of two that overlap, the longer counts."""
+    found: dict[Span, str] = {}
+    for value in sorted(values, key=len, reverse=True):
+        for each in free_mentions(text, value):
+            if not any(overlap(each.span, taken) for taken in found):
+                found[each.span] = value
+    return found
 
 
 def literals(text: str) -> list[str]:
-    """The text's numbers, dates, times and phone numbers."""
+    """Returns the text's numbers, dates, times and phone numbers."""
     return [each[0] for each in _literals(text)]
 
 
@@ -90,14 +98,11 @@ def spliced(text: str, pieces: Iterable[tuple[Span, str]]) -> str:
 
 def substitute(text: str, changes: Mapping[str, str]) -> str:
     """Returns the text with all changes made at once, to whole values only: 1=2 leaves 17 and 1.50 alone."""
-    pieces: dict[Span, str] = {}
-    for old in sorted(changes, key=len, reverse=True):
-        for each in free_mentions(text, old):
-            if not any(overlap(each.span, taken) for taken in pieces):
-                there = text[each.start : each.end]
-                spelt = respell(old, there, changes[old]) if readings(old) else None
-                pieces[each.span] = spelt or changes[old]
-    return spliced(text, pieces.items())
+    pieces = []
+    for (start, end), old in values_in(text, changes).items():
+        spelt = respell(old, text[start:end], changes[old]) if readings(old) else None
+        pieces.append(((start, end), spelt or changes[old]))
+    return spliced(text, pieces)
 
 
 def is_labelled(text: str, span: Span, label: str, after: bool = False) -> bool:
@@ -114,7 +119,7 @@ def akin(one: str, other: str) -> bool:
 
 
 def _literals(text: str) -> Iterator[re.Match[str]]:
-    """A word beside a number has the shape of a date, and is one only if it names a month."""
+    """Yields the figures and dates. A word beside a number is a date only if it names a month."""
     at = 0
     while candidate := _CANDIDATE.search(text, at):
         shaped = (shape.match(text, candidate.start()) for shape in SHAPES.values())

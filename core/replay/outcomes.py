@@ -12,7 +12,7 @@ from ..text import quoted, words
 from ..writes.record import Write
 from .frames import cells_of
 from .mentions import akin, literals, mentions
-from .recording import Aftermath, RecordedAction, RecordedOutcome
+from .recording import LONGEST_LINE, Aftermath, RecordedAction, RecordedOutcome, new_lines
 from .records import generic, setting_of
 
 FEWEST_OF_A_LIST = 3
@@ -39,7 +39,7 @@ def departure(recorded: RecordedOutcome, outcome: RecordedOutcome, page: Observa
     is_alike = then == now or (changed and len(then) == len(now) > 4 and then[:4] == now[:4])
     if not is_alike or (page.status or 0) >= 400:
         return f"it led to {page.url}, and before it led to {recorded.url}"
-    shown = [f" {generic(line.text[:300])} " for line in page.lines]
+    shown = [f" {generic(line.text[:LONGEST_LINE])} " for line in page.lines]
     missing = [text for text in recorded.appeared if not any(_shows(line, text) for line in shown)]
     if missing and not _only_left_out(missing, recorded, outcome):
         return f"the page does not show this, as it did before: {missing[0]}"
@@ -72,9 +72,8 @@ def after_write(
         return Difference(f"the reply says {write.doubt}, unlike the recorded one", refutes=True)
     if (then := move.aftermath) is None:
         return Difference()
-    old = {line.text for line in before.lines}
-    new = [line for line in page.lines if line.role in ("", "clickable") and line.text not in old and words(line.text)]
-    values = _phrases([*then.old, *then.new, *own])
+    new = [line for line in new_lines(before.lines, page.lines) if line.role in ("", "clickable")]
+    values = _phrases([*then.values, *own])
     unknown = _unknown([line for line in new if line.text not in then.texts], then, values, others, page)
     shown = f" {words(' '.join(line.text for line in page.lines))} "
     lacking = [each for each in then.shown if f" {' '.join(words(each).split()[:2])}" not in shown]

@@ -1,8 +1,9 @@
 """What an action did, kept so that a replay can tell whether it does the same again."""
 
+from collections.abc import Sequence
 from typing import Self
 
-from pydantic import AliasChoices, BaseModel, ConfigDict, Field
+from pydantic import BaseModel, Field
 
 from ..actions import Action, Step
 from ..pages.observation import Line, Locator, Observation
@@ -13,7 +14,7 @@ from ..writes.redacted import Hold, RedactedRequest
 from .expected import Expected, unexplained
 from .records import Anchor, Record, generic
 
-MOST_LINES = 4
+MOST_LINES, LONGEST_LINE = 4, 300
 
 
 class RecordedOutcome(BaseModel):
@@ -33,24 +34,18 @@ class RecordedOutcome(BaseModel):
     ) -> Self:
         outcome = cls(url=page.url, seconds=seconds, holds=holds, alerts=sum(line.fleeting for line in page.lines))
         if write and before:
-            outcome.write, outcome.status, outcome.appeared = write.id, write.status, _appeared(before, page)
+            texts = [line for line in new_lines(before.lines, page.lines) if line.id is None]
+            alerts_first = sorted(texts, key=lambda line: not line.fleeting)
+            outcome.appeared = [line.text[:LONGEST_LINE] for line in alerts_first[:MOST_LINES]]
+            outcome.write, outcome.status = write.id, write.status
         return outcome
-
-
-class Views(BaseModel):
-    """A line of a run's `views.jsonl`: the page that an action began on, and after a write the one that it led to."""
-
-    seconds: float = 0  # of its outcome
-    before: list[Line] = []
-    after: list[Line] = []
 
 
 class Aftermath(BaseModel):
     """What the page was like after the recorded write, with the new values where it had the old ones."""
 
     texts: list[str]  # all its lines
-    old: list[str]  # the recorded values, and what the pages said of the recorded record
-    new: list[str]
+    values: list[str]  # the old and the new ones, and what the pages said of the recorded record
     shown: list[str] = []  # those new values whose old ones it brought up
     listed: Anchor | None = None  # a line that it brought up with all of them
     control: Record | None = None  # the one that sent it, as it was left
@@ -58,14 +53,14 @@ class Aftermath(BaseModel):
 
 
 class RecordedAction(BaseModel):
-    model_config = ConfigDict(serialize_by_alias=True)
+    """One action of a path. A run records it as far as `outcome`, and the rest is worked out for a replay."""
 
     subgoal: str
     action: Action
     prediction: str = ""
-    outcome: RecordedOutcome = Field(
-        validation_alias=AliasChoices("outcome", "footprint"), serialization_alias="footprint"
-    )
+    outcome: RecordedOutcome
+    before: list[Line] = Field([], exclude=True)  # the page that it began on, if that is known
+    after: list[Line] = Field([], exclude=True)  # the page after its write, if that is known
     read_first: bool = False  # the page before it holds a part of the answer
     copied: list[str] = []  # typed values that came from a page
     requests: list[RedactedRequest] = []  # of its write, as recorded
@@ -80,6 +75,14 @@ class RecordedAction(BaseModel):
     doubt: str = ""  # why the agent takes over here
     allowed: bool = False  # the user has allowed its write for every row of a batch
     variants: list["RecordedAction"] = []  # the same write as other rows made it, with other requests or outcomes
+
+    @property
+    def makes_a_change(self) -> bool:
+        """Whether it writes, and does not just sign in."""
+        return bool(self.outcome.write) and not self.sign_in
+
+    def add_doubt(self, why: str) -> None:
+        self.doubt = self.doubt or why
 
     @property
     def outline(self) -> list[tuple[str, ...]]:
@@ -136,7 +139,11 @@ class Recording(BaseModel):
 
     @property
     def writes(self) -> list[RecordedAction]:
-        return [move for move in self.moves if move.outcome.write and not move.sign_in]
+        return [move for move in self.moves if move.makes_a_change]
+
+    @property
+    def steps(self) -> list[Step]:
+        return [step for move in self.moves for step in move.action.steps]
 
     def preview(self) -> list[str]:
         """Returns what will differ from the recorded run."""
@@ -163,7 +170,13 @@ def ends_of(step: Step) -> tuple[Locator | None, Locator | None]:
     return step.element, step.destination
 
 
-def _appeared(before: Observation, after: Observation) -> list[str]:
-    old = {line.text for line in before.lines}
-    new = [line for line in after.lines if line.id is None and line.text not in old and words(line.text)]
-    return [line.text[:300] for line in sorted(new, key=lambda line: not line.fleeting)[:MOST_LINES]]
+def new_lines(before: Sequence[Line], after: Sequence[Line]) -> list[Line]:
+    """Returns the lines with words whose text was not on the page before."""
+    old = {line.text for line in before}
+    return [line for line in after if line.text not in old and words(line.text)]
+
+
+def was_shown(control: Locator, moves: Sequence[RecordedAction]) -> bool:
+    """Whether an element of that role and name was on the page as one of those actions began."""
+    lines = (line for move in moves for line in move.before)
+    return any(line.role == control.role and line.locator.name == control.name for line in lines)

@@ -1,7 +1,8 @@
 """Tells the control of the record that is meant from those of its look-alikes, and what state it is in."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from itertools import islice
 from typing import Self
 
 from pydantic import BaseModel
@@ -9,10 +10,11 @@ from pydantic import BaseModel
 from ..pages.observation import Line, Locator
 from ..planning import page_kind
 from ..text import without_clocks_and_tokens, words
-from .frames import cells_of
-from .mentions import mentions
+from .frames import cells_of, frame_of
+from .mentions import free_mentions, mentions
 
 SETTINGS = ("checked", "unchecked", "mixed", "pressed")
+NAMING = ("", "link", "clickable", "option", "checkbox", "radio", "treeitem")  # roles whose text may name a record
 NEAR = 2  # lines of text, on each side of a control that no value is beside
 
 
@@ -24,6 +26,14 @@ class Anchor(BaseModel):
     shown: str = ""  # the value, for a reader
     offset: int = 0  # from a control, counted in lines of this role
 
+    @classmethod
+    def of(cls, line: Line, values: Mapping[str, str], offset: int = 0) -> Self | None:
+        """Returns the line as it has to be with each new value for its old one, or None if it shows no old value."""
+        if not (frame := frame_of(line, values)):
+            return None
+        shown = next((new for old, new in values.items() if free_mentions(line.text, old)), "")
+        return cls(role=line.role, frame=frame, shown=shown, offset=offset)
+
     def fits(self, line: Line) -> bool:
         return line.role == self.role and bool(re.fullmatch(self.frame, line.text))
 
@@ -31,12 +41,11 @@ class Anchor(BaseModel):
         """Returns the index of its line if that stands where it should, seen from the control at `at`."""
         way = range(at + 1, len(lines)) if self.offset > 0 else range(at - 1, -1, -1)
         alike = (index for index in way if lines[index].role == self.role)
-        found = next((index for count, index in enumerate(alike, 1) if count == abs(self.offset)), None)
-        found = found if self.offset else at
+        found = next(islice(alike, abs(self.offset) - 1, None), None) if self.offset else at
         return found if found is not None and self.fits(lines[found]) else None
 
 
-class Effect(BaseModel):
+class WordChange(BaseModel):
     """The words that a write has changed in one of its record's texts, as from "active" to "inactive"."""
 
     place: int
@@ -62,7 +71,7 @@ class Record(BaseModel):
     anchor: Anchor | None = None  # the line that says whose control it is
     in_row: bool = False  # the anchor is in the element's own name or row, so its recorded context says no more
     setting: str | None = None  # whether it was ticked or pressed
-    effects: list[Effect] = []  # of the recorded write
+    effects: list[WordChange] = []  # of the recorded write
 
     def indexes(self, lines: Sequence[Line]) -> list[int]:
         """Returns where the controls are that have the record's values where the recorded one had the old."""
@@ -128,9 +137,8 @@ def fitting(wanted: Locator, lines: Sequence[Line], among: Sequence[int] | None 
         same = [at for at in found if value and getattr(lines[at].locator, name) == value]
         if same and (name == "href" or (len(same) == 1 and wanted.role in ("textbox", "combobox", "searchbox"))):
             return same[:1]
-    return [
-        at for at in found if not wanted.context or lines[at].locator.context.casefold() == wanted.context.casefold()
-    ]
+    context = wanted.context.casefold()
+    return [at for at in found if not context or lines[at].locator.context.casefold() == context]
 
 
 def generic(text: str) -> str:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import takewhile
 from typing import Self
 from urllib.parse import urljoin, urlsplit
 
@@ -10,9 +11,8 @@ from pydantic import BaseModel
 from ..actions import Action, Step
 from ..hosts import host_of
 from ..pages.observation import Locator
-from ..text import quoted
 from ..writes.guesses import SIGN_IN
-from .recording import RecordedAction, RecordedOutcome, Recording
+from .recording import RecordedAction, RecordedOutcome, Recording, was_shown
 
 SESSION_ENDED = "The session has ended"
 THROTTLED = "The site answered that there are too many requests (HTTP 429)"
@@ -20,12 +20,8 @@ THROTTLED = "The site answered that there are too many requests (HTTP 429)"
 
 def sign_in_length(moves: Sequence[RecordedAction]) -> int:
     """Returns how many actions lead up to the end of a sign-in that comes before any other write."""
-    length = 0
-    for number, move in enumerate(moves, 1):
-        if move.outcome.write and not move.sign_in:
-            break
-        length = number if move.sign_in else length
-    return length
+    before_writing = takewhile(lambda move: not move.makes_a_change, moves)
+    return max((number for number, move in enumerate(before_writing, 1) if move.sign_in), default=0)
 
 
 def without_sign_in(recording: Recording, url: str) -> tuple[Recording, str]:
@@ -72,14 +68,14 @@ class SignIn(BaseModel):
     controls: list[Locator]  # those that show only while signed out
 
     @classmethod
-    def of(cls, id: str, url: str, recording: Recording, seen: Sequence[str]) -> Self | None:
-        """`seen` has, for each action, the text of all the pages before it."""
+    def of(cls, id: str, url: str, recording: Recording) -> Self | None:
+        """Returns the sign-in with which the path begins, if it has one."""
         if not (length := sign_in_length(recording.moves)):
             return None
-        moves, later = recording.moves[:length], seen[-1][len(seen[length - 1]) :]
+        moves = recording.moves[:length]
         used = [step.element for move in moves for step in move.action.steps if step.element]
         controls = [each for each in used if each.password or SIGN_IN.search(each.name)]
-        controls = [each for each in controls if f"] {each.role} {quoted(each.name)}" not in later]
+        controls = [each for each in controls if not was_shown(each, recording.moves[length:])]
         return cls(id=id, url=url, moves=moves, controls=controls)
 
     def before(self, recording: Recording, url: str) -> Recording:

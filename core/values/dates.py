@@ -35,13 +35,13 @@ _MOMENT = re.compile(
 )
 
 
-class Reading(NamedTuple):
+class DateReading(NamedTuple):
     value: date | tuple[int, int]  # a month and a day, if it has no year
     found: re.Match[str]
     months: tuple[str, ...] = ()  # the twelve names that its month is one of
 
 
-def date_readings(text: str) -> Iterator[tuple[str, Reading]]:
+def date_readings(text: str) -> Iterator[tuple[str, DateReading]]:
     """Yields each day that the text may be, with its convention: the order of its parts, or its month's language."""
     for order, shape in SHAPES.items():
         if found := shape.fullmatch(text):
@@ -53,7 +53,7 @@ def date_readings(text: str) -> Iterator[tuple[str, Reading]]:
             for convention, (number, months) in meanings.items():
                 with suppress(ValueError):
                     day = date(int(year or 2000), number, int(found["d"]))
-                    yield convention, Reading(day if year else (day.month, day.day), found, months)
+                    yield convention, DateReading(day if year else (day.month, day.day), found, months)
 
 
 @lru_cache(maxsize=4096)

@@ -38,8 +38,9 @@ def bound(old, new, template=FORM, typed=None):
     action = Action(steps=[*steps, Step(op="click", element=Locator(role="button", name="Save"))])
     outcome = RecordedOutcome(url="http://site.test/", seconds=1, write="w")
     move = RecordedAction(subgoal="Add it", action=action, outcome=outcome, requests=[request(typed)])
+    move.before = [Line("Save", 4, "button")]
     recorded = Recording(task=template.plain(old), moves=[move], complete=True, reads=False, confidence=1)
-    return with_cells(recorded, template.cells(old, new), ['[4] button "Save"'])
+    return with_cells(recorded, template.cells(old, new))
 
 
 def test_a_row_gets_its_own_values_or_goes_to_the_agent():
@@ -78,6 +79,8 @@ def test_cells_that_share_a_field_are_joined_unless_one_is_empty_or_they_spell_a
 def test_a_value_that_two_columns_hold_is_not_taken_for_both():
     template = Template("Add a user whose admin box is {a}, with the remark {b}")
     assert bound({"a": "yes", "b": "yes"}, {"a": "no", "b": "no"}, template, {"remark": "yes"}).doubt
+    template, old = Template("Greet {a} from {b}"), {"a": "Ann", "b": "Ann"}
+    assert bound(old, {"a": "Bo", "b": "Cy"}, template, {"note": "Dear Ann, love from Ann"}).doubt
 
 
 @pytest.mark.parametrize(

@@ -99,8 +99,10 @@ async def test_a_replay_that_waits_with_a_script_of_the_first_format_is_resumed(
     agent.run_dir = agent.folder / "runs" / (await replay(agent, {"2": "3"}, writes="ask")).run_dir
     script = json.loads((agent.run_dir / "script.json").read_text())
     older = {name: script[name] for name in ("complete", "reads", "confidence", "delivered", "changed", "verdicts")}
-    kept = ("subgoal", "action", "prediction", "footprint", "read_first", "copied")
-    older["moves"] = [{name: move[name] for name in kept} for move in script["moves"]]
+    kept = ("subgoal", "action", "prediction", "read_first", "copied")
+    older["moves"] = [{name: move[name] for name in kept} | {"footprint": move["outcome"]} for move in script["moves"]]
     (agent.run_dir / "script.json").write_text(json.dumps(older))
+    spec = json.loads((agent.run_dir / "run.json").read_text())
+    (agent.run_dir / "run.json").write_text(json.dumps(spec | {"format": 1}))
     assert ((await agent.resume(approve=True)).status, llm.calls) == ("done", [])
     assert [each.form["quantity"] for each in site.writes] == ["3"]

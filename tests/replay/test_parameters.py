@@ -32,7 +32,7 @@ def script(task, changes, *actions, requests=()):
         for each in actions
     ]
     moves[-1].outcome.write, moves[-1].requests = "1", list(requests)
-    return with_values(Recording(task=task, moves=moves, complete=True, reads=False, confidence=1), changes, [""] * 9)
+    return with_values(Recording(task=task, moves=moves, complete=True, reads=False, confidence=1), changes)
 
 
 @pytest.mark.parametrize(
@@ -98,7 +98,7 @@ def test_a_doubt_stops_the_replay_before_its_first_write_and_the_task_says_what_
     made = script("Ship to Oslo", {"Oslo": "Bern", "Norway": "Switzerland"}, steps)
     assert (made.moves[0].doubt, made.task) == ("", 'Ship to Bern\nThis time use "Switzerland" in place of "Norway".')
     made.moves.append(made.moves[0].model_copy(update={"action": Action(steps=[typed("Total", "4500")])}))
-    assert "4500" in with_values(made, {"Bern": "Basel", "Switzerland": "Switzerland"}, ["", ""]).moves[0].doubt
+    assert "4500" in with_values(made, {"Bern": "Basel", "Switzerland": "Switzerland"}).moves[0].doubt
     with pytest.raises(UsageError, match="a part of another OLD"):
         script("Ship to New York", {"New York": "Bern", "York": "Leeds"}, steps)
 
@@ -106,7 +106,7 @@ def test_a_doubt_stops_the_replay_before_its_first_write_and_the_task_says_what_
 def test_a_login_does_not_change_with_a_name_that_it_happens_to_share():
     made = script("Invite ann", {}, [typed("User", "ann")], [typed("Guest", "ann")])
     made.moves[0].sign_in = True
-    assert "entered in both" in with_values(made, {"ann": "bob"}, ["", ""]).moves[0].doubt
+    assert "entered in both" in with_values(made, {"ann": "bob"}).moves[0].doubt
 
 
 def found(made, *lines):

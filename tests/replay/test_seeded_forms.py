@@ -40,9 +40,10 @@ def planned(case):
     ]
     action = ground([*steps, Step(op="click", target=len(steps) + 1)], page)
     move = RecordedAction(subgoal="Send it", action=action, outcome=RecordedOutcome(url=page.url, seconds=1, write="1"))
+    move.before = page.lines
     recorded = Recording(task=case.task, moves=[move], complete=True, reads=False, confidence=0.9)
     try:
-        (move,) = with_values(recorded, case.changes, ["\n".join(map(str, page.lines))]).moves
+        (move,) = with_values(recorded, case.changes).moves
     except UsageError:
         return None
     if move.doubt or isinstance(found := relocated(move, page), str):

@@ -54,7 +54,7 @@ class SiteMemory:
 
     def _update(self, result: Result) -> list[str]:
         spec, path = self._folder.spec, self._profile.path
-        recorded, _ = recorded_path(self._folder, spec.task)
+        recorded = recorded_path(self._folder, spec.task)
         try:
             taken = route_of(spec.task, spec.url, recorded.moves, result.answer if recorded.reads else "")
             taken = Route(task=self._scrub(taken.task), steps=[*map(self._scrub, taken.steps)])

@@ -1,8 +1,6 @@
 """Points a step at the row, link or page of a new value. A control that only shares a value's name stays."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass, field
 from urllib.parse import quote, unquote_plus
 
 from ...actions import Step
@@ -12,93 +10,99 @@ from ..expected import NUMBERED
 from ..formats import same_value
 from ..frames import is_identifier
 from ..mentions import akin, free_mentions, is_labelled, is_short, mentions, substitute
-from ..recording import RecordedAction
+from ..recording import Parameter, was_shown
 from ..records import Record
-from .edits import COMMANDS, Edit, Rewording
-from .entries import Entry
-from .values import Doubt
+from .rebinding import COMMANDS, Edit, Rebinding, Unclear, doubting
 
 _URL_PART = re.compile(r"(?<=[/=#])[^/?&=#]+")
-_ORIGIN = re.compile(r"(?:\w+:)?//[^/?#]*|")
+_ORIGIN = re.compile(r"(?:\w+:)?//[^/?#]*")
 
 
-@dataclass
-class Controls:
-    rewording: Rewording
-    carriers: dict[Edit, list[Entry]]
-    seen: Sequence[str]  # for each action, the text of all the pages before it
-    named: dict[Edit, int] = field(default_factory=dict)  # the edits that a control or a URL carries, and from where
-    linked: set[Edit] = field(default_factory=set)  # those that a URL carries
-    kept: set[Edit] = field(default_factory=set)  # those whose old value a control keeps as its name
+def rebind_controls(path: Rebinding) -> None:
+    for at, move in enumerate(path.moves):
+        for step in move.action.steps:
+            pairs = []
+            with doubting(move):
+                for name in ("element", "destination"):
+                    if old := getattr(step, name):
+                        setattr(step, name, new := _locator(old, step, at, path))
+                        pairs.append((old.href, new.href) if str(old) == str(new) else (str(old), str(new)))
+                if step.op == "goto" and (url := step.value):
+                    step.value = _address(url, at, path)
+                    pairs.append((url, step.value))
+            path.script.parameters += [Parameter(move=at, where=step.op, old=a, new=b) for a, b in pairs if a != b]
 
-    def rebind(self, locator: Locator, step: Step, move: RecordedAction, number: int) -> Locator:
-        """Returns the locator for the new values, and adds to the action the other ways to recognise the element."""
-        names, contexts, links, may_be_a_count = {}, {}, {}, False
-        for edit in self.rewording.edits:
-            for old, new in self.rewording.pairs(edit).items():
-                if old == new or (is_short(old) and not self._names_a_record(edit, old)):
-                    continue
-                if free_mentions(locator.name, old) and self._follows(edit, locator, step, move, number):
-                    names[old] = new
-                if free_mentions(locator.context, old):
-                    contexts[old] = new
-                in_link = is_identifier(old) and _in_url(locator.href, {old: new}) != locator.href
-                if in_link and (not is_short(old) or old in names | contexts or self._is_an_id(edit, locator.href)):
-                    links[old] = new
-                    self.linked.add(edit)
-                if old in names | contexts | links:
-                    self.named.setdefault(edit, number)
-                    may_be_a_count |= is_short(old) and not self._is_an_id(edit, locator.href)
-        if not (changes := names | contexts | links):
-            return locator
-        name, context = substitute(locator.name, names), substitute(locator.context, contexts)
-        made = Locator(role=locator.role, name=name, context=context, password=locator.password)
-        made.href = _in_url(locator.href, links) if links else ""
-        said = self._task_words_in(locator, changes) if may_be_a_count else []
-        move.records.append(Record(locator=made, link=made.href, words=said))
-        return made
 
-    def rebind_url(self, url: str, number: int) -> str:
-        """A `goto`'s URL with the new values in its path and query."""
-        changes = {}
-        for edit in self.rewording.edits:
-            for old, new in self.rewording.pairs(edit).items():
-                if same_value(url, old) or _in_url(url, {old: new}) != url:
-                    if is_short(old) and not (self._names_a_record(edit, old) and self._is_an_id(edit, url)):
-                        raise Doubt(f"it is not clear how {quoted(old)} is meant in {quoted(url)}")
-                    self.named.setdefault(edit, number)
-                    changes[old] = new
-        return next((new for old, new in changes.items() if same_value(url, old)), None) or _in_url(url, changes)
+def _locator(locator: Locator, step: Step, at: int, path: Rebinding) -> Locator:
+    """Returns the locator for the new values, and adds to the action the other ways to recognise the element."""
+    names, contexts, links, may_be_a_count = {}, {}, {}, False
+    for edit, old, new in path.pairs:
+        if old == new or _may_be_chance(edit, old, path.task):
+            continue
+        if free_mentions(locator.name, old) and _name_follows(edit, locator, step, at, path):
+            names[old] = new
+        if free_mentions(locator.context, old):
+            contexts[old] = new
+        is_id = not is_short(old) or _is_called_an_id(edit, locator.href, path.task)
+        in_link = is_identifier(old) and _in_url(locator.href, {old: new}) != locator.href
+        if in_link and (is_id or old in names | contexts):
+            links[old], edit.is_linked = new, True
+        if old in names | contexts | links:
+            edit.named_at = edit.named_at if edit.is_named else at
+            may_be_a_count |= not is_id
+    if not (changes := names | contexts | links):
+        return locator
+    name, context = substitute(locator.name, names), substitute(locator.context, contexts)
+    made = Locator(role=locator.role, name=name, context=context, password=locator.password)
+    made.href = _in_url(locator.href, links) if links else ""
+    said = _task_words_in(locator, changes, path.task) if may_be_a_count else []
+    path.moves[at].records.append(Record(locator=made, link=made.href, words=said))
+    return made
 
-    def _is_an_id(self, edit: Edit, url: str) -> bool:
-        """Whether the task calls a number an id, or puts it after a word of the URL, as in "issue 7"."""
-        task, place, label = self.rewording.task, edit.place, "id no number " + re.sub(r"[\d_]", " ", url)
-        return not place or task[: place.start].rstrip().endswith(("#", "№")) or is_labelled(task, place.span, label)
 
-    def _names_a_record(self, edit: Edit, old: str) -> bool:
-        """Whether a small number may name a record. If it was typed, or is in the task twice, it may be chance."""
-        return not self.carriers[edit] and len(mentions(self.rewording.task, old)) < 2
+def _address(url: str, at: int, path: Rebinding) -> str:
+    """Returns a `goto`'s URL with the new values in its path and query."""
+    changes = {}
+    for edit, old, new in path.pairs:
+        if same_value(url, old) or _in_url(url, {old: new}) != url:
+            if _may_be_chance(edit, old, path.task) or (is_short(old) and not _is_called_an_id(edit, url, path.task)):
+                raise Unclear(f"it is not clear how {quoted(old)} is meant in {quoted(url)}")
+            edit.named_at = edit.named_at if edit.is_named else at
+            changes[old] = new
+    return next((new for old, new in changes.items() if same_value(url, old)), None) or _in_url(url, changes)
 
-    def _follows(self, edit: Edit, locator: Locator, step: Step, move: RecordedAction, number: int) -> bool:
-        """Whether a control whose name holds an old value takes the new one. If typed, it must be an echo."""
-        typed = [entry for entry in self.carriers[edit] if entry.is_sent]
-        if not typed or is_identifier(edit.old):
-            return True
-        first = min(entry.move for entry in typed)
-        if number > first and f"] {locator.role} {quoted(locator.name)}" not in self.seen[first]:
-            move.rivals += [locator] * (locator.role in COMMANDS)
-            return True
-        task, place = self.rewording.task, edit.place
-        for_a_field = place and any(is_labelled(task, place.span, entry.label) for entry in typed)
-        if (step.op != "click" and not locator.href) or (for_a_field and locator.role in COMMANDS and number >= first):
-            self.kept.add(edit)
-            return False
-        raise Doubt(f"{quoted(edit.old)} was entered in {typed[0].field}, and is also in the name of {locator}")
 
-    def _task_words_in(self, locator: Locator, changes: dict[str, str]) -> list[str]:
-        """Returns the element's other words that the task has too. They tell a count of kettles from a row's number."""
-        given, own = words(self.rewording.task).split(), words(f"{locator.name} {locator.context}").split()
-        return [word for word in own if word not in changes and len(word) > 2 and any(akin(word, e) for e in given)]
+def _is_called_an_id(edit: Edit, url: str, task: str) -> bool:
+    """Whether the task calls a number an id, or puts it after a word of the URL, as in "issue 7"."""
+    place, label = edit.place, "id no number " + re.sub(r"[\d_]", " ", url)
+    return not place or task[: place.start].rstrip().endswith(("#", "№")) or is_labelled(task, place.span, label)
+
+
+def _may_be_chance(edit: Edit, old: str, task: str) -> bool:
+    """Whether the value is a small number that was typed, or that the task has twice, and so names no record."""
+    return is_short(old) and (bool(edit.inputs) or len(mentions(task, old)) > 1)
+
+
+def _name_follows(edit: Edit, locator: Locator, step: Step, at: int, path: Rebinding) -> bool:
+    """Whether a control whose name holds an old value takes the new one. If that was typed, it must be an echo."""
+    if not edit.sent or is_identifier(edit.old):
+        return True
+    first, is_command = edit.sent[0], locator.role in COMMANDS
+    if at > first.at and not was_shown(locator, path.recorded.moves[: first.at + 1]):
+        if is_command:
+            path.moves[at].rivals.append(locator)
+        return True
+    for_a_field = edit.place and any(is_labelled(path.task, edit.place.span, each.label) for each in edit.sent)
+    if (step.op != "click" and not locator.href) or (for_a_field and is_command and at >= first.at):
+        edit.is_kept = True
+        return False
+    raise Unclear(f"{quoted(edit.old)} was entered in {first.field}, and is also in the name of {locator}")
+
+
+def _task_words_in(locator: Locator, changes: dict[str, str], task: str) -> list[str]:
+    """Returns the element's other words that the task has too. They tell a count of kettles from a row's number."""
+    given, own = words(task).split(), words(f"{locator.name} {locator.context}").split()
+    return [word for word in own if word not in changes and len(word) > 2 and any(akin(word, e) for e in given)]
 
 
 def _in_url(url: str, changes: dict[str, str]) -> str:
@@ -108,9 +112,8 @@ def _in_url(url: str, changes: dict[str, str]) -> str:
         new = kind[0] + substitute(text[kind.end() :], changes) if kind else substitute(text, changes)
         return part[0] if new == text else quote(new, safe="")
 
-    origin = _ORIGIN.match(url)
-    start = origin.end() if origin else 0
+    start = origin.end() if (origin := _ORIGIN.match(url)) else 0
     parts = [NUMBERED.sub("", part) for part in _URL_PART.findall(url[start:])]
     if twice := [old for old in changes if is_short(old) and parts.count(old) > 1]:
-        raise Doubt(f"{quoted(twice[0])} is in {quoted(url)} more than once")
+        raise Unclear(f"{quoted(twice[0])} is in {quoted(url)} more than once")
     return url[:start] + _URL_PART.sub(replaced, url[start:])
