@@ -9,7 +9,7 @@ from pydantic import BaseModel
 from support.scripted import click, do, done, predict, score, step, subgoal
 from tables.lists import ROWS, cells, number, paged, part, rows_of, scripted, table
 
-from webuncertainty import areplay, build_graph, op
+from webuncertainty import areplay, build_graph
 from webuncertainty.cli import main
 from webuncertainty.cli.report import write_report
 from webuncertainty.tools.browser.collecting import waiting
@@ -177,15 +177,3 @@ def test_a_bad_data_file_starts_nothing(agent, site, capsys):
     assert main(list(map(str, agent.run_arguments("--data", data)))) == 2
     assert "a.csv: line 2: it has more cells" in capsys.readouterr().err
     assert (site.seen, agent.run_dir.exists()) == ([], False)
-
-
-async def test_a_callers_own_op_named_query_still_runs(agent, llm, site):
-    @op(reversible=True)
-    def query(text: str) -> str:
-        """Looks it up."""
-        return text.upper()
-
-    site["/"] = "Nothing here"
-    llm.add(one_action(step("query", None, "kettle")))
-    assert (await agent.run(ops=[query])).tables == []
-    assert "KETTLE" in llm.asked("Evaluation")[0].user

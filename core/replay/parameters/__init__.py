@@ -1,6 +1,6 @@
 """Replay with parameters: from a recorded path and new values to the path for those values."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 from ...text import quoted
 from ..expected import Expected

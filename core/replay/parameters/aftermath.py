@@ -35,7 +35,7 @@ def confirmation(appeared: list[str], path: Rebinding, about: list[str]) -> list
 
 
 def aftermath_of(
-    move: RecordedAction, view: sender: Anchored | None, values: Mapping[str, str], about: list[str]
+    recorded: RecordedAction, move: RecordedAction, sender: Anchored | None, values: Mapping[str, str], about: list[str]
 ) -> Aftermath:
     """Returns what the page has to be like after the write. `sender` also learns how its record looks once changed."""
     changed = {old: new for old, new in values.items() if new and old != new}

@@ -56,9 +56,7 @@ def _naming_values(at: int, path: Rebinding) -> dict[str, str]:
     return {old: new for old, new in values.items() if old and new}
 
 
-def _anchored_steps(
-    then: RecordedAction, move: RecordedAction, values: Mapping[str, str]
-) -> list[Anchored]:
+def _anchored_steps(then: RecordedAction, move: RecordedAction, values: Mapping[str, str]) -> list[Anchored]:
     """Returns the elements of `move`, which is `then` with the new values, each tied to the line that names it."""
     found, lines = [], then.before
     for recorded, step in zip(then.action.steps, move.action.steps, strict=True):
