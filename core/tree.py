@@ -1,9 +1,9 @@
 """The search tree of one subgoal. A node is a real page state, and an edge is an action."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple, Self
 
-from pydantic import AliasChoices, BaseModel, Field
+from pydantic import BaseModel
 
 from .actions import Action
 from .place import Place
@@ -37,7 +37,7 @@ class Edge(BaseModel):
     reason: str = ""
     imagined: float | None = None  # the score of its predicted outcome
     prediction: str = ""
-    outcome: RecordedOutcome | None = Field(default=None, validation_alias=AliasChoices("outcome", "footprint"))
+    outcome: RecordedOutcome | None = None
     may_return: bool = False  # failed in a way that proposing it again can mend
     may_repeat: list[str] = []  # earlier writes that the model knowingly asks to send again
 
@@ -64,10 +64,22 @@ class Tree(BaseModel):
         return self.nodes[ref.node].edges[ref.edge]
 
     def path(self, ref: Ref | None) -> list[Edge]:
-        """The edges from the root down to `ref`."""
+        """Returns the edges from the root down to `ref`."""
         if ref is None:
             return []
         return self.path(self.nodes[ref.node].parent) + ([] if ref.edge is None else [self.edge(ref)])
+
+    def with_edge(self, ref: Ref, **changes: Any) -> Self:
+        """Returns a copy in which one edge is changed."""
+        assert ref.edge is not None
+        nodes, edges = list(self.nodes), list(self.nodes[ref.node].edges)
+        edges[ref.edge] = edges[ref.edge].model_copy(update=changes)
+        nodes[ref.node] = nodes[ref.node].model_copy(update={"edges": edges})
+        return self.model_copy(update={"nodes": nodes})
+
+    def with_simulations(self, more: int) -> Self:
+        """Returns a copy that has spent more of the subgoal's budget."""
+        return self.model_copy(update={"simulations": self.simulations + more})
 
     def grow(self, ref: Ref, place: Place) -> None:
         self.edge(ref).child = len(self.nodes)
@@ -119,7 +131,7 @@ def best_untried(tree: Tree, node: int) -> Ref | None:
 
 
 def steer(tree: Tree, ref: Ref, branch: Branch) -> Ref | None:
-    """Where a branch sends the next selection. None leaves it to PUCT from the root."""
+    """Returns where a branch sends the next selection. None leaves it to PUCT from the root."""
     match branch:
         case "accept":
             child = tree.edge(ref).child
@@ -136,7 +148,7 @@ def steer(tree: Tree, ref: Ref, branch: Branch) -> Ref | None:
 
 
 def best_accepted(tree: Tree, tau: float) -> int:
-    """The node with the highest accepted score, the latest of equals. With none, the root."""
+    """Returns the node with the highest accepted score, the latest of equals. With none, the root."""
     scored = [
         (edge.score, edge.child)
         for node in tree.nodes
@@ -164,7 +176,7 @@ def close_if_ignorant(tree: Tree, ref: Ref, limit: int) -> bool:
 
 
 def failures(tree: Tree, here: Node | None) -> list[str]:
-    """What failed in this search, with what failed on this very page last, where it is kept longest."""
+    """Returns what failed in this search, with what failed on this very page last, where it is kept longest."""
     lines = []
     for node in sorted(tree.nodes, key=lambda node: node is here):
         where = "" if node is here else f"(on {node.place.title or node.place.url}) "

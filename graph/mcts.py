@@ -7,25 +7,33 @@ from langgraph.graph import START, StateGraph
 from ..core.state import State
 from ..core.uncertainty import Branch
 from ..nodes.approve import approve
+from ..nodes.branches import accept, backtrack, penalize, regenerate, retry_sibling
 from ..nodes.commit import commit
 from ..nodes.context import Run
 from ..nodes.dream import dream
-from ..nodes.search import backprop, branch_node, conactu, expand, select
+from ..nodes.search import backprop, conactu, expand, select
 from ..nodes.simulate import simulate
-from .channels import Channels
-from .steps import router, step
+from .steps import step
 
 BRANCHES: tuple[Branch, ...] = get_args(Branch)
 
 
 def after_select(state: State) -> Literal["expand", "simulate", "__end__"]:
-    if state.subgoal.cursor is None:
+    if state.cursor is None:
         return "__end__"
-    return "expand" if state.subgoal.cursor.edge is None else "simulate"
+    return "expand" if state.cursor.edge is None else "simulate"
 
 
-def next_in_simulation(state: State) -> Literal["simulate", "dream", "approve", "commit"] | Branch:
-    return state.simulation.next
+def in_simulation(state: State) -> Literal["simulate", "dream", "approve", "commit"] | Branch:
+    """A scored action takes its branch. Until then, the state of its write says what comes next."""
+    simulation, write = state.simulation, state.simulation.write
+    if state.edge.branch:
+        return state.edge.branch
+    if write is None:  # Under `--simulate dream`, only the best of the imagined candidates is performed.
+        return "simulate" if simulation.chosen else "dream"
+    if write.state == "held":
+        return "approve" if simulation.dreamt else "dream"
+    return "commit" if write.state == "granted" else "simulate"
 
 
 def after_backprop(state: State) -> Literal["select", "__end__"]:
@@ -33,24 +41,24 @@ def after_backprop(state: State) -> Literal["select", "__end__"]:
     return "__end__" if state.simulation.subgoal_done or state.simulation.committed else "select"
 
 
-def _wired() -> StateGraph[Any, Run]:
-    graph = StateGraph(Channels, context_schema=Run)
-    for job in (select, expand, conactu, simulate, dream, approve, commit):
-        graph.add_node(step(job))
-    for branch in BRANCHES:
-        graph.add_node(step(branch_node(branch), timed=False))
-        graph.add_edge(branch, "backprop")
-    graph.add_node(step(backprop, timed=False))
+def _wired() -> StateGraph[State, Run]:
+    graph = StateGraph(State, context_schema=Run)
+    for node in (select, expand, conactu, simulate, dream, approve, commit):
+        graph.add_node(step(node))
+    for node in (accept, penalize, backtrack, retry_sibling, regenerate, backprop):
+        graph.add_node(step(node, timed=False))
 
     graph.add_edge(START, "select")
-    graph.add_conditional_edges("select", router(after_select))
+    graph.add_conditional_edges("select", after_select)
     graph.add_edge("expand", "conactu")
     graph.add_edge("conactu", "select")
-    graph.add_conditional_edges("simulate", router(next_in_simulation), ["dream", *BRANCHES])
-    graph.add_conditional_edges("dream", router(next_in_simulation), ["approve", "simulate", *BRANCHES])
-    graph.add_conditional_edges("approve", router(next_in_simulation), ["commit", "simulate", *BRANCHES])
-    graph.add_conditional_edges("commit", router(next_in_simulation), ["dream", "approve", *BRANCHES])
-    graph.add_conditional_edges("backprop", router(after_backprop))
+    graph.add_conditional_edges("simulate", in_simulation, ["dream", *BRANCHES])
+    graph.add_conditional_edges("dream", in_simulation, ["approve", "simulate", *BRANCHES])
+    graph.add_conditional_edges("approve", in_simulation, ["commit", "simulate", *BRANCHES])
+    graph.add_conditional_edges("commit", in_simulation, ["dream", "approve", *BRANCHES])
+    for branch in BRANCHES:
+        graph.add_edge(branch, "backprop")
+    graph.add_conditional_edges("backprop", after_backprop)
     return graph
 
 

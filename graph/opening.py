@@ -174,7 +174,6 @@ async def open_resources(
         spent = await asyncio.to_thread(folder.usage)
         clock = Clock(settings.timeout, spent.seconds if spent else 0)
         record = Recorder(folder, writer, clock, secrets.scrub)
-        await asyncio.to_thread(recordings.upgrade_path, folder)
         meter = Meter(settings, spent, record.usage)
         recording = await asyncio.to_thread(recordings.stored_recording, folder)
         models = await asyncio.to_thread(
@@ -210,7 +209,18 @@ async def open_run(
         context = PolicyContext(settings, resources.models, browser, journal, record, can_ask, schema, notes, memory)
         policy = make_policy(context) if make_policy else choose_policy(context, resources.recording)
         strategy = STRATEGIES[settings.search](settings)
-        run = Run(settings, strategy, policy, browser, journal, record, resources.clock, resources.meter, memory)
+        run = Run(
+            settings,
+            strategy,
+            policy,
+            browser,
+            journal,
+            record,
+            resources.clock,
+            resources.meter,
+            memory,
+            context.replay,
+        )
         browser.driver.seconds_left = lambda: settings.timeout - resources.clock.seconds
         gate = browser.driver.gate
         gate.judge, gate.bounds.told = partial(_only_reads, run), resources.folder.spec.task

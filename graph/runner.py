@@ -26,21 +26,20 @@ from ..core.secrets.logins import without_login
 from ..core.writes.approval_text import why_waiting
 from ..core.writes.reviews import own_answer
 from ..nodes.context import Run
-from ..nodes.giving_up import give_up_action
 from ..nodes.policies.protocol import Policy, PolicyContext
-from ..nodes.unblock import go_on_unblocked
-from ..tools import migrations, terminal
+from ..nodes.reopening import under_wider_bounds, without_last_action
+from ..tools import terminal
 from ..tools.browser.launch import Launched
 from ..tools.gate.rules import still_blocked
+from ..tools.migrations import StoredState
 from ..tools.model.keys import with_recorded_keys
 from ..tools.own_ops import OwnOp, checked_ops
 from ..tools.recordings import recording_of
 from ..tools.run_folder import RunFolder
 from ..tools.site_profiles.profile import check_profile
 from .agent import RECURSION_LIMIT, wired
-from .channels import changes as changed_channels
-from .channels import read_state
 from .opening import RunResources, new_folder, open_resources, open_run
+from .steps import for_checkpoint
 from .threads import detached
 
 Answer = dict[str, Any]
@@ -164,17 +163,18 @@ class _RunLoop:
 
     async def run(self, answer: Answer | None, rebounded: bool) -> Result:
         spec, snapshot = self.resources.folder.spec, await self.graph.aget_state(self.config, subgraphs=True)
-        self.resources.journal.adopt(migrations.decisions(_innermost(snapshot)))
+        state = StoredState.model_validate({"task": spec.task} | _innermost(snapshot))
+        self.resources.journal.adopt(state.decisions())
         pending = _pending(snapshot)
         if answer is not None:
             _check_fits(answer, pending)
         begun = bool(snapshot.values or snapshot.next)
         given: Any = None if begun else {"task": spec.task, "url": spec.url}
         if begun and self.caller.starts_anew:
-            give_up_action(state := read_state(_innermost(snapshot)), self.resources.journal)
-            given, pending = changed_channels(snapshot.values, state), None
+            update = without_last_action(state, self.resources.journal)
+            given, pending = state.model_dump(mode="json") | for_checkpoint(state, update), None
         elif stored := snapshot.values.get("result"):
-            if not (given := self._reopened(result := Result.model_validate(stored), snapshot.values, rebounded)):
+            if not (given := self._reopened(result := Result.model_validate(stored), state, rebounded)):
                 return result
         elif rebounded and answer is None:
             pending = None  # The node that asked runs again, and asks only if it still has to.
@@ -196,16 +196,15 @@ class _RunLoop:
                     break
         return await self._waiting(pending)
 
-    def _reopened(self, result: Result, values: dict[str, Any], rebounded: bool) -> dict[str, Any] | None:
+    def _reopened(self, result: Result, state: StoredState, rebounded: bool) -> dict[str, Any] | None:
         """Returns the input with which a run goes on that its bounds had stopped, now that they have changed."""
-        state, journal = read_state(values), self.resources.journal
+        journal = self.resources.journal
         blocked = still_blocked(self.resources.patterns, journal)
         stopped = result.blocked or any(refusal.by == "bounds" for refusal in journal.refusals)
         changed = rebounded or len(blocked) < len(result.blocked)  # The profile may have been edited.
         if result.status == "done" or not (stopped and changed):
             return None
-        go_on_unblocked(state, journal)
-        return changed_channels(values, state)
+        return for_checkpoint(state, under_wider_bounds(state, journal))
 
     async def _advance(self, given: Any, run: Run) -> None:
         options = {"context": run, "durability": "sync", "stream_mode": "custom", "subgraphs": True}

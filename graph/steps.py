@@ -1,73 +1,78 @@
-"""Makes LangGraph nodes and routers of plain functions."""
+"""What the graph does around each node: the time limit, the node's event, and the checkpoint."""
 
-import inspect
 from collections.abc import Awaitable, Callable
 from contextlib import nullcontext
+from functools import wraps
 from typing import Any
 
 from langgraph.runtime import Runtime
 from langsmith import get_current_run_tree
+from pydantic import TypeAdapter
 
 from ..core.errors import OutOfBudget, WebUncertaintyError
 from ..core.results.result import Ending
-from ..core.state import AttemptState, State
+from ..core.state import State, Update
 from ..nodes.context import Run
-from ..tools import migrations
-from .channels import Values, changes, read_state
+from ..tools.migrations import StoredState
 
+Node = Callable[[State, Runtime[Run]], Awaitable[Update]]
 TRACED = ("u_plan", "mode", "eu", "au", "score", "imagined", "branch", "reward", "input_tokens", "output_tokens")
+_UPDATE = TypeAdapter(Update)
 
 
-def step(job: Callable[..., Awaitable[None]], *, may_end: bool = False, timed: bool = True) -> Any:
-    """Returns a node that calls `job` with what its parameters name, and returns what it changed in the state.
+def step(node: Node, *, timed: bool = True, ends_run: bool = False) -> Any:
+    """Returns the node as the graph runs it. If the node raises, nothing is stored.
 
-    A parameter is `state`, one of the state's groups, `run`, or one of the run's attributes.
-    With `may_end`, a spent budget becomes the run's ending. Inside the search it is raised, for `mcts` to catch.
+    With `ends_run`, a spent budget becomes the run's ending. Inside the search it is raised, for `mcts` to catch.
     """
-    name, wanted = job.__name__, list(inspect.signature(job).parameters)
 
-    async def node(values: Values, runtime: Runtime[Run]) -> Values:
-        state, run = read_state(values), runtime.context
-        gate = run.browser.driver.gate
-        gate.memory.recall(state.task.gate, trust_model=run.model_clears_reads)
-        run.journal.adopt(migrations.decisions(values))
-        hosts = (spec.partition("@")[2] for spec in run.settings.secret_specs)
-        gate.bounds.told = " ".join(
-            [state.task.text, gate.bounds.home, *hosts, *(each for _, each in state.task.answers)]
-        )
-        given = {"state": state, "run": run, **vars(state)}
+    @wraps(node, assigned=("__name__", "__doc__"))
+    async def recorded(state: StoredState, runtime: Runtime[Run]) -> dict[str, Any]:
+        run = runtime.context
+        _restore(run, state)
         try:
             async with run.clock.within_limit() if timed else nullcontext():
-                await job(*(given[each] if each in given else getattr(run, each) for each in wanted))
+                update = await node(state, runtime)
         except WebUncertaintyError as error:
             run.record.detail(stopped=str(error))
-            if not (may_end and isinstance(error, OutOfBudget)):
-                announce(name, runtime)
+            if not (ends_run and isinstance(error, OutOfBudget)):
+                announce(node.__name__, runtime)
                 raise
-            state = read_state(values)
-            end_out_of_budget(state.attempt, error)
-        gate.missed.journal_follow_ups()
-        announce(name, runtime)
-        state.task.gate = gate.memory
-        return changes(values, state)
+            update = out_of_budget(state, error)
+        run.gate.missed.journal_follow_ups()
+        announce(node.__name__, runtime)
+        return for_checkpoint(state, _learnt(run, state) | update)
 
-    node.__name__ = name
-    return node
+    return recorded
 
 
-def router(choose: Callable[[State], str]) -> Any:
-    """Returns a conditional edge. LangGraph reads the nodes that it may lead to from the return type."""
+def _restore(run: Run, state: StoredState) -> None:
+    """Gives the run's live objects what the checkpoint knows, since the run may have been resumed or forked."""
+    run.journal.adopt(state.decisions())
+    run.gate.memory.recall(state.gate, trust_model=run.model_clears_reads)
+    run.replay.restore(state.replay)
+    hosts = (spec.partition("@")[2] for spec in run.settings.secret_specs)
+    run.bounds.told = " ".join([state.task, run.bounds.home, *hosts, *(answer for _, answer in state.answers)])
 
-    def route(values: Values) -> str:
-        return choose(read_state(values))
 
-    route.__name__, route.__annotations__["return"] = choose.__name__, choose.__annotations__["return"]
-    return route
+def _learnt(run: Run, state: State) -> Update:
+    """Returns what the gate and a replay have learnt during a node."""
+    learnt = Update()
+    if run.gate.memory.model_dump() != state.gate.model_dump():
+        learnt["gate"] = run.gate.memory
+    if run.replay.model_dump() != state.replay.model_dump():
+        learnt["replay"] = run.replay
+    return learnt
 
 
-def end_out_of_budget(attempt: AttemptState, error: OutOfBudget) -> None:
-    left = f". Still to do: {attempt.remaining}" if attempt.remaining else ""
-    attempt.ending = Ending(status="budget", reason=str(error).rstrip(".") + left)
+def for_checkpoint(state: StoredState, update: Update) -> dict[str, Any]:
+    """Returns an update as plain JSON, so that no checkpoint depends on the name of a class."""
+    return state.upgrade() | _UPDATE.dump_python(update, mode="json")
+
+
+def out_of_budget(state: State, error: OutOfBudget) -> Update:
+    left = f". Still to do: {state.remaining}" if state.remaining else ""
+    return {"ending": Ending(status="budget", reason=str(error).rstrip(".") + left)}
 
 
 def announce(name: str, runtime: Runtime[Run]) -> None:

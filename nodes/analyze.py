@@ -1,57 +1,73 @@
 """Equation 1: where does the task stand, and how uncertain is the rest?"""
 
+from langgraph.runtime import Runtime
+
 from ..core import planning
 from ..core.errors import Lost
 from ..core.place import Place
 from ..core.replay.recording import PathEntry
-from ..core.state import MOST_REMEMBERED, AttemptState, State
+from ..core.results.blocked import Blocked
+from ..core.results.result import Ending
+from ..core.state import MOST_REMEMBERED, State, Update
 from ..tools.browser.run_browser import RunBrowser
 from .context import Run
-from .unblock import unasked
+
+MOST_BLOCKED_AT_ONCE = 20
 
 
-async def analyze(state: State, run: Run) -> None:
-    attempt, browser, settings, record = state.attempt, run.browser, run.settings, run.record
-    if attempt.ending:
-        return
-    place, notices = await _look(attempt, browser)
-    async with browser.photographing(attempt.place is None):
+async def analyze(state: State, runtime: Runtime[Run]) -> Update:
+    if state.ending:
+        return {}
+    run, settings = runtime.context, runtime.context.settings
+    place, notices = await _look(state, run.browser)
+    async with run.browser.photographing(state.place is None):
         assessed = await run.policy.analyze(state, notices)
+
+    limit = state.limit_reached(settings.max_subgoals, run.policy.counts_stalls)
+    if limit and assessed.remaining:
+        limit.reason += f" Still to do: {assessed.remaining}"
+    ending, u_plan = assessed.ending or limit, assessed.u_plan
+    goes_on = not ending and not assessed.question
+    if assessed.estimated and goes_on:
+        previous, familiar = state.u_plan if state.mode else None, planning.familiarity(state.visited, place.url)
+        u_plan = planning.task_uncertainty(u_plan, previous, familiar, state.failures, settings)
+
     if assessed.notes is not None:
-        attempt.add_notes(assessed.notes)
-        record.detail(notes=assessed.notes)
-
-    ending, u_plan = assessed.ending, assessed.u_plan
-    if ending is None and (ending := state.limit_reached(settings.max_subgoals)) and assessed.remaining:
-        ending.reason += f" Still to do: {assessed.remaining}"
-    if assessed.estimated and not ending and not assessed.question:
-        previous, familiar = attempt.u_plan if attempt.mode else None, planning.familiarity(attempt.visited, place.url)
-        u_plan = planning.task_uncertainty(u_plan, previous, familiar, attempt.failures, settings)
-
-    attempt.place, attempt.remaining, attempt.u_plan = place, assessed.remaining, u_plan
-    attempt.mode = planning.choose_mode(u_plan, attempt.mode, settings)
-    attempt.visited = [*attempt.visited, planning.page_kind(place.url)][-MOST_REMEMBERED:]
-    attempt.ending, attempt.delivered, attempt.question = (
-        ending,
-        assessed.delivered,
-        "" if ending else assessed.question,
-    )
-    attempt.lookahead = assessed if assessed.plan and not ending and not attempt.question else None
-    attempt.blocked, attempt.reload = unasked(state, run), False
-    status = assessed.ending.status if assessed.ending else "continue"
-    record.detail(status=status, u_plan=u_plan, remaining=attempt.remaining, url=place.url, delivered=attempt.delivered)
-    record.path(PathEntry(attempt=state.task.attempt_number, noted=bool(assessed.notes), delivered=attempt.delivered))
+        run.record.detail(notes=assessed.notes)
+    status, delivered = assessed.ending.status if assessed.ending else "continue", assessed.delivered
+    run.record.detail(status=status, u_plan=u_plan, remaining=assessed.remaining, url=place.url, delivered=delivered)
+    run.record.path(PathEntry(attempt=state.attempt_number, noted=bool(assessed.notes), delivered=delivered))
+    return state.with_notes(assessed.notes or []) | {
+        "place": place,
+        "remaining": assessed.remaining,
+        "u_plan": u_plan,
+        "mode": planning.choose_mode(u_plan, state.mode, settings),
+        "visited": [*state.visited, planning.page_kind(place.url)][-MOST_REMEMBERED:],
+        "ending": ending,
+        "delivered": delivered,
+        "question": "" if ending else assessed.question,
+        "lookahead": assessed if assessed.plan and goes_on else None,
+        "blocked": _blocked_to_ask_about(ending, state.asked_about, run),
+        "reload": False,
+    }
 
 
-async def _look(attempt: AttemptState, browser: RunBrowser) -> tuple[Place, list[str]]:
+async def _look(state: State, browser: RunBrowser) -> tuple[Place, list[str]]:
     """Returns where the browser stands, and what has happened there that the model has not been told."""
-    if attempt.place is None:
+    if state.place is None:
         return browser.place or await browser.start(), browser.driver.take_notices()
     try:
-        await (browser.reload(attempt.place) if attempt.reload else browser.reach(attempt.place))
+        await (browser.reload(state.place) if state.reload else browser.reach(state.place))
     except Lost as lost:
         return await browser.refresh(), [str(lost), *browser.driver.take_notices()]
     # A lookahead was given on this very page, and what it proposes is checked as it is performed.
-    if attempt.lookahead and browser.place:
+    if state.lookahead and browser.place:
         return browser.place, []
     return await browser.refresh(), browser.driver.take_notices()
+
+
+def _blocked_to_ask_about(ending: Ending | None, asked: list[str], run: Run) -> list[Blocked]:
+    """Returns the blocked requests to ask about: only in a run that is about to give up, and each only once."""
+    if run.write_mode != "ask" or ending is None or ending.status not in ("impossible", "failed"):
+        return []
+    return [each for each in run.blocked if each.pattern not in asked][:MOST_BLOCKED_AT_ONCE]

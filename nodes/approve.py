@@ -3,8 +3,10 @@
 from collections import Counter
 from typing import Any
 
+from langgraph.runtime import Runtime
+
 from ..core.replay.recording import signature
-from ..core.state import State
+from ..core.state import State, Update
 from ..core.writes.approvals import differences
 from ..core.writes.record import Write
 from ..core.writes.redacted import needing_permits
@@ -12,39 +14,44 @@ from ..tools.gate import Verdict
 from ..tools.gate.rules import standing_approval
 from .context import Run
 from .interrupts import ask_once, is_decision
-from .rebuilding import held_write, sent_on_another_branch
-from .scoring import abandon
-from .unblock import allow_patterns, chosen_patterns
+from .patterns import allow_patterns, chosen_patterns
+from .performer import Performer
+from .scoring import abandoned
 
 HOW_TO_ANSWER = 'Resume with {"approve": true} or {"approve": false, "reason": "..."}'
 
 
-async def approve(state: State, run: Run) -> None:
+async def approve(state: State, runtime: Runtime[Run]) -> Update:
     """It needs no page, so that an answer counts whatever has become of the browser."""
-    simulation, write = state.simulation, await held_write(state, run)
-    write.repeats = sent_on_another_branch(state, run, write)
+    run, performer, holds = runtime.context, Performer(state, runtime.context), state.simulation.holds
+    write = await performer.held_write()
+    write = write.model_copy(update={"repeats": performer.sent_on_another_branch(write)})
     if (decision := run.verdict(write)).state == "held":
-        decision = await _ask(state, run, write)
-    detail = {"at": state.subgoal.ref, "action": write.action}
-    if decision.state in ("refused", "dropped"):
-        return await _refuse(state, run, write, decision)
+        decision = await _ask(_question(state, run, write), write, run)
+
+    if decision.state == "dropped":
+        run.record.detail(decided=write.becomes("dropped", why=decision.why))
+        return await abandoned(state, run, decision.why)
+    if decision.state == "refused":
+        await _refuse(write, decision, run)
+        return await abandoned(state, run, f"Not sent: {decision.why}")
     if decision.state == "routine" and write.has_password:
-        simulation.write, simulation.next = write.becomes("granted", by="routine", sign_in=True), "commit"
+        write = write.becomes("granted", by="routine", sign_in=True)
     elif decision.state in ("read", "routine"):
-        simulation.write, simulation.next = write.becomes(decision.state), "simulate"
-        simulation.holds[signature(write)] = True
-        run.record.detail(**detail, read=True)
+        write = write.becomes(decision.state, read_by="user" if decision.by == "user" else write.read_by)
+        holds = holds | {signature(write): True}
+        run.record.detail(read=True)
     else:
         confirmed = [*write.confirmed, write.dialog] if write.dialog else write.confirmed
-        simulation.write, simulation.next = write.becomes("granted", by=decision.by, confirmed=confirmed), "commit"
-        run.journal.decide(simulation.write)
-        run.record.detail(**detail, policy="ask" if decision.by == "user" else decision.by, approved=True)
+        run.journal.decide(write := write.becomes("granted", by=decision.by, confirmed=confirmed))
+        run.record.detail(policy="ask" if decision.by == "user" else decision.by, approved=True)
+    run.record.detail(at=state.ref, action=write.action, decided=write)
     await run.journal.on_disk()
+    return state.with_simulation(write=write, holds=holds)
 
 
-async def _ask(state: State, run: Run, write: Write) -> Verdict:
+async def _ask(question: dict[str, Any], write: Write, run: Run) -> Verdict:
     """Returns the verdict once the user has answered."""
-    question = _question(state, run, write)
     if run.journal.decision(write.id) is None:
         run.journal.decide(write)
     answer = await ask_once(question, is_decision)
@@ -58,8 +65,7 @@ async def _ask(state: State, run: Run, write: Write) -> Verdict:
     if write.requests and (answer.get("read") or answer.get("routine")):
         return Verdict("refused", "user", "the user took it for a read or a routine request, which it cannot be")
     if write.paging:
-        write.read_by = "user"
-        return Verdict("read")
+        return Verdict("read", "user")
     if answer.get("all") is True:
         run.journal.trust()
     # The user's last word on a form counts, or its request would be stopped by an earlier no.
@@ -69,7 +75,7 @@ async def _ask(state: State, run: Run, write: Write) -> Verdict:
 
 
 def _question(state: State, run: Run, write: Write) -> dict[str, Any]:
-    edge, standing = state.subgoal.edge, standing_approval(write, run.journal)
+    edge, standing = state.edge, standing_approval(write, run.journal)
     requests = [request.model_dump(include={"method", "url", "fields"}) for request in write.requests]
     # A flagged action has not been performed, so what is known of its request is the form's values.
     last = edge.action.steps[-1].element if edge.action.steps else None
@@ -81,7 +87,7 @@ def _question(state: State, run: Run, write: Write) -> dict[str, Any]:
     question = {
         "action": write.action,
         "about": " ".join(filter(None, [write.about, f"(opened by {opener})" if opener else ""])),
-        "task_text": state.task.text,
+        "task_text": state.task,
         "changes": write.changes,
         "differs": {name: list(values) for each in own[:1] for name, values in each.differs.items()},
         "warnings": [*write.mismatches.values(), *leaving],
@@ -112,13 +118,11 @@ def _dry_run_report(run: Run, write: Write) -> dict[str, Any]:
     return {"dry_run": True, "permit": permit, "permits": list(permits.values()), "permitted": permitted}
 
 
-async def _refuse(state: State, run: Run, write: Write, decision: Verdict) -> None:
-    if decision.state == "dropped":
-        return await abandon(state, run, decision.why)
+async def _refuse(write: Write, decision: Verdict, run: Run) -> None:
     for request in write.deciding if decision.by == "bounds" and not write.needed else []:
         run.journal.suggest(request, "read", decision.why)
     needed, before = write.needed and not write.leaves_for, len(run.journal.writes)
-    run.journal.decide(write.becomes("refused", by=decision.by, why=decision.why, needed=needed, writes_before=before))
+    refused = write.becomes("refused", by=decision.by, why=decision.why, needed=needed, writes_before=before)
+    run.journal.decide(refused)
     await run.journal.on_disk()
-    run.record.detail(policy=run.write_mode, approved=False)
-    await abandon(state, run, f"Not sent: {decision.why}")
+    run.record.detail(policy=run.write_mode, approved=False, decided=refused)

@@ -2,20 +2,23 @@
 
 from typing import Any
 
+from langgraph.runtime import Runtime
+
 from ..core.replay.recording import PathEntry
-from ..core.state import AttemptState, TaskState
-from ..tools.recorder import Recorder
+from ..core.state import State, Update
+from .context import Run
 from .interrupts import ask_once
 
 
-async def ask_user(task: TaskState, attempt: AttemptState, record: Recorder) -> None:
-    assert attempt.place is not None
-    question = {"question": attempt.question, "url": attempt.place.url, "how": 'Resume with {"answer": "..."}'}
+async def ask_user(state: State, runtime: Runtime[Run]) -> Update:
+    assert state.place is not None
+    record = runtime.context.record
+    question = {"question": state.question, "url": state.place.url, "how": 'Resume with {"answer": "..."}'}
     reply = await ask_once(question, lambda reply: isinstance(_answer(reply), str | int))
-    task.answers.append((attempt.question, record.scrub(str(_answer(reply)).strip()) or "(nothing)"))
-    record.detail(question=attempt.question)
-    record.path(PathEntry(attempt=task.attempt_number, repeatable=False))  # The answer was good for this run only.
-    attempt.question, attempt.stalls = "", 0
+    answer = record.scrub(str(_answer(reply)).strip()) or "(nothing)"
+    record.detail(question=state.question)
+    record.path(PathEntry(attempt=state.attempt_number, repeatable=False))  # The answer was good for this run only.
+    return {"answers": [*state.answers, (state.question, answer)], "question": "", "stalls": 0}
 
 
 def _answer(reply: Any) -> Any:

@@ -4,15 +4,17 @@ import asyncio
 from contextlib import suppress
 from typing import Any
 
+from langgraph.runtime import Runtime
+
 from ..core.errors import Lost, OutOfBudget
 from ..core.replay.recording import PathEntry
 from ..core.results import attempts, evidence
 from ..core.results.attempts import ANSWERED, Attempt
 from ..core.results.blocked import starved
 from ..core.results.downloads import with_unfinished
-from ..core.results.result import Ending, Result, Usage, summarize
+from ..core.results.result import Check, Ending, Result, Usage, summarize
 from ..core.results.unsent import missing_writes, reconcile, summary
-from ..core.state import AttemptState, State
+from ..core.state import State, Update
 from ..core.writes.record import Write
 from ..core.writes.typed import edits_in
 from ..tools.gate import Journal
@@ -23,93 +25,95 @@ from ..tools.tables.store import Tables
 from .context import Run
 
 
-async def conclude(state: State, run: Run) -> None:
-    await run.browser.drop("the run ended")
-    run.browser.driver.gate.missed.journal_follow_ups()
-    run.browser.driver.gate.missed.journal_edits(edits_in(run.browser.steps_on_page))
-    answered = state.attempt.ending is not None and state.attempt.ending.status in ANSWERED
-    if answered and run.browser.place is None and state.attempt.place:
+async def conclude(state: State, runtime: Runtime[Run]) -> Update:
+    run, browser = runtime.context, runtime.context.browser
+    assert state.ending is not None
+    await browser.drop("the run ended")
+    run.gate.missed.journal_follow_ups()
+    run.gate.missed.journal_edits(edits_in(browser.steps_on_page))
+    if state.ending.status in ANSWERED and browser.place is None and state.place:
         with suppress(Lost):  # After a resume the browser is new.
-            await run.browser.reach(state.attempt.place)
-    place = run.browser.place or state.attempt.place
-    latest = Attempt(ending=await _checked(state, run), place=place)
-    made = [*state.task.attempts, latest]
+            await browser.reach(state.place)
+    latest = Attempt(place=browser.place or state.place, ending=await _checked(state, run, state.ending))
+    made = [*state.attempts, latest]
     may_retry = attempts.may_start_again(run.journal.writes, run.journal.refusals)
-    if may_retry and attempts.wants_another(made, run.settings):
+    if may_retry and attempts.wants_another(made, run.settings) and state.subgoals < run.settings.max_subgoals:
         with suppress(OutOfBudget):
             async with run.clock.within_limit():
-                return await _new_attempt(state, run, made)
+                return await _new_attempt(state, run, latest)
+
     # Once the site has been changed, only the attempt that changed it describes it truly.
     best = attempts.choose(made, run.settings) if may_retry else latest
-    if best is not latest:  # What later attempts tried counts against it too.
-        best.ending = reconcile(best.ending, [], _missing(run), [])
+    # What later attempts tried counts against an earlier one too.
+    ending = best.ending if best is latest else reconcile(best.ending, [], _missing(run), [])
     if best is not latest and best.place:
         with suppress(Lost):
-            await run.browser.reach(best.place)
-    ending, data = await _with_data(state, run, best.ending)
-    place, usage = run.browser.place or best.place, run.record.timed(run.meter.usage)
-    url = place.url if place else state.task.url
-    folder, fields = (
-        run.record.folder,
-        {"attempts": len(made), "data": data, "blocked": [each.model_dump() for each in run.blocked]},
-    )
-    result = await result_of(starved(ending, run.blocked), url, usage, folder, run.journal, _missing(run), **fields)
+            await browser.reach(best.place)
+    ending, data = await _with_data(state, run, ending)
+    place, folder, usage = browser.place or best.place, run.record.folder, run.record.timed(run.meter.usage)
+    url, ending = place.url if place else state.url, starved(ending, run.blocked)
+    fields = {"attempts": len(made), "data": data, "blocked": [each.model_dump() for each in run.blocked]}
+    result = await result_of(ending, url, usage, folder, run.journal, _missing(run), **fields)
     await asyncio.to_thread(folder.save, "result.json", result)
-    run.record.detail(status=result.status, reason=result.reason, answer=result.answer, confidence=result.confidence)
-    run.record.detail(chosen=(chosen := next(number for number, each in enumerate(made, 1) if each is best)))
+    chosen = next(number for number, each in enumerate(made, 1) if each is best)
+    run.record.detail(**result.model_dump(include={"status", "reason", "answer", "confidence"}), chosen=chosen)
     run.record.path(PathEntry(attempt=chosen, chosen=True))
     for notice in await run.memory.update(result, was_stopped=bool(run.journal.refusals)):
         run.record.extend("notices", notice)
-    state.task.result, state.attempt.place = result.model_dump(mode="json"), place
+    return {"result": result.model_dump(mode="json"), "place": place}
 
 
-async def _checked(state: State, run: Run) -> Ending:
-    assert state.attempt.ending is not None
-    ending, writes = state.attempt.ending.model_copy(), run.journal.writes
+async def _checked(state: State, run: Run, ending: Ending) -> Ending:
+    """Returns the ending as the pages, the files and the journal bear it out."""
+    writes = run.journal.writes
     if ending.status in ANSWERED:
-        with suppress(OutOfBudget):
-            ending.confidence = await run.policy.confidence(state, ending)
-        ending.raw_confidence = ending.confidence
-        if calibration := run.settings.calibration:
-            ending.confidence = calibration.calibrated(ending.confidence)
-            if calibration.model not in ("", run.settings.model):
-                run.record.warn_once(
-                    f"The calibration was fitted for {calibration.model}, not for {run.settings.model}"
-                )
+        ending = await _with_confidence(state, run, ending)
         checks = await run.record.find_quotes(ending.evidence, writes)
         if ending.status == "done":
-            documents = run.browser.driver.documents
-            with suppress(OutOfBudget):
-                async with run.clock.within_limit():
-                    await documents.finish(run.settings.download_timeout)
-            ending = with_unfinished(ending, await documents.unfinished(), state.attempt.delivered)
-            downloads = await asyncio.to_thread(run.record.folder.downloads)
-            tables = run.browser.driver.tables
-            made = [entry for entry in await asyncio.to_thread(tables.entries) if entry.is_made]
-            exports = [str(tables.path(each.name)) for each in made]
-            ending = with_missing_rows(ending, tables_behind(ending, made))
-            checks += evidence.find_deliveries(state.attempt.delivered, writes, downloads or exports)
+            ending, deliveries = await _with_deliveries(ending, state.delivered, run)
+            checks += deliveries
         ending = evidence.discounted(ending, checks)
     wrote = any(write.requests and not write.sign_in for write in writes)
     typing = edits_in(run.browser.steps_on_page[-1:])
-    if ending.status == "done" and "write" in state.attempt.delivered and typing and not wrote:
+    if ending.status == "done" and "write" in state.delivered and typing and not wrote:
         ending = Ending(status="failed", reason=f"An edit was not saved (nothing left the browser): {typing[0]}")
     return reconcile(ending, writes, _missing(run), run.journal.refusals)
+
+
+async def _with_confidence(state: State, run: Run, ending: Ending) -> Ending:
+    raw, calibration, model = ending.confidence, run.settings.calibration, run.settings.model
+    with suppress(OutOfBudget):
+        raw = await run.policy.confidence(state, ending)
+    if calibration and calibration.model not in ("", model):
+        run.record.warn_once(f"The calibration was fitted for {calibration.model}, not for {model}")
+    confidence = calibration.calibrated(raw) if calibration else raw
+    return ending.model_copy(update={"confidence": confidence, "raw_confidence": raw})
+
+
+async def _with_deliveries(ending: Ending, delivered: list[str], run: Run) -> tuple[Ending, list[Check]]:
+    """Returns the ending with any doubt about its downloads and tables, and a check of each thing that it claims."""
+    documents, tables = run.browser.driver.documents, run.browser.driver.tables
+    with suppress(OutOfBudget):
+        async with run.clock.within_limit():
+            await documents.finish(run.settings.download_timeout)
+    ending = with_unfinished(ending, await documents.unfinished(), delivered)
+    made = [entry for entry in await asyncio.to_thread(tables.entries) if entry.is_made]
+    files = await asyncio.to_thread(run.record.folder.downloads) or [str(tables.path(each.name)) for each in made]
+    checks = evidence.find_deliveries(delivered, run.journal.writes, files)
+    return with_missing_rows(ending, tables_behind(ending, made)), checks
 
 
 def _missing(run: Run) -> list[Write]:
     return missing_writes(run.journal.writes, [*still_unsent(run.bounds, run.journal), *run.journal.approvals])
 
 
-async def _new_attempt(state: State, run: Run, made: list[Attempt]) -> None:
+async def _new_attempt(state: State, run: Run, latest: Attempt) -> Update:
     run.meter.check()
-    if state.task.subgoals >= run.settings.max_subgoals:
-        raise OutOfBudget("No subgoal is left for another attempt")
-    latest = made[-1]
+    ending = latest.ending
     if run.settings.retry == "summary":
-        latest.summary = await run.policy.summarize(state, latest.ending)
-    run.record.detail(attempt=len(made), answer=latest.ending.answer, confidence=latest.ending.confidence, again=True)
-    state.attempt, state.task.attempts = AttemptState(place=await run.browser.start()), made
+        latest.summary = await run.policy.summarize(state, ending)
+    run.record.detail(attempt=state.attempt_number, answer=ending.answer, confidence=ending.confidence, again=True)
+    return state.with_new_attempt([*state.attempts, latest], await run.browser.start())
 
 
 async def _with_data(state: State, run: Run, ending: Ending) -> tuple[Ending, Any]:

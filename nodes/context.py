@@ -1,14 +1,16 @@
-"""The run's context. A node names the parts of it that it uses as its parameters."""
+"""The graph's context: the live objects of a run, which a node gets as `runtime.context`."""
 
 from dataclasses import dataclass
 
 from ..core.config.settings import Settings
 from ..core.results.blocked import Blocked
+from ..core.state import ReplayProgress
 from ..core.strategies import Strategy
 from ..core.writes.record import Write
 from ..tools.browser.run_browser import RunBrowser
 from ..tools.clock import Clock
 from ..tools.gate import Bounds, Journal, Verdict, verdict
+from ..tools.gate.gate import Gate
 from ..tools.gate.rules import mode_of, model_clears_reads, still_blocked
 from ..tools.model.meter import Meter
 from ..tools.recorder import Recorder
@@ -27,10 +29,15 @@ class Run:
     clock: Clock
     meter: Meter
     memory: SiteMemory
+    replay: ReplayProgress
+
+    @property
+    def gate(self) -> Gate:
+        return self.browser.driver.gate
 
     @property
     def bounds(self) -> Bounds:
-        return self.browser.driver.gate.bounds
+        return self.gate.bounds
 
     def verdict(self, write: Write) -> Verdict:
         return verdict(write, self.bounds, self.journal)

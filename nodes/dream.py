@@ -1,159 +1,181 @@
 """Imagines what must not be tried: a held write, rival flagged actions, or with `--simulate dream` every candidate."""
 
+from langgraph.runtime import Runtime
+
 from ..core import blocklist
 from ..core.replay.recording import signature
-from ..core.state import State, SubgoalState
-from ..core.tree import Edge, Ref
+from ..core.state import State, Update
+from ..core.tree import Edge, Ref, Tree
 from ..core.writes.record import Write
 from ..core.writes.redacted import Hold
 from ..tools.gate.rules import repeated
 from .context import Run
-from .rebuilding import describe, rebuild
-from .scoring import abandon, as_write, set_score, why_closed
+from .performer import Performer
+from .policies.protocol import Dream
+from .scoring import abandoned, as_write, scored, why_closed
 
 MOST_PAGING_DREAMS = 8  # A page whose requests all differ must not be able to spend the run's budget.
+ENDLESS = "The page kept making new requests, so the action was given up"
 
 
-async def dream(state: State, run: Run) -> None:
-    simulation, write = state.simulation, state.simulation.write
-    if run.browser.simulating != simulation.id and write and write.control:
-        await rebuild(state, run, write)
-    elif run.browser.simulating != simulation.id:
-        await run.browser.reach(state.subgoal.node.place)
+async def dream(state: State, runtime: Runtime[Run]) -> Update:
+    run, write = runtime.context, state.simulation.write
+    if run.browser.simulating != state.simulation.id:  # The action has not been performed, or not in this browser.
+        await (Performer(state, run).rebuild(write) if write and write.control else run.browser.reach(state.node.place))
     if write is None:
         return await _choose_among_all(state, run)
-    was_read = run.policy.precedent(state, write)
+    known = run.policy.precedent(state, write)
     if write.paging:
-        return await _weigh_paging(state, run, write, was_read)
-    if was_read is not None or not run.strategy.looks_first or run.verdict(write).state == "routine":
-        simulation.next = "simulate" if was_read and write.may_be_read and _takes_for_read(run, write) else "approve"
-    elif write.requests or write.dialog:
-        await _weigh_held(state, run, write)
-    else:
-        await _choose_among_flagged(state, run)
-    simulation.holds[signature(write)] = write.state == "read"
+        return await _weigh_paging(state, run, write, known)
+    if known or not run.strategy.looks_first or run.verdict(write).state == "routine":
+        if known and known.reads and write.may_be_read:
+            write = _taken_for_read(write, run)
+        return _passed(state, run, write) | state.with_edge(prediction=(known or state.edge).prediction)
+    if write.requests or write.dialog:
+        return await _weigh_held(state, run, write)
+    return await _choose_among_flagged(state, run, write)
 
 
-def _takes_for_read(run: Run, write: Write) -> bool:
-    """Notes the model's word that a write only reads, and returns whether that lets it pass."""
-    write.needed = False
-    if run.verdict(write.becomes("held", read_by="model")).state == "read":
-        write.state, write.read_by = "read", "model"
-    return write.state == "read"
+def _taken_for_read(write: Write, run: Run) -> Write:
+    """Returns a write that the model calls a read. It stays held unless its verdict heeds that."""
+    write = write.model_copy(update={"needed": False})
+    heeded = run.verdict(write.becomes("held", read_by="model")).state == "read"
+    return write.becomes("read", read_by="model") if heeded else write
 
 
-async def _weigh_paging(state: State, run: Run, write: Write, reads: bool | None) -> None:
+def _passed(state: State, run: Run, write: Write, reads: bool = False) -> Update:
+    """Returns the simulation with a write that has had its dream, and with that decision for a later replay."""
+    if write.state == "read":
+        run.record.detail(decided=write)
+    holds = state.simulation.holds | {signature(write): reads or write.state == "read"}
+    return state.with_simulation(write=write, dreamt=True, holds=holds)
+
+
+async def _weigh_paging(state: State, run: Run, write: Write, dreamt: Dream | None) -> Update:
     """A collect's request passes as a read, is put to the user as one, or is left unsent while the collect goes on."""
-    edge, simulation = state.subgoal.edge, state.simulation
-    simulation.dreams += 1
-    may_pass = run.write_mode == "ask" or run.model_clears_reads
-    if reads is None and may_pass and simulation.dreams <= MOST_PAGING_DREAMS:
-        [dreamt] = await run.policy.imagine(state, [(edge.action, write)], True)
-        edge.prediction, reads = dreamt.prediction, dreamt.reads
-    simulation.holds[signature(write)] = bool(reads)
-    passes = bool(reads) and _takes_for_read(run, write)
-    simulation.next = "approve" if reads and run.write_mode == "ask" and not passes else "simulate"
-    run.record.detail(at=state.subgoal.ref, action=str(edge.action), prediction=edge.prediction, read=passes)
+    state = state.updated(state.with_simulation(dreams=state.simulation.dreams + 1))
+    can_ask = run.write_mode == "ask"
+    if not dreamt and (can_ask or run.model_clears_reads) and state.simulation.dreams <= MOST_PAGING_DREAMS:
+        [dreamt] = await run.policy.imagine(state, [(state.edge.action, write)], True)
+    dreamt = dreamt or Dream(state.edge.prediction)
+    write = _taken_for_read(write, run) if dreamt.reads else write
+    if write.state != "read" and not (dreamt.reads and can_ask):
+        write = write.becomes("dropped")
+    run.record.detail(at=state.ref, action=str(state.edge.action))
+    run.record.detail(prediction=dreamt.prediction, read=write.state == "read")
+    return _passed(state, run, write, dreamt.reads) | state.with_edge(prediction=dreamt.prediction)
 
 
-async def _weigh_held(state: State, run: Run, write: Write) -> None:
-    tree, edge, simulation = state.subgoal.tree, state.subgoal.edge, state.simulation
+async def _weigh_held(state: State, run: Run, write: Write) -> Update:
     # An action's first dream is part of its simulation. Each further one counts against the subgoal's budget.
-    simulation.dreams += 1
-    if simulation.dreams > 1 and tree.simulations >= run.settings.max_simulations:
-        return await abandon(state, run, "The page kept making new requests, so the action was given up")
-    tree.simulations += simulation.dreams > 1
+    is_further = state.simulation.dreams > 0
+    if is_further and state.tree.simulations >= run.settings.max_simulations:
+        run.record.detail(decided=write.becomes("dropped", why=ENDLESS))
+        return await abandoned(state, run, ENDLESS)
     may_pass = write.may_be_read and run.model_clears_reads
-    [dreamt] = await run.policy.imagine(state, [(edge.action, write)], may_pass)
-    edge.prediction = dreamt.prediction
-    if dreamt.reads and may_pass and _takes_for_read(run, write):
-        simulation.next = "simulate"
-        return run.record.detail(at=state.subgoal.ref, action=str(edge.action), prediction=edge.prediction, read=True)
-    edge.imagined, edge.reason, write.needed = dreamt.score, dreamt.reason, not dreamt.looks_like_read
-    await _pass_or_reject(state, run, write)
+    [dreamt] = await run.policy.imagine(state, [(state.edge.action, write)], may_pass)
+    tree = state.tree.with_simulations(1 if is_further else 0).with_edge(state.ref, prediction=dreamt.prediction)
+    state = state.updated(state.with_simulation(dreams=state.simulation.dreams + 1))
+    if dreamt.reads and may_pass and (read := _taken_for_read(write, run)).state == "read":
+        run.record.detail(at=state.ref, action=str(state.edge.action), prediction=dreamt.prediction, read=True)
+        return _passed(state, run, read) | {"tree": tree}
+    tree = tree.with_edge(state.ref, imagined=dreamt.score, reason=dreamt.reason)
+    write = write.model_copy(update={"needed": not dreamt.looks_like_read})
+    return Update(tree=tree) | await _pass_or_reject(state.updated({"tree": tree}), run, write)
 
 
-async def _choose_among_flagged(state: State, run: Run) -> None:
+async def _choose_among_flagged(state: State, run: Run, write: Write) -> Update:
     """Compares a flagged action with its flagged siblings, and lets the best of them go on."""
-    subgoal, simulation, selected = state.subgoal, state.simulation, state.subgoal.edge
 
     def is_rival(edge: Edge) -> bool:
-        return edge.action.irreversible and run.verdict(_flagged(run, edge)).state != "dropped"
+        return edge.action.irreversible and run.verdict(_flagged(edge, run)).state != "dropped"
 
-    rivals = [edge for edge in _open_siblings(state, run) if edge is selected or is_rival(edge)]
-    rivals = [selected] if simulation.chosen else await _imagine_all(state, run, rivals, prepaid=selected)
-    _select_best(subgoal, rivals)
-    for edge in rivals:
-        if edge is not subgoal.edge and (edge.imagined or 0) < run.settings.tau:
-            edge.closed = edge.failed = True
-            _rule_out(state, run, edge, Hold())
-    if simulation.write is None or subgoal.edge is not selected:
-        simulation.write = await describe(state, run, Hold())
-    await _pass_or_reject(state, run, simulation.write)
+    tree, rivals = state.tree, [state.ref]
+    if not state.simulation.chosen:
+        rivals = [ref for ref in _open_siblings(state, run) if ref == state.ref or is_rival(tree.edge(ref))]
+        tree = await _imagine_all(state, run, rivals, prepaid=state.ref)
+    rivals = [ref for ref in rivals if tree.edge(ref).imagined is not None]
+    update: Update = {"cursor": (best := _best(tree, rivals))}
+    for ref in rivals:
+        if ref != best and (tree.edge(ref).imagined or 0) < run.settings.tau:
+            tree = tree.with_edge(ref, closed=True, failed=True)
+            update |= _ruled_out(state.updated(update), run, tree.edge(ref), Hold())
+    update["tree"] = tree
+    chosen = state.updated(update)
+    if best != state.ref:
+        write = await Performer(chosen, run).describe(Hold())
+    return update | await _pass_or_reject(chosen, run, write)
 
 
-async def _choose_among_all(state: State, run: Run) -> None:
+async def _choose_among_all(state: State, run: Run) -> Update:
     """WebDreamer in full: refines the candidates, imagines each, and hands the best to `simulate`."""
-    subgoal, edges = state.subgoal, _open_siblings(state, run)
-    if len(edges) > 1 and all(edge.imagined is None for edge in edges):
-        kept = await run.policy.refine(state, [edge.action for edge in edges])
-        for index, edge in enumerate(edges):
-            edge.closed = bool(kept) and index not in kept
-    if not (edges := [edge for edge in edges if not edge.closed]):
-        return set_score(state, run, 0, why_closed(state, subgoal.edge.action, run.browser))
-    _select_best(subgoal, await _imagine_all(state, run, edges))
-    state.simulation.chosen, state.simulation.next = True, "simulate"
-    run.record.detail(at=subgoal.ref, action=str(subgoal.edge.action), imagined=subgoal.edge.imagined)
+    tree, refs = state.tree, _open_siblings(state, run)
+    if len(refs) > 1 and all(tree.edge(ref).imagined is None for ref in refs):
+        kept = await run.policy.refine(state, [tree.edge(ref).action for ref in refs])
+        for index, ref in enumerate(refs):
+            tree = tree.with_edge(ref, closed=bool(kept) and index not in kept)
+    state = state.updated({"tree": tree})
+    if not (refs := [ref for ref in refs if not tree.edge(ref).closed]):
+        return scored(state, run, 0, why_closed(state.edge.action, state.closed, run))
+    tree = await _imagine_all(state, run, refs)
+    best = _best(tree, [ref for ref in refs if tree.edge(ref).imagined is not None])
+    run.record.detail(at=best, action=str(tree.edge(best).action), imagined=tree.edge(best).imagined)
+    return state.with_simulation(chosen=True) | {"tree": tree, "cursor": best}
 
 
-def _open_siblings(state: State, run: Run) -> list[Edge]:
-    untried = (edge for edge in state.subgoal.node.edges if edge.untried and not edge.action.problem)
-    return [edge for edge in untried if not why_closed(state, edge.action, run.browser)]
+def _open_siblings(state: State, run: Run) -> list[Ref]:
+    return [
+        Ref(state.ref.node, index)
+        for index, edge in enumerate(state.node.edges)
+        if edge.untried and not edge.action.problem and not why_closed(edge.action, state.closed, run)
+    ]
 
 
-def _flagged(run: Run, edge: Edge) -> Write:
+def _flagged(edge: Edge, run: Run) -> Write:
     write = as_write(edge.action, run.browser)
     write.may_repeat, write.leaves_for = edge.may_repeat, edge.action.leaves_for
     write.sent_before = len(repeated(write, run.journal.writes))
     return write
 
 
-async def _imagine_all(state: State, run: Run, edges: list[Edge], prepaid: Edge | None = None) -> list[Edge]:
-    """Imagines as many as the subgoal's budget allows, the likeliest first. Returns all that have a score."""
-    tree = state.subgoal.tree
-    fresh = sorted((edge for edge in edges if edge.imagined is None), key=lambda e: (e is not prepaid, -e.prior))
-    free = bool(fresh) and fresh[0] is prepaid
+async def _imagine_all(state: State, run: Run, refs: list[Ref], prepaid: Ref | None = None) -> Tree:
+    """Returns the tree with as many of the edges imagined as the subgoal's budget allows, the likeliest first."""
+    tree = state.tree
+    fresh = [ref for ref in refs if tree.edge(ref).imagined is None]
+    fresh.sort(key=lambda ref: (ref != prepaid, -tree.edge(ref).prior))
+    free = 1 if prepaid in fresh else 0
     fresh = fresh[: run.settings.max_simulations - tree.simulations + free]
-    tree.simulations += len(fresh) - free
-    dreams = await run.policy.imagine(state, [(edge.action, _flagged(run, edge)) for edge in fresh], False)
-    for edge, dreamt in zip(fresh, dreams, strict=True):
-        edge.imagined, edge.prediction, edge.reason = dreamt.score, dreamt.prediction, dreamt.reason
-    rivals = [{"action": str(e.action), "imagined": e.imagined, "prediction": e.prediction} for e in fresh]
+    edges = [tree.edge(ref) for ref in fresh]
+    dreams = await run.policy.imagine(state, [(edge.action, _flagged(edge, run)) for edge in edges], False)
+    rivals = []
+    for ref, edge, dreamt in zip(fresh, edges, dreams, strict=True):
+        tree = tree.with_edge(ref, imagined=dreamt.score, prediction=dreamt.prediction, reason=dreamt.reason)
+        rivals.append({"action": str(edge.action), "imagined": dreamt.score, "prediction": dreamt.prediction})
     run.record.detail(rivals=rivals)
-    return [edge for edge in edges if edge.imagined is not None]
+    return tree.with_simulations(len(fresh) - free)
 
 
-def _select_best(subgoal: SubgoalState, edges: list[Edge]) -> None:
-    best = max(edges, key=lambda edge: (edge.imagined or 0, edge.prior))
-    subgoal.cursor = Ref(subgoal.ref.node, next(at for at, edge in enumerate(subgoal.node.edges) if edge is best))
+def _best(tree: Tree, refs: list[Ref]) -> Ref:
+    return max(refs, key=lambda ref: (tree.edge(ref).imagined or 0, tree.edge(ref).prior))
 
 
-async def _pass_or_reject(state: State, run: Run, write: Write) -> None:
-    edge, score = state.subgoal.edge, state.subgoal.edge.imagined or 0
-    run.record.detail(at=state.subgoal.ref, action=str(edge.action), prediction=edge.prediction, imagined=score)
+async def _pass_or_reject(state: State, run: Run, write: Write) -> Update:
+    edge, score = state.edge, state.edge.imagined or 0
+    run.record.detail(at=state.ref, action=str(edge.action), prediction=edge.prediction, imagined=score)
     if score >= run.settings.tau:
-        state.simulation.next = "approve"
-    else:
-        for request in [] if write.needed else write.requests:
-            run.journal.suggest(request, "read", "it was taken for a write, and its dream rejected it")
-        _rule_out(state, run, edge, write)
-        await abandon(state, run, f"Not sent, since its predicted outcome is wrong: {edge.reason}", score)
+        return _passed(state, run, write)
+    for request in [] if write.needed else write.requests:
+        run.journal.suggest(request, "read", "it was taken for a write, and its dream rejected it")
+    run.record.detail(decided=write.becomes("dropped"), said=edge.reason)
+    update = _ruled_out(state, run, edge, write) | _passed(state, run, write.becomes("dropped"))
+    return update | await abandoned(state, run, f"Not sent, since its predicted outcome is wrong: {edge.reason}", score)
 
 
-def _rule_out(state: State, run: Run, edge: Edge, hold: Hold) -> None:
+def _ruled_out(state: State, run: Run, edge: Edge, hold: Hold) -> Update:
+    """Returns the blocklist with a rejected write on it. A plain link comes off it again on another page."""
     keys = blocklist.dream_keys(edge.action, run.browser.acted_on, hold)
-    state.attempt.close(keys, edge.reason)
     last = edge.action.steps[-1] if edge.action.steps else None
     is_link = last is not None and (last.op == "goto" or bool(last.element and last.element.href))
-    if is_link and not (hold.dialog or hold.sent_before) and all(each.method == "GET" for each in hold.requests):
-        state.attempt.closed_links += keys
+    is_plain = not (hold.dialog or hold.sent_before) and all(each.method == "GET" for each in hold.requests)
+    links = [*state.closed_links, *keys] if is_link and is_plain else state.closed_links
+    return state.with_closed(keys, edge.reason) | {"closed_links": links}

@@ -1,30 +1,35 @@
 """The two planners. Each names the subgoal that is searched next, and starts its tree."""
 
+from langgraph.runtime import Runtime
+
 from ..core.planning import Mode
-from ..core.state import State, SubgoalState
+from ..core.state import SearchState, State, Update
 from ..core.tree import Node, Tree
-from ..tools.browser.run_browser import RunBrowser
-from ..tools.recorder import Recorder
-from .policies.protocol import Policy
+from .context import Run
 
 
-async def plan_explicit(state: State, policy: Policy, browser: RunBrowser, record: Recorder) -> None:
-    await _plan("explicit", state, policy, browser, record)
+async def plan_explicit(state: State, runtime: Runtime[Run]) -> Update:
+    return await _plan("explicit", state, runtime.context)
 
 
-async def plan_implicit(state: State, policy: Policy, browser: RunBrowser, record: Recorder) -> None:
-    await _plan("implicit", state, policy, browser, record)
+async def plan_implicit(state: State, runtime: Runtime[Run]) -> Update:
+    return await _plan("implicit", state, runtime.context)
 
 
-async def _plan(mode: Mode, state: State, policy: Policy, browser: RunBrowser, record: Recorder) -> None:
-    attempt = state.attempt
-    assert attempt.place is not None
+async def _plan(mode: Mode, state: State, run: Run) -> Update:
+    assert state.place is not None
     # After a resume the browser is new. Whatever page it can get to becomes the root.
-    if not await browser.go_to(attempt.place, browser.start_url):
-        attempt.lookahead = None
-    subgoals = (await policy.plan(state, mode))[: None if mode == "explicit" else 1]
-    assert browser.place is not None
-    attempt.place = browser.place
-    state.task.subgoals += 1
-    state.subgoal = SubgoalState(text=subgoals[0], plan=subgoals[1:], tree=Tree(nodes=[Node(place=browser.place)]))
-    record.detail(mode=mode, u_plan=attempt.u_plan, subgoal=subgoals[0], plan=subgoals, url=browser.place.url)
+    arrived = await run.browser.go_to(state.place, run.browser.start_url)
+    lookahead = state.lookahead if arrived else None
+    subgoals = await run.policy.plan(state.updated({"lookahead": lookahead}), mode)
+    subgoals, place = subgoals if mode == "explicit" else subgoals[:1], run.browser.place
+    assert place is not None
+    run.record.detail(mode=mode, u_plan=state.u_plan, subgoal=subgoals[0], plan=subgoals, url=place.url)
+    return SearchState.blank() | {
+        "place": place,
+        "lookahead": lookahead,
+        "subgoals": state.subgoals + 1,
+        "subgoal": subgoals[0],
+        "plan": subgoals[1:],
+        "tree": Tree(nodes=[Node(place=place)]),
+    }

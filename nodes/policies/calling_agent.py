@@ -15,7 +15,7 @@ from ...core.writes.redacted import Hold, RedactedRequest, needing_permits
 from ...core.writes.requests import Request
 from ...tools.browser.session import Effect
 from ...tools.gate.rules import still_blocked
-from .protocol import Dream, Policy, PolicyContext, Verdict
+from .protocol import Dream, Judgement, Policy, PolicyContext
 
 LONGEST_INTENT = 300
 PAGELESS_OPS = {"goto", "query"}  # mean the same whatever page is showing
@@ -57,6 +57,8 @@ class CallingAgentPolicy(Policy):
     With no `next_move`, as when a person resumes the run at a terminal, it ends the run after the action at hand.
     """
 
+    counts_stalls = False  # When to give up is the agent's decision.
+
     def __init__(self, context: PolicyContext, next_move: NextMove | None = None) -> None:
         self._context, self._browser, self._next_move = context, context.browser, next_move
         context.browser.driver.gate.bounds.names_permits = True
@@ -67,7 +69,6 @@ class CallingAgentPolicy(Policy):
     async def analyze(self, state: State, notices: list[str]) -> Assessment:
         if self._next_move is None:
             return Assessment(u_plan=0, ending=Ending(status="interrupted", reason=NO_AGENT))
-        state.attempt.stalls = 0  # When to give up is the agent's decision.
         self._notices += notices
         move = await self._next_move(self._last_outcome(state))
         while move.unblocks and not self._can_unblock(state):
@@ -83,7 +84,7 @@ class CallingAgentPolicy(Policy):
         if self._move is None:
             return None
         if (outcome := self._outcome) is None:  # It never reached `evaluate`, and the search has noted why.
-            episode = state.attempt.history[-1]
+            episode = state.history[-1]
             outcome = Outcome("not done", episode.failed or [episode.outcome])
         notices, self._notices = self._notices, []
         return Outcome(outcome.status, [*outcome.happened, *notices])
@@ -92,7 +93,7 @@ class CallingAgentPolicy(Policy):
         journal = self._context.journal
         patterns = {each.pattern for each in still_blocked(self._browser.driver.gate.bounds, journal)}
         asks = self._context.settings.writes == "ask" and not journal.trusted
-        return asks and not patterns <= set(state.task.asked_about)
+        return asks and not patterns <= set(state.asked_about)
 
     async def plan(self, state: State, mode: Mode) -> list[str]:
         intent = self._context.record.scrub(one_line(self._move.intent)) if self._move else ""
@@ -117,23 +118,21 @@ class CallingAgentPolicy(Policy):
             return True
         return seen.document != page.document and (seen.url, seen.fingerprint) != (page.url, page.fingerprint)
 
-    async def evaluate(self, state: State, effect: Effect, happened: list[str], failure: str) -> Verdict:
-        self._outcome = Outcome(
-            "failed" if failure else "done", happened if state.subgoal.edge.action.steps else effect.said
-        )
+    async def evaluate(self, state: State, effect: Effect, happened: list[str], failure: str) -> Judgement:
+        self._outcome = Outcome("failed" if failure else "done", happened if state.edge.action.steps else effect.said)
         # With a lookahead the page is not observed again, which would lose the marks on what has changed.
         ahead = Assessment(u_plan=0, view=effect.place.view)
-        return Verdict(10, shorten(" ".join(happened), 200), subgoal_done=True, as_expected=True, lookahead=ahead)
+        return Judgement(10, shorten(" ".join(happened), 200), subgoal_done=True, as_expected=True, lookahead=ahead)
 
-    def precedent(self, state: State, hold: Hold) -> bool | None:
+    def precedent(self, state: State, hold: Hold) -> Dream | None:
         if move := self._move:
             if move.cancelled:
                 raise Lost("Not sent: the call was cancelled")
             if not move.steps:
                 raise Lost("Not sent: the page made a request by itself while it was only looked at")
             move.held = needing_permits(hold.requests, self._browser.acted_on.url)
-        state.subgoal.edge.prediction = f"No model has checked this. The calling agent says: {state.subgoal.text}"
-        return hold.paging  # A collect's request is put to the user as a read. Only the user can make it one.
+        # A collect's request is put to the user as a read. Only the user can make it one.
+        return Dream(f"No model has checked this. The calling agent says: {state.subgoal}", reads=hold.paging)
 
     async def imagine(self, state: State, actions: Sequence[tuple[Action, Hold]], may_pass: bool) -> list[Dream]:
         return [Dream("", reason="There is no model to imagine it") for _ in actions]

@@ -13,7 +13,7 @@ from ...core.writes.redacted import Hold
 from ...prompts.schemas import Evaluation, Foresight
 from ...prompts.turn import Turn
 from .per_role import PerRolePolicy
-from .protocol import Verdict
+from .protocol import Judgement
 
 WHAT_REMAINS = "Do what remains of the task"
 
@@ -22,19 +22,18 @@ class MergedPolicy(PerRolePolicy):
     """After a surprise, and wherever a lookahead does not fit the page, each role gets a call of its own."""
 
     async def assess(self, state: State, notices: list[str]) -> Assessment:
-        assessed, place = state.attempt.lookahead, self.browser.place
+        assessed, place = state.lookahead, self.browser.place
         if notices or assessed is None or place is None or assessed.view != place.view:
-            if state.attempt.surprised:
+            if state.surprised:
                 return await super().assess(state, notices)
             turn = await self._turn(state, told=notices)
-            assessed = self._lookahead(state, turn, turn.subgoals)
+            assessed = self._lookahead(turn, turn.subgoals)
             assessed.notes = turn.notes
         if assessed.ending and await self._is_hasty(assessed.ending):
-            state.attempt.add_notes(assessed.notes or [])
+            notes = assessed.notes or []
             with suppress(OutOfBudget):  # An unsure answer is better than none.
-                second = await super().assess(state, notices)
-                state.attempt.add_notes(second.notes or [])
-                return second.model_copy(update={"notes": assessed.notes})
+                second = await super().assess(state.updated(state.with_notes(notes)), notices)
+                return second.model_copy(update={"notes": [*notes, *(second.notes or [])]})
         return assessed
 
     async def _is_hasty(self, ending: Ending) -> bool:
@@ -48,24 +47,23 @@ class MergedPolicy(PerRolePolicy):
         return bool(quotes) and not any(quote.found for quote in quotes)
 
     async def plan(self, state: State, mode: Mode) -> list[str]:
-        return state.attempt.lookahead.plan if state.attempt.lookahead else await super().plan(state, mode)
+        return state.lookahead.plan if state.lookahead else await super().plan(state, mode)
 
     async def candidates(self, state: State) -> list[Proposal]:
         return state.proposed_ahead or await super().candidates(state)
 
-    async def judge(self, state: State, happened: list[str]) -> Verdict:
-        subgoal = state.subgoal
-        failures = trees.failures(subgoal.tree, None)
-        turn = await self._turn(state, action=subgoal.edge.action, happened=happened, failures=failures)
-        if turn.score is None:
-            return await self.verdict(state, happened)
-        evaluation = Evaluation(**turn.model_dump(include=set(Evaluation.model_fields)))
-        verdict = await self.verdict(state, happened, evaluation)
-        verdict.plan = turn.subgoals or subgoal.plan
-        verdict.lookahead = self._lookahead(
-            state, turn, verdict.plan if turn.subgoal_done else [subgoal.text, *verdict.plan]
+    async def judge(self, state: State, happened: list[str]) -> Judgement:
+        turn = await self._turn(
+            state, action=state.edge.action, happened=happened, failures=trees.failures(state.tree, None)
         )
-        return verdict
+        if turn.score is None:
+            return await self.evaluation(state, happened)
+        judged = await self.evaluation(
+            state, happened, Evaluation(**turn.model_dump(include=set(Evaluation.model_fields)))
+        )
+        judged.plan = turn.subgoals or state.plan
+        judged.lookahead = self._lookahead(turn, judged.plan if turn.subgoal_done else [state.subgoal, *judged.plan])
+        return judged
 
     async def _turn(self, state: State, **values: Any) -> Turn:
         planning, delta = self.settings.planning, self.settings.delta
@@ -74,7 +72,7 @@ class MergedPolicy(PerRolePolicy):
         blank = {"told": [], "action": None, "happened": [], "failures": []}
         return await self.ask("actor", "turn", Turn, state, **fixed | blank | values)
 
-    def _lookahead(self, state: State, turn: Turn, plan: list[str]) -> Assessment:
+    def _lookahead(self, turn: Turn, plan: list[str]) -> Assessment:
         """`plan` begins with the subgoal that the turn's candidates serve."""
         assert self.browser.place is not None
         ahead = {"view": self.browser.place.view, "plan": plan or [WHAT_REMAINS], "remaining": "; ".join(plan)}

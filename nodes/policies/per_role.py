@@ -13,7 +13,7 @@ from ...core.uncertainty import is_close_call
 from ...prompts.schemas import Analysis, Candidate, Candidates, Evaluation, Plan, Subgoal, Summary
 from ...tools.browser.session import Effect
 from .extracting import extract
-from .protocol import Dream, Verdict
+from .protocol import Dream, Judgement
 from .world_model import WorldModel
 
 GONE = (404, 410)
@@ -22,9 +22,10 @@ GONE = (404, 410)
 class PerRolePolicy(WorldModel):
     async def analyze(self, state: State, notices: list[str]) -> Assessment:
         assessed = await self.assess(state, notices)
-        state.attempt.add_notes(assessed.notes or [])
         if not (assessed.ending or assessed.question or state.limit_reached(self.settings.max_subgoals)):
-            assessed.u_plan = 1 - await self.probability(state, "way", 1 - assessed.u_plan)
+            noted = state.updated(state.with_notes(assessed.notes or []))
+            way = await self.probability(noted, "way", 1 - assessed.u_plan)
+            return assessed.model_copy(update={"u_plan": 1 - way})
         return assessed
 
     async def assess(self, state: State, notices: list[str]) -> Assessment:
@@ -71,7 +72,7 @@ class PerRolePolicy(WorldModel):
         return [Proposal(action=action, confidence=confidence) for action, confidence in rated[:most]]
 
     async def candidates(self, state: State) -> list[Proposal]:
-        failures = trees.failures(state.subgoal.tree, state.subgoal.node)
+        failures = trees.failures(state.tree, state.node)
         return self.grounded((await self.ask("actor", "actor", Candidates, state, failures=failures)).candidates)
 
     def grounded(self, candidates: list[Candidate]) -> list[Proposal]:
@@ -84,32 +85,32 @@ class PerRolePolicy(WorldModel):
             proposals.append(Proposal(action=action, confidence=candidate.confidence))
         return proposals
 
-    async def evaluate(self, state: State, effect: Effect, happened: list[str], failure: str) -> Verdict:
+    async def evaluate(self, state: State, effect: Effect, happened: list[str], failure: str) -> Judgement:
         settings = self.settings
         if settings.profile == "fast" and settings.search != "reactive" and (why := self._sure_failure(state, effect)):
-            return Verdict(0, why)
+            return Judgement(0, why)
         return await self.judge(state, happened)
 
-    async def judge(self, state: State, happened: list[str]) -> Verdict:
+    async def judge(self, state: State, happened: list[str]) -> Judgement:
         if self.settings.search == "reactive":  # It has no evaluator: the analyst looks after each action.
-            return Verdict(self.settings.tau, shorten(" ".join(happened), 200), subgoal_done=True)
-        return await self.verdict(state, happened)
+            return Judgement(self.settings.tau, shorten(" ".join(happened), 200), subgoal_done=True)
+        return await self.evaluation(state, happened)
 
-    async def verdict(self, state: State, happened: list[str], reply: Evaluation | None = None) -> Verdict:
-        """Returns the evaluator's verdict, asking for it unless `reply` gives it."""
-        values = {"action": state.subgoal.edge.action, "happened": happened}
+    async def evaluation(self, state: State, happened: list[str], reply: Evaluation | None = None) -> Judgement:
+        """Returns the evaluator's judgement, asking for it unless `reply` gives it."""
+        values = {"action": state.edge.action, "happened": happened}
         reply = reply or await self.ask("evaluator", "evaluator", Evaluation, state, **values)
         score = round(10 * await self.probability(state, "outcome", reply.score / 10, **values), 9)
-        return Verdict(score, reply.reason, reply.subgoal_done, reply.notes)
+        return Judgement(score, reply.reason, reply.subgoal_done, reply.notes)
 
     def _sure_failure(self, state: State, effect: Effect) -> str:
         """Returns why an action has failed, if that takes no evaluator. The outcome of a write always gets one."""
-        action, page = state.subgoal.edge.action, self.browser.page
+        action, page = state.edge.action, self.browser.page
         if state.simulation.committed or not action.steps:
             return ""
         if effect.failed and not effect.changed:
             return "Nothing changed"
-        if page.status in GONE and page.document != action.document and page.url != state.subgoal.node.place.url:
+        if page.status in GONE and page.document != action.document and page.url != state.node.place.url:
             return f"It led to {page.url}, which does not exist (HTTP {page.status})"
         last = action.steps[-1]
         pressed = last.op == "click" and last.element and last.element.role in ("link", "button")

@@ -8,7 +8,7 @@ from typing import Any, Literal, TypeVar
 from pydantic import BaseModel
 
 from ... import prompts
-from ...core import blocklist
+from ...core import repeats
 from ...core.config.options import Role
 from ...core.pages.rendering import render
 from ...core.state import State
@@ -44,15 +44,16 @@ class Prompter:
         tables = describe(await asyncio.to_thread(self.browser.driver.tables.current))
         for table in tables:
             self.record.saw(f"the table {table.entry.name}", table.evidence)
-        values |= vars(state) | {
-            "task_text": prompts.Fenced(state.task.text),
+        values |= {
+            "state": state.updated(state.with_notes([self.context.replay.note])),
+            "task_text": prompts.Fenced(state.task),
             "today": date.today().strftime("%A %Y-%m-%d"),
             "options": self.settings,
             "site_notes": self.context.site_notes,
             "memory": self.context.memory.show() if self.context.memory and template in PLANNING else None,
             "ops": self.browser.ops,
             "secrets": self.placeholders,
-            "writes": blocklist.listed(writes),
+            "writes": repeats.listed(writes),
             "approved": [each for each in self.journal.approvals if each.commit_id != state.simulation.id],
             "refusals": self.journal.refusals,
             "tables": tables,
@@ -61,7 +62,7 @@ class Prompter:
 
         def build(budget: int) -> Prompt:
             shown = render(page, budget)
-            self.record.saw(page.url, shown)
+            self.record.saw(page.url, shown, page.lines)
             return Prompt(*prompts.render(template, page=prompts.Fenced(shown), **values), image=image)
 
         return build

@@ -9,7 +9,7 @@ from ...core.config.result_schema import Data
 from ...core.config.settings import Settings
 from ...core.planning import Mode
 from ...core.results.result import Ending
-from ...core.state import Assessment, Proposal, State
+from ...core.state import Assessment, Proposal, ReplayProgress, State
 from ...core.writes.redacted import Hold
 from ...core.writes.requests import Request
 from ...tools.browser.run_browser import RunBrowser
@@ -33,10 +33,11 @@ class PolicyContext:
     output_schema: type[Data] | None
     site_notes: str = ""
     memory: SiteMemory | None = None
+    replay: ReplayProgress = field(default_factory=ReplayProgress)
 
 
 @dataclass
-class Verdict:
+class Judgement:
     """How well an action that was performed serves the subgoal."""
 
     score: float
@@ -63,6 +64,8 @@ class Dream:
 class Policy(Protocol):
     """A policy has to implement the first six methods. A subclass of this one inherits the rest."""
 
+    counts_stalls: bool = True  # The run gives up after a few subgoals without progress.
+
     async def analyze(self, state: State, notices: list[str]) -> Assessment:
         """Returns where the task stands. `notices` tell what has happened on the page since the last action."""
         ...
@@ -75,7 +78,7 @@ class Policy(Protocol):
         """Returns distinct candidate actions for the selected node, on whose page the browser is."""
         ...
 
-    async def evaluate(self, state: State, effect: Effect, happened: list[str], failure: str) -> Verdict:
+    async def evaluate(self, state: State, effect: Effect, happened: list[str], failure: str) -> Judgement:
         """Scores the selected action. With a `failure`, the node keeps the score under the threshold."""
         ...
 
@@ -102,14 +105,14 @@ class Policy(Protocol):
         """Returns the answer in the caller's schema, or None if the policy cannot put it into one."""
         return None
 
-    def precedent(self, state: State, hold: Hold) -> bool | None:
-        """Returns whether a held write that needs no dream was a read when it was decided before, else None."""
+    def precedent(self, state: State, hold: Hold) -> Dream | None:
+        """Returns what is known of a held write that needs no dream, such as a replay's, and otherwise None."""
         return None
 
     def objection(self, state: State, hold: Hold) -> str:
         """Returns why the requests that a commit has gone on to make are not the intended ones, if they are not."""
         return ""
 
-    def on_failure(self, state: State, reason: str) -> None:
+    def on_failure(self, reason: str) -> None:
         """Hears that the selected action was not accepted."""
         return None

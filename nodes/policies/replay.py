@@ -20,140 +20,140 @@ from ...core.writes.redacted import Hold
 from ...core.writes.requests import Request
 from ...tools.browser.session import Effect
 from .per_role import PerRolePolicy
-from .protocol import Dream, Policy, PolicyContext, Verdict
+from .protocol import Dream, Judgement, Policy, PolicyContext
 
 
 class ReplayPolicy(Policy):
     def __init__(self, context: PolicyContext, recording: Recording, make_model: Callable[[], PerRolePolicy]) -> None:
         self._context, self._recording, self._make_model = context, recording, make_model
         self._browser, self._journal, self._record = context.browser, context.journal, context.record
+        self._progress = context.replay
 
     @cached_property
     def _model(self) -> PerRolePolicy:
         """The policy that takes over. It is made at first use, since a replay that never differs needs no key."""
         return self._make_model()
 
-    def _due(self, state: State) -> RecordedAction | None:
+    def _due(self) -> RecordedAction | None:
         """Returns the recorded action that is being repeated or comes next, unless the model has taken over."""
-        moves, done = self._recording.moves, state.attempt.replayed
-        return moves[done] if done < len(moves) and not state.task.handed_over else None
+        moves, done = self._recording.moves, self._progress.moves
+        return moves[done] if done < len(moves) and not self._progress.handed_over else None
 
-    def _hand_over(self, state: State, why: str, tell_model: bool = False) -> None:
-        state.task.handed_over = True
-        state.attempt.add_notes([f"The replay of an earlier run stopped here: {why}"] if tell_model else [])
+    def _hand_over(self, why: str, tell_model: bool = False) -> None:
+        self._progress.handed_over = True
+        self._progress.note = f"The replay of an earlier run stopped here: {why}" if tell_model else ""
         self._record.detail(handed_over=why)
 
     async def analyze(self, state: State, notices: list[str]) -> Assessment:
-        recorded = None if state.task.handed_over else await self._next(state)
-        return recorded or await self._model.analyze(state, notices)
+        notes: list[str] = []
+        assessed = None if self._progress.handed_over else await self._next(state, notes)
+        assessed = assessed or await self._model.analyze(state.updated(state.with_notes(notes)), notices)
+        return assessed.model_copy(update={"notes": [*notes, *(assessed.notes or [])]}) if notes else assessed
 
-    async def _next(self, state: State) -> Assessment | None:
-        """Returns what the recording says for this page, or hands over to the model."""
-        recording, due, page, notes = self._recording, self._due(state), self._browser.page, None
-        self._record.saw(page.url, render(page, self._context.settings.page_tokens))
-        if not state.attempt.history and (preview := recording.preview()):
+    async def _next(self, state: State, notes: list[str]) -> Assessment | None:
+        """Returns what the recording says for this page, or hands over. It adds what the model reads to `notes`."""
+        recording, due, page = self._recording, self._due(), self._browser.page
+        self._record.saw(page.url, render(page, self._context.settings.page_tokens), page.lines)
+        if not state.history and (preview := recording.preview()):
             self._record.detail(preview=preview)
-        repeated = recording.moves[: state.attempt.replayed]
+        repeated = recording.moves[: self._progress.moves]
         if len(self._journal.writes) != sum(bool(each.outcome.write) for each in repeated):
-            return self._hand_over(state, "a write was sent whose outcome was not checked")
+            return self._hand_over("a write was sent whose outcome was not checked")
         if due is None:
-            return self._end(state)
+            return self._end()
         if due.doubt:
-            return self._hand_over(state, due.doubt, tell_model=True)
+            return self._hand_over(due.doubt, tell_model=True)
         if recording.reads and due.read_first:
-            state.attempt.add_notes(notes := await self._model.take_notes(state))
+            notes += await self._model.take_notes(state)
         if unseen := [check.claim for check in await self._record.find_quotes(due.copied, []) if not check.found]:
-            return self._hand_over(state, f"{unseen[0]} was copied from a page that no longer shows it")
+            return self._hand_over(f"{unseen[0]} was copied from a page that no longer shows it")
         if isinstance(found := relocated(due, page), str):
-            return self._hand_over(state, found, tell_model=True)
+            return self._hand_over(found, tell_model=True)
         if (action := ground(found.steps, page, self._browser.ops)).problem:
-            return self._hand_over(state, action.problem, tell_model=True)
+            return self._hand_over(action.problem, tell_model=True)
         for step in action.steps:
             step.whole = step.op == "click" and step.target is None and step.value in due.new_values
-        state.attempt.replayed_records += found.about
+        self._progress.records += found.about
         action.irreversible, action.repeat = due.action.irreversible, due.action.repeat
         action.tables = due.action.tables
         assert self._browser.place is not None
         view, proposals = self._browser.place.view, [Proposal(action=action, confidence=1)]
-        return Assessment(u_plan=0, estimated=False, notes=notes, view=view, plan=[due.subgoal], proposals=proposals)
+        return Assessment(u_plan=0, estimated=False, view=view, plan=[due.subgoal], proposals=proposals)
 
-    def _end(self, state: State) -> Assessment | None:
+    def _end(self) -> Assessment | None:
         recording = self._recording
         if recording.reads or not recording.complete:
-            return self._hand_over(state, "the answer is read afresh" if recording.complete else "the path ends here")
+            return self._hand_over("the answer is read afresh" if recording.complete else "the path ends here")
         reason = f"The recorded path of {len(recording.moves)} actions was repeated, each with the same outcome"
         ending = Ending(status="done", reason=reason, confidence=recording.confidence)
         return Assessment(u_plan=0, ending=ending, delivered=recording.delivered)
 
     async def plan(self, state: State, mode: Mode) -> list[str]:
-        return state.attempt.lookahead.plan if state.attempt.lookahead else await self._model.plan(state, mode)
+        return state.lookahead.plan if state.lookahead else await self._model.plan(state, mode)
 
     async def propose(self, state: State) -> list[Proposal]:
-        if state.task.handed_over or not state.proposed_ahead:
+        if self._progress.handed_over or not state.proposed_ahead:
             return await self._model.propose(state)
         self._record.detail(proposed=1)
         return state.proposed_ahead
 
-    async def evaluate(self, state: State, effect: Effect, happened: list[str], failure: str) -> Verdict:
-        if not ((due := self._due(state)) and (now := state.subgoal.edge.outcome)):
+    async def evaluate(self, state: State, effect: Effect, happened: list[str], failure: str) -> Judgement:
+        if not ((due := self._due()) and (now := state.edge.outcome)):
             return await self._model.evaluate(state, effect, happened, failure)
         write = self._journal.find(state.simulation.id)
-        differences = (self._difference(state, each, write, now) for each in (due, *due.variants))
+        differences = (self._difference(each, write, now) for each in (due, *due.variants))
         difference = min(differences, key=lambda each: (each.refutes, bool(each.what)))
         if difference.refutes:
             return await self._refuted(state, effect, happened, difference.what)
         if why := failure or difference.what:
-            self._hand_over(state, why, tell_model=bool(write))
+            self._hand_over(why, tell_model=bool(write))
             return await self._model.evaluate(state, effect, happened, failure)
-        state.attempt.replayed += 1
-        return Verdict(10, "It went as in the recorded run", subgoal_done=True, as_expected=True)
+        self._progress.moves += 1
+        return Judgement(10, "It went as in the recorded run", subgoal_done=True, as_expected=True)
 
-    def _difference(self, state: State, move: RecordedAction, write: Write | None, now: RecordedOutcome) -> Difference:
+    def _difference(self, move: RecordedAction, write: Write | None, now: RecordedOutcome) -> Difference:
         before, page, recording, found = self._browser.before, self._browser.page, self._recording, Difference()
         if write and write.state == "sent" and before and not move.sign_in:
-            found = after_write(
-                move, write, before, self._browser.after, state.attempt.replayed_records, recording.other_cells
-            )
+            found = after_write(move, write, before, self._browser.after, self._progress.records, recording.other_cells)
         why = unexpected(write.requests if write else [], move.requests, move.expected)
         why = why or departure(move.outcome, now, page, recording.changed)
         return Difference(why) if why and not found.refutes else found
 
-    async def _refuted(self, state: State, effect: Effect, happened: list[str], why: str) -> Verdict:
+    async def _refuted(self, state: State, effect: Effect, happened: list[str], why: str) -> Judgement:
         """Returns the verdict on a write that the server has answered as before, and the page has not."""
-        self._hand_over(state, why, tell_model=True)
+        self._hand_over(why, tell_model=True)
         return replace(await self._model.evaluate(state, effect, happened, ""), unconfirmed=why)
 
-    def precedent(self, state: State, hold: Hold) -> bool | None:
-        if (due := self._due(state)) is None:
+    def precedent(self, state: State, hold: Hold) -> Dream | None:
+        if (due := self._due()) is None:
             return None
         if why := self.objection(state, hold):
             due.doubt = why
             raise Lost(f"Not sent: {why}")  # which drops the request, so that no dream can pass it
         if (reads := due.variant_for(hold).outcome.holds.get(signature(hold))) is None:
-            return self._hand_over(state, "the action makes other requests than before")
-        state.subgoal.edge.prediction = due.prediction
-        return reads
+            return self._hand_over("the action makes other requests than before")
+        return Dream(due.prediction, reads=reads)
 
     def objection(self, state: State, hold: Hold) -> str:
-        if (due := self._due(state)) is None:
+        if (due := self._due()) is None:
             return ""
         due = due.variant_for(hold)
         fields = (text for line in self._browser.acted_on.lines for text in (line.field_name, line.value) if text)
-        shown = [*fields, *(each.new for each in due.expected), *state.attempt.replayed_records]
+        shown = [*fields, *(each.new for each in due.expected), *self._progress.records]
         # An allowance is for the very same request, so the user is asked about any other.
         other_word = "" if due.allowed else unlike(hold.requests, due.requests, shown)
         return unexpected(hold.requests, due.requests, due.expected) or other_word
 
-    def on_failure(self, state: State, reason: str) -> None:
-        if self._due(state):
-            self._hand_over(state, reason)
+    def on_failure(self, reason: str) -> None:
+        if self._due():
+            self._hand_over(reason)
 
     async def reads(self, request: Request) -> bool | None:
         recorded = self._recording.verdicts.get(request.shape)
         return await self._model.reads(request) if recorded is None else recorded
 
     async def confidence(self, state: State, ending: Ending) -> float:
-        return await self._model.confidence(state, ending) if state.task.handed_over else ending.confidence
+        return await self._model.confidence(state, ending) if self._progress.handed_over else ending.confidence
 
     async def imagine(self, state: State, actions: Sequence[tuple[Action, Hold]], may_pass: bool) -> list[Dream]:
         return await self._model.imagine(state, actions, may_pass)

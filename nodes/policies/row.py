@@ -9,7 +9,7 @@ from ...core.writes.record import TOO_MANY_REQUESTS, Write
 from ...core.writes.redacted import Hold
 from ...core.writes.replies import SIGNED_OUT
 from ...tools.browser.session import Effect
-from .protocol import Verdict
+from .protocol import Judgement
 from .replay import ReplayPolicy
 
 
@@ -19,14 +19,14 @@ class RowPolicy(ReplayPolicy):
     An ended session or a rate limit ends it too, before anything is sent, so that the batch can start it anew.
     """
 
-    def _unsuccessful(self, state: State) -> Write | None:
-        writes = [] if state.task.handed_over else self._journal.writes[-1:]
+    def _unsuccessful(self) -> Write | None:
+        writes = [] if self._progress.handed_over else self._journal.writes[-1:]
         ended = (each for each in writes if each.outcome in ("failed", "unknown") and not each.is_routine)
         return next((each for each in ended if each.message != SIGNED_OUT), None)
 
-    def _why_shut_out(self, state: State) -> str:
+    def _why_shut_out(self) -> str:
         controls, page = self._recording.sign_in_controls, self._browser.page
-        if state.task.handed_over or self._journal.writes:
+        if self._progress.handed_over or self._journal.writes:
             return ""
         if page.status == TOO_MANY_REQUESTS:
             return THROTTLED
@@ -35,38 +35,38 @@ class RowPolicy(ReplayPolicy):
         return ""
 
     async def analyze(self, state: State, notices: list[str]) -> Assessment:
-        if write := self._unsuccessful(state):
+        if write := self._unsuccessful():
             reason = f"{write.failure} to: {write.action}" if write.outcome == "failed" else "Its outcome is unknown"
             return Assessment(u_plan=0, ending=Ending(status="failed", reason=reason))
-        if why := self._why_shut_out(state):
+        if why := self._why_shut_out():
             return Assessment(u_plan=0, ending=Ending(status="failed", reason=why))
         return await super().analyze(state, notices)
 
-    async def evaluate(self, state: State, effect: Effect, happened: list[str], failure: str) -> Verdict:
-        if self._unsuccessful(state):
-            return Verdict(0, "The row ends here")
-        if not failure and (why := self._why_shut_out(state)):
-            return Verdict(10, why, subgoal_done=True, as_expected=True)
+    async def evaluate(self, state: State, effect: Effect, happened: list[str], failure: str) -> Judgement:
+        if self._unsuccessful():
+            return Judgement(0, "The row ends here")
+        if not failure and (why := self._why_shut_out()):
+            return Judgement(10, why, subgoal_done=True, as_expected=True)
         return await super().evaluate(state, effect, happened, failure)
 
-    async def _refuted(self, state: State, effect: Effect, happened: list[str], why: str) -> Verdict:
-        return Verdict(0, f"The row ends here: {why}", unconfirmed=why)
+    async def _refuted(self, state: State, effect: Effect, happened: list[str], why: str) -> Judgement:
+        return Judgement(0, f"The row ends here: {why}", unconfirmed=why)
 
-    def on_failure(self, state: State, reason: str) -> None:
-        if not self._unsuccessful(state):
-            super().on_failure(state, reason)
+    def on_failure(self, reason: str) -> None:
+        if not self._unsuccessful():
+            super().on_failure(reason)
 
     def objection(self, state: State, hold: Hold) -> str:
         """A write that was allowed before its request existed has to be like the one that the user saw."""
-        due = self._due(state)
+        due = self._due()
         confirmed = state.simulation.write is not None and state.simulation.write.confirmed
         if due and due.allowed and (due.action.irreversible or confirmed):
             return beyond_allowance(hold.requests, due)
         return super().objection(state, hold)
 
-    def _hand_over(self, state: State, why: str, tell_model: bool = False) -> None:
-        if (due := self._due(state)) and due.allowed:
+    def _hand_over(self, why: str, tell_model: bool = False) -> None:
+        if (due := self._due()) and due.allowed:
             # They were given for the recorded write, and not for what the model makes of it.
             for approval in self._journal.approvals:
                 self._journal.decide(approval.becomes("dropped"))
-        super()._hand_over(state, why, tell_model)
+        super()._hand_over(why, tell_model)

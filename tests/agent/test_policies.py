@@ -11,7 +11,7 @@ from webuncertainty.core.actions import Step, ground
 from webuncertainty.core.results.result import Ending
 from webuncertainty.core.state import Assessment, Proposal
 from webuncertainty.graph.runner import Caller, start_run
-from webuncertainty.nodes.policies.protocol import Dream, Policy, Verdict
+from webuncertainty.nodes.policies.protocol import Dream, Judgement, Policy
 
 
 class FormFiller(Policy):
@@ -29,12 +29,12 @@ class FormFiller(Policy):
 
     async def propose(self, state):
         ids = {line.role: line.id for line in self.browser.page.elements.values()}
-        typing = Step(op="type", target=ids["textbox"], value=state.task.text.split()[-1])
+        typing = Step(op="type", target=ids["textbox"], value=state.task.split()[-1])
         action = ground([typing, Step(op="click", target=ids["button"])], self.browser.page, self.browser.ops)
         return [Proposal(action=action, confidence=1)]
 
     async def evaluate(self, state, effect, happened, failure):
-        return Verdict(10, happened[0], subgoal_done=True)
+        return Judgement(10, happened[0], subgoal_done=True)
 
     async def imagine(self, state, actions, may_pass):
         return [Dream("The site stores the form", score=10) for _ in actions]

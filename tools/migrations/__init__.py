@@ -3,8 +3,8 @@
 Run folders have had two formats. Site profiles state none. All other stored files are in their first format.
 """
 
-from .checkpoints import CHANNELS, decisions, simulation
+from .checkpoints import StoredState
 from .run_folder import read_patterns
 from .writes import journal_line
 
-__all__ = ["CHANNELS", "decisions", "journal_line", "read_patterns", "simulation"]
+__all__ = ["StoredState", "journal_line", "read_patterns"]

@@ -42,7 +42,8 @@ class SmallModelPolicy(PerRolePolicy):
         }
         if template not in answers or not self.models.is_small(role):
             return await super().ask(role, template, schema, state, **values)
-        self.record.saw(self.browser.page.url, render(self.browser.page, self.settings.page_tokens))
+        page = self.browser.page
+        self.record.saw(page.url, render(page, self.settings.page_tokens), page.lines)
         return await answers[template](state, schema=schema, **values)
 
     async def probability(self, state: State, question: Question, stated: float, **values: Any) -> float:
@@ -71,11 +72,11 @@ class SmallModelPolicy(PerRolePolicy):
 
     async def _plan(self, state: State, schema: type, **_: Any) -> Plan | Subgoal:
         """Returns the task as the one subgoal. Writing is slow, and a small model's subgoals are worse than that."""
-        return Plan(subgoals=[state.task.text]) if schema is Plan else Subgoal(subgoal=state.task.text)
+        return Plan(subgoals=[state.task]) if schema is Plan else Subgoal(subgoal=state.task)
 
     async def _candidates(self, state: State, **_: Any) -> Candidates:
         scorer, settings, proposed = self._scorer(state, "actor"), self.settings, []
-        tried = {_worded(edge.action) for edge in state.subgoal.node.edges if edge.score is not None or edge.failed}
+        tried = {_worded(edge.action) for edge in state.node.edges if edge.score is not None or edge.failed}
         rated = await self._open_actions(scorer)
         best = rated[0][1]
         plausible = [each for each in rated if each[1] >= min(PLAUSIBLE, best) and str(each[0]) not in tried]
@@ -88,10 +89,10 @@ class SmallModelPolicy(PerRolePolicy):
         return Candidates(candidates=proposed)
 
     async def _evaluation(self, state: State, action: Action, **_: Any) -> Evaluation:
-        scorer, page, edge = self._scorer(state, "evaluator"), self.browser.page, state.subgoal.edge
+        scorer, page, edge = self._scorer(state, "evaluator"), self.browser.page, state.edge
         shows = " | ".join(page_texts(page, GLANCE, bool(action.steps) and page.document == action.document))
         only_fills = bool(action.steps) and all(step.op in ("type", "select") for step in action.steps)
-        rivals = [rival for rival in state.subgoal.node.edges if rival.untried]
+        rivals = [rival for rival in state.node.edges if rival.untried]
         verdict = await self._scored(scorer, edge, rivals, "" if only_fills else shows)
         if state.simulation.committed:  # It was weighed before it was sent, and the server's answer is checked by rule.
             verdict.score = max(verdict.score, edge.imagined or 0)
@@ -107,7 +108,7 @@ class SmallModelPolicy(PerRolePolicy):
 
     async def _dream_evaluation(self, state: State, future: Sequence[tuple[str, str]], **_: Any) -> Evaluation:
         """Rivals that have failed count here: a write must not pass because the better one was refused."""
-        scorer, edges = self._scorer(state, "evaluator"), state.subgoal.node.edges
+        scorer, edges = self._scorer(state, "evaluator"), state.node.edges
         edge = next(edge for edge in reversed(edges) if str(edge.action) == future[0][0])
         if subject := await scorer.unseen_subject(self.browser.page):
             return Evaluation(score=0, reason=f"The task is about {quoted(subject)}, which nothing here names")
@@ -146,10 +147,10 @@ class SmallModelPolicy(PerRolePolicy):
         return [each for each in await scorer.next_moves(page, self.settings.page_tokens) if str(each[0]) not in sent]
 
     def _scorer(self, state: State, role: Role) -> Scorer:
-        earlier = [line for episode in state.attempt.history for line in episode.did]
-        accounts = [*earlier, *(str(edge.action) for edge in state.subgoal.path)]
+        earlier = [line for episode in state.history for line in episode.did]
+        accounts = [*earlier, *(str(edge.action) for edge in state.path)]
         done = [step for account in accounts for step in retold(account)][-MOST_STEPS_TOLD:]
-        return Scorer(self.models.embedded(role), shorten(state.task.text, 2000), done, self.placeholders)
+        return Scorer(self.models.embedded(role), shorten(state.task, 2000), done, self.placeholders)
 
 
 def _worded(action: Action) -> str:

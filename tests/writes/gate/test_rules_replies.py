@@ -7,7 +7,7 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 from writes.gate.strategies import URL, encodings, fields, in_json, seeded, words
 
-from webuncertainty.core import blocklist
+from webuncertainty.core import repeats
 from webuncertainty.core.actions import Action
 from webuncertainty.core.results.result import Ending
 from webuncertainty.core.results.unsent import missing_writes, reconcile
@@ -113,8 +113,8 @@ def test_a_sure_ending_needs_each_failed_operation_to_be_sent_later(history):
 @given(st.lists(st.sampled_from([200, 422, None]), min_size=1, max_size=14), st.booleans(), st.sets(st.integers(0, 13)))
 def test_a_repeat_takes_the_mark_and_having_been_told(statuses, repeat, warned):
     writes = [write(number, "buy", status) for number, status in enumerate(statuses)]
-    allowed = blocklist.repeatable(writes, Action(repeat=repeat), set(map(str, warned)))
+    allowed = repeats.repeatable(writes, Action(repeat=repeat), set(map(str, warned)))
     assume(allowed)
     assert repeat
     for number in set(map(int, allowed)) - warned:
-        assert statuses[number] is not None and number >= len(statuses) - blocklist.MOST_WRITES_SHOWN
+        assert statuses[number] is not None and number >= len(statuses) - repeats.MOST_WRITES_SHOWN

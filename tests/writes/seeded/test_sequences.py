@@ -34,13 +34,13 @@ async def nothing(*_):
     pass
 
 
-async def the_very_same_page(state, run, *_, **__):
-    await run.browser.reach(state.subgoal.node.place)
+async def the_very_same_page(performer, *_, **__):
+    await performer._browser.reach(performer._place)
 
 
 # For each rule that the promise rests on: what stood in its place, and a seed that shows the difference.
 OLD_RULES = {
-    "a warning alone allows a repeat": ("core.blocklist.repeatable", either_sign, "doubled", 50),
+    "a warning alone allows a repeat": ("core.repeats.repeatable", either_sign, "doubled", 50),
     "any later write makes good": (
         "core.writes.redacted.RedactedRequest.same_operation",
         lambda *_: True,
@@ -61,7 +61,7 @@ OLD_RULES = {
         "no commit",
         49,
     ),
-    "an approval is for a page": ("nodes.commit.rebuild", the_very_same_page, "lost", 29),
+    "an approval is for a page": ("nodes.performer.Performer.rebuild", the_very_same_page, "lost", 29),
     "only named nonces may differ": ("core.writes.approvals.possible_nonces", lambda *_: set(), "asked again", 64),
     "the gate forgets": ("core.writes.gate_memory.GateMemory.recall", lambda *_, **__: None, "lost", 126),
 }
