@@ -11,13 +11,9 @@ from typing import Any, get_args, get_type_hints
 from playwright.async_api import ElementHandle, Page
 from pydantic import BaseModel, ValidationError, create_model
 
-from ..core.actions import OP_NAME, Op
+from ..core.actions import OP_NAME, OPS, Op
 from ..core.errors import StepError, UsageError
 from ..core.text import one_line
-
-# An op that was built in after the first release gives way to a user's op of the same name.
-RESERVED = {"click", "type", "select", "press", "hover", "drag", "scroll", "find", "upload", "goto", "back", "wait"}
-RESERVED |= {"switch_tab", "close_tab"}
 
 
 @dataclass(frozen=True)
@@ -33,7 +29,7 @@ class OwnOp:
         return self.function(*args, **kwargs)
 
     async def perform(self, page: Page, element: ElementHandle | None, value: str | None) -> str:
-        """What the function returned, in words. Whatever goes wrong is a StepError, which the model is told."""
+        """Returns what the function returned, in words. Whatever goes wrong is a StepError, which the model is told."""
         given = self._parsed(value) | {name: page if kind is Page else element for name, kind in self.injected.items()}
         try:
             if inspect.iscoroutinefunction(self.function):
@@ -69,8 +65,10 @@ def op(*, reversible: bool) -> Callable[[Callable[..., Any]], OwnOp]:
 
     def declare(function: Callable[..., Any]) -> OwnOp:
         name, hints = function.__name__, get_type_hints(function, include_extras=True)
-        if name in RESERVED or not OP_NAME.fullmatch(name) or name != name.lower():
-            raise UsageError(f"op {name}: give it a lower-case name that no built-in op has")
+        if name in OPS:
+            raise UsageError(f"op {name}: a built-in op has that name, so rename the function")
+        if not OP_NAME.fullmatch(name) or name != name.lower():
+            raise UsageError(f"op {name}: give it a lower-case name")
         if not (summary := inspect.getdoc(function)):
             raise UsageError(f"op {name}: give it a docstring, which tells the model what it does")
         injected, fields, target = {}, {}, "unused"
@@ -97,10 +95,11 @@ def op(*, reversible: bool) -> Callable[[Callable[..., Any]], OwnOp]:
 
 def _help(summary: str, target: str, arguments: type[BaseModel]) -> str:
     parts, schema = [one_line(summary).rstrip(".")], arguments.model_json_schema()
-    parts += [f"target: {target}"] * (target != "unused")
     fields = {name: _untitled(field) for name, field in schema["properties"].items()}
+    if target != "unused":
+        parts.append(f"target: {target}")
     if fields:
-        parts.append(f"value: {'a JSON object with ' * (len(fields) > 1)}{json.dumps(fields)[1:-1]}")
+        parts.append(f"value: {'a JSON object with ' if len(fields) > 1 else ''}{json.dumps(fields)[1:-1]}")
     if "$defs" in schema:
         parts.append(f"$defs: {json.dumps(schema['$defs'])}")
     return ". ".join(parts)

@@ -11,7 +11,7 @@ _REMARK = re.compile(r"\s+[(\[][^()\[\]]*[)\]]$")
 
 
 def fitting(options: Mapping[int, tuple[str, str]], wanted: str) -> list[int]:
-    """The keys of the options, each a label and a value, that `wanted` names.
+    """Returns the keys of the options, each a label and a value, that `wanted` names.
 
     A part of a label names nothing: "50" is not "500", nor "Active" "Not active". Only a remark in brackets at its
     end may be left out, and the rest of a label that the page's view has cut off.
@@ -32,7 +32,7 @@ def fitting(options: Mapping[int, tuple[str, str]], wanted: str) -> list[int]:
 
 
 def choose(options: Mapping[int, tuple[str, str]], wanted: str) -> int:
-    """The key of the one option that `wanted` names. The error for any other case lists those that come near."""
+    """Returns the key of the one option that `wanted` names. Otherwise the error lists those that come near."""
     found = fitting(options, wanted)
     if len({options[key] for key in found}) == 1:
         return found[0]
@@ -40,4 +40,4 @@ def choose(options: Mapping[int, tuple[str, str]], wanted: str) -> int:
     labels = ", ".join(quoted(options[key][0]) for key in near[:MOST_NAMED])
     if len(near) > 1:
         raise StepError(f"several options fit in part, so give a whole label: {labels}")
-    raise StepError(f"there is no option {quoted(wanted)}" + f"; the nearest is {labels}" * bool(near))
+    raise StepError(f"there is no option {quoted(wanted)}" + (f"; the nearest is {labels}" if near else ""))

@@ -11,14 +11,14 @@ _LESSER_MARKS = re.compile(r"\*|~~|\^|^(?:[->]|\d+\.) ", re.MULTILINE)
 
 
 def occurrences(text: str, phrase: str) -> list[tuple[int, int]]:
-    """Where the phrase starts and ends, by the strictest reading that finds it. Any white space matches any other."""
+    """Returns the phrase's spans, by the strictest reading that finds it. Any white space matches any other."""
     unescaped = phrase.replace("\\n", "\n").replace(INDENT, " ")
     for wording in (phrase, unescaped, _LESSER_MARKS.sub("", MARKDOWN.sub("", unescaped)), phrase.strip()):
         if not (words := wording.split()):
             continue
         lead, trail = len(wording) - len(wording.lstrip()), len(wording) - len(wording.rstrip())
         pattern = r"\s" * lead + r"\s+".join(map(re.escape, words)) + r"\s" * trail
-        whole = r"(?<!\w)" * wording[0].isalnum() + pattern + r"(?!\w)" * wording[-1].isalnum()
+        whole = (r"(?<!\w)" if wording[0].isalnum() else "") + pattern + (r"(?!\w)" if wording[-1].isalnum() else "")
         for each, flags in ((whole, 0), (whole, re.IGNORECASE), (pattern, 0)):
             if found := [match.span(1) for match in re.finditer(f"(?=({each}))", text, flags)]:
                 return found
@@ -37,7 +37,7 @@ def only_occurrence(text: str, phrase: str) -> tuple[int, int]:
 
 
 def with_insertion(shown: str, phrase: str, text: str) -> str:
-    """A field's value as it will be shown once the text has replaced the phrase, or with none has been added."""
+    """Returns a field's value as it will be shown once the text has replaced the phrase, or else been added."""
     text = text.replace("\n", "\\n")
     if not phrase:
         return shown + text
@@ -49,7 +49,7 @@ def with_insertion(shown: str, phrase: str, text: str) -> str:
 
 
 def shared_ends(old: str, new: str) -> tuple[int, int]:
-    """The lengths of the whole words that both texts share at their start and end. Something of each is left."""
+    """Returns the lengths of the whole words that both texts share at their ends. Something of each is left."""
     olds, news = (re.findall(r"\s+|\S+", text) for text in (old, new))
     most = min(len(olds), len(news)) - 1
     head = next((count for count in range(most) if olds[count] != news[count]), max(most, 0))
@@ -57,6 +57,6 @@ def shared_ends(old: str, new: str) -> tuple[int, int]:
     return len("".join(olds[:head])), len("".join(olds[len(olds) - tail :]))
 
 
-def filled_lines(text: str) -> list[str]:
-    """The text without the spacing that rich editors fold or add."""
-    return [" ".join(line.split()) for line in text.splitlines() if line.strip()]
+def filled_lines(text: str) -> str:
+    """Returns the text without the spacing and the empty lines that rich editors fold or add."""
+    return "\n".join(" ".join(line.split()) for line in text.splitlines() if line.strip())

@@ -133,6 +133,8 @@ async def test_a_secret_works_in_each_op_and_never_shows(site, tmp_path):
         for op, pattern, _ in steps:
             assert "may only be used on" in await user.fails(op, pattern, "{{FAR}}")
         assert await user.js("clicked")
+        # A screenshot would show the reformatted secret, which no scrubbing finds.
+        assert await user.js("getComputedStyle(document.forms[0].e).webkitTextSecurity") == "disc"
         assert await saved(user) == {"a": secret, "b": "was x here", "c": secret, "d": secret, "e": "tu-li-p7-7"}
         said.append(str(user.effect.sent))
     assert 'Found "Row {{KEY}}"' in "".join(said)

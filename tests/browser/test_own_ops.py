@@ -1,8 +1,9 @@
 import pytest
 from support.browsing import browsing
 
+from webuncertainty import op
 from webuncertainty.core.actions import OPS, Op, ground
-from webuncertainty.core.errors import StepError
+from webuncertainty.core.errors import StepError, UsageError
 from webuncertainty.core.secrets.secrets import Secret, Secrets
 from webuncertainty.core.writes.redacted import Hold
 
@@ -46,3 +47,13 @@ async def test_an_own_op_acts_fails_is_gated_and_is_replayed(user, site):
     assert await user.go_to(stamped.place) == "replay"
     assert await user.js("code.value") == "SWORDFISH"
     assert not site.writes
+
+
+@pytest.mark.parametrize("name", ["click", "insert", "query"])
+def test_an_own_op_cannot_take_the_name_of_a_built_in_one(name):
+    def function():
+        """Does it."""
+
+    function.__name__ = name
+    with pytest.raises(UsageError, match=f"op {name}: a built-in op has that name"):
+        op(reversible=True)(function)

@@ -7,11 +7,11 @@ from typing import Any
 
 from playwright.async_api import ElementHandle, Frame
 
-_PARTS = (
-    *("hooks", "visibility", "autosave", "activity", "senders", "roles", "graphics", "controls", "tables", "walk"),
-    *("marks", "order", "styles", "stand_ins", "grids", "scrolling", "permissions", "blobs", "starting", "working"),
-    *("files", "printing", "editors", "editing", "readback", "codes"),
-    *("observe", "restore", "undo", "act", "find", "forms"),
+_PARTS = (  # They share one scope.
+    *("hooks", "dom", "visibility", "text", "styles", "roles", "graphics", "controls", "stand_ins", "editors"),
+    *("tables", "grids", "order", "walk", "observe", "activity", "working", "starting", "autosave", "senders"),
+    *("act", "scrolling", "find", "editing", "readback", "concealing", "forms", "restore", "undo"),
+    *("permissions", "blobs", "files", "printing"),
     *("list_text", "list_finding", "list_rows", "list_reading", "list_paging", "api"),
 )
 API = 'window[Symbol.for("webuncertainty")]'
@@ -22,6 +22,7 @@ _CALL = f"async ([name, args]) => {{ const api = {API}; return api ? api.toJson(
 
 
 async def call(frame: Frame, name: str, *args: Any, timeout: float | None = None) -> Any:
+    """Returns what the function of that name in `js/api.js` returns."""
     async with asyncio.timeout(timeout):
         reply = await frame.evaluate(_CALL, [name, list(args)])
         if reply is None:  # The page was loaded before we came.
@@ -30,5 +31,6 @@ async def call(frame: Frame, name: str, *args: Any, timeout: float | None = None
     return json.loads(reply)[0]
 
 
-async def element(frame: Frame, local_id: int) -> ElementHandle | None:
-    return (await frame.evaluate_handle(f"(id) => {API}?.element(id)", local_id)).as_element()
+async def element(frame: Frame, name: str, *args: Any) -> ElementHandle | None:
+    """Returns the element that the function of that name returns, if any."""
+    return (await frame.evaluate_handle(f"([name, args]) => {API}?.[name](...args)", [name, list(args)])).as_element()

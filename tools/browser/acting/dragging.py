@@ -4,41 +4,44 @@ import asyncio
 
 from ....core.actions import Step, points
 from ....core.errors import StepError
-from .. import page_scripts
 from ..driver import Driver
-from .readback import read
 from .targets import Target, locate, locate_text, on_screen
 
 MOVES = 8
 REST_SECONDS = 0.1
 FEWEST_RESTS, MOST_RESTS = 2, 8
+Point = tuple[float, float]
 
 
 async def drag(driver: Driver, source: Target | None, step: Step, ids_hold: bool) -> None:
-    path, destination = points(step.value), None
+    path = points(step.value)
     if source is None:
         if not await on_screen(driver, path):
             raise StepError("that path leaves the screen")
+        await _follow(driver, path)
     elif path:
         x, y = await source.point()
-        path = [(x, y), *((x + across, y + down) for across, down in path)]
-    else:
-        known = int(step.value or 0) if step.destination and ids_hold else None
-        destination = await (
-            locate(driver, step.destination, known) if step.destination else locate_text(driver, step.value or "")
+        await _follow(driver, [(x, y), *((x + across, y + down) for across, down in path)], source)
+    elif step.destination:
+        await _drag_onto(
+            driver, source, await locate(driver, step.destination, int(step.value or 0) if ids_hold else None)
         )
-        # The destination is measured before the drag begins, since sortable lists then shift.
-        path = [await source.point(), await destination.point(scroll=False)]
-    listed = destination if source and destination and source.frame is destination.frame else None
-    before = await read(source, "placesInList", listed.handle) if source and listed else None
-    await _follow(driver, path, destination if not await on_screen(driver, path) else None, source)
-    after = await read(source, "placesInList", listed.handle) if source and listed and before else None
-    if before and after and after[0] not in (before[0], before[1]) and after[2] == before[2]:
+    else:
+        await _drag_onto(driver, source, await locate_text(driver, step.value or ""))
+
+
+async def _drag_onto(driver: Driver, source: Target, destination: Target) -> None:
+    # The destination is measured before the drag begins, since sortable lists then shift.
+    path = [await source.point(), await destination.point(scroll=False)]
+    before = source.frame is destination.frame and await source.read("placesInList", destination.handle)
+    await _follow(driver, path, source, None if await on_screen(driver, path) else destination)
+    after = before and await source.read("placesInList", destination.handle)
+    if before and after and after[0] not in before[:2] and after[2] == before[2]:
         driver.notify(f"The dragged item is now number {after[0]} of {after[2]} in its list, not number {before[1]}")
 
 
 async def _follow(
-    driver: Driver, path: list[tuple[float, float]], far_end: Target | None, source: Target | None
+    driver: Driver, path: list[Point], source: Target | None = None, far_end: Target | None = None
 ) -> None:
     mouse, (x, y) = driver.page.mouse, path[0]
     await mouse.move(x, y)
@@ -56,11 +59,10 @@ async def _follow(
         await mouse.up()
 
 
-async def _rest_at(driver: Driver, source: Target, point: tuple[float, float]) -> None:
+async def _rest_at(driver: Driver, source: Target, point: Point) -> None:
     """Holds the mouse still before the drop, since a sortable list ignores it while the items shift."""
     for rests in range(1, MOST_RESTS + 1):
         await asyncio.sleep(REST_SECONDS)
         await driver.page.mouse.move(*point)
-        activity = await page_scripts.call(source.frame, "activity")
-        if rests >= FEWEST_RESTS and activity["still"] > REST_SECONDS:
+        if rests >= FEWEST_RESTS and await source.call("secondsStill") > REST_SECONDS:
             return

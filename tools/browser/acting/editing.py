@@ -3,137 +3,113 @@
 from ....core.errors import StepError
 from ....core.pages.phrases import INDENT, only_occurrence, shared_ends
 from ..driver import Driver
-from .keying import MOST_KEYS, check_unlocked, focus, on_one_line, press_keys, put, select_all, warn_of_markdown
-from .readback import Entry, read
+from .keying import MOST_KEYS, Field
 from .targets import Target, focused_field
 
 NOT_TEXT = {"checkbox", "radio", "file", "range", "color", "button", "submit", "reset", "image"}
 DATE_TYPES = {"date", "time", "datetime-local", "month", "week"}
 
 
-async def _editable(driver: Driver, target: Target | None, value: str) -> Entry:
+async def _editable(driver: Driver, target: Target | None, value: str) -> Field:
     target = target or await focused_field(driver)
     if target is None:
         raise StepError("no field has the cursor, so give a target")
-    entry = await Entry.of(driver, target, value)
-    if entry.field["kind"] == "segment" or entry.field["type"] in DATE_TYPES:
+    field = await Field.of(driver, target, value)
+    if field.kind == "segment" or field.type in DATE_TYPES:
         raise StepError("it is set as a whole, with type")
-    if not entry.field["kind"] or entry.field["type"] in NOT_TEXT:
+    if not field.kind or field.type in NOT_TEXT:
         raise StepError("it is not a text field or an editor")
-    return entry
+    return field
 
 
 async def select_text(driver: Driver, target: Target, value: str) -> None:
-    entry = await _editable(driver, target, value)
-    if entry.field["password"]:
+    field = await _editable(driver, target, value)
+    if field.password:
         raise StepError("a password is replaced as a whole, with type")
-    await _select(entry, entry.text)
+    await _select(field, field.text)
 
 
-async def _select(entry: Entry, phrase: str) -> None:
-    target = entry.target
-    await focus(entry)
-    by_arrows = entry.field["kind"] == "code" or entry.field["type"] in ("email", "number")
-    if by_arrows:
-        await select_all(entry)
-    text = await target.call("selectedText") if by_arrows else (await target.call("textAndSelection"))["text"]
+async def _select(field: Field, phrase: str) -> None:
+    target, by_arrows = field.target, field.kind == "code" or field.type in ("email", "number")
+    await (field.select_all() if by_arrows else field.focus())
+    text = await target.call("selectedText" if by_arrows else "fieldText")
     try:
         start, end = only_occurrence(text, phrase)
     except StepError:
         if by_arrows:  # With everything left selected, the next key would wipe it out.
-            await entry.driver.page.keyboard.press("ArrowRight")
+            await field.press("ArrowRight")
         raise
-    await target.call("selectRange", _units(text[:start]), _units(text[:end]), text if by_arrows else None)
+    await target.call("selectByArrows" if by_arrows else "selectAfter", text[:start], text[start:end])
     if "".join((await target.call("selectedText")).split()).casefold() != "".join(text[start:end].split()).casefold():
         raise StepError("it would not keep that phrase selected")
     await target.call("noteSelection", text[start:end])
 
 
-def _units(text: str) -> int:
-    """The length as JavaScript counts it."""
-    return len(text.encode("utf-16-le", "surrogatepass")) // 2
-
-
-def _cut(text: str, start: int, end: int) -> list[str]:
-    units = text.encode("utf-16-le", "surrogatepass")
-    parts = units[: 2 * start], units[2 * start : 2 * end], units[2 * end :]
-    return [part.decode("utf-16-le", "surrogatepass") for part in parts]
-
-
 async def insert(driver: Driver, target: Target | None, value: str) -> None:
-    entry = await _editable(driver, target, value)
-    check_unlocked(entry)
-    phrase = entry.field["selection"]
-    if entry.field["tag"] == "input":
-        entry.text = on_one_line(entry)
-    if not await focus(entry):
-        await (_select(entry, phrase) if phrase else _go_to_end(entry))
-    await entry.target.call("noteSelection", None)
-    if not entry.text and not (phrase or (entry.field["kind"] != "code" and await entry.target.call("selectedText"))):
+    field = await _editable(driver, target, value)
+    field.check_unlocked()
+    if field.is_input:
+        field.text = field.on_one_line()
+    if not await field.focus():
+        await (_select(field, field.selection) if field.selection else _go_to_end(field))
+    await field.target.call("noteSelection", None)
+    if not (field.text or field.selection or (field.kind != "code" and await field.target.call("selectedText"))):
         raise StepError("nothing is selected, and there is no text to insert")
-    await (_insert_code if entry.field["kind"] == "code" else _insert_text)(entry)
+    await (_insert_code(field) if field.kind == "code" else _insert_text(field))
 
 
-async def _go_to_end(entry: Entry) -> None:
-    if entry.field["kind"] == "rich":
-        end = _units((await entry.target.call("textAndSelection"))["text"])
-        return await entry.target.call("selectRange", end, end, None)
-    await select_all(entry)
-    await entry.driver.page.keyboard.press("ArrowRight")
+async def _go_to_end(field: Field) -> None:
+    if field.kind == "rich":
+        return await field.target.call("selectAfter", await field.target.call("fieldText"), "")
+    await field.select_all()
+    await field.press("ArrowRight")
 
 
-async def _insert_code(entry: Entry) -> None:
-    if not (text := entry.text.replace(INDENT, " ")):
-        return await entry.driver.page.keyboard.press("Backspace")
-    await put(entry, text, pasted=True)
-    if (held := await read(entry.target, "textBeforeCursor", _units(text))) not in (None, text):
-        await entry.differs(held, text)
+async def _insert_code(field: Field) -> None:
+    if not (text := field.text.replace(INDENT, " ")):
+        return await field.press("Backspace")
+    await field.put(text, pasted=True)
+    if (held := await field.target.read("textBeforeCursor", text)) not in (None, text):
+        await field.report_difference(held, text)
 
 
-async def _insert_text(entry: Entry) -> None:
-    target, rich, one_line = entry.target, entry.field["kind"] == "rich", entry.field["tag"] == "input"
-    text, was = entry.text, await target.call("textAndSelection")
-    before, old, after = _cut(was["text"], was["start"] or 0, was["end"] or 0)
+async def _insert_text(field: Field) -> None:
+    text, is_rich = field.text, field.kind == "rich"
+    parts = await field.target.call("splitAtSelection")
+    before, old, after = parts or ("", "", "")
     if not text:
-        if rich:
-            await target.call("guardFormatting", "")
-        await entry.driver.page.keyboard.press("Backspace")
-        await read(target, "caughtUp")
-    elif one_line and len(text) <= MOST_KEYS and text.isprintable():
-        await press_keys(entry, text)
-    elif rich and old and "\n" not in text:
-        await _swap(entry, _units(before), old, text)
+        if is_rich:
+            await field.target.call("guardFormatting", "")
+        await field.press("Backspace")
+    elif field.is_input and len(text) <= MOST_KEYS and text.isprintable():
+        await field.type_keys(text)
+    elif is_rich and old and "\n" not in text:
+        await _swap(field, before, old, text)
     else:
-        await put(entry, text, pasted=rich and "\n" in text)
-    if (now := await read(target, "textAndSelection")) is None:
+        await field.put(text, pasted=is_rich and "\n" in text)
+    held, wanted = await field.target.read("fieldText"), before + text + after
+    if held is None:
         return
-    held, wanted = now["text"], before + text + after
-    if was["start"] is None:
-        held, wanted = (text if text in held else held), text
+    if parts is None and text in held:  # The cursor's place was unknown, so the text may stand anywhere.
+        held = text
     # Editors differ on whether a pasted line starts a block, and on the spaces that a deletion leaves.
-    if (held.split() != wanted.split()) if rich else (held != wanted):
-        return await entry.differs(held.strip("\n"), wanted.strip("\n"))
-    warn_of_markdown(entry)
+    if (held.split() != wanted.split()) if is_rich else (held != wanted):
+        return await field.report_difference(held.strip("\n"), wanted.strip("\n"))
+    field.warn_of_markdown()
 
 
-async def _swap(entry: Entry, start: int, old: str, new: str) -> None:
+async def _swap(field: Field, before: str, old: str, new: str) -> None:
     """Replaces only the words that differ, so that those given to single out the phrase keep their formatting."""
-    head, tail = shared_ends(old, new)
-    end, start = start + _units(new), start + _units(old[:head])
-    old, new = old[head : len(old) - tail], new[head : len(new) - tail]
-
-    async def select(passed: str, text: str) -> None:
-        await entry.target.call("selectRange", start + _units(passed), start + _units(passed + text), None)
-
-    await select("", old)
-    if await entry.target.call("guardFormatting", new) and len(old) > 1:
+    target, (head, tail), up_to_end = field.target, shared_ends(old, new), before + new
+    before, old, new = before + old[:head], old[head : len(old) - tail], new[head : len(new) - tail]
+    await target.call("selectAfter", before, old)
+    if await target.call("guardFormatting", new) and len(old) > 1:
         # What is typed at a link's edge may fall outside it, so the old text's ends go last.
-        await select(old[0], old[1:-1])
-        await put(entry, new, pasted=False)
-        for passed, letter in ((old[0] + new, old[-1]), ("", old[0])):
-            await select(passed, letter)
-            await entry.driver.page.keyboard.press("Backspace")
-            await entry.target.call("caughtUp")
+        await target.call("selectAfter", before + old[0], old[1:-1])
+        await field.put(new)
+        for passed, letter in ((before + old[0] + new, old[-1]), (before, old[0])):
+            await target.call("selectAfter", passed, letter)
+            await field.press("Backspace")
     else:
-        await put(entry, new, pasted=False)
-    await entry.target.call("selectRange", end, end, None)
+        await field.put(new)
+    await target.call("selectAfter", up_to_end, "")

@@ -19,8 +19,8 @@ from ..driver import Driver
 from ..launch import first_line
 from ..observing.printing import pdf_name, print_page
 from ..tabs import Tab
-from . import choosing, dragging, editing, fields, keying, one_time_codes
-from .keying import as_shortcut
+from . import choosing, dragging, editing, fields, one_time_codes
+from .keying import SELECT_ALL, as_shortcut
 from .targets import ACTION_MS, Target, locate, locate_text, on_screen, text_by_frame
 
 WAYS = ("down", "up", "left", "right", "top", "bottom")
@@ -63,6 +63,7 @@ async def perform(
 
 
 async def _perform(driver: Driver, op: str, target: Target | None, value: str | None) -> None:
+    text = value or ""
     match op, target:
         case _ if op in driver.own_ops:
             revealed = value and driver.secrets.reveal(value, target.url if target else driver.page.url)
@@ -70,27 +71,27 @@ async def _perform(driver: Driver, op: str, target: Target | None, value: str | 
         case "click", _:
             await _click(driver, target, value)
         case "type", Target():
-            await fields.type_text(driver, target, value or "")
+            await fields.type_text(driver, target, text)
         case "select_text", Target():
-            await editing.select_text(driver, target, value or "")
+            await editing.select_text(driver, target, text)
         case "insert", _:
-            await editing.insert(driver, target, value or "")
+            await editing.insert(driver, target, text)
         case "select", Target():
-            await choosing.select(driver, target, value or "")
+            await choosing.select(driver, target, text)
         case "upload", Target():
-            await choosing.upload(driver, target, value or "")
+            await choosing.upload(driver, target, text)
         case "hover", Target():
             await target.handle.hover(**await target.aim(value), timeout=ACTION_MS)
         case "press", _:
-            await _press(driver, target, value or "")
+            await _press(driver, target, text)
         case "scroll", _:
             await _scroll(driver, target, (value or "down").strip().lower())
         case "find", _:
-            await _find(driver, value or "")
+            await _find(driver, text)
         case "save_pdf", _:
             driver.documents.on_print(pdf_name(await driver.page.title()), partial(print_page, driver.page))
         case "goto", _:
-            await _goto(driver, (value or "").strip())
+            await _goto(driver, text.strip())
         case "switch_tab", _:
             driver.tabs.current = _tab(driver, value)
             await driver.page.bring_to_front()
@@ -100,7 +101,7 @@ async def _perform(driver: Driver, op: str, target: Target | None, value: str | 
                 raise StepError("that tab has to stay open")
             await driver.tabs.close(tab)
         case "wait", _:
-            seconds = re.match(r"\d+(\.\d+)?", value or "")
+            seconds = re.match(r"\d+(\.\d+)?", text)
             limit = min(float(seconds[0]) if seconds else DEFAULT_WAIT, LONGEST_WAIT)
             with suppress(PlaywrightError):  # A navigation is a change too.
                 await page_scripts.call(driver.page.main_frame, "changed", limit * 1000)
@@ -109,7 +110,7 @@ async def _perform(driver: Driver, op: str, target: Target | None, value: str | 
 
 
 async def _note_search_form(driver: Driver, target: Target) -> None:
-    if driver.gate.attribution is not None and (search := (await target.call("describe"))["search"]):
+    if driver.gate.attribution is not None and (search := await target.call("searchForm")):
         driver.gate.attribution.search_form = tuple(search)
 
 
@@ -187,7 +188,7 @@ async def _page_through(driver: Driver, target: Target, way: str) -> None:
     await target.call("focusField")
     keys = {"down": "PageDown", "up": "PageUp", "left": "Home", "right": "End"}
     ends = {"top": "ArrowLeft", "bottom": "ArrowRight"}
-    for key in [keys[way]] if way in keys else [keying.SELECT_ALL, ends[way]]:
+    for key in [keys[way]] if way in keys else [SELECT_ALL, ends[way]]:
         await driver.page.keyboard.press(key)
 
 

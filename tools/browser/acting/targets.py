@@ -1,10 +1,12 @@
 """From what a step names to a live element and a point on it."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 from playwright.async_api import ElementHandle, Frame
+from playwright.async_api import Error as PlaywrightError
 
 from ....core.actions import points
 from ....core.errors import StepError
@@ -22,6 +24,12 @@ class Target:
     handle: ElementHandle
     name: str = "The field"
 
+    @classmethod
+    async def find(cls, frame: Frame, function: str, *args: Any) -> "Target | None":
+        """Returns the element that a page script returns, if any."""
+        handle = None if frame.is_detached() else await page_scripts.element(frame, function, *args)
+        return handle and cls(frame, handle)
+
     @property
     def url(self) -> str:
         return owner_url(self.frame)
@@ -29,15 +37,18 @@ class Target:
     async def call(self, name: str, *args: Any) -> Any:
         return await page_scripts.call(self.frame, name, self.handle, *args)
 
+    async def read(self, name: str, *args: Any) -> Any:
+        """Returns a page script's answer, or None if the page has navigated away or does not answer."""
+        with suppress(PlaywrightError, TimeoutError):
+            return await page_scripts.call(self.frame, name, self.handle, *args, timeout=ACTION_MS / 1000)
+
     async def aim(self, value: str | None = None) -> dict[str, Any]:
-        """Playwright's arguments for a pointer action that reaches the element, at "x,y" if the value says so."""
+        """Returns Playwright's arguments for a pointer action that reaches the element, or the "x,y" in `value`."""
         if chosen := points(value):
             return {"position": {"x": chosen[0][0], "y": chosen[0][1]}}
         if (parent := self.frame.parent_frame) is not None:
             await Target(parent, await self.frame.frame_element()).aim()
         aim = await self.call("aim")
-        if "cover" in aim:
-            raise StepError(f'it is covered by "{aim["cover"]}"')
         if "problem" in aim:
             raise StepError(aim["problem"])
         if "force" in aim:
@@ -51,7 +62,7 @@ class Target:
         await self.handle.click(**await self.aim(), timeout=ACTION_MS, no_wait_after=True)
 
     async def point(self, scroll: bool = True) -> tuple[float, float]:
-        """The element's middle on the screen."""
+        """Returns the element's middle on the screen."""
         if scroll:
             await self.handle.scroll_into_view_if_needed(timeout=2000)
         box = await self.handle.bounding_box()
@@ -82,8 +93,8 @@ async def locate(driver: Driver, locator: Locator, known_id: int | None, again: 
             raise StepError(f"{len(found)} elements look like {locator}, and nothing tells them apart")
         if len(found) == 1 and found[0].id is not None:
             frame, local_id = driver.snapshot.elements[found[0].id]
-            if not frame.is_detached() and (handle := await page_scripts.element(frame, local_id)):
-                return Target(frame, handle, str(locator))
+            if target := await Target.find(frame, "element", local_id):
+                return Target(frame, target.handle, str(locator))
     raise StepError(f"{locator} is no longer on the page")
 
 
@@ -101,7 +112,7 @@ def owner_url(frame: Frame) -> str:
 
 
 def text_by_frame(driver: Driver, text: str) -> list[tuple[Frame, str]]:
-    """The frames in which a text may be looked for, each with its secrets filled in. Other hosts never get one."""
+    """Returns the frames that may be searched, each with the text's secrets filled in. Other hosts never get one."""
     found, refusal = [], None
     for frame in (frame for frame in driver.snapshot.frames if not frame.is_detached()):
         try:
@@ -114,16 +125,14 @@ def text_by_frame(driver: Driver, text: str) -> list[tuple[Frame, str]]:
 
 
 async def focused_field(driver: Driver) -> Target | None:
-    for frame in (frame for frame in driver.snapshot.frames if not frame.is_detached()):
-        if (number := await page_scripts.call(frame, "focusedField")) and (
-            handle := await page_scripts.element(frame, number)
-        ):
-            return Target(frame, handle)
+    for frame in driver.snapshot.frames:
+        if target := await Target.find(frame, "focusedField"):
+            return target
     return None
 
 
 async def locate_text(driver: Driver, text: str, whole: bool = False) -> Target:
-    """The one element that shows the text. Unless `whole`, that may be a part of what it shows."""
+    """Returns the one element that shows the text. Unless `whole`, that may be a part of what it shows."""
     found = [
         (frame, each)
         for frame, revealed in text_by_frame(driver, text)
@@ -131,9 +140,9 @@ async def locate_text(driver: Driver, text: str, whole: bool = False) -> Target:
     ]
     if len(found) > 1:
         raise StepError(f"{quoted(text)} is shown in {len(found)} places")
-    if not found or (handle := await page_scripts.element(*found[0])) is None:
+    if not found or (target := await Target.find(found[0][0], "element", found[0][1])) is None:
         raise StepError(f"{quoted(text)} is not shown on the page")
-    return Target(found[0][0], handle)
+    return target
 
 
 async def on_screen(driver: Driver, path: Sequence[tuple[float, float]]) -> bool:

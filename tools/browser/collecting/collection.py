@@ -183,9 +183,8 @@ class Collection:
     async def _control(self) -> Target | None:
         if self._pager is None:
             return None
-        number = await self._call("nextControl", self._pager, frame=self._pager_frame)
-        handle = number and await page_scripts.element(self._pager_frame, number)
-        return Target(self._pager_frame, handle) if handle else None
+        await self._waiting.for_gate()
+        return await self._waiting.watched(Target.find(self._pager_frame, "nextControl", self._pager))
 
     async def _position(self, always: bool = False) -> object:
         """Returns what tells two pages apart whose rows do not. It is not worth its time for any others."""

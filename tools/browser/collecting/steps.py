@@ -36,7 +36,7 @@ class TableSteps:
         self._declined: set[str] = set()  # shapes
 
     def handles(self, step: Step) -> bool:
-        return step.op in TABLE_OPS and step.op not in self._driver.own_ops
+        return step.op in TABLE_OPS
 
     def start(self, step: Step, earlier: Sequence[Step], ids_hold: bool) -> None:
         work = self._query(step.value or "") if step.op == "query" else self._collect(step, earlier, ids_hold)

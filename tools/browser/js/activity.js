@@ -3,6 +3,7 @@
 const LONGEST_AWAITED_TIMER = 1600;
 const DEEPEST_AWAITED_TIMER = 2;
 const LONGEST_AWAITED_ANIMATION = 1000;
+const LONGEST_FRAME = 100;
 
 let epoch = 0; // counts actions
 let acting = false;
@@ -10,49 +11,46 @@ let runningTimer = null;
 let lastChange = 0;
 let departure = null; // the last navigation away from this document
 let download = null; // the last request for a download, until it has been reported
-const timers = new Map();
+const timers = new Map(); // handle -> timer, for each that is still to run
 const postponed = [];
 let appeared = [];
 
-function tracked(callback, timer, done) {
-  return function (...args) {
-    done?.();
-    runningTimer = timer;
-    try {
-      return timed(callback, this, args);
-    } finally {
-      // Promise jobs that the callback queued still count as its work.
-      queueMicrotask(() => (runningTimer = null));
-    }
-  };
-}
+const nextFrame = window.requestAnimationFrame.bind(window);
+// An editor or a list learns of an input in a later task, and draws it in the next frame. A hidden tab draws none.
+const afterFrame = () => new Promise((resolve) => (nextFrame(() => later(resolve)), later(resolve, LONGEST_FRAME)));
 
-for (const name of ["setTimeout", "setInterval"]) {
-  wrap(window, name, (schedule, _, [callback, delay, ...rest]) => {
+for (const [kind, repeats] of [["Timeout", false], ["Interval", true]]) {
+  wrap(window, `set${kind}`, (schedule, _, [callback, delay, ...rest]) => {
     if (typeof callback !== "function") return schedule.call(window, callback, delay, ...rest);
-    const timer = { epoch: runningTimer?.epoch ?? epoch, depth: (runningTimer?.depth ?? 0) + 1 };
-    const fired = () => (timers.delete(handle), name === "setTimeout" && slowTimers.delete(handle));
-    const handle = schedule.call(window, tracked(callback, timer, fired), delay, ...rest);
-    noteTimer(handle, timer, delay, name === "setInterval");
-    const soon = !(delay > LONGEST_AWAITED_TIMER) && timer.depth <= DEEPEST_AWAITED_TIMER;
-    if (name === "setTimeout" && soon) timers.set(handle, timer);
+    const timer = { epoch: runningTimer?.epoch ?? epoch, depth: (runningTimer?.depth ?? 0) + 1, delay, repeats, ...originOfTimer(delay) };
+    function run(...args) {
+      if (!repeats) timers.delete(handle);
+      runningTimer = timer;
+      try {
+        return timed(callback, this, args);
+      } finally {
+        // Promise jobs that the callback queued still count as its work.
+        queueMicrotask(() => (runningTimer = null));
+      }
+    }
+    const handle = schedule.call(window, run, delay, ...rest);
+    timers.set(handle, timer);
     return handle;
   });
-  wrap(window, name.replace("set", "clear"), (clear, _, [handle]) => (timers.delete(handle), slowTimers.delete(handle), clear.call(window, handle)));
+  watchCalls(window, `clear${kind}`, ([handle]) => timers.delete(handle));
 }
+
+const isSoon = ({ delay, depth, repeats }) => !repeats && !(delay > LONGEST_AWAITED_TIMER) && depth <= DEEPEST_AWAITED_TIMER;
+const awaitsTimer = () => [...timers.values()].some((timer) => timer.epoch === epoch && isSoon(timer));
 
 // A page that keeps its token or its data in IndexedDB has nothing to show until it has read them.
 const databaseWork = new Set();
-function awaitDatabase(owner, name, endings) {
-  wrap(owner, name, (call, target, args) => {
-    const work = call.apply(target, args);
-    databaseWork.add(work);
-    for (const type of endings) listen.call(work, type, () => databaseWork.delete(work));
-    return work;
-  });
+function awaitDatabase(work, endings) {
+  databaseWork.add(work);
+  for (const type of endings) listen.call(work, type, () => databaseWork.delete(work));
 }
-awaitDatabase(window.IDBFactory?.prototype, "open", ["success", "error", "blocked"]);
-awaitDatabase(window.IDBDatabase?.prototype, "transaction", ["complete", "abort"]);
+watchCalls(window.IDBFactory?.prototype, "open", (_, work) => awaitDatabase(work, ["success", "error", "blocked"]));
+watchCalls(window.IDBDatabase?.prototype, "transaction", (_, work) => awaitDatabase(work, ["complete", "abort"]));
 
 // A timer that was set before the action must not send its request while the gate attributes requests to the action.
 const isBystander = () => acting && runningTimer !== null && runningTimer.epoch < epoch;
@@ -107,30 +105,26 @@ function rememberAppearances(nodes) {
   for (const node of nodes) {
     const holder = node instanceof Element ? node : node.parentElement;
     if (!holder?.isConnected || holder.childElementCount > 8 || holder.textContent.length > 300) continue;
-    if (!holder.checkVisibility({ visibilityProperty: true }) || !isNotice(holder)) continue;
+    if (!isVisible(holder) || !isNotice(holder)) continue;
     const text = markedText(holder);
     if (text && !appeared.includes(text)) appeared = [...appeared.slice(-9), text];
   }
 }
 
 function isNotice(holder) {
-  for (let node = holder, depth = 0; node && depth < 4; node = parentOf(node), depth++) {
-    const hint = `${node.getAttribute("id")} ${node.getAttribute("class")} ${node.getAttribute("role")}`;
-    if (node.hasAttribute("aria-live") || /toast|alert|status|snack|notif|flash|message/i.test(hint)) return true;
-    if (getComputedStyle(node).position === "fixed") return true;
-  }
+  const hint = (node) => `${node.getAttribute("id")} ${node.getAttribute("class")} ${node.getAttribute("role")}`;
+  const announces = (node) => node.hasAttribute("aria-live") || /toast|alert|status|snack|notif|flash|message/i.test(hint(node));
+  if (ancestry(holder).slice(0, 4).some((node) => announces(node) || getComputedStyle(node).position === "fixed")) return true;
   // Anything else counts if the action's own handler or timer has just put it into the page.
   return acting && holder.parentElement === document.body;
 }
 
-if (window.navigation) {
-  listen.call(navigation, "navigate", (event) => {
-    if (event.downloadRequest !== null) download = event;
-    else if (!event.destination.sameDocument) departure = event;
-  });
-  // A router has taken the navigation over, so the document stays.
-  listen.call(navigation, "currententrychange", () => (departure = null));
-}
+listen.call(window.navigation, "navigate", (event) => {
+  if (event.downloadRequest !== null) download = event;
+  else if (!event.destination.sameDocument) departure = event;
+});
+// A router has taken the navigation over, so the document stays.
+listen.call(window.navigation, "currententrychange", () => (departure = null));
 
 // A form is submitted in a task of its own, which a busy browser puts off until it has drawn the click.
 const afterInput = new MessageChannel();
@@ -152,6 +146,8 @@ const isAnimating = () =>
     return animation.playState === "running" && !decorative && endTime - localTime < LONGEST_AWAITED_ANIMATION;
   });
 
+const secondsStill = () => (isAnimating() ? 0 : (performance.now() - lastChange) / 1000);
+
 // Deferred scripts run after the document has been parsed, and before DOMContentLoaded.
 const isStarting = () =>
   document.readyState === "loading" ||
@@ -167,10 +163,10 @@ function activity(token) {
     loading: isStarting() || inputsPending > 0 || isReading(),
     working: workingFor(token),
     departure_age: departureAge(now),
-    timers: awaitsLoad() || databaseWork.size > 0 || [...timers.values()].some((timer) => timer.epoch === epoch),
+    timers: awaitsLoad() || databaseWork.size > 0 || awaitsTimer(),
     starting: epoch === 0 && document.scripts.length > 0 && isUnbuilt(),
-    still: isAnimating() ? 0 : (now - lastChange) / 1000,
-    prints: token === undefined ? [] : takePrints(),
+    still: secondsStill(),
+    prints: takePrints(),
     download_age: download && !download.defaultPrevented ? (now - download.timeStamp) / 1000 : null,
   };
   download = null;

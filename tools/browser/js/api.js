@@ -6,14 +6,22 @@ const hasDatabases = async () => (await indexedDB.databases()).length > 0;
 
 const api = {
   begin: () => (begin(), noteStorage()),
-  accepts, activity, aim, changed, currentDocument, describe, element, find, findByScrolling, hasChanged,
-  holdersOf, startingState, learnListeners, learnRoot, observe, passwords, putBack, scrollBack, scrollPane, storage,
-  blurAndReturn, saveTimers, formErrors, formsAndLinks, sentBy,
-  codeIn, concealCodeBoxes, hasDatabases, cancelSync, restoreStorage,
-  acceptsDrop, keepPrint, takesOnlyDrops, wasClicked,
-  pdfAt, showInPlaceOfPdf, showsPdf, takeRejections, toJson,
-  caughtUp, chosen, conceal, confineSelection, entered, focusedField, focusField, guardFormatting, noteSelection, paste,
-  placesInList, segmentsAround, selectedText, selectRange, showsNearby, textAndSelection, textBeforeCursor, wrapsField,
-  aroundList, beginList, chooseList, describePager, listHasMore, listTurn, nextControl, readList, scrollList,
+  // Observing and waiting
+  observe, hasChanged, currentDocument, element, learnListeners, learnRoot, toJson,
+  activity, changed, secondsStill, startingState, afterFrame,
+  // Pointing, scrolling and finding
+  aim, wasClicked, acceptsDrop, takesOnlyDrops, placesInList, scrollPane, find, findByScrolling, holdersOf,
+  // Entering text, and reading it back
+  describe, wrapsField, focusedField, focusField, formatMissedBy, dateSegments, enabledOptions, paste, guardFormatting,
+  fieldText, hasContent, selectedText, splitAtSelection, textBeforeCursor, selectAfter, selectByArrows, confineSelection,
+  noteSelection, entered, chosen, showsNearby, conceal, concealCodeBoxes, codeIn, passwords,
+  // Forms and saves
+  searchForm, sentBy, formsAndLinks, formErrors, takeRejections, blurAndReturn, saveTimers,
+  // Going back
+  putBack, scrollBack, storage, hasDatabases, restoreStorage, cancelSync,
+  // Files
+  keepPrint, pdfAt, showsPdf, showInPlaceOfPdf,
+  // Collecting
+  chooseList, beginList, readList, scrollList, listHasMore, listTurn, aroundList, describePager, nextControl,
 };
 Object.defineProperty(window, Symbol.for("webuncertainty"), { value: Object.freeze(api) });

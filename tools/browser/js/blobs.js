@@ -4,20 +4,16 @@ const MOST_KEPT_PDFS = 5;
 // The blobs are kept because a page usually revokes the URL as soon as it has opened it.
 const pdfBlobs = new Map();
 
-wrap(window.URL, "createObjectURL", (create, owner, [blob]) => {
-  const url = create.call(owner, blob);
+watchCalls(URL, "createObjectURL", ([blob], url) => {
   if (/^application\/pdf/.test(blob.type)) pdfBlobs.set(url, blob);
   if (pdfBlobs.size > MOST_KEPT_PDFS) pdfBlobs.delete(pdfBlobs.keys().next().value);
-  return url;
 });
 
 // A blob goes with the page that made it, so that page stays and the PDF gets a tab of its own.
-if (window.navigation) {
-  listen.call(navigation, "navigate", (event) => {
-    const { url } = event.destination;
-    if (event.downloadRequest === null && pdfBlobs.has(url.split("#")[0]) && window.open(url)) event.preventDefault();
-  });
-}
+listen.call(window.navigation, "navigate", (event) => {
+  const { url } = event.destination;
+  if (event.downloadRequest === null && pdfBlobs.has(url.split("#")[0]) && window.open(url)) event.preventDefault();
+});
 
 let pdfReplaced = false;
 const showsPdf = () => document.contentType === "application/pdf" && !pdfReplaced;

@@ -23,7 +23,7 @@ function addField(walk, node, role, rect, at, handle = node) {
 
 const scrolledState = (pane) => `scrolled ${Math.round((100 * pane.scrollTop) / (pane.scrollHeight - pane.clientHeight))}%`;
 
-// The words of the nearest wrapper that holds any and no other field. They may stand before or after the field.
+// Returns the words of the nearest wrapper that holds any and no other field. They may stand before or after the field.
 function wrapperText(field) {
   for (let wrapper = field.parentElement, depth = 0; wrapper && depth < 2; wrapper = wrapper.parentElement, depth++) {
     if (wrapper.textContent.length > 200 || wrapper.querySelectorAll("a[href], button, input, select, textarea").length > 1) break;
@@ -33,7 +33,7 @@ function wrapperText(field) {
   return "";
 }
 
-// The words beside a field that has no label: after a box that is ticked, before one that is filled in.
+// Returns the words beside a field that has no label: after a box that is ticked, before one that is filled in.
 function captionOf(walk, node, role) {
   const before = walk.items.at(-1);
   const after = node.nextSibling?.nodeType === Node.TEXT_NODE ? node.nextSibling.data : "";
@@ -119,7 +119,7 @@ function enclose(walk, node, role, start, rect, at, declared, outer) {
   item.brief = !label && (!absorbed || !words && nested);
   if (absorbed && label && words && !unmarked(label.toLowerCase()).includes(unmarked(words.toLowerCase())) && shownText(node)) item.value ??= words;
   item.clocks = inner.flatMap((each) => each.clocks ?? []);
-  if (role === "link" && /^https?:/.test(node.href) && !/^#?$/.test(node.getAttribute("href"))) item.href = node.href;
+  if (role === "link") item.href = addressOf(node);
   if (/^(canvas|draggable|dropzone|slider)$/.test(role) || isDrawn(node, rect) || (!declared && !words && listensFor(node, "press"))) {
     item.states.push(placeOf(rect));
   }

@@ -1,11 +1,5 @@
 // The cursor, the selection and the text of whatever takes typing.
 
-const LONGEST_FRAME_MS = 100;
-const nextFrame = window.requestAnimationFrame.bind(window);
-
-// An editor learns of a key or a selection in a later task, and draws it in the next frame.
-const caughtUp = () => new Promise((resolve) => (nextFrame(() => later(resolve)), later(resolve, LONGEST_FRAME_MS)));
-
 function fieldOf(target) {
   let field = hiddenInputs.get(target) ?? target.control ?? target;
   while (field.isContentEditable && !isField(field) && !isEditor(field) && field.parentElement) field = field.parentElement;
@@ -14,7 +8,7 @@ function fieldOf(target) {
 
 const boxOf = (field) => [field.parentElement, field.parentElement?.parentElement].find((box) => box && hiddenInputs.get(box) === field);
 
-// How a field takes text: "plain", "rich", "code", as one "segment" of a date, or not at all.
+// Returns how a field takes text: "plain", "rich", "code", as one "segment" of a date, or not at all.
 function kindOf(field) {
   if (boxOf(field)) return "code";
   if (is(field, "input, textarea")) return "plain";
@@ -22,15 +16,9 @@ function kindOf(field) {
   return isSegment(field) ? "segment" : holdsCode(field) ? "code" : "rich";
 }
 
-function focusedElement() {
-  let node = document.activeElement;
-  while (node && shadowOf(node)?.activeElement) node = shadowOf(node).activeElement;
-  return node;
-}
-
 const selectionIn = (field) => field.getRootNode().getSelection();
 const hasCursor = (field) => focusedElement() === field && (!field.isContentEditable || field.contains(selectionIn(field).anchorNode));
-const focusedField = () => (document.hasFocus() && focusedElement() && kindOf(focusedElement()) ? idOf(focusedElement()) : null);
+const focusedField = () => (document.hasFocus() && focusedElement() && kindOf(focusedElement()) ? focusedElement() : null);
 
 // Returns whether the cursor was there already, or null if the field does not take it.
 async function focusField(target) {
@@ -38,7 +26,7 @@ async function focusField(target) {
   if (hasCursor(field) && document.hasFocus()) return true;
   target.scrollIntoView({ block: "nearest", behavior: "instant" });
   field.focus();
-  await caughtUp();
+  await afterFrame();
   return focusedElement() === field ? false : null;
 }
 
@@ -55,8 +43,8 @@ async function paste(target, text) {
   const field = fieldOf(target);
   const before = field.innerHTML;
   const handled = sendClipboard(field, "paste", text) !== null;
-  await caughtUp();
-  if (!handled) await caughtUp();
+  await afterFrame();
+  if (!handled) await afterFrame();
   return handled || field.innerHTML !== before;
 }
 
@@ -95,35 +83,36 @@ function arrow(field, way, shiftKey = false) {
   if (field.dispatchEvent(new KeyboardEvent("keydown", key))) selectionIn(field).modify(shiftKey ? "extend" : "move", direction, unit);
 }
 
-// Extends the selection until `enough` says so of its text or it stops growing, and returns that text.
-function extend(field, way, enough) {
+// Extends the selection until it has that length or stops growing, and returns its text.
+function extend(field, way, length) {
   let text = "";
-  for (let before = null; !enough(text) && text !== before; ) {
+  for (let before = null; text.length < length && text !== before; ) {
     arrow(field, way, true);
     [before, text] = [text, selectedText(field)];
   }
   return text;
 }
 
-// With the whole text selected, walks the cursor to a part of it.
-function selectByArrows(field, whole, start, end) {
-  const lineStart = start && whole.lastIndexOf("\n", start - 1) + 1;
+// With the whole text selected, walks the cursor past `before` and selects the phrase. Code has no other way.
+async function selectByArrows(target, before, phrase) {
+  const [field, lineStart] = [fieldOf(target), before.lastIndexOf("\n") + 1];
   arrow(field, "Left");
-  const passed = extend(field, "Down", (text) => text.length >= lineStart).length;
+  const passed = extend(field, "Down", lineStart).length;
   if (passed) arrow(field, "Right");
-  if (extend(field, "Right", (text) => passed + text.length >= start)) arrow(field, "Right");
-  extend(field, "Right", (text) => text.length >= end - start);
+  if (extend(field, "Right", before.length - passed)) arrow(field, "Right");
+  extend(field, "Right", phrase.length);
+  await afterFrame();
 }
 
-// The text that ends at the cursor of a code editor, which stays where it is.
-function textBeforeCursor(target, length) {
+// Returns as much of the text before a code editor's cursor as was entered. The cursor stays where it is.
+function textBeforeCursor(target, entered) {
   const field = fieldOf(target);
-  const text = extend(field, "Left", (each) => each.length >= length);
+  const text = extend(field, "Left", entered.length);
   if (text) arrow(field, "Right");
   return text;
 }
 
-// A rich editor's text with a line for each block, and the place in the DOM of each character.
+// Returns a rich editor's text with a line for each block, and the place in the DOM of each character.
 function lettersOf(editor) {
   const [letters, places] = [[], []];
   const endLine = () => letters.length && letters.at(-1) !== "\n" && (letters.push("\n"), places.push(null));
@@ -149,28 +138,31 @@ function lettersOf(editor) {
   return { text: letters.join(""), places };
 }
 
-// The field's text, and where the selection starts and ends in it. Of code, and of an email or a number, that is unknown.
-function textAndSelection(target) {
-  const field = fieldOf(target);
-  if (!field.isContentEditable) return { text: field.value, start: field.selectionStart, end: field.selectionEnd };
-  const [{ text, places }, selection] = [lettersOf(field), selectionIn(field)];
-  if (!selection.rangeCount) return { text, start: null, end: null };
-  const edge = (atStart) => {
-    const range = selection.getRangeAt(0).cloneRange();
-    range.collapse(atStart);
-    const passed = places.findLastIndex((place) => place && range.comparePoint(place[0], place[1] + 1) <= 0) + 1;
-    // Past the end of a line, the cursor is on the next one unless it is still in this block.
-    const next = places[passed + 1];
-    return passed + (places[passed] === null && next && range.comparePoint(next[0].parentElement, 0) <= 0 ? 1 : 0);
-  };
-  return { text, start: edge(true), end: edge(false) };
+const fieldText = (target) => (isField(fieldOf(target)) ? fieldOf(target).value : lettersOf(fieldOf(target)).text);
+const hasContent = (target) => Boolean(fieldText(target).trim() || fieldOf(target).querySelector("img, hr, table, iframe, figure"));
+
+// Returns where in a rich editor's text the selection starts or ends.
+function selectionEdge(editor, atStart) {
+  const [{ places }, range] = [lettersOf(editor), selectionIn(editor).getRangeAt(0).cloneRange()];
+  range.collapse(atStart);
+  const passed = places.findLastIndex((place) => place && range.comparePoint(place[0], place[1] + 1) <= 0) + 1;
+  // Past the end of a line, the cursor is on the next one unless it is still in this block.
+  const next = places[passed + 1];
+  return passed + (places[passed] === null && next && range.comparePoint(next[0].parentElement, 0) <= 0 ? 1 : 0);
 }
 
-// Selects from `start` to `end` of the text. `whole` is given where all of it is selected and only arrows can move.
-async function selectRange(target, start, end, whole) {
-  const field = fieldOf(target);
-  if (whole !== null) selectByArrows(field, whole, start, end);
-  else if (!field.isContentEditable) field.setSelectionRange(start, end);
+// Returns the text before, in and after the selection. An email or a number input does not tell, which gives null.
+function splitAtSelection(target) {
+  const [field, text] = [fieldOf(target), fieldText(target)];
+  if (isField(field) ? field.selectionStart === null : !selectionIn(field).rangeCount) return null;
+  const [start, end] = isField(field) ? [field.selectionStart, field.selectionEnd] : [selectionEdge(field, true), selectionEdge(field, false)];
+  return [text.slice(0, start), text.slice(start, end), text.slice(end)];
+}
+
+// Selects the phrase that follows `before` in the field's text.
+async function selectAfter(target, before, phrase) {
+  const [field, start, end] = [fieldOf(target), before.length, before.length + phrase.length];
+  if (isField(field)) field.setSelectionRange(start, end);
   else {
     const { places } = lettersOf(field);
     const [node, offset] = places.slice(0, end).findLast(Boolean) ?? [field, -1];
@@ -178,24 +170,24 @@ async function selectRange(target, start, end, whole) {
     selectionIn(field).setBaseAndExtent(...first, node, offset + 1);
     node.parentElement.scrollIntoView({ block: "nearest", behavior: "instant" });
   }
-  await caughtUp();
+  await afterFrame();
 }
 
 // In an editor of several blocks, Control+a may take in more than this one, and Backspace would then delete it all.
 async function confineSelection(target) {
-  await caughtUp();
+  await afterFrame();
   const field = fieldOf(target);
   const selection = selectionIn(field);
-  if (!field.isContentEditable || (field.contains(selection.anchorNode) && field.contains(selection.focusNode))) return focusedElement() === field;
-  selection.selectAllChildren(field);
-  await caughtUp();
+  if (field.isContentEditable && !(field.contains(selection.anchorNode) && field.contains(selection.focusNode))) {
+    selection.selectAllChildren(field);
+    await afterFrame();
+  }
   return focusedElement() === field;
 }
 
 // What select_text has selected shows in the field's line, so that going back tells the two states apart.
 let selected = null;
 const noteSelection = (target, phrase) => void (selected = phrase ? { field: fieldOf(target), phrase } : null);
-const notedSelection = (target) => (selected?.field === fieldOf(target) ? selected.phrase : null);
 const selectionState = (field) => (selected?.field === field ? [`selection=${toJson(squeeze(selected.phrase))}`] : []);
 for (const type of ["keydown", "mousedown", "input"]) {
   listen.call(window, type, (event) => {

@@ -17,15 +17,15 @@ function boxAround(input) {
   return [box, ...box.children].some(isMonospace) ? box : null;
 }
 
+function findHiddenInputs() {
+  for (const input of document.querySelectorAll("textarea, [role=textbox]")) {
+    const box = (input.localName === "textarea" || input.editContext) && input.parentElement && boxAround(input);
+    if (box && !hiddenInputs.get(box)?.isConnected) hiddenInputs.set(box, input);
+  }
+}
+
 // Lists the element as one text box if it is such a box, and tells whether it was.
 function addDrawnEditor(walk, node, shown, rect, at) {
-  if (walk.searchedForEditors !== true) {
-    walk.searchedForEditors = true;
-    for (const input of document.querySelectorAll("textarea, [role=textbox]")) {
-      const box = (input.localName === "textarea" || input.editContext) && input.parentElement && boxAround(input);
-      if (box && !hiddenInputs.get(box)?.isConnected) hiddenInputs.set(box, input);
-    }
-  }
   const input = hiddenInputs.get(node);
   if (!input?.isConnected) return false;
   if (!shown) return true;
@@ -36,14 +36,14 @@ function addDrawnEditor(walk, node, shown, rect, at) {
   return true;
 }
 
-// The rows in the order of the screen, which is not that of the DOM, without their numbers.
+// Returns the rows in the order of the screen, which is not that of the DOM, without their numbers.
 function drawnCode(box) {
   const [rows, range, edge] = [[], document.createRange(), box.getBoundingClientRect()];
   const walker = document.createTreeWalker(box, NodeFilter.SHOW_TEXT);
   let partial = false;
   for (let node; (node = walker.nextNode()); ) {
     const holder = node.parentElement;
-    if (is(holder, "textarea, [role=textbox] *") || !holder.checkVisibility({ visibilityProperty: true, opacityProperty: true }) || !isMonospace(holder)) continue;
+    if (is(holder, "textarea, [role=textbox] *") || !isShown(holder) || !isMonospace(holder)) continue;
     range.selectNodeContents(node);
     const [rect] = range.getClientRects();
     if (!rect?.height) continue;
@@ -84,28 +84,20 @@ function blockMark(node) {
   return node.parentElement.localName === "ol" && node.dataset.list !== "bullet" ? `${[...node.parentElement.children].indexOf(node) + 1}. ` : "- ";
 }
 
-// The editor's text with its headings, lists, bold, italics and links. Styles are read as drawn, whatever the markup.
+// Returns the editor's text with its headings, lists, bold, italics and links. Styles are read as drawn, whatever the markup.
 function markdownOf(editor) {
   const [BOLD, ITALIC, plain] = ["\ue000", "\ue001", getComputedStyle(editor)];
-  const around = (text, before, after) => text.replace(/\S(.*\S)?/s, (words) => before + words + after);
-  const read = (node, style, legible, drawing) => {
-    if (node.nodeType === Node.TEXT_NODE) {
-      const bold = style.fontWeight >= 600 && plain.fontWeight < 600 && !node.parentElement?.closest("h1, h2, h3, h4, h5, h6");
-      const marks = [bold ? BOLD : "", style.fontStyle !== plain.fontStyle ? ITALIC : ""];
-      return legible ? around(bracketed(node.data, drawing), marks.join(""), marks.reverse().join("")) : "";
-    }
-    if (!(node instanceof Element) || SKIPPED_TAGS.has(node.tagName) || is(node, "select, textarea")) return "";
-    const own = getComputedStyle(node);
-    if (own.display === "none" || (node !== editor && (isSeeThrough(own) || isClippedAway(own)))) return "";
-    const [shows, drawn] = [isLegible(node, own, null), drawingOf(node, own, drawing)];
-    let text = [...childrenOf(node)].map((child) => read(child, own, shows, drawn)).join("");
-    if (is(node, "a[href]")) text = around(text, "[", `](${node.getAttribute("href")})`);
-    if (node !== editor && blockMark(node) && text.trim()) text = blockMark(node) + text.trimStart();
-    if (own.display === "inline" && node.localName !== "br") return text;
-    return own.display.startsWith("inline-") ? ` ${text} ` : `\n${text}\n`;
+  const words = (text, node, style) => {
+    const bold = style.fontWeight >= 600 && plain.fontWeight < 600 && !node.closest("h1, h2, h3, h4, h5, h6");
+    const slanted = style.fontStyle === plain.fontStyle ? text : surround(text, ITALIC, ITALIC);
+    return bold ? surround(slanted, BOLD, BOLD) : slanted;
   };
-  const joined = spelled(read(editor, plain, false, {})).replace(/\ue000( *)\ue000/g, "$1").replace(/\ue001( *)\ue001/g, "$1");
-  return joined.replaceAll(BOLD, "**").replaceAll(ITALIC, "*").replace(/\n\s*\n/g, "\n").trim();
+  const element = (inner, node) => {
+    const text = is(node, "a[href]") ? surround(inner, "[", `](${node.getAttribute("href")})`) : inner;
+    return node !== editor && blockMark(node) && text.trim() ? blockMark(node) + text.trimStart() : text;
+  };
+  const joined = spelled(shownLines(editor, {}, { words, element })).replace(/\ue000( *)\ue000/g, "$1").replace(/\ue001( *)\ue001/g, "$1");
+  return joined.replaceAll(BOLD, "**").replaceAll(ITALIC, "*");
 }
 
 const editorText = (editor) => (holdsCode(editor) ? showIndents(shownLines(editor)) : markdownOf(editor));

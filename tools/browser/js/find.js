@@ -3,7 +3,7 @@
 const MOST_MATCHES = 1000;
 let lastFind = { text: "", index: -1 };
 
-// The document's text nodes, and their text joined in a way that lets a phrase span elements.
+// Returns the document's text nodes, and their text joined in a way that lets a phrase span elements.
 function readAll() {
   const [nodes, starts, pieces] = [[], [], []];
   let length = 0;
@@ -32,9 +32,8 @@ function matchesOf(wanted) {
   for (const match of words.length ? text.matchAll(new RegExp(words.join("[\\s\0|]+"), "gi")) : []) {
     while (starts[index + 1] <= match.index) index += 1;
     const node = nodes[index];
-    let holder = node instanceof Element ? node : parentOf(node);
-    while (getComputedStyle(holder).display === "contents") holder = parentOf(holder);
-    if (!holder.checkVisibility({ visibilityProperty: true, opacityProperty: true })) continue;
+    const holder = ancestry(node).find((each) => each instanceof Element && getComputedStyle(each).display !== "contents");
+    if (!isShown(holder)) continue;
     // A match within one node beats one that runs across nodes, such as the digits of two cells.
     found.push({ node, holder, offset: match.index - starts[index], joined: /\S\0\S/.test(match[0]) && !/\s/.test(wanted) });
     if (found.length === MOST_MATCHES) break;
@@ -60,7 +59,7 @@ function find(wanted) {
   return [index + 1, matches.length];
 }
 
-// The ids of the visible elements whose whole text is `wanted`, or failing that of those that hold it.
+// Returns the ids of the visible elements whose whole text is `wanted`, or failing that of those that hold it.
 function holdersOf(wanted, whole) {
   const holders = [...new Set(matchesOf(wanted).map((match) => match.holder))];
   const exact = holders.filter((holder) => [shownText(holder), markedText(holder)].some((text) => text.toLowerCase() === squeeze(wanted).toLowerCase()));
@@ -76,7 +75,7 @@ async function findByScrolling(wanted, limit) {
     let [seen, unchanged] = [pane.textContent, 0];
     pane.scrollTo({ top: 0, behavior: "instant" });
     while (performance.now() < deadline) {
-      await new Promise((resolve) => requestAnimationFrame(() => later(resolve)));
+      await afterFrame();
       if (pane.textContent !== seen) {
         [seen, unchanged] = [pane.textContent, 0];
         const found = find(wanted);

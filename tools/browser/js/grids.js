@@ -5,7 +5,6 @@ const GRID = "[role=grid], [role=treegrid], [role=table]";
 const MOST_GRID_PIECES = 1000; // more than a grid draws that keeps only the rows near the screen
 const rowIndexOf = (row) => Number(row.getAttribute("aria-rowindex"));
 const columnIndexOf = (cell) => Number(cell.getAttribute("aria-colindex"));
-const isShown = (node) => node.checkVisibility({ opacityProperty: true, visibilityProperty: true });
 
 // Returns the grid's rows in order, each with its first piece and all its cells, or null for a plain table.
 function readGrid(holder) {

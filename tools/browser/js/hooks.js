@@ -15,17 +15,24 @@ function wrap(owner, name, apply) {
   if (owner?.[name]) owner[name] = new Proxy(owner[name], { apply });
 }
 
-const shadowRoots = new WeakMap();
-const shadowOf = (element) => element.shadowRoot ?? shadowRoots.get(element);
-const parentOf = (node) => node.assignedSlot ?? node.parentElement ?? node.getRootNode().host ?? null;
+// Calls `note` after each call, with its arguments, its result and its `this`.
+function watchCalls(owner, name, note) {
+  wrap(owner, name, (call, target, args) => {
+    const result = call.apply(target, args);
+    note(args, result, target);
+    return result;
+  });
+}
+
+const shadowRoots = new WeakMap(); // host -> root, which may be closed
 
 function learnRoot(root) {
   shadowRoots.set(root.host, root);
   watchChanges(root);
-  return root;
+  removeRulesIn(root);
 }
 
-wrap(Element.prototype, "attachShadow", (attach, host, args) => learnRoot(attach.apply(host, args)));
+watchCalls(Element.prototype, "attachShadow", (_, root) => learnRoot(root));
 
 const LISTENER_KINDS = {
   click: "click", dblclick: "click", mousedown: "press", mouseup: "click", pointerdown: "press", pointerup: "click",
@@ -41,26 +48,19 @@ function learnListener(target, type) {
   if (kind && target instanceof Element) listeners.set(target, (listeners.get(target) ?? new Set()).add(kind));
 }
 
-wrap(EventTarget.prototype, "addEventListener", (add, target, args) => (learnListener(target, args[0]), add.apply(target, args)));
+watchCalls(EventTarget.prototype, "addEventListener", ([type], _, target) => learnListener(target, type));
 
 // `listenersOf` is the debugger's getEventListeners.
 function learnListeners(listenersOf) {
   for (const node of allElements()) for (const type of Object.keys(listenersOf(node))) learnListener(node, type);
 }
 
-function* allElements(root = document) {
-  for (const node of root.querySelectorAll("*")) {
-    yield node;
-    if (shadowOf(node)) yield* allElements(shadowOf(node));
-  }
-}
-
 // A closed root that the markup declares passes no hook, and only the debugger can see it. One host of each
 // kind is worth asking about: a custom element, or an empty one that takes up room for no reason.
 const askedAbout = new Set();
-function mayHideRoot(node, rect) {
+function mayHideRoot(node) {
   const custom = node.localName.includes("-");
-  if (!(custom || (!node.firstChild && rect.height > 0 && /^(div|span|section|article)$/.test(node.localName)))) return false;
+  if (!custom && (node.firstChild || !is(node, "div, span, section, article") || !node.getBoundingClientRect().height)) return false;
   const kind = custom ? node.localName : `${node.localName}.${node.classList[0]}`;
   if (shadowOf(node) || askedAbout.has(kind)) return false;
   askedAbout.add(kind);
@@ -74,21 +74,4 @@ function listensFor(element, kind) {
   if (kind === "hover") return Boolean(element.onmouseover || element.onmouseenter);
   // React listens at its root, and keeps an element's handlers in a property.
   return Boolean(element.ondrop) || Object.keys(element).some((key) => key.startsWith("__reactProps") && element[key]?.onDrop);
-}
-
-const ids = new WeakMap();
-const byId = new Map();
-let lastId = 0;
-
-function idOf(element) {
-  if (!ids.has(element)) {
-    ids.set(element, ++lastId);
-    byId.set(lastId, new WeakRef(element));
-  }
-  return ids.get(element);
-}
-
-function element(id) {
-  const found = byId.get(id)?.deref();
-  return found?.isConnected ? found : null;
 }

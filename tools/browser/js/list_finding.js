@@ -7,11 +7,17 @@ const MOST_PLACES = 20;
 const MOST_COMPARED = 300;
 
 const boxed = (node) => (getComputedStyle(node).display === "contents" && node.firstElementChild) || node;
-const isDisplayed = (node) => node.checkVisibility({ visibilityProperty: true }) || boxed(node).checkVisibility({ visibilityProperty: true });
+const isDisplayed = (node) => isVisible(node) || isVisible(boxed(node));
 const isPositioned = ({ style }) => Boolean(style?.transform || (style?.top && style.position !== "sticky"));
 const share = (one, other) => one.filter((each) => other.includes(each)).length / (new Set([...one, ...other]).size || 1) + !(one.length + other.length);
 const tableRows = (table) => [...table.querySelectorAll(ROW)].filter((row) => row.closest(TABLE) === table);
 const descendants = (node, depth) => (depth ? elementsIn(node).flatMap((child) => descendants(child, depth - 1)) : [node]);
+
+// Returns how many levels above a node the nearest ancestor is that it shares with the other.
+function levelsApart(node, other) {
+  const shared = ancestry(other);
+  return ancestry(node).filter((each) => !shared.includes(each)).length;
+}
 
 function outlineOf(node, depth = 3) {
   const children = depth ? elementsIn(node).slice(0, 12) : [];
@@ -50,14 +56,10 @@ function levelsAbove(holder) {
   return levels;
 }
 
-function depthBelow(outer, node) {
-  return node === outer ? 0 : 1 + depthBelow(outer, parentOf(node));
-}
-
 // Whether the outer level only groups the inner one, as a grid's lines group its cards, or days their events.
 function onlyGroups(outer, inner) {
   if (!outer || !inner?.record || outer.table || inner.table) return false;
-  const [looks, depth] = [looksOf(inner.node), depthBelow(outer.node, inner.node)];
+  const [looks, depth] = [looksOf(inner.node), levelsApart(inner.node, outer.node)];
   const groups = outer.peers.map((group) => descendants(group, depth).filter((each) => resembles(each, looks)));
   const length = (nodes) => nodes.reduce((sum, node) => sum + squeeze(node.textContent).replaceAll(" ", "").length, 0);
   const covered = length(groups.flat()) / length(outer.peers);
@@ -88,13 +90,7 @@ function listsWith(text, control) {
   return lists.sort((one, other) => rank(other) - rank(one));
 }
 
-function levelsApart(holder, other) {
-  return !holder || contains(holder, other) ? 0 : 1 + levelsApart(parentOf(holder), other);
-}
-
-function pathOf(node) {
-  return node ? [{ tag: node.localName, id: node.getAttribute("id") ?? "", classes: [...node.classList] }, ...pathOf(parentOf(node))] : [];
-}
+const pathOf = (node) => ancestry(node).map((each) => ({ tag: each.localName, id: each.getAttribute("id") ?? "", classes: [...each.classList] }));
 
 // Returns from 0 to 1 how much an element and its ancestors are like a path. The nearest count most.
 function closeness(node, path) {
@@ -118,7 +114,7 @@ function lookAlikes({ path, header }) {
 
 // Returns what another document needs to find the list again, as plain data.
 function recipeOf({ holder, row, table }) {
-  const recipe = { table, path: pathOf(holder), header: table ? headerKey(holder) : "", looks: looksOf(row), depth: depthBelow(holder, row) };
+  const recipe = { table, path: pathOf(holder), header: table ? headerKey(holder) : "", looks: looksOf(row), depth: levelsApart(row, holder) };
   const others = lookAlikes(recipe);
   const [twins] = closestOf(others, recipe.path);
   const rival = Math.max(0, ...others.filter((each) => each !== holder).map((each) => closeness(each, recipe.path)));

@@ -28,13 +28,13 @@ function currentPageIn(root) {
 
 // Returns what another document needs to find the control again. A link to page 2 stands for 3, 4 and so on.
 function describePager(control) {
-  const outer = parentOf(parentOf(control) ?? control) ?? control;
+  const outer = ancestry(control).slice(0, 3).at(-1);
   const numbered = Number.isInteger(pageNumberOf(control)) && !leadsOn(control);
   const number = numbered ? (currentPageIn(outer) ?? pageNumberOf(control) - 1) + 1 : null;
   return { path: pathOf(control), caption: genericCaption(control), name: controlCaption(control), linked: control.hasAttribute("href"), number };
 }
 
-// Returns the id of the control that leads on, or null if there is none that can be pressed.
+// Returns the control that leads on, or null if there is none that can be pressed.
 function nextControl({ path, caption, linked, number }) {
   const kept = listing?.control?.isConnected && number === null && isDisplayed(listing.control) && genericCaption(listing.control) === caption;
   const selector = CSS.escape(path[0].tag) + (number === null ? "" : `, ${PRESSABLE}`);
@@ -48,7 +48,7 @@ function nextControl({ path, caption, linked, number }) {
     const usable = twins.filter((node) => !isOff(node) && (!linked || node.hasAttribute("href") || node.localName !== "a"));
     const near = (node) => (listing?.holder ? levelsApart(listing.holder, node) : 0);
     const [control] = usable.filter((node) => near(node) === Math.min(...twins.map(near)));
-    if (score > 0.6 && control) return listing && (listing.control = control), idOf(control);
+    if (score > 0.6 && control) return listing ? (listing.control = control) : control;
     if (score > 0.6 && fits !== tests[0]) break;
   }
   return null;
@@ -58,8 +58,7 @@ function nextControl({ path, caption, linked, number }) {
 function aroundList() {
   const around = { texts: [], words: [], onward: "", earlier: false, busy: false, page: null };
   if (!listing || !attach(listing)) return around;
-  let root = listing.holder;
-  for (let up = 0; up < NEAR_LEVELS && parentOf(root) && root !== document.body; up++) root = parentOf(root);
+  const root = ancestry(listing.holder).slice(0, NEAR_LEVELS + 1).findLast((node) => node !== document.documentElement);
   const nodes = besideRows(root, "*").sort((one, other) => levelsApart(listing.holder, one) - levelsApart(listing.holder, other));
   const groups = new Set(rowNodes(listing).filter((row) => holdsData(listing, row)).map(parentOf));
   const worded = nodes.filter((node) => !contains(node, listing.holder) && !groups.has(node) && node.textContent.length < 300);

@@ -10,13 +10,7 @@ const FAR_ROWS = 3; // a space of this many rows' height stands for rows that ar
 
 let listing = null;
 
-function scrolledAbove(node) {
-  let sum = 0;
-  for (let outer = parentOf(node); outer; outer = parentOf(outer)) sum += outer.scrollTop;
-  return sum;
-}
-
-const drawnFrame = () => new Promise((resolve) => (requestAnimationFrame(() => later(resolve)), later(resolve, 100)));
+const scrolledAbove = (node) => ancestry(parentOf(node)).reduce((sum, outer) => sum + outer.scrollTop, 0);
 
 // Waits for a frame in which the list's content does not change.
 async function listDrawn(list) {
@@ -25,7 +19,7 @@ async function listDrawn(list) {
   watcher.observe(list.holder, { childList: true, subtree: true, characterData: true });
   for (let frames = 0; changes && frames < MOST_FRAMES; frames++) {
     changes = frames ? 0 : 1;
-    await drawnFrame();
+    await afterFrame();
   }
   watcher.disconnect();
 }

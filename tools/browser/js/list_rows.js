@@ -36,7 +36,7 @@ function headerRows(table) {
   const own = (table.role ? rows : rows.slice(0, first < 0 ? undefined : first)).filter((row) => isHeaderRow(row) && !isBanner(row));
   const isBold = (row) => row && cellsIn(row).every((cell) => getComputedStyle(cell.querySelector("b, strong") ?? cell).fontWeight >= 600);
   if (own.length || (isBold(rows[first]) && rows[first + 1] && !isBold(rows[first + 1]))) return own.length ? own : [rows[first]];
-  for (let outer = parentOf(table), up = 0; outer && up < 5; outer = parentOf(outer), up++) {
+  for (const outer of ancestry(table).slice(1, 6)) {
     const tables = [...outer.querySelectorAll(TABLE)];
     const above = tables[tables.indexOf(table) - 1];
     if (above) return tableRows(above).every(isHeaderRow) ? tableRows(above) : [];
@@ -107,8 +107,7 @@ function readCardRow(list, { pieces: [card] }) {
   const [fields, heads] = list.head?.length === plain.length ? [plain, list.head] : [all, []];
   fields.forEach(({ place, name }, at) => (list.names[heads[at] ? `:${heads[at]}` : place] ??= heads[at] || name));
   const cells = fields.map(({ place, text, link, apart = [] }, at) => [heads[at] ? `:${heads[at]}` : place, text, link, ...apart]);
-  let group = card;
-  for (let up = 1; up < list.recipe.depth; up++) group = parentOf(group);
+  const group = ancestry(card)[list.recipe.depth - 1];
   const heading = elementsIn(group).find((child) => child.textContent.trim());
   const headed = group !== card && heading && !contains(heading, card) && !resembles(heading, list.recipe.looks);
   return headed ? [["section", ...readListCell(heading, list.behind)], ...cells] : cells;

@@ -8,15 +8,9 @@ const HEADING = "h1, h2, h3, h4, h5, h6, [role=heading]";
 const LAYOUT_CLASS = /^(tw-|d-|col($|-)|row$|flex$|grid$|ui$|text-|font-|bg-|items-|justify-|gap-|[mp][trblxyse]?-|[wh]-|fw-|fs-|muted$|truncate$|clearfix$)/;
 const VAGUE_CLASS = /flex|ellipsis|block|inline|wrap|inner|outer|container|content|body|item$|left$|right$|truncate|^btn|^icon$|^svg$/i;
 
-const elementsIn = (node) => [...childrenOf(node)].filter((child) => child instanceof Element);
 const isButton = (node) => is(node, "button, [role=button]:not(a), [type=submit], [type=button], span.btn");
 const linkOf = (node) => (node.localName === "a" && /^(https?|mailto|tel):/.test(node.href) && node.getAttribute("href") !== "#" ? node.href : "");
 const exactTime = (node) => /(^|-)time(-ago)?$/.test(node.localName) && /^\d{4}-\d\d-\d\d/.test(node.getAttribute("datetime")) && node.getAttribute("datetime");
-
-function backdropOf(node) {
-  const white = window === window.top && !/dark/.test(getComputedStyle(document.documentElement).colorScheme);
-  return node ? backdrop(getComputedStyle(node), backdropOf(parentOf(node))) : white ? "rgb(255, 255, 255)" : null;
-}
 
 // Returns an element's style, or null if nobody sees it. What is clear and has a transition is about to fade in.
 function styleIfShown(node) {

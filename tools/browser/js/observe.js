@@ -1,28 +1,22 @@
 // Makes one observation of this document.
 
 const COVER_CHECK_MS = 40;
-
 const ENOUGH_CONTEXT = 300;
 
 // Look-alikes are told apart by the words of the largest ancestor that holds only one of them.
 function addContexts(walk) {
-  const groups = new Map();
   const previousText = new Map();
   let text = "";
   for (const item of walk.items) {
-    if (item.node) {
-      const name = `${item.role} ${timeless(item)}`;
-      (groups.get(name) ?? groups.set(name, []).get(name)).push(item);
-      previousText.set(item, text);
-    } else if (item.text?.trim()) text = timeless(item);
+    if (item.node) previousText.set(item, text);
+    else if (item.text?.trim()) text = timeless(item);
   }
+  const groups = Map.groupBy(previousText.keys(), (item) => `${item.role} ${timeless(item)}`);
   for (const twins of groups.values()) {
     // Links to one place need no telling apart.
     if (twins.length < 2 || twins.every((twin) => twin.href && twin.href === twins[0].href)) continue;
     const holding = new Map();
-    for (const twin of twins) {
-      for (let node = twin.node; node; node = parentOf(node)) holding.set(node, (holding.get(node) ?? 0) + 1);
-    }
+    for (const node of twins.flatMap((twin) => ancestry(twin.node))) holding.set(node, (holding.get(node) ?? 0) + 1);
     const contexts = twins.map((twin, index) => {
       const [words, pieces, near] = wordsAround(walk, twin.node, holding);
       const before = () => walk.words.slice(walk.spans.get(twins[index - 1]?.node)?.[1] ?? 0, walk.spans.get(twin.node)?.[0] ?? 0);
@@ -118,7 +112,7 @@ function observe(view, snapshot, midAction) {
   const items = walk.items.map(({ node, shape, ...item }) => item);
   for (const item of items) for (const key of ["text", "value", "context"]) item[key] &&= spelled(item[key]);
   const status = performance.getEntriesByType("navigation")[0]?.responseStatus || null;
-  const unseen = { late: cameLate, suspects: walk.suspects };
+  const unseen = { late: cameLate, suspects: [...walk.spans.keys()].filter(mayHideRoot).map(idOf) };
   cameLate = false;
   return { document: documentToken, url: location.href, title: document.title, status, items, scroll, cover, vanished, permissions: takePermissions(), ...unseen };
 }

@@ -1,20 +1,21 @@
 // Which permissions the page has asked for. The browser refuses them silently.
 
-const askedPermissions = new Set();
+const askedPermissions = new Set(); // since the last observation
 
-for (const [owner, method, permissions] of [
-  [window.Clipboard?.prototype, "read", () => ["clipboard-read"]],
-  [window.Clipboard?.prototype, "readText", () => ["clipboard-read"]],
-  [window.Geolocation?.prototype, "getCurrentPosition", () => ["geolocation"]],
-  [window.Geolocation?.prototype, "watchPosition", () => ["geolocation"]],
-  [window.Notification, "requestPermission", () => ["notifications"]],
-  [window.MediaDevices?.prototype, "getUserMedia", (wanted) => [wanted?.video && "camera", wanted?.audio && "microphone"]],
+for (const [owner, method, permission] of [
+  [window.Clipboard?.prototype, "read", "clipboard-read"],
+  [window.Clipboard?.prototype, "readText", "clipboard-read"],
+  [window.Geolocation?.prototype, "getCurrentPosition", "geolocation"],
+  [window.Geolocation?.prototype, "watchPosition", "geolocation"],
+  [window.Notification, "requestPermission", "notifications"],
 ]) {
-  wrap(owner, method, (ask, target, args) => {
-    for (const name of permissions(...args).filter(Boolean)) askedPermissions.add(name);
-    return ask.apply(target, args);
-  });
+  watchCalls(owner, method, () => askedPermissions.add(permission));
 }
+
+watchCalls(window.MediaDevices?.prototype, "getUserMedia", ([wanted]) => {
+  if (wanted?.video) askedPermissions.add("camera");
+  if (wanted?.audio) askedPermissions.add("microphone");
+});
 
 // Writing needs no permission just after a click, so only a refusal counts.
 for (const method of ["write", "writeText"]) {

@@ -41,6 +41,4 @@ function putBack(name) {
   return differs;
 }
 
-function scrollBack(top) {
-  scrollTo({ top, behavior: "instant" });
-}
+const scrollBack = (top) => scrollTo({ top, behavior: "instant" });

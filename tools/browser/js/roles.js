@@ -12,6 +12,7 @@ const TOLD_TYPES = new Set(["password", "file", "date", "time", "datetime-local"
 const isField = (node) => is(node, "input, textarea, select");
 const isEditor = (node) => node.isContentEditable && !(node !== document.body && node.parentElement?.isContentEditable) && node !== document.documentElement;
 const isToggle = (node) => /^(checkbox|radio|switch)$/.test(declaredRole(node));
+const addressOf = (link) => (/^https?:/.test(link?.href) && !/^#?$/.test(link.getAttribute("href")) ? link.href : "");
 const everPassword = new WeakSet();
 
 // A "show password" button turns the field into plain text, and its value must stay hidden even so.
@@ -34,7 +35,7 @@ function declaredRole(node) {
   }
 }
 
-// A role for an element that only behaves like a control.
+// Returns a role for an element that only behaves like a control.
 function impliedRole(node, style, parentCursor) {
   if (node === document.body || node === document.documentElement || node.localName === "form") return null;
   const grip = style.cursor !== parentCursor && /^(move|grab|all-scroll)|resize$/.test(style.cursor);
@@ -96,7 +97,7 @@ function writtenClasses(node) {
   return names.filter((name) => !isStyle(name)).map((name) => name.replace(GENERATED, "")).filter(Boolean);
 }
 
-// For a control with no words: its tooltip, its picture's name, or what its classes call it.
+// Returns a name for a control with no words: its tooltip, its picture's name, or what its classes call it.
 function iconName(node) {
   const parts = [node, ...[...node.querySelectorAll("*")].slice(0, 6)];
   for (const part of parts) {

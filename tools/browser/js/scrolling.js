@@ -23,7 +23,7 @@ function paneFor(target, sideways = false) {
   return largestPane([...allElements(target ?? document)], sideways) ?? page;
 }
 
-// The width that pinned columns take from a pane, and under which the others pass unseen.
+// Returns the width that pinned columns take from a pane, and under which the others pass unseen.
 function pinnedWidth(pane) {
   const row = [...pane.querySelectorAll("[role=row], tr")].at(-1);
   const pinned = [...(row?.children ?? [])].filter((part) => getComputedStyle(part).position === "sticky");

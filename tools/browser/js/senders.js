@@ -4,10 +4,9 @@
 function awaitHandOver(milliseconds) {
   if (acting && !isBystander()) window.setTimeout(() => {}, milliseconds);
 }
-const waitingAfter = (milliseconds) => (send, target, args) => (awaitHandOver(milliseconds), send.apply(target, args));
-wrap(window.Worker?.prototype, "postMessage", waitingAfter(400));
-wrap(window.ServiceWorker?.prototype, "postMessage", waitingAfter(400));
-wrap(Navigator.prototype, "sendBeacon", waitingAfter(150));
+watchCalls(window.Worker?.prototype, "postMessage", () => awaitHandOver(400));
+watchCalls(window.ServiceWorker?.prototype, "postMessage", () => awaitHandOver(400));
+watchCalls(Navigator.prototype, "sendBeacon", () => awaitHandOver(150));
 listen.call(window, "click", (event) => event.composedPath().some((node) => node.ping) && awaitHandOver(150), true);
 
 // A page that these rules fetch ahead is loaded without the gate seeing it. Only a browser that we launch has that off.
@@ -18,9 +17,8 @@ const ruleRemover = new MutationObserver((records) => {
     else if (added.firstElementChild) added.querySelectorAll(RULES).forEach((script) => script.remove());
   }
 });
-const removeRulesIn = (root) => (ruleRemover.observe(root, { childList: true, subtree: true }), root);
+const removeRulesIn = (root) => ruleRemover.observe(root, { childList: true, subtree: true });
 removeRulesIn(document);
-wrap(Element.prototype, "attachShadow", (attach, host, args) => removeRulesIn(attach.apply(host, args)));
 
 // Nothing can pause these. Pages test for them, and fall back on a WebSocket or on `fetch`.
 delete window.WebSocketStream;
@@ -41,16 +39,12 @@ const NO_SOCKETS = `delete self.WebSocket; delete self.WebSocketStream; delete s
 const script = (text) => `data:text/javascript,${encodeURIComponent(text)}`;
 const objectUrl = URL.createObjectURL.bind(URL);
 const blobs = new Map();
-wrap(URL, "createObjectURL", (create, owner, args) => {
-  const url = create.apply(owner, args);
-  if (args[0] instanceof Blob) blobs.set(url, { blob: args[0] });
-  return url;
-});
-wrap(URL, "revokeObjectURL", (revoke, owner, args) => {
-  const guarded = blobs.get(String(args[0]))?.guarded;
-  blobs.delete(String(args[0]));
-  if (guarded) revoke.call(owner, guarded);
-  return revoke.apply(owner, args);
+const revokeUrl = URL.revokeObjectURL.bind(URL);
+watchCalls(URL, "createObjectURL", ([blob], url) => blob instanceof Blob && blobs.set(url, { blob }));
+watchCalls(URL, "revokeObjectURL", ([url]) => {
+  const guarded = blobs.get(String(url))?.guarded;
+  blobs.delete(String(url));
+  if (guarded) revokeUrl(guarded);
 });
 
 function withoutSockets(source, options) {
@@ -69,7 +63,7 @@ for (const name of ["Worker", "SharedWorker"].filter((each) => window[each])) {
     construct(native, [source, ...rest], subclass) {
       const worker = Reflect.construct(native, [withoutSockets(source, rest[0]), ...rest], subclass);
       awaitHandOver(400);
-      wrap(worker.port, "postMessage", waitingAfter(400));
+      watchCalls(worker.port, "postMessage", () => awaitHandOver(400));
       return worker;
     },
   });

@@ -4,7 +4,7 @@ const TAKES_VALUE = /box$|^(slider|spinbutton)$/;
 
 function isOutOfSight(field) {
   const { width, height, right } = field.getBoundingClientRect();
-  const hidden = !field.checkVisibility({ opacityProperty: true, visibilityProperty: true }) || isClippedAway(getComputedStyle(field));
+  const hidden = !isShown(field) || isClippedAway(getComputedStyle(field));
   return hidden || width <= 2 || height <= 2 || right + scrollX < 0;
 }
 

@@ -7,7 +7,7 @@ let builtByScript = false;
 function hasVisibleText(fits) {
   const texts = document.createTreeWalker(document.body ?? document, NodeFilter.SHOW_TEXT);
   for (let node; (node = texts.nextNode()); ) {
-    if (fits(node) && node.parentElement?.checkVisibility({ visibilityProperty: true })) return true;
+    if (fits(node) && node.parentElement && isVisible(node.parentElement)) return true;
   }
   return false;
 }
@@ -17,11 +17,7 @@ function isBlank() {
   const says = (text) => text.trim() && !LOADING.test(text);
   hasShown ||= hasVisibleText((node) => says(node.data));
   if (hasShown || !document.documentElement) return !hasShown;
-  const asked = [...askedAbout];
   const { items } = new Walk({ ...EVERYWHERE, top: 0, bottom: innerHeight });
-  // Elements that may hide a shadow root reach the debugger only through an observation.
-  askedAbout.clear();
-  asked.forEach((kind) => askedAbout.add(kind));
   hasShown = items.some((item) => item.frame || item.gap || (item.node ? declaredRole(item.node) || says(shownText(item.node)) : says(item.text)));
   return !hasShown;
 }
@@ -31,3 +27,11 @@ listen.call(document, "readystatechange", () => (builtByScript = window === wind
 
 const saysLoading = () => hasVisibleText((node) => LOADING.test(node.data) && node.parentElement.getBoundingClientRect().top < innerHeight);
 const isUnbuilt = () => isBlank() || (builtByScript && epoch === 0 && saysLoading());
+
+function showsProgress() {
+  const turning = document.getAnimations().filter((each) => each.playState === "running" && each.effect?.getTiming().iterations === Infinity);
+  const marked = document.querySelectorAll("[aria-busy=true], progress:indeterminate, [role=progressbar]:not([aria-valuenow])");
+  return [...marked, ...turning.map((each) => each.effect.target)].some((node) => node && isShown(node));
+}
+
+const startingState = () => ({ unbuilt: isUnbuilt(), progress: showsProgress(), untouched: epoch === 0 });

@@ -2,12 +2,10 @@
 
 const SKIPPED_TAGS = new Set(["SCRIPT", "STYLE", "NOSCRIPT", "TEMPLATE", "HEAD", "DATALIST", "defs", "title", "desc", "style"]);
 const EVERYWHERE = { left: -Infinity, top: -Infinity, right: Infinity, bottom: Infinity };
-const squeeze = (text) => (text ?? "").replace(/\s+/g, " ").trim();
 const isClear = (color) => /^rgba\(.*, 0(\.0\d*)?\)$/.test(color);
 const isSeeThrough = (style) => style.opacity < 0.05 || style.filter.includes("opacity(0)");
-// A form's fields hide its own properties, such as `children` and `id`, by their names.
-const nodesIn = (node) => Reflect.get(Node.prototype, "childNodes", node);
-const is = (node, selector) => Element.prototype.matches.call(node, selector);
+const isVisible = (node) => node.checkVisibility({ visibilityProperty: true });
+const isShown = (node) => node.checkVisibility({ visibilityProperty: true, opacityProperty: true });
 
 const overlaps = (a, b) => a.right > b.left + 1 && a.left < b.right - 1 && a.bottom > b.top + 1 && a.top < b.bottom - 1;
 const intersect = (a, b) => ({
@@ -19,19 +17,18 @@ function isClippedAway(style) {
   return (style.position !== "static" && /^rect\(([01]px,? ?){4}\)$/.test(style.clip)) || /^inset\((50|100)%/.test(style.clipPath);
 }
 
-function childrenOf(node) {
-  const shadow = shadowOf(node);
-  if (shadow) return shadow.childNodes;
-  if (node instanceof HTMLSlotElement && node.assignedNodes().length) return node.assignedNodes();
-  if (node.tagName === "DETAILS" && !node.open) return [...node.children].filter((child) => child.tagName === "SUMMARY");
-  return nodesIn(node);
-}
-
-// The colour that text would be read against, or null where that is a picture or is unknown.
+// Returns the colour that text would be read against, or null where that is a picture or is unknown.
 function backdrop(style, inherited) {
   if (style.backgroundImage !== "none") return null;
   if (isClear(style.backgroundColor)) return inherited;
   return style.backgroundColor.startsWith("rgb(") ? style.backgroundColor : null;
+}
+
+// Returns the colour behind a node, or behind the whole page. A frame shows its parent, and a dark scheme is not white.
+function backdropOf(node) {
+  if (node) return backdrop(getComputedStyle(node), backdropOf(parentOf(node)));
+  const scheme = getComputedStyle(document.documentElement).colorScheme + document.querySelector("meta[name=color-scheme]")?.content;
+  return window === window.top && !/dark/.test(scheme) ? "rgb(255, 255, 255)" : null;
 }
 
 function areAlike(color, other) {
@@ -66,36 +63,13 @@ function isLegible(node, style, behind) {
   return [node, parentOf(node) ?? node].some((each) => getComputedStyle(each).backgroundClip === "text");
 }
 
-// The visible text of a small element, a line for each block, without that of the fields inside it.
-// Given how the text around it is drawn, it brackets what is struck or raised.
-function shownLines(root, around = null) {
-  const read = (node, legible, outer) => {
-    if (node.nodeType === Node.TEXT_NODE) return !legible ? "" : outer ? bracketed(node.data, outer) : node.data;
-    if (!(node instanceof Element) || SKIPPED_TAGS.has(node.tagName) || is(node, "select, textarea")) return "";
-    const style = getComputedStyle(node);
-    if (style.display === "none" || (node !== root && (isSeeThrough(style) || isClippedAway(style)))) return "";
-    const [shows, drawing] = [isLegible(node, style, null), outer && drawingOf(node, style, outer)];
-    const text = [...childrenOf(node)].map((child) => read(child, shows, drawing)).join("");
-    if (style.display === "inline" && node.localName !== "br") return text;
-    return style.display.startsWith("inline-") ? ` ${text} ` : `\n${text}\n`;
-  };
-  return read(root, false, around).replace(/\n\s*\n/g, "\n").trim();
-}
-
-const shownText = (root) => squeeze(shownLines(root));
-
-function contains(outer, node) {
-  while (node && node !== outer) node = parentOf(node);
-  return node === outer;
-}
-
 function elementAt(x, y) {
   let found = document.elementFromPoint(x, y);
   for (let inner; found && (inner = shadowOf(found)?.elementFromPoint(x, y)) && inner !== found; ) found = inner;
   return found;
 }
 
-// True if a click at the point reaches the target. Otherwise whatever it would reach.
+// Returns true if a click at the point reaches the target, and otherwise whatever it would reach.
 function reaches(target, x, y) {
   const hit = elementAt(x, y);
   if (!hit) return null;
@@ -105,12 +79,7 @@ function reaches(target, x, y) {
   return slots.some((slot) => slot.assignedNodes().some((node) => contains(node, hit) || node.parentNode === hit)) || hit;
 }
 
-function layerOf(hit) {
-  for (let node = hit; node; node = parentOf(node)) {
-    if (/fixed|absolute|sticky/.test(getComputedStyle(node).position)) return node;
-  }
-  return null;
-}
+const layerOf = (hit) => ancestry(hit).find((node) => /fixed|absolute|sticky/.test(getComputedStyle(node).position));
 
 function describeCover(hit) {
   const layer = layerOf(hit) ?? hit;

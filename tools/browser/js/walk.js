@@ -18,7 +18,6 @@ class Walk {
   hiddenSeen = 0;
   lastWrapperText = "";
   formStart = 0; // words before a form are not the caption of its first field
-  suspects = []; // ids of elements that may hide a shadow root
   range = document.createRange();
   hover = readStyles().hover;
   hiddenFields = new Map(); // a labelled field that is out of sight -> the lines of its label
@@ -27,9 +26,8 @@ class Walk {
     this.screen = screen;
     const root = getComputedStyle(document.documentElement);
     const page = { ...EVERYWHERE, top: -scrollY, left: root.direction === "rtl" || document.dir === "rtl" ? -Infinity : -scrollX };
-    // A frame shows its parent through it, and a dark scheme has a canvas of its own.
-    const white = window === window.top && !/dark/.test(root.colorScheme + document.querySelector("meta[name=color-scheme]")?.content);
-    this.visit(document.documentElement, { view: screen, bounds: page, outerBounds: page, drawing: {}, behind: white ? "rgb(255, 255, 255)" : null });
+    findHiddenInputs();
+    this.visit(document.documentElement, { view: screen, bounds: page, outerBounds: page, drawing: {}, behind: backdropOf(null) });
   }
 
   add(item, rect, at) {
@@ -104,7 +102,6 @@ class Walk {
     if (style.visibility !== "visible") this.hiddenSeen += 1;
     const rect = node.getBoundingClientRect();
     const at = this.enter(node, style, rect, outer);
-    if (mayHideRoot(node, rect)) this.suspects.push(idOf(node));
     const block = !/^(inline|contents|ruby)/.test(style.display) && !outer.inlineRow;
     if (block || node.localName === "br") this.line = null;
     else if (style.display !== "inline" && style.display !== "contents") this.space();

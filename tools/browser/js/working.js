@@ -62,7 +62,7 @@ function answerIfAnimated(asked) {
 // Returns null if the page has been idle since it was first asked with this token. Otherwise, its seconds of work.
 function workingFor(token) {
   const now = performance.now();
-  if (token === undefined || window !== window.top || document.hidden || !runsCallbacks || now - (unansweredSince ?? now) > LONGEST_WORK) return null;
+  if (window !== window.top || document.hidden || !runsCallbacks || now - (unansweredSince ?? now) > LONGEST_WORK) return null;
   if (question.token !== token) {
     question = { token, answered: false };
     answerWhenIdle(question);
@@ -82,11 +82,3 @@ for (const name of ["json", "text", "blob", "arrayBuffer"]) {
   });
 }
 const isReading = () => [...reads].some((each) => each.epoch === epoch && performance.now() - each.since < LONGEST_READ);
-
-function showsProgress() {
-  const turning = document.getAnimations().filter((each) => each.playState === "running" && each.effect?.getTiming().iterations === Infinity);
-  const marked = document.querySelectorAll("[aria-busy=true], progress:indeterminate, [role=progressbar]:not([aria-valuenow])");
-  return [...marked, ...turning.map((each) => each.effect.target)].some((node) => node && isShown(node));
-}
-
-const startingState = () => ({ unbuilt: isUnbuilt(), progress: showsProgress(), untouched: epoch === 0 });

@@ -104,8 +104,8 @@ class Observer:
         if view[0] < bottom - top and view[1] > 0:
             view = [max(view[0], 0), min(view[1], bottom - top)]
         with suppress(PlaywrightError, TimeoutError):
-            holder = await page_scripts.element(parent, item["frame"]) if len(snapshot.frames) < MOST_FRAMES else None
-            if holder is not None and (child := await holder.content_frame()) is not None:
+            holder = len(snapshot.frames) < MOST_FRAMES and await page_scripts.element(parent, "element", item["frame"])
+            if holder and (child := await holder.content_frame()) is not None:
                 await holder.dispose()
                 # A frame with no URL yet, such as a lazy one, answers only once it has loaded.
                 timeout = FRAME_SECONDS if child.url else UNLOADED_FRAME_SECONDS

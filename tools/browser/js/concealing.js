@@ -1,7 +1,16 @@
-// A one-time code's field, which may be a row of small boxes.
+// A secret that a mask has reformatted, or that is split among boxes, would not be recognized and scrubbed. Its fields
+// are hidden like passwords, in the observation and on the screen.
 
 const WIDEST_BOX = 90;
 
+function hideLikePassword(box) {
+  everPassword.add(box);
+  box.style.setProperty("-webkit-text-security", "disc");
+}
+
+const conceal = (target) => boxesFrom(fieldOf(target)).filter((box) => box.localName === "input").forEach(hideLikePassword);
+
+// Returns the row of small boxes that a one-time code goes into, or else its one field.
 function codeBoxes(target, length) {
   const field = fieldOf(target);
   const all = [...field.getRootNode().querySelectorAll("input:not([type=hidden])")];
@@ -16,10 +25,7 @@ function codeBoxes(target, length) {
 function concealCodeBoxes(target, length) {
   const row = codeBoxes(target, length);
   if (row.length === 1) return [];
-  for (const box of row) {
-    everPassword.add(box);
-    box.style.setProperty("-webkit-text-security", "disc");
-  }
+  row.forEach(hideLikePassword);
   return row.filter((box) => box.value).map(idOf);
 }
 

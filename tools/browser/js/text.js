@@ -1,4 +1,5 @@
-// Text whose meaning depends on how it is drawn: ~~struck~~, raised as in 425^1, or lowered as in 101_2.
+// An element's text, with marks where its meaning depends on how it is drawn: ~~struck~~, raised as in 425^1, or
+// lowered as in 101_2.
 
 // Each piece of text is bracketed by noncharacters, so that `spelled` can join the pieces of one run.
 const BRACKETS = { struck: "\ufdd0\ufdd1", raised: "\ufdd2\ufdd3", lowered: "\ufdd4\ufdd5" };
@@ -37,9 +38,11 @@ function drawingOf(node, style, outer = drawingAround(node)) {
 
 const drawingAround = (node) => (parentOf(node) ? drawingOf(parentOf(node), getComputedStyle(parentOf(node))) : {});
 
-function bracketed(text, { struck, shift }) {
-  const around = (inner, kind) => (kind ? inner.replace(/\S(.*\S)?/s, (words) => BRACKETS[kind][0] + words + BRACKETS[kind][1]) : inner);
-  return around(around(text, shift), struck && "struck");
+const surround = (text, before, after) => text.replace(/\S(.*\S)?/s, (words) => before + words + after);
+
+function bracketed(text, { struck, shift } = {}) {
+  const shifted = shift ? surround(text, ...BRACKETS[shift]) : text;
+  return struck ? surround(shifted, ...BRACKETS.struck) : shifted;
 }
 
 // Returns the text with the marks that the model reads in place of its brackets.
@@ -54,5 +57,25 @@ function spelled(text) {
     .replace(/[\ufdd2-\ufdd5]/g, "");
 }
 
+const UNFORMATTED = { words: (text) => text, element: (text) => text };
+
+// Returns the visible text of a small element, a line for each block, without that of the fields inside it.
+// Given how the text around it is drawn, it brackets what is struck or raised. `format` may add markup of its own.
+function shownLines(root, around, format = UNFORMATTED) {
+  const read = (node, outer) => {
+    if (!(node instanceof Element) || SKIPPED_TAGS.has(node.tagName) || is(node, "select, textarea")) return "";
+    const style = getComputedStyle(node);
+    if (style.display === "none" || (node !== root && (isSeeThrough(style) || isClippedAway(style)))) return "";
+    const [legible, drawing] = [isLegible(node, style, null), outer && drawingOf(node, style, outer)];
+    const wordsOf = (child) => (legible ? format.words(bracketed(child.data, drawing), node, style) : "");
+    const parts = [...childrenOf(node)].map((child) => (child.nodeType === Node.TEXT_NODE ? wordsOf(child) : read(child, drawing)));
+    const text = format.element(parts.join(""), node);
+    if (style.display === "inline" && node.localName !== "br") return text;
+    return style.display.startsWith("inline-") ? ` ${text} ` : `\n${text}\n`;
+  };
+  return read(root, around).replace(/\n\s*\n/g, "\n").trim();
+}
+
+const shownText = (root) => squeeze(shownLines(root));
 const markedText = (root) => squeeze(spelled(shownLines(root, drawingAround(root))));
 const unmarked = (text) => text.replace(/[\s~^_\ufdd0-\ufdd5]/g, "");
