@@ -75,7 +75,7 @@ async function findByScrolling(wanted, limit) {
     let [seen, unchanged] = [pane.textContent, 0];
     pane.scrollTo({ top: 0, behavior: "instant" });
     while (performance.now() < deadline) {
-      await afterFrame();
+      await new Promise((resolve) => nextFrame(() => later(resolve))); // However late it comes, or rows would be passed.
       if (pane.textContent !== seen) {
         [seen, unchanged] = [pane.textContent, 0];
         const found = find(wanted);
