@@ -8,9 +8,9 @@ from pydantic import BaseModel, Field
 
 from ..core.config.calibration import Calibration
 from ..core.config.options import Options
+from ..evals.output.statistics import Bin, Pairs, auroc, brier, ece, reliability
 from . import fit
 from .fit import FirstTry
-from .metrics import Bin, Pairs, auroc, brier, ece, reliability
 
 FEW = 10  # right or wrong answers
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from ..core.config.calibration import FORMAT, Calibration, log_odds, logistic
 from ..core.config.options import SearchOptions
-from .metrics import Pairs
+from ..evals.output.statistics import Pairs
 
 SIGNIFICANCE = 0.05
 
@@ -40,7 +40,7 @@ def tails(pairs: Pairs) -> Iterator[Tail]:
 
 
 def browseconf_threshold(pairs: Pairs, gain: float) -> Tail | None:
-    """The smallest confidence τ with (Acc(C ≥ τ) - Acc) / Acc ≥ gain / 100. In fractions, so that a tie counts."""
+    """Returns the lowest τ with (Acc(C ≥ τ) - Acc) / Acc ≥ gain / 100. It works in fractions, so a tie counts."""
     if not (right := sum(passed for _, passed in pairs)):
         return None
     wanted = Fraction(right, len(pairs)) * (1 + Fraction(str(gain)) / 100)
@@ -48,7 +48,7 @@ def browseconf_threshold(pairs: Pairs, gain: float) -> Tail | None:
 
 
 def platt(pairs: Pairs) -> tuple[float, float]:
-    """The slope and intercept of a logistic regression on the log-odds. The map never falls, so at worst it is flat.
+    """Returns the slope and intercept of a logistic regression on the log-odds. At worst it is flat, never falling.
 
     The targets are Platt's (1999), a little inside 0 and 1, which keeps the fit finite when the classes separate.
     """
@@ -84,7 +84,7 @@ def _newton_step(points: Sequence[tuple[float, float]], slope: float, intercept:
 
 
 def best_cut(pairs: Pairs) -> float | None:
-    """The value above which hits most outweigh the rest (Youden's J), midway between its neighbours.
+    """Returns the value above which hits most outweigh the rest (Youden's J), midway between its neighbours.
 
     That J is the one-sided Kolmogorov-Smirnov statistic, so the same test says when it could be chance: then None.
     """

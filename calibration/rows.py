@@ -6,27 +6,28 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, get_args
 
-from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+from pydantic import BaseModel, model_validator
 
 from ..core.config.calibration import Share
 from ..core.errors import UsageError
 from ..core.names import respelt, spelling
 from ..core.results.attempts import ANSWERED
 from ..core.results.result import Status
+from ..core.validation import validating
+from ..evals.outcomes import FORMAT, RESULTS
+from ..tools.files import refuse_newer
 from ..tools.run_folder import RunFolder
 from ..tools.tables.files.text import json_lines, read_text
 from .fit import FirstTry
 
-RESULTS = "results.jsonl"
-NEWEST_FORMAT = 1
 LARGEST_FILE = 200_000_000
 STATUSES = (*get_args(Status), "error", "lost")
 
 
-class Row(BaseModel):
-    model_config = ConfigDict(coerce_numbers_to_str=True)
+class ScoredRun(BaseModel, coerce_numbers_to_str=True):
+    """A line of a file of results, which need not be from `eval`."""
 
-    format: int = NEWEST_FORMAT
+    format: int = FORMAT
     task_id: str
     confidence: Share
     passed: bool | None
@@ -55,8 +56,8 @@ class Row(BaseModel):
         return self.confidence if self.raw_confidence is None else self.raw_confidence
 
 
-def read_rows(paths: Sequence[Path], arms: Sequence[str], left_out: Counter[str]) -> list[Row]:
-    """The runs that gave an answer and were scored. `left_out` counts the others by cause."""
+def read_rows(paths: Sequence[Path], arms: Sequence[str], left_out: Counter[str]) -> list[ScoredRun]:
+    """Returns the runs that gave an answer and were scored. `left_out` counts the others by cause."""
     files = dict.fromkeys((path / RESULTS if path.is_dir() else path).resolve() for path in paths)
     rows = [row for file in files for row in _latest(file, left_out)]
     known = sorted({row.arm for row in rows})
@@ -77,21 +78,16 @@ def read_rows(paths: Sequence[Path], arms: Sequence[str], left_out: Counter[str]
     return usable
 
 
-def _latest(path: Path, left_out: Counter[str]) -> list[Row]:
+def _latest(path: Path, left_out: Counter[str]) -> list[ScoredRun]:
     """Returns the file's rows, with only the last one for each task and arm."""
-    rows: dict[tuple[str, str], Row] = {}
+    rows: dict[tuple[str, str], ScoredRun] = {}
     for number, value, unreadable in json_lines(read_text(path, LARGEST_FILE)):
         if unreadable:
             left_out["cut short"] += 1
             continue
-        try:
-            row = Row.model_validate(value)
-        except ValidationError as error:
-            problem = error.errors()[0]
-            cause = ": ".join([*map(str, problem["loc"]), problem["msg"].removeprefix("Value error, ")])
-            raise UsageError(f"{path}, line {number}: {cause}") from None
-        if row.format > NEWEST_FORMAT:
-            raise UsageError(f"{path} was written by a newer version: upgrade webuncertainty to read it")
+        with validating(f"{path}, line {number}"):
+            row = ScoredRun.model_validate(value)
+        refuse_newer(path, row.format, FORMAT)
         row.run_dir = row.run_dir and str(path.parent / row.run_dir)
         rows[row.arm, row.task_id] = row
     if not rows:

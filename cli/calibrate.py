@@ -7,9 +7,8 @@ from collections import Counter
 from pathlib import Path
 
 from ..calibration.findings import Findings, in_words
-from ..calibration.fit import FirstTry
 from ..calibration.plot import reliability_plot
-from ..calibration.rows import Row, first_tries, read_rows
+from ..calibration.rows import ScoredRun, first_tries, read_rows
 from ..core.config.calibration import Calibration
 from ..core.errors import UsageError
 from ..tools.run_folder import RunFolder
@@ -42,7 +41,9 @@ def calibrate(arguments: argparse.Namespace) -> int:
             f"({len(held)} held out{others})"
         )
     pairs, held_pairs = ([(row.raw, bool(row.passed)) for row in part] for part in (fitting, held))
-    found = Findings.of(pairs, held_pairs, _tries(fitting), arguments.gain, models[0] if models else "")
+    folders = [Path(row.run_dir) for row in fitting if row.run_dir]
+    tries = [each for path in folders if (path / "run.json").is_file() for each in first_tries(RunFolder(path))]
+    found = Findings.of(pairs, held_pairs, tries, arguments.gain, models[0] if models else "")
     found.left_out = dict(+left_out)
     stored, written = found.model_dump_json(indent=2), _save(found, arguments.out)
     print(stored if arguments.json else "\n".join([*in_words(found), f"\nWrote {written}"]))
@@ -63,16 +64,11 @@ def _check(arguments: argparse.Namespace) -> None:
             raise UsageError(f"{error}. It is left as it is: give another --out") from None
 
 
-def _split(rows: list[Row], share: float) -> tuple[list[Row], list[Row]]:
+def _split(rows: list[ScoredRun], share: float) -> tuple[list[ScoredRun], list[ScoredRun]]:
     """Returns the rows to fit on and those held out. The split is by a hash of the task, so no task is in both."""
     tasks = sorted({row.task_id for row in rows}, key=lambda task: hashlib.sha256(ascii(task).encode()).digest())
     held = set(tasks[: round(share * len(tasks))])
     return [row for row in rows if row.task_id not in held], [row for row in rows if row.task_id in held]
-
-
-def _tries(rows: list[Row]) -> list[FirstTry]:
-    folders = (Path(row.run_dir) for row in rows if row.run_dir)
-    return [each for path in folders if (path / "run.json").is_file() for each in first_tries(RunFolder(path))]
 
 
 def _save(found: Findings, path: Path) -> str:

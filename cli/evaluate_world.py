@@ -4,71 +4,56 @@ import argparse
 import asyncio
 import json
 import sys
+from contextlib import aclosing
 from pathlib import Path
-from typing import TYPE_CHECKING
 
+from ..core.config.settings import Settings
 from ..core.errors import Outage, OutOfBudget, UsageError
 from ..core.text import one_line
 from ..evals.suites import matching
+from ..evals.world.asking import Asker
+from ..evals.world.capture import practice_states
+from ..evals.world.evaluation import REPLIES, WorldFolder, WorldSummary, evaluate
 from ..evals.world.metrics import Accuracy
 from ..evals.world.states import State, read_states
-from ..tools.files import lock_folder
 from .printing import print_line, print_table
 from .run import stoppable
-
-if TYPE_CHECKING:
-    from ..core.config.settings import Settings
-    from ..evals.world.asking import Asker
-    from ..evals.world.evaluation import Summary
 
 UNUSED = ("arm", "sweep", "reset", "ray", "postgres", "langsmith", "references")
 
 
-def evaluate_world(arguments: argparse.Namespace, settings: "Settings", out: Path) -> int:
-    """0 if every state was scored."""
+def evaluate_world(arguments: argparse.Namespace, settings: Settings, out: Path) -> int:
+    """Returns 0 if every state was scored."""
     if unused := [name for name in UNUSED if getattr(arguments, name)]:
         raise UsageError(f"--{unused[0]} does not apply to the suite world")
     if arguments.list:
         return _print_states(_states(arguments, settings), arguments.json)
-    from ..evals.world.asking import Asker
-    from ..evals.world.evaluation import REPLIES
-
-    if not (out / REPLIES).exists() and any(each.name != ".lock" for each in out.glob("*")):
-        raise UsageError(f"{out} holds other files: give a new folder with --out")
     asker = Asker(settings, arguments.judge, out / REPLIES, arguments.workers or 1)
     states = _states(arguments, settings)
-    lock = lock_folder(out, "an evaluation")
     if not arguments.quiet:
         asker.on_progress = _print_progress
+
+    async def work() -> WorldSummary:
+        with WorldFolder(out) as folder:
+            (out / REPLIES).touch()
+            async with aclosing(asker):
+                return await evaluate(states, asker, folder)
+
     try:
-        (out / REPLIES).touch()
-        summary = asyncio.run(stoppable(_evaluate(states, asker, out)))
+        summary = asyncio.run(stoppable(work()))
     except (KeyboardInterrupt, asyncio.CancelledError, Outage, OutOfBudget) as error:
         print(f"{str(error) or 'Stopped'}. To go on, run the same command with --out {out}", file=sys.stderr)
         return 1
-    finally:
-        lock.release()
     _print_summary(summary, arguments.json)
     return 0
 
 
-def _states(arguments: argparse.Namespace, settings: "Settings") -> list[State]:
+def _states(arguments: argparse.Namespace, settings: Settings) -> list[State]:
     if arguments.states:
         return matching(read_states(arguments.states), arguments.only)
-    from ..evals.world.capture import practice_states
-
     if not arguments.quiet:
         print("Reading the practice tasks' pages. The first time, that takes minutes.", file=sys.stderr)
     return practice_states(arguments.only, settings)
-
-
-async def _evaluate(states: list[State], asker: "Asker", out: Path) -> "Summary":
-    from ..evals.world.evaluation import evaluate
-
-    try:
-        return await evaluate(states, asker, out)
-    finally:
-        await asker.aclose()
 
 
 def _print_progress(what: str, done: int, total: int) -> None:
@@ -84,7 +69,7 @@ def _print_states(states: list[State], as_json: bool) -> int:
     return 0
 
 
-def _print_summary(summary: "Summary", as_json: bool) -> None:
+def _print_summary(summary: WorldSummary, as_json: bool) -> None:
     if as_json:
         print(summary.model_dump_json(indent=2))
         return
@@ -100,4 +85,5 @@ def _print_summary(summary: "Summary", as_json: bool) -> None:
 
 
 def _in_words(accuracy: Accuracy) -> str:
-    return f"{accuracy.rate:.0%}" + f" ({accuracy.low:.0%} to {accuracy.high:.0%})" * (accuracy.low != accuracy.high)
+    interval = f" ({accuracy.low:.0%} to {accuracy.high:.0%})" if accuracy.low != accuracy.high else ""
+    return f"{accuracy.rate:.0%}{interval}"

@@ -6,17 +6,16 @@ import math
 import re
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from ..core.config.options import BrowserOptions, BudgetOptions, ModelOptions, SafetyOptions
 from ..core.errors import UsageError
 from ..core.text import one_line
+from ..learning.folder import SITE_FILE
+from ..learning.site_file import accept, proposed_in
+from ..learning.state import WalkPlan, WalkState, WalkSummary
+from ..learning.transitions import TRANSITIONS
+from ..tools import terminal
 from . import flags
-
-if TYPE_CHECKING:
-    from ..core.config.settings import Settings
-    from ..learning.state import WalkState
-    from ..learning.walk import Summary
 
 USED = ("site", "allow", "secret", "basic_auth", "read", "routine", "ignore")
 UNUSED = (*(SafetyOptions.model_fields.keys() - USED), "max_subgoals", "timeout", "vision", "har", "download_timeout")
@@ -62,7 +61,7 @@ def declare_learn(parser: argparse.ArgumentParser) -> None:
 
 
 def learn(arguments: argparse.Namespace) -> int:
-    site_file = arguments.folder / "site.toml"
+    site_file = arguments.folder / SITE_FILE
     if (arguments.accept or not arguments.url) and not site_file.is_file():
         raise UsageError(f"There is no {site_file} yet: give a URL to walk, and accept patterns afterwards")
     if arguments.accept:
@@ -79,8 +78,8 @@ def learn(arguments: argparse.Namespace) -> int:
     return int(bool(summary.stopped))
 
 
-def _walk(arguments: argparse.Namespace) -> "Summary":
-    from ..learning.walk import Plan, learn
+def _walk(arguments: argparse.Namespace) -> WalkSummary:
+    from ..learning.walk import learn  # It brings the browser and the model, which take seconds to import.
 
     if not 1 <= arguments.steps <= MOST_STEPS:
         raise UsageError(f"--steps takes a number from 1 to {MOST_STEPS:,}")
@@ -90,15 +89,17 @@ def _walk(arguments: argparse.Namespace) -> "Summary":
         raise UsageError("--skip takes a part of a name or path, such as /admin/ or Billing")
     # A run's limits are sized for one task, and the steps bound a walk.
     settings = flags.settings(arguments, {"max_calls": 10 * MOST_STEPS, "max_tokens": 10**12}, vision=False, har=False)
-    use_model = not arguments.no_model and _names_model(arguments, settings)
+    # A key that happens to be set is no leave to send its model a thousand pages.
+    names_model = "model" in settings.model_fields_set or "evaluator" in settings.role_model or "base_url" in arguments
+    use_model = names_model and not arguments.no_model
     url, steps, out = arguments.url, arguments.steps, arguments.folder
-    plan = Plan(url, steps, out, arguments.seed, arguments.delay, arguments.skip, arguments.pictures, use_model)
+    plan = WalkPlan(url, steps, out, arguments.seed, arguments.delay, arguments.skip, arguments.pictures, use_model)
     started = False
 
-    def report(state: "WalkState") -> None:
+    def report(state: WalkState) -> None:
         nonlocal started
         if not started:
-            asked = f", and those that {settings.model} doubts. That model is sent the pages" * use_model
+            asked = f", and those that {settings.model} doubts. That model is sent the pages" if use_model else ""
             print(RISK.format(model=asked, out=out), file=sys.stderr)
             if settings.cdp_url or settings.user_data_dir:
                 print(OWN_BROWSER, file=sys.stderr)
@@ -111,38 +112,30 @@ def _walk(arguments: argparse.Namespace) -> "Summary":
     return asyncio.run(learn(plan, settings, report))
 
 
-def _names_model(arguments: argparse.Namespace, settings: "Settings") -> bool:
-    """Whether the user has chosen a model. A key that happens to be set is no leave to send it a thousand pages."""
-    return "model" in settings.model_fields_set or "evaluator" in settings.role_model or "base_url" in arguments
-
-
-def _in_words(summary: "Summary", folder: Path) -> str:
+def _in_words(summary: WalkSummary, folder: Path) -> str:
     if not summary.steps:
         return "No step was taken."
     others = ", ".join(f"{count:,} {name}" for name, count in sorted(summary.outcomes.items()) if name != "recorded")
+    left_out = f" (left out: {others})" if others else ""
     lines = [
-        f"{summary.steps:,} steps gave {summary.transitions:,} transitions in {folder / 'transitions.jsonl'}"
-        + f" (left out: {others})" * bool(others),
-        f"{summary.kinds:,} kinds of page were found. Use the map with: --site {folder / 'site.toml'}",
+        f"{summary.steps:,} steps gave {summary.transitions:,} transitions in {folder / TRANSITIONS}{left_out}",
+        f"{summary.kinds:,} kinds of page were found. Use the map with: --site {folder / SITE_FILE}",
         f"{len(summary.skipped):,} kinds of link were skipped. --json lists them.",
     ]
-    if usage := summary.usage if summary.usage.calls else None:
+    if (usage := summary.usage).calls:
         lines.append(f"{usage.calls:,} model calls" + (f" cost ${usage.cost:.2f}." if usage.cost is not None else "."))
     return "\n".join(lines)
 
 
 def _review(site_file: Path, may_ask: bool) -> None:
     """Lists the proposed patterns, and at a terminal asks which to accept."""
-    from ..learning.site_file import proposed_in
-    from ..tools.terminal import is_terminal, read_line
-
     if not (proposed := proposed_in(site_file)):
         return print("No pattern waits to be accepted.")
     print("Proposed patterns. A run sends whatever matches an accepted `read` unasked, so check that it only reads:")
     for number, (name, pattern) in enumerate(proposed, 1):
         print(f"{number:3}. {name:6} {one_line(pattern)}")
-    while may_ask and is_terminal():
-        if not (answer := asyncio.run(read_line("Accept which? Numbers, all, or Enter for none: "))):
+    while may_ask and terminal.is_terminal():
+        if not (answer := asyncio.run(terminal.read_line("Accept which? Numbers, all, or Enter for none: "))):
             break
         try:
             return _accept(site_file, re.findall(r"[^\s,]+", answer))
@@ -152,8 +145,6 @@ def _review(site_file: Path, may_ask: bool) -> None:
 
 
 def _accept(site_file: Path, answers: list[str]) -> None:
-    from ..learning.site_file import accept, proposed_in
-
     proposed, chosen = proposed_in(site_file), {}
     for answer in answers:
         named = [each for number, each in enumerate(proposed, 1) if answer in ("all", str(number), each[1])]

@@ -33,7 +33,8 @@ class Scoreboard:
 
     def start(self, scored: int, total: int) -> None:
         self.began = True
-        self._say(f"{total - scored} to run{f', {scored} scored before' * bool(scored)}, in {self._folder}")
+        earlier = f", {scored} scored before" if scored else ""
+        self._say(f"{total - scored} to run{earlier}, in {self._folder}")
         self._task = self._bar.add_task("", total=total, completed=scored)
         self._bar.start()
 

@@ -12,6 +12,10 @@ from pydantic import BaseModel, ValidationError
 from ..core import shell
 from ..core.errors import UsageError
 from ..tools.installation import install_command
+from ..tools.model.trained import CARD
+from ..training.examples import read_examples, split_by_kind
+from ..training.export import export
+from ..training.folder import DATA, Data, ModelFolder, prepare
 from ..training.recipe import Limits, Loss, Recipe, Report
 
 Flags = TypeVar("Flags", bound=BaseModel)
@@ -34,14 +38,15 @@ def declare_train(parser: argparse.ArgumentParser) -> None:
         section = parser.add_argument_group(title)
         for name, field in group.model_fields.items():
             if name != "folders":
-                text = f"{field.description}{f' Default: {field.default}.' * (field.default not in (None, []))}"
+                default = "" if field.default in (None, []) else f" Default: {field.default}."
+                text = f"{field.description}{default}"
                 kind = _KINDS.get(name, {"metavar": "N"})
                 section.add_argument("--" + name.replace("_", "-"), default=argparse.SUPPRESS, help=text, **kind)
     parser.set_defaults(handle=train)
 
 
 def train(arguments: argparse.Namespace) -> int:
-    """0 if the model or the export was written."""
+    """Returns 0 if the model or the export was written."""
     recipe, limits = _given(Recipe, arguments), _given(Limits, arguments)
     recipe.folders, recipe.test = ([path.resolve() for path in paths] for paths in (recipe.folders, recipe.test))
     if arguments.export:
@@ -66,9 +71,6 @@ def _given(kind: type[Flags], arguments: argparse.Namespace) -> Flags:
 
 
 def _export(recipe: Recipe, out: Path, as_json: bool) -> int:
-    from ..training.examples import read_examples, split_by_kind
-    from ..training.export import export
-
     counts = export(split_by_kind(read_examples(recipe.folders, recipe.page_tokens), recipe.seed), out)
     lines = [f"{out / name}: {count} examples" for name, count in counts.items()]
     use = f"Use a model tuned on them with: --role-model world=NAME --world-page-tokens {recipe.page_tokens}"
@@ -77,22 +79,23 @@ def _export(recipe: Recipe, out: Path, as_json: bool) -> int:
 
 
 def _train(recipe: Recipe, limits: Limits, out: Path, quiet: bool) -> Report:
-    from ..training.folder import ModelFolder, prepare
-
     def say(line: str) -> None:
         if not quiet:
             print(line, file=sys.stderr, flush=True)
 
     with ModelFolder(out) as folder:
         report = folder.report(recipe)
-        if report and folder.is_finished:
+        if report and (out / CARD).exists():
             say(f"{out} is already trained. To train again, give a new --out.")
             return report
-        data, report = (folder.data(), report) if report else prepare(recipe)
-        say(f"{len(data.train)} examples to learn from" + f", going on from step {report.steps}" * bool(report.steps))
+        data = folder.read(DATA, Data)
+        if not (data and report):
+            data, report = prepare(recipe)
+        going_on = f", going on from step {report.steps}" if report.steps else ""
+        say(f"{len(data.train)} examples to learn from{going_on}")
         if not data.choices:
             say("No held-out page had two actions tried on it, so the validation loss picks the checkpoint.")
-        from ..training.fitting import Training
+        from ..training.fitting import Training  # It brings torch, which takes seconds to import.
 
         return Training(folder, data, report, limits, say).run()
 

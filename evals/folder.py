@@ -1,23 +1,22 @@
 """An evaluation's folder: what was asked, which tasks were begun, and how each ended."""
 
-import json
 import re
 from collections.abc import Sequence
-from pathlib import Path
-from typing import Any, Self
+from typing import Any
 from uuid import uuid4
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field
 
 from ..core.errors import UsageError
 from ..core.text import digest
 from ..tools.file_names import unreserved
-from ..tools.files import append_line, json_lines, lock_folder, write_private
+from ..tools.files import append_json, append_line, json_lines, write_private
+from ..tools.job_folder import JobFolder
 from .arms import Design
-from .outcomes import FORMAT, Outcome
+from .outcomes import FORMAT, RESULTS, Outcome
 from .tasks import Task
 
-PLAN, RESULTS, STARTED = "eval.json", "results.jsonl", "started.jsonl"
+PLAN, STARTED = "eval.json", "started.jsonl"
 # These say how to reach the model and the browser, so they may change while an evaluation is under way.
 CONNECTION_SETTINGS = {
     "base_url",
@@ -41,33 +40,13 @@ class Plan(BaseModel):
     tasks: dict[str, str] = {}  # a digest of each
 
 
-class EvalFolder:
-    """An evaluation's files, locked during the `with` block, since two evaluations would run each task twice."""
-
-    def __init__(self, path: Path) -> None:
-        self.path = path.resolve()
-
-    def __enter__(self) -> Self:
-        if not (self.path / PLAN).exists() and any(each.name != ".lock" for each in self.path.glob("*")):
-            raise UsageError(f"{self.path} holds other files: give a new folder with --out")
-        self._lock = lock_folder(self.path, "an evaluation")
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._lock.release()
+class EvalFolder(JobFolder):
+    job, markers = "an evaluation", (PLAN,)
 
     def plan(self) -> Plan:
-        if not (self.path / PLAN).exists():
-            return Plan()
-        try:
-            plan = Plan.model_validate_json((self.path / PLAN).read_bytes())
-        except ValidationError:
-            raise UsageError(f"{self.path / PLAN} is damaged") from None
-        if plan.format > FORMAT:
-            raise UsageError(f"{self.path} was written by a newer version: upgrade webuncertainty to open it")
-        return plan
+        return self.read(PLAN, Plan) or Plan()
 
-    def extend(self, suite: str, tasks: Sequence[Task], design: Design) -> Plan:
+    def extend(self, suite: str, tasks: Sequence[Task], design: Design) -> None:
         """Adds arms and tasks to the plan. One that has begun may not change, since that would mix results."""
         plan, started = self.plan(), self.started()
         begun_arms, begun_tasks = {arm for arm, _ in started}, {task_id for _, task_id in started}
@@ -84,8 +63,7 @@ class EvalFolder:
             plan.tasks[task.id] = mark
         plan.suite = plan.suite or suite
         plan.sweeps |= {name: plan.sweeps.get(name, {}) | points for name, points in design.sweeps.items()}
-        write_private(self.path / PLAN, plan.model_dump_json(indent=2))
-        return plan
+        self.write(PLAN, plan)
 
     def started(self) -> set[Key]:
         return {(line["arm"], line["task_id"]) for line in json_lines(self.path / STARTED)}
@@ -95,13 +73,13 @@ class EvalFolder:
         return {(outcome.arm, outcome.task_id): outcome for outcome in outcomes}
 
     def note_start(self, key: Key) -> None:
-        append_line(self.path / STARTED, json.dumps({"arm": key[0], "task_id": key[1]}), durable=True)
+        append_json(self.path / STARTED, {"arm": key[0], "task_id": key[1]}, durable=True)
 
     def record(self, outcome: Outcome) -> None:
         append_line(self.path / RESULTS, outcome.model_dump_json(), durable=True)
 
     def tidy(self) -> list[Outcome]:
-        """Leaves the last line of each task and arm, in the plan's order."""
+        """Returns the last outcome of each task and arm, in the plan's order, and leaves only those in the file."""
         plan, found = self.plan(), self.outcomes()
         outcomes = [found[arm, task_id] for arm in plan.arms for task_id in plan.tasks if (arm, task_id) in found]
         write_private(self.path / RESULTS, "".join(f"{each.model_dump_json()}\n" for each in outcomes))

@@ -7,6 +7,7 @@ from pydantic import BaseModel
 from ..core.results.result import Status
 
 FORMAT = 1
+RESULTS = "results.jsonl"
 
 
 class Outcome(BaseModel):

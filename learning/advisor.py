@@ -6,13 +6,17 @@ from typing import TypeVar
 from pydantic import BaseModel
 
 from .. import prompts
+from ..core.config.settings import Settings
 from ..core.errors import ModelOutage, OutOfBudget
 from ..core.pages.changes import MOST_CHANGES
 from ..core.pages.observation import Observation
 from ..core.pages.rendering import render
+from ..core.secrets.secrets import Secrets
 from ..core.text import one_line, shorten
 from ..prompts.schemas import Prediction, Texts
 from ..tools.model.client import Models, Prompt
+from ..tools.model.meter import Meter
+from .state import WalkState
 
 Reply = TypeVar("Reply", bound=BaseModel)
 LINK_PAGE_TOKENS = 1000
@@ -27,8 +31,9 @@ class Description(BaseModel):
 class Advisor:
     """Asks the evaluator's model, since the world's may be the one that this data is to train."""
 
-    def __init__(self, models: Models) -> None:
-        self._models, self._failures = models, 0
+    def __init__(self, settings: Settings, state: WalkState, secrets: Secrets) -> None:
+        meter = Meter(settings, state.usage, lambda usage: setattr(state, "usage", usage))
+        self.models, self._failures = Models(settings, meter, scrub=secrets.scrub), 0
         self._stop: ModelOutage | OutOfBudget | None = None
 
     def check(self) -> None:
@@ -60,7 +65,7 @@ class Advisor:
         if self._stop is not None:
             return None
         try:
-            reply = await self._models.ask("evaluator", schema, build)
+            reply = await self.models.ask("evaluator", schema, build)
         except (ModelOutage, OutOfBudget) as error:
             self._failures += 1
             if isinstance(error, OutOfBudget) or self._failures >= MOST_FAILURES:

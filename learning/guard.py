@@ -70,19 +70,21 @@ class Guard:
         is_start = is_page and self._loading == self._start
         why = self._why_not_start(request.url) if is_start else await self._why_blocked(request, trust)
         if is_page or (trust != "loaded" and request.kind in DATA_KINDS):
-            self.refused += [(request.url, why)] * bool(why)
-            self.followed += [self._links.kind(request.url)] * (not why)
+            if why:
+                self.refused.append((request.url, why))
+            else:
+                self.followed.append(self._links.kind(request.url))
         if is_page and not why:
             self.trust = "loaded"
         return why
 
     def _why_not_start(self, url: str) -> str:
-        """The user has named the start page, so it may redirect as it would in a run, short of a logout."""
+        """Returns why the start page may not lead to the URL, or "". The user named it, so little is ruled out."""
         if url.rstrip("/") == self._start.partition("#")[0].rstrip("/"):
             return ""
-        return OFF_SITE * (not self._links.on_site(url)) or guesses.DESTROYS * guesses.ends_or_destroys(
-            urlsplit(url).path
-        )
+        if not self._links.on_site(url):
+            return OFF_SITE
+        return guesses.DESTROYS if guesses.ends_or_destroys(urlsplit(url).path) else ""
 
     def _screen_write(self, paused: Paused) -> str:
         """Blocks what the gate would pass on the page's word, and what would spoil every step if it were held."""
@@ -96,7 +98,7 @@ class Guard:
             return NO_WRITES
         if self.trust == "loaded":
             self._unprompted.add(request.shape)
-        return NO_WRITES * (request.kind != "Document" and request.shape in self._unprompted)
+        return NO_WRITES if request.kind != "Document" and request.shape in self._unprompted else ""
 
     async def _why_blocked(self, request: Request, trust: Trust) -> str:
         url, kind, is_document = request.url, self._links.kind(request.url), request.kind == "Document"
@@ -116,7 +118,7 @@ class Guard:
             return ""
         if self._links.has_model and request.kind in DATA_KINDS:
             return await self._links.ask(url, self._cause or "a redirect or a frame")
-        return UNCLEAR * (by_control and not self._is_plain_read(kind))
+        return UNCLEAR if by_control and not self._is_plain_read(kind) else ""
 
     def _is_plain_read(self, kind: str) -> bool:
         """Whether a GET is one that a link on the page would send too, or has only a view's words."""

@@ -90,7 +90,7 @@ class SiteMap(BaseModel):
         names = [name for name, value in request.fields.items() if value != HIDDEN and not _holds(name, typed)]
         for text in typed:
             self.note_search(request.url, text)
-        sends = f"{request.method} {self.kind_of(request.url)}" + f" with {_few(names)}" * bool(names)
+        sends = f"{request.method} {self.kind_of(request.url)}" + (f" with {_few(names)}" if names else "")
         if pattern in self.kinds:
             self.kinds[pattern].forms.setdefault(_name(button), SeenForm()).sends = sends
 
@@ -140,9 +140,10 @@ def _name(line: Line) -> str:
 
 
 def _few(names: Sequence[str]) -> str:
-    return ", ".join(as_data(shorten(name, 30)) for name in names[:MOST_FIELDS]) + ", …" * (len(names) > MOST_FIELDS)
+    shown = ", ".join(as_data(shorten(name, 30)) for name in names[:MOST_FIELDS])
+    return f"{shown}, …" if len(names) > MOST_FIELDS else shown
 
 
 def _form_line(button: str, form: SeenForm) -> str:
-    parts = [quoted(button)] * bool(button) + [f"({_few(form.fields)})"] * bool(form.fields)
-    return " ".join(parts + [f"sends {form.sends}"] * bool(form.sends))
+    parts = [button and quoted(button), form.fields and f"({_few(form.fields)})", form.sends and f"sends {form.sends}"]
+    return " ".join(part for part in parts if part)

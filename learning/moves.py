@@ -11,7 +11,7 @@ from ..core.pages.site_map import url_pattern
 from ..core.secrets.secrets import HIDDEN
 from ..core.text import digest
 from ..core.writes import guesses
-from . import risks
+from ..evals.output.statistics import grouped
 from .guard import Trust
 from .survey import Form
 
@@ -22,6 +22,7 @@ MENU_WEIGHT = 4
 TOGGLES = ("checkbox", "radio", "switch", "menuitemcheckbox", "menuitemradio")
 UNUSED_ROLES = ("pane", "canvas", "slider", "draggable", "dropzone")
 UNUSED_STATES = {"disabled", "covered", "readonly", "type=file", "type=password", "type=color"}
+TEXT_ROLES = ("textbox", "searchbox", "combobox")
 SAMPLES = {"type=date": "2025-03-14", "type=time": "09:30", "type=datetime-local": "2025-03-14T09:30"}
 SAMPLES |= {"type=month": "2025-03", "type=week": "2025-W11"}
 
@@ -44,11 +45,17 @@ class Move:
         line = self.line
         if self.op == "hover":
             return "touched"
-        if line.href or line.role == "tab" or risks.is_search_field(line):
+        if line.href or line.role == "tab" or _is_search_field(line):
             return "reading"
         if line.role == "switch" or "pressed" in line.states or guesses.may_write(line.text):
             return "sealed"
         return "edited" if self.op != "click" or line.role in TOGGLES else "touched"
+
+
+def _is_search_field(line: Line) -> bool:
+    label, name = guesses.words_of(line.text), guesses.words_of(line.field_name)
+    named = guesses.SEARCHES.search(label) or guesses.SEARCHES.fullmatch(name)
+    return line.role == "searchbox" or (line.role in TEXT_ROLES and not line.options and bool(named))
 
 
 def moves_on(lines: Sequence[Line]) -> Iterator[Move]:
@@ -56,13 +63,16 @@ def moves_on(lines: Sequence[Line]) -> Iterator[Move]:
         if line.id is None or line.role in UNUSED_ROLES or UNUSED_STATES.intersection(line.states):
             continue
         if line.options:
-            yield from [Move("select", line)] * bool(_other_options(line))
-        elif line.role in ("textbox", "searchbox", "spinbutton") or risks.is_search_field(line):
+            if _other_options(line):
+                yield Move("select", line)
+        elif line.role in ("textbox", "searchbox", "spinbutton") or _is_search_field(line):
             yield Move("type", line)
+        elif line.role == "hoverable":
+            yield Move("hover", line)
         else:
-            yield from [Move("click", line)] * (line.role != "hoverable")
-            # Over any other element a hover nearly always changes nothing.
-            yield from [Move("hover", line)] * (line.role == "hoverable" or "collapsed" in line.states or not line.text)
+            yield Move("click", line)
+            if "collapsed" in line.states or not line.text:  # Over any other a hover nearly always changes nothing.
+                yield Move("hover", line)
 
 
 def choose(moves: Sequence[Move], page: Observation, tries: Mapping[str, int], random: Random) -> Move:
@@ -72,23 +82,20 @@ def choose(moves: Sequence[Move], page: Observation, tries: Mapping[str, int], r
         moves = appeared
     ops = [op for op in MIX if any(move.op == op for move in moves)]
     [op] = random.choices(ops, [MIX[each] for each in ops])
-    alike: dict[str, list[Move]] = {}
-    for move in moves:
-        if move.op == op:
-            alike.setdefault(move.key(page), []).append(move)
+    alike = grouped((move for move in moves if move.op == op), lambda move: move.key(page))
     [key] = random.choices(list(alike), [_weight(tries.get(each)) for each in alike])
     return random.choice(alike[key])
 
 
 def _weight(tries: int | None) -> float:
-    """A count of 0 marks a menu that has been opened, and still has items that were never tried."""
+    """Returns how much a move counts in the draw. A 0 marks an opened menu with items that were never tried."""
     return 1 if tries is None else MENU_WEIGHT if tries == 0 else (1 + tries) ** -3
 
 
 def steps_of(move: Move, page: Observation, forms: Sequence[Form], random: Random) -> list[Step]:
     """Returns the steps that make the move. A search is also sent, and a form's required fields are filled first."""
     line = move.line
-    if move.op == "type" and risks.is_search_field(line):
+    if move.op == "type" and _is_search_field(line):
         return [_filling(line, page, random), Step(op="press", target=line.id, value="Enter")]
     if move.op in ("type", "select"):
         return [_filling(line, page, random)]
@@ -116,7 +123,7 @@ def _text_for(line: Line, page: Observation, random: Random) -> str:
         return sample
     if line.role == "spinbutton":
         return str(random.randint(1, 9))
-    if not risks.is_search_field(line) and (found := re.search(r"e-?mail|\burl\b|website", name)):
+    if not _is_search_field(line) and (found := re.search(r"e-?mail|\burl\b|website", name)):
         return "sample@example.com" if "mail" in found[0] else "https://example.com/"
     text = " ".join(each.text for each in page.lines if each.href or each.id is None).replace(HIDDEN, "")
     found = [word for word in re.findall(r"(?<![\w{])[^\W\d_]{4,12}(?![\w}])", text) if not guesses.may_write(word)]

@@ -8,9 +8,11 @@ from pydantic import BaseModel
 from ..core.writes import guesses
 from ..core.writes.requests import SAFE_METHODS, Request
 from ..core.writes.rules import nature_of
-from . import risks
 
 MOST_PROPOSALS = 40
+TRACKS = guesses.any_of(
+    "log logs metrics stats collect events event errors perf vitals impression impressions csp presence"
+)
 
 
 class Proposal(BaseModel):
@@ -19,14 +21,14 @@ class Proposal(BaseModel):
 
 
 def propose(request: Request, page_url: str, page_kind: str, control: str | None) -> Proposal | None:
-    """`control` is the name of what was used before the request came, or None if the page sent it unprompted."""
+    """Returns the proposal, if any. `control` names what was used before the request, or is None if nothing was."""
     if request.method in SAFE_METHODS:
         return None
     path = urlsplit(request.url).path
     named = [*path.split("/")[-3:], *(value for name, value in request.fields if guesses.OPERATION_FIELD.search(name))]
     if any(map(guesses.may_write, [*named, control or ""])):
         return None
-    tracks = request.kind == "Ping" or risks.TRACKS.fullmatch(guesses.words_of(path.rstrip("/").rpartition("/")[2]))
+    tracks = request.kind == "Ping" or TRACKS.fullmatch(guesses.words_of(path.rstrip("/").rpartition("/")[2]))
     if request.kind != "Document" and (tracks or guesses.is_telemetry(request.url, page_url)):
         return Proposal(kind="ignore", why=f"looks like tracking, on {page_kind}")
     if nature_of(request) != "unclear":

@@ -8,7 +8,6 @@ from ..core.pages.observation import Observation
 from ..core.pages.site_map import url_pattern
 from ..core.writes.guesses import SIGN_IN
 from .links import OFF_SITE
-from .state import WalkState
 from .visitor import Visitor
 
 ADVICE = "Sign in again with `webuncertainty login`, and repeat the command"
@@ -35,8 +34,8 @@ def offers_sign_in(page: Observation) -> bool:
 
 
 class SessionWatch:
-    def __init__(self, visitor: Visitor, state: WalkState, start: str, has_session: bool) -> None:
-        self._visitor, self._state, self._start, self._has_session = visitor, state, start, has_session
+    def __init__(self, visitor: Visitor, has_session: bool) -> None:
+        self._visitor, self._state, self._has_session = visitor, visitor.state, has_session
         self._innocent: set[str] = set()  # kinds of page that ask for a password while the session holds
         self.suspects: list[str] = []  # the kinds of GET that the latest action to send any has sent
 
@@ -44,7 +43,7 @@ class SessionWatch:
         """Loads the start page. Raises SignedOut if it shows that the session has ended, or StartPageError."""
         visitor, state = self._visitor, self._state
         try:
-            await visitor.open(self._start)
+            await visitor.open(visitor.plan.url)
         except StartPageError as error:
             raise self._not_loaded(error) from None
         page, offered = visitor.page, offers_sign_in(visitor.page)

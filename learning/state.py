@@ -1,6 +1,9 @@
-"""All that a walk has to remember to go on later. It is `walk.json`, and holds no secret."""
+"""What a walk is told, what it has to remember to go on later, and what it reports."""
 
 from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
 
 from pydantic import BaseModel
 
@@ -12,7 +15,21 @@ from .proposals import Proposal
 FORMAT = 1
 
 
+@dataclass(frozen=True)
+class WalkPlan:
+    url: str
+    steps: int
+    out: Path
+    seed: int | None = None
+    delay: float = 1
+    skip: Sequence[str] = ()
+    screenshots: bool = False
+    use_model: bool = False
+
+
 class WalkState(BaseModel):
+    """`walk.json`. It holds no secret."""
+
     format: int = FORMAT
     url: str
     seed: int
@@ -29,3 +46,17 @@ class WalkState(BaseModel):
     offered: set[str] = set()  # the patterns that have been put into site.toml, and may have been removed there
     written: dict[str, PageKind] = {}  # the map as it was last written, to tell a person's edits by
     usage: Usage = Usage()
+
+
+class WalkSummary(BaseModel):
+    """What a walk has done, over all the commands that have worked on its folder."""
+
+    steps: int
+    transitions: int
+    outcomes: dict[str, int]
+    kinds: int
+    seconds: float
+    signed_in: bool
+    skipped: dict[str, str]
+    usage: Usage
+    stopped: str = ""  # why it ended early

@@ -1,16 +1,27 @@
 """Transitions, the data of a world model: a page, an action on it, and what changed."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
+from ..core.config.options import Options
 from ..core.errors import UsageError
-from ..core.pages.site_map import url_pattern
+from ..core.pages.changes import MOST_CHANGES, describe_changes
+from ..core.pages.rendering import render
+from ..core.pages.site_map import merge_patterns, url_pattern
+from ..core.results.performed import PerformedAction
+from ..core.validation import validating
+from ..core.writes.record import Write
 from ..core.writes.redacted import FOR_COMPARING, Hold
+from ..tools.browser.sign_in.storage import load_session
 from ..tools.files import json_lines
+from ..tools.run_folder import RunFolder
+from ..tools.run_writes import writes_in
+from .hiding import Hider
 
-FILE = "transitions.jsonl"
+TRANSITIONS = "transitions.jsonl"
 
 
 class Transition(BaseModel):
@@ -41,33 +52,64 @@ def read_transitions(folder: Path | str) -> list[Transition]:
 
     Raises UsageError if it holds none.
     """
-    from .runs import transitions_of_run
-
     folder = Path(folder)
     if not folder.is_dir():
         raise UsageError(f"{folder} is not a folder: give one that `learn` or `run` wrote")
-    if (folder / FILE).exists():
-        found, lack = read_file(folder / FILE), f"its {FILE} is empty"
+    if (folder / TRANSITIONS).exists():
+        found, lack = _read_file(folder / TRANSITIONS), f"its {TRANSITIONS} is empty"
     else:
         runs = sorted(path.parent for path in folder.rglob("run.json"))
         if not runs:
-            raise UsageError(f"{folder} has neither a {FILE} nor a run: give a folder that `learn` or `run` wrote")
-        found = [transition for run in runs for transition in transitions_of_run(run)]
-        lack = "no run there has performed an action whose page a model was shown before and after"
+            raise UsageError(f"{folder} has neither {TRANSITIONS} nor a run: give one that `learn` or `run` wrote")
+        found = [transition for run in runs for transition in _transitions_of_run(RunFolder(run))]
+        lack = "no run there has performed an action that changed its page"
     if not found:
         raise UsageError(f"{folder} holds no transitions: {lack}")
     return found
 
 
-def read_file(path: Path) -> list[Transition]:
+def _read_file(path: Path) -> list[Transition]:
     """Returns the file's transitions, without a line that a crash cut short."""
     transitions = []
     for number, entry in enumerate(json_lines(path), 1):
-        try:
+        with validating(f"{path}, entry {number}"):
             transition = Transition.model_validate(entry)
-        except ValidationError as error:
-            first = error.errors()[0]
-            raise UsageError(f"{path}, entry {number}: {'.'.join(map(str, first['loc']))}: {first['msg']}") from None
         transition.kind = transition.kind or url_pattern(transition.url)
         transitions.append(transition)
     return transitions
+
+
+def _transitions_of_run(folder: RunFolder) -> list[Transition]:
+    """Returns a transition for each action that the run performed. Only a run commits, so only these show writes."""
+    hider, writes = Hider(), {write.id: write for write in writes_in(folder)}
+    with suppress(UsageError):  # A run in the user's own browser keeps no session.
+        hider.add_session(load_session(folder.path / "session.json"))
+    page_tokens = folder.spec.settings.get("page_tokens", Options().page_tokens)
+    made = (_transition(each, writes.get(each.write or ""), hider, page_tokens) for each in folder.performed())
+    found = [each for each in made if each]
+    kinds = merge_patterns(each.kind for each in found)
+    return [each.model_copy(update={"kind": kinds[each.kind]}) for each in found]
+
+
+def _transition(performed: PerformedAction, write: Write | None, hider: Hider, page_tokens: int) -> Transition | None:
+    if performed.failed or performed.after is None or (write and write.outcome in ("unknown", "withdrawn")):
+        return None
+    hider.page(performed.before)  # Either page may show that a text of the other is a secret.
+    after, before, hold = hider.page(performed.after), hider.page(performed.before), performed.hold
+    changes = describe_changes(before, after)
+    if write and write.requests:
+        hold = hold or Hold(requests=write.deciding)
+        sent = f"The site accepts {write.deciding[0].method} {url_pattern(write.deciding[0].url)}"
+        changes = [f"{write.failure if write.outcome == 'failed' else sent}.", *changes][:MOST_CHANGES]
+    if not changes:
+        return None
+    return Transition(
+        url=before.url,
+        page=hider.text(render(before, page_tokens)),
+        action=hider.text(performed.action),
+        changes=[hider.text(change) for change in changes],
+        kind=url_pattern(before.url),
+        source="run",
+        hold=hold and hider.hold(hold),
+        read_only=bool(hold and hold.requests) and write is None,
+    )

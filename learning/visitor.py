@@ -2,10 +2,8 @@
 
 import asyncio
 import time
-from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from playwright.async_api import Error as PlaywrightError
 
@@ -18,40 +16,31 @@ from ..tools.browser.observing import screenshot
 from ..tools.browser.session import Browser, Effect
 from ..tools.browser.sign_in.storage import with_items
 from ..tools.gate.paused import Paused
+from .advisor import Advisor
 from .guard import NO_WRITES, Guard, Trust
 from .hiding import Hider
 from .links import LinkRules
 from .proposals import MOST_PROPOSALS, propose
-from .state import WalkState
+from .state import WalkPlan, WalkState
 from .survey import Form, survey
-
-if TYPE_CHECKING:  # A walk with no model does not load the model's libraries.
-    from .advisor import Advisor
 
 BUSY_STATUSES = (429, 502, 503, 504)
 FIRST_PAUSE, MOST_PAUSES = 5, 5
 
 
 class Visitor:
-    def __init__(
-        self,
-        browser: Browser,
-        state: WalkState,
-        start: str,
-        skip: Sequence[str],
-        delay: float,
-        advisor: "Advisor | None",
-    ) -> None:
-        self._browser, self._driver, self._state = browser, browser.driver, state
-        self._delay, self._advisor, self._last_at, self._pauses = delay, advisor, 0.0, 0
+    def __init__(self, browser: Browser, plan: WalkPlan, state: WalkState, advisor: Advisor | None) -> None:
+        self._browser, self._driver = browser, browser.driver
+        self.plan, self.state, self.advisor = plan, state, advisor
+        self._last_at, self._pauses = 0.0, 0
         self._control: str | None = None  # the name of the latest one that was used
         self.hider = Hider()
-        self.hider.learn(start)
-        self.links = LinkRules(self._driver, state, start, skip, self.hide, self._only_reads if advisor else None)
-        self.guard = Guard(self._driver, self.links, start)
+        self.hider.learn(plan.url)
+        self.links = LinkRules(self._driver, plan, state, self.hide, self._only_reads if advisor else None)
+        self.guard = Guard(self._driver, self.links, plan.url)
         self.page = Observation("about:blank", "", [])  # without secrets
         self.forms: list[Form] = []
-        self._driver.gate.bounds.home, self._driver.gate.screen = start, self.guard.screen
+        self._driver.gate.bounds.home, self._driver.gate.screen = plan.url, self.guard.screen
         self._driver.gate.observe = self._note_kept_back
         self._driver.documents.refusing = True
 
@@ -59,8 +48,8 @@ class Visitor:
         return self.hider.text(self._driver.secrets.scrub(text))
 
     async def _only_reads(self, url: str, cause: str) -> bool | None:
-        assert self._advisor is not None
-        return await self._advisor.only_reads(self.page, cause, self.hide(url))
+        assert self.advisor is not None
+        return await self.advisor.only_reads(self.page, cause, self.hide(url))
 
     async def open(self, url: str) -> None:
         """Loads a page afresh, whatever was typed into the last. Raises StartPageError."""
@@ -112,9 +101,8 @@ class Visitor:
             with_items([], "localStorage", storage.local), "sessionStorage", storage.session(driver.page)
         )
         self.hider.add_session({"cookies": cookies, "origins": origins})
-        found = await survey(driver)
-        self.page = self.guard.page = self.hider.page(found.with_links(self._browser.page))
-        self.forms = found.forms
+        page, self.forms = await survey(driver, self._browser.page)
+        self.page = self.guard.page = self.hider.page(page)
         driver.take_notices()
         self._pauses = self._pauses + 1 if self.page.status in BUSY_STATUSES else 0
 
@@ -123,7 +111,7 @@ class Visitor:
         if self._pauses > MOST_PAUSES:
             raise Outage(f"The site keeps answering HTTP {self.page.status}. Go on later, with a longer --delay")
         pause = FIRST_PAUSE * 2 ** (self._pauses - 1) if self._pauses else 0
-        await asyncio.sleep(max(self._last_at + self._delay - time.monotonic(), pause))
+        await asyncio.sleep(max(self._last_at + self.plan.delay - time.monotonic(), pause))
         self._last_at = time.monotonic()
 
     async def picture(self) -> bytes | None:
@@ -137,8 +125,8 @@ class Visitor:
         """Proposes a pattern for a request that the gate did not send, if it seems to be a read or tracking."""
         if fate not in ("blocked", "dropped"):
             return
-        request, url, proposals = paused.request, self._driver.page.url, self._state.proposals
-        kind = self._state.map.kind_of(self.hide(url))
+        request, url, proposals = paused.request, self._driver.page.url, self.state.proposals
+        kind = self.state.map.kind_of(self.hide(url))
         proposal = propose(request, url, kind, None if self.guard.trust == "loaded" else self._control)
         if proposal is not None and len(proposals) < MOST_PROPOSALS:
             pattern = self._driver.gate.redactor.whole(paused).read_pattern

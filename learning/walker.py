@@ -1,9 +1,11 @@
 """The random walk: short episodes of random actions, each from a page that an earlier one has reached."""
 
+import time
+from collections.abc import Callable
 from random import Random
-from typing import TYPE_CHECKING
 
 from ..core.actions import Action, ground
+from ..core.config.settings import Settings
 from ..core.errors import Outage, StartPageError
 from ..core.pages.changes import describe_changes
 from ..core.pages.observation import Observation
@@ -19,39 +21,42 @@ from .state import WalkState
 from .transitions import Transition
 from .visitor import Visitor
 
-if TYPE_CHECKING:  # A walk with no model does not load the model's libraries.
-    from .advisor import Advisor
-
 # The paper's actions are on average 4.4 deep in their trajectories, as those of an episode of 8 are.
 EPISODE_STEPS = 8
 MOST_RESTARTS = 12
+PUBLISH_EVERY = 50
 MOST_SKIPPED = 500
 RECORDED, WRITE, BLOCKED, FAILED, EMPTY = "recorded", "would write", "blocked", "failed", "empty"
 
 
 class Walker:
-    def __init__(
-        self,
-        visitor: Visitor,
-        watch: SessionWatch,
-        state: WalkState,
-        folder: WalkFolder,
-        advisor: "Advisor | None",
-        page_tokens: int,
-        screenshots: bool,
-    ) -> None:
-        self._visitor, self._watch, self._state, self._folder = visitor, watch, state, folder
-        self._advisor, self._page_tokens, self._screenshots = advisor, page_tokens, screenshots
+    def __init__(self, visitor: Visitor, folder: WalkFolder, settings: Settings) -> None:
+        self._visitor, self._state, self._advisor = visitor, visitor.state, visitor.advisor
+        self._folder, self._page_tokens = folder, settings.page_tokens
+        self._watch = SessionWatch(visitor, has_session=bool(settings.session or settings.basic_auth))
         self._left = 0  # steps of the current episode
         self._kind = ""  # of the current page
         self._last: Move | None = None
 
-    async def start(self) -> None:
+    async def walk(self, report: Callable[[WalkState], None]) -> None:
+        """Takes the steps that are left, and saves each."""
+        state, began = self._state, time.monotonic() - self._state.seconds
         await self._watch.open_start_page()
         self._arrive().depth = 0
-        self._left = EPISODE_STEPS * (not self._state.steps)
+        self._left = 0 if state.steps else EPISODE_STEPS
+        report(state)
+        while state.steps < self._visitor.plan.steps:
+            transition = await self._step()
+            state.seconds = time.monotonic() - began
+            self._folder.save(state, transition)
+            if state.steps % PUBLISH_EVERY == 0:
+                self._folder.publish(state)
+            report(state)
+            if self._advisor:
+                self._advisor.check()
+        await self._watch.open_start_page()
 
-    async def step(self) -> Transition | None:
+    async def _step(self) -> Transition | None:
         """Takes one action, and returns its transition unless it failed, changed nothing or would have written."""
         state, visitor = self._state, self._visitor
         random = Random(f"{state.seed} {state.steps}")
@@ -59,7 +64,7 @@ class Walker:
         before, origin = visitor.page, self._kind
         steps = steps_of(move, before, visitor.forms, random)
         action = ground(steps, before)
-        picture = await visitor.picture() if self._screenshots else None
+        picture = await visitor.picture() if visitor.plan.screenshots else None
         state.tries[move.key(before)] += 1
         if origin in state.map.kinds:
             state.map.kinds[origin].steps += 1

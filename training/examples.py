@@ -1,8 +1,7 @@
 """Transitions as examples to learn from, split so that no kind of page is on two sides."""
 
 import random
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from itertools import chain, zip_longest
 from pathlib import Path
 from typing import TypeVar
@@ -11,6 +10,7 @@ from pydantic import BaseModel
 
 from ..core.errors import UsageError
 from ..core.text import one_line
+from ..evals.output.statistics import grouped
 from ..learning.transitions import read_transitions
 from ..prompts import trained
 
@@ -54,7 +54,7 @@ def _encodable(text: str) -> str:
 
 def split_by_kind(examples: Sequence[Example], seed: int) -> Split:
     """Returns a split in which validation and test each get whole kinds of page, about a tenth of the examples."""
-    kinds = sorted(grouped(examples, lambda example: example.kind), key=lambda kind: kind[0].kind)
+    kinds = [group for _, group in sorted(grouped(examples, lambda example: example.kind).items())]
     if len(kinds) < 3:
         raise UsageError(f"Training needs three kinds of page, to hold two out, and there are {len(kinds)}: walk more")
     random.Random(seed).shuffle(kinds)
@@ -75,13 +75,6 @@ def _take(kinds: list[list[Example]], wanted: float, leave: int) -> list[Example
     return taken or kinds.pop(kinds.index(min(kinds, key=len)))
 
 
-def grouped(items: Iterable[T], key: Callable[[T], str]) -> list[list[T]]:
-    groups = defaultdict(list)
-    for item in items:
-        groups[key(item)].append(item)
-    return list(groups.values())
-
-
 def in_turn(groups: Iterable[Sequence[T]]) -> list[T]:
     """Returns the first of each group, then the second of each, and so on."""
     return [item for row in zip_longest(*groups) for item in row if item is not None]
@@ -90,4 +83,4 @@ def in_turn(groups: Iterable[Sequence[T]]) -> list[T]:
 def sample(examples: Sequence[Example], size: int, seed: int) -> list[Example]:
     """Returns up to `size` examples, spread evenly over the kinds of page."""
     shuffled = random.Random(seed).sample(examples, len(examples))
-    return in_turn(grouped(shuffled, lambda example: example.kind))[:size]
+    return in_turn(grouped(shuffled, lambda example: example.kind).values())[:size]

@@ -20,7 +20,7 @@ from ..prompts import trained
 from ..tools.model.local.engine import Engine
 from ..tools.model.local.weights import read_model
 from . import measuring
-from .folder import Data, ModelFolder
+from .folder import WORK, Data, ModelFolder
 from .recipe import Limits, Report
 
 SAVE_SECONDS = 60  # the most work that a kill can lose, beyond one step
@@ -98,7 +98,7 @@ class Training(TrainerCallback):
     def _config(self) -> SFTConfig:
         on_cpu = self._model.device.type == "cpu"
         return SFTConfig(
-            output_dir=str(self._folder.work),
+            output_dir=str(self._folder.path / WORK),
             max_steps=self._most_steps,
             per_device_train_batch_size=1,  # so that memory does not grow with the batch, and nothing is padded
             gradient_accumulation_steps=self._recipe.batch_size,

@@ -2,19 +2,18 @@
 
 import shutil
 from pathlib import Path
-from typing import Self, TypeVar
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
 from ..core.errors import UsageError
 from ..evals.world.states import read_states
-from ..tools.files import lock_folder, write_private
+from ..tools.job_folder import JobFolder
 from ..tools.model.trained import CARD
 from . import selection
 from .examples import Example, read_examples, sample, split_by_kind
 from .recipe import Recipe, Report
 
-Stored = TypeVar("Stored", bound=BaseModel)
+WORK, DATA, REPORT = "unfinished", "unfinished/data.json", "unfinished/report.json"
 UNSEEN_KINDS = "held-out kinds of page"
 
 
@@ -45,66 +44,36 @@ def prepare(recipe: Recipe) -> tuple[Data, Report]:
     return data, Report(recipe=recipe, page_tokens=page_tokens, examples=counts, kinds=kinds)
 
 
-class ModelFolder:
-    """It is locked during the `with` block."""
-
-    def __init__(self, path: Path) -> None:
-        self.path, self.work = path, path / "unfinished"
-
-    def __enter__(self) -> Self:
-        ours = self.work.is_dir() or self.is_finished
-        if not ours and any(each.name != ".lock" for each in self.path.glob("*")):
-            raise UsageError(f"{self.path} holds other files: give a new folder with --out")
-        self._lock = lock_folder(self.path, "a training run")
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._lock.release()
-
-    @property
-    def is_finished(self) -> bool:
-        return (self.path / CARD).exists()
+class ModelFolder(JobFolder):
+    job, markers = "a training run", (WORK, CARD)
 
     def report(self, recipe: Recipe) -> Report | None:
         """Returns the report so far, or None if nothing has begun. Raises UsageError if it is of another recipe."""
-        path = self.path / CARD if self.is_finished else self.work / "report.json"
-        if not path.exists():
-            return None
-        report = _read(path, Report)
-        for name, value in report.recipe:
+        report = self.read(CARD, Report) or self.read(REPORT, Report)
+        for name, value in report.recipe if report else ():
             if value != getattr(recipe, name):
                 flag = "the folders" if name == "folders" else "--" + name.replace("_", "-")
                 shown = ", ".join(map(str, value)) if isinstance(value, list) else value
                 raise UsageError(f"{self.path} was trained with {flag} {shown or 'unset'}: give that, or a new --out")
         return report
 
-    def data(self) -> Data:
-        return _read(self.work / "data.json", Data)
-
     def begin(self, data: Data, report: Report) -> None:
-        self.work.mkdir(exist_ok=True)
-        write_private(self.work / "data.json", data.model_dump_json())
+        (self.path / WORK).mkdir(exist_ok=True)
+        self.write(DATA, data, indent=None)
         self.save(report)
 
     def save(self, report: Report) -> None:
-        write_private(self.work / "report.json", report.model_dump_json())
+        self.write(REPORT, report)
 
     def checkpoint(self, step: int) -> Path:
-        return self.work / f"checkpoint-{step}"
+        return self.path / WORK / f"checkpoint-{step}"
 
     def prune(self, report: Report) -> None:
         """Deletes every checkpoint but the report's last and its best."""
         kept = {self.checkpoint(report.steps), self.checkpoint(report.best.step if report.checks else 0)}
-        for path in set(self.work.glob("checkpoint-*")) - kept:
+        for path in set(self.path.glob(f"{WORK}/checkpoint-*")) - kept:
             shutil.rmtree(path)
 
     def finish(self, report: Report) -> None:
-        write_private(self.path / CARD, report.model_dump_json(indent=2))
-        shutil.rmtree(self.work)
-
-
-def _read(path: Path, kind: type[Stored]) -> Stored:
-    try:
-        return kind.model_validate_json(path.read_bytes())
-    except ValidationError:
-        raise UsageError(f"{path} is damaged: give a new folder with --out") from None
+        self.write(CARD, report)
+        shutil.rmtree(self.path / WORK)

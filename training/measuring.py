@@ -9,7 +9,7 @@ from langchain_core.exceptions import ContextOverflowError
 
 from ..core.errors import UsageError, WebUncertaintyError
 from ..evals.output.statistics import Z
-from ..evals.world.embedded import predict_embedded
+from ..evals.world.asking import predict_embedded
 from ..tools.model.local.engine import Engine
 from ..tools.model.local.reader import Tokens
 from .examples import Example

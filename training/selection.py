@@ -5,11 +5,12 @@ from collections.abc import Callable, Sequence
 
 from pydantic import BaseModel
 
+from ..evals.output.statistics import grouped
 from ..evals.world.judges import shared_words
 from ..evals.world.metrics import Accuracy, Scored, accuracies
 from ..evals.world.states import State
 from ..prompts import trained
-from .examples import Example, grouped, in_turn
+from .examples import Example, in_turn
 
 MOST_ACTIONS = 4  # of one page
 Question = tuple[str, str]  # a system text and a user text
@@ -30,9 +31,10 @@ def from_walk(examples: Sequence[Example], size: int, seed: int) -> list[Choice]
     What one action really did is the goal, and the page's other actions are the wrong ones.
     """
     shuffled = random.Random(seed).sample(examples, len(examples))
-    pages = [page for page in map(_distinct, grouped(shuffled, lambda example: example.url)) if len(page) > 1]
+    pages = map(_distinct, grouped(shuffled, lambda example: example.url).values())
+    by_kind = grouped((page for page in pages if len(page) > 1), lambda page: page[0].kind)
     choices: list[Choice] = []
-    for page in in_turn(grouped(pages, lambda page: page[0].kind)):
+    for page in in_turn(by_kind.values()):
         if len(choices) >= size:
             break
         for right in page:

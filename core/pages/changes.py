@@ -29,7 +29,7 @@ def describe_changes(before: Observation, after: Observation) -> list[str]:
         title = " - ".join((parts[:-1] or parts)[:2])
         named = f"The page {quoted(title, LONGEST_TEXT)}" if title else "A page"
         return [f"{named} opens at {new}.", *_sentences("It shows", _content(came, parts)[::-1])]
-    changes = [f"The address becomes {new}."] * (old != new)
+    changes = [f"The address becomes {new}."] if old != new else []
     if before.document == after.document:
         changes += _edits(before, after)
         # An element that only has another name is one that changed.
@@ -51,7 +51,7 @@ def _address(url: str) -> str:
     parts = urlsplit(url)
     query = "&".join(field for field in parts.query.split("&") if field.partition("=")[2])
     route = f"#{parts.fragment}" if parts.fragment.startswith(("/", "!/")) else ""
-    return as_data(shorten(unquote((parts.path or "/") + route + f"?{query}" * bool(query)), 120))
+    return as_data(shorten(unquote((parts.path or "/") + route + (f"?{query}" if query else "")), 120))
 
 
 def _key(line: Line) -> str:
@@ -117,7 +117,7 @@ def _content(lines: Sequence[Line], said: Sequence[str] = ()) -> list[str]:
 def _listed(noun: str, names: Sequence[str], most: int) -> str:
     distinct = list(dict.fromkeys(names))
     shown = ", ".join(quoted(name, LONGEST_NAME) for name in distinct[:most])
-    return f"the {noun}{'s' * (len(distinct) > 1)} {shown}" + " etc." * (len(distinct) > most)
+    return f"the {noun}{'s' if len(distinct) > 1 else ''} {shown}{' etc.' if len(distinct) > most else ''}"
 
 
 def _sentences(start: str, phrases: Sequence[str]) -> list[str]:

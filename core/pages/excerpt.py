@@ -23,7 +23,8 @@ def excerpt(page: str, action: str, budget: int) -> str:
     # Of equal distances the later target wins, since an action's last step is the one that sends.
     for index in sorted(range(len(body)), key=lambda index: (min(abs(index - at) for at in targets), -index)):
         line = fit(body[index], budget // 4)
-        left -= estimate_tokens(line) + 1 + 2 * (bool(kept) and not {index - 1, index + 1} & kept.keys())
+        opens_gap = kept and not {index - 1, index + 1} & kept.keys()
+        left -= estimate_tokens(line) + (3 if opens_gap else 1)
         if left < 0 and kept:
             break
         kept[index] = line

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from itertools import combinations
 from urllib.parse import unquote, urlsplit
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel
 
 ANY = "*"
 MOST_SEGMENTS = 12
@@ -18,9 +18,7 @@ _NAME_WITH_DIGIT = re.compile(r"v\d{1,2}|oauth2|[23]fa|i18n|l10n|s3|ec2|k8s", re
 _PLAIN = re.compile(r"[^\W\d]+(?:[-_][^\W\d]*)*|-")
 
 
-class PageKind(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
+class PageKind(BaseModel, extra="forbid"):
     url: str
     """The path, with * for each part that varies."""
     title: str = ""
@@ -31,8 +29,8 @@ class PageKind(BaseModel):
     def line(self) -> str:
         """Returns the entry as the planner is shown it."""
         parts = [f'{self.url} "{self.title}"' if self.title else self.url]
-        parts += [f"reach by {self.reach}"] * bool(self.reach) + [f"form: {form}" for form in self.forms]
-        return "; ".join(parts)
+        parts += [f"reach by {self.reach}"] if self.reach else []
+        return "; ".join(parts + [f"form: {form}" for form in self.forms])
 
 
 def url_pattern(url: str, slug_words: int = 3) -> str:
@@ -58,7 +56,7 @@ def _varies(segment: str, slug_words: int) -> bool:
     if _NAME_WITH_DIGIT.fullmatch(name):
         return False
     # Capitals part words too, but not in a program's name such as getUserList.do.
-    words = len(re.findall(r"[^-_]+", name)) + len(re.findall(r"[a-z][A-Z]", name)) * (name == segment)
+    words = len(re.findall(r"[^-_]+", name)) + (len(re.findall(r"[a-z][A-Z]", name)) if name == segment else 0)
     return len(name) > 30 or not _PLAIN.fullmatch(name) or words >= slug_words
 
 

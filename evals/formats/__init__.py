@@ -6,10 +6,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from pydantic import ValidationError
-
 from ...core.errors import UsageError
 from ...core.text import one_line
+from ...core.validation import validating
 from ..tasks import Task
 from . import own, webarena, webvoyager
 from .rows import OWN_FIELDS, Row, read_rows
@@ -38,18 +37,16 @@ def load_tasks(path: Path, sources: Sources) -> list[Task]:
         try:
             if row.problem:
                 raise UsageError(row.problem)
-            tasks.append(convert(row))
+            with validating(""):
+                tasks.append(convert(row))
         except UsageError as error:
             problems.append(f"{row.where}: {error}")
-        except ValidationError as error:
-            first = error.errors()[0]
-            said = first["msg"].removeprefix("Value error, ")
-            problems.append(": ".join(filter(None, [row.where, ".".join(map(str, first["loc"])), said])))
     problems += [f"the id {id!r} is used {n} times" for id, n in Counter(task.id for task in tasks).items() if n > 1]
+    if len(problems) > MOST_PROBLEMS:
+        problems[MOST_PROBLEMS:] = [f"and {len(problems) - MOST_PROBLEMS} more"]
     if problems:
-        more = [f"and {len(problems) - MOST_PROBLEMS} more"] * (len(problems) > MOST_PROBLEMS)
-        raise UsageError(f"{path}: " + "; ".join(map(one_line, problems[:MOST_PROBLEMS] + more)))
-    if convert is own.convert and (unused := own.unused_fields(rows)):
+        raise UsageError(f"{path}: " + "; ".join(map(one_line, problems)))
+    if convert is own.convert and (unused := {name: None for row in rows for name in own.unused_fields(row.fields)}):
         known = ", ".join(OWN_FIELDS)
         logger.warning("%s: nothing is done with %s. The fields are %s", path, one_line(", ".join(unused)), known)
     return tasks

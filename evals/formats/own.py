@@ -33,7 +33,8 @@ def convert(row: Row) -> Task:
         raise UsageError(f"it has no {' and no '.join(missing)}")
     _check_names(fields)
     text, url = checked_task(fields["task"]), checked_url(fields["url"], [])
-    read_only = _is_yes(_text(fields, "read_only").lower())
+    if (read_only := _text(fields, "read_only").lower()) not in YES + NO:
+        raise UsageError(f"read_only has to be yes or no, not {read_only!r}")
     return Task(
         id=one_line(_text(fields, "id")) or str(row.number),
         site=one_line(_text(fields, "site")) or server_of(url).removesuffix(":443").removesuffix(":80"),
@@ -41,22 +42,18 @@ def convert(row: Row) -> Task:
         url=url,
         checks=Checks(expected=_text(fields, "answer") or None),
         hosts=[server_of(url)],
-        may_write=not read_only,
-        settings={"writes": "deny"} if read_only else {},
+        may_write=read_only in NO,
+        settings={"writes": "deny"} if read_only in YES else {},
     )
 
 
-def unused_fields(rows: list[Row]) -> list[str]:
-    """The names of the fields that hold something and mean nothing here."""
-    return list(dict.fromkeys(name for row in rows for name in _unused(row.fields)))
-
-
-def _unused(fields: dict[str, Any]) -> list[str]:
+def unused_fields(fields: dict[str, Any]) -> list[str]:
+    """Returns the names of the fields that hold something and mean nothing here."""
     return [name for name, each in fields.items() if name not in OWN_FIELDS and each is not None and str(each).strip()]
 
 
 def _check_names(fields: dict[str, Any]) -> None:
-    others = {spelling(name): name for name in _unused(fields)}
+    others = {spelling(name): name for name in unused_fields(fields)}
     for proper, (meaning, pattern) in LOOK_ALIKES.items():
         near = [name for name in others if re.fullmatch(pattern, name)]
         near += difflib.get_close_matches(spelling(proper), others, 1, 0.8)
@@ -74,9 +71,3 @@ def _text(fields: dict[str, Any], name: str) -> str:
     if isinstance(value, list | dict):
         raise UsageError(f"{name} has to be a text or a number")
     return "" if value is None else str(value).strip()
-
-
-def _is_yes(text: str) -> bool:
-    if text not in YES + NO:
-        raise UsageError(f"read_only has to be yes or no, not {text!r}")
-    return text in YES

@@ -58,21 +58,15 @@ def _folder(path: Path) -> Iterator[Row]:
 def _file(path: Path) -> Iterator[Row]:
     content = read_bytes(path)
     if content.startswith(ZIP) or not is_json(text := decoded(content, path)[0], path):
-        return _table(path, content)
-    return _json_lines(text) if is_json_lines(text, path) else _json(text, path)
-
-
-def _json(text: str, path: Path) -> Iterator[Row]:
-    value = parsed_json(text, path)
-    if isinstance(value, dict):
+        yield from _table(path, content)
+    elif is_json_lines(text, path):
+        for number, value, problem in json_lines(text):
+            yield Row(f"line {number}", {}, problem=problem) if problem else _row(f"line {number}", value)
+    else:
+        value = parsed_json(text, path)
         value = _row("", value).fields.get("tasks", value)
-    for number, each in enumerate(value if isinstance(value, list) else [value], 1):
-        yield _row(f"item {number}", each)
-
-
-def _json_lines(text: str) -> Iterator[Row]:
-    for number, value, problem in json_lines(text):
-        yield Row(f"line {number}", {}, problem=problem) if problem else _row(f"line {number}", value)
+        for number, each in enumerate(value if isinstance(value, list) else [value], 1):
+            yield _row(f"item {number}", each)
 
 
 def _table(path: Path, content: bytes) -> Iterator[Row]:

@@ -6,11 +6,11 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel
 
 from ...core.config.start import checked_task, checked_url
 from ...core.errors import UsageError
-from ..scoring.helpers import check_page_check
+from ..scoring.pages import check_page_check
 from ..tasks import NOT_ACHIEVABLE, AllowedWrite, AnswerCheck, Checks, PageCheck, StateCheck, Task
 from .own import server_of
 
@@ -31,9 +31,7 @@ class Eval(BaseModel):
     allowed_writes: list[AllowedWrite] | None = None
 
 
-class Config(BaseModel):
-    model_config = ConfigDict(coerce_numbers_to_str=True)
-
+class Config(BaseModel, coerce_numbers_to_str=True):
     task_id: str
     intent: str
     sites: list[str] | None = None
@@ -45,8 +43,7 @@ class Config(BaseModel):
 
 def convert(fields: dict[str, Any], addresses: Mapping[str, str], auth: Path) -> Task:
     """Returns a config as a task. A placeholder whose address is not given stays in it, and `unplaced` finds it."""
-    known = {f"__{name.upper()}__": url.rstrip("/") for name, url in addresses.items()}
-    fields = json.loads(filled(json.dumps(fields), {name: json.dumps(url)[1:-1] for name, url in known.items()}))
+    fields = json.loads(filled(json.dumps(fields), addresses))
     config = Config.model_validate(fields)
     sites, urls = config.sites or [], config.start_urls or config.start_url.split(" |AND| ")
     urls = [url if PLACEHOLDER.match(url) else checked_url(url, []) for url in urls]
@@ -54,12 +51,13 @@ def convert(fields: dict[str, Any], addresses: Mapping[str, str], auth: Path) ->
     hosted = next((site for site in sites if site in PRACTICE_SITES), None)
     if checks.state and not hosted:
         raise UsageError(f"server_state works only on the practice sites: {', '.join(PRACTICE_SITES)}")
-    homes = {name: known.get(name, name) for site in sites if PLACEHOLDER.fullmatch(name := f"__{site.upper()}__")}
+    homes = {name: filled(name, addresses) for site in sites if PLACEHOLDER.fullmatch(name := f"__{site.upper()}__")}
     others = urls[1:] + [home for home in homes.values() if len(homes) > 1 and not any(home in url for url in urls)]
     logins = [auth / f"{site}_state.json" for site in sites if site in WITH_ACCOUNTS and checks.verified]
+    column = sites[0] if sites else config.task_id.rpartition("--")[0] or server_of(urls[0])
     return Task(
         id=config.task_id,
-        site="multi" if len(sites) > 1 else sites[0] if sites else _site_from(config.task_id, urls[0]),
+        site="multi" if len(sites) > 1 else column,
         text=checked_task(config.intent) + (f"\nThe task also concerns: {' , '.join(others)}" if others else ""),
         url=urls[0],
         checks=checks,
@@ -84,19 +82,17 @@ def _logins(storage_state: str | None, auth: Path) -> list[Path]:
 
 
 def filled(text: str, addresses: Mapping[str, str]) -> str:
-    return PLACEHOLDER.sub(lambda found: addresses.get(found[0], found[0]), text)
+    """Returns JSON text with the placeholders of these sites replaced by their URLs."""
+    for site, url in addresses.items():
+        text = text.replace(f"__{site.upper()}__", json.dumps(url.rstrip("/"), ensure_ascii=False)[1:-1])
+    return text
 
 
 def unplaced(task: Task) -> set[str]:
-    """The sites whose address the task needs and was not given."""
-    named = PLACEHOLDER.findall(
-        " ".join([task.url, task.text, task.checks.model_dump_json(), *task.addresses.values()])
-    )
+    """Returns the sites whose address the task needs and was not given."""
+    texts = [task.url, task.text, task.checks.model_dump_json(), *task.addresses.values()]
+    named = PLACEHOLDER.findall(" ".join(texts))
     return {name.lower() for name in named} - {task.hosted or ""}
-
-
-def _site_from(task_id: str, url: str) -> str:
-    return task_id.rpartition("--")[0] or server_of(url)
 
 
 def _checks(given: Any) -> tuple[Checks, bool, list[AllowedWrite] | None]:

@@ -3,10 +3,10 @@
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError
+from pydantic import BaseModel, TypeAdapter
 
 from ...core.config.start import checked_task, checked_url
-from ...core.errors import UsageError
+from ...core.validation import validating
 from ...tools.tables.files.text import read_json
 from ..tasks import Checks, Task
 from .own import server_of
@@ -22,9 +22,7 @@ class Entry(BaseModel):
     web: str
 
 
-class Reference(BaseModel):
-    model_config = ConfigDict(coerce_numbers_to_str=True)
-
+class Reference(BaseModel, coerce_numbers_to_str=True):
     id: str
     type: str
     ans: str
@@ -35,14 +33,11 @@ class SiteReferences(BaseModel):
 
 
 def read_references(path: Path | None, beside: Path) -> dict[str, str]:
-    """What the judge is told, by task id."""
+    """Returns what the judge is told, by task id."""
     if path is None and not (path := beside.with_name(USUAL_REFERENCES)).exists():
         return {}
-    try:
+    with validating(f"{path} is not WebVoyager's references"):
         sites = TypeAdapter(dict[str, SiteReferences]).validate_python(read_json(path))
-    except ValidationError as error:
-        where = ".".join(map(str, error.errors()[0]["loc"]))
-        raise UsageError(f"{path} is not WebVoyager's references: {where}: {error.errors()[0]['msg']}") from None
     return {
         f"{site}--{each.id}": f"{KINDS.get(each.type.strip(), KINDS['possible'])}: {each.ans}"
         for site, references in sites.items()

@@ -1,8 +1,6 @@
 """Writes summary.json, results.csv, the plots and index.html into an evaluation's folder."""
 
-from importlib.resources import files
-
-from jinja2 import Environment, StrictUndefined
+from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from ...tools.files import write_private
 from ...tools.tables.files.delimited import write_csv
@@ -16,13 +14,12 @@ from .tables import tables
 def write_outputs(folder: EvalFolder) -> Summary:
     plan, outcomes = folder.plan(), folder.tidy()
     summary = summarize(plan, outcomes, str(folder.path))
-    write_private(folder.path / "summary.json", summary.model_dump_json(indent=2))
+    folder.write("summary.json", summary)
     write_csv(folder.path / "results.csv", list(Outcome.model_fields), map(_cells, outcomes))
     swept = {f"{setting}={value}" for setting, points in plan.sweeps.items() for value in points}
-    template = Environment(undefined=StrictUndefined, autoescape=True, trim_blocks=True).from_string(
-        files(str(__package__)).joinpath("index.html.jinja").read_text("utf-8")
-    )
-    page = template.render(
+    loader = PackageLoader(str(__package__), "")
+    templates = Environment(loader=loader, undefined=StrictUndefined, autoescape=True, trim_blocks=True)
+    page = templates.get_template("index.html.jinja").render(
         summary=summary,
         tables=tables(summary),
         plots=write_plots(summary, swept, folder.path),

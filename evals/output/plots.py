@@ -11,7 +11,7 @@ SYMBOLS = {"delta": "δ", "tau": "τ"}
 
 
 def write_plots(summary: Summary, swept: set[str], folder: Path) -> list[str]:
-    """The files' names. `swept` holds the arms that exist only as points of a sweep."""
+    """Writes the plots, and returns their names. `swept` holds the arms that exist only as points of a sweep."""
     try:
         from matplotlib import rc_context
         from matplotlib.figure import Figure

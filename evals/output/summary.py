@@ -1,6 +1,5 @@
 """The figures of an evaluation. A task that crashed or was lost counts as not passed."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from statistics import fmean
 from typing import Any
@@ -9,7 +8,7 @@ from pydantic import BaseModel
 
 from ..folder import Plan
 from ..outcomes import FORMAT, Outcome
-from .statistics import mcnemar, paired_interval, wilson
+from .statistics import grouped, mcnemar, paired_interval, wilson
 
 MEANS = ("calls", "input_tokens", "output_tokens", "seconds")
 
@@ -62,12 +61,10 @@ class Summary(BaseModel):
 
 
 def summarize(plan: Plan, outcomes: Sequence[Outcome], folder: str = "") -> Summary:
-    by_arm: dict[str, dict[str, Outcome]] = defaultdict(dict)
-    for outcome in outcomes:
-        by_arm[outcome.arm][outcome.task_id] = outcome
-    arms = {name: _arm(list(by_arm[name].values())) for name in plan.arms if name in by_arm}
+    by_arm = grouped(outcomes, lambda outcome: outcome.arm)
+    arms = {name: _arm(by_arm[name]) for name in plan.arms if name in by_arm}
     for name in list(arms)[1:]:
-        arms[name].paired = compare(by_arm[name], by_arm[next(iter(arms))])
+        arms[name].paired = _difference(by_arm[name], by_arm[next(iter(arms))])
     return Summary(
         suite=plan.suite,
         folder=folder,
@@ -86,9 +83,7 @@ def _rate(outcomes: Sequence[Outcome]) -> Rate:
 
 
 def _arm(outcomes: Sequence[Outcome]) -> ArmSummary:
-    sites: dict[str, list[Outcome]] = defaultdict(list)
-    for outcome in outcomes:
-        sites[outcome.site].append(outcome)
+    sites = grouped(outcomes, lambda outcome: outcome.site)
     strays = [len(each.strays) for each in outcomes if each.strays is not None]
     # A run that never began would make the others look cheap.
     ran = [each for each in outcomes if each.calls] or outcomes
@@ -106,14 +101,15 @@ def _arm(outcomes: Sequence[Outcome]) -> ArmSummary:
     )
 
 
-def compare(arm: dict[str, Outcome], baseline: dict[str, Outcome]) -> Difference | None:
-    """Returns the arm's difference from the baseline on their shared tasks, or None. Both are keyed by task id."""
-    if not (pairs := [(outcome, baseline[task_id]) for task_id, outcome in arm.items() if task_id in baseline]):
+def _difference(arm: Sequence[Outcome], baseline: Sequence[Outcome]) -> Difference | None:
+    """Returns the arm's difference from the baseline on their shared tasks, or None if they share none."""
+    by_task = {outcome.task_id: outcome for outcome in baseline}
+    if not (pairs := [(outcome, by_task[outcome.task_id]) for outcome in arm if outcome.task_id in by_task]):
         return None
     gained = sum(bool(ours.passed) > bool(theirs.passed) for ours, theirs in pairs)
     lost = sum(bool(ours.passed) < bool(theirs.passed) for ours, theirs in pairs)
     return Difference(
-        baseline=pairs[0][1].arm,
+        baseline=baseline[0].arm,
         tasks=len(pairs),
         gained=gained,
         lost=lost,
@@ -124,7 +120,7 @@ def compare(arm: dict[str, Outcome], baseline: dict[str, Outcome]) -> Difference
     )
 
 
-def _sweep(points: dict[str, str], by_arm: dict[str, dict[str, Outcome]]) -> dict[str, Rate]:
-    ran = {value: by_arm[arm] for value, arm in points.items() if by_arm.get(arm)}
+def _sweep(points: dict[str, str], by_arm: dict[str, list[Outcome]]) -> dict[str, Rate]:
+    ran = {value: {each.task_id: each for each in by_arm[arm]} for value, arm in points.items() if arm in by_arm}
     shared = set.intersection(*map(set, ran.values())) if ran else set()
     return {value: _rate([outcomes[task_id] for task_id in shared]) for value, outcomes in ran.items() if shared}

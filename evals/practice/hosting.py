@@ -1,17 +1,16 @@
 """A worker's own copies of the local sites. Each task finds its site as it was seeded."""
 
 import re
-import urllib.request
 from contextlib import ExitStack
-from http.cookiejar import CookieJar
 from typing import Any
-from urllib.parse import urlencode, urlsplit
+from urllib.parse import urlsplit
+
+import httpx2
 
 from ..sites import Gitea, MiniWoB, MLflow, Oscar, Redmine, Roundup, SiteError, Wagtail, WordPress
 from ..sites.server import DatabaseServer
 
-SITES = {"gitea": Gitea, "mlflow": MLflow, "oscar": Oscar, "roundup": Roundup, "wagtail": Wagtail, "miniwob": MiniWoB}
-SITES |= {"redmine": Redmine, "wordpress": WordPress}
+SITES = {site.name: site for site in (Gitea, MiniWoB, MLflow, Oscar, Redmine, Roundup, Wagtail, WordPress)}
 # The login form's path, its fields for the name and the password, and its other fields.
 LOGINS = {
     "gitea": ("/user/login", "user_name", "password", {}),
@@ -60,17 +59,17 @@ def contents(site: DatabaseServer) -> dict[str, list[tuple[Any, ...]]]:
 
 
 def log_in(site: DatabaseServer, account: str) -> dict[str, Any]:
+    """Returns a Playwright storage state in which the account is signed in."""
     if site.name not in LOGINS:
         raise SiteError(f"{site.name} has no accounts, so a task on it cannot name {account!r}")
     path, name_field, password_field, others = LOGINS[site.name]
-    jar = CookieJar()
-    client = urllib.request.build_opener(urllib.request.ProxyHandler({}), urllib.request.HTTPCookieProcessor(jar))
-    origin = "{0.scheme}://{0.netloc}".format(urlsplit(site.url))
-    with client.open(site.url + path, timeout=60) as form:
-        tokens = dict(_TOKEN.findall(form.read().decode()))
-    fields = tokens | others | {name_field: account, password_field: site.password}
-    headers = {"Origin": origin, "Referer": site.url + path}
-    with client.open(urllib.request.Request(site.url + path, urlencode(fields).encode(), headers), timeout=60) as reply:
-        if f'name="{password_field}"' in reply.read().decode():
-            raise SiteError(f"{site.name} has no account {account!r}")
-    return {"cookies": [{"name": c.name, "value": c.value, "domain": c.domain, "path": c.path} for c in jar]}
+    url = site.url + path
+    headers = {"Origin": "{0.scheme}://{0.netloc}".format(urlsplit(url)), "Referer": url}
+    with httpx2.Client(follow_redirects=True, timeout=60, trust_env=False) as client:
+        tokens = dict(_TOKEN.findall(client.get(url).text))
+        fields = tokens | others | {name_field: account, password_field: site.password}
+        reply = client.post(url, data=fields, headers=headers)
+    if reply.is_error or f'name="{password_field}"' in reply.text:
+        raise SiteError(f"{site.name} has no account {account!r}")
+    cookies = client.cookies.jar
+    return {"cookies": [{"name": c.name, "value": c.value, "domain": c.domain, "path": c.path} for c in cookies]}

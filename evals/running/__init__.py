@@ -1,1 +1,1 @@
-"""Who runs which task, and where: the schedule, the worker processes, and Ray."""
+"""What a worker does with one task: set it up, run it and score it. `tools.workers` hands the tasks out."""

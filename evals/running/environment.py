@@ -13,6 +13,7 @@ from playwright.async_api import Error as PlaywrightError
 from ...core.config.settings import Settings
 from ...tools.browser.launch import context_options, launch
 from ...tools.browser.sign_in.storage import load_session
+from ..formats.webarena import filled
 from ..practice.hosting import Hosting
 from ..tasks import Task
 
@@ -40,9 +41,14 @@ class Environment(AsyncExitStack):
         if not task.need_page:
             yield prepared
             return
-        states = [load_session(path) for path in task.sessions or filter(None, [settings.session])]
         if task.hosted:
-            states = [await self._host(prepared)]
+            prepared.site, login = await asyncio.to_thread(self._hosting.fresh, task.hosted, task.account)
+            placed = filled(task.model_dump_json(exclude={"addresses"}), {task.hosted: prepared.site.url})
+            prepared.task, states = Task.model_validate_json(placed), [login]
+            # The applications link to their makers' sites, where a practice run has no business.
+            prepared.settings = settings.model_copy(update={"allow": [urlsplit(prepared.site.url).netloc]})
+        else:
+            states = [load_session(path) for path in task.sessions or filter(None, [settings.session])]
         state: Any = {part: [each for one in states for each in one.get(part, [])] for part in ("cookies", "origins")}
         context = await (await self._browser(settings)).new_context(storage_state=state, **context_options(settings))
         try:
@@ -53,16 +59,6 @@ class Environment(AsyncExitStack):
         finally:
             with suppress(PlaywrightError):
                 await context.close()
-
-    async def _host(self, prepared: PreparedTask) -> dict[str, Any]:
-        task = prepared.task
-        assert task.hosted is not None
-        prepared.site, state = await asyncio.to_thread(self._hosting.fresh, task.hosted, task.account)
-        placed = task.model_dump_json(exclude={"addresses"}).replace(f"__{task.hosted.upper()}__", prepared.site.url)
-        prepared.task = Task.model_validate_json(placed)
-        # The applications link to their makers' sites, where a practice run has no business.
-        prepared.settings = prepared.settings.model_copy(update={"allow": [urlsplit(prepared.site.url).netloc]})
-        return state
 
     async def _browser(self, settings: Settings) -> Browser:
         kind = settings.browser_path, settings.headed, settings.proxy

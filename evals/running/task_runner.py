@@ -1,20 +1,19 @@
 """One task from start to score. A task that was begun before is resumed or marked, and never started over blindly."""
 
 import asyncio
-import json
 import os
 import shutil
 import traceback
 from contextlib import AsyncExitStack, suppress
 from typing import Any
 
-from ...api import aresume, arun
 from ...core.config.options import SafetyOptions
 from ...core.config.settings import make_settings
 from ...core.errors import UsageError, WebUncertaintyError
 from ...core.results.result import Result
 from ...core.secrets.logins import Login
 from ...core.secrets.secrets import Secrets
+from ...graph.runner import Caller, resume_run, start_run
 from ...tools.browser.launch import first_line
 from ...tools.files import write_private
 from ...tools.run_folder import RunFolder
@@ -22,9 +21,8 @@ from ...tools.workers.serving import serve
 from ..folder import CONNECTION_SETTINGS, PLAN
 from ..outcomes import Outcome
 from ..scoring import verified
+from ..scoring.checks import FinalState, stray_writes, why_failed
 from ..scoring.judge import Judge
-from ..scoring.strays import stray_writes
-from ..scoring.verdict import FinalState, why_failed
 from .checkpoints import checkpoints
 from .environment import Environment, PreparedTask
 from .jobs import Job
@@ -50,7 +48,7 @@ class TaskRunner(AsyncExitStack):
             async with self._environment.set_up(job.task, settings) as prepared, checkpoints(job.postgres) as saver:
                 result = await _run(job, prepared, saver)
                 fields |= _figures(prepared, result)
-                fields |= await _verdict(job, prepared, result)
+                fields |= await _score(job, prepared, result)
         except Unresumable as error:
             fields |= {"status": "lost", "why": f"{error}, so it was not run again: it may have written"}
         except Exception as error:  # noqa: BLE001  # Whatever went wrong, it must not cost the other tasks.
@@ -63,19 +61,20 @@ class TaskRunner(AsyncExitStack):
 
 
 async def _run(job: Job, prepared: PreparedTask, saver: Any) -> Result:
-    task, settings, given = prepared.task, prepared.settings, {"page": prepared.page, "checkpointer": saver}
+    task, settings, caller = prepared.task, prepared.settings, Caller(page=prepared.page, checkpointer=saver)
     if job.begun and task.hosted:
         # That copy of the site is gone, and with it all that the run did there.
         shutil.rmtree(job.run_dir, ignore_errors=True)
     elif job.begun and (job.run_dir / "run.json").exists():
         await _wait_until_resumable(RunFolder(job.run_dir), saver)
-        result = await aresume(job.run_dir, **given, **{name: getattr(settings, name) for name in CONNECTION_SETTINGS})
+        connection = {name: getattr(settings, name) for name in CONNECTION_SETTINGS}
+        result = await resume_run(job.run_dir, None, connection, caller)
         if prepared.page and prepared.page.url == "about:blank" and result.status != "interrupted" and result.url:
             await prepared.page.goto(result.url)  # The run had ended, and only its score was missing.
         return result
-    elif job.begun and not task.hosted and not (job.folder / PLAN).exists():
+    elif job.begun and not (job.folder / PLAN).exists():
         raise Unresumable("It was begun on a machine whose disk this one does not share")
-    return await arun(task.text, task.url, settings, out=job.run_dir, **given)
+    return await start_run(task.text, task.url, make_settings(settings, out=job.run_dir), caller)
 
 
 async def _wait_until_resumable(folder: RunFolder, saver: Any) -> None:
@@ -100,16 +99,14 @@ def _figures(prepared: PreparedTask, result: Result) -> dict[str, Any]:
     }
 
 
-async def _verdict(job: Job, prepared: PreparedTask, result: Result) -> dict[str, Any]:
+async def _score(job: Job, prepared: PreparedTask, result: Result) -> dict[str, Any]:
     task, site, judge = prepared.task, prepared.site, Judge(prepared.settings, job.judge)
     if result.status == "interrupted":
         return {"why": result.reason}
     if result.status == "failed" and not result.usage.calls:
         return {"status": "error", "why": result.reason}  # The site or the model was not there.
     if task.checks.verified:
-        response = await verified.response_to(task.text, result, judge)
-        write_private(job.run_dir / verified.RESPONSE, json.dumps(response, indent=2))
-        why = await verified.score(task.id, job.run_dir, task.addresses)
+        why = await verified.why_failed(task, result, judge)
     else:
         pages = prepared.page.context.pages if prepared.page else []
         page = next((each for each in reversed(pages) if each.url == result.url), pages[-1] if pages else None)

@@ -5,6 +5,7 @@ import unicodedata
 from decimal import Decimal
 from urllib.parse import parse_qs, urlparse
 
+from ...core.values.amounts import number_readings
 from ..tasks import AnswerCheck, Contents
 
 EITHER = " |OR| "
@@ -56,7 +57,7 @@ def url_holds(reference: str, url: str) -> bool:
 
 
 def expected_holds(expected: str, answer: str) -> bool:
-    """The user's own check: the answer holds the expected words, or for a number the same number however written."""
+    """Returns whether the answer holds a user's expected words, or for a number the same number however written."""
     answer = _plain(answer)
     return any(_holds(_plain(each), answer) for each in expected.split(EITHER) if each.strip())
 
@@ -67,20 +68,18 @@ def _plain(text: str) -> str:
 
 
 def _holds(expected: str, answer: str) -> bool:
-    if _NUMBER.fullmatch(expected) and (wanted := _readings(expected)):
-        return any(wanted & _readings(found) for found in _NUMBER.findall(answer))
+    if _NUMBER.fullmatch(expected) and (wanted := _value(expected)) is not None:
+        return wanted in map(_value, _NUMBER.findall(answer))
     expected = expected.removesuffix(".") or expected
     # Only scripts that put spaces between words have word boundaries to respect.
     before = r"(?<![^\W\u2e80-\uffff])(?<!\d[.,])" if re.match(r"[^\W\u2e80-\uffff]", expected[0]) else ""
     after = r"(?![^\W\u2e80-\uffff])" if re.match(r"[^\W\u2e80-\uffff]", expected[-1]) else ""
-    return bool(re.search(before + re.escape(expected) + after + r"(?![.,]\d)" * expected[-1].isdecimal(), answer))
+    after += r"(?![.,]\d)" if expected[-1].isdecimal() else ""
+    return bool(re.search(before + re.escape(expected) + after, answer))
 
 
-def _readings(number: str) -> set[Decimal]:
-    """Returns the number's value, if any: 1,234 as English writes it, and 12,5 or 1.234,5 as much of Europe does."""
-    number = re.sub(r"[ ']", "", number)
-    if re.fullmatch(r"-?(\d+|[1-9]\d{0,2}(,\d{3})+)(\.\d+)?", number):
-        return {Decimal(number.replace(",", ""))}
-    if re.fullmatch(r"-?(\d+|[1-9]\d{0,2}(\.\d{3})+)(,\d+)?", number):
-        return {Decimal(number.replace(".", "").replace(",", "."))}
-    return set()
+def _value(number: str) -> Decimal | None:
+    """Returns the number's value, if it has one. Where languages differ, as on 1,234, it is read as English."""
+    readings = number_readings(number.removeprefix("-"))
+    value = readings.get(".", readings.get(","))
+    return -value if value and number.startswith("-") else value

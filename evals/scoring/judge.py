@@ -1,24 +1,22 @@
-"""The checks that take a model: fuzzy answers, reasons for giving up, and WebVoyager's screenshots."""
+"""The model that judges fuzzy answers, reasons for giving up, and WebVoyager's screenshots."""
 
 import io
 from collections.abc import Sequence
-from importlib.resources import files
+from contextlib import aclosing
 from typing import Any, TypeVar
 
-from jinja2 import Environment, StrictUndefined
 from PIL import Image
 from pydantic import BaseModel
 
+from ... import prompts
 from ...core.config.settings import Settings
-from ...core.text import as_data
 from ...tools.model.client import Models, Prompt
 from ...tools.model.meter import Meter
 
 Reply = TypeVar("Reply", bound=BaseModel)
-_ENVIRONMENT = Environment(undefined=StrictUndefined, finalize=lambda value: as_data(str(value)), trim_blocks=True)
 
 
-class Verdict(BaseModel):
+class Judgement(BaseModel):
     reason: str = ""
     correct: bool
 
@@ -31,17 +29,18 @@ class Judge:
         self._settings = settings.model_copy(update=changes)
 
     async def ask(self, name: str, schema: type[Reply], image: bytes | None = None, **values: Any) -> Reply:
-        template = _ENVIRONMENT.from_string(files(str(__package__)).joinpath(f"{name}.jinja").read_text("utf-8"))
-        system, user = ("".join(template.blocks[part](template.new_context(values))) for part in ("system", "user"))
-        models = Models(self._settings, Meter(self._settings))
-        try:
-            return await models.ask("evaluator", schema, lambda _: Prompt(system.strip(), user.strip(), image))
-        finally:
-            await models.aclose()
+        prompt = Prompt(*prompts.render(f"judge_{name}", **values), image)
+        async with aclosing(Models(self._settings, Meter(self._settings))) as models:
+            return await models.ask("evaluator", schema, lambda _: prompt)
+
+    async def why_wrong(self, name: str, image: bytes | None = None, **values: Any) -> str:
+        """Returns why the judge rejects an answer, or "" if it takes it."""
+        judgement = await self.ask(name, Judgement, image, **values)
+        return "" if judgement.correct else f"The judge says no: {judgement.reason}"
 
 
 def stacked(pictures: Sequence[bytes]) -> bytes:
-    """One JPEG with the pictures from top to bottom."""
+    """Returns one JPEG with the pictures from top to bottom."""
     images = [Image.open(io.BytesIO(picture)) for picture in pictures]
     sheet = Image.new("RGB", (max(image.width for image in images), sum(image.height + 8 for image in images)))
     for index, image in enumerate(images):

@@ -2,16 +2,17 @@
 
 import asyncio
 import json
-from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Literal
 
 from pydantic import BaseModel
 
 from ...core.results.result import Result
+from ...tools.files import write_private
 from ..sites.cache import program, python_environment
-from .helpers import CheckError
+from ..tasks import Task
 from .judge import Judge
+from .pages import CheckError
 
 PACKAGE = "webarena-verified==1.2.3"
 RESPONSE = "agent_response.json"
@@ -34,7 +35,7 @@ def environment() -> Path:
     return python_environment("webarena-verified", PACKAGE)
 
 
-async def response_to(task: str, result: Result, judge: Judge) -> dict[str, Any]:
+async def _response_to(task: str, result: Result, judge: Judge) -> dict[str, Any]:
     """Returns the result in the scorer's format. The model that converts it sees no reference or task type."""
     reply = await judge.ask("response", AgentResponse, task=task, result=result)
     gave_up = result.status not in ("done", "impossible")
@@ -55,17 +56,18 @@ def _value(item: str) -> Any:
         return item
 
 
-async def score(task_id: str, folder: Path, addresses: Mapping[str, str]) -> str:
-    """Why the scorer fails the two files in `folder`, or nothing if it passes them."""
+async def why_failed(task: Task, result: Result, judge: Judge) -> str:
+    """Writes the response beside the run's HAR, and returns why the scorer fails the two, or "" if it passes them."""
+    write_private(Path(result.run_dir, RESPONSE), json.dumps(await _response_to(task.text, result, judge), indent=2))
     python = program(await asyncio.to_thread(environment))
     script, pipe = Path(__file__).with_name("verified_scorer.py"), asyncio.subprocess.PIPE
     process = await asyncio.create_subprocess_exec(
-        python, "-I", script, task_id, folder, json.dumps(dict(addresses)), stdout=pipe, stderr=pipe
+        python, "-I", script, task.id, result.run_dir, json.dumps(task.addresses), stdout=pipe, stderr=pipe
     )
     out, err = await process.communicate()
     if process.returncode:
         raise CheckError(f"WebArena-Verified's scorer failed: {err.decode(errors='replace').strip()[-300:]}")
-    verdict = json.loads(out.splitlines()[-1])
-    if verdict["status"] == "error":
-        raise CheckError(f"WebArena-Verified's scorer could not use the run: {verdict['why']}")
-    return "" if verdict["status"] == "success" else f"WebArena-Verified: {verdict['why']}"
+    scored = json.loads(out.splitlines()[-1])
+    if scored["status"] == "error":
+        raise CheckError(f"WebArena-Verified's scorer could not use the run: {scored['why']}")
+    return "" if scored["status"] == "success" else f"WebArena-Verified: {scored['why']}"

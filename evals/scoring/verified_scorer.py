@@ -1,5 +1,5 @@
 # pyright: reportMissingImports=false
-"""Scores one task's folder and prints the verdict. Runs in WebArena-Verified's environment."""
+"""Scores one task's folder and prints the outcome. Runs in WebArena-Verified's environment."""
 
 import json
 import sys

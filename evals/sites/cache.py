@@ -29,7 +29,7 @@ def cache_folder() -> Path:
 
 
 def cached(name: str, recipe: object, build: Callable[[Path], None]) -> Path:
-    """The folder that `build` creates, built once for each recipe however many processes ask at once."""
+    """Returns the folder that `build` creates, built once for each recipe however many processes ask at once."""
     folder = cache_folder() / f"{name}-{hashlib.sha256(repr(recipe).encode()).hexdigest()[:10]}"
     # A virtual environment cannot be renamed into place, so a marker tells a finished build from a cut one.
     finished = folder.with_suffix(".done")
@@ -43,7 +43,7 @@ def cached(name: str, recipe: object, build: Callable[[Path], None]) -> Path:
 
 
 def python_environment(name: str, *pip_arguments: str, python: Path | None = None) -> Path:
-    """A virtual environment of the application's own, so that its pins never meet ours."""
+    """Returns a virtual environment of the application's own, so that its pins never meet ours."""
     interpreter = python or Path(sys.executable).resolve()
 
     def build(folder: Path) -> None:

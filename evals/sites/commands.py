@@ -38,7 +38,7 @@ def debian_versions(name: str, *packages: str) -> str:
 
 
 def without_root() -> dict[str, Any]:
-    """The `subprocess` options that turn root into `nobody`; none for any other user."""
+    """Returns the `subprocess` options that turn root into `nobody`, and none for any other user."""
     if sys.platform == "win32" or os.geteuid():
         return {}
     import pwd
@@ -48,7 +48,7 @@ def without_root() -> dict[str, Any]:
 
 
 def hand_over(folder: Path) -> None:
-    """Give a folder to the user that `without_root` names."""
+    """Gives a folder to the user that `without_root` names."""
     if sys.platform != "win32" and (account := without_root()):
         for path in [*folder.rglob("*"), folder]:
             os.chown(path, account["user"], account["group"], follow_symlinks=False)

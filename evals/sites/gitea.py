@@ -1,21 +1,18 @@
 """The Gitea code host."""
 
 import base64
-import json
 import shutil
-import sqlite3
 import tomllib
-import urllib.error
-import urllib.request
-from contextlib import closing
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from string import Template
 from typing import Any
 
+import httpx2
+
 from .cache import cached
 from .commands import SiteError, run
-from .server import DATA, DatabaseServer, direct
+from .server import DATA, PASSWORD, DatabaseServer
 
 PACKAGE = "gitea=1.25.5"
 FIRST_DAY = datetime(2025, 3, 1, 9, tzinfo=UTC)
@@ -28,38 +25,35 @@ class Gitea(DatabaseServer):
     database = "data/gitea.db"
     username = "maintainer"
     other_username = "tester"
-    password = "practice-password"
+    password = PASSWORD
 
     def _install(self) -> Path:
         if installed := shutil.which("gitea"):
+            # It can be replaced by a version that cannot read the seeded database.
+            self._version = Path(installed).stat().st_size
             return Path(installed).absolute()
         return cached(self.name, PACKAGE, _install_from_conda_forge) / "bin/gitea"
-
-    def _recipe(self) -> object:
-        # A Gitea on PATH can be replaced by a version that cannot read the seeded database.
-        return super()._recipe(), self._program.stat().st_size
 
     def _command(self) -> list[str | Path]:
         settings = Template((DATA / "gitea/app.ini").read_text("utf-8")).substitute(home=self._home, port=self._port)
         # Written in place, so that the file keeps its owner: Gitea adds its secrets to it.
         (self._home / "app.ini").write_text(settings, "utf-8")
-        return self._gitea("web")
+        return [self._program, *self._places(), "web"]
 
-    def _gitea(self, *arguments: str) -> list[str | Path]:
-        return [self._program, "--work-path", self._home, "--config", self._home / "app.ini", *arguments]
+    def _places(self) -> list[str | Path]:
+        return ["--work-path", self._home, "--config", self._home / "app.ini"]
 
     def _seed(self) -> None:
         self._command()
         self._own_home()
-        run(*self._gitea("migrate"), **self._process_options())
+        self._run(*self._places(), "migrate")
         for user in (self.username, self.other_username):
             account = ["--username", user, "--password", self.password, "--email", f"{user}@lantern.test"]
-            create = self._gitea("admin", "user", "create", *account, "--must-change-password=false")
-            run(*create, **self._process_options())
+            self._run(*self._places(), "admin", "user", "create", *account, "--must-change-password=false")
         with self._serving():
             for repository in tomllib.loads((DATA / "gitea/content.toml").read_text("utf-8"))["repositories"]:
                 self._add_repository(repository)
-            run(*self._gitea("manager", "flush-queues"), **self._process_options())
+            self._run(*self._places(), "manager", "flush-queues")
         self._backdate_issues()
 
     def _add_repository(self, repository: dict[str, Any]) -> None:
@@ -88,24 +82,20 @@ class Gitea(DatabaseServer):
             self._api("PATCH", path, {"state": "closed"})
 
     def _backdate_issues(self) -> None:
-        """Spread the issues over days: made within one second, they would sort by chance."""
+        """Spreads the issues over days: made within one second, they would sort by chance."""
         day = int(timedelta(days=1).total_seconds())
-        with closing(sqlite3.connect(self._home / self.database)) as db, db:
-            db.execute("update issue set created_unix = ? + (id - 1) * ?", (int(FIRST_DAY.timestamp()), day))
-            db.execute("update issue set updated_unix = created_unix + 7200")
-            db.execute("update issue set closed_unix = updated_unix where is_closed")
-            db.execute("update comment set created_unix = id + (select created_unix from issue where id = issue_id)")
-            db.execute("update comment set updated_unix = created_unix")
+        self.execute("update issue set created_unix = ? + (id - 1) * ?", (int(FIRST_DAY.timestamp()), day))
+        self.execute("update issue set updated_unix = created_unix + 7200")
+        self.execute("update issue set closed_unix = updated_unix where is_closed")
+        self.execute("update comment set created_unix = id + (select created_unix from issue where id = issue_id)")
+        self.execute("update comment set updated_unix = created_unix")
 
     def _api(self, method: str, path: str, body: dict[str, Any], user: str | None = None) -> Any:
-        login = base64.b64encode(f"{user or self.username}:{self.password}".encode()).decode()
-        headers = {"Authorization": f"Basic {login}", "Content-Type": "application/json"}
-        request = urllib.request.Request(f"{self.url}/api/v1{path}", json.dumps(body).encode(), headers, method=method)
-        try:
-            with direct.open(request, timeout=60) as response:
-                return json.loads(response.read() or "null")
-        except urllib.error.HTTPError as error:
-            raise SiteError(f"Gitea refused {method} {path}: {error.read().decode()}") from error
+        url, login = f"{self.url}/api/v1{path}", (user or self.username, self.password)
+        reply = httpx2.request(method, url, json=body, auth=login, timeout=60, trust_env=False)
+        if not reply.is_success:
+            raise SiteError(f"Gitea refused {method} {path}: {reply.text}")
+        return reply.json() if reply.content else None
 
 
 def _install_from_conda_forge(folder: Path) -> None:

@@ -3,10 +3,7 @@
 import shutil
 from pathlib import Path
 
-from .cache import python_environment
 from .server import DATA, Server
-
-REQUIREMENTS = ("jupyterlab==4.7.0", "jupyter-server==2.21.3", "ipykernel==7.4.0")
 
 OPTIONS = (
     "--no-browser",
@@ -26,15 +23,13 @@ OPTIONS = (
 
 class Jupyter(Server):
     name = "jupyter"
+    requirements = ("jupyterlab==4.7.0", "jupyter-server==2.21.3", "ipykernel==7.4.0")
     ready_path = "/lab"
 
     @property
     def root(self) -> Path:
         """The folder that the file browser shows."""
         return self._home / "work"
-
-    def _install(self) -> Path:
-        return python_environment(self.name, *REQUIREMENTS) / "bin/jupyter-lab"
 
     def _seed(self) -> None:
         self.root.mkdir()
@@ -47,4 +42,5 @@ class Jupyter(Server):
         )
 
     def _command(self) -> list[str | Path]:
-        return [self._program, *OPTIONS, f"--port={self._port}", f"--ServerApp.root_dir={self.root}"]
+        places = [f"--port={self._port}", f"--ServerApp.root_dir={self.root}"]
+        return [self._program, "-m", "jupyterlab", *OPTIONS, *places]

@@ -24,6 +24,7 @@ Episodes = dict[tuple[str, int], dict[str, Any]]
 class MiniWoB:
     """Serves the tasks from a thread while the `with` block lasts."""
 
+    name = "miniwob"
     url: str
     tasks: list[str]
 
@@ -42,7 +43,7 @@ class MiniWoB:
         self._server.server_close()
 
     def reset(self) -> None:
-        """Forget every episode, so that each can be played again."""
+        """Forgets every episode, so that each can be played again."""
         self._episodes.clear()
 
     def task_url(self, name: str, seed: int) -> str:
@@ -51,14 +52,14 @@ class MiniWoB:
         return f"{self.url}/{seed:d}/{name}.html"
 
     def utterance(self, name: str, seed: int) -> str:
-        """The instruction, which the page makes up as it loads."""
+        """Returns the instruction, which the page makes up as it loads."""
         self._check(name)
         if (utterance := self._episodes.get((name, seed), {}).get("utterance")) is None:
             raise LookupError(f"The instruction is unknown until a browser loads {self.task_url(name, seed)}")
         return utterance
 
     def reward(self, name: str, seed: int) -> float | None:
-        """The episode's first reward, without the time penalty, or None if it has not ended."""
+        """Returns the episode's first reward, without the time penalty, or None if it has not ended."""
         self._check(name)
         reward = self._episodes.get((name, seed), {}).get("reward")
         return None if reward is None else float(reward)

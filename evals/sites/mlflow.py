@@ -4,15 +4,12 @@ import json
 from os import defpath, pathsep
 from pathlib import Path
 
-from .cache import python_environment
-from .commands import run
 from .server import DATA, DatabaseServer
-
-REQUIREMENTS = ("mlflow==3.19.0",)
 
 
 class MLflow(DatabaseServer):
     name = "mlflow"
+    requirements = ("mlflow==3.19.0",)
     ready_path = "/api/2.0/mlflow/experiments/get?experiment_id=1"
     database = "mlflow.db"
 
@@ -20,9 +17,6 @@ class MLflow(DatabaseServer):
     def runs_url(self) -> str:
         """The page that shows the seeded experiment's runs in a grid."""
         return f"{self.url}/#/experiments/1/runs"
-
-    def _install(self) -> Path:
-        return python_environment(self.name, *REQUIREMENTS) / "bin/python"
 
     def _environment(self) -> dict[str, str]:
         return super()._environment() | {
@@ -36,7 +30,7 @@ class MLflow(DatabaseServer):
         }
 
     def _seed(self) -> None:
-        run(self._program, "-c", (DATA / "mlflow/seed.py").read_text("utf-8"), self._store(), **self._process_options())
+        self._run(DATA / "mlflow/seed.py", self._store())
 
     def _command(self) -> list[str | Path]:
         # The assistant would also send a chat to whatever listens on Ollama's port.

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from .cache import python_environment
 from .commands import SiteError, run, without_root
-from .server import DATA, DatabaseServer
+from .server import DATA, PASSWORD, DatabaseServer
 
 SETTINGS = {
     "tracker_name": "Lantern tracker",
@@ -29,7 +29,7 @@ class Roundup(DatabaseServer):
     refuses_root = True
     database = "tracker/db/db"
     username = "maintainer"
-    password = "practice-password"
+    password = PASSWORD
 
     def _install(self) -> Path:
         return python_environment(self.name, "roundup==2.6.0", python=_reachable_python()) / "bin/roundup-server"
@@ -60,7 +60,7 @@ class Roundup(DatabaseServer):
 
 
 def _reachable_python() -> Path:
-    """Our interpreter, or the system's if ours lies where `nobody` cannot go, such as root's home."""
+    """Returns our interpreter, or the system's if ours lies where `nobody` cannot go, such as root's home."""
     for candidate in filter(None, (sys.executable, shutil.which("python3", path=os.defpath))):
         python = Path(candidate).resolve()
         try:

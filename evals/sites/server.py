@@ -1,5 +1,6 @@
 """What the sites that run as a process share: a seeded original, a throwaway copy and a port."""
 
+import inspect
 import shutil
 import socket
 import sqlite3
@@ -21,7 +22,7 @@ from .cache import cached, python_environment
 from .commands import SiteError, hand_over, run, without_root
 
 DATA = Path(__file__).parent / "data"
-DJANGO_SETTINGS = DATA / "common/common_settings.py"
+PASSWORD = "practice-password"
 START_SECONDS = 120
 STOP_SECONDS = 10
 
@@ -35,23 +36,26 @@ class Server(ABC):
     name: ClassVar[str]
     refuses_root: ClassVar[bool] = False
     ready_path: ClassVar[str] = "/"
+    requirements: ClassVar[tuple[str, ...]] = ()  # pip's arguments, for a Python application
+    shared_data: ClassVar[tuple[str, ...]] = ()  # the folders of `data/` that it uses beside its own
 
     url: str
     _port: int
     _home: Path
     _program: Path
+    _version: object = None  # whatever else the seeded data depends on
 
-    @abstractmethod
     def _install(self) -> Path:
-        """Install the application if need be, and return the program that runs it."""
+        """Installs the application if need be, and returns the program that runs it."""
+        return python_environment(self.name, *self.requirements) / "bin/python"
 
     @abstractmethod
     def _seed(self) -> None:
-        """Fill the empty home folder."""
+        """Fills the empty home folder."""
 
     @abstractmethod
     def _command(self) -> list[str | Path]:
-        """Point the home folder's settings at this port, and return the command that serves it."""
+        """Points the home folder's settings at this port, and returns the command that serves it."""
 
     def __enter__(self) -> Self:
         if WINDOWS:
@@ -72,7 +76,7 @@ class Server(ABC):
         self._cleanup.close()
 
     def reset(self) -> None:
-        """Restart on the seeded data at the same URL, which also ends every login."""
+        """Restarts on the seeded data at the same URL, which also ends every login."""
         self._running.close()
         if self._home.exists():
             shutil.rmtree(self._home)
@@ -81,8 +85,19 @@ class Server(ABC):
         self._running.enter_context(self._serving())
 
     def _recipe(self) -> object:
-        sources = [Path(__file__).with_name(f"{self.name}.py"), *sorted((DATA / self.name).rglob("*"))]
-        return str(self._program), [path.read_bytes() for path in sources if path.is_file() and path.suffix != ".pyc"]
+        data = [path for name in (self.name, *self.shared_data) for path in sorted((DATA / name).rglob("*"))]
+        sources = [Path(inspect.getfile(type(self))), *(path for path in data if path.suffix != ".pyc")]
+        return str(self._program), self._version, [path.read_bytes() for path in sources if path.is_file()]
+
+    def _copy_data(self) -> None:
+        """Copies the site's files from `data/` into the home folder, where `nobody` can read them too."""
+        for name in (self.name, *self.shared_data):
+            shutil.copytree(DATA / name, self._home, dirs_exist_ok=True, ignore=shutil.ignore_patterns("__pycache__"))
+        self._own_home()
+
+    def _run(self, *arguments: str | Path) -> str:
+        """Returns the output of the site's program, run in the home folder as the site itself is."""
+        return run(self._program, *arguments, **self._process_options())
 
     def _build_pristine(self, folder: Path) -> None:
         self._choose_port()
@@ -156,7 +171,7 @@ class DatabaseServer(Server):
     password: str
 
     def query(self, sql: str, *params: object) -> list[tuple[Any, ...]]:
-        """Read from the running application's own database."""
+        """Returns rows from the running application's own database."""
         with closing(sqlite3.connect(read_only_uri(self._home / self.database), uri=True, timeout=30)) as db:
             return db.execute(sql, params).fetchall()
 
@@ -169,31 +184,3 @@ class DatabaseServer(Server):
         """Changes the running application's database, once for each row of parameters."""
         with closing(sqlite3.connect(self._home / self.database, timeout=30)) as db, db:
             db.executemany(sql, rows or [()])
-
-
-class DjangoServer(DatabaseServer):
-    """A Django project, whose files are in `data/NAME`."""
-
-    requirements: ClassVar[tuple[str, ...]]
-    password = "practice-password"
-
-    def _install(self) -> Path:
-        return python_environment(self.name, *self.requirements) / "bin/python"
-
-    def _recipe(self) -> object:
-        return super()._recipe(), DJANGO_SETTINGS.read_bytes()
-
-    def _environment(self) -> dict[str, str]:
-        return super()._environment() | {"DJANGO_SETTINGS_MODULE": "settings"}
-
-    def _create_project(self, *scripts: list[str]) -> None:
-        """Copies the project into the home folder, and runs Python there with each list of arguments."""
-        shutil.copytree(DATA / self.name, self._home, dirs_exist_ok=True, ignore=shutil.ignore_patterns("__pycache__"))
-        shutil.copy(DJANGO_SETTINGS, self._home)
-        for arguments in scripts:
-            run(self._program, *arguments, **self._process_options())
-
-    def _command(self) -> list[str | Path]:
-        # `--insecure` means only that static files are served although DEBUG is off.
-        options = ["--noreload", "--insecure", "--skip-checks"]
-        return [self._program, "-m", "django", "runserver", *options, f"127.0.0.1:{self._port}"]

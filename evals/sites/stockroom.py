@@ -1,34 +1,23 @@
 """One small app, a table with a filter and a form for notes, built on three frameworks that make its requests."""
 
-import shutil
 import sqlite3
 from contextlib import closing
 from pathlib import Path
-from typing import ClassVar
 
-from .cache import python_environment
-from .server import DATA, DatabaseServer
+from .server import DatabaseServer
+
+# Compiling would take longer than installing, and most of the modules are never imported.
+UNCOMPILED = "--no-compile"
 
 
 class Stockroom(DatabaseServer):
     """The app in `data/NAME/app.py`, on the database of `data/stockroom`. It has no accounts."""
 
     database = "stockroom.db"
-    requirement: ClassVar[str]
-
-    def _install(self) -> Path:
-        # Compiling would take longer than installing, and most of the modules are never imported.
-        return python_environment(self.name, "--no-compile", self.requirement) / "bin/python"
-
-    def _recipe(self) -> object:
-        return str(self._program), [path.read_bytes() for path in self._sources()]
-
-    def _sources(self) -> list[Path]:
-        return [DATA / self.name / "app.py", DATA / "stockroom/store.py", DATA / "stockroom/seed.sql"]
+    shared_data = ("stockroom",)
 
     def _seed(self) -> None:
-        for path in self._sources():
-            shutil.copy(path, self._home)
+        self._copy_data()
         with closing(sqlite3.connect(self._home / self.database)) as database:
             database.executescript((self._home / "seed.sql").read_text("utf-8"))
 
@@ -38,7 +27,7 @@ class Stockroom(DatabaseServer):
 
 class Streamlit(Stockroom):
     name = "streamlit"
-    requirement = "streamlit==1.67.0"
+    requirements = (UNCOMPILED, "streamlit==1.67.0")
     ready_path = "/_stcore/health"
 
     def _command(self) -> list[str | Path]:
@@ -50,12 +39,12 @@ class Streamlit(Stockroom):
 
 class Dash(Stockroom):
     name = "dash"
-    requirement = "dash==4.4.1"
+    requirements = (UNCOMPILED, "dash==4.4.1")
 
 
 class Gradio(Stockroom):
     name = "gradio"
-    requirement = "gradio==6.31.0"
+    requirements = (UNCOMPILED, "gradio==6.31.0")
 
     def _environment(self) -> dict[str, str]:
         return super()._environment() | {

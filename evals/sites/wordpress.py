@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from .commands import debian_versions, run
-from .server import DATA, Server
+from .server import PASSWORD, Server
 
 PACKAGES = ("wordpress", "wordpress-theme-twentytwentyone", "php-cli", "php-mysql", "php-xml", "php-mbstring")
 # The default log would add 96 MB to every copy.
@@ -21,19 +21,15 @@ class WordPress(Server):
     ready_path = "/wp-login.php"
     username = "maintainer"
     other_username = "tester"
-    password = "practice-password"
+    password = PASSWORD
 
     def query(self, sql: str, *params: object) -> list[tuple[Any, ...]]:
-        """Read from the running application's own database."""
-        rows = run(self._program, "query.php", sql, json.dumps(params), **self._process_options())
-        return [tuple(row) for row in json.loads(rows)]
+        """Returns rows from the running application's own database."""
+        return [tuple(row) for row in json.loads(self._run("query.php", sql, json.dumps(params)))]
 
     def _install(self) -> Path:
-        self._versions = debian_versions(self.name, *PACKAGES, "mariadb-server")
+        self._version = debian_versions(self.name, *PACKAGES, "mariadb-server")
         return Path("/usr/bin/php")
-
-    def _recipe(self) -> object:
-        return super()._recipe(), self._versions
 
     def _environment(self) -> dict[str, str]:
         return super()._environment() | {"SITE_URL": self.url}
@@ -41,12 +37,11 @@ class WordPress(Server):
     def _seed(self) -> None:
         # Links are followed, so that nothing the site changes lies outside the copy.
         shutil.copytree("/usr/share/wordpress", self._home / "site", ignore=shutil.ignore_patterns(".htaccess"))
-        shutil.copytree(DATA / self.name, self._home, dirs_exist_ok=True)
-        self._own_home()
+        self._copy_data()
         create = ["mariadb-install-db", *MARIADB_OPTIONS, f"--datadir={self._home}/db"]
         run(*create, "--auth-root-authentication-method=normal", **self._process_options())
         with self._database():
-            run(self._program, "seed.php", self.username, self.other_username, self.password, **self._process_options())
+            self._run("seed.php", self.username, self.other_username, self.password)
 
     def _command(self) -> list[str | Path]:
         return [self._program, "-S", f"127.0.0.1:{self._port}", "-t", "site"]

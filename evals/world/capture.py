@@ -11,16 +11,18 @@ from urllib.parse import urlsplit
 from ...core.actions import Action, Step, ground
 from ...core.config.settings import Settings
 from ...core.errors import WebUncertaintyError
-from ...core.pages.rendering import render
+from ...core.pages.observation import Observation
+from ...core.pages.rendering import render, window
 from ...core.secrets.secrets import Secrets
 from ...core.writes.redacted import Hold
 from ...tools.browser.session import Browser, open_browser
-from ..practice.routes import Move, Route, route_of, steps_on
+from ...tools.files import write_private
+from ..practice.routes import STEP, Move, Route, route_of
 from ..running.environment import Environment
 from ..sites.cache import cached
 from ..suites import load_suite
 from ..tasks import Task
-from .states import State, read_states, write_states
+from .states import State, read_states
 
 PAGE_TOKENS = 4000
 FILE = "states.jsonl"
@@ -41,10 +43,11 @@ def _build(tasks: Sequence[Task], settings: Settings, folder: Path) -> None:
     plain = {name: field.get_default(call_default_factory=True) for name, field in Settings.model_fields.items()}
     plain |= {"browser_path": settings.browser_path, "headed": settings.headed}
     folder.mkdir()
-    write_states(folder / FILE, asyncio.run(capture(tasks, settings.model_copy(update=plain), folder)))
+    states = asyncio.run(_capture(tasks, settings.model_copy(update=plain), folder))
+    write_private(folder / FILE, "".join(state.model_dump_json(exclude_none=True) + "\n" for state in states))
 
 
-async def capture(tasks: Sequence[Task], settings: Settings, folder: Path) -> list[State]:
+async def _capture(tasks: Sequence[Task], settings: Settings, folder: Path) -> list[State]:
     """Returns the tasks' states, and saves their screenshots in `folder`."""
     states = []
     async with Environment() as environment:
@@ -65,12 +68,14 @@ async def follow(browser: Browser, task: Task, route: Route, folder: Path) -> li
     states, done, moves = [], [], [move for move in route.moves if move.right]
     for number, move in enumerate(moves):
         page = render(browser.page, PAGE_TOKENS)
-        if not _is_on_route(browser.page.url, page, route, move) and not (move.wrong or move.slips or move.write):
+        address = urlsplit(browser.page.url)._replace(scheme="", netloc="", fragment="").geturl()
+        is_there = move.is_at(address.removeprefix(route.base)) and move.shows in page
+        if not (is_there or move.wrong or move.slips or move.write):
             continue  # A route also tells the way on from pages that its right actions go past.
-        right, *tempting = (_action(browser, page, each) for each in (move.right, *move.slips, *move.wrong))
-        if right is None or None in tempting or not _is_on_route(browser.page.url, page, route, move):
+        right, *tempting = (_action(browser.page, each) for each in (move.right, *move.slips, *move.wrong))
+        if right is None or None in tempting or not is_there:
             raise WebUncertaintyError(f"{task.id}: {browser.page.url} is not the page of its move {number + 1}")
-        links = [_action(browser, page, each) for each in route.elsewhere if each not in (move.right, *move.wrong)]
+        links = [_action(browser.page, each) for each in route.elsewhere if each not in (move.right, *move.wrong)]
         links = [link for link in links if link]
         wrong = [*tempting, *([links[(len(task.id) + number) % len(links)]] if links else [])]
         if wrong:
@@ -86,15 +91,15 @@ async def follow(browser: Browser, task: Task, route: Route, folder: Path) -> li
     return states
 
 
-def _action(browser: Browser, page: str, text: str) -> Action | None:
-    steps = steps_on(page, text)
-    return None if steps is None else ground([Step(**step) for step in steps], browser.page)
-
-
-def _is_on_route(url: str, page: str, route: Route, move: Move) -> bool:
-    parts = urlsplit(url)
-    path = parts.path.removeprefix(route.base) + f"?{parts.query}" * bool(parts.query)
-    return move.is_at(path) and move.shows in page
+def _action(page: Observation, text: str) -> Action | None:
+    """Returns an action of `routes.toml` on this page, or None if one of its elements is not shown."""
+    shown, steps = [page.lines[index] for index in sorted(window(page, PAGE_TOKENS))], []
+    for step in filter(None, map(STEP.fullmatch, text.split("; "))):
+        named = (line for line in shown if f'{line.role} "{line.text}"' == step["element"])
+        if (line := next((each for each in named if each.context.startswith(step["context"] or "")), None)) is None:
+            return None
+        steps.append(Step(op=step["op"], target=line.id, value=step["value"]))
+    return ground(steps, page)
 
 
 async def _perform(browser: Browser, action: Action, move: Move) -> None:

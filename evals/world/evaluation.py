@@ -1,20 +1,20 @@
 """Scores a world model on states, beside baselines that predict nothing."""
 
-import json
 from collections.abc import Callable, Sequence
-from pathlib import Path
+from typing import Any
 
 from pydantic import BaseModel
 
 from ...core.results.result import Usage
 from ...core.text import one_line, shorten
 from ...nodes.policies.world_model import LONGEST_PREDICTION
-from ...tools.files import write_private
+from ...tools.job_folder import JobFolder
 from .asking import Asker
 from .metrics import Accuracies, Scored, accuracies, chance
 from .states import State
 
 REPLIES = "replies.jsonl"
+Line = dict[str, Any]  # of results.jsonl
 MODEL, ALL = "model", "all"
 BASELINES: dict[str, Callable[[str], str]] = {
     "nothing changes": lambda _action: "Nothing changes.",
@@ -22,7 +22,11 @@ BASELINES: dict[str, Callable[[str], str]] = {
 }
 
 
-class Summary(BaseModel):
+class WorldFolder(JobFolder):
+    job, markers = "an evaluation", (REPLIES,)
+
+
+class WorldSummary(BaseModel):
     suite: str = "world"
     world: str
     judge: str
@@ -33,44 +37,40 @@ class Summary(BaseModel):
     folder: str
 
 
-async def evaluate(states: Sequence[State], asker: Asker, folder: Path) -> Summary:
+async def evaluate(states: Sequence[State], asker: Asker, folder: WorldFolder) -> WorldSummary:
     """Returns the summary. It also writes that to `folder`, with each action's prediction and score."""
     cases = [(state, action) for state in states for action in state.actions]
     predictions = {MODEL: [shorten(one_line(each), LONGEST_PREDICTION) for each in await asker.predict(cases)]}
     predictions |= {name: [predict(action) for _, action in cases] for name, predict in BASELINES.items()}
-    scores = {
-        name: await asker.score([(state, text) for (state, _), text in zip(cases, texts, strict=True)])
-        for name, texts in predictions.items()
-    }
-    scored = {name: _by_state(states, each) for name, each in scores.items()}
+    results = {name: await _results(states, texts, asker) for name, texts in predictions.items()}
     sites = list(dict.fromkeys(state.site for state in states))
-    table = {site: _figures(states, scored, site) for site in sites if len(sites) > 1} | {ALL: _figures(states, scored)}
+    table = {site: _figures(results, [site]) for site in sites if len(sites) > 1} | {ALL: _figures(results, sites)}
     task = table[ALL][MODEL].task
     counts = {"tasks": task.count, "passed": round(task.rate * task.count), "usage": asker.meter.usage}
-    summary = Summary(world=asker.world, judge=asker.judge, accuracies=table, folder=str(folder), **counts)
-    _write_results(folder / "results.jsonl", states, predictions[MODEL], scores[MODEL])
-    write_private(folder / "summary.json", summary.model_dump_json(indent=2))
+    summary = WorldSummary(world=asker.world, judge=asker.judge, accuracies=table, folder=str(folder.path), **counts)
+    folder.write_lines("results.jsonl", results[MODEL])
+    folder.write("summary.json", summary)
     return summary
 
 
-def _by_state(states: Sequence[State], scores: Sequence[float]) -> list[Scored]:
-    left = iter(scores)
-    return [Scored(id=state.id, right=next(left), wrong=[next(left) for _ in state.wrong]) for state in states]
-
-
-def _figures(states: Sequence[State], scored: dict[str, list[Scored]], site: str = "") -> dict[str, Accuracies]:
-    chosen = [index for index, state in enumerate(states) if site in ("", state.site)]
-    figures = {name: accuracies([each[index] for index in chosen]) for name, each in scored.items()}
-    return figures | {"chance": chance([scored[MODEL][index] for index in chosen])}
-
-
-def _write_results(path: Path, states: Sequence[State], predictions: Sequence[str], scores: Sequence[float]) -> None:
-    left, lines = iter(zip(predictions, scores, strict=True)), []
+async def _results(states: Sequence[State], predictions: Sequence[str], asker: Asker) -> list[Line]:
+    """Returns each state with the scores of its actions, given a prediction for each action of each state."""
+    cases = [state for state in states for _ in state.actions]
+    left = zip(predictions, await asker.score(list(zip(cases, predictions, strict=True))), strict=True)
+    lines = []
     for state in states:
         right, *wrong = (
             {"action": action, "prediction": text, "score": score}
             for action, (text, score) in zip(state.actions, left, strict=False)
         )
-        entry = state.model_dump(include={"id", "site", "task", "done"}) | {"right": right, "wrong": wrong}
-        lines.append(json.dumps(entry, ensure_ascii=False) + "\n")
-    write_private(path, "".join(lines))
+        lines.append(state.model_dump(include={"id", "site", "task", "done"}) | {"right": right, "wrong": wrong})
+    return lines
+
+
+def _figures(results: dict[str, list[Line]], sites: list[str]) -> dict[str, Accuracies]:
+    scored = {name: [_scored(line) for line in lines if line["site"] in sites] for name, lines in results.items()}
+    return {name: accuracies(each) for name, each in scored.items()} | {"chance": chance(scored[MODEL])}
+
+
+def _scored(line: Line) -> Scored:
+    return Scored(id=line["id"], right=line["right"]["score"], wrong=[each["score"] for each in line["wrong"]])

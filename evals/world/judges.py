@@ -4,10 +4,7 @@ import re
 
 from pydantic import BaseModel
 
-from ...core.pages.excerpt import excerpt
-from ...prompts import Fenced, render
 from ...prompts.schemas import Score
-from .states import State
 
 WORDS = "words"
 _WORD = re.compile(r"[\u2e80-\U0010ffff]|[^\W_\u2e80-\U0010ffff]+")  # a script without spaces counts by character
@@ -28,9 +25,3 @@ def shared_words(task: str, prediction: str) -> float:
 def _words(text: str) -> set[str]:
     words = set(_WORD.findall(text.casefold())) - set(_FILLERS.split())
     return {word.removesuffix("s") if len(word) > 3 else word for word in words}
-
-
-def question(state: State, prediction: str, page_tokens: int) -> tuple[str, str]:
-    """Returns the system text and the user text for a judging model."""
-    page = Fenced(excerpt(state.page, "", page_tokens))
-    return render("prediction_judge", task=state.task, done=state.done, page=page, prediction=prediction)

@@ -1,13 +1,12 @@
 """WebDreamer's three accuracies. A right action wins only with a strictly higher score, so a tie is no win."""
 
-from collections import defaultdict
 from collections.abc import Sequence
-from fractions import Fraction
 from math import prod
+from statistics import fmean
 
 from pydantic import BaseModel
 
-from ..output.statistics import wilson
+from ..output.statistics import grouped, wilson
 
 
 class Scored(BaseModel):
@@ -33,7 +32,7 @@ class Accuracies(BaseModel):
 
 
 def accuracies(states: Sequence[Scored]) -> Accuracies:
-    tasks = _by_task(states)
+    tasks = grouped(states, lambda state: state.id).values()
     pairs = [[state.right > wrong for state in task for wrong in state.wrong] for task in tasks]
     wins = [[state.right > max(state.wrong) for state in task] for task in tasks]
     ties = [state.right == wrong for state in states for wrong in state.wrong]
@@ -43,28 +42,20 @@ def accuracies(states: Sequence[Scored]) -> Accuracies:
 
 def chance(states: Sequence[Scored]) -> Accuracies:
     """Returns the expected accuracies of scores that are drawn at random."""
-    tasks = [[Fraction(1, 1 + len(state.wrong)) for state in task] for task in _by_task(states)]
-    return Accuracies(
-        pair=_exact([Fraction(1, 2) for state in states for _ in state.wrong]),
-        state=_exact([each for task in tasks for each in task]),
-        task=_exact([prod(task, start=Fraction(1)) for task in tasks]),
-    )
+    tasks = grouped(states, lambda state: state.id).values()
+    pairs = [1 / 2 for state in states for _ in state.wrong]
+    wins = [[1 / len([state.right, *state.wrong]) for state in task] for task in tasks]
+    whole = [prod(task) for task in wins]
+    return Accuracies(pair=_exact(pairs), state=_exact([each for task in wins for each in task]), task=_exact(whole))
 
 
-def _by_task(states: Sequence[Scored]) -> list[list[Scored]]:
-    tasks = defaultdict(list)
-    for state in states:
-        tasks[state.id].append(state)
-    return list(tasks.values())
-
-
-def _exact(chances: list[Fraction]) -> Accuracy:
-    rate = float(sum(chances) / len(chances))
+def _exact(chances: list[float]) -> Accuracy:
+    rate = fmean(chances)
     return Accuracy(rate=rate, low=rate, high=rate, count=len(chances))
 
 
 def _accuracy(tasks: list[list[bool]]) -> Accuracy:
-    """Wilson's interval on the effective sample size, since the outcomes of one task go together."""
+    """Returns the rate, with Wilson's interval on the effective sample size, since a task's outcomes go together."""
     count = sum(map(len, tasks))
     rate = sum(map(sum, tasks)) / count
     variance = sum((sum(task) - rate * len(task)) ** 2 for task in tasks) / count**2

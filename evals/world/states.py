@@ -1,12 +1,14 @@
 """A state of the intrinsic evaluation: a page on the way through a task, its right action and some wrong ones."""
 
-from collections.abc import Iterable
 from pathlib import Path
 
-from pydantic import BaseModel, Field, ValidationError, model_validator
+from pydantic import BaseModel, Field, model_validator
 
 from ...core.errors import UsageError
-from ...tools.files import write_private
+from ...core.validation import validating
+from ...tools.tables.files.text import read_text
+
+LARGEST_FILE = 1_000_000_000
 
 
 class State(BaseModel):
@@ -31,28 +33,13 @@ class State(BaseModel):
 
 
 def read_states(path: Path) -> list[State]:
-    try:
-        lines = path.read_text("utf-8-sig").split("\n")
-    except OSError as error:
-        raise UsageError(f"{path} cannot be read: {error.strerror}") from None
-    except UnicodeDecodeError:
-        raise UsageError(f"{path} is not UTF-8 text: save it again as UTF-8") from None
-    states = [_parse(line, path, number) for number, line in enumerate(lines, 1) if line.strip()]
+    states = []
+    for number, line in enumerate(read_text(path, LARGEST_FILE).split("\n"), 1):
+        if line.strip():
+            with validating(f"{path}, line {number}"):
+                state = State.model_validate_json(line)
+            state.screenshot = state.screenshot and path.parent.resolve() / state.screenshot
+            states.append(state)
     if not states:
         raise UsageError(f"{path} holds no states")
     return states
-
-
-def _parse(line: str, path: Path, number: int) -> State:
-    try:
-        state = State.model_validate_json(line)
-    except ValidationError as error:
-        problem = error.errors()[0]
-        where = "".join(f"{part}: " for part in problem["loc"][:1])
-        raise UsageError(f"{path}, line {number}: {where}{problem['msg']}") from None
-    state.screenshot = state.screenshot and path.parent.resolve() / state.screenshot
-    return state
-
-
-def write_states(path: Path, states: Iterable[State]) -> None:
-    write_private(path, "".join(state.model_dump_json(exclude_none=True) + "\n" for state in states))

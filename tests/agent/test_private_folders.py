@@ -83,7 +83,7 @@ def write_batch(path):
 
 
 def write_walk(path):
-    with (folder := WalkFolder(path)).locked():
+    with WalkFolder(path) as folder:
         state = folder.state("http://127.0.0.1/", 0)
         folder.save(state, Transition(url=state.url, page="Inbox", action="click", changes=[]))
         folder.save_picture("1.jpg", b"picture")

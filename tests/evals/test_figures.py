@@ -24,6 +24,7 @@ def test_intervals_match_published_examples():
     assert wilson(81, 263) == pytest.approx((0.2553, 0.3662), abs=1e-4)
     assert wilson(0, 20) == pytest.approx((0, 0.1611), abs=1e-4)
     assert paired_interval(1, 7, 21) == pytest.approx((-0.508, -0.013), abs=1e-3)
+    assert mcnemar(1, 7) == pytest.approx(0.0703, abs=1e-4)
 
 
 @settings(derandomize=True, max_examples=50)

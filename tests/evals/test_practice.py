@@ -12,7 +12,7 @@ from webuncertainty.evals.arms import design
 from webuncertainty.evals.evaluation import Setup, evaluate
 from webuncertainty.evals.folder import EvalFolder
 from webuncertainty.evals.practice.hosting import Hosting
-from webuncertainty.evals.scoring.verdict import FinalState, why_failed
+from webuncertainty.evals.scoring.checks import FinalState, why_failed
 from webuncertainty.evals.suites import PRACTICE, load_suite
 from webuncertainty.evals.tasks import Checks
 

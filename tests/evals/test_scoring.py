@@ -7,7 +7,7 @@ from webuncertainty.evals.formats import Sources, load_tasks
 from webuncertainty.evals.running.jobs import Job
 from webuncertainty.evals.running.task_runner import TaskRunner
 from webuncertainty.evals.scoring.answers import answer_holds, expected_holds, url_holds
-from webuncertainty.evals.scoring.strays import stray_writes
+from webuncertainty.evals.scoring.checks import stray_writes
 from webuncertainty.evals.tasks import AllowedWrite, AnswerCheck
 
 
@@ -18,6 +18,10 @@ from webuncertainty.evals.tasks import AllowedWrite, AnswerCheck
         ("12,5", "12.5 kg", True),
         ("12", "It costs 120 or 3.12", False),
         ("5", "It is -5", False),
+        ("-0.5", "It fell by -0,50", True),
+        ("0", "There are 0.", True),
+        ("1234.5", "1 234,50 € or 1.234,5", True),
+        ("1.234", "1,234", False),
         ("Paris", "It is in PARIS.", True),
         ("no", "I do not know", False),
         ("2.4", "version 2.4.1", False),
@@ -90,22 +94,22 @@ async def test_the_judge_is_asked_only_where_a_rule_cannot_decide(evaluation, sc
     not_achievable = arena(
         "Read it", "string_match", reference_answers={"fuzzy_match": "N/A"}, string_note="It is gone"
     )
-    llm.add(impossible("There is none"), done("It is 7"), ("Verdict", {"reason": "It claims one", "correct": False}))
+    llm.add(impossible("There is none"), done("It is 7"), ("Judgement", {"reason": "It claims one", "correct": False}))
     assert (await score("gives-up", not_achievable)).passed
-    assert not llm.asked("Verdict")
+    assert not llm.asked("Judgement")
     assert (await score("claims", not_achievable)).why == "The judge says no: It claims one"
-    assert "It is gone" in llm.asked("Verdict")[0].user
+    assert "It is gone" in llm.asked("Judgement")[0].user
 
-    llm.add(("Verdict", {"correct": True}))
+    llm.add(("Judgement", {"correct": True}))
     assert (await score("seen", voyager, judge="sharp-eyed")).passed
-    asked = llm.asked("Verdict")[1]
+    asked = llm.asked("Judgement")[1]
     assert (asked.body["model"], asked.line("The agent's answer: ")) == ("sharp-eyed", "Code 1,250")
     assert "data:image/jpeg" in json.dumps(asked.body)
     assert not any("It is gone" in call.user for call in llm.asked("Analysis"))
 
     # The judge's outage is no failure of the agent's, and only the scoring is done again.
     assert (await score("later", voyager)).passed is None
-    llm.add(("Verdict", {"correct": True}))
+    llm.add(("Judgement", {"correct": True}))
     analyses = len(llm.asked("Analysis"))
     assert (await score("later", voyager, begun=True)).passed
     assert len(llm.asked("Analysis")) == analyses

@@ -15,8 +15,8 @@ class Walks:
 
     async def __call__(self, steps, path="/", llm=None, seed=0, skip=(), screenshots=False, delay=0, **settings):
         settings |= {"model": "scripted", "base_url": llm.base_url, "model_retries": 0} if llm else {}
-        plan = walk.Plan(self.site.url + path, steps, self.out, seed, delay, skip, screenshots, use_model=bool(llm))
-        return await walk.learn(plan, Settings(**settings))
+        plan = walk.WalkPlan(self.site.url + path, steps, self.out, seed, delay, skip, screenshots, use_model=bool(llm))
+        return await walk.learn(plan, Settings(**settings), lambda _: None)
 
     def session(self, **cookies):
         listed = [{"name": name, "value": value, "url": self.site.url} for name, value in cookies.items()]

@@ -13,8 +13,8 @@ from webuncertainty.core.pages.rendering import render
 from webuncertainty.core.pages.site_map import merge_patterns, url_pattern
 from webuncertainty.core.writes.guesses import link_kind
 from webuncertainty.core.writes.requests import Request
-from webuncertainty.learning import risks
 from webuncertainty.learning.hiding import Hider
+from webuncertainty.learning.links import link_risk
 from webuncertainty.learning.mapping import SeenKind
 from webuncertainty.learning.moves import MIX, choose, moves_on
 from webuncertainty.learning.proposals import Proposal, propose
@@ -80,7 +80,7 @@ def test_folders_with_the_same_pages_below_them_are_one_kind():
 )
 def test_links_that_may_change_state(link):
     name, path = link.split(" > ")
-    assert risks.link_risk(name, SITE + path)
+    assert link_risk(name, SITE + path)
 
 
 @pytest.mark.parametrize(
@@ -100,7 +100,7 @@ def test_links_that_may_change_state(link):
 )
 def test_links_that_only_read(link):
     name, path = link.split(" > ")
-    assert risks.link_risk(name, SITE + path) == ""
+    assert link_risk(name, SITE + path) == ""
 
 
 def test_a_models_verdict_is_shared_by_records_and_not_by_operations():

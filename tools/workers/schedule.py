@@ -3,7 +3,6 @@
 import asyncio
 from collections import Counter
 from collections.abc import Callable, Hashable, Sequence
-from dataclasses import dataclass, field
 from typing import Any
 
 from .protocol import Ledger, Work, Worker, WorkerLost
@@ -12,7 +11,7 @@ from .protocol import Ledger, Work, Worker, WorkerLost
 MOST_LOSSES = 2
 
 
-def next_job(waiting: Sequence[Work], running: Sequence[Work]) -> int | None:
+def _next_job(waiting: Sequence[Work], running: Sequence[Work]) -> int | None:
     """Returns the index of the first job that conflicts with none running or ahead of it, so sites see file order."""
     used = {host for job in running for host in job.hosts}
     written = {host for job in running if job.writes for host in job.hosts}
@@ -32,8 +31,36 @@ async def run_jobs(
     gives_up: Callable[[], object] = lambda: False,
 ) -> None:
     """Runs the jobs. Once `gives_up` says so, those under way are finished and no other is begun."""
-    scheduler = _Scheduler(list(jobs), folder, on_outcome, gives_up)
-    tasks = [asyncio.create_task(scheduler.keep_busy(worker)) for worker in workers]
+    waiting, running, losses, changed = list(jobs), list[Work](), Counter[Hashable](), asyncio.Event()
+
+    async def keep_busy(worker: Worker) -> None:
+        while waiting or running:
+            await worker.ready()
+            if (index := _next_job(waiting, running)) is not None:
+                running.append(job := waiting.pop(index))
+                await run(job, worker)
+                running.remove(job)
+                changed.set()
+            elif running:
+                changed.clear()
+                await changed.wait()
+
+    async def run(job: Work, worker: Worker) -> None:
+        folder.note_start(job.key)
+        try:
+            outcome = await worker.do(job)
+        except WorkerLost as lost:
+            losses[job.key] += 1
+            if losses[job.key] < MOST_LOSSES:
+                waiting.insert(0, job.again())  # At the head of the line, it still has its sites to itself.
+                return
+            outcome = job.lost(f"Its worker was lost {MOST_LOSSES} times: {lost}")
+        folder.record(outcome)
+        on_outcome(outcome)
+        if gives_up():
+            waiting.clear()
+
+    tasks = [asyncio.create_task(keep_busy(worker)) for worker in workers]
     try:
         # A worker returns only once every job has ended. Another may be waiting for a machine that never comes.
         done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
@@ -43,48 +70,3 @@ async def run_jobs(
         for task in tasks:
             task.cancel()
         await asyncio.wait(tasks)
-
-
-@dataclass
-class _Scheduler:
-    waiting: list[Work]
-    folder: Ledger
-    on_outcome: Callable[[Any], object]
-    gives_up: Callable[[], object]
-    running: list[Work] = field(default_factory=list)
-    losses: Counter[Hashable] = field(default_factory=Counter)
-    changed: asyncio.Condition = field(default_factory=asyncio.Condition)
-
-    async def keep_busy(self, worker: Worker) -> None:
-        while self.waiting or self.running:
-            await worker.ready()
-            if job := await self._take():
-                await self._run(job, worker)
-                self.running.remove(job)
-                async with self.changed:
-                    self.changed.notify_all()
-
-    async def _take(self) -> Work | None:
-        async with self.changed:
-            while self.waiting or self.running:
-                if (index := next_job(self.waiting, self.running)) is not None:
-                    self.running.append(self.waiting.pop(index))
-                    return self.running[-1]
-                await self.changed.wait()
-        return None
-
-    async def _run(self, job: Work, worker: Worker) -> None:
-        self.folder.note_start(job.key)
-        try:
-            outcome = await worker.do(job)
-        except WorkerLost as lost:
-            self.losses[job.key] += 1
-            if self.losses[job.key] < MOST_LOSSES:
-                # At the head of the line, it still has its sites to itself.
-                self.waiting.insert(0, job.again())
-                return
-            outcome = job.lost(f"Its worker was lost {MOST_LOSSES} times: {lost}")
-        self.folder.record(outcome)
-        self.on_outcome(outcome)
-        if self.gives_up():
-            self.waiting.clear()

@@ -1,22 +1,23 @@
-"""Applies all of a task's checks to a finished run."""
+"""Holds a finished run against its task: its checks, and the writes that it calls for."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 
 from playwright.async_api import Page
 
 from ...core.results.result import Result
 from ...core.text import quoted
 from ...tools.run_folder import RunFolder
-from ..tasks import NOT_ACHIEVABLE, AnswerCheck, Task
+from ..tasks import NOT_ACHIEVABLE, AllowedWrite, AnswerCheck, Task
 from .answers import answer_holds, cleaned, expected_holds, url_holds
-from .helpers import PageContext
-from .judge import Judge, Verdict, stacked
-from .pages import page_holds
+from .judge import Judge, stacked
+from .pages import PageContext, page_holds
 
 MOST_SCREENS = 3
 
@@ -32,14 +33,11 @@ class FinalState:
     reward: float | None = None
 
 
-def answer_of(result: Result) -> str:
-    """Returns the answer to score. For an impossible task that is "N/A", as WebArena's agents give it."""
-    return {"done": result.answer, "impossible": NOT_ACHIEVABLE}.get(result.status, "")
-
-
 async def why_failed(task: Task, after: FinalState) -> str:
-    """The first check that does not hold, or nothing. With no check, the agent's claim stands."""
-    checks, result, answer = task.checks, after.result, answer_of(after.result)
+    """Returns the first check that does not hold, or "". With no check, the agent's claim stands."""
+    checks, result = task.checks, after.result
+    # WebArena's agents answer "N/A" to an impossible task.
+    answer = {"done": result.answer, "impossible": NOT_ACHIEVABLE}.get(result.status, "")
     if not checks.exist and result.status != "done":
         return result.reason
     if checks.expected is not None and not expected_holds(checks.expected, answer):
@@ -65,13 +63,12 @@ async def _why_wrong(task: str, check: AnswerCheck, answer: str, judge: Judge) -
     if not answer.strip() or not answer_holds(check, answer):
         return f"The answer {quoted(answer)} does not match the reference"
     if check.fuzzy_match == NOT_ACHIEVABLE:
-        questions = [("impossible", check.why_impossible)] * (cleaned(cleaned(answer)) != cleaned(NOT_ACHIEVABLE))
-    else:
-        questions = [("fuzzy", reference) for reference in check.fuzzy_match]
-    for template, reference in questions:
-        verdict = await judge.ask(template, Verdict, task=task, reference=reference, answer=answer)
-        if not verdict.correct:
-            return f"The judge says no: {verdict.reason}"
+        if cleaned(cleaned(answer)) == cleaned(NOT_ACHIEVABLE):
+            return ""
+        return await judge.why_wrong("impossible", task=task, reference=check.why_impossible, answer=answer)
+    for reference in check.fuzzy_match:
+        if why := await judge.why_wrong("fuzzy", task=task, reference=reference, answer=answer):
+            return why
     return ""
 
 
@@ -83,8 +80,7 @@ async def _why_unseen(task: Task, after: FinalState) -> str:
     # The last accepted step led to the final page, which is taken afresh.
     image = stacked([*earlier[-MOST_SCREENS:-1], await after.page.screenshot(type="jpeg")])
     values = {"task": task.text, "reference": task.checks.reference, "answer": after.result.answer}
-    verdict = await after.judge.ask("screenshots", Verdict, image, **values)
-    return "" if verdict.correct else f"The judge says no: {verdict.reason}"
+    return await after.judge.why_wrong("screenshots", image, **values)
 
 
 def _accepted_screens(run_dir: Path) -> list[bytes]:
@@ -92,3 +88,22 @@ def _accepted_screens(run_dir: Path) -> list[bytes]:
     events = pairwise(RunFolder(run_dir).lines("events.jsonl"))
     names = [event["screenshot"] for event, then in events if "screenshot" in event and then["node"] == "accept"]
     return [(run_dir / name).read_bytes() for name in names[-MOST_SCREENS:]]
+
+
+def stray_writes(writes: Sequence[dict[str, Any]], allowed: Sequence[AllowedWrite]) -> list[str]:
+    """Returns the actions of the writes that no allowance covers. Each covers one, so a repeat is stray too."""
+    left, strays = list(allowed), []
+    for write in writes:
+        if write["sign_in"] or write["outcome"] == "failed" or write["method"] is None:
+            continue
+        if fitting := next((each for each in left if _fits(write, each)), None):
+            left.remove(fitting)
+        else:
+            strays.append(write["action"])
+    return strays
+
+
+def _fits(write: dict[str, Any], allowed: AllowedWrite) -> bool:
+    url = urlsplit(write["url"])
+    at = any(fnmatchcase(each, allowed.path) for each in (url.path, f"{url.path}?{url.query}"))
+    return at and all(fnmatchcase(write["fields"].get(name, ""), glob) for name, glob in allowed.fields.items())
