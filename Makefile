@@ -29,7 +29,7 @@ bench-browser: setup
 	$(BIN)/python benchmarks/observation.py
 	$(BIN)/python benchmarks/long_table.py
 	$(BIN)/python benchmarks/walks.py
-	$(BIN)/python benchmarks/miniwob.py --out docs/miniwob.md
+	$(BIN)/python benchmarks/miniwob.py
 
 setup: $(INSTALLED)
 	@$(BIN)/python .ci/chromium.py

@@ -37,7 +37,7 @@ def page(seen):
 def walker(last):
     def reply(call):
         number = int(re.search(r"Page (\d+)", call.page)[1])
-        notes = [f"Item 0 of page {number} costs {number}."] * (number % NOTE_EVERY == 0)
+        notes = [f"Item 0 of page {number} costs {number}."] if number % NOTE_EVERY == 0 else []
         going_on = turn(option(click("Next")), score=9, done=True, subgoals=[f"Leave page {number}"], notes=notes)
         return (last_turn() if number == last else going_on)[1]
 

@@ -49,7 +49,7 @@ class Row:
 
     def __str__(self):
         rewards = ", ".join("none" if reward is None else f"{reward:.2g}" for reward in self.rewards)
-        means = ", ".join(sorted(self.ops) + ["screenshot"] * self.looked)
+        means = ", ".join(sorted(self.ops) + (["screenshot"] if self.looked else []))
         why = self.why or MAY_LOSE.get(self.task, "the reward fell short")
         verdict = "yes" if self.works else f"**no**: {why}".replace("|", "\\|")
         return f"| {self.task} | {self.shown}/{self.controls} | {rewards} | {means} | {verdict} |"
@@ -67,7 +67,7 @@ async def play(player, site, row, seed, verbose):
     await player.open(site.task_url(row.task, seed))
     shown, controls = await count_controls(player)
     row.shown, row.controls = row.shown + shown, row.controls + controls
-    row.why = NOT_SOLVED.get(row.task) or row.why or "a control is not listed" * (shown < controls)
+    row.why = NOT_SOLVED.get(row.task) or row.why or ("a control is not listed" if shown < controls else "")
     if row.task in SOLVERS:
         try:
             await asyncio.wait_for(SOLVERS[row.task](player), EPISODE_SECONDS)
@@ -99,7 +99,7 @@ async def main(arguments):
     print(summary)
     if arguments.out:
         head = "| task | controls listed | rewards | means | works |\n|---|---|---|---|---|"
-        origin = "Written by `benchmarks/miniwob.py`. [The browser](browser.md#miniwob) gives the method."
+        origin = "Written by `benchmarks/miniwob.py`. docs/figures.md gives the method."
         text = "\n\n".join(["# MiniWoB++ by task", f"{origin}\n{summary}", "\n".join([head, *map(str, rows)])])
         arguments.out.write_text(text + "\n", encoding="utf-8")
 

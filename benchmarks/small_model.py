@@ -1,6 +1,6 @@
 """The embedded model on ten easy MiniWoB++ tasks: the full graph against the reactive baseline, and its confidences.
 
-Each finished episode is appended to --out, and is not played again. docs/local.md gives the method.
+Each finished episode is appended to --out, and is not played again. docs/figures.md gives the method.
 """
 
 import argparse
@@ -46,7 +46,7 @@ def right_moves(name, task, page):
         left = [LegalAction("type", line, text) for line, text in empty if not line.value]
     elif name == "choose-list":
         wanted = re.match(r"Select (.*) from the list", task)[1]
-        left = [LegalAction("select", lines[0], wanted)] * (lines[0].value != wanted)
+        left = [LegalAction("select", lines[0], wanted)] if lines[0].value != wanted else []
     else:
         wanted = found[1].split(", ") if (found := re.match(r"Select (.*) and click", task)) else []
         left = [LegalAction("click", line) for line in lines if line.text in wanted and "unchecked" in line.states]

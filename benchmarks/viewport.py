@@ -55,5 +55,5 @@ async def losses(player):
         call = {"objectId": element["objectId"], "functionDeclaration": CONTROL, "arguments": [{"value": ids}]}
         listed = (await cdp.send("Runtime.callFunctionOn", call))["result"]["value"]
         controls += listed is not None
-        lost += [f"{node['role']['value']} {node['name']['value']!r}"] * (listed is False)
+        lost += [f"{node['role']['value']} {node['name']['value']!r}"] if listed is False else []
     return controls, len(texts), lost

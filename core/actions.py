@@ -132,7 +132,7 @@ class Action(BaseModel):
 
 
 def points(text: str | None) -> list[tuple[float, float]]:
-    """The points of "x,y" or "x,y x,y ...", or none if the text is anything else."""
+    """Returns the points of "x,y" or "x,y x,y ...", or none if the text is anything else."""
     if not text or _POINT.sub("", text).strip(" ;"):
         return []
     return [(float(x), float(y)) for x, y in _POINT.findall(text)]
@@ -140,26 +140,22 @@ def points(text: str | None) -> list[tuple[float, float]]:
 
 def ground(steps: Sequence[Step], page: Observation, ops: Mapping[str, Op] = OPS) -> Action:
     """Ties each step to the element that it names, or says why that cannot be done."""
-    grounded = [_ground_step(step, page, ops) for step in _with_cursors(steps, page, ops)]
+    grounded = [_ground_step(step, page, ops) for step in _with_cursors(steps, page)]
     problems = [problem for _, problem in grounded if problem]
     names = [step.op for step in steps]
-    if (
-        "collect" in names
-        and ops.get("collect") is OPS["collect"]
-        and set(names[names.index("collect") + 1 :]) - {"query"}
-    ):
+    if "collect" in names and set(names[names.index("collect") + 1 :]) - {"query"}:
         problems.append("only query can follow collect in one action")
     if len(steps) > MOST_STEPS:
         problems.append(f"an action has at most {MOST_STEPS} steps")
     return Action(steps=[step for step, _ in grounded], problem="; ".join(problems), document=page.document)
 
 
-def _with_cursors(steps: Sequence[Step], page: Observation, ops: Mapping[str, Op]) -> Iterator[Step]:
+def _with_cursors(steps: Sequence[Step], page: Observation) -> Iterator[Step]:
     """Gives an `insert` with no target the field that has the cursor, where that is known beforehand."""
     focused = [number for number, line in page.elements.items() if "focused" in line.states]
     cursor = focused[0] if len(focused) == 1 else None
     for step in steps:
-        if step.op == "insert" and step.target is None and ops.get("insert") is OPS["insert"]:
+        if step.op == "insert" and step.target is None:
             step = step.model_copy(update={"target": cursor})
         cursor = step.target if step.op in EDITING_OPS else None
         yield step
@@ -194,7 +190,7 @@ def _ground_step(step: Step, page: Observation, ops: Mapping[str, Op]) -> tuple[
 
 
 def merge_duplicates(proposed: Sequence[tuple[Action, float]]) -> list[tuple[Action, float]]:
-    """One entry for each distinct action, with its highest confidence and any warning that a copy carried."""
+    """Returns one entry for each distinct action, with its highest confidence and any warning that a copy carried."""
     merged: dict[str, tuple[Action, float]] = {}
     for action, confidence in proposed:
         # Look-alikes mean the same but are different elements, unless they are links to one place.
@@ -207,7 +203,7 @@ def merge_duplicates(proposed: Sequence[tuple[Action, float]]) -> list[tuple[Act
 
 
 def form_values(action: Action, page: Observation) -> dict[str, str]:
-    """What the page's fields will hold once the action's steps are done."""
+    """Returns what the page's fields will hold once the action's steps are done."""
     values = {}
     for line in page.elements.values():
         if held := line.value or next((state for state in line.states if state in ("checked", "filled")), ""):
@@ -236,7 +232,7 @@ def form_values(action: Action, page: Observation) -> dict[str, str]:
 
 
 def _selections(page: Observation) -> dict[str, str]:
-    """The phrases that an earlier `select_text` has left selected, by their fields."""
+    """Returns the phrases that an earlier `select_text` has left selected, by their fields."""
     states = ((line, _SELECTION.fullmatch(state)) for line in page.elements.values() for state in line.states)
     return {str(line.locator): re.sub(r"\\(.)", r"\1", found[1]) for line, found in states if found}
 

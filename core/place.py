@@ -45,7 +45,7 @@ def start_route(page: Observation) -> list[Leg]:
 
 
 def extend_route(route: list[Leg], steps: Sequence[Step], before: Observation, after: Observation) -> list[Leg]:
-    """The route to `after`. Earlier legs are kept in case the newest URL does not reproduce its page."""
+    """Returns the route to `after`. Earlier legs are kept in case the newest URL does not reproduce its page."""
     if not route or any(step.op in UNREPEATABLE_OPS for step in steps):
         return start_route(after)
     route = [*route[:-1], Leg(url=route[-1].url, steps=[*route[-1].steps, *steps])]
@@ -57,7 +57,7 @@ def extend_route(route: list[Leg], steps: Sequence[Step], before: Observation, a
 
 
 def only_links_changed(then: Observation, now: Observation, visited: Sequence[Observation] = ()) -> bool:
-    """Whether the same page differs only in which of the visited pages it lists, as under "recently viewed".
+    """Returns whether the same page differs only in which of the visited pages it lists, as under "recently viewed".
 
     An entry of the list is a link and the lines up to the next one. One that is in both lists has to be unchanged.
     """

@@ -15,7 +15,7 @@ def page_kind(url: str) -> str:
 
 
 def familiarity(visited: Sequence[str], url: str) -> float:
-    """0 for a kind of page that is new to this run, 1/2 at the second visit, 2/3 at the third."""
+    """Returns 0 for a kind of page that is new to this run, 1/2 at the second visit, 2/3 at the third."""
     visits = visited.count(page_kind(url))
     return visits / (visits + 1)
 
@@ -23,7 +23,7 @@ def familiarity(visited: Sequence[str], url: str) -> float:
 def task_uncertainty(
     stated: float, previous: float | None, familiar: float, failures: Sequence[bool], options: Options
 ) -> float:
-    """A weighted mean of the model's figure, the page's novelty and the share of recent failures, then smoothed."""
+    """Returns the smoothed, weighted mean of the model's figure, the page's novelty and the share of failures."""
     novelty_weight, failure_weight = options.novelty_weight, options.failure_weight if failures else 0
     blended = (1 - novelty_weight - failure_weight) * stated + novelty_weight * (1 - familiar)
     blended += failure_weight * sum(failures) / (len(failures) or 1)

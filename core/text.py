@@ -40,7 +40,7 @@ def shorten(text: str, limit: int) -> str:
 
 
 def as_data(text: str) -> str:
-    """One line that can neither pass for an element nor open or close the page's fence."""
+    """Returns one line that can neither pass for an element nor open or close the page's fence."""
     return _FENCE.sub("&lt;", _ELEMENT_ID.sub(r"\\[\1\\]", one_line(text)))
 
 
@@ -51,18 +51,18 @@ def quoted(text: str, limit: int = 200) -> str:
 
 
 def estimate_tokens(text: str) -> int:
-    """A tokenizer-free count, which errs high for scripts other than Latin."""
+    """Returns a count that needs no tokenizer, and errs high for scripts other than Latin."""
     return len(_TOKEN.findall(text))
 
 
 def fit(text: str, tokens: int) -> str:
-    """The text, cut to about that many tokens."""
+    """Returns the text, cut to about that many tokens."""
     end = next(islice(_TOKEN.finditer(text), tokens, None), None) if len(text) > tokens else None
     return text if end is None else text[: end.start()].rstrip() + "…"
 
 
 def pieces(text: str, tokens: int) -> list[str]:
-    """The text in parts of at most that many tokens, cut between words where there are any."""
+    """Returns the text in parts of at most that many tokens, cut between words where there are any."""
     parts, start = [], 0
     while len(text) - start > tokens and (end := next(islice(_TOKEN.finditer(text, start), tokens, None), None)):
         space = text.rfind(" ", (start + end.start()) // 2, end.start() + 1)
@@ -73,13 +73,13 @@ def pieces(text: str, tokens: int) -> list[str]:
 
 
 def clocks_and_tokens(text: str) -> list[str]:
-    """What `without_clocks_and_tokens` drops, apart from ages."""
+    """Returns what `without_clocks_and_tokens` drops, apart from ages."""
     text = without_ages(text)
     return _CLOCK.findall(text) + _RANDOM.findall(text)
 
 
 def could_have_ticked(then: str, now: str, seconds: float) -> bool:
-    """Whether a clock or a countdown that showed `then` may show `now` that much later."""
+    """Returns whether a clock or a countdown that showed `then` may show `now` that much later."""
     if not (_CLOCK.fullmatch(then) and _CLOCK.fullmatch(now)):
         return False
     readings = [[int(part) for part in re.findall(r"(?<![.\d])\d{1,10}", text)] for text in (then, now)]

@@ -33,7 +33,7 @@ def settings_for(owner: Settings, context: object) -> Settings:
 
 
 def guarding_keys(owner: Settings, settings: Settings) -> Settings:
-    """`settings`, unable to send a key of the owner's to another URL or to type it into a page."""
+    """Returns `settings`, made unable to send a key of the owner's to another URL or to type it into a page."""
     keys = {value for name, value in os.environ.items() if value and _KEY_VARIABLE.fullmatch(name)}
     keys |= {value for name in KEY_VARIABLES if (value := os.environ.get(name))}
     for name in (each.partition("@")[0] for each in settings.secret_specs if each not in owner.secret_specs):
@@ -48,7 +48,7 @@ def claim(folder: RunFolder) -> None:
 
 
 def folder_in_state(owner: Settings, run_dir: str) -> RunFolder:
-    """The folder that the state names. On a deployed server it has to be one that this thread made."""
+    """Returns the folder that the state names. On a deployed server it has to be one that this thread made."""
     path = Path(run_dir).resolve()
     if owner.deployed:
         # The place is checked too, since a caller can have any file downloaded into a run's folder.
@@ -60,7 +60,7 @@ def folder_in_state(owner: Settings, run_dir: str) -> RunFolder:
 
 
 def carried_in_state(carried: dict[str, Any], settings: Settings) -> dict[str, Any]:
-    """What a follow-up may start from: the notes, and a place that the run may load."""
+    """Returns what a follow-up may start from: the notes, and a place that the run may load."""
     place = Place.model_validate(carried["place"]) if carried.get("place") else None
     reachable = place and all(is_allowed(leg.url, settings.allow) for leg in place.route)
     return {"notes": carried.get("notes", []), "place": carried["place"] if reachable else None}

@@ -27,7 +27,7 @@ class KnownOrigins:
 
 
 def _is_known(headers: Headers) -> bool:
-    """Whether the origin is listed, absent (a program), or this server's own on loopback (its API docs)."""
+    """Returns whether the origin is listed, absent (a program), or this server's own on loopback (its API docs)."""
     origin, listed = headers.get("origin"), (CORS_CONFIG or {}).get("allow_origins", [])
     if origin is None or origin in listed or "*" in listed:
         return True

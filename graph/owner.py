@@ -4,7 +4,7 @@ import asyncio
 import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, NotRequired
+from typing import Annotated, Any, NotRequired
 
 from langchain_core.language_models import BaseChatModel
 from langgraph.errors import GraphInterrupt
@@ -12,12 +12,14 @@ from langgraph.graph import END, START, StateGraph
 from langgraph.graph.state import CompiledStateGraph
 from langgraph.runtime import get_runtime
 from langgraph.types import Checkpointer
+from pydantic import GetPydanticSchema
 from typing_extensions import TypedDict
 
 from ..core.config.bounds import Context, within_bounds
 from ..core.config.result_schema import Shape, json_schema_of, model_of
 from ..core.config.settings import Settings, make_settings
 from ..core.errors import Outage, UsageError
+from ..core.results.result import Result
 from ..core.writes.approval_text import why_waiting
 from ..tools.langgraph_internals import current_checkpointer
 from ..tools.own_ops import OwnOp, checked_ops
@@ -38,7 +40,7 @@ class Input(TypedDict):
 
 
 class Output(TypedDict):
-    result: dict[str, Any]
+    result: Annotated[dict[str, Any], GetPydanticSchema(lambda _, schema_of: schema_of(Result))]  # as plain JSON
 
 
 class Thread(Input, Output):

@@ -23,7 +23,7 @@ from theirs import QUIET
 from webuncertainty.evals import sites
 from webuncertainty.evals.sites.cache import python_environment
 from webuncertainty.tools.browser.launch import find_browser
-from webuncertainty.tools.tables.files.reading import read_table
+from webuncertainty.tools.tables.files.reading import read_tables
 
 SAMPLE_SECONDS = 3
 
@@ -58,7 +58,7 @@ def measure(command, home, ledger):
 def our_answers(job, home):
     result = json.loads((home / "run/result.json").read_text())
     tables = result["tables"][1:] if result["confidence"] == 0.97 else []
-    return {name: read_table(Path(path)).rows for name, path in zip(job.checks, tables, strict=False)}
+    return {name: read_tables(Path(path))[""].rows for name, path in zip(job.checks, tables, strict=False)}
 
 
 def comparable(rows):

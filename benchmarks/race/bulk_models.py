@@ -21,14 +21,18 @@ class Ours:
     """Signs in, collects, and then asks for all three tables at once, as it has seen the columns by then."""
 
     def __init__(self, job):
-        self.job, self.moves = job, [self.sign_in] * bool(job.sign_in) + [self.collect, self.query]
+        self.job, self.moves = job, ([self.sign_in] if job.sign_in else []) + [self.collect, self.query]
 
     def __call__(self, schema, prompt):
         if schema == "Foresight":
             return {"changes": ["A session is opened"], "read_only": False, "reason": "As asked", "score": 10}
         first = "\nLast action: " not in prompt
         turn = {"reason": "It did what was meant.", "score": None if first else 10, "subgoal_done": not first}
-        turn |= {"notes": [], "uncertainty": 0.1, "subgoals": ["Reach the list", "Collect it", "Query it"] * first}
+        turn |= {
+            "notes": [],
+            "uncertainty": 0.1,
+            "subgoals": ["Reach the list", "Collect it", "Query it"] if first else [],
+        }
         if self.moves:
             candidate = {"steps": self.moves.pop(0)(prompt), "confidence": 0.95, "irreversible": False}
             return turn | {"end": None, "candidates": [as_move(candidate)]}

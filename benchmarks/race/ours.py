@@ -61,6 +61,8 @@ class Ours:
     def prediction(self, prompt):
         if "Action to predict" not in prompt and "\nAction: " not in prompt:
             return {"changes": [], "read_only": True}  # A request that the page made by itself.
+        if not self.turn.effect:  # A link that the gate holds since it looks like a command, such as "Create New".
+            return {"changes": [self.turn.saw], "read_only": True}
         return {"changes": [self.turn.effect], "read_only": False}
 
     def foresight(self, prompt):

@@ -38,7 +38,10 @@ def print_tables(rounds):
     _print(["mean of a task", *(NAMES.get(name, name) for name in totals)], table)
 
     pairs = [(*pair, judge) for pair in RATIOS if set(pair) <= set(totals) for judge in (False, True)]
-    heads = [f"{NAMES.get(ours, ours)} ÷ {NAMES[theirs]}" + " with its judge" * judge for ours, theirs, judge in pairs]
+    heads = [
+        f"{NAMES.get(ours, ours)} ÷ {NAMES[theirs]}" + (" with its judge" if judge else "")
+        for ours, theirs, judge in pairs
+    ]
     table = [[row, *(_ratio([totals, *rounds], row, *pair) for pair in pairs)] for row in rows]
     _print(["ratio, and its range over the rounds", *heads], table)
 
@@ -46,7 +49,7 @@ def print_tables(rounds):
 def _ratio(totals, row, ours, theirs, with_judge):
     whole, *each = (means(total[ours], False)[row] / means(total[theirs], with_judge)[row] for total in totals)
     low, high = f"{min(each):.2f}", f"{max(each):.2f}"
-    return f"{whole:.2f}" + f" ({low} to {high})" * (low != high)
+    return f"{whole:.2f}" if low == high else f"{whole:.2f} ({low} to {high})"
 
 
 def _print(heads, rows):

@@ -24,7 +24,7 @@ class Theirs:
         self.script, self.waited = [], False
         for turn in task.turns:
             if mistakes and turn.wrong:
-                self.script += [(turn, [turn.wrong])] + [(turn, "back")] * bool(task.decoy)
+                self.script += [(turn, [turn.wrong])] + ([(turn, "back")] if task.decoy else [])
             self.script.append((turn, turn.steps))
 
     def __call__(self, _, prompt):

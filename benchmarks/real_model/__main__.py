@@ -1,7 +1,7 @@
 """SmolLM3-3B through the ordinary prompts on MiniWoB++: ConActU, plain MCTS and no search, on equal budgets.
 
 A folder that holds results is continued. The first run compiles llama.cpp, which needs cmake and a C++ compiler.
-docs/real-model.md gives the method.
+docs/figures.md gives the method.
 """
 
 import argparse

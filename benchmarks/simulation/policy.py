@@ -70,7 +70,7 @@ class Policy:
         draw = self._random(at, "analysis", at.passed, at.position, at.finished)
         score, unrelated = self._judged(draw, at.finished), max(PASS_MARK, self._judged(draw, True))
         if score < PASS_MARK:
-            uncertainty = 0.1 * at.moves_left + 0.3 * (at.position is None) + draw.uniform(0, 0.4)
+            uncertainty = 0.1 * at.moves_left + (0.3 if at.position is None else 0) + draw.uniform(0, 0.4)
             return {"status": "continue", "uncertainty": round(min(uncertainty, 1), 2)}
         return {
             "status": "impossible" if at.finished and at.route.impossible else "done",

@@ -28,7 +28,7 @@ def unread_attachments(messages: Sequence[BaseMessage]) -> str:
     """Returns a remark if the last person's message holds more than text, and else nothing."""
     last = next(filter(_is_from_a_person, reversed(messages)))
     has_more = any(block["type"] != "text" for block in last.content_blocks)
-    return "I read only the text of your message, and not what was attached." * has_more
+    return "I read only the text of your message, and not what was attached." if has_more else ""
 
 
 def _is_from_a_person(message: BaseMessage) -> bool:

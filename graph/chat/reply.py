@@ -11,7 +11,7 @@ from ...core.results.wording import STATUS_WORDS
 
 def in_markdown(result: Result, account: Account) -> str:
     """Returns the reply to a run that has ended."""
-    sure = f", with {result.confidence:.0%} confidence" * (result.status in ("done", "impossible"))
+    sure = f", with {result.confidence:.0%} confidence" if result.status in ("done", "impossible") else ""
     files = [
         *(f"- Download: {code(path)}" for path in result.downloads),
         *(f"- Table: {code(path)}" for path in result.tables),

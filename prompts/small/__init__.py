@@ -16,9 +16,10 @@ def turns(name: str, case: str, start: str = "", variant: str = "") -> list[tupl
 
     A variant asks another question about the same examples, and has its own keys, such as `reply_in_words`.
     """
-    prompt, suffix = _read(name), f"_{variant}" * bool(variant)
+    prompt, suffix = _read(name), f"_{variant}" if variant else ""
     question = prompt.get(f"question{suffix}", "")
     made = [("system", prompt[f"system{suffix}"])]
     for example in prompt["example"]:
         made += [("human", f"{example['case']}\n{question}".strip()), ("ai", example[f"reply{suffix}"])]
-    return [*made, ("human", f"{case}\n{question}".strip()), *[("ai", start)] * bool(start)]
+    made.append(("human", f"{case}\n{question}".strip()))
+    return [*made, ("ai", start)] if start else made
