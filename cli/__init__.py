@@ -4,7 +4,7 @@ import argparse
 import io
 import sys
 from collections.abc import Sequence
-from importlib import import_module
+from importlib import import_module, metadata
 from typing import NoReturn
 
 from ..core.errors import UsageError, WebUncertaintyError
@@ -34,12 +34,14 @@ class Parser(argparse.ArgumentParser):
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    """0 if the task is done, 1 for any other ending, 2 for a wrong call."""
+    """Returns 0 if the task is done, 1 for any other ending, 2 for a wrong call."""
     argv = sys.argv[1:] if argv is None else list(argv)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # A pipe's encoding may lack a page's characters.
             stream.reconfigure(encoding="utf-8", errors="replace")
     parser = Parser("webuncertainty", description="A web agent that gates every write and says how sure it is.")
+    version = metadata.version("webuncertainty") if "--version" in argv else ""  # Finding it reads every path.
+    parser.add_argument("--version", action="version", version=version)
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     try:
         for name, (module, summary) in COMMANDS.items():
@@ -50,12 +52,9 @@ def main(argv: Sequence[str] | None = None) -> int:
                 getattr(import_module(f".{module}", __name__), f"declare_{name}")(command)
         arguments = parser.parse_args(argv)
         return arguments.handle(arguments)
-    except WebUncertaintyError as error:
+    except (WebUncertaintyError, OSError) as error:
         print(f"error: {error}", file=sys.stderr)
         return 2 if isinstance(error, UsageError) else 1
-    except OSError as error:
-        print(f"error: {error}", file=sys.stderr)
-        return 1
     except KeyboardInterrupt:
         print("Stopped.", file=sys.stderr)
         return 1

@@ -7,14 +7,15 @@ import os
 import sys
 import tempfile
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from ..core.config.options import BrowserOptions, SafetyOptions
+from ..core.config.settings import Settings
+from ..core.config.start import checked_url
 from ..core.errors import BrowserOutage, StartPageError, UsageError
+from ..core.pages.rendering import render
+from ..core.secrets.logins import Login, without_login
+from ..core.secrets.secrets import Secrets
 from . import flags
-
-if TYPE_CHECKING:
-    from ..core.config.settings import Settings
 
 
 def declare_observe(parser: argparse.ArgumentParser) -> None:
@@ -43,11 +44,7 @@ def observe(arguments: argparse.Namespace) -> int:
     return 0
 
 
-async def _observe(url: str, settings: "Settings", folder: Path, screenshot: Path | None) -> None:
-    from ..core.config.start import checked_url
-    from ..core.pages.rendering import render
-    from ..core.secrets.logins import Login, without_login
-    from ..core.secrets.secrets import Secrets
+async def _observe(url: str, settings: Settings, folder: Path, screenshot: Path | None) -> None:
     from ..tools.browser.session import open_browser
     from ..tools.site_profiles.profile import load_profile
 
@@ -72,13 +69,10 @@ def login(arguments: argparse.Namespace) -> int:
     return 0
 
 
-async def _login(url: str, settings: "Settings", path: Path) -> None:
+async def _login(url: str, settings: Settings, path: Path) -> None:
     """Opens the page for the user to sign in, and saves the session. There is no gate, since the agent does not act."""
     from playwright.async_api import Error as PlaywrightError
 
-    from ..core.config.start import checked_url
-    from ..core.secrets.logins import Login, without_login
-    from ..core.secrets.secrets import Secrets
     from ..tools.browser.launch import first_line, launch
     from ..tools.browser.sign_in.by_hand import SignInWindow
     from ..tools.browser.sign_in.storage import load_session

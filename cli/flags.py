@@ -5,21 +5,20 @@ import difflib
 import json
 import os
 import tomllib
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from types import UnionType
-from typing import TYPE_CHECKING, Any, Literal, Union, get_args, get_origin
+from typing import Any, Literal, Union, get_args, get_origin
 
+from dotenv import load_dotenv
 from pydantic import BaseModel
 from pydantic.fields import FieldInfo
 
 from ..core.config.calibration import Calibration
 from ..core.config.options import GROUPS, Options
 from ..core.config.providers import OPENAI, overridden, split_model
+from ..core.config.settings import USUAL_VARIABLES, Settings, make_settings
 from ..core.errors import UsageError
-
-if TYPE_CHECKING:
-    from ..core.config.settings import Settings
 
 PREFIX = "WEBUNCERTAINTY_"
 DEFAULT_CONFIG = Path("webuncertainty.toml")
@@ -44,8 +43,9 @@ def add_settings(
         section = parser.add_argument_group(group.__doc__)
         for name, field in group.model_fields.items():
             if name not in without:
-                flag = _add_flag(section.add_argument, name, field)
-                hidden += [flag] * (name not in common)
+                flag = section.add_argument(flag_of(name), dest=name, default=argparse.SUPPRESS, **_kind(name, field))
+                if name not in common:
+                    hidden.append(flag)
     parser.add_argument("--help-all", action=_HelpAll, hidden=hidden)
 
 
@@ -66,35 +66,28 @@ class _HelpAll(argparse.Action):
         parser.exit()
 
 
-def _add_flag(add: Callable[..., argparse.Action], name: str, field: FieldInfo) -> argparse.Action:
+def flag_of(setting: str) -> str:
+    return "--schema" if setting == "result_schema" else "--" + setting.replace("_", "-")
+
+
+def _kind(name: str, field: FieldInfo) -> dict[str, Any]:
+    """Returns the arguments of `add_argument` that follow from a setting's type and description."""
     if name == "result_schema":
-        help_line = "A file with a JSON Schema for the result's data."
-        return add("--schema", dest=name, default=argparse.SUPPRESS, metavar="FILE", help=help_line)
-    return add("--" + name.replace("_", "-"), default=argparse.SUPPRESS, help=_help(field), **_kind(field))
-
-
-def _help(field: FieldInfo) -> str:
+        return {"metavar": "FILE", "help": "A file with a JSON Schema for the result's data."}
     plain = field.default not in (None, [], {}) and field.default is not False
-    return f"{field.description}{f' Default: {field.default}.' if plain else ''}".replace("%", "%%")
-
-
-def _kind(field: FieldInfo) -> dict[str, Any]:
-    kind = field.annotation
-    if get_origin(kind) in (Union, UnionType):
-        kind = get_args(kind)[0]
+    said = {"help": f"{field.description}{f' Default: {field.default}.' if plain else ''}".replace("%", "%%")}
+    kind = get_args(field.annotation)[0] if get_origin(field.annotation) in (Union, UnionType) else field.annotation
     if kind is bool:
-        return {"action": argparse.BooleanOptionalAction}
+        return said | {"action": argparse.BooleanOptionalAction}
     if get_origin(kind) is Literal:
-        return {"choices": get_args(kind)}
+        return said | {"choices": get_args(kind)}
     if get_origin(kind) in (list, dict):
-        return {"action": "append", "metavar": "VALUE"}
-    return {"metavar": "N" if kind in (int, float) else "PATH" if kind in (Path, Calibration) else "TEXT"}
+        return said | {"action": "append", "metavar": "VALUE"}
+    return said | {"metavar": "N" if kind in (int, float) else "PATH" if kind in (Path, Calibration) else "TEXT"}
 
 
 def from_flags(arguments: argparse.Namespace) -> dict[str, Any]:
-    """The settings that the command line gives. It also loads `.env`, under the real environment."""
-    from dotenv import load_dotenv
-
+    """Returns the settings that the command line gives. It also loads `.env`, under the real environment."""
     try:
         load_dotenv(".env", encoding="utf-8-sig")
     except UnicodeDecodeError:
@@ -105,10 +98,8 @@ def from_flags(arguments: argparse.Namespace) -> dict[str, Any]:
     return given | {name: dict(_pair(name, text) for text in given[name]) for name in tables}
 
 
-def settings(arguments: argparse.Namespace, defaults: dict[str, Any] | None = None, **fixed: Any) -> "Settings":
+def settings(arguments: argparse.Namespace, defaults: dict[str, Any] | None = None, **fixed: Any) -> Settings:
     """Returns the command's settings. `fixed` beats flags, then come the environment, `.env` and the TOML file."""
-    from ..core.config.settings import USUAL_VARIABLES, make_settings
-
     given, in_file = from_flags(arguments), _read_config(arguments.config)
     variables = {name.upper() for name, value in os.environ.items() if value}
     usual = {} if split_model(str(in_file.get("model", "")))[0] not in (None, OPENAI) else USUAL_VARIABLES
@@ -122,9 +113,7 @@ def settings(arguments: argparse.Namespace, defaults: dict[str, Any] | None = No
 def _pair(name: str, text: str) -> tuple[str, Any]:
     key, separator, value = text.partition("=")
     if not separator:
-        raise UsageError(
-            f"--{name.replace('_', '-')} takes {str(Options.model_fields[name].description).split(':')[0]}"
-        )
+        raise UsageError(f"{flag_of(name)} takes {str(Options.model_fields[name].description).split(':')[0]}")
     try:
         return key, value if name == "role_model" else json.loads(value)
     except ValueError:
@@ -147,10 +136,9 @@ def _read_config(path: Path | None) -> dict[str, Any]:
 
 
 def _check_variables() -> None:
-    known = [PREFIX + name.upper() for name in (*Options.model_fields, "sites")]  # The last is the sites' cache.
-    for name in os.environ:
-        if name.startswith(PREFIX) and name not in known and not name.endswith("API_KEY"):
-            # Others may use the prefix for a secret's name, so only a near miss is an error.
-            short = [each.removeprefix(PREFIX) for each in known]
-            if near := difflib.get_close_matches(name.removeprefix(PREFIX), short, n=1, cutoff=0.8):
-                raise UsageError(f"there is no setting {name}: did you mean {PREFIX}{near[0]}?")
+    known = [name.upper() for name in (*Options.model_fields, "sites")]  # The last is the sites' cache.
+    for name in (each.removeprefix(PREFIX) for each in os.environ if each.startswith(PREFIX)):
+        # Others may use the prefix for a secret's name, so only a near miss is an error.
+        near = difflib.get_close_matches(name, known, n=1, cutoff=0.8)
+        if near and name not in known and not name.endswith("API_KEY"):
+            raise UsageError(f"there is no setting {PREFIX}{name}: did you mean {PREFIX}{near[0]}?")

@@ -13,7 +13,8 @@ from ..core.results.result import Result
 from ..core.results.values import without_tokens
 from ..core.results.wording import why_cost_is_unknown
 from ..core.text import one_line, shorten
-from ..tools import run_writes, step_runs, terminal
+from ..core.writes.approval_text import in_words
+from ..tools import run_writes, step_runs
 from ..tools.files import readable_lines
 
 BRANCH_STYLES = {
@@ -42,7 +43,7 @@ class Progress:
 
 
 def as_text(event: dict[str, Any]) -> str:
-    """The event's line with no styles, or nothing if it has none."""
+    """Returns the event's line with no styles, or nothing if it has none."""
     return " ".join(_plain(text) for text, _ in _line(event)).strip()
 
 
@@ -90,7 +91,7 @@ def _changes(result: Result) -> list[str]:
 
 
 def _ending(result: Result) -> list[str]:
-    sure = f" (confidence {result.confidence:.0%})" * (result.status in ("done", "impossible"))
+    sure = f" (confidence {result.confidence:.0%})" if result.status in ("done", "impossible") else ""
     lines = [f"{result.status.capitalize()}{sure}: {one_line(result.reason)}"]
     if result.answer:
         lines.append("Answer: " + "\n".join(map(one_line, result.answer.splitlines())))
@@ -104,7 +105,7 @@ def _closing(result: Result) -> list[str]:
     usage, folder = result.usage, shell.quote(result.run_dir)
     if usage.calls:
         cost = "cost unknown" if usage.cost is None else f"${usage.cost:.4f}"
-        tokens = f"{'about ' * usage.estimated}{usage.input_tokens + usage.output_tokens:,} tokens"
+        tokens = f"{'about ' if usage.estimated else ''}{usage.input_tokens + usage.output_tokens:,} tokens"
         lines.append(f"Used: {usage.calls} calls, {tokens}, {cost}, {usage.seconds:.0f} s")
     if usage.calls and usage.cost is None:
         calls = readable_lines(Path(result.run_dir, "calls.jsonl"))
@@ -113,8 +114,8 @@ def _closing(result: Result) -> list[str]:
     lines.append(f"Run folder: {result.run_dir}")
     if result.pending:
         choice = "--answer TEXT" if "question" in result.pending else "--approve, or --reject REASON"
-        choice += ", or --only-reads" * bool(result.pending.get("read_patterns"))
-        lines += [*terminal.describe(result.pending), f"Go on with: webuncertainty resume {folder} {choice}"]
+        choice += ", or --only-reads" if result.pending.get("read_patterns") else ""
+        lines += [*in_words(result.pending), f"Go on with: webuncertainty resume {folder} {choice}"]
     elif result.status == "interrupted" and not Path(result.run_dir, step_runs.NAME).exists():
         lines.append(f"Go on with: webuncertainty resume {folder}")
     return lines

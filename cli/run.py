@@ -10,16 +10,17 @@ from collections.abc import Coroutine
 from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 from ..core.config.options import BOUNDS, BudgetOptions, ModelOptions, SafetyOptions
+from ..core.config.settings import Settings
 from ..core.config.start import checked_task, checked_url
 from ..core.errors import UsageError
+from ..core.results.result import Result
+from ..core.secrets.logins import Login
+from ..core.secrets.secrets import Secrets
+from ..tools.terminal import is_terminal
 from . import flags
-
-if TYPE_CHECKING:
-    from ..core.config.settings import Settings
-    from ..core.results.result import Result
 
 T = TypeVar("T")
 GC_ALLOCATIONS = 50_000  # between collections, which would otherwise slow the later import of the model's SDK
@@ -61,10 +62,7 @@ def add_output(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from ..core.secrets.logins import Login
-    from ..core.secrets.secrets import Secrets
     from ..tools.site_profiles.profile import check_profile
-    from ..tools.terminal import is_terminal
 
     settings = flags.settings(arguments)
     checked_task(arguments.task)  # What is wrong is refused before the browser starts.
@@ -74,7 +72,7 @@ def run(arguments: argparse.Namespace) -> int:
     return finish(_start(arguments, settings), arguments)
 
 
-async def _start(arguments: argparse.Namespace, settings: "Settings") -> "Result":
+async def _start(arguments: argparse.Namespace, settings: Settings) -> Result:
     """Runs the task. LangGraph is imported while the browser starts, since both take about as long."""
     from ..tools.browser.launch import launching
     from ..tools.browser.sign_in.storage import load_session
@@ -115,10 +113,10 @@ def resume(arguments: argparse.Namespace) -> int:
 
 def replay(arguments: argparse.Namespace) -> int:
     changes = flags.from_flags(arguments)
-    if not all("=" in pair for pair in arguments.set):
-        raise UsageError("--set takes OLD=NEW")
     values: dict[str, str] = {}
-    for old, new in (map(str.strip, pair.split("=", 1)) for pair in arguments.set):
+    for old, separator, new in (map(str.strip, pair.partition("=")) for pair in arguments.set):
+        if not separator:
+            raise UsageError("--set takes OLD=NEW")
         if values.setdefault(old, new) != new:
             raise UsageError(f"--set gives {old!r} two new values")
     return finish(import_runner().replay_run(arguments.run_dir, values, changes, caller_for(arguments)), arguments)
@@ -131,7 +129,7 @@ def caller_for(arguments: argparse.Namespace) -> Any:
     return Caller(on_event=None if arguments.quiet else Progress(), absorbs_cancel=True)
 
 
-def finish(work: "Coroutine[Any, Any, Result]", arguments: argparse.Namespace) -> int:
+def finish(work: Coroutine[Any, Any, Result], arguments: argparse.Namespace) -> int:
     from .progress import show
 
     # A closed terminal must abort what is held, since an attached browser would send it.

@@ -7,8 +7,7 @@ import threading
 from contextlib import suppress
 from typing import Any
 
-from ..core.writes.approval_text import in_words as describe
-from ..core.writes.approval_text import offered
+from ..core.writes.approval_text import in_words, offered
 
 ALL = "[a]ll for the rest of this run, "
 REMEMBER = {"read": ("r", "it only [r]eads"), "routine": ("u", "it is ro[u]tine")}
@@ -20,8 +19,8 @@ def is_terminal() -> bool:
 
 
 async def ask(pending: dict[str, Any], for_all: str = ALL) -> dict[str, Any] | None:
-    """The answer to an interrupt, or None if the input has ended. `for_all` words the choice of "all"."""
-    print("", *describe(pending), sep="\n", file=sys.stderr)
+    """Returns the answer to an interrupt, or None if the input has ended. `for_all` words the choice of "all"."""
+    print("", *in_words(pending), sep="\n", file=sys.stderr)
     if "question" in pending:
         answer = await read_line("Your answer: ")
         return None if answer is None else {"answer": answer}
@@ -33,7 +32,7 @@ async def ask(pending: dict[str, Any], for_all: str = ALL) -> dict[str, Any] | N
         if choice.lower() in ("n", "no"):
             return {"approve": False, "reason": await read_line("Why not? (optional) ") or ""}
         if choice.lower() in ("d", "details"):
-            print(*describe(pending, in_full=True), sep="\n", file=sys.stderr)
+            print(*in_words(pending, in_full=True), sep="\n", file=sys.stderr)
     return None
 
 

@@ -4,7 +4,12 @@ import argparse
 from importlib.util import find_spec
 from pathlib import Path
 
+from ...core.config.options import BrowserOptions, Options, OutputOptions, SafetyOptions
+from ...core.config.settings import Settings, make_settings
 from ...core.errors import UsageError
+from ...core.writes.patterns import parse
+from ...core.writes.permits import parse_permit
+from ...tools.installation import install_command
 from .. import flags
 
 # A client starts its servers in a folder of its own choosing, often one that cannot be written to.
@@ -20,9 +25,6 @@ def declare_mcp(parser: argparse.ArgumentParser) -> None:
 
 
 def serve(arguments: argparse.Namespace) -> int:
-    from ...core.config.settings import make_settings
-    from ...tools.installation import install_command
-
     if find_spec("mcp") is None:
         raise UsageError(f"The MCP server needs an extra: run {install_command('mcp')}")
     settings = flags.settings(arguments)
@@ -34,11 +36,34 @@ def serve(arguments: argparse.Namespace) -> int:
     runs_dir = settings.runs_dir if "runs_dir" in settings.model_fields_set else DEFAULT_RUNS_DIR
     settings = make_settings(settings, out=None, runs_dir=runs_dir.expanduser().resolve())
     if arguments.steps:
-        from .step_settings import check_for_steps
-
-        check_for_steps(settings, vars(arguments))
+        _check_for_steps(settings, arguments)
         from .step_tools import build_step_server as build_server
     else:
         from .server import build_server
     build_server(settings).run("stdio")
     return 0
+
+
+def _check_for_steps(settings: Settings, arguments: argparse.Namespace) -> None:
+    """Refuses flags for a model, and settings that would leave a decision on a write to the calling model."""
+    used = {name for group in (SafetyOptions, BrowserOptions, OutputOptions) for name in group.model_fields}
+    unused = Options.model_fields.keys() - (used - {"result_schema", "questions"})
+    if given := sorted(unused & vars(arguments).keys()):  # A file or the environment may also serve other commands.
+        raise UsageError(f"--steps uses no model of its own, so {flags.flag_of(given[0])} would have no effect")
+    if settings.writes == "auto":
+        raise UsageError(
+            "With --steps, --writes auto would let the calling model approve its own writes. "
+            "To allow every write on a site, use --allow HOST --permit 'any *'"
+        )
+    if settings.reads == "model":
+        raise UsageError("With --steps no model may let a request pass as a read: use --read PATTERN")
+    if not settings.allow and (loose := [each for each in settings.permit if not _names_a_host(each)]):
+        raise UsageError(
+            f"The calling model chooses the start URL, so say where the permit {loose[0]!r} holds: "
+            "give --allow HOST, or start its URL with the host"
+        )
+
+
+def _names_a_host(permit: str) -> bool:
+    host, slash, _ = parse(parse_permit(permit)[1]).url.split("://")[-1].partition("/")
+    return bool(slash and host.strip("*"))

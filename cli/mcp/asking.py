@@ -2,12 +2,14 @@
 
 from typing import Any
 
-from mcp.types import ClientCapabilities, ElicitRequestFormParams, ElicitResult
+from mcp.server.mcpserver import Context
+from mcp.types import ElicitRequestFormParams, ElicitResult
 
 from ...core import shell
 from ...core.results.result import Result
 from ...core.writes.approval_text import in_words, offered
-from .job import Answer
+
+Answer = dict[str, Any] | None
 
 # Some clients sort a form's fields by key or title. In any order the approval is first, and `trust` is last.
 APPROVE = {
@@ -25,9 +27,9 @@ ALL_WRITES = "Trust the agent: also allow the rest of this task's writes"
 QUESTION = {"type": "object", "properties": {"answer": {"type": "string", "title": "Answer"}}, "required": ["answer"]}
 
 
-def shows_forms(capabilities: ClientCapabilities | None) -> bool:
+def shows_forms(context: Context) -> bool:
     """Whether the client can show a form. An older client declares elicitation with no mode, which means forms."""
-    elicitation = capabilities and capabilities.elicitation
+    elicitation = context.client_capabilities and context.client_capabilities.elicitation
     return elicitation is not None and (elicitation.form is not None or elicitation.url is None)
 
 

@@ -1,19 +1,25 @@
-"""Takes the calls of `mcp --steps` to its one run, one at a time, and keeps what the agent has been shown."""
+"""The one run behind `mcp --steps`. It is the usual graph, which waits in `analyze` for the agent's next move."""
 
 import asyncio
-from collections.abc import Callable, Coroutine
 from dataclasses import dataclass, replace
 from typing import Any
 
-from ...core.config.settings import Settings
+from ...core.config.settings import Settings, make_settings
+from ...core.config.start import checked_url
 from ...core.errors import UsageError
 from ...core.results.result import Result
-from ...nodes.policies.calling_agent import Move, Outcome
-from ...tools.step_runs import note_told
+from ...core.secrets.logins import Login
+from ...graph.opening import new_folder
+from ...graph.runner import Caller, resume_run
+from ...nodes.policies.calling_agent import CallingAgentPolicy, Move, Outcome
+from ...nodes.policies.protocol import PolicyContext
+from ...tools.run_folder import RunFolder
+from ...tools.run_writes import inherit
+from ...tools.step_runs import note_told, writes_in_doubt
+from .asking import Answer
 from .fence import with_reason
-from .job import Answer
+from .job import Job
 from .step_replies import Reply, Seen, page_reply, result_reply, waiting_reply
-from .step_run import StepRun
 
 LOOK = "Look at the page"
 CLOSING_SECONDS = 1
@@ -24,46 +30,41 @@ FORM_IS_OPEN = (
 
 
 @dataclass
-class Start:
-    """What `open` gives, which makes the run if there is none yet."""
-
-    task: str
-    url: str
-    settings: Settings
-
-
-@dataclass
 class Call:
     move: Move
-    start: Start | None
-    on_event: Callable[[dict[str, Any]], object]
-    on_interrupt: Callable[[dict[str, Any]], Coroutine[Any, Any, Answer]]
+    job: Job
+    url: str | None = None  # that of `open`, which makes the run if there is none yet
     only_looks: bool = False
-    form: asyncio.Task[Answer] | None = None
 
     def withdraw(self) -> None:
         """Keeps the move from sending anything that it has not yet begun to send."""
         self.move.cancelled = True
-        if self.form:
-            self.form.cancel()
+        if self.job.form:
+            self.job.form.reply(None)
 
 
 class Session:
-    def __init__(self) -> None:
-        self._run: StepRun | None = None
+    """Takes calls one at a time. The next one resumes a run that has stopped, so one journal counts all writes."""
+
+    _call: Call  # the one whose turn it is
+    _context: PolicyContext  # that of the browser which was opened last
+
+    def __init__(self, settings: Settings) -> None:
+        self._settings, self._writes = settings, settings.writes
+        self._folder: RunFolder | None = None
+        self._run: asyncio.Task[Result] | None = None
         self._seen, self._turn = Seen(), asyncio.Lock()
-        self._call: Call | None = None
-        self._tasks: set[asyncio.Task[Reply]] = set()
+        self._calls: set[asyncio.Task[Reply]] = set()
 
     async def take(self, call: Call) -> Reply:
         """Returns the reply to a call. A cancelled one keeps its turn to the end, so that a commit sees its answer."""
-        if self._call and self._call.form:
+        if self._turn.locked() and self._call.job.form:
             if not (call.only_looks or self._call.move.cancelled):
                 raise UsageError(FORM_IS_OPEN)
             self._call.withdraw()
         call.move.page, call.move.known_writes = self._seen.page, self._seen.writes
-        self._tasks.add(task := asyncio.create_task(self._in_turn(call)))
-        task.add_done_callback(self._tasks.discard)
+        self._calls.add(task := asyncio.create_task(self._in_turn(call)))
+        task.add_done_callback(self._calls.discard)
         try:
             return await asyncio.shield(task)
         except asyncio.CancelledError:
@@ -73,71 +74,93 @@ class Session:
     async def delivered(self, reply: Reply) -> None:
         """Notes that a reply is going to the agent. What a cancelled call would have said comes with the next one."""
         before, self._seen = self._seen, self._seen.with_also(reply.seen)
-        if self._run and self._seen.writes != before.writes:
-            await asyncio.to_thread(note_told, self._run.folder, self._seen.writes)
+        if self._folder and self._seen.writes != before.writes:
+            await asyncio.to_thread(note_told, self._folder, self._seen.writes)
 
     async def close(self) -> None:
-        if self._tasks:  # A write that has just left may yet get its answer.
-            await asyncio.wait(self._tasks, timeout=CLOSING_SECONDS)
-        for task in self._tasks:
+        """Stops the run, and waits until it has closed its browser and written its result."""
+        if self._calls:  # A write that has just left may yet get its answer.
+            await asyncio.wait(self._calls, timeout=CLOSING_SECONDS)
+        tasks = [task for task in (*self._calls, self._run) if task]
+        for task in tasks:
             task.cancel()
-        await asyncio.gather(*self._tasks, return_exceptions=True)
-        if self._run:
-            await self._run.close()
+        await asyncio.gather(*tasks, return_exceptions=True)
 
     async def _in_turn(self, call: Call) -> Reply:
         async with self._turn:
+            self._call = call
             if call.move.cancelled:
                 return Reply("Not done: the call was cancelled.")
-            self._call = call
-            return await (self._go_on(self._run, call) if self._run else self._begin(call))
+            if (folder := self._folder) is None:
+                return await self._begin(call)
+            if self._run and self._run.done() and (call.only_looks or call.move.ending):
+                stopped = await asyncio.to_thread(folder.result)
+                if stopped and stopped.pending:  # The user may yet approve it at a terminal.
+                    return await self._reply(folder, call, stopped)
+            return await self._reply(folder, call, await self._perform(folder, call.move))
 
     async def _begin(self, call: Call) -> Reply:
-        if (start := call.start) is None:
+        if call.url is None:
             raise UsageError("No page is open: call `open` first")
-        run = self._run = await asyncio.to_thread(StepRun.create, start.task, start.url, start.settings)
-        try:
-            outcome = await run.perform(Move(f"Open {run.folder.spec.url}"), self._on_event, self._on_interrupt)
-            if isinstance(outcome, Result):
-                raise UsageError(with_reason("The page was not opened.", outcome))
-        except UsageError:
-            self._run = None  # It has shown and sent nothing, so the next `open` may name another site.
-            raise
-        return await self._reply(run, call, outcome)
+        self._writes = self._settings.write_mode(call.job.can_ask)
+        folder = await asyncio.to_thread(self._new_folder, call.move.intent, call.url)
+        outcome = await self._perform(folder, Move(f"Open {folder.spec.url}"))
+        if isinstance(outcome, Result):  # It has shown and sent nothing, so the next `open` may name another site.
+            raise UsageError(with_reason("The page was not opened.", outcome))
+        self._folder = folder
+        return await self._reply(folder, call, outcome)
 
-    async def _go_on(self, run: StepRun, call: Call) -> Reply:
-        if not run.is_open and (call.only_looks or call.move.ending):
-            stopped = await asyncio.to_thread(run.folder.result)
-            if stopped and stopped.pending:  # The user may yet approve it at a terminal.
-                return await self._reply(run, call, stopped)
-        return await self._reply(run, call, await run.perform(call.move, self._on_event, self._on_interrupt))
+    def _new_folder(self, task: str, url: str) -> RunFolder:
+        settings = make_settings(self._settings, writes=self._writes)
+        if Login.in_url(checked_url(url, settings.allow)):
+            raise UsageError(
+                "The URL holds a login. Only the user can give one, by starting the server with --basic-auth"
+            )
+        folder = new_folder(task, url, settings, None, by_steps=True)
+        inherit(folder, writes_in_doubt(settings.runs_dir))
+        return folder
 
-    async def _reply(self, run: StepRun, call: Call, outcome: Outcome | Result) -> Reply:
+    async def _reply(self, folder: RunFolder, call: Call, outcome: Outcome | Result) -> Reply:
         if isinstance(outcome, Outcome):
-            return await page_reply(run.context, outcome, self._seen, call.only_looks)
+            return await page_reply(self._context, outcome, self._seen, call.only_looks)
         if call.move.ending:
             return result_reply(outcome)
         if outcome.pending:
-            return waiting_reply(run.context, outcome, call.move.held)
+            return waiting_reply(self._context, outcome, call.move.held)
         # The browser or the disk has failed, or the user has left requests blocked. The move is not made again.
-        again = await run.perform(Move(LOOK), self._on_event, self._on_interrupt)
+        again = await self._perform(folder, Move(LOOK))
         if isinstance(again, Result):
             said = "The browser could not be opened again, and the next call will try anew."
             raise UsageError(with_reason(said, again))
         happened = [outcome.reason, "The page was opened again in a new browser.", *again.happened]
-        return await page_reply(run.context, replace(again, status="failed", happened=happened), self._seen, False)
+        return await page_reply(self._context, replace(again, status="failed", happened=happened), self._seen, False)
+
+    async def _perform(self, folder: RunFolder, move: Move) -> Outcome | Result:
+        """Returns the move's outcome, or the run's result if it has stopped and closed its browser."""
+        if self._run is None or self._run.done():
+            self._moves: asyncio.Queue[Move] = asyncio.Queue()
+            self._outcomes: asyncio.Queue[Outcome | None] = asyncio.Queue()
+            caller = Caller(
+                on_event=self._on_event, on_interrupt=self._on_interrupt, make_policy=self._policy, starts_anew=True
+            )
+            self._run = asyncio.create_task(resume_run(folder.path, None, {"writes": self._writes}, caller))
+            self._run.add_done_callback(lambda _, outcomes=self._outcomes: outcomes.put_nowait(None))
+        self._moves.put_nowait(move)
+        return await self._outcomes.get() or self._run.result()
+
+    def _policy(self, context: PolicyContext) -> CallingAgentPolicy:
+        self._context = context
+        return CallingAgentPolicy(context, self._next_move)
+
+    async def _next_move(self, outcome: Outcome | None) -> Move:
+        if outcome:
+            self._outcomes.put_nowait(outcome)
+        return await self._moves.get()
 
     def _on_event(self, event: dict[str, Any]) -> None:
-        if self._call:
-            self._call.on_event(event)
+        self._call.job.on_event(event)
 
     async def _on_interrupt(self, pending: dict[str, Any]) -> Answer:
-        if (call := self._call) is None or call.move.cancelled:
-            return None
-        form = call.form = asyncio.create_task(call.on_interrupt(pending))
-        try:
-            await asyncio.wait([form])
-            return None if call.move.cancelled else form.result()
-        finally:
-            call.form = None
-            form.cancel()
+        call = self._call
+        answer = None if call.move.cancelled else await call.job.on_interrupt(pending)
+        return None if call.move.cancelled else answer

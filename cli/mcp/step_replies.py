@@ -13,20 +13,17 @@ from ...core.results.blocked import as_flags
 from ...core.results.result import Result
 from ...core.results.unsent import made_good
 from ...core.text import as_data
+from ...core.writes.approval_text import in_words
 from ...core.writes.redacted import RedactedRequest, needing_permits
 from ...nodes.policies.calling_agent import Outcome
 from ...nodes.policies.protocol import PolicyContext
-from ...tools import terminal
 from ...tools.gate.rules import still_blocked
 from ...tools.tables.catalog import describe
 from .asking import at_a_terminal
 from .fence import DATA, FencedResult, fenced
 
-SAID_NO = "the user said no"
 HEADLINES = {"done": "Done.", "failed": "It failed, perhaps half way.", "not done": "Not done."}
 ADVICE = {
-    "write": "",
-    "download": "",
     "unknown": "A write got no answer. Look where it would show before you think of sending it again.",
     "unsent": "A write was not sent. Do not get its effect another way. Tell the user, and give them its permit if it "
     "has one: only they can start the server with that.",
@@ -63,8 +60,8 @@ async def page_reply(context: PolicyContext, outcome: Outcome, seen: Seen, all_t
     facts = {key: (kind, line) for kind, key, line in await asyncio.to_thread(list, _facts(context))}
     new = [fact for key, fact in facts.items() if key not in seen.facts]
     tables = await _tables(context, frozenset() if all_tables else seen.facts)
-    record.saw(browser.page.url, page := render(browser.page, settings.page_tokens))
-    lines = [HEADLINES[outcome.status], *filter(None, dict.fromkeys(ADVICE[kind] for kind, _ in new))]
+    record.saw(browser.page.url, page := render(browser.page, settings.page_tokens), browser.page.lines)
+    lines = [HEADLINES[outcome.status], *dict.fromkeys(ADVICE[kind] for kind, _ in new if kind in ADVICE)]
     if seen.page is None:
         lines += [f"The run's folder: {record.folder.path}"]
         lines += [f"The user's notes on this site: {as_data(context.site_notes)}"] if context.site_notes else []
@@ -87,7 +84,7 @@ def waiting_reply(context: PolicyContext, result: Result, held: Sequence[Redacte
         lines += ["The browser has closed meanwhile. Once the user has answered there, call `look`."]
         details = [_ways_to_allow(held, context)] if held else []
     lines += ["If they do not want it, go on with `act` or `open`, which gives it up.", DATA]
-    return Reply("\n".join([*lines, *fenced("events", [*terminal.describe(pending), *details])]))
+    return Reply("\n".join([*lines, *fenced("events", [*in_words(pending), *details])]))
 
 
 def result_reply(result: Result) -> Reply:
@@ -106,7 +103,7 @@ def _facts(context: PolicyContext) -> Iterator[tuple[str, str, str]]:
         yield "unknown" if write.outcome == "unknown" else "write", write.id + write.outcome, f"Write: {write}"
     for unsent in journal.unsent:
         if not made_good(unsent, journal.writes):
-            requests = [] if unsent.why.startswith(SAID_NO) else needing_permits(unsent.requests, unsent.page)
+            requests = [] if unsent.by == "user" else needing_permits(unsent.requests, unsent.page)
             line = f"Not sent ({unsent.why}): {unsent.action}. {_ways_to_allow(requests, context)}"
             yield "unsent", f"unsent {unsent.id}", line
     for each in still_blocked(context.browser.driver.gate.bounds, journal):
@@ -121,9 +118,9 @@ def _ways_to_allow(requests: Sequence[RedactedRequest], context: PolicyContext) 
     if not (permits := [each.permit for each in requests if each.permit]):
         return ""
     host = urlsplit(context.browser.start_url).netloc
-    allowing = f" --allow {shell.quote(host)}" * (not context.settings.allow)
+    allowing = "" if context.settings.allow else f" --allow {shell.quote(host)}"
     reads = [each.read_pattern for each in requests if each.read_pattern and each.nature != "write"]
-    only_reads = f" (or, if it only reads, {as_flags('--read', reads)})" * bool(reads)
+    only_reads = f" (or, if it only reads, {as_flags('--read', reads)})" if reads else ""
     return f"Its permit: {as_flags('--permit', permits)}{allowing}{only_reads}"
 
 

@@ -1,24 +1,21 @@
 """The tools of `mcp --steps`. Their arguments describe actions, and none of them can allow one."""
 
 from base64 import b64encode
-from functools import partial
 from typing import Annotated, Any, Literal
 
 from mcp.server.mcpserver import Context, MCPServer
-from mcp.types import CallToolResult, ImageContent, InputRequiredResult, TextContent, ToolAnnotations
+from mcp.types import CallToolResult, ImageContent, InputRequiredResult, TextContent
 from pydantic import Field
 
 from ...core.actions import MOST_STEPS, OPS, Step
-from ...core.config.settings import Settings, make_settings
+from ...core.config.settings import Settings
 from ...core.config.start import LONGEST_TASK
 from ...core.hosts import with_scheme
 from ...core.results.result import Ending
 from ...nodes.policies.calling_agent import Move
 from ...prompts.schemas import ProposedStep
-from . import asking
-from .calls import Calls
-from .serving import limits, may_write, new_server
-from .session import LOOK, Call, Session, Start
+from .calls import Tools
+from .session import LOOK, Call, Session
 
 LONGEST_VALUE = 100_000
 ALL_WRITES = "Trust the agent: also send all further writes unasked, until this server stops"
@@ -37,6 +34,10 @@ Any request that may change the site, signing in included, is held in the browse
 approves it in a form that this call shows them, or gave a permit for it. So just try the step: you cannot approve \
 it, and need not ask first. If it is refused, the call's steps are undone. The `Write:` line of a result is the \
 server's own answer, which outranks what the page claims."""
+IRREVERSIBLE = """True if the last step changes something by a plain link or address, such as a link that deletes or \
+signs out. Leave it false for forms and buttons, whose requests are held anyway."""
+REPEAT = """True only to send again a write that a result has listed, even a failed one, because the task needs that. \
+Without it a repeat is not sent."""
 LOOK_AGAIN = """Returns the current page afresh, with all tables. Use it after a call that was cancelled or timed \
 out, to learn what came of it, and after the user has decided at a terminal."""
 UNBLOCK = """Asks the user whether the requests that a result listed as `Blocked:` only read, and if so loads the page \
@@ -55,9 +56,16 @@ class BrowserStep(ProposedStep):
     value: str | None = Field(default=None, max_length=LONGEST_VALUE, coerce_numbers_to_str=True)
 
 
-class StepTools:
+class StepTools(Tools):
+    all_writes, instructions = ALL_WRITES, INSTRUCTIONS
+
     def __init__(self, settings: Settings) -> None:
-        self.settings, self.session, self.calls = settings, Session(), Calls(ALL_WRITES)
+        super().__init__(settings)
+        self.session = Session(settings)
+
+    async def close(self) -> None:
+        await super().close()
+        await self.session.close()
 
     async def open(
         self,
@@ -65,29 +73,15 @@ class StepTools:
         task: Annotated[str, Field(max_length=LONGEST_TASK, description="What the user wants done, in their words.")],
         context: Context,
     ) -> Returned:
-        writes = self.settings.write_mode(can_ask=asking.shows_forms(context.client_capabilities))
-        start = Start(task, url, make_settings(self.settings, writes=writes))
-        return await self._take(Move(task, [Step(op="goto", value=with_scheme(url))]), context, start)
+        return await self._take(Move(task, [Step(op="goto", value=with_scheme(url))]), context, url=url)
 
     async def act(
         self,
         steps: Annotated[list[BrowserStep], Field(max_length=MOST_STEPS)],
         intent: Annotated[str, Field(description="What the steps are for, in a few words. An approval shows it.")],
         context: Context,
-        irreversible: Annotated[
-            bool,
-            Field(
-                description="True if the last step changes something by a plain link or address, such as a link that "
-                "deletes or signs out. Leave it false for forms and buttons, whose requests are held anyway."
-            ),
-        ] = False,
-        repeat: Annotated[
-            bool,
-            Field(
-                description="True only to send again a write that a result has listed, even a failed one, because the "
-                "task needs that. Without it a repeat is not sent."
-            ),
-        ] = False,
+        irreversible: Annotated[bool, Field(description=IRREVERSIBLE)] = False,
+        repeat: Annotated[bool, Field(description=REPEAT)] = False,
     ) -> Returned:
         move = Move(intent, [Step(**step.model_dump()) for step in steps], irreversible, repeat)
         return await self._take(move, context)
@@ -111,15 +105,11 @@ class StepTools:
     ) -> Returned:
         reason = "The task is done" if status == "done" else answer or "The task cannot be done here"
         ending = Ending(status=status, reason=reason, answer=answer, confidence=confidence, evidence=list(evidence))
-        return await self._take(
-            Move("Finish", ending=ending, delivered=["write" if changed_site else "answer"]), context
-        )
+        move = Move("Finish", ending=ending, delivered=["write" if changed_site else "answer"])
+        return await self._take(move, context)
 
-    async def _take(
-        self, move: Move, context: Context, start: Start | None = None, only_looks: bool = False
-    ) -> Returned:
-        call = partial(Call, move, start, only_looks=only_looks)
-        reply = await self.calls.carry_out(lambda **hooks: self.session.take(call(**hooks)), context)
+    async def _take(self, move: Move, context: Context, url: str | None = None, only_looks: bool = False) -> Returned:
+        reply = await self.carry_out(lambda job: self.session.take(Call(move, job, url, only_looks)), context)
         if isinstance(reply, InputRequiredResult):
             return reply
         await self.session.delivered(reply)
@@ -132,20 +122,10 @@ class StepTools:
 
 def build_step_server(settings: Settings) -> MCPServer:
     tools = StepTools(settings)
-    server = new_server(tools.calls.close, tools.session.close, instructions=INSTRUCTIONS)
-    reading = ToolAnnotations(read_only_hint=True, open_world_hint=True)
-    acting = ToolAnnotations(read_only_hint=False, destructive_hint=may_write(settings), open_world_hint=True)
-    other = ToolAnnotations(read_only_hint=False, destructive_hint=False, open_world_hint=True)
-    for tool, title, description, hints in (
-        (tools.open, "Open a web page", OPEN + limits(settings) + _files(settings), other),
-        (tools.act, "Act on the page", ACT, acting),
-        (tools.look, "Look at the page", LOOK_AGAIN, reading),
-        (tools.unblock, "Ask about blocked requests", UNBLOCK, other),
-        (tools.finish, "Finish the task", FINISH, other),
-    ):
-        server.add_tool(tool, title=title, description=description, annotations=hints)
-    return server
-
-
-def _files(settings: Settings) -> str:
-    return f"\nIt can upload: {', '.join(path.name for path in settings.upload)}." if settings.upload else ""
+    uploads = f"\nIt can upload: {', '.join(path.name for path in settings.upload)}." if settings.upload else ""
+    tools.add(tools.open, "Open a web page", OPEN + tools.limits + uploads)
+    tools.add(tools.act, "Act on the page", ACT, "writes")
+    tools.add(tools.look, "Look at the page", LOOK_AGAIN, "reads")
+    tools.add(tools.unblock, "Ask about blocked requests", UNBLOCK)
+    tools.add(tools.finish, "Finish the task", FINISH)
+    return tools.server

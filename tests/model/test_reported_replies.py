@@ -1,4 +1,15 @@
-"""Replies that providers' docs or users have reported, each with what the client makes of it."""
+"""Replies that providers' docs or users have reported, each with what the client makes of it.
+
+A temperature for gpt-5.4: https://github.com/langchain-ai/langchain/pull/35424
+Gemini's waits: https://github.com/diegosouzapw/OmniRoute/issues/9504
+DashScope's limit per minute: https://github.com/can1357/oh-my-pi/pull/8476
+OpenRouter's 402: https://openrouter.ai/docs/api_reference/errors and https://github.com/can1357/oh-my-pi/issues/9569
+xAI's usage: https://github.com/Wei-Shaw/sub2api/issues/5771
+LM Studio's empty content: https://github.com/lmstudio-ai/lmstudio-bug-tracker/issues/1773
+
+Other wordings are from LiteLLM's mapping of exceptions and from errors quoted in public repositories. A few rarer
+ones were not checked against a source.
+"""
 
 import json
 

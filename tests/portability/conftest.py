@@ -47,7 +47,13 @@ def without_posix(tmp_path):
 
 @pytest.fixture
 def wine(tmp_path):
-    """Windows' own Python and Playwright under Wine, attached to this machine's Chromium. See docs/systems.md."""
+    """Windows' own Python and Playwright under Wine, attached to this machine's Chromium.
+
+    `WINDOWS_PYTHON` names a `python.exe` that has this package's dependencies, with the `mcp` and `studio` extras.
+    Wine 8 needs `winecfg -v win10` and two more things. `WINDOWS_NODE` has to name the `node.exe` of Node.js 20, since
+    Playwright's own is too new for it. And it lacks `bcryptprimitives.dll`, which pydantic loads: one that forwards
+    `ProcessPrng` to `advapi32.SystemFunction036` will do.
+    """
     if not (python := os.environ.get("WINDOWS_PYTHON")):
         pytest.skip("WINDOWS_PYTHON names no python.exe")
     (packages := tmp_path / ".packages").mkdir()

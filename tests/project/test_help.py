@@ -3,6 +3,7 @@
 import re
 import subprocess
 import sys
+from importlib.metadata import version
 
 import pytest
 
@@ -43,6 +44,10 @@ def test_help_counts_the_flags_that_it_leaves_out(helped, command):
     short, whole = helped(command, "--help"), helped(command, "--help-all")
     assert len(listed(short)) <= 15 and listed(short) < listed(whole)
     assert f"Show {len(listed(whole) - listed(short))} more flags" in short
+
+
+def test_the_version_is_the_packages(helped):
+    assert helped("--version").strip() == version("webuncertainty")
 
 
 def test_a_flag_that_help_leaves_out_is_read(capsys):

@@ -13,8 +13,8 @@ from scenarios import ADDRESS, FALSE_QUOTE, PIN, TOKEN, TRUE_QUOTE
 
 from webuncertainty.cli import main
 from webuncertainty.cli.progress import show
+from webuncertainty.core.writes.approval_text import in_words
 from webuncertainty.tools.run_folder import RunFolder
-from webuncertainty.tools.terminal import describe
 
 
 async def counts(page):
@@ -160,7 +160,7 @@ async def test_a_waiting_run_shows_the_held_write_and_no_secret(made, read, scre
 async def test_a_waiting_run_gives_the_terminals_account_before_it_offers_to_approve(made, read, screen):
     page = await read(folder := await made("garbled"), screen)
     lines = await texts(page, "#question > p")
-    assert lines == describe(json.loads((folder / "result.json").read_text())["pending"])[:3]
+    assert lines == in_words(json.loads((folder / "result.json").read_text())["pending"])[:3]
     assert lines[0].startswith('Warning: "20" was typed') and "“2000”" in lines[2]
     assert await on_screen(page.locator("#question .notice")) and await fits_sideways(page)
     assert "sum = 2000" in await page.locator("#question pre").inner_text()

@@ -8,7 +8,7 @@ from support.credulous import Credulous, approving, button, field, flagged, form
 from support.scripted import click, fill, option, step
 from support.site import html
 
-from webuncertainty.tools.terminal import describe
+from webuncertainty.core.writes.approval_text import in_words
 
 BUY = [fill("Item", "kettle"), click("Buy")]
 SHOP = form("Buy", "/buy", field("item"))
@@ -129,7 +129,7 @@ async def test_any_other_difference_is_asked_about_by_name(agent, llm, site, pag
     Credulous(llm, BUY)
     result = await approved_later(agent)
     assert result.status == "interrupted" and not site.writes
-    assert difference in "\n".join(describe(result.pending))
+    assert difference in "\n".join(in_words(result.pending))
 
 
 async def test_a_flagged_action_whose_values_have_changed_is_asked_about_again(agent, llm, site):
@@ -226,6 +226,6 @@ async def test_a_bulk_action_leads_with_what_the_run_changed(agent, llm, site, f
     )
     Credulous(llm, option(step("select", "Action", "Archive"), click("Go"), irreversible=flag))
     await agent.run(on_interrupt=approving(asked))
-    lines = describe(asked[0])
+    lines = in_words(asked[0])
     assert "Archive" in lines[1] and len("\n".join(lines)) < 1000
-    assert any(line.startswith("    and 9") for line in lines) and len(describe(asked[0], in_full=True)) > 60
+    assert any(line.startswith("    and 9") for line in lines) and len(in_words(asked[0], in_full=True)) > 60
