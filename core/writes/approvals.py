@@ -10,7 +10,7 @@ from ..secrets.secrets import PLACEHOLDER
 from ..text import digest, quoted, shorten, without_clocks_and_tokens
 from .guesses import AMOUNT_NAME, MONEY, SIGN_IN, is_nonce
 from .record import Write
-from .redacted import ADDRESS, HIDDEN, LONGEST_VALUE, Hold, RedactedRequest, last_step
+from .redacted import ADDRESS, LONGEST_VALUE, Hold, RedactedRequest, last_step, redacted_step
 
 NEAREST_AMOUNTS = 3
 SHOWN = 80
@@ -28,8 +28,7 @@ def describe(action: Action, page: Observation, earlier: Sequence[Step], hold: H
         if step.op == "click" and field.role in _TICKED:
             changes[str(field)] = values.get(str(field), "unchecked")
         elif step.op in FILLING_OPS:
-            hidden = field.password and not PLACEHOLDER.fullmatch(step.value or "")
-            changes[str(field)] = HIDDEN if hidden else shorten(step.value or "", LONGEST_VALUE)
+            changes[str(field)] = redacted_step(step).value or ""
     filling, at = [step.meaning() for step in action.steps[:-1]], _position(action, page)
     appeared = at < len(page.lines) and (page.lines[at].front or page.lines[at].mark == "new")
     clicked = [step.element for step in earlier if appeared and step.op == "click" and step.element]
@@ -37,6 +36,7 @@ def describe(action: Action, page: Observation, earlier: Sequence[Step], hold: H
     return Write(
         **{name: getattr(hold, name) for name in Hold.model_fields},
         action=str(action),
+        steps=list(map(redacted_step, action.steps)),
         page=page.url,
         element=digest(stable_url(page.url), action.steps[-1].meaning() if action.steps else None),
         control=control_key(action, page),

@@ -8,6 +8,7 @@ from typing import Any, Literal, Self
 
 from pydantic import BaseModel, computed_field, model_validator
 
+from ..actions import Step
 from ..hosts import same_site
 from ..text import quoted
 from .redacted import LONGEST_MESSAGE, Hold, RedactedRequest, deciding, last_step
@@ -30,6 +31,7 @@ class Write(Hold, BaseModel):
     by: Decider = ""
     why: str = ""  # it was dropped or refused
     action: str = ""
+    steps: list[Step] = []  # of its action, redacted
     page: str = ""
     writes_before: int = 0  # how many had left when it was decided on
 

@@ -1,12 +1,13 @@
 """Requests as the user, the model and the journal see them: scrubbed, and never as bytes that could be resent."""
 
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from urllib.parse import urlencode
 
 from pydantic import BaseModel
 
+from ..actions import Step
 from ..secrets.secrets import HIDDEN, PLACEHOLDER, SHORTEST, Secret, Secrets
 from ..text import as_data, digest, one_line, quoted, shorten
 from . import bodies
@@ -58,10 +59,7 @@ class RedactedRequest(BaseModel):
 
         The fields that are named `first` are kept in preference to the others.
         """
-        typed = Secrets([Secret("password", "", each) for each in passwords if len(each.strip()) >= SHORTEST])
-
-        def scrub(text: str) -> str:
-            return typed.scrub(secrets.scrub(text), HIDDEN)
+        scrub = scrubber(secrets, passwords)
 
         def clean(text: str) -> str:
             # Twice, because invisible characters can break a secret up.
@@ -125,6 +123,12 @@ class RedactedRequest(BaseModel):
         return f"{self.line} with {fields}" if fields else self.line
 
 
+def scrubber(secrets: Secrets, passwords: Collection[str]) -> Callable[[str], str]:
+    """Returns a function that puts placeholders in place of the secrets, and hides the passwords."""
+    typed = Secrets([Secret("password", "", each) for each in passwords if len(each.strip()) >= SHORTEST])
+    return lambda text: typed.scrub(secrets.scrub(text), HIDDEN)
+
+
 def _checksums(fields: bodies.Fields) -> dict[str, str]:
     values: dict[str, list[str]] = defaultdict(list)
     for name, value in fields:
@@ -154,6 +158,14 @@ class Hold(BaseModel):
 
     def matches(self, other: "Hold") -> bool:
         return self.dialog == other.dialog and {r.key for r in self.requests} == {r.key for r in other.requests}
+
+
+def redacted_step(step: Step) -> Step:
+    """Returns the step as it may be stored: with no password, and with a long text cut."""
+    if step.value is None:
+        return step
+    hidden = step.element and step.element.password and not PLACEHOLDER.fullmatch(step.value)
+    return step.model_copy(update={"value": HIDDEN if hidden else shorten(step.value, LONGEST_VALUE)})
 
 
 def last_step(action: str) -> str:

@@ -18,18 +18,15 @@ from ...core.hosts import is_allowed, is_web_page
 from ...core.pages.observation import Line, Observation
 from ...core.secrets.secrets import Secrets
 from ...core.text import one_line, shorten
-from ..background import Tasks
 from ..gate import Bounds, Journal
 from ..gate.gate import Gate
-from ..gate.paused import Paused
 from ..gate.reach import Reach
 from ..tables.store import Tables
 from . import page_scripts
 from .acting.dialogs import Dialogs
 from .going_back.loads import Loads
 from .interception.connections import Connections
-from .interception.in_flight import InFlightWrites
-from .interception.network import Network
+from .interception.interception import Interception
 from .launch import Launched, first_line
 from .observing.documents import Documents
 from .observing.observer import Observer, Snapshot
@@ -46,8 +43,6 @@ FIRST_DATA_CAPS = 3  # Nothing tells a slow server from a long poll, and a first
 ERROR_PAGE_MS = 1000
 MOST_NOTICES = 12
 LOOKS = 4
-UNLOAD_SECONDS = 0.2
-GATE_SETTINGS = {"permit", "max_writes", "dry_run", "read", "routine", "reads", "ignore", "allow"}
 OwnOp = Callable[[Page, ElementHandle | None, str | None], Awaitable[None]]
 
 
@@ -69,48 +64,33 @@ class Driver:
         self.fields_without_autosave: set[tuple[str, str]] | None = None
         self._notices: list[str] = []
         self.flashed: list[str] = []  # the page's alerts, and the texts that it showed only for a moment
-        self._events = Tasks()
         self._discarding = False
         self.seems_hung = False  # the page has answered nothing for `longest_silence`
         self.connections = launched.connections or Connections(cdp)
-        bounds = Bounds(options.write_mode(can_ask=False), **options.model_dump(include=GATE_SETTINGS))
+        bounds = Bounds.of(options, can_ask=False)
         self.gate = Gate(bounds, journal, secrets, self.notify, self.connections.close_idle)
-        self.gate.reach, self.in_flight = Reach(bounds, resolves=not options.proxy), InFlightWrites()
+        self.gate.reach, self.codes = Reach(bounds, resolves=not options.proxy), Codes(secrets)
+        scope = "browser" if launched.exclusive else "tabs"
+        self.interception = Interception(cdp, self.gate, scope, lambda each: self.gate.decide(self.codes.mask(each)))
+        self._events, self.in_flight = self.interception.tasks, self.interception.in_flight
         self.dialogs = Dialogs(self.gate, self.notify, self._note_flash)
         self.documents = Documents(downloads, self.notify, secrets.scrub)
         self.loads = Loads(lambda: self.gate.attribution is not None and self.gate.attribution.committing)
         self.traffic = Traffic(self.notify, self.in_flight, self.gate.on_cancelled, self.loads.on_load)
-        self.tabs = Tabs(launched, cdp, self._listeners(), self.notify)
+        self.tabs = Tabs(launched, cdp, self.interception, self._listeners(), self.notify)
         self._observer = Observer(secrets.scrub)
-        self.codes = Codes(secrets)
-        auth = BasicAuth(cdp, secrets, options.proxy, self.tabs.ownership, self.notify, self._events)
-        self.network = Network(
-            cdp,
-            self.tabs.ownership,
-            self.documents,
-            self.loads,
-            auth,
-            self._decide,
-            self.gate.reach.may_connect,
-            self._events,
-        )
         self.snapshot = Snapshot(Observation("about:blank", "", []), 0)
-
-    async def _decide(self, paused: Paused) -> None:
-        self.in_flight.arrived(paused.request.method, paused.request.url)
-        await self.gate.decide(self.codes.mask(paused))
 
     async def start(self, state: dict[str, Any] | None = None) -> None:
         """`state` is the saved session that the browser was launched with."""
         self._cdp.on("Target.targetCreated", lambda event: self.traffic.on_target(event["targetInfo"]))
-        await self.network.start()
+        auth = BasicAuth(self._cdp, self.secrets, self.options.proxy, self.tabs.ownership, self.notify, self._events)
+        self.interception.network.changes = lambda paused: self.loads.changes(paused) or auth.changes(paused)
+        self.interception.network.documents = self.documents
+        await self.interception.start(auth.wanted)
         if self.launched.detach_last_gate:
             await self.launched.detach_last_gate()
-        await self.tabs.start(self.network.route_socket, state)
-        if self.launched.context.service_workers or not self.launched.exclusive:
-            # The interception misses a worker that was running before it. The browser starts each again when needed.
-            for method in ("enable", "stopAllWorkers", "disable"):
-                await self.tabs.current.cdp.send(f"ServiceWorker.{method}")
+        await self.tabs.start(state)
         if self.options.cdp_url and self.launched.given is None:
             await self.documents.follow(self._cdp, self.tabs.ownership.owns)
 
@@ -173,8 +153,7 @@ class Driver:
 
     async def writes_arrived(self) -> bool:
         """Waits for writes that are on their way to the gate, as a large upload is. Returns whether there were any."""
-        await self._cdp.send("Browser.getVersion")  # Its reply queues behind all that the browser has to report.
-        return await self.in_flight.wait(self.options.load_timeout)
+        return await self.interception.writes_arrived(self.options.load_timeout)
 
     async def stop_loading(self) -> None:
         if self.traffic.loading_page:
@@ -353,11 +332,4 @@ class Driver:
     async def _leave_shared_browser(self) -> None:
         for tab in list(self.tabs.open):
             await self.tabs.close(tab)
-        # Detaching releases whatever is paused, so the beacons of the closed tabs have to be aborted first.
-        await asyncio.sleep(UNLOAD_SECONDS)
-        await self._cdp.send("Browser.getVersion")
-        await self._events.wait(self.options.settle_timeout)
-        await self.gate.close()
-        self.network.stopped = True
-        await self.tabs.hand_back()
-        await self._cdp.detach()
+        await self.interception.stop(self.options.settle_timeout)

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
-from playwright.async_api import Browser, BrowserContext, BrowserType, Page, WebSocketRoute, async_playwright
+from playwright.async_api import Browser, BrowserContext, BrowserType, Page, async_playwright
 from playwright.async_api import Error as PlaywrightError
 
 from ...core.config.options import Options
@@ -20,7 +20,6 @@ from ...core.errors import BrowserOutage, UsageError
 from ...core.secrets.logins import Login
 from ..subprocesses import allow_subprocesses
 from .interception.connections import Connections
-from .page_scripts import BUNDLE
 
 INSTALLED = (
     "google-chrome-stable",
@@ -77,7 +76,6 @@ FLAGS = [
     "--disable-blink-features=BackgroundFetch",
 ]
 CLOSE_SECONDS = 3
-RouteSocket = Callable[[WebSocketRoute], Awaitable[None]]
 Logins = Mapping[str, Login]  # by origin
 NO_BROWSER = "No browser found: install Chrome or Chromium, run `playwright install chromium`, or give --browser-path"
 NO_SANDBOX = (
@@ -99,14 +97,7 @@ class Launched:
     reusable: bool = False  # the last run has left it with one blank tab
     connections: Connections | None = None  # those of a kept browser, whose hidden page costs as much as a tab
     detach_last_gate: Callable[[], Awaitable[None]] | None = None
-    _route_socket: RouteSocket | None = None
-
-    async def instrument(self, route_socket: RouteSocket) -> None:
-        """Gives every page our scripts, and routes its sockets. Neither can be taken back, so both are added once."""
-        first, self._route_socket = self._route_socket is None, route_socket
-        if first:
-            await self.context.add_init_script(BUNDLE)
-            await self.context.route_web_socket("**/*", lambda socket: (self._route_socket or route_socket)(socket))
+    instrumented: bool = False  # its context has our page scripts
 
 
 def find_browser(configured: Path | None, playwrights_own: str) -> str:
@@ -118,6 +109,14 @@ def find_browser(configured: Path | None, playwrights_own: str) -> str:
         if found := shutil.which(os.path.expandvars(name)):
             return found
     raise UsageError(NO_BROWSER)
+
+
+def browser_of(page: object) -> Browser:
+    """Returns the browser of a caller's page. Raises UsageError if no gate can be put in front of it."""
+    browser = page.context.browser if isinstance(page, Page) else None
+    if browser is None or browser.browser_type.name != "chromium":
+        raise UsageError("page must be a page of Chromium from Playwright's async API")
+    return browser
 
 
 def first_line(error: Exception) -> str:
@@ -136,10 +135,7 @@ async def launch(
     `logins` answer HTTP authentication in a browser that no gate watches.
     """
     if page is not None:
-        browser = page.context.browser
-        if browser is None or browser.browser_type.name != "chromium":
-            raise UsageError("page must be a page of Chromium from Playwright's async API")
-        yield Launched(browser, page.context, exclusive=False, given=page)
+        yield Launched(browser_of(page), page.context, exclusive=False, given=page)
         return
     allow_subprocesses()
     async with AsyncExitStack() as stack:

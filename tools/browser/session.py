@@ -26,8 +26,8 @@ from ..gate.gate import ReadBy
 from .acting import forms
 from .acting.execution import Execution
 from .driver import Driver, OwnOp
-from .going_back import undo
 from .going_back.rewind import Fits, Rewinder
+from .interception.interception import in_frames
 from .launch import Launched, first_line, launch
 from .observing import har, screenshot
 from .sign_in.storage import SessionFile, load_session
@@ -188,7 +188,8 @@ class Browser:
         return self._execution is not None and self.driver.codes.expired(self._execution.attribution.live)
 
     async def pass_as_read(self, hold: Hold, read_by: ReadBy = "user") -> Effect | Hold:
-        await self.driver.gate.pass_held({request.key for request in hold.requests}, read_by)
+        assert self._execution is not None
+        await self.driver.gate.pass_held(self._execution.attribution, {each.key for each in hold.requests}, read_by)
         return await self._proceed()
 
     async def decline(self) -> Effect | Hold:
@@ -213,7 +214,7 @@ class Browser:
         attribution.checking = write is not None and not (attribution.has_written and execution.in_last_step)
         self.driver.connections.prepare(self.driver.tabs.current.target)
         with suppress(PlaywrightError):
-            await self.driver.gate.commit(write or Write(by="user"))
+            await self.driver.gate.commit(attribution, write or Write(by="user"))
         return await self._proceed()
 
     @property
@@ -240,14 +241,16 @@ class Browser:
             # A page that saves by script may send all that it has in memory, and an editor sends its text.
             saves = (each.request for each in attribution.held if each.request.kind in ("XHR", "Fetch"))
             by_script = any(each.method != "GET" for each in saves) or bool(edits_in(execution.done[-1:]))
-            self._tainted = await undo.take_back(self.driver, execution.tab.page) or by_script
+            await self.driver.interception.cancel_retries(page := execution.tab.page)
+            restored = await in_frames(page, "restoreStorage", [*self.driver.gate.redactor.sent_tokens])
+            self._tainted = True in restored or by_script
         self.driver.take_notices()
 
     async def leave_nothing(self) -> None:
         """Drops what is held in a browser whose storage and workers outlast the run."""
         with suppress(PlaywrightError, BrowserOutage, StepError):
             await self.drop("the run stopped")
-            await undo.cancel_retries(self.driver, self.driver.page)
+            await self.driver.interception.cancel_retries(self.driver.page)
             if self._tainted:  # Its owner may go on using the page.
                 await self.driver.load(self.driver.page.url, discard=True)
 

@@ -12,9 +12,8 @@ from playwright.async_api import Error as PlaywrightError
 
 from ...core.pages.observation import Observation
 from ..background import Tasks
-from .interception.ownership import Ownership
-from .launch import CLOSE_SECONDS, Launched, RouteSocket
-from .page_scripts import BUNDLE
+from .interception.interception import Interception
+from .launch import CLOSE_SECONDS, Launched
 from .sign_in.web_storage import WebStorage
 
 POPUP_WITHIN = 5
@@ -39,33 +38,38 @@ class Tab:
 
 class Tabs:
     def __init__(
-        self, launched: Launched, cdp: CDPSession, listeners: Listeners, notify: Callable[[str], None]
+        self,
+        launched: Launched,
+        cdp: CDPSession,
+        interception: Interception,
+        listeners: Listeners,
+        notify: Callable[[str], None],
     ) -> None:
-        self._launched, self._cdp, self._notify = launched, cdp, notify
+        self._launched, self._cdp, self._interception, self._notify = launched, cdp, interception, notify
         self._listeners = listeners | {"popup": self._on_popup}
         self._callers: Tab | None = None
-        self.ownership = Ownership(cdp, launched.exclusive, lambda: [tab.page for tab in self.open])
+        self.ownership = interception.ownership
         self.open: list[Tab] = []
         self.current: Tab
         self.storage: WebStorage
         self.adopting = Tasks()
         self._expected: dict[str, float] = {}  # popups that Playwright has not reported yet
-        self._route_socket: RouteSocket
+        cdp.on("Target.targetCreated", self._on_target)
+        cdp.on("Target.targetDestroyed", lambda event: self._expected.pop(event["targetId"], None))
 
-    async def start(self, route_socket: RouteSocket, state: dict[str, Any] | None) -> None:
-        context, given = self._launched.context, self._launched.given
-        self._route_socket, self.storage = route_socket, WebStorage(state)
-        self._cdp.on("Target.targetCreated", self._on_target)
-        self._cdp.on("Target.targetDestroyed", self._on_target_gone)
-        await self._cdp.send("Target.setDiscoverTargets", {"discover": True})
-        if self._launched.exclusive:
-            await self._launched.instrument(route_socket)
-            given = next(iter(context.pages), None)
-        self.current = await self._open(given, None)
-        if self._launched.given is not None:
+    async def start(self, state: dict[str, Any] | None) -> None:
+        launched, interception, self.storage = self._launched, self._interception, WebStorage(state)
+        if launched.exclusive:
+            await (interception.sockets.route if launched.instrumented else interception.instrument)(launched.context)
+            launched.instrumented = True
+        first = next(iter(launched.context.pages), None) if launched.exclusive else launched.given
+        self.current = await self._open(first, None)
+        if launched.given is not None:
             self._callers = self.current
-            # A page that is already loaded meets the browser's interception only once its loaders are rebuilt.
-            await self.current.cdp.send("Fetch.enable", {"patterns": [{"urlPattern": "none:"}]})
+            interception.undo.callback(self._unwatch, launched.given)
+            await interception.cover_loaded(launched.given)
+        if launched.context.service_workers or not launched.exclusive:
+            await interception.restart_workers(self.current.cdp)
 
     async def new(self) -> Tab:
         """Returns an empty tab that has the current one's `sessionStorage`, so that it is signed in too."""
@@ -96,24 +100,16 @@ class Tabs:
         return bool(self.adopting.running) or any(time.monotonic() < due for due in self._expected.values())
 
     def _on_target(self, event: dict[str, Any]) -> None:
-        target = event["targetInfo"]
-        if target["type"] == "page" and self.ownership.opened_by_us(target):
-            self.ownership.claim_tab(target)
+        if self.ownership.is_our_tab(target := event["targetInfo"]):
             self._expected[target["targetId"]] = time.monotonic() + POPUP_WITHIN
-
-    def _on_target_gone(self, event: dict[str, Any]) -> None:
-        self._expected.pop(event["targetId"], None)
 
     def _watch(self, page: Page) -> None:
         for event, listener in self._listeners.items():
             page.on(cast(Any, event), listener)
 
-    async def hand_back(self) -> None:
-        """Leaves the caller's page without our listeners."""
-        if self._callers is not None:
-            for event, listener in self._listeners.items():
-                self._callers.page.remove_listener(event, listener)
-            await self._callers.cdp.detach()
+    def _unwatch(self, page: Page) -> None:
+        for event, listener in self._listeners.items():
+            page.remove_listener(event, listener)
 
     async def leave_blank(self) -> None:
         """Leaves one empty tab with no history, and without our listeners."""
@@ -122,8 +118,7 @@ class Tabs:
             await self.close(other)
         await tab.page.goto("about:blank")
         await tab.cdp.send("Page.resetNavigationHistory")
-        for event, listener in self._listeners.items():
-            tab.page.remove_listener(event, listener)
+        self._unwatch(tab.page)
         await tab.cdp.detach()
 
     def _on_popup(self, page: Page) -> None:
@@ -137,18 +132,9 @@ class Tabs:
         self.adopting.start(switch(self.current))
 
     async def _adopt(self, page: Page, opener: Tab | None = None) -> Tab:
-        cdp = await page.context.new_cdp_session(page)
-        target = (await cdp.send("Target.getTargetInfo"))["targetInfo"]
-        tab = Tab(page, cdp, target["targetId"], opener)
-        self.ownership.claim_tab(target)
-        self.storage.follow(page, cdp, opener.page if opener else None)
-        if not self._launched.exclusive:
-            tab.cdp.on("Page.frameAttached", lambda event: self.ownership.claim(event["frameId"]))
-            tab.cdp.on("Preload.ruleSetUpdated", lambda event: _remove_rules(cdp, event["ruleSet"]))
-            await asyncio.gather(tab.cdp.send("Page.enable"), tab.cdp.send("Preload.enable"))
-            await page.add_init_script(BUNDLE)
-            await page.route_web_socket("**/*", self._route_socket)
-        self._expected.pop(target["targetId"], None)
+        tab = Tab(page, *await self._interception.cover(page), opener)
+        self.storage.follow(page, tab.cdp, opener.page if opener else None)
+        self._expected.pop(tab.target, None)
         if not page.is_closed():
             self.open.append(tab)
             page.on("close", lambda _: self._on_close(tab))
@@ -184,15 +170,3 @@ class Tabs:
         broken, self.current = self.current, await self.new()
         self._notify(f"The tab at {broken.page.url} {why}, and was replaced by an empty one")
         await self.close(broken)
-
-
-async def _remove_rules(cdp: CDPSession, rule_set: dict[str, Any]) -> None:
-    """Removes speculation rules that the page scripts could not reach, such as those in a declarative shadow root.
-
-    The browser then discards what a `prefetch` rule has fetched, so a link to it meets the gate.
-    """
-    if "backendNodeId" in rule_set:
-        with suppress(PlaywrightError):  # The rules or their page are gone.
-            script = (await cdp.send("DOM.resolveNode", {"backendNodeId": rule_set["backendNodeId"]}))["object"]
-            removal = {"objectId": script["objectId"], "functionDeclaration": "function () { this.remove() }"}
-            await cdp.send("Runtime.callFunctionOn", removal)

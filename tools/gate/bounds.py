@@ -4,12 +4,15 @@ import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, Self
 
+from ...core.config.options import SafetyOptions
 from ...core.hosts import host_matches, host_of
 from ...core.writes.patterns import parse
 from ...core.writes.permits import parse_permit
 from ...core.writes.redacted import RedactedRequest
+
+SETTINGS = {"permit", "max_writes", "dry_run", "read", "routine", "reads", "ignore", "allow"}
 
 
 @dataclass
@@ -27,6 +30,10 @@ class Bounds:
     told: str = ""  # the user's own words, which may name further hosts
     why_denied: str = "writes are not allowed in this run"
     names_permits: bool = False  # A flagged action is performed even if it is to be refused, to name its permit.
+
+    @classmethod
+    def of(cls, options: SafetyOptions, can_ask: bool) -> Self:
+        return cls(options.write_mode(can_ask), **options.model_dump(include=SETTINGS))
 
     @property
     def counts(self) -> dict[str, float]:

@@ -64,7 +64,8 @@ class Gate:
         self._undecided: list[Paused] = []
         self._polled: set[str] = set()
 
-    async def decide(self, paused: Paused) -> None:
+    async def decide(self, paused: Paused, cause: Attribution | None = None) -> None:
+        """Passes, holds or blocks a request. With no `cause`, that is the current action, if it has caused it."""
         self._undecided = [*(each for each in self._undecided if not each.decided), paused]
         request = paused.request
         if is_ignored(request, self.bounds.ignore):
@@ -72,7 +73,8 @@ class Gate:
             return await paused.answer_locally()
         if why := await self.reach.why_not(request) or (self.screen and await self.screen(paused)):
             return await self._block(paused, why)
-        cause = self.attribution if self.attribution and self.attribution.caused(paused) else None
+        if cause is None and self.attribution and self.attribution.caused(paused):
+            cause = self.attribution
         if request.url in self.spent_urls and request.method == "GET" and not (cause and cause.committing):
             return await self._block(paused, WOULD_REPEAT)
         if request.method in ("GET", "HEAD") and nature_of(request) == "safe":
@@ -231,10 +233,8 @@ class Gate:
         if self.observe:
             self.observe(kind, paused, why)
 
-    async def pass_held(self, keys: set[str], read_by: ReadBy) -> None:
+    async def pass_held(self, cause: Attribution, keys: set[str], read_by: ReadBy) -> None:
         """Releases the held requests that are now reads or routine. `read_by` says that those with these keys read."""
-        cause = self.attribution
-        assert cause is not None
         held, live, cause.held = cause.held, cause.live, []
         said: dict[Paused, ReadBy] = {each: read_by if each.request.key in keys else "" for each in held}
         states = {each: self.verdict_on(each, read_by=said[each]).state for each in held}
@@ -257,10 +257,8 @@ class Gate:
         for paused in requests:
             await self._block(paused, why, may_read=True)
 
-    async def commit(self, write: Write) -> None:
+    async def commit(self, cause: Attribution, write: Write) -> None:
         """Sends what is held, and what the action goes on to cause, as far as the verdict on each request allows."""
-        cause = self.attribution
-        assert cause is not None
         held, live, dialog = cause.held, cause.live, cause.dialog
         cause.write, cause.held, cause.dialog = write.becomes("sending"), [], None
         self.missed.on_commit()

@@ -13,7 +13,6 @@ from ...core.results.unsent import made_good
 from ...core.writes.record import Write
 from ...core.writes.redacted import RedactedRequest
 from ..files import json_lines
-from ..migrations import journal_line
 
 NAME = "writes.jsonl"
 MOST_ALIKE = 20  # A page that polls by POST would otherwise fill the disk.
@@ -24,7 +23,7 @@ Append = Callable[[dict[str, Any], bool], Future[Any]]  # queues a line, and say
 
 
 def lines_in(folder: Path) -> list[dict[str, Any]]:
-    return list(map(journal_line, json_lines(folder / NAME)))
+    return list(json_lines(folder / NAME))
 
 
 class Journal:

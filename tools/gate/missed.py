@@ -4,13 +4,14 @@ import math
 import time
 from collections import Counter
 from collections.abc import Iterable
+from typing import Any
 from uuid import uuid4
 
 from ...core.actions import Step
 from ...core.writes.gate_memory import GateMemory
 from ...core.writes.guesses import KEEPS_SESSION
 from ...core.writes.record import Write
-from ...core.writes.redacted import RedactedRequest
+from ...core.writes.redacted import redacted_step
 from ...core.writes.rules import nature_of
 from ...core.writes.typed import carries
 from .journal import Journal
@@ -74,15 +75,16 @@ class Missed:
             if (write := next(reversed(self._journal.writes), None)) and not (write.is_routine or recurs):
                 # It may be an autosave, which the form's own button makes good under another operation's name.
                 shown = self._redactor.whole(paused).model_copy(update={"operation": None})
-                self._drop(f"{shown.line}, which followed {write.action}", shown, why)
+                self._drop(why, action=f"{shown.line}, which followed {write.action}", requests=[shown])
 
     def journal_edits(self, edits: Iterable[Step]) -> None:
         """Journals those of the edits whose save came too late for its action."""
         for step in edits:
             if paused := self._edits.pop(text := step.value or "", None):
                 why = "the page tried to save it after the action had ended"
-                self._drop(str(step), self._redactor.whole(paused), why, text[:LONGEST_EDIT])
+                requests, edit = [self._redactor.whole(paused)], text[:LONGEST_EDIT]
+                self._drop(why, action=str(step), steps=[redacted_step(step)], requests=requests, edit=edit)
 
-    def _drop(self, action: str, request: RedactedRequest, why: str, edit: str = "") -> None:
-        write = Write(id=uuid4().hex[:12], action=action, requests=[request], edit=edit)
-        self._journal.decide(write.becomes("dropped", why=why, writes_before=len(self._journal.writes)))
+    def _drop(self, why: str, **facts: Any) -> None:
+        before = len(self._journal.writes)
+        self._journal.decide(Write(id=uuid4().hex[:12], state="dropped", why=why, writes_before=before, **facts))

@@ -1,7 +1,6 @@
 """Makes the copies of a request that `verdict` judges, and that may be shown and stored."""
 
 from collections import deque
-from collections.abc import Collection
 from dataclasses import replace
 from difflib import SequenceMatcher
 
@@ -9,7 +8,7 @@ from ...core.secrets.secrets import PLACEHOLDER, Secrets
 from ...core.writes.bodies import Fields
 from ...core.writes.guesses import OPAQUE, is_token
 from ...core.writes.patterns import parse
-from ...core.writes.redacted import RedactedRequest, with_scrubbed_body
+from ...core.writes.redacted import RedactedRequest, scrubber, with_scrubbed_body
 from ...core.writes.requests import Request
 from ...core.writes.rules import nature_of
 from ...core.writes.suggesting import permit_pattern, read_pattern
@@ -24,6 +23,7 @@ class Redactor:
     def __init__(self, bounds: Bounds, secrets: Secrets) -> None:
         self._bounds, self._secrets = bounds, secrets
         self.typed: set[str] = set()  # the texts that the run has typed
+        self.passwords: set[str] = set()  # what the page's password fields have held, which is hidden under any name
         self.sent_tokens: deque[str] = deque(maxlen=MOST_KEPT)
         self._bodies: dict[tuple[str, str], Request] = {}
 
@@ -40,15 +40,18 @@ class Redactor:
             matches={each: parse(each).matches(request) for each in (*bounds.read, *bounds.routine, *bounds.counts)},
         )
 
-    def plain(self, request: Request) -> RedactedRequest:
-        return RedactedRequest.of(request, self._secrets)
+    def scrub(self, text: str) -> str:
+        return scrubber(self._secrets, self.passwords)(text)
 
-    def whole(self, paused: Paused, passwords: Collection[str] = ()) -> RedactedRequest:
+    def plain(self, request: Request) -> RedactedRequest:
+        return RedactedRequest.of(request, self._secrets, self.passwords)
+
+    def whole(self, paused: Paused) -> RedactedRequest:
         """Returns the copy to show. Its read pattern holds nothing that was typed, since a site profile may keep it."""
-        request, secrets, home = paused.request, self._secrets, self._bounds.home
+        request, secrets, passwords, home = paused.request, self._secrets, self.passwords, self._bounds.home
 
         def is_secret(text: str) -> bool:
-            return secrets.scrub(text) != text or text in passwords or bool(PLACEHOLDER.search(text))
+            return self.scrub(text) != text or text in passwords or bool(PLACEHOLDER.search(text))
 
         def is_private(text: str) -> bool:
             folded, entries = text.casefold(), map(str.casefold, self.typed)
@@ -57,7 +60,7 @@ class Redactor:
         before = self._bodies.get((request.method, request.endpoint), request)
         gone, come = _changed(before.fields, request.fields) if before is not request else (set(), set())
         shown = RedactedRequest.of(request, secrets, passwords, paused.error, first=come)
-        shown.doubt, shown.retry_after = secrets.scrub(paused.doubt), paused.retry_after
+        shown.doubt, shown.retry_after = self.scrub(paused.doubt), paused.retry_after
         old = RedactedRequest.of(before, secrets, passwords, first=gone).fields if gone else {}
         pairs = [
             {name: fields[name] for name in fields if name in names}

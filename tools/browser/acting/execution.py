@@ -69,7 +69,7 @@ class Execution:
         self.driver.in_flight.forget()
         gate.missed.on_action()
         self.driver.traffic.forget()
-        gate.attribution = self.attribution
+        gate.attribution, gate.redactor.passwords = self.attribution, self._passwords
 
     async def _in_frames(self, name: str) -> list[list[str]]:
         calls = [page_scripts.call(frame, name, timeout=FRAME_SECONDS) for frame in self.driver.snapshot.frames]
@@ -246,7 +246,7 @@ class Execution:
         return compare(self._typed, fields, page) if sent else {}
 
     def _redacted(self, paused: Paused) -> RedactedRequest:
-        return self.driver.gate.redactor.whole(paused, self._passwords)
+        return self.driver.gate.redactor.whole(paused)
 
     @property
     def sent(self) -> list[RedactedRequest]:

@@ -1,32 +1,26 @@
-"""Pauses every request of the browser and every WebSocket message of its pages, and hands them to the gate.
+"""Pauses every request of the browser, and hands it to the gate.
 
 Interception is on the browser's own CDP session: a page's or a context's misses redirect hops, unload beacons
 and shared workers.
 """
 
-import asyncio
 import base64
 import re
-import time
-from collections.abc import Awaitable, Callable, Coroutine
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import Any
 from urllib.parse import urljoin
 
-from playwright.async_api import CDPSession, WebSocketRoute
+from playwright.async_api import CDPSession
 from playwright.async_api import Error as PlaywrightError
 
 from ....core.writes.replies import doubt_in_reply, error_in_reply, seconds_to_wait
-from ....core.writes.requests import OPERATION_HEADERS, SAFE_METHODS, SOCKET, Request
+from ....core.writes.requests import OPERATION_HEADERS, SAFE_METHODS, Request
 from ...background import Tasks
 from ...gate.paused import Paused
-from ..going_back.loads import Loads
 from ..observing.documents import Documents, readable_headers
-from ..sign_in.basic_auth import BasicAuth
-from .ownership import Ownership
+from .ownership import Ownership, target_info
 
-# A socket has no replies, but what the server says next usually is one, and the page should get to show it.
-SOCKET_REPLY_SECONDS = 0.5
 # Nothing can pause the messages of a worker's WebSocket, so a worker's script is served with a policy against them.
 NO_SOCKETS = {"name": "Content-Security-Policy", "value": "connect-src http: https: blob: data:"}
 # The pages that such rules name are fetched, and later shown, without being paused.
@@ -37,62 +31,15 @@ _JSON = re.compile(r"application/(?:[\w.-]+\+)?json\b|text/json\b")
 
 class Network:
     def __init__(
-        self,
-        cdp: CDPSession,
-        ownership: Ownership,
-        documents: Documents,
-        loads: Loads,
-        auth: BasicAuth,
-        decide: Callable[[Paused], Coroutine[Any, Any, None]],
-        may_connect: Callable[[str], Awaitable[bool]],
-        tasks: Tasks,
+        self, cdp: CDPSession, ownership: Ownership, decide: Callable[[Paused], Awaitable[None]], tasks: Tasks
     ) -> None:
-        self._cdp, self._ownership, self._documents = cdp, ownership, documents
-        self._loads, self._decide, self._tasks = loads, decide, tasks
-        self._auth, self._may_connect = auth, may_connect
+        self._cdp, self._ownership, self._decide = cdp, ownership, decide
+        self.changes: Callable[[dict[str, Any]], dict[str, Any]] = lambda _: {}  # to a paused request, as it leaves
+        self.documents: Documents | None = None
         self.refused_a_worker = False
         self._awaiting_reply: dict[str, Paused] = {}
         self._redirected: dict[str, Paused] = {}
-        self.stopped = False  # makes socket routes forward everything, since they cannot be removed from a page
-
-    async def start(self) -> None:
-        self._cdp.on("Fetch.requestPaused", lambda event: self._tasks.start(self._on_paused(event)))
-        await self._cdp.send("Fetch.enable", {"handleAuthRequests": self._auth.wanted})
-
-    async def route_socket(self, socket: WebSocketRoute) -> None:
-        if not self.stopped and not await self._may_connect(socket.url):
-            return await socket.close()
-        server, since = socket.connect_to_server(), time.monotonic()
-        unanswered: list[Paused] = []
-
-        def from_server(message: str | bytes) -> None:
-            socket.send(message)
-            while unanswered:
-                paused = unanswered.pop()
-                if isinstance(message, str) and not paused.answered.is_set():
-                    paused.error = error_in_reply(paused.request, None, "", message)
-                    paused.doubt = "" if paused.error else doubt_in_reply(paused.request, message)
-                paused.answered.set()
-
-        def from_page(message: str | bytes) -> None:
-            if self.stopped:
-                return server.send(message)
-
-            async def release(watch: bool) -> None:
-                server.send(message)
-                if watch:
-                    unanswered.append(paused)
-                    asyncio.get_running_loop().call_later(SOCKET_REPLY_SECONDS, paused.answered.set)
-
-            async def abort() -> None:
-                """Does nothing, since a message that is not forwarded is lost."""
-
-            body = message.encode(errors="replace") if isinstance(message, str) else message
-            paused = Paused(Request(SOCKET, socket.url, body, kind="WebSocket"), "", release, abort, since)
-            self._tasks.start(self._decide(paused))
-
-        server.on_message(from_server)
-        socket.on_message(from_page)
+        cdp.on("Fetch.requestPaused", lambda event: tasks.start(self._on_paused(event)))
 
     async def _on_paused(self, event: dict[str, Any]) -> None:
         request_id, frame = event["requestId"], event.get("frameId", "")
@@ -105,14 +52,16 @@ class Network:
         async def release(watch: bool) -> None:
             if watch := watch or paused.request.kind == "Document" or _is_worker_script(event):
                 self._awaiting_reply[request_id] = paused
-            changes = self._loads.changes(event) or self._auth.changes(event)
-            if not await self._send("Fetch.continueRequest", request_id, interceptResponse=watch, **changes):
+            if not await self._send(
+                "Fetch.continueRequest", request_id, interceptResponse=watch, **self.changes(event)
+            ):
                 self._awaiting_reply.pop(request_id, None)
                 paused.give_up()
 
         async def abort() -> None:
-            self._documents.on_aborted(paused.request)
-            target = await self._target(frame) if paused.request.method != "GET" or paused.mark else {}
+            if self.documents:
+                self.documents.on_aborted(paused.request)
+            target = await target_info(self._cdp, frame) if paused.request.method != "GET" or paused.mark else {}
             if target.get("type") == "service_worker":
                 # It would take a failure for an outage, and keep the request to send later.
                 self.refused_a_worker = True
@@ -134,15 +83,10 @@ class Network:
 
     async def _close_if_empty_popup(self, frame: str) -> None:
         """Closes a new tab whose first load was aborted. Playwright never reports it, so nothing else would."""
-        target = await self._target(frame)
+        target = await target_info(self._cdp, frame)
         if target.get("type") == "page" and target.get("openerId") and not target["url"]:
             with suppress(PlaywrightError):
                 await self._cdp.send("Target.closeTarget", {"targetId": frame})
-
-    async def _target(self, frame: str) -> dict[str, Any]:
-        with suppress(PlaywrightError):  # A frame in its parent's process is not a target.
-            return (await self._cdp.send("Target.getTargetInfo", {"targetId": frame}))["targetInfo"]
-        return {}
 
     async def _on_reply(self, event: dict[str, Any]) -> None:
         request_id, status = event["requestId"], event.get("responseStatusCode")
@@ -159,7 +103,7 @@ class Network:
             # With no body, the server's own is kept. Headers changed by `continueResponse` are not enforced.
             guarded = [*event.get("responseHeaders", []), NO_SOCKETS]
             await self._send("Fetch.fulfillRequest", request_id, responseCode=status, responseHeaders=guarded)
-        elif paused is None or not await self._show_as_text(paused, event):
+        elif not (paused and self.documents and await self._show_as_text(paused, event, self.documents)):
             await self._send("Fetch.continueRequest", request_id)
 
     async def _read_reply(self, paused: Paused, event: dict[str, Any]) -> None:
@@ -182,18 +126,18 @@ class Network:
         reply = await self._cdp.send("Fetch.getResponseBody", {"requestId": request_id})
         return base64.b64decode(reply["body"]) if reply["base64Encoded"] else reply["body"].encode()
 
-    async def _show_as_text(self, paused: Paused, event: dict[str, Any]) -> bool:
+    async def _show_as_text(self, paused: Paused, event: dict[str, Any], documents: Documents) -> bool:
         """Answers a page load that brought a PDF with the PDF's text."""
         request_id, headers = event["requestId"], _headers(event)
-        if paused.status == 200 and paused.request.kind == "Document" and self._documents.is_pdf(headers):
+        if paused.status == 200 and paused.request.kind == "Document" and documents.is_pdf(headers):
             with suppress(PlaywrightError):
-                text = await self._documents.read_pdf(paused.request.url, await self._body(request_id))
+                text = await documents.read_pdf(paused.request.url, await self._body(request_id))
                 body = base64.b64encode(text.encode(errors="replace")).decode()
                 kept = readable_headers(event["responseHeaders"])
                 await self._send("Fetch.fulfillRequest", request_id, responseCode=200, responseHeaders=kept, body=body)
                 return True
         if headers.get("content-disposition", "").lower().startswith("attachment"):
-            self._documents.expect(paused.request.kind == "Document")
+            documents.expect(paused.request.kind == "Document")
         return False
 
     async def _send(self, method: str, request_id: str, **parameters: Any) -> bool:

@@ -1,0 +1,79 @@
+"""Hands each WebSocket message of a page to the gate."""
+
+import asyncio
+import time
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from functools import partial
+
+from playwright.async_api import BrowserContext, Page, WebSocketRoute
+
+from ....core.writes.replies import doubt_in_reply, error_in_reply
+from ....core.writes.requests import SOCKET, Request
+from ...gate.paused import Paused
+
+# A socket has no replies, but what the server says next usually is one, and the page should get to show it.
+REPLY_SECONDS = 0.5
+Owner = Page | BrowserContext
+# Playwright cannot remove a route, so an owner keeps its one, and each gate in turn takes it over.
+_ROUTED: dict[Owner, "Sockets | None"] = {}
+
+
+@dataclass(eq=False)
+class Sockets:
+    hand_over: Callable[[Paused], None]
+    may_connect: Callable[[str], Awaitable[bool]]
+
+    async def route(self, owner: Owner) -> None:
+        is_first, _ROUTED[owner] = owner not in _ROUTED, self
+        if is_first:
+            owner.once("close", lambda _: _ROUTED.pop(owner))
+            await owner.route_web_socket("**/*", partial(_connect, owner))
+
+    def stop(self) -> None:
+        """Lets every later message pass."""
+        _ROUTED.update({owner: None for owner, sockets in _ROUTED.items() if sockets is self})
+
+
+async def _connect(owner: Owner, socket: WebSocketRoute) -> None:
+    if (sockets := _ROUTED.get(owner)) and not await sockets.may_connect(socket.url):
+        return await socket.close()
+    server, since = socket.connect_to_server(), time.monotonic()
+    unanswered: list[Paused] = []
+
+    def from_server(message: str | bytes) -> None:
+        socket.send(message)
+        while unanswered:
+            paused = unanswered.pop()
+            if isinstance(message, str) and not paused.answered.is_set():
+                paused.error = error_in_reply(paused.request, None, "", message)
+                paused.doubt = "" if paused.error else doubt_in_reply(paused.request, message)
+            paused.answered.set()
+
+    def from_page(message: str | bytes) -> None:
+        def forward(leaves: bool) -> None:
+            if leaves:
+                server.send(message)
+                unanswered.append(paused)
+
+        if sockets := _ROUTED.get(owner):
+            body = message.encode(errors="replace") if isinstance(message, str) else message
+            sockets.hand_over(paused := paused_message(socket.url, body, forward, since))
+        elif owner in _ROUTED:  # Otherwise it has closed.
+            server.send(message)
+
+    server.on_message(from_server)
+    socket.on_message(from_page)
+
+
+def paused_message(url: str, body: bytes, forward: Callable[[bool], None], since: float = 0) -> Paused:
+    """Returns a message for the gate to decide on. `forward` is told whether it leaves."""
+
+    async def release(_: bool) -> None:
+        forward(True)
+        asyncio.get_running_loop().call_later(REPLY_SECONDS, paused.answered.set)
+
+    async def abort() -> None:
+        forward(False)
+
+    return (paused := Paused(Request(SOCKET, url, body, kind="WebSocket"), "", release, abort, since))

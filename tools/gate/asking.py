@@ -1,0 +1,106 @@
+"""The question about a write that its verdict leaves held, and what the user's answer makes of it."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from ...core.writes.approvals import differences
+from ...core.writes.record import Write
+from ...core.writes.redacted import RedactedRequest, needing_permits
+from .bounds import Bounds
+from .journal import SEEN, Journal
+from .rules import Verdict, standing_approval, verdict
+
+Question = Answer = dict[str, Any]
+HOW_TO_ANSWER = 'Resume with {"approve": true} or {"approve": false, "reason": "..."}'
+
+
+def question_about(
+    write: Write, bounds: Bounds, journal: Journal, task: str = "", prediction: str = "", link: str = ""
+) -> Question:
+    """Returns what the user is asked. `link` is where the action's last control leads, if it is a link."""
+    standing = standing_approval(write, journal)
+    requests = [request.model_dump(include=SEEN) for request in write.requests]
+    # A flagged action has not been performed, so what is known of its request is the form's values.
+    form = {"method": None, "url": link or write.page, "fields": write.values}
+    leaving = [f"It takes text to {write.leaves_for}, a host that you did not name"] if write.leaves_for else []
+    own = [] if write.dialog else needing_permits(write.requests, write.page)
+    patterns = list(dict.fromkeys(each.read_pattern for each in own)) if all(each.read_pattern for each in own) else []
+    opener = next((each for each in reversed(write.openers) if write.about not in each or not write.about), "")
+    question = {
+        "action": write.action,
+        "about": " ".join(filter(None, [write.about, f"(opened by {opener})" if opener else ""])),
+        "task_text": task,
+        "changes": write.changes,
+        "differs": {name: list(values) for each in own[:1] for name, values in each.differs.items()},
+        "warnings": [*write.mismatches.values(), *leaving],
+        "sent_before": write.sent_before,
+        "repeats": write.repeats or None,
+        "differences": differences(standing, write) if standing else [],
+        "request": requests[0] if requests else form,
+        "requests": requests,
+        "prediction": prediction,
+        "read_patterns": patterns if all(each.nature != "write" for each in own) else [],
+        "routine_patterns": patterns if not write.paging and all(each.acts_as != "DELETE" for each in own) else [],
+        "sign_in": write.sign_in,
+        "dialog": write.dialog,
+        "url": write.page,
+        "how": HOW_TO_ANSWER,
+    }
+    return question | _dry_run_report(write, bounds, journal) if bounds.dry_run and not write.paging else question
+
+
+def _dry_run_report(write: Write, bounds: Bounds, journal: Journal) -> Question:
+    """Returns the permits for an unattended run: this write's, after those for the sign-ins that led to it."""
+    signing_in = [one for each in journal.writes if each.sign_in and not each.is_routine for one in each.deciding]
+    own = needing_permits(write.requests, write.page)
+    permits = permits_for([*signing_in, *own])
+    permitted = bool(own) and bounds.assign_permits(own, journal.permits_used) is not None
+    permit = permits.get(own[0].permit) if own else None
+    return {"dry_run": True, "permit": permit, "permits": list(permits.values()), "permitted": permitted}
+
+
+def permits_for(requests: Iterable[RedactedRequest]) -> dict[str, str]:
+    """Returns by pattern the permits, with their counts, that allow just these requests."""
+    counts = Counter(each.permit for each in requests if each.permit)
+    return {pattern: f"{count} {pattern}" for pattern, count in counts.items()}
+
+
+def is_decision(answer: Any) -> bool:
+    """Returns whether `approve` is a boolean. Nothing else counts, since the text "false" would be true."""
+    return isinstance(answer, dict) and isinstance(answer.get("approve"), bool)
+
+
+def chosen_patterns(answer: Answer, question: Question) -> dict[str, list[str]]:
+    """Returns the patterns that an answer calls `read` or `routine`. It can choose only among those offered."""
+    chosen = {}
+    for name in ("read", "routine") if answer["approve"] else ():
+        said, offered = answer.get(name), question[f"{name}_patterns"]
+        if patterns := [each for each in offered if said is True or (isinstance(said, list) and each in said)]:
+            chosen[name] = patterns
+    return chosen
+
+
+def verdict_after(
+    answer: Answer, question: Question, write: Write, bounds: Bounds, journal: Journal, scrub: Callable[[str], str]
+) -> Verdict:
+    """Returns the verdict once the user has answered. The patterns that the answer chooses are added to `bounds`."""
+    if not answer["approve"]:
+        said = scrub(str(answer.get("reason") or "").strip())
+        return Verdict("refused", "user", f"the user said no: {said}" if said else "the user said no")
+    if chosen := chosen_patterns(answer, question):
+        bounds.read += chosen.get("read", [])
+        bounds.routine += chosen.get("routine", [])
+        # Of several held requests, those whose pattern was not chosen stay held, and come up again.
+        return decision if (decision := verdict(write, bounds, journal)).state == "routine" else Verdict("read")
+    if write.requests and (answer.get("read") or answer.get("routine")):
+        return Verdict("refused", "user", "the user took it for a read or a routine request, which it cannot be")
+    if write.paging:
+        write.read_by = "user"
+        return Verdict("read")
+    if answer.get("all") is True:
+        journal.trust()
+    # The user's last word on a form counts, or its request would be stopped by an earlier no.
+    for no in filter(write.same_form, journal.refusals):
+        journal.decide(no.becomes("refused", by=""))
+    return verdict(write.becomes("granted", by="user"), bounds, journal)

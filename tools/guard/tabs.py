@@ -1,0 +1,94 @@
+"""The tabs that a guard covers: all of its page's context, since they share one sign-in."""
+
+import asyncio
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, cast
+from urllib.parse import unquote, urlsplit
+
+from playwright.async_api import CDPSession, Frame, Page
+from playwright.async_api import Error as PlaywrightError
+
+from ..browser.interception.interception import FRAME_SECONDS, UNLOAD_SECONDS, Interception
+from ..browser.interception.sockets import paused_message
+from ..browser.page_scripts import BUNDLE
+from ..gate.gate import Gate
+from ..gate.paused import Paused
+from .writes import Guard
+
+SCRIPT = (Path(__file__).parents[1] / "browser/js/guard.js").read_text(encoding="utf-8")
+LAST_SECONDS = 10  # for which the end of the block waits for answers and replies
+
+
+class GuardedTabs:
+    def __init__(self, page: Page, cdp: CDPSession, gate: Gate, guard: Guard) -> None:
+        self._page, self._gate, self._guard = page, gate, guard
+        self._interception = Interception(cdp, gate, "context", self._on_request)
+        self._passwords: dict[str, str] = {}  # by field, since the starts of one that is being typed are no secret
+
+    async def start(self) -> str:
+        """Covers the tabs that are open and those to come, and returns the id of the page's own."""
+        interception, context = self._interception, self._page.context
+        in_flight, undo = interception.in_flight, interception.undo
+        await undo.enter_async_context(await context.expose_function("webuncertaintyPassword", self._on_password))
+        await undo.enter_async_context(await context.expose_function("webuncertaintyMaySend", self._on_message))
+        await undo.enter_async_context(await context.add_init_script(SCRIPT))
+        await asyncio.gather(*(_add_scripts(frame) for page in context.pages for frame in page.frames if frame.url))
+        tab, target = await interception.cover(self._page)
+        await interception.start()
+        listeners = {
+            "page": lambda page: interception.tasks.start(interception.cover(page)),
+            "request": lambda request: in_flight.made(request.method, request.url),
+            "requestfinished": lambda request: in_flight.ended(request.method, request.url),
+            "requestfailed": lambda request: in_flight.ended(request.method, request.url),
+        }
+        for event, listener in listeners.items():
+            context.on(cast(Any, event), listener)
+            undo.callback(context.remove_listener, event, listener)
+        await interception.instrument(context)
+        await asyncio.gather(*(interception.cover(page) for page in context.pages if page is not self._page))
+        await asyncio.gather(*map(interception.cover_loaded, context.pages))
+        await interception.restart_workers(tab)
+        return target
+
+    def _on_password(self, field: object, value: object) -> None:
+        self._passwords[str(field)] = str(value)
+
+    async def _on_message(self, url: str, body: list[int]) -> bool:
+        """Returns whether a message may leave on a socket that Playwright does not route."""
+        leaves = asyncio.get_running_loop().create_future()
+        self._interception.sockets.hand_over(paused_message(url, bytes(body), leaves.set_result))
+        return await leaves
+
+    async def _on_request(self, paused: Paused) -> None:
+        passwords = self._gate.redactor.passwords
+        if login := urlsplit(paused.request.url).password:
+            passwords |= {login, unquote(login)}
+        if paused.request.method != "GET" or paused.request.query:
+            passwords.update(self._passwords.values())
+        await self._guard.take(paused, self._interception.ownership.pages.get(paused.frame, self._page).url)
+
+    async def finish(self) -> None:
+        """Waits for the writes of the block's last click, since a click returns before they have been made."""
+        await asyncio.sleep(UNLOAD_SECONDS)
+        with suppress(PlaywrightError):  # The browser has closed.
+            await self._interception.writes_arrived(FRAME_SECONDS)
+        await self._interception.tasks.wait(FRAME_SECONDS)
+        await self._guard.deciding.wait(LAST_SECONDS)
+        if redirects := self._interception.tasks.running | self._guard.deciding.running:
+            await asyncio.wait(redirects, timeout=UNLOAD_SECONDS)
+
+    async def close(self) -> None:
+        """Aborts what is held, and leaves the tabs open and ungated. Raises what went wrong in a decision."""
+        await self._guard.stop()
+        with suppress(PlaywrightError):
+            await self._interception.cancel_retries(self._page)
+            await self._interception.stop(FRAME_SECONDS)
+        await self._guard.deciding.wait(FRAME_SECONDS)
+        self._guard.deciding.check()
+        self._interception.tasks.check()
+
+
+async def _add_scripts(frame: Frame) -> None:
+    with suppress(PlaywrightError, TimeoutError):  # It is between two documents, and the next gets them as it loads.
+        await asyncio.wait_for(frame.evaluate(f"{BUNDLE};\n{SCRIPT}"), FRAME_SECONDS)
