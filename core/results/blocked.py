@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from .. import shell
+from ..writes.permits import as_flags
 from .result import Ending
 
 MOST_NAMED = 10
@@ -22,10 +22,6 @@ class Blocked(BaseModel):
     @property
     def flag(self) -> str:
         return as_flags(f"--{self.setting}", [self.pattern])
-
-
-def as_flags(flag: str, patterns: Sequence[str]) -> str:
-    return " ".join(f"{flag} {shell.quote(pattern)}" for pattern in dict.fromkeys(patterns))
 
 
 def starved(ending: Ending, blocked: Sequence[Blocked]) -> Ending:

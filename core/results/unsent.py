@@ -5,10 +5,10 @@ from typing import Any
 
 from ..pages.observation import stable_url
 from ..text import shorten
+from ..writes.permits import as_flags
 from ..writes.record import Write
 from ..writes.redacted import RedactedRequest
 from ..writes.typed import carries
-from .blocked import as_flags
 from .result import Ending
 
 # The most that is claimed for a task that rests on a write which the server never confirmed.

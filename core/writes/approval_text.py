@@ -6,9 +6,9 @@ from itertools import accumulate, groupby
 from typing import Any, NamedTuple
 from urllib.parse import parse_qsl
 
-from ..results.blocked import as_flags
 from ..text import one_line, shorten
 from .guesses import AMOUNT_NAME
+from .permits import as_flags
 from .redacted import HIDDEN, last_step
 
 Pending = Mapping[str, Any]

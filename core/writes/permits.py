@@ -2,7 +2,9 @@
 
 import math
 import re
+from collections.abc import Sequence
 
+from .. import shell
 from .patterns import parse
 
 
@@ -18,3 +20,8 @@ def parse_permit(text: str) -> tuple[float, str]:
         raise ValueError("a permit is [COUNT] [METHOD] URL_GLOB [BODY_GLOB], such as '1 POST /comments'")
     parse(pattern := " ".join(words))
     return count, pattern
+
+
+def as_flags(flag: str, patterns: Sequence[str]) -> str:
+    """Returns the patterns as a user pastes them on the command line."""
+    return " ".join(f"{flag} {shell.quote(pattern)}" for pattern in dict.fromkeys(patterns))

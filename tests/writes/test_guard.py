@@ -77,7 +77,8 @@ async def test_each_way_of_sending_is_refused_until_it_is_permitted(page, site, 
     async def buy(permit):
         await page.goto(site.url)
         async with guard(page, permit=permit) as gate:
-            if loaded == "inside":
+            if loaded == "inside" or channel == "shared_worker":
+                await page.evaluate("window['/buy']?.port?.postMessage(1)")  # One from before has been ended.
                 await page.reload()
             await page.frames[-1].click("text=Buy")
             await until(lambda: set(states(gate)) - {"held", "sending"} or site.writes)

@@ -10,7 +10,7 @@ from typing import TypeVar
 from playwright.async_api import Error as PlaywrightError
 from playwright.async_api import Page
 
-from ...core.actions import Action, Step
+from ...core.actions import TABLE_OPS, Action, Step
 from ...core.config.options import Options
 from ...core.errors import BrowserOutage, StartPageError, StepError
 from ...core.pages.observation import Locator, Observation
@@ -173,7 +173,7 @@ class Browser:
     async def _bookmark(self, steps: Sequence[Step]) -> Place:
         """Returns the place that those steps of the current action have led to, and remembers the way back to it."""
         before, page = self.acted_on, await self.driver.look()
-        moves = [step for step in steps if self._execution and not self._execution.tables.handles(step)]
+        moves = [step for step in steps if step.op not in TABLE_OPS]
         place = Place.of(page, extend_route(self._route, moves, before, page))
         await self._rewinder.remember(place)
         return place

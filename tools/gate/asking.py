@@ -96,8 +96,7 @@ def verdict_after(
     if write.requests and (answer.get("read") or answer.get("routine")):
         return Verdict("refused", "user", "the user took it for a read or a routine request, which it cannot be")
     if write.paging:
-        write.read_by = "user"
-        return Verdict("read")
+        return Verdict("read", "user")
     if answer.get("all") is True:
         journal.trust()
     # The user's last word on a form counts, or its request would be stopped by an earlier no.

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 from concurrent.futures import Future
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Any, Literal
 
 from ...core.results.blocked import Blocked
 from ...core.results.unsent import made_good
@@ -41,10 +41,6 @@ class Journal:
         self.may_fork = False  # The run's checkpoints are on a thread that can be run again from the past.
         for line in lines:
             self.take(line)
-
-    @classmethod
-    def of(cls, folder: Path) -> Self:
-        return cls(lines_in(folder))
 
     def take(self, line: dict[str, Any]) -> None:
         """Applies a line. Raises ValidationError."""

@@ -22,7 +22,7 @@ LAST_SECONDS = 10  # for which the end of the block waits for answers and replie
 
 class GuardedTabs:
     def __init__(self, page: Page, cdp: CDPSession, gate: Gate, guard: Guard) -> None:
-        self._page, self._gate, self._guard = page, gate, guard
+        self._page, self._cdp, self._gate, self._guard = page, cdp, gate, guard
         self._interception = Interception(cdp, gate, "context", self._on_request)
         self._passwords: dict[str, str] = {}  # by field, since the starts of one that is being typed are no secret
 
@@ -49,7 +49,14 @@ class GuardedTabs:
         await asyncio.gather(*(interception.cover(page) for page in context.pages if page is not self._page))
         await asyncio.gather(*map(interception.cover_loaded, context.pages))
         await interception.restart_workers(tab)
+        await self._end_shared_workers((await tab.send("Target.getTargetInfo"))["targetInfo"]["browserContextId"])
         return target
+
+    async def _end_shared_workers(self, context_id: str) -> None:
+        """Nothing can gate one that came before the interception. Its page starts it again at the next load."""
+        for each in (await self._cdp.send("Target.getTargets"))["targetInfos"]:
+            if (each["type"], each.get("browserContextId")) == ("shared_worker", context_id):
+                await self._cdp.send("Target.closeTarget", {"targetId": each["targetId"]})
 
     def _on_password(self, field: object, value: object) -> None:
         self._passwords[str(field)] = str(value)

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from playwright.async_api import Error as PlaywrightError
 from playwright.async_api import Frame
 
-from ....core.actions import TYPING_OPS, Action, Step, control_key
+from ....core.actions import TABLE_OPS, TYPING_OPS, Action, Step, control_key
 from ....core.errors import StepError
 from ....core.hosts import same_site
 from ....core.text import shorten
@@ -140,7 +140,7 @@ class Execution:
             self._describe(step)
             self.done.append(step)  # First, since a step that is held never returns.
             ids_hold = self.action.document == self.before.document
-            if self.tables.handles(step):
+            if step.op in TABLE_OPS:
                 self.tables.start(step, self.done[:-1], ids_hold)
                 await self._finish_table_step()
                 continue
@@ -175,7 +175,7 @@ class Execution:
     @property
     def steps_to_repeat(self) -> list[Step]:
         """The steps that lead to the page again. Going back must not collect or query once more."""
-        return [step for step in self.done if not self.tables.handles(step)]
+        return [step for step in self.done if step.op not in TABLE_OPS]
 
     async def _still_on_the_page(self) -> bool:
         if not any(step.element for step in self.action.steps[len(self.done) :]):

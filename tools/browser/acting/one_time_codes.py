@@ -9,7 +9,6 @@ from playwright.async_api import Error as PlaywrightError
 from ....core.errors import StepError
 from ..driver import Driver
 from . import fields
-from .readback import read
 from .targets import Target
 
 
@@ -24,7 +23,7 @@ async def renew(driver: Driver) -> None:
     if (typed := driver.codes.typed) is None or typed.frame.page is not driver.page:
         return
     target, totp = Target(typed.frame, typed.handle, typed.name), driver.secrets.codes_in(typed.value)[0]
-    held = re.sub(r"\D", "", await read(target, "codeIn", typed.length) or "")
+    held = re.sub(r"\D", "", await target.read("codeIn", typed.length) or "")
     code = next((each for each in totp.given if each in held), None)
     if code and not totp.was_sent(code) and totp.seconds_left(code) < totp.margin:
         await wait_for_fresh(driver, typed.value)

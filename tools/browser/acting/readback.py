@@ -1,3 +1,0 @@
-from .targets import Target
-
-read = Target.read
