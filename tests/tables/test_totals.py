@@ -44,6 +44,7 @@ def rows_of(text):
         ("1/3 Tea 12.10; 2/3 Jam 7.35; 3/3 Oil 9.99; 4/3 Payment 29.44", [], [], [3]),
         ("a 10; b 40; c 50; d 70; e 30; All 200", [2], [2], [5]),
         ("A+B 11; C+D 5; E+F 7; Alles 98; G+H 9; I+J 2; K+L 6; Alles 87", [], [], [3, 7]),
+        ("A+B 2; C+D 3; E+F 2; G+H 5; I+J 1; Suma+częściowa 13; K+L 4; Razem 1; M+N 3", [], [], [5]),
         # Records.
         ("a 10; b 20; c 30", [], [], []),
         ("Hal+Jo 2; Cy+Ida 2; Flo+Ed 9; Pia+Oz 3; Kim+Hal 16", [], [], []),

@@ -7,20 +7,13 @@ from pydantic import BaseModel
 
 from ...core.text import estimate_tokens, one_line, shorten
 from .columns import Column
+from .table import row_count
 
 Source = Literal["collect", "query", "data", "download"]
-SAMPLE_ROWS, SAMPLE_CELL = 3, 80
-RESULT_ROWS, RESULT_CELL = 60, 400
 ROW_TOKENS = 1500  # for the rows of all tables in one prompt
 MOST_DESCRIBED, MOST_COLUMNS_SHOWN = 12, 80
-_KINDS = {
-    "text": "",
-    "id": "digits as text",
-    "integer": "integer",
-    "decimal": "number",
-    "date": "ISO date",
-    "mixed": "",
-}
+_KINDS = {"id": "digits as text", "integer": "integer", "decimal": "number", "date": "ISO date"}
+_HOW = {"collect": "collected from", "query": "from", "data": "from the user's file", "download": "from the download"}
 
 
 class TableEntry(BaseModel):
@@ -46,7 +39,7 @@ class TableEntry(BaseModel):
 
     @property
     def size(self) -> str:
-        return f"{self.count:,} row{'s' * (self.count != 1)}"
+        return row_count(self.count)
 
     def in_sql(self, name: str) -> str:
         return f'"{name}"' if name in self.keywords else name
@@ -55,7 +48,7 @@ class TableEntry(BaseModel):
         return f"{self.in_sql(self.name)}({', '.join(self.in_sql(column.name) for column in self.columns)})"
 
 
-class Description(NamedTuple):
+class TableDescription(NamedTuple):
     entry: TableEntry
     heading: str
     details: list[str]
@@ -67,41 +60,32 @@ class Description(NamedTuple):
         return "\n".join([f"{self.entry.name}: {self.entry.size}", *self.rows]) if self.entry.grounded else ""
 
 
-def describe(entries: Sequence[TableEntry]) -> list[Description]:
+def describe(entries: Sequence[TableEntry]) -> list[TableDescription]:
     """Returns each table for a prompt. The newer a table is, the more is said of it."""
     descriptions, budget = [], ROW_TOKENS
     for age, entry in enumerate(reversed(entries)):
         if entry.unreadable:
-            descriptions.append(Description(entry, f"{entry.origin} is no table: {entry.unreadable}", [], []))
+            descriptions.append(TableDescription(entry, f"{entry.origin} is no table: {entry.unreadable}", [], []))
         elif age >= MOST_DESCRIBED and entry.source == "query":
-            descriptions.append(Description(entry, f"{shorten(entry.signature(), 200)}: {entry.size}", [], []))
+            descriptions.append(TableDescription(entry, f"{shorten(entry.signature(), 200)}: {entry.size}", [], []))
         else:
             rows = _rows(entry, budget)
             budget -= sum(map(estimate_tokens, rows))
-            descriptions.append(Description(entry, _heading(entry), _details(entry, len(rows[1:])), rows))
+            origin = f"{_HOW[entry.source]} {shorten(one_line(entry.origin), 300)}"
+            heading = f"{entry.in_sql(entry.name)}: {entry.size} {origin}"
+            descriptions.append(TableDescription(entry, heading, _details(entry, len(rows[1:])), rows))
     return descriptions[::-1]
-
-
-def _heading(entry: TableEntry) -> str:
-    how = {
-        "collect": "collected from",
-        "query": "from",
-        "data": "from the user's file",
-        "download": "from the download",
-    }
-    return f"{entry.in_sql(entry.name)}: {entry.size} {how[entry.source]} {shorten(one_line(entry.origin), 300)}"
 
 
 def _details(entry: TableEntry, shown: int) -> list[str]:
     columns = []
     for column in entry.columns[:MOST_COLUMNS_SHOWN]:
-        about = ", ".join(filter(None, [_KINDS[column.kind], column.note]))
+        about = ", ".join(filter(None, [_KINDS.get(column.kind), column.note]))
         columns.append(entry.in_sql(column.name) + (f" ({about})" if about else ""))
-    more = len(entry.columns) - len(columns)
+    more = f" and {len(entry.columns) - len(columns)} more" if len(entry.columns) > len(columns) else ""
     details = [f"{kind}: {why}" for kind, why in (("INCOMPLETE", entry.incomplete), ("DOUBT", entry.doubt)) if why]
-    details += [f"columns: {', '.join(columns)}" + f" and {more} more" * bool(more)]
-    details += [f"note: {note}" for note in entry.notes]
-    return details + [f"the first {shown} of {entry.size}:"] * (0 < shown < entry.count)
+    details += [f"columns: {', '.join(columns)}{more}", *(f"note: {note}" for note in entry.notes)]
+    return [*details, f"the first {shown} of {entry.size}:"] if 0 < shown < entry.count else details
 
 
 def _rows(entry: TableEntry, budget: int) -> list[str]:

@@ -11,7 +11,7 @@ from pydantic import BaseModel
 from ...core.text import quoted
 from ...core.values.amounts import Amount, is_currency, parse_amount, proven_mark
 from ...core.values.dates import iso_readings
-from .table import Table, is_missing, unused_name
+from .table import Table, is_missing, row_count, unused_name
 
 Value = str | int | float | None
 Kind = Literal["text", "id", "integer", "decimal", "date", "mixed"]
@@ -32,13 +32,13 @@ class Column(BaseModel):
     note: str = ""
 
 
-class Values(NamedTuple):
+class TypedColumn(NamedTuple):
     column: Column
     values: Sequence[Value]
     lossy: bool = False  # some cell says more than its value
 
 
-def typed_columns(table: Table) -> list[Values]:
+def typed_columns(table: Table) -> list[TypedColumn]:
     """Returns each column's values. One whose values lose something is followed by `NAME_text`, as it was written."""
     columns = [[row[at] for row in table.rows] for at in range(len(table.columns))]
     samples = (cell for cells in columns for cell in cells[:SAMPLE])
@@ -50,19 +50,18 @@ def typed_columns(table: Table) -> list[Values]:
         typed.append(found or _texts(name, cells))
         if found and found.lossy:
             written = Column(name=unused_name(f"{name}_text", table.columns), note="as written")
-            typed.append(Values(written, cells))
+            typed.append(TypedColumn(written, cells))
     return typed
 
 
-def selected_column(name: str, values: Sequence[Value]) -> Values:
+def selected_column(name: str, values: Sequence[Value]) -> TypedColumn:
     """Returns a column of a query's result, whose values stay as they are."""
     kinds = {type(value) for value in values if value is not None}
     if kinds <= {str}:
         digits = kinds and all(value is None or str(value).isdecimal() for value in values)
-        return Values(Column(name=name, kind="id" if digits else "text"), values)
-    return Values(
-        Column(name=name, kind="mixed" if str in kinds else "decimal" if float in kinds else "integer"), values
-    )
+        return TypedColumn(Column(name=name, kind="id" if digits else "text"), values)
+    kind = "mixed" if str in kinds else "decimal" if float in kinds else "integer"
+    return TypedColumn(Column(name=name, kind=kind), values)
 
 
 def as_text(value: Value) -> str:
@@ -70,24 +69,24 @@ def as_text(value: Value) -> str:
     return "" if value is None else f"{value:.15g}" if isinstance(value, float) else str(value)
 
 
-def _texts(name: str, cells: list[str], note: str = "") -> Values:
+def _texts(name: str, cells: list[str], note: str = "") -> TypedColumn:
     choices = sorted(set(cells) - {""})
     few = 0 < len(choices) <= min(MOST_CHOICES, len(cells) / 3) and max(map(len, choices)) <= LONGEST_CHOICE
     note = note or (" or ".join(map(quoted, choices)) if few and name != "_url" else "")
-    return Values(Column(name=name, note=note), cells)
+    return TypedColumn(Column(name=name, note=note), cells)
 
 
-def _ids(name: str, cells: list[str], counts: Counter[str]) -> Values | None:
+def _ids(name: str, cells: list[str], counts: Counter[str]) -> TypedColumn | None:
     named = _ID_NAME.search(name) and all(re.fullmatch(r"[\d. +-]+", cell) for cell in counts)
     if not (counts and (named or any(map(_ID.fullmatch, counts)))):
         return None
     # A program that holds ids as floats writes them so.
     if "version" not in name and all(re.fullmatch(r"\d+\.0", cell) for cell in counts):
         cells = [cell.removesuffix(".0") for cell in cells]
-    return Values(Column(name=name, kind="id"), cells)
+    return TypedColumn(Column(name=name, kind="id"), cells)
 
 
-def _dates(name: str, cells: list[str], counts: Counter[str]) -> Values | None:
+def _dates(name: str, cells: list[str], counts: Counter[str]) -> TypedColumn | None:
     if not any(map(iso_readings, islice(counts, 20))):
         return None
     readings = {cell: found for cell in counts if (found := iso_readings(cell))}
@@ -98,7 +97,7 @@ def _dates(name: str, cells: list[str], counts: Counter[str]) -> Values | None:
     note = _unread([cell for cell in counts if cell not in dates], counts)
     timed = "with a time" if any(" " in date for date in dates.values()) else ""
     column = Column(name=name, kind="date", note="; ".join(filter(None, [timed, note])))
-    return Values(column, [dates.get(cell) for cell in cells], bool(note))
+    return TypedColumn(column, [dates.get(cell) for cell in cells], bool(note))
 
 
 def _settled(readings: dict[str, dict[str, str]]) -> dict[str, str] | None:
@@ -114,7 +113,7 @@ def _settled(readings: dict[str, dict[str, str]]) -> dict[str, str] | None:
     return {cell: min(chosen.get(cell) or found.values()) for cell, found in readings.items()}
 
 
-def _numbers(name: str, cells: list[str], counts: Counter[str], table_mark: str) -> Values | None:
+def _numbers(name: str, cells: list[str], counts: Counter[str], table_mark: str) -> TypedColumn | None:
     if not any(map(parse_amount, islice(counts, SAMPLE))):
         return None
     amounts = {cell: amount for cell in counts if (amount := parse_amount(cell))}
@@ -141,7 +140,7 @@ def _numbers(name: str, cells: list[str], counts: Counter[str], table_mark: str)
     whole = all(_is_whole(amount) for amount in amounts.values())
     numbers = {cell: int(amount.value) if whole else float(amount.value) for cell, amount in amounts.items()}
     column = Column(name=name, kind="integer" if whole else "decimal", note=note)
-    return Values(column, [numbers.get(cell) for cell in cells], any(losses))
+    return TypedColumn(column, [numbers.get(cell) for cell in cells], any(losses))
 
 
 def _is_whole(amount: Amount) -> bool:
@@ -150,7 +149,5 @@ def _is_whole(amount: Amount) -> bool:
 
 
 def _unread(cells: list[str], counts: Counter[str]) -> str:
-    count = sum(counts[cell] for cell in cells)
-    return (
-        f"NULL in {count:,} row{'s' if count > 1 else ''} with a text such as {quoted(cells[0], 30)}" if cells else ""
-    )
+    rows = row_count(sum(counts[cell] for cell in cells))
+    return f"NULL in {rows} with a text such as {quoted(cells[0], 30)}" if cells else ""

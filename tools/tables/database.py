@@ -12,7 +12,7 @@ from typing import NamedTuple
 from ...core.errors import StepError
 from ..files import read_only_uri
 from . import sql_worker
-from .columns import Value, Values
+from .columns import TypedColumn, Value
 from .table import MOST_CHARACTERS, MOST_ROWS
 
 QUERY_SECONDS = 20
@@ -27,7 +27,7 @@ class Selection(NamedTuple):
     read: list[str]  # the names of the tables that it came from
 
 
-def store(database: Path, name: str, columns: Sequence[Values]) -> None:
+def store(database: Path, name: str, columns: Sequence[TypedColumn]) -> None:
     """Names are in snake case, and so safe to quote. A table of that name is one that a crash left unlisted."""
     declared = ", ".join(f"`{each.column.name}` {TYPES.get(each.column.kind, '')}" for each in columns)
     rows = zip(*(each.values for each in columns), strict=True)

@@ -2,33 +2,86 @@
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
 from ...core.names import spelling
 from .columns import Value, as_text
 
-Schema = dict[str, Any]
 DEEPEST = 8
 TRUTHS = {"1": True, "true": True, "yes": True, "y": True, "0": False, "false": False, "no": False, "n": False}
 
 
-def with_list(data: Any, at: str, columns: Sequence[str], rows: Sequence[Sequence[Value]], root: Schema) -> Any:
+class _Schema:
+    """A part of a JSON Schema, merged with each one that it refers to or offers as an alternative."""
+
+    def __init__(self, part: Any, root: dict[str, Any]) -> None:
+        self.root, self.types, self.required = root, set[str](), set[str]()
+        self.properties: dict[str, Any] = {}
+        self.items: Any = None
+        self._merge(part, 0)
+
+    def _merge(self, part: Any, depth: int) -> None:
+        if not isinstance(part, dict) or depth > DEEPEST:
+            return
+        kind = part.get("type", "object" if "properties" in part else "array" if "items" in part else [])
+        self.types.update([kind] if isinstance(kind, str) else kind)
+        self.required.update(part.get("required", []))
+        self.properties |= part.get("properties", {})
+        self.items = self.items or part.get("items")
+        target = self.root if "$ref" in part else None
+        for key in part.get("$ref", "").split("/")[1:]:
+            target = target.get(key) if isinstance(target, dict) else None
+        for each in (target, *part.get("anyOf", []), *part.get("oneOf", []), *part.get("allOf", [])):
+            self._merge(each, depth + 1)
+
+    def inner(self, key: str) -> "_Schema":
+        return _Schema(self.properties.get(key), self.root)
+
+    def place_of(self, column: str) -> tuple[list[str], "_Schema", bool]:
+        """Returns the keys that a column such as `address.city` names, their schema, and whether it is required."""
+        names = {spelling(name): name for name in self.properties}
+        first, _, rest = (column, "", "") if spelling(column) in names else column.partition(".")
+        key = first if first in self.properties else names.get(spelling(first), first)
+        keys, schema, required = self.inner(key).place_of(rest) if rest else ([], self.inner(key), key in self.required)
+        return [key, *keys], schema, required
+
+    def converted(self, value: Value) -> Any:
+        """Returns the value as the type that the schema asks for, where nothing is lost by that."""
+        kinds, text = self.types, as_text(value)
+        if not text:
+            return "" if "string" in kinds and (value == "" or "null" not in kinds) else None if kinds else value
+        if isinstance(value, str) and ("string" in kinds or not kinds):
+            return value
+        if "boolean" in kinds and text.lower() in TRUTHS:
+            return TRUTHS[text.lower()]
+        if kinds <= {"string", "null"} and kinds:
+            return text
+        with suppress(ValueError):
+            return json.loads(text)
+        return value
+
+
+def with_list(data: Any, at: str, columns: Sequence[str], rows: Sequence[Sequence[Value]], root: dict[str, Any]) -> Any:
     """Returns the data with the rows as the list at that dotted path. Raises ValueError if there is no such list."""
-    path = [key for key in re.split(r"[./]", at.removeprefix("$")) if key]
-    if path[:1] == ["data"] and "data" not in _properties(root, root):
+    path, schema = [key for key in re.split(r"[./]", at.removeprefix("$")) if key], _Schema(root, root)
+    if path[:1] == ["data"] and "data" not in schema.properties:
         path = path[1:]
-    schema = root
     for key in path:
-        schema = _properties(schema, root).get(key, {})
-    if not (lists := [each for each in _forms(schema, root) if "array" in _types(each)]):
+        schema = schema.inner(key)
+    if "array" not in schema.types:
         raise ValueError(f"the schema has no list at {at!r}")
-    items = lists[0].get("items", {})
-    paths = [_path(column, items, root) for column in columns]
-    is_plain = len(columns) == 1 and not any("object" in _types(each) for each in _forms(items, root))
-    values = [_converted(row[0], items, root) if is_plain else _item(paths, row, root) for row in rows]
-    return _with_value(data, path, values)
+    item = _Schema(schema.items, root)
+    is_plain = len(columns) == 1 and "object" not in item.types
+    places = [([], item, True)] if is_plain else list(map(item.place_of, columns))
+    items: list[Any] = []
+    for row in rows:
+        items.append({})
+        for (keys, inner, required), value in zip(places, row, strict=True):
+            if (converted := inner.converted(value)) is not None or required:
+                items[-1] = _with_value(items[-1], keys, converted)
+    return _with_value(data, path, items)
 
 
 def _with_value(data: Any, path: Sequence[str], value: Any) -> Any:
@@ -36,63 +89,3 @@ def _with_value(data: Any, path: Sequence[str], value: Any) -> Any:
         return value
     holder = data if isinstance(data, dict) else {}
     return holder | {path[0]: _with_value(holder.get(path[0]), path[1:], value)}
-
-
-def _forms(schema: Any, root: Schema, depth: int = 0) -> Iterator[Schema]:
-    """Yields the schema and each one that it refers to or offers as an alternative."""
-    if not isinstance(schema, dict) or depth > DEEPEST:
-        return
-    yield schema
-    if isinstance(reference := schema.get("$ref"), str):
-        target: Any = root
-        for key in reference.split("/")[1:]:
-            target = target.get(key) if isinstance(target, dict) else None
-        yield from _forms(target, root, depth + 1)
-    for each in (*schema.get("anyOf", []), *schema.get("oneOf", []), *schema.get("allOf", [])):
-        yield from _forms(each, root, depth + 1)
-
-
-def _types(schema: Schema) -> list[str]:
-    implied = "object" if "properties" in schema else "array" if "items" in schema else []
-    kind = schema.get("type", implied)
-    return [kind] if isinstance(kind, str) else kind
-
-
-def _properties(schema: Any, root: Schema) -> Schema:
-    return {name: inner for each in _forms(schema, root) for name, inner in each.get("properties", {}).items()}
-
-
-def _path(column: str, schema: Any, root: Schema) -> tuple[list[str], Any, bool]:
-    """Returns the keys that a column such as `address.city` names in an item, their schema, and if it is required."""
-    keys, required = [], False
-    is_own = spelling(column) in map(spelling, _properties(schema, root))
-    for part in [column] if is_own else column.split("."):
-        properties = _properties(schema, root)
-        key = part if part in properties else {spelling(name): name for name in properties}.get(spelling(part), part)
-        required = any(key in each.get("required", []) for each in _forms(schema, root))
-        keys, schema = [*keys, key], properties.get(key, {})
-    return keys, schema, required
-
-
-def _item(paths: Sequence[tuple[list[str], Any, bool]], row: Sequence[Value], root: Schema) -> Any:
-    item: Any = {}
-    for (keys, schema, required), value in zip(paths, row, strict=True):
-        if (converted := _converted(value, schema, root)) is not None or required:
-            item = _with_value(item, keys, converted)
-    return item
-
-
-def _converted(value: Value, schema: Any, root: Schema) -> Any:
-    """Returns the value as the type that the schema asks for, where nothing is lost by that."""
-    kinds, text = {kind for each in _forms(schema, root) for kind in _types(each)}, as_text(value)
-    if not text:
-        return "" if "string" in kinds and (value == "" or "null" not in kinds) else None if kinds else value
-    if isinstance(value, str) and ("string" in kinds or not kinds):
-        return value
-    if "boolean" in kinds and text.lower() in TRUTHS:
-        return TRUTHS[text.lower()]
-    if kinds <= {"string", "null"} and kinds:
-        return text
-    with suppress(ValueError):
-        return json.loads(text)
-    return value

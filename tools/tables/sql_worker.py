@@ -18,7 +18,7 @@ _QUOTED = re.compile(r"""'[^']*'|`[^`]*`|\[[^]]*\]|--[^\n]*|/\*.*?\*/|"((?:[^"]|
 
 
 def by_digits(one: str, other: str) -> int:
-    """The order of ids, in which 9 comes before 10."""
+    """Compares two ids, in an order in which 9 comes before 10."""
     first, second = (one.zfill(40), one), (other.zfill(40), other)
     return (first > second) - (first < second)
 
@@ -98,15 +98,15 @@ def select(job: dict[str, Any]) -> dict[str, Any]:
     read: set[str] = set()
     cursor = confined(job, read).execute(strictly_quoted(job["sql"]))
     if cursor.description is None:
-        return {"error": ONLY_SELECT}
+        raise ValueError(ONLY_SELECT)
     rows, size = [], 0
     for row in cursor:
         rows.append([value.hex() if isinstance(value, bytes) else value for value in row])
         size += sum(len(value) + 8 if isinstance(value, str) else 8 for value in rows[-1])
         if len(rows) > job["rows"] or size > job["characters"]:
-            return {
-                "error": f"its result is over the limit of {job['rows']:,} rows or {job['characters']:,} characters"
-            }
+            raise ValueError(
+                f"its result is over the limit of {job['rows']:,} rows or {job['characters']:,} characters"
+            )
     return {"columns": [column[0] for column in cursor.description], "rows": rows, "read": sorted(read)}
 
 

@@ -5,20 +5,22 @@ import threading
 from collections.abc import Callable, Mapping, Sequence
 from itertools import islice
 from pathlib import Path
-from typing import Any
 
-from ...core.errors import StepError, UsageError
+from ...core.errors import StepError
 from ...core.text import shorten
 from ..files import append_json, json_lines
-from . import catalog, database
+from . import database
 from .catalog import Source, TableEntry
-from .columns import Values, as_text, selected_column, typed_columns
+from .columns import TypedColumn, as_text, selected_column, typed_columns
 from .database import Selection
 from .files.delimited import write_csv
 from .files.reading import SUFFIXES, read_tables
+from .files.text import FileError
 from .table import Table, clean_cell, column_names, snake_case, unused_name
 
 MADE_NAME = re.compile(r"t\d+")
+SAMPLE_ROWS, SAMPLE_CELL = 3, 80  # what the model is shown of a table
+RESULT_ROWS, RESULT_CELL = 60, 400  # and of a query's result
 
 
 class Tables:
@@ -51,9 +53,8 @@ class Tables:
     def _add_download(self, path: Path) -> None:
         try:
             self.add_file(path, read_tables(path, self._scrub), "download")
-        except UsageError as error:
-            why = self._scrub(str(error).replace(str(path), "it").replace("it: ", "", 1))
-            self._list(TableEntry(name="", source="download", origin=path.name, unreadable=why))
+        except FileError as error:
+            self._list(TableEntry(name="", source="download", origin=path.name, unreadable=self._scrub(error.cause)))
 
     def add_file(self, path: Path, tables: Mapping[str, Table], source: Source) -> None:
         """Adds a file's tables under its stem, and the names of its sheets if it has several."""
@@ -62,14 +63,14 @@ class Tables:
                 name = snake_case(f"{path.stem} {sheet}" if len(tables) > 1 else path.stem) or "data"
                 name = f"file_{name}" if MADE_NAME.fullmatch(name) or name.startswith("sqlite_") else name
                 name = unused_name(name, (entry.name for entry in self.entries()))
-                self._add(
-                    name, typed_columns(table), source=source, origin=path.name, notes=table.notes, doubt=table.doubt
-                )
+                entry = TableEntry(name=name, source=source, origin=path.name, notes=table.notes, doubt=table.doubt)
+                self._add(entry, typed_columns(table))
 
     def add_collected(self, table: Table, url: str, incomplete: str, wanted: str | None = None) -> TableEntry:
         """Saves the table as the next one, or under the name that a recorded run gave it. It must be scrubbed."""
-        about = {"source": "collect", "origin": url, "notes": table.notes, "incomplete": incomplete}
-        return self._make(wanted, table.columns, table.rows, typed_columns(table), doubt=table.doubt, **about)
+        entry = TableEntry(name=wanted or "", source="collect", origin=url, notes=table.notes, doubt=table.doubt)
+        entry.incomplete = incomplete
+        return self._make(entry, table, typed_columns(table))
 
     def select(self, sql: str, seconds: float = database.QUERY_SECONDS) -> Selection:
         """Raises StepError with the cause and the columns that there are."""
@@ -79,11 +80,12 @@ class Tables:
         except StepError as error:
             named = [entry for entry in entries if re.search(rf"\b{re.escape(entry.name)}\b", sql, re.IGNORECASE)]
             columns = "; ".join(entry.signature() for entry in named or entries)
-            raise StepError(
-                f"{error}. " + (f"The columns: {columns}" if entries else "There is no table yet")
-            ) from None
+            hint = f"The columns: {columns}" if entries else "There is no table yet"
+            raise StepError(f"{error}. {hint}") from None
         # SQL can put a secret together from its pieces.
-        rows = [[self._clean(each) if isinstance(each, str) else each for each in row] for row in selection.rows]
+        rows = [
+            [self._scrub(clean_cell(each)) if isinstance(each, str) else each for each in row] for row in selection.rows
+        ]
         return selection._replace(columns=list(map(self._scrub, selection.columns)), rows=rows)
 
     def query(self, sql: str, seconds: float = database.QUERY_SECONDS, wanted: str | None = None) -> TableEntry:
@@ -94,44 +96,32 @@ class Tables:
             given if given == "_url" and selection.columns.count(given) == 1 else name
             for given, name in zip(selection.columns, column_names(selection.columns), strict=True)
         ]
-        rows = selection.rows
-        columns = [selected_column(name, [row[at] for row in rows]) for at, name in enumerate(names)]
-        about: dict[str, Any] = {"source": "query", "origin": self._scrub(sql)}
-        for flaw in ("incomplete", "doubt"):
-            if flawed := next((each for each in sources if getattr(each, flaw)), None):
-                about[flaw] = ("" if flawed.source == "query" else f"in {flawed.name}, ") + getattr(flawed, flaw)
-        about["grounded"] = any(entry.grounded for entry in sources)
-        return self._make(wanted, names, [list(map(as_text, row)) for row in rows], columns, **about)
+        columns = [selected_column(name, [row[at] for row in selection.rows]) for at, name in enumerate(names)]
+        entry = TableEntry(name=wanted or "", source="query", origin=self._scrub(sql))
+        entry.grounded = any(each.grounded for each in sources)
+        for each in reversed(sources):  # The first source's cause is the one that stays.
+            where = "" if each.source == "query" else f"in {each.name}, "
+            entry.incomplete = where + each.incomplete if each.incomplete else entry.incomplete
+            entry.doubt = where + each.doubt if each.doubt else entry.doubt
+        return self._make(entry, Table(names, [list(map(as_text, row)) for row in selection.rows]), columns)
 
-    def _clean(self, text: str) -> str:
-        return self._scrub(clean_cell(text))
-
-    def _make(
-        self, wanted: str | None, names: list[str], rows: list[list[str]], columns: list[Values], **about: Any
-    ) -> TableEntry:
+    def _make(self, entry: TableEntry, written: Table, columns: Sequence[TypedColumn]) -> TableEntry:
+        """Adds a table with its CSV file. It gets the next name unless it has one that is free."""
         with self._adding:
-            taken = {entry.name for entry in self.entries()}
-            highest = max((int(name[1:]) for name in taken if MADE_NAME.fullmatch(name)), default=0)
-            name = wanted if wanted and MADE_NAME.fullmatch(wanted) and wanted not in taken else f"t{highest + 1}"
-            self.path(name).parent.mkdir(exist_ok=True)
-            write_csv(self.path(name), names, rows)
-            return self._add(name, columns, **about)
+            taken = [each.name for each in self.entries() if MADE_NAME.fullmatch(each.name)]
+            if entry.name in taken or not MADE_NAME.fullmatch(entry.name):
+                entry.name = f"t{max((int(name[1:]) for name in taken), default=0) + 1}"
+            self.path(entry.name).parent.mkdir(exist_ok=True)
+            write_csv(self.path(entry.name), written.columns, written.rows)
+            return self._add(entry, columns)
 
-    def _add(self, name: str, columns: Sequence[Values], **about: Any) -> TableEntry:
-        database.store(self._folder / "tables.sqlite", name, columns)
-        is_result = about["source"] == "query"
-        most, longest = (
-            (catalog.RESULT_ROWS, catalog.RESULT_CELL) if is_result else (catalog.SAMPLE_ROWS, catalog.SAMPLE_CELL)
-        )
+    def _add(self, entry: TableEntry, columns: Sequence[TypedColumn]) -> TableEntry:
+        database.store(self._folder / "tables.sqlite", entry.name, columns)
+        most, longest = (RESULT_ROWS, RESULT_CELL) if entry.source == "query" else (SAMPLE_ROWS, SAMPLE_CELL)
         first = islice(zip(*(each.values for each in columns), strict=True), most)
-        entry = TableEntry(
-            name=name,
-            count=len(columns[0].values),
-            columns=[each.column for each in columns],
-            first_rows=[[shorten(as_text(value), longest) for value in row] for row in first],
-            keywords=database.keywords([name, *(each.column.name for each in columns)]),
-            **about,
-        )
+        entry.count, entry.columns = len(columns[0].values), [each.column for each in columns]
+        entry.first_rows = [[shorten(as_text(value), longest) for value in row] for row in first]
+        entry.keywords = database.keywords([entry.name, *(column.name for column in entry.columns)])
         return self._list(entry)
 
     def _list(self, entry: TableEntry) -> TableEntry:

@@ -15,7 +15,7 @@ FREEDOM = 3  # about how many rows could have ended each group
 ROUNDING = (0, 1, -1, 2, -2)  # by how much a sum of exact amounts differs from that of their rounded cells
 
 
-class Run(NamedTuple):
+class Addends(NamedTuple):
     """The rows that a number is the sum of."""
 
     start: int
@@ -31,7 +31,7 @@ class Run(NamedTuple):
         return self.size / unit * max(1, self.size / largest) ** 2 if self.parts > 1 and self.size > 3 else 1
 
 
-def runs_beside(totals: Mapping[int, int], parts: list[int], bounds: Iterable[int]) -> Iterator[tuple[int, Run]]:
+def runs_beside(totals: Mapping[int, int], parts: list[int], bounds: Iterable[int]) -> Iterator[tuple[int, Addends]]:
     """Yields each total that is the sum of all parts, or of those between it and a bound above or below it."""
     sums, counts = [0, *accumulate(parts)], [0, *accumulate(map(bool, parts))]
     bounds_by_sum = defaultdict[int, list[int]](list)
@@ -44,7 +44,7 @@ def runs_beside(totals: Mapping[int, int], parts: list[int], bounds: Iterable[in
                 spans.append((above[bisect_right(above, at - 1) - 1], at))
             if (below := bounds_by_sum.get(sums[at + 1] + near)) and below[-1] > at + 1:
                 spans.append((at + 1, below[bisect_right(below, at + 1)]))
-        runs = [Run(start, stop, counts[stop] - counts[start], abs(total)) for start, stop in spans]
+        runs = [Addends(start, stop, counts[stop] - counts[start], abs(total)) for start, stop in spans]
         fitting = [run for run in runs if run.parts and fits(total, sums[run.stop] - sums[run.start], run.parts)]
         if fitting:
             yield at, max(fitting, key=lambda run: run.parts)
@@ -55,7 +55,7 @@ def fits(total: int, exact: int, parts: int) -> bool:
     return abs(total - exact) <= min(parts // 2, abs(total) // 1000)
 
 
-def tilings(values: list[int]) -> list[dict[int, Run]]:
+def tilings(values: list[int]) -> list[dict[int, Addends]]:
     """Returns ways to read some numbers as totals that between them account for every other number."""
     filled = [at for at, value in enumerate(values) if value]
     if len(filled) < 3:
@@ -63,7 +63,7 @@ def tilings(values: list[int]) -> list[dict[int, Run]]:
     unit, whole, found = gcd(*values), sum(values), []
     for value, copies in Counter(filter(None, values)).items():  # Each page may show the grand total.
         if (rest := len(filled) - copies) and fits(value, whole - copies * value, rest):
-            found.append({at: Run(0, len(values), rest, abs(value)) for at in filled if values[at] == value})
+            found.append({at: Addends(0, len(values), rest, abs(value)) for at in filled if values[at] == value})
     # Subtotals stand below their rows or above them, and the grand total may be at the other end.
     for order in (filled, filled[::-1]):
         for first, *others in ([None, *order], order):
@@ -71,11 +71,11 @@ def tilings(values: list[int]) -> list[dict[int, Run]]:
                 tiling = {}
                 for end, start, parts in totals:
                     low, high = sorted((others[start], others[end]))
-                    tiling[others[end]] = Run(low, high + 1, parts, abs(values[others[end]]))
+                    tiling[others[end]] = Addends(low, high + 1, parts, abs(values[others[end]]))
                 if first is None:
                     found.append(tiling)
                 elif sum(parts := [values[at] for at in others if at not in tiling]) == values[first]:
-                    found.append(tiling | {first: Run(0, len(values), len(parts), abs(values[first]))})
+                    found.append(tiling | {first: Addends(0, len(values), len(parts), abs(values[first]))})
     return found
 
 
@@ -102,7 +102,7 @@ def _closing_totals(values: list[int], unit: int) -> list[list[tuple[int, int, i
             for level, (start, carried, count) in enumerate(opened if cost < HOPELESS else ()):
                 fitting = ends.get(sums[at] - carried, []) if not level or opened[level - 1][0] != start else []
                 for end in fitting[(first := bisect_right(fitting, at - 1)) : first + 3]:
-                    run = Run(start, end, count + end - at, abs(values[end]))
+                    run = Addends(start, end, count + end - at, abs(values[end]))
                     grown = [(begin, so_far + sums[end] - sums[at], rows + end - at) for begin, so_far, rows in opened]
                     closed = min(level + 1, LEVELS)  # The outermost level is the whole column, for running totals.
                     after = (*[(end + 1, 0, 0)] * closed, *grown[closed:])

@@ -5,12 +5,9 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
-from ...core.errors import UsageError
-
 MOST_ROWS = 1_000_000
 MOST_CHARACTERS = 100_000_000
 MOST_COLUMNS = 900
-MOST_CELLS = 20_000_000  # of a file, with the empty ones
 LONGEST_NAME = 60
 SYMBOL_NAMES = {"#": "number", "№": "number", "%": "percent"}
 _CONTROL = re.compile("\x1b\\[[\\d;]*m|[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u200b\ufeff\ud800-\udfff]")
@@ -25,22 +22,9 @@ class Table:
 
     columns: list[str]
     rows: list[list[str]]
-    places: list[str] = field(default_factory=list)  # of each row in its file, such as "line 7"
     notes: list[str] = field(default_factory=list)  # what was left out, and why
     decimal_mark: str = ""  # that of its source's language, where that is known
     doubt: str = ""  # why a figure from it may be wrong, as it is if a row is a total. It reaches the run's result.
-
-    def records(self) -> list[dict[str, str]]:
-        """Returns each row by column name."""
-        return [dict(zip(self.columns, row, strict=True)) for row in self.rows]
-
-
-def check_size(columns: int, rows: int) -> None:
-    """Raises UsageError if a file's table would be too large. Call it before short rows are filled up."""
-    if columns > MOST_COLUMNS:
-        raise UsageError(f"it has {columns:,} columns, and the limit is {MOST_COLUMNS}")
-    if columns * rows > MOST_CELLS:
-        raise UsageError(f"it has over {MOST_CELLS:,} cells, in {columns:,} columns: split it")
 
 
 def clean_cell(text: str) -> str:
@@ -59,6 +43,10 @@ def is_missing(text: str) -> bool:
 def is_error(text: str) -> bool:
     """Whether a cell is a spreadsheet's error, such as `#N/A` or `#DIV/0!`."""
     return text.startswith("#") and text.isupper() and bool(_ERROR.fullmatch(text))
+
+
+def row_count(count: int) -> str:
+    return "1 row" if count == 1 else f"{count:,} rows"
 
 
 def snake_case(text: str) -> str:

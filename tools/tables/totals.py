@@ -12,9 +12,9 @@ from math import gcd, log
 from typing import NamedTuple
 
 from .looks import SAMPLE, Rows, shape_of
-from .sums import Run, fits, runs_beside, tilings
+from .sums import Addends, fits, runs_beside, tilings
 
-MOST_LOOKS, MOST_LONE_SUMS = 6, 100
+MOST_LOOKS, MOST_LONE_SUMS, MANY_PARTS = 6, 100, 4
 # Each weight is the logarithm of odds, so that weights add up.
 DOUBT, PROOF = log(7), log(10_000)
 MARKUP = log(3000)  # toward the proof, if the rows are marked
@@ -22,7 +22,7 @@ GAPS = (0, log(100), log(500))  # the same, if they have no rare gap, one, or mo
 OWN_ID = log(1000)  # against rows that have a date, an id or an e-mail address
 HINT, SIGN = log(3), log(30)  # for weaker and stronger evidence of any other kind
 
-Claim = dict[int, Run]  # the position of each total, and the rows that it is the sum of
+Claim = dict[int, Addends]  # the position of each total, and the rows that it is the sum of
 
 
 class Totals(NamedTuple):
@@ -46,7 +46,7 @@ def find_totals(
     return Totals(sorted(search.proven), sorted(set(search.doubts()) - search.proven - search.confirmed))
 
 
-def _distinct(claim: Claim, parts: list[int]) -> Collection[Run]:
+def _distinct(claim: Claim, parts: list[int]) -> Collection[Addends]:
     """Returns the claim's runs, with only one of those that add up the same rows."""
     counts = [0, *accumulate(map(bool, parts))]
     return {(counts[run.start], run.parts): run for run in claim.values()}.values()
@@ -144,9 +144,8 @@ class _Search:
         """Whether the claim holds in another column too, or None if it has no sum of several rows there."""
         sums, values = [0, *accumulate(self._parts(column, claim))], self.rows.measures[column]
         filled = [(values[at], run) for at, run in claim.items() if values[at] and run.parts > 1]
-        return (
-            all(fits(value, sums[run.stop] - sums[run.start], run.parts) for value, run in filled) if filled else None
-        )
+        fitting = [fits(value, sums[run.stop] - sums[run.start], run.parts) for value, run in filled]
+        return all(fitting) if fitting else None
 
     def _apart(self, rows: Collection[int]) -> float:
         """Returns the weight of the rows' markup, and of the gaps that they all have and few others do."""
@@ -229,9 +228,12 @@ class _Search:
         unit, edges = gcd(*parts), self._bounds(()) | {1, length - 1}
         numbers = {at: value for at, value in enumerate(parts) if value and at not in self.confirmed}
         runs = dict(runs_beside(numbers, parts, range(length + 1)))
+        shapes = Counter(map(shape_of, self.rows.labels))
         for at, run in nlargest(MOST_LONE_SUMS, runs.items(), key=lambda each: each[1].odds(unit)):
             tries = len(edges) / 2 if (run.start if run.start < at else run.stop) in edges else 10 * length
             is_rare = run.parts > 1 and run.size / unit >= tries
             odds = self._odds({at: run}, column, [at]) - log(tries) if is_rare else 0
             if is_rare and (odds >= DOUBT + 2 * HINT or odds - self._likeness([at]) >= DOUBT):
                 yield at
+            elif run.start == 0 and run.parts >= MANY_PARTS and shapes[shape_of(self.rows.labels[at])] == 1:
+                yield at  # Small amounts give short odds, but it sums all above it and no label is like its own.

@@ -10,9 +10,8 @@ from pathlib import Path
 
 from ....core.errors import UsageError
 from ...files import write_private
-from ..lines import Line
 from ..table import clean_cell
-from .layout import HEADER_WITHIN, names_all
+from .sheet import HEADER_WITHIN, SheetLine, names_all
 from .text import MOST_BYTES
 
 SEPARATORS = "\t;|,"  # The rarer a character is in prose, the better its claim.
@@ -41,7 +40,7 @@ def _unguarded(cell: str) -> str:
     return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
 
 
-def csv_lines(text: str, expected: Collection[str] = ()) -> list[Line]:
+def csv_lines(text: str, expected: Collection[str] = ()) -> list[SheetLine]:
     """Returns the lines that are not blank, split at the separator that the text shows."""
     csv.field_size_limit(max(csv.field_size_limit(), MOST_BYTES))
     if declared := re.match(r'"?sep=([^"\n])"?[,;\t]*(?=\n)', text):
@@ -53,7 +52,7 @@ def csv_lines(text: str, expected: Collection[str] = ()) -> list[Line]:
         for cells in reader:
             cells = [clean_cell(_unguarded(cell)) for cell in cells]
             if filled := any(cells):
-                lines.append(Line(f"line {start}", cells, after_blank))
+                lines.append(SheetLine(f"line {start}", cells, after_blank))
             start, after_blank = reader.line_num + 1, not filled  # pyright: ignore[reportAttributeAccessIssue]
     except csv.Error as error:
         raise UsageError(f"line {start} is not valid CSV, perhaps for a stray quote: {error}") from None

@@ -1,32 +1,36 @@
 """The tables in a JSON or JSON Lines file. A nested object becomes columns, and a nested list stays JSON."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import Any
 
 from ....core.errors import UsageError
-from ..lines import Line, Sheet
-from ..table import check_size, clean_cell, snake_case, unused_name
+from ..table import clean_cell, snake_case, unused_name
 from .layout import lay_out
-from .text import Scrub, is_json_lines, json_lines, naming, parsed_json
+from .sheet import Sheet, SheetLine, names_all
+from .text import Scrub, is_json_lines, json_lines, parsed_json
 
 DEEPEST = 4
 
 
-def json_sheets(text: str, path: Path, scrub: Scrub) -> dict[str, Sheet]:
-    """Returns a sheet for the file's list, or for each list of objects that its top object holds, by key."""
+def json_sheets(text: str, path: Path, expected: Collection[str], scrub: Scrub) -> dict[str, Sheet]:
+    """Returns a sheet for the file's list, or by key for each list of objects in it that has the expected keys."""
     if is_json_lines(text, path):
         lines = list(json_lines(text))
         if bad := next((line for line in lines if line.problem), None):
-            raise UsageError(f"{path}: line {bad.number}: {bad.problem}")
-        numbered = {"": [(f"line {line.number}", line.value) for line in lines]}
+            raise UsageError(f"line {bad.number}: {bad.problem}")
+        sheets = {"": _sheet({f"line {line.number}": line.value for line in lines}, scrub)}
     else:
         value = parsed_json(text, path)
         lists = dict(_lists(value, "", 0)) or {"": _as_records(value)}
-        numbered = {name: [(f"item {at}", item) for at, item in enumerate(items, 1)] for name, items in lists.items()}
-    with naming(path):
-        return {name: _sheet(items, scrub) for name, items in numbered.items()}
+        sheets = {
+            name: _sheet({f"item {at}": item for at, item in enumerate(items, 1)}, scrub)
+            for name, items in lists.items()
+        }
+    if fitting := {name: sheet for name, sheet in sheets.items() if names_all(sheet.header.cells, expected)}:
+        return fitting
+    raise UsageError(f"it has no list whose items have the keys {' and '.join(expected)}")
 
 
 def _lists(value: Any, name: str, depth: int) -> Iterator[tuple[str, list[Any]]]:
@@ -43,19 +47,13 @@ def _as_records(value: Any) -> list[Any]:
     return [{"key": key} | inner for key, inner in value.items()] if keyed else [value]
 
 
-def _sheet(items: list[tuple[str, Any]], scrub: Scrub) -> Sheet:
-    if items and all(isinstance(item, list) for _, item in items):
-        lines = [Line(where, [scrub(_text(cell)) for cell in item]) for where, item in items]
-        sheet = lay_out(filled, (), ".") if (filled := [line for line in lines if line.filled]) else _sheet([], scrub)
-    else:
+def _sheet(items: dict[str, Any], scrub: Scrub) -> Sheet:
+    if not all(isinstance(item, list) for item in items.values()):
         names: dict[str, str] = {}
-        records = [(where, _record(item, names, scrub)) for where, item in items]
-        headers = list(dict.fromkeys(key for _, record in records for key in record))
-        check_size(len(headers), len(records))
-        rows = [Line(where, [record.get(key, "") for key in headers]) for where, record in records]
-        sheet = Sheet(Line("the keys", headers), [row for row in rows if any(row.cells)])
-    sheet.decimal_mark = "."
-    return sheet
+        return Sheet.of_records({where: _record(item, names, scrub) for where, item in items.items()})
+    lines = (SheetLine(where, [scrub(_text(cell)) for cell in item]) for where, item in items.items())
+    filled = [line for line in lines if line.filled]
+    return lay_out(filled, (), ".") if filled else Sheet.of_records({})
 
 
 def _record(item: Any, names: dict[str, str], scrub: Scrub) -> dict[str, str]:
@@ -78,6 +76,5 @@ def _flat(value: dict[str, Any], prefix: str, depth: int) -> Iterator[tuple[str,
 def _text(value: Any) -> str:
     if isinstance(value, float) and value.is_integer():
         value = int(value)
-    return (
-        "" if value is None else clean_cell(value if isinstance(value, str) else json.dumps(value, ensure_ascii=False))
-    )
+    text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    return "" if value is None else clean_cell(text)

@@ -1,4 +1,4 @@
-"""A file's bytes, text and JSON, within a limit on its size. Every failure is a UsageError that names the cause."""
+"""A file's bytes, text and JSON, within a limit on its size. Every failure is a FileError that names the cause."""
 
 import json
 import re
@@ -23,13 +23,21 @@ class JsonLine(NamedTuple):
     problem: str = ""
 
 
+class FileError(UsageError):
+    """A file cannot be used. `cause` says why, without the file's name."""
+
+    def __init__(self, path: Path, cause: str) -> None:
+        super().__init__(f"{path}: {cause}")
+        self.cause = cause
+
+
 @contextmanager
 def naming(path: Path) -> Iterator[None]:
-    """Puts the file's name before the message of a UsageError."""
+    """Makes a FileError of any UsageError in the block."""
     try:
         yield
     except UsageError as error:
-        raise UsageError(f"{path}: {error}") from None
+        raise error if isinstance(error, FileError) else FileError(path, str(error)) from None
 
 
 def read_bytes(path: Path, limit: int = MOST_BYTES) -> bytes:
@@ -40,8 +48,8 @@ def read_bytes(path: Path, limit: int = MOST_BYTES) -> bytes:
             if len(content) <= limit:
                 return content
     except OSError as error:
-        raise UsageError(f"{path} cannot be read: {error.strerror}") from None
-    raise UsageError(f"{path} is too large: the limit is {limit // 1_000_000} MB, so split it")
+        raise FileError(path, f"it cannot be read: {error.strerror}") from None
+    raise FileError(path, f"it is too large: the limit is {limit // 1_000_000} MB, so split it")
 
 
 def decoded(content: bytes, path: Path) -> tuple[str, str]:
@@ -52,7 +60,7 @@ def decoded(content: bytes, path: Path) -> tuple[str, str]:
     text, encoding = read.unicode_markup or "", read.original_encoding or "utf-8"
     is_sound = not _GARBLED.search(text) if encoding == WESTERN else encoding.startswith("utf")
     if not is_sound or (text and read.contains_replacement_characters):
-        raise UsageError(f'{path} is neither UTF-8 nor Windows-1252: save it as UTF-8 (in a spreadsheet, "CSV UTF-8")')
+        raise FileError(path, 'it is neither UTF-8 nor Windows-1252: save it as UTF-8 (in a spreadsheet, "CSV UTF-8")')
     return text.replace("\r\n", "\n").replace("\r", "\n"), encoding
 
 
@@ -64,13 +72,13 @@ def read_json(path: Path) -> Any:
     return parsed_json(read_text(path), path)
 
 
-def parsed_json(text: str, path: Path, **options: Any) -> Any:
+def parsed_json(text: str, path: Path) -> Any:
     try:
-        return json.loads(text, **options)
+        return json.loads(text)
     except json.JSONDecodeError as error:
-        raise UsageError(f"{path}: line {error.lineno} is not valid JSON: {error.msg}") from None
+        raise FileError(path, f"line {error.lineno} is not valid JSON: {error.msg}") from None
     except (RecursionError, ValueError):
-        raise UsageError(f"{path} is nested too deeply, or holds a number that is too long") from None
+        raise FileError(path, "it is nested too deeply, or holds a number that is too long") from None
 
 
 def is_json(text: str, path: Path) -> bool:
@@ -86,12 +94,12 @@ def is_json_lines(text: str, path: Path) -> bool:
     return path.suffix.lower() != ".json" and not (first.strip() == "{" or first.startswith("["))
 
 
-def json_lines(text: str, **options: Any) -> Iterator[JsonLine]:
+def json_lines(text: str) -> Iterator[JsonLine]:
     """Yields each line that is not blank, with its value or with why it has none."""
     for number, line in enumerate(text.split("\n"), 1):
         if not line.strip():
             continue
         try:
-            yield JsonLine(number, json.loads(line, **options))
+            yield JsonLine(number, json.loads(line))
         except (RecursionError, ValueError) as error:
             yield JsonLine(number, None, f"it is not valid JSON: {getattr(error, 'msg', error)}")

@@ -18,9 +18,8 @@ from openpyxl.worksheet.cell_range import CellRange
 from openpyxl.xml.constants import SHEET_MAIN_NS
 
 from ....core.errors import UsageError
-from ..lines import Doubt, Line
-from ..table import check_size
 from .cells import cell_text
+from .sheet import Doubt, SheetLine, check_size
 
 MOST_UNPACKED_BYTES = 100_000_000
 MOST_SPANNED = 50_000_000  # cells, with the empty ones before each row's last
@@ -57,7 +56,7 @@ class _Markup:
         return markup
 
 
-def workbook_lines(content: bytes) -> dict[str, list[Line]]:
+def workbook_lines(content: bytes) -> dict[str, list[SheetLine]]:
     """Returns the lines that are not blank, for each sheet that is visible and has any."""
     try:
         with zipfile.ZipFile(io.BytesIO(content)) as archive:
@@ -69,14 +68,12 @@ def workbook_lines(content: bytes) -> dict[str, list[Line]]:
         # It warns of every feature that it would lose in saving.
         with warnings.catch_warnings(action="ignore"):
             sheets = dict(_visible_sheets(content, stale))
-    except UsageError:
-        raise
     except _DAMAGED:
         raise UsageError("it is damaged, or is not an XLSX workbook: save it again as XLSX or CSV") from None
     return {name: lines for name, lines in sheets.items() if lines}
 
 
-def _visible_sheets(content: bytes, stale: bool) -> Iterator[tuple[str, list[Line]]]:
+def _visible_sheets(content: bytes, stale: bool) -> Iterator[tuple[str, list[SheetLine]]]:
     reader = ExcelReader(io.BytesIO(content), read_only=True, data_only=True)
     with reader.archive as archive:
         reader.read()
@@ -87,15 +84,15 @@ def _visible_sheets(content: bytes, stale: bool) -> Iterator[tuple[str, list[Lin
             yield sheet.title, _lines(sheet, markup, stale)
 
 
-def _lines(sheet: Any, markup: _Markup, stale: bool) -> list[Line]:
-    lines, texts, columns, spanned = dict[int, Line](), dict[int, dict[int, str]](), set[int](), 0
+def _lines(sheet: Any, markup: _Markup, stale: bool) -> list[SheetLine]:
+    lines, texts, columns, spanned = dict[int, SheetLine](), dict[int, dict[int, str]](), set[int](), 0
     sheet.reset_dimensions()  # Programs state them wrongly, and each row would be padded to them.
     for number, cells in enumerate(sheet.iter_rows(), 1):
         if (spanned := spanned + len(cells) + 1) > MOST_SPANNED:
             raise UsageError("its cells lie too far apart: delete the stray ones, or save it as CSV")
         if not cells:
             continue
-        line = Line(f"row {number}", [], after_blank=number > 1 and number - 1 not in lines)
+        line = SheetLine(f"row {number}", [], after_blank=number > 1 and number - 1 not in lines)
         line.doubt = HIDDEN if number in markup.hidden else None
         stored = (cell for cell in cells if cell is not EMPTY_CELL)
         row = {cell.column: _read(cell, markup.formulas.get((number, cell.column)), line, stale) for cell in stored}
@@ -114,7 +111,7 @@ def _lines(sheet: Any, markup: _Markup, stale: bool) -> list[Line]:
     return [lines[number] for number in numbers if used]
 
 
-def _read(cell: Any, formula: str | None, line: Line, stale: bool) -> str:
+def _read(cell: Any, formula: str | None, line: SheetLine, stale: bool) -> str:
     """Returns the cell's text, and notes on its line what else the cell shows."""
     if formula is not None:
         if cell.value is None and cell.data_type == "n":
