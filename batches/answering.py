@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from ..core.replay.recording import Recording, beyond_allowance
+from ..core.replay.starting import ShutOut
 from ..core.writes.redacted import RedactedRequest
 from ..graph.runner import Answer, OnInterrupt
 from ..tools.files import append_json, json_lines
@@ -27,9 +28,12 @@ class Answerer:
     def __init__(self, job: RowJob, recording: Recording | None, ask: OnInterrupt | None) -> None:
         self._job, self._recording, self._ask = job, recording, ask
         self.asked = self.concluded = False
+        self.shut_out: ShutOut | None = None
 
     def on_event(self, event: dict[str, Any]) -> None:
         self.concluded |= event["node"] == "conclude"
+        if event["node"] == "analyze":
+            self.shut_out = event.get("shut_out")
         if "handed_over" in event:
             self._recording = None
 

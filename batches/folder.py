@@ -7,7 +7,7 @@ from typing import Self
 from pydantic import BaseModel, ValidationError
 
 from ..core.errors import UsageError
-from ..tools.files import append_line, json_lines, lock_folder, write_private
+from ..tools.files import append_line, json_lines, lock_folder, refuse_newer, write_private
 from ..tools.tables.files.delimited import write_csv
 from .conditions import Sharing
 from .jobs import PLAN, RUNS, SESSION
@@ -18,6 +18,7 @@ FORMAT = 1
 LOG, RESULTS = "rows.jsonl", "results.csv"
 CONTENTS = (PLAN, LOG, RESULTS, RUNS, SESSION, "sign_in.json", "allowed.jsonl", "index.html")
 COLUMNS = ("status", "answer", "confidence", "reason", "run_dir")
+KEEP_TO_IT = "keep to it, or give a new --out"
 UNDER_WAY = "It was begun and has not ended, so its outcome is unknown. The same command again finds out"
 
 
@@ -39,7 +40,7 @@ class BatchFolder:
         self.sharing: Sharing | None = None
 
     def __enter__(self) -> Self:
-        taken = (name for name in (RESULTS, RUNS, LOG, "run.json", "session.json") if (self.path / name).exists())
+        taken = (name for name in (RESULTS, RUNS, LOG, "run.json", SESSION) if (self.path / name).exists())
         if not (self.path / PLAN).exists() and (name := next(taken, None)):
             raise UsageError(f"{self.path} is not a batch's folder, and holds {name}: give a new one with --out")
         self._lock = lock_folder(self.path, "a batch", CONTENTS)
@@ -57,8 +58,7 @@ class BatchFolder:
             earlier = Plan.model_validate_json(path.read_bytes()) if (path := self.path / PLAN).exists() else plan
         except ValidationError:
             raise UsageError(f"{self.path} is damaged, or was written by a newer version") from None
-        if earlier.format > FORMAT:
-            raise UsageError(f"{self.path} was written by a newer version: upgrade webuncertainty to open it")
+        refuse_newer(self.path, earlier.format, FORMAT)
         self._check_continues(earlier, plan)
         self._plan = plan
         self.share(earlier.sharing if earlier.task == plan.task else None)
@@ -72,11 +72,9 @@ class BatchFolder:
     def _check_continues(self, earlier: Plan, plan: Plan) -> None:
         entered = {key for key, each in self.results.items() if each.wrote or each.status in ("done", "unknown")}
         if entered and earlier.task != plan.task:
-            raise UsageError(
-                f"{self.path} was begun with another task ({earlier.task!r}): keep to it, or give a new --out"
-            )
+            raise UsageError(f"{self.path} was begun with another task ({earlier.task!r}): {KEEP_TO_IT}")
         if entered and earlier.url != plan.url:
-            raise UsageError(f"{self.path} was begun at another URL ({earlier.url}): keep to it, or give a new --out")
+            raise UsageError(f"{self.path} was begun at another URL ({earlier.url}): {KEEP_TO_IT}")
         gone = [where for key, where in earlier.rows.items() if key in entered and key not in plan.rows]
         new = [where for key, where in plan.rows.items() if key not in earlier.rows and key not in entered]
         if gone and new:

@@ -11,7 +11,7 @@ from .results import RowResult
 PLAN, SESSION, RUNS = "batch.json", "session.json", "runs"
 
 
-class Start(BaseModel):
+class RowStart(BaseModel):
     """One way to begin a row's run."""
 
     url: str
@@ -26,7 +26,7 @@ class RowJob(BaseModel):
     task: str
     settings: dict[str, Any]
     folder: Path  # the batch's
-    starts: list[Start] = []  # The second is for when the session turns out to have ended.
+    starts: list[RowStart] = []  # The second is for when the session turns out to have ended.
     attended: bool = False  # someone can be asked, if not by this worker then later
     replay_screenshots: bool = False
 

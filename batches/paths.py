@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ..core.errors import UsageError
 from ..core.replay.formats import same_value
-from ..core.replay.parameters.cells import Cell, with_cells
+from ..core.replay.parameters.cells import with_cells
 from ..core.replay.recording import Recording
 from ..core.replay.starting import SignIn, sign_in_length, without_links, without_sign_in
 from ..core.secrets.logins import with_login_of
@@ -16,7 +16,7 @@ from ..tools.recordings import recorded_path
 from ..tools.run_folder import RunFolder
 from .answering import allowed_actions
 from .conditions import Sharing
-from .jobs import RUNS, SESSION, Start
+from .jobs import RUNS, SESSION, RowStart
 from .results import RowResult
 from .template import Template, Values
 
@@ -36,10 +36,7 @@ class _Path:
 
     @property
     def is_allowed(self) -> bool:
-        return any(move.allowed and not move.sign_in for move in self.recording.moves)
-
-    def bound(self, cells: list[Cell]) -> Recording:
-        return with_cells(self.recording, cells)
+        return any(move.allowed for move in self.recording.writes)
 
 
 def _changes(recording: Recording) -> int:
@@ -79,12 +76,12 @@ class Paths:
             run = RunFolder(self._folder / RUNS / result.key)
         except UsageError:  # The user has removed it.
             return
-        recording, allowed = recorded_path(run, self._template.plain(values)), allowed_actions(run.path)
+        recording = recorded_path(run, self._template.plain(values), for_new_values=True)
+        allowed = allowed_actions(run.path)
         for move in recording.moves:
             move.allowed = bool(move.outcome.write) and str(move.action) in allowed
         if result.signed_in and is_news:
             self._share_session(run, SignIn.of(run.spec.id, run.spec.url, recording), values)
-        recording.reads |= recording.left_alone
         # A row that found a part of its work done is no model for the others.
         is_shortcut = followed is not None and _changes(recording) < _changes(followed.recording)
         if is_new and recording.complete and recording.moves and not is_shortcut:
@@ -104,12 +101,12 @@ class Paths:
         write_private(self._folder / SIGN_IN, sign_in.model_dump_json())
         self._sign_in = sign_in
 
-    def starts(self, key: str, values: Values, sharing: Sharing, other_cells: list[str]) -> list[Start]:
+    def starts(self, key: str, values: Values, sharing: Sharing, other_cells: list[str]) -> list[RowStart]:
         """Returns how the row begins, and how it begins again if the session has ended."""
         sign_in, session = self._sign_in, self._sign_in.id if self._sign_in else ""
         shared = (path for path in self._paths if sharing.allows(path.values, values))
         ordered = sorted(shared, key=lambda path: (path.recording.reads, not path.is_allowed))
-        bound = ((path, path.bound(self._template.cells(path.values, values))) for path in ordered)
+        bound = ((path, with_cells(path.recording, self._template.cells(path.values, values))) for path in ordered)
         certain = ((path, recording) for path, recording in bound if recording.complete and not recording.doubt)
         for path, recording in certain:
             recording.other_cells = other_cells
@@ -122,7 +119,7 @@ class Paths:
             rest, url = without_links(*without_sign_in(recording, path.url))
             signed_in = self._start(rest.model_copy(update={"sign_in_controls": sign_in.controls}), url, session)
             return [signed_in, self._start(sign_in.before(rest, url), sign_in.url)]
-        return [Start(url=self._url, session=session)]
+        return [RowStart(url=self._url, session=session)]
 
-    def _start(self, recording: Recording, url: str, session: str = "") -> Start:
-        return Start(url=with_login_of(self._url, url), recording=recording, session=session)
+    def _start(self, recording: Recording, url: str, session: str = "") -> RowStart:
+        return RowStart(url=with_login_of(self._url, url), recording=recording, session=session)

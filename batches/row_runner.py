@@ -12,7 +12,7 @@ from pydantic import SecretStr
 from ..core.config.options import BOUNDS, BudgetOptions, ModelOptions
 from ..core.config.settings import Settings, make_settings
 from ..core.errors import UsageError, WebUncertaintyError
-from ..core.replay.starting import SESSION_ENDED, THROTTLED
+from ..core.replay.starting import WHY_SHUT_OUT
 from ..core.results.result import Result
 from ..core.text import quoted
 from ..core.writes.record import TOO_MANY_REQUESTS, Write
@@ -24,7 +24,7 @@ from ..tools.run_folder import RunFolder
 from ..tools.run_writes import writes_in
 from ..tools.workers.serving import serve
 from .answering import Answerer
-from .jobs import PLAN, SESSION, RowJob, Start
+from .jobs import PLAN, SESSION, RowJob, RowStart
 from .results import RowResult
 
 LOCK_SECONDS = 60  # A worker that has lost its batch takes a moment to close its run.
@@ -68,7 +68,7 @@ class RowRunner(AsyncExitStack):
             row.signed_in &= not job.starts[0].session
             row.outage = row.status == "interrupted" and not row.pending
             return row
-        row = await self._try(job)
+        row = await self._start(job, *job.starts)
         for pause in PAUSES:
             if row.status != "pending":
                 break
@@ -77,18 +77,12 @@ class RowRunner(AsyncExitStack):
                 row.reason += f". It asks for a pause of {asked:.0f} seconds"
                 break
             await asyncio.sleep(asked or pause)
-            spent, row = row.usage, await self._try(job)
+            spent, row = row.usage, await self._start(job, *job.starts)
             row.usage += spent
         return row
 
-    async def _try(self, job: RowJob) -> RowResult:
-        first, *again = job.starts
-        row = await self._start(job, first)
-        if again and row.reason.startswith(SESSION_ENDED) and not await asyncio.to_thread(_worth_keeping, job.run_dir):
-            row = await self._start(job, again[0])
-        return row
-
-    async def _start(self, job: RowJob, start: Start) -> RowResult:
+    async def _start(self, job: RowJob, start: RowStart, *fallback: RowStart) -> RowResult:
+        """Runs the row anew, and once more from the fallback if its session turns out to have ended."""
         settings = self._settings(job, start)
         if recording := start.recording:
             settings.simulate, settings.screenshots = "browser", job.replay_screenshots
@@ -97,23 +91,25 @@ class RowRunner(AsyncExitStack):
         await asyncio.to_thread(shutil.rmtree, job.run_dir, ignore_errors=True)
         caller = await self._equipped(answerer, settings, start.session)
         result = await start_run(job.task, start.url, settings, caller, recording)
-        row = await self._ended(job, result, answerer.asked)
+        if fallback and answerer.shut_out == "signed_out" and not await asyncio.to_thread(_worth_keeping, job.run_dir):
+            return await self._start(job, *fallback)
+        row = await self._ended(job, result, answerer)
         row.outage |= not (answerer.concluded or result.pending)
         return row
 
     async def _continue(self, job: RowJob, folder: RunFolder) -> RowResult:
         result = folder.result()
         if (result and result.status == "done") or _unanswered(writes_in(folder)):
-            return _row_result(job, folder, result, asked=True)
+            return _row_result(job, folder, result, None)
         stored, answerer = folder.spec.settings, Answerer(job, None, self._caller.on_interrupt)
         changes = {name: job.settings[name] for name in MAY_CHANGE if job.settings[name] != stored.get(name)}
         settings = self._settings(job, job.starts[0])
         if (own := folder.path / SESSION).exists():
             settings.session = own
         caller = await self._equipped(answerer, settings, folder.spec.id)
-        return await self._ended(job, await resume_run(folder.path, None, changes | self._key, caller), answerer.asked)
+        return await self._ended(job, await resume_run(folder.path, None, changes | self._key, caller), answerer)
 
-    def _settings(self, job: RowJob, start: Start) -> Settings:
+    def _settings(self, job: RowJob, start: RowStart) -> Settings:
         settings = make_settings(**job.settings | self._key, out=job.run_dir)
         if start.session and not (settings.cdp_url or settings.user_data_dir) and (job.folder / SESSION).exists():
             settings.session = job.folder / SESSION
@@ -127,16 +123,19 @@ class RowRunner(AsyncExitStack):
         ready = None if settings.cdp_url or settings.har else self._browser
         return replace(self._caller, on_event=answerer.on_event, on_interrupt=answerer, ready=ready)
 
-    async def _ended(self, job: RowJob, result: Result, asked: bool) -> RowResult:
+    async def _ended(self, job: RowJob, result: Result, answerer: Answerer) -> RowResult:
         folder = await asyncio.to_thread(RunFolder, job.run_dir)
-        row = await asyncio.to_thread(_row_result, job, folder, result, asked)
+        row = await asyncio.to_thread(_row_result, job, folder, result, answerer)
         if row.signed_in:
             self._session = folder.spec.id
         return row
 
 
 def _worth_keeping(run_dir: Path) -> RunFolder | None:
-    """Returns an earlier run of the row that is done, has sent something, or has got to a question with a model."""
+    """Returns an earlier run of the row that is done, has sent something, or has got to a question with a model.
+
+    A sign-in that the site rejected does not count as sent.
+    """
     try:
         folder = RunFolder(run_dir)
     except UsageError:
@@ -146,14 +145,9 @@ def _worth_keeping(run_dir: Path) -> RunFolder | None:
     folder.lock().release()  # It raises if the user is resuming the run.
     result = folder.result()
     waits = result and result.pending and result.usage.calls and not result.pending.get("dry_run")
-    sent = any(
-        not (write.is_routine or write.is_throttled or _is_rejected_sign_in(write)) for write in writes_in(folder)
-    )
+    own = (write for write in writes_in(folder) if not (write.is_routine or write.is_throttled))
+    sent = not all(write.sign_in and write.state == "failed" and (write.status or 0) < 500 for write in own)
     return folder if sent or waits or (result and result.status == "done") else None
-
-
-def _is_rejected_sign_in(write: Write) -> bool:
-    return write.sign_in and write.state == "failed" and (write.status or 0) < 500
 
 
 def _unanswered(writes: list[Write]) -> Write | None:
@@ -173,28 +167,30 @@ def _why_unknown(write: Write) -> str:
     return write.message or f"no reply was seen to {last_step(write.action)}"
 
 
-def _row_result(job: RowJob, folder: RunFolder, result: Result | None, asked: bool) -> RowResult:
+def _row_result(job: RowJob, folder: RunFolder, result: Result | None, answerer: Answerer | None) -> RowResult:
+    """Returns how the row stands. There is no answerer if its run has ended under an earlier command."""
     writes, usage = writes_in(folder), result.usage if result else folder.usage()
     own, sign_ins = ([write for write in writes if write.sign_in == kind] for kind in (False, True))
     row = RowResult(key=job.key, run_dir=str(folder.path), wrote=any(write.outcome == "sent" for write in own))
     if result:
         row = row.model_copy(update=result.model_dump(include={"status", "answer", "confidence", "reason", "pending"}))
     row.usage = usage or row.usage
-    row.guides = asked or row.usage.calls > 0
+    row.guides = answerer is None or answerer.asked or row.usage.calls > 0
     row.signed_in = bool(sign_ins) and sign_ins[-1].outcome == "sent"
     if row.status == "done":
         return row
     row.outage = bool(sign_ins) and sign_ins[-1].outcome == "failed"
+    was_put_off = writes and writes[-1].status == TOO_MANY_REQUESTS and not row.pending
     if unanswered := _unanswered(writes):
         row.status, row.confidence, row.pending, row.outage = "unknown", None, None, True
         row.reason = (
             f"Its outcome is unknown, so it is not sent again: {_why_unknown(unanswered)}. "
             "Look at the site. If the row is not there, delete its run folder and give the same command again"
         )
-    elif row.reason.startswith(THROTTLED) or (writes and writes[-1].status == TOO_MANY_REQUESTS and not row.pending):
+    elif was_put_off or (answerer and answerer.shut_out == "throttled"):
         is_open = all(write.is_throttled or write.is_routine or write.sign_in for write in writes)
         row.status, row.confidence, row.throttled = "pending" if is_open else "failed", None, True
-        row.reason = THROTTLED if is_open else f"{THROTTLED}, after a part of the row was entered"
+        row.reason = WHY_SHUT_OUT["throttled"] + ("" if is_open else ", after a part of the row was entered")
     elif own and own[-1].outcome == "failed" and own[-1].message and not row.pending:
         row.status, row.reason = "failed", f"The site rejected it: {quoted(own[-1].message, LONGEST_MESSAGE)}"
     return row

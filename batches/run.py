@@ -28,7 +28,7 @@ from .jobs import RowJob
 from .paths import Paths
 from .results import BatchResult, RowResult
 from .row_runner import RowRunner
-from .sheet import BatchSheet, Row, Rows, read_rows
+from .sheet import BatchSheet, Rows, SheetRow, read_rows
 from .template import COLUMN, Template
 
 MOST_OUTAGES = 3
@@ -68,8 +68,9 @@ async def run_batch(task: str, rows: Rows, url: str, out: Path, settings: Settin
                 sharing, batch.unbilled = await ask_sharing(text, template, settings, setup.caller.model)
                 folder.share(sharing)
             setup.on_start(folder.summary())
+            batch.make_jobs(secrets)
             async with RowRunner(setup.caller, settings.api_key) as here:
-                await batch.run(batch.jobs(secrets), here, workers)
+                await batch.run(here, workers)
             return folder.summary(batch.stopped)
 
 
@@ -93,12 +94,15 @@ def _check(rows: Rows, url: str, out: Path, settings: Settings, setup: Setup) ->
 
 @dataclass
 class _Batch:
+    """The rows that are left to do. It is the ledger of the scheduler that hands them to workers."""
+
     template: Template
     sheet: BatchSheet
     folder: BatchFolder
     paths: Paths
     settings: Settings
     setup: Setup
+    jobs: dict[str, RowJob] = field(default_factory=dict)
     stopped: str = ""
     outages: int = 0  # in a row
     unbilled: Usage = field(default_factory=Usage)  # the batch's own question, which counts with the next row
@@ -109,9 +113,9 @@ class _Batch:
             if result.key in self.rows:
                 self.paths.learn(result, self.rows[result.key].values, is_news=False)
 
-    def jobs(self, secrets: Secrets) -> list[RowJob]:
-        """Returns a job for each row that is not done. One that cannot be run is recorded as failed."""
-        settings, jobs = self.settings, []
+    def make_jobs(self, secrets: Secrets) -> None:
+        """Makes a job for each row that is not done. One that cannot be run is recorded as failed."""
+        settings = self.settings
         shared = {"settings": portable(settings), "folder": self.folder.path, "attended": self.is_attended}
         shared |= {"replay_screenshots": settings.screenshots and "screenshots" in settings.model_fields_set}
         for row in (row for row in self.sheet.rows if self.folder.result(row.key).status != "done"):
@@ -119,10 +123,9 @@ class _Batch:
                 self.folder.record(result := RowResult(key=row.key, status="failed", reason=why))
                 self.setup.on_row(result)
             else:
-                jobs.append(RowJob(key=row.key, task=self.template.task(row.values), **shared))
-        return jobs
+                self.jobs[row.key] = RowJob(key=row.key, task=self.template.task(row.values), **shared)
 
-    def _unfit(self, row: Row, secrets: Secrets) -> str:
+    def _unfit(self, row: SheetRow, secrets: Secrets) -> str:
         if any(map(secrets.named_in, self.template.words(row.values))):
             return "A cell holds the placeholder of a secret, and typing it would reveal that secret. Nothing was sent"
         return "" if any(row.values.values()) else "Every cell that the task uses is empty. Nothing was sent"
@@ -137,8 +140,8 @@ class _Batch:
         asks = self.is_attended and self.settings.writes == "ask" and not self.settings.permit
         return self.setup.is_parallel and bool(self.paths) and (self.paths.any_allowed or not asks)
 
-    async def run(self, jobs: Sequence[RowJob], here: RowRunner, workers: Sequence[Worker]) -> None:
-        waiting = deque(jobs)
+    async def run(self, here: RowRunner, workers: Sequence[Worker]) -> None:
+        waiting = deque(self.jobs.values())
         while waiting and not self.stopped and not self.can_spread:
             await self._run([waiting.popleft()], [here])
         if waiting and not self.stopped:
@@ -149,10 +152,17 @@ class _Batch:
                 await self._run(unasked, [here])
 
     async def _run(self, jobs: Sequence[RowJob], workers: Sequence[Worker]) -> None:
-        briefed = [_Briefed(worker, self) for worker in workers]
-        await run_jobs(jobs, briefed, self.folder, self._on_result, lambda: self.stopped)
+        await run_jobs(jobs, workers, self, self.setup.on_row, lambda: self.stopped)
 
-    def _on_result(self, result: RowResult) -> None:
+    def note_start(self, key: str) -> None:
+        """Tells the row how to begin, by all that is known once its turn has come."""
+        row, sharing = self.rows[key], self.folder.sharing or Sharing()
+        self.jobs[key].starts = self.paths.starts(key, row.values, sharing, self.sheet.cells_around(row))
+        self.folder.note_start(key)
+
+    def record(self, result: RowResult) -> None:
+        result.usage, self.unbilled = result.usage + self.unbilled, Usage()
+        self.folder.record(result)
         self.paths.learn(result, self.rows[result.key].values)
         self.outages = self.outages + 1 if result.outage else 0
         if result.throttled:
@@ -161,26 +171,3 @@ class _Batch:
             self.stopped = f"{MOST_OUTAGES} rows in a row could not be run. The last: {result.reason}"
         elif result.pending and not self.paths:  # The agent would take every other row to the same point.
             self.stopped = f"The other rows wait for {result.where}. {result.reason}"
-        self.setup.on_row(result)
-
-
-@dataclass
-class _Briefed:
-    """A worker whose row is told how to begin only once its turn has come, by all that is known then."""
-
-    worker: Worker
-    batch: _Batch
-
-    async def ready(self) -> None:
-        await self.worker.ready()
-
-    async def do(self, job: RowJob) -> RowResult:
-        batch, row = self.batch, self.batch.rows[job.key]
-        sharing, others = batch.folder.sharing or Sharing(), batch.sheet.cells_around(row)
-        starts = batch.paths.starts(job.key, row.values, sharing, others)
-        result = await self.worker.do(job.model_copy(update={"starts": starts}))
-        result.usage, batch.unbilled = result.usage + batch.unbilled, Usage()
-        return result
-
-    async def close(self) -> None:
-        await self.worker.close()

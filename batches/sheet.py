@@ -1,10 +1,11 @@
 """A batch's rows. Each is known by its values and not by its number, since people sort and edit their sheets."""
 
+from bisect import bisect
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import chain
+from itertools import accumulate
 from os import PathLike
 from pathlib import Path
 
@@ -13,18 +14,20 @@ from ..core.errors import UsageError
 from ..core.names import spelling
 from ..core.text import digest, quoted
 from ..tools.tables.files.reading import sheet_in
+from ..tools.tables.files.sheet import Sheet, SheetLine
 from ..tools.tables.files.text import read_bytes
-from ..tools.tables.lines import Line, Sheet
-from ..tools.tables.table import check_size, clean_cell, is_error
+from ..tools.tables.table import clean_cell, is_error
 from .template import Template
 
 Rows = str | PathLike[str] | Iterable[Mapping[str, object]]
-ROWS_AHEAD, MOST_AROUND = 50, 50_000  # rows that other workers may have entered, and characters
+ROWS_AHEAD, ROWS_BEHIND = 50, 5000  # Other workers may have entered those ahead.
+MOST_AROUND = 50_000  # characters
 
 
 @dataclass
-class Row:
+class SheetRow:
     key: str  # also names its run's folder
+    index: int
     where: str  # in the file, such as "line 7"
     cells: list[str]
     values: dict[str, str]  # the cells that the task uses
@@ -33,18 +36,15 @@ class Row:
 @dataclass
 class BatchSheet:
     headers: list[str]
-    rows: list[Row]
+    rows: list[SheetRow]
     notes: list[str]  # which lines were not taken for rows, and why
 
-    def cells_around(self, row: Row) -> list[str]:
+    def cells_around(self, row: SheetRow) -> list[str]:
         """Returns the used cells of the nearest rows, which a list on the site may show beside this one's."""
-        at, cells, size = self.rows.index(row), dict[str, None](), 0
-        earlier, later = reversed(self.rows[max(at - MOST_AROUND, 0) : at]), self.rows[at + 1 : at + 1 + ROWS_AHEAD]
-        for cell in (cell for each in chain(later, earlier) for cell in each.values.values() if cell not in cells):
-            cells[cell], size = None, size + len(cell)
-            if size > MOST_AROUND:
-                break
-        return list(cells)
+        later = self.rows[row.index + 1 : row.index + 1 + ROWS_AHEAD]
+        earlier = self.rows[max(row.index - ROWS_BEHIND, 0) : row.index]
+        cells = list(dict.fromkeys(cell for each in (*later, *earlier[::-1]) for cell in each.values.values()))
+        return cells[: bisect(list(accumulate(map(len, cells))), MOST_AROUND)]
 
 
 def read_rows(source: Rows, template: Template) -> BatchSheet:
@@ -62,11 +62,11 @@ def read_rows(source: Rows, template: Template) -> BatchSheet:
         except UsageError as error:
             raise UsageError(f"{name}: {line.where}: {error}") from None
         met[key := digest(values)] += 1
-        rows.append(Row(key if met[key] == 1 else f"{key}-{met[key]}", line.where, line.cells, values))
+        rows.append(SheetRow(key if met[key] == 1 else f"{key}-{met[key]}", len(rows), line.where, line.cells, values))
     return BatchSheet(sheet.header.cells, rows, sheet.notes)
 
 
-def _check(line: Line, values: Mapping[str, str]) -> None:
+def _check(line: SheetLine, values: Mapping[str, str]) -> None:
     """Raises UsageError unless the line is surely a record, and each cell that the task uses has its value."""
     if line.problem:
         raise UsageError(line.problem)
@@ -81,25 +81,19 @@ def _read(path: Path, template: Template) -> Sheet:
     try:
         return sheet_in(content, path, template.names)
     except UsageError:
-        headers = []
         with suppress(UsageError):
-            headers = sheet_in(content, path).header.cells
-        if headers:
-            _columns(str(path), headers, template)  # Its message says which column is missing.
+            return sheet_in(content, path)  # With its headers, `_columns` can say which one is missing.
         raise
 
 
 def _listed(given: Iterable[Mapping[str, object]]) -> Sheet:
-    records = list(given)
-    if not all(isinstance(record, Mapping) for record in records):
-        raise UsageError("rows has to be a file's path, or a list of dicts")
-    headers = list(dict.fromkeys(name for record in records for name in record))
-    check_size(len(headers), len(records))
-    texts = (
-        ["" if (cell := record.get(name)) is None else clean_cell(str(cell)) for name in headers] for record in records
-    )
-    lines = [Line(f"row {number}", cells) for number, cells in enumerate(texts, 1) if any(cells)]
-    return Sheet(Line("", list(map(str, headers))), lines)
+    records = {}
+    for number, record in enumerate(given, 1):
+        if not isinstance(record, Mapping):
+            raise UsageError("rows has to be a file's path, or a list of dicts")
+        cells = {str(name): "" if cell is None else clean_cell(str(cell)) for name, cell in record.items()}
+        records[f"row {number}"] = cells
+    return Sheet.of_records(records)
 
 
 def _columns(source: str, headers: list[str], template: Template) -> dict[str, int]:

@@ -26,7 +26,7 @@ def declare_batch(parser: argparse.ArgumentParser) -> None:
 
 
 def batch(arguments: argparse.Namespace) -> int:
-    """0 if every row is done."""
+    """Runs the batch, and returns 0 if every row is done."""
     settings = flags.settings(arguments)
     runner = import_runner()
     from ..batches.run import Setup, run_batch

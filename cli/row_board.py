@@ -22,7 +22,8 @@ class RowBoard:
         self._console = Console(stderr=True, quiet=quiet, highlight=False)
         columns = BarColumn(), MofNCompleteColumn(), TextColumn("{task.description}"), TimeRemainingColumn()
         self._bar = Progress(*columns, console=self._console, transient=True, disable=not self._console.is_terminal)
-        self._task, self._done, self._ended = self._bar.add_task(""), set[str](), set[str]()
+        self._task = self._bar.add_task("")
+        self._ended: dict[str, str] = {}  # the status of each row that is done, or has ended under this command
 
     def __enter__(self) -> Self:
         return self
@@ -38,20 +39,20 @@ class RowBoard:
         for note in before.notes:
             self._say(f"Left out: {note}", "yellow")
         self._say(f"{before.rows - before.done} of {before.rows} rows to do")
-        self._done = {row.key for row in before.results if row.status == "done"}
-        self._ended = set(self._done)
+        self._ended = {row.key: row.status for row in before.results if row.status == "done"}
         self._bar.reset(self._task, total=before.rows, completed=before.done)
         self._bar.start()
 
     def add(self, row: RowResult) -> None:
-        self._ended.add(row.key)
-        if row.status == "done":
-            self._done.add(row.key)
-        self._bar.update(self._task, completed=len(self._ended), description=f"{len(self._done)} done")
+        self._ended[row.key] = row.status
+        done = list(self._ended.values()).count("done")
+        self._bar.update(self._task, completed=len(self._ended), description=f"{done} done")
         if row.status != "done":
             self._say(f"{row.where}: {row.status}: {shorten(row.reason, 200)}", "red")
-        elif row.usage.calls or not self._console.is_terminal:
-            self._say(f"{row.where}: done" + f", with {row.usage.calls} model calls" * bool(row.usage.calls))
+        elif row.usage.calls:
+            self._say(f"{row.where}: done, with {row.usage.calls} model calls")
+        elif not self._console.is_terminal:
+            self._say(f"{row.where}: done")
 
     async def ask(self, pending: dict[str, Any]) -> dict[str, Any] | None:
         self._hide_bar()
@@ -74,11 +75,10 @@ def print_closing(result: BatchResult, index: Index | None, as_json: bool) -> No
     if troubled:
         lines = [[row.where, row.status, shorten(row.reason, 400)] for row in troubled[:MOST_LISTED]]
         print_table(["row", "status", "reason"], lines)
-    closing = [
-        f"{len(troubled) - MOST_LISTED} more rows are not done." * (len(troubled) > MOST_LISTED),
-        result.stopped * ("pending" in result.statuses),
-        f"{result.done} of {result.rows} rows are done, with {result.calls} model calls: {result.results_csv}",
-        f"{index.headline} Each row's changes: {index.path}" if index else "",
-    ]
-    for line in filter(None, closing):
-        print_line(line)
+    if len(troubled) > MOST_LISTED:
+        print_line(f"{len(troubled) - MOST_LISTED} more rows are not done.")
+    if result.stopped and "pending" in result.statuses:
+        print_line(result.stopped)
+    print_line(f"{result.done} of {result.rows} rows are done, with {result.calls} model calls: {result.results_csv}")
+    if index:
+        print_line(f"{index.headline} Each row's changes: {index.path}")

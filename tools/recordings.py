@@ -27,10 +27,10 @@ def recording_of(folder: RunFolder, changes: Mapping[str, str]) -> Recording:
     result = folder.result()
     if result is None or result.status != "done":
         raise UsageError(f"{folder.path} did not end as done, so it has no path to replay")
-    return with_values(recorded_path(folder, folder.spec.task), changes)
+    return with_values(recorded_path(folder, folder.spec.task, bool(changes)), changes)
 
 
-def recorded_path(folder: RunFolder, task: str) -> Recording:
+def recorded_path(folder: RunFolder, task: str, for_new_values: bool = False) -> Recording:
     """Returns a run's path as far as it can be repeated."""
     result = folder.result() or Result(status="interrupted", reason="")
     moves, complete, delivered = _path(folder)
@@ -38,7 +38,8 @@ def recorded_path(folder: RunFolder, task: str) -> Recording:
     sent = [write for write in writes.values() if not write.sign_in]
     own = {write.id for write in writes.values() if not write.is_routine}
     complete = complete and own <= {move.outcome.write for move in moves}
-    acted = bool(delivered or sent or result.downloads)
+    # A run that changed and fetched nothing may have found its work done, which says nothing of other values.
+    acted = bool(sent or result.downloads or (delivered and not for_new_values))
     pages, performed = list(map(SeenText.model_validate, folder.lines("pages.jsonl"))), list(folder.performed())
     for move in moves:
         earlier = [page for page in pages if page.seconds < move.outcome.seconds]
@@ -52,7 +53,6 @@ def recorded_path(folder: RunFolder, task: str) -> Recording:
         moves=moves,
         complete=complete,
         reads="answer" in delivered or not acted or bool(folder.spec.settings.get("result_schema")),
-        left_alone=not (sent or result.downloads),
         confidence=result.confidence,
         delivered=delivered,
         verdicts={each["shape"]: each["reads"] for each in folder.lines("verdicts.jsonl")},
@@ -72,10 +72,6 @@ def _path(folder: RunFolder) -> tuple[list[RecordedAction], bool, list[str]]:
             if each.action.steps:
                 actions.append(each)
     return actions, complete, delivered
-
-
-def upgrade_path(folder: RunFolder) -> None:
-    """Does nothing, since locking the folder migrates it."""
 
 
 def _not_given(move: RecordedAction, task: str) -> list[str]:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
@@ -10,9 +10,10 @@ from ..pages.observation import Line, Observation
 from ..planning import page_kind
 from ..text import quoted, words
 from ..writes.record import Write
+from .expected import unexpected
 from .frames import cells_of
 from .mentions import akin, literals, mentions
-from .recording import LONGEST_LINE, Aftermath, RecordedAction, RecordedOutcome, new_lines
+from .recording import LONGEST_LINE, Aftermath, RecordedAction, RecordedOutcome, Recording, new_lines
 from .records import generic, setting_of
 
 FEWEST_OF_A_LIST = 3
@@ -20,15 +21,37 @@ VALUE = "…"
 _CUT_WORD = re.compile(r"\w+(?:…|\.{3})")
 
 
-class Difference(NamedTuple):
-    """How the page after a write differs from the recorded one."""
+class Departure(NamedTuple):
+    """How an outcome differs from the recorded one."""
 
     what: str = ""
     refutes: bool = False  # It is what a refusal looks like, so nobody's word makes the write done.
 
 
-def departure(recorded: RecordedOutcome, outcome: RecordedOutcome, page: Observation, changed: bool) -> str:
-    """Returns how an outcome differs from the recorded one, or "". `changed` says that the replay has new values."""
+class Repetition(NamedTuple):
+    """What came of repeating a recorded action."""
+
+    outcome: RecordedOutcome
+    write: Write | None
+    before: Observation | None
+    page: Observation  # with the messages that it showed only for a moment
+    about: Sequence[str] = ()  # what the pages have said of the records that the replay acts on
+
+
+def departure(recording: Recording, move: RecordedAction, now: Repetition) -> Departure:
+    """Returns the gravest way in which the outcome differs from the recorded one."""
+    write, found = now.write, Departure()
+    if write and write.state == "sent" and now.before and not move.sign_in:
+        if write.doubt and not any(request.doubt for request in move.requests):
+            return Departure(f"the reply says {write.doubt}, unlike the recorded one", refutes=True)
+        found = _after_write(move, now, now.before, recording.other_cells)
+    why = unexpected(write.requests if write else [], move.requests, move.expected)
+    why = why or _other_outcome(move.outcome, now.outcome, now.page, recording.changed)
+    return Departure(why) if why and not found.refutes else found
+
+
+def _other_outcome(recorded: RecordedOutcome, outcome: RecordedOutcome, page: Observation, changed: bool) -> str:
+    """Returns how the status, the address or the confirmation differs, or "". `changed` says that values are new."""
     status, wrote = outcome.status, bool(outcome.write)
     if wrote != bool(recorded.write):
         return "it sent a write, unlike before" if wrote else "it sent no write, unlike before"
@@ -39,8 +62,7 @@ def departure(recorded: RecordedOutcome, outcome: RecordedOutcome, page: Observa
     is_alike = then == now or (changed and len(then) == len(now) > 4 and then[:4] == now[:4])
     if not is_alike or (page.status or 0) >= 400:
         return f"it led to {page.url}, and before it led to {recorded.url}"
-    shown = [f" {generic(line.text[:LONGEST_LINE])} " for line in page.lines]
-    missing = [text for text in recorded.appeared if not any(_shows(line, text) for line in shown)]
+    missing = [text for text in recorded.appeared if not any(_shows(line.text, text) for line in page.lines)]
     if missing and not _only_left_out(missing, recorded, outcome):
         return f"the page does not show this, as it did before: {missing[0]}"
     return "the page shows an alert, unlike before" if wrote and outcome.alerts > recorded.alerts else ""
@@ -51,51 +73,42 @@ def _only_left_out(missing: list[str], recorded: RecordedOutcome, outcome: Recor
     kept = [text for text in recorded.appeared if text not in missing]
     if len(missing) > min(recorded.may_lack, len(kept)) or recorded.appeared[-1] in missing:
         return False
-    pairs = zip(outcome.appeared, kept, strict=False)
-    in_order = sum(_shows(f" {generic(line)} ", text) for line, text in pairs) == len(kept)
-    return in_order and (outcome.status or 0) // 100 == 3
+    return sum(map(_shows, outcome.appeared, kept)) == len(kept) and (outcome.status or 0) // 100 == 3
 
 
 def _shows(line: str, text: str) -> bool:
     """Returns whether the line holds the text, in which an ellipsis stands for any words."""
-    return all(f" {part} " in line for part in map(generic, text.split("…")) if part)
+    return all(f" {part} " in f" {generic(line[:LONGEST_LINE])} " for part in map(generic, text.split("…")) if part)
 
 
-def after_write(
-    move: RecordedAction, write: Write, before: Observation, page: Observation, own: list[str], others: list[str]
-) -> Difference:
-    """Returns how the reply and the page differ from the recorded write's.
-
-    `own` is what the pages have said of this record, and `others` are the values of other rows.
-    """
-    if write.doubt and not any(request.doubt for request in move.requests):
-        return Difference(f"the reply says {write.doubt}, unlike the recorded one", refutes=True)
+def _after_write(move: RecordedAction, now: Repetition, before: Observation, others: list[str]) -> Departure:
+    """Returns how the whole page differs from the one after the recorded write. `others` are other rows' values."""
     if (then := move.aftermath) is None:
-        return Difference()
+        return Departure()
+    page, appeared, values = now.page, move.outcome.appeared, _phrases([*then.values, *now.about])
     new = [line for line in new_lines(before.lines, page.lines) if line.role in ("", "clickable")]
-    values = _phrases([*then.values, *own])
     unknown = _unknown([line for line in new if line.text not in then.texts], then, values, others, page)
     shown = f" {words(' '.join(line.text for line in page.lines))} "
     lacking = [each for each in then.shown if f" {' '.join(words(each).split()[:2])}" not in shown]
     # A page that the server has sent anew may tell of its record in words that the recorded one had no need of.
-    is_anew = (write.status or 0) // 100 == 3 and page.document != before.document and not lacking
+    is_anew = (now.outcome.status or 0) // 100 == 3 and page.document != before.document and not lacking
     for line in unknown:
         above = new[: new.index(line)]
-        is_aside = is_anew and not line.fleeting and _confirms(above, move.outcome.appeared, page.url == before.url)
+        is_aside = is_anew and not line.fleeting and _confirms(above, appeared, page.url == before.url)
         if not is_aside and _has_other_words(line, then, values, before):
-            return Difference(f"the page shows {quoted(line.text)}, and the recorded one had no such text", True)
+            return Departure(f"the page shows {quoted(line.text)}, and the recorded one had no such text", refutes=True)
     if why := _control_unchanged(then, page):
-        return Difference(why, refutes=True)
-    if (appeared := move.outcome.appeared) and not new and page.document == before.document:
-        return Difference(f"no text has appeared, and the recorded page showed {quoted(appeared[0])}", refutes=True)
+        return Departure(why, refutes=True)
+    if appeared and not new and page.document == before.document:
+        return Departure(f"no text has appeared, and the recorded page showed {quoted(appeared[0])}", refutes=True)
     if unknown:
-        return Difference(f"the page shows {quoted(unknown[0].text)}, unlike the recorded one")
-    return Difference(f"the page does not show {quoted(lacking[0])}, as it did the recorded value" if lacking else "")
+        return Departure(f"the page shows {quoted(unknown[0].text)}, unlike the recorded one")
+    return Departure(f"the page does not show {quoted(lacking[0])}, as it did the recorded value" if lacking else "")
 
 
 def _confirms(lines: list[Line], appeared: list[str], is_same_page: bool) -> bool:
     """Whether the lines have the recorded confirmation. On the same page all that is new is the write's doing."""
-    found = sum(any(_shows(f" {generic(line.text)} ", text) for line in lines) for text in appeared)
+    found = sum(any(_shows(line.text, text) for line in lines) for text in appeared)
     return found > 0 and found >= (min(2, len(appeared)) if is_same_page else len(appeared))
 
 
@@ -134,15 +147,12 @@ def _records_in_lists(page: Observation) -> list[str]:
 
 def _has_other_words(line: Line, then: Aftermath, values: set[str], before: Observation) -> bool:
     """Whether the line is more than a recorded one with other endings, codes, and words of the page before."""
-    said = _apart_from(values, _without_codes(line.text)).split()
+    without_codes = line.text if line.text.isupper() else re.sub(r"\b[A-Z]{2,}\b", "0", line.text)
+    said = _apart_from(values, without_codes).split()
     earlier = {*words(" ".join(f"{each.text} {each.value or ''}" for each in before.lines)).split()}
     fresh = [word for word in said if word not in earlier and word != VALUE]
     lines = (generic(text).split() for text in then.texts)
     return bool(fresh) and not any(all(any(akin(word, each) for each in text) for word in fresh) for text in lines)
-
-
-def _without_codes(text: str) -> str:
-    return text if text.isupper() else re.sub(r"\b[A-Z]{2,}\b", "0", text)
 
 
 def _phrases(values: Iterable[str]) -> set[str]:

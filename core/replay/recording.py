@@ -124,7 +124,6 @@ class Recording(BaseModel):
     reads: bool  # the answer is information from the site
     confidence: float
     delivered: list[str] = []
-    left_alone: bool = False  # it changed and fetched nothing, perhaps since nothing was left to do
     changed: bool = False  # it has new values
     verdicts: dict[str, bool] = {}  # by shape, whether a request that no action caused only reads
     task: str = ""

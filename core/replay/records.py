@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from itertools import islice
 from typing import Self
 
@@ -141,6 +142,7 @@ def fitting(wanted: Locator, lines: Sequence[Line], among: Sequence[int] | None 
     return [at for at in found if not context or lines[at].locator.context.casefold() == context]
 
 
+@lru_cache(maxsize=4096)
 def generic(text: str) -> str:
     """Returns the text's words, with every number alike."""
     timeless = without_clocks_and_tokens(re.sub(r"\d+(?=:\d\d)", "0", text))

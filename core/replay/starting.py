@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from itertools import takewhile
-from typing import Self
+from typing import Literal, Self
 from urllib.parse import urljoin, urlsplit
 
 from pydantic import BaseModel
@@ -14,8 +14,11 @@ from ..pages.observation import Locator
 from ..writes.guesses import SIGN_IN
 from .recording import RecordedAction, RecordedOutcome, Recording, was_shown
 
-SESSION_ENDED = "The session has ended"
-THROTTLED = "The site answered that there are too many requests (HTTP 429)"
+ShutOut = Literal["signed_out", "throttled"]  # why a row has ended before it sent anything
+WHY_SHUT_OUT: dict[ShutOut, str] = {
+    "signed_out": "The session has ended",
+    "throttled": "The site answered that there are too many requests (HTTP 429)",
+}
 
 
 def sign_in_length(moves: Sequence[RecordedAction]) -> int:

@@ -10,12 +10,11 @@ from ...core.errors import Lost
 from ...core.pages.rendering import render
 from ...core.planning import Mode
 from ...core.replay.expected import unexpected, unlike
-from ...core.replay.outcomes import Difference, after_write, departure
-from ...core.replay.recording import RecordedAction, RecordedOutcome, Recording, signature
+from ...core.replay.outcomes import Repetition, departure
+from ...core.replay.recording import RecordedAction, Recording, signature
 from ...core.replay.relocating import relocated
 from ...core.results.result import Ending
 from ...core.state import Assessment, Proposal, State
-from ...core.writes.record import Write
 from ...core.writes.redacted import Hold
 from ...core.writes.requests import Request
 from ...tools.browser.session import Effect
@@ -45,26 +44,26 @@ class ReplayPolicy(Policy):
         self._record.detail(handed_over=why)
 
     async def analyze(self, state: State, notices: list[str]) -> Assessment:
-        notes: list[str] = []
-        assessed = None if self._progress.handed_over else await self._next(state, notes)
-        assessed = assessed or await self._model.analyze(state.updated(state.with_notes(notes)), notices)
+        if self._progress.handed_over:
+            return await self._model.analyze(state, notices)
+        due, page = self._due(), self._browser.page
+        self._record.saw(page.url, render(page, self._context.settings.page_tokens), page.lines)
+        if not state.history and (preview := self._recording.preview()):
+            self._record.detail(preview=preview)
+        must_read = self._recording.reads and due and due.read_first and not due.doubt
+        notes = await self._model.take_notes(state) if must_read else []
+        assessed = await self._next() or await self._model.analyze(state.updated(state.with_notes(notes)), notices)
         return assessed.model_copy(update={"notes": [*notes, *(assessed.notes or [])]}) if notes else assessed
 
-    async def _next(self, state: State, notes: list[str]) -> Assessment | None:
-        """Returns what the recording says for this page, or hands over. It adds what the model reads to `notes`."""
-        recording, due, page = self._recording, self._due(), self._browser.page
-        self._record.saw(page.url, render(page, self._context.settings.page_tokens), page.lines)
-        if not state.history and (preview := recording.preview()):
-            self._record.detail(preview=preview)
-        repeated = recording.moves[: self._progress.moves]
+    async def _next(self) -> Assessment | None:
+        """Returns what the recording says for this page, or hands over to the model."""
+        due, page, repeated = self._due(), self._browser.page, self._recording.moves[: self._progress.moves]
         if len(self._journal.writes) != sum(bool(each.outcome.write) for each in repeated):
             return self._hand_over("a write was sent whose outcome was not checked")
         if due is None:
             return self._end()
         if due.doubt:
             return self._hand_over(due.doubt, tell_model=True)
-        if recording.reads and due.read_first:
-            notes += await self._model.take_notes(state)
         if unseen := [check.claim for check in await self._record.find_quotes(due.copied, []) if not check.found]:
             return self._hand_over(f"{unseen[0]} was copied from a page that no longer shows it")
         if isinstance(found := relocated(due, page), str):
@@ -98,10 +97,11 @@ class ReplayPolicy(Policy):
         return state.proposed_ahead
 
     async def evaluate(self, state: State, effect: Effect, happened: list[str], failure: str) -> Judgement:
-        if not ((due := self._due()) and (now := state.edge.outcome)):
+        if not ((due := self._due()) and (outcome := state.edge.outcome)):
             return await self._model.evaluate(state, effect, happened, failure)
-        write = self._journal.find(state.simulation.id)
-        differences = (self._difference(each, write, now) for each in (due, *due.variants))
+        write, browser = self._journal.find(state.simulation.id), self._browser
+        now = Repetition(outcome, write, browser.before, browser.after, self._progress.records)
+        differences = (departure(self._recording, each, now) for each in (due, *due.variants))
         difference = min(differences, key=lambda each: (each.refutes, bool(each.what)))
         if difference.refutes:
             return await self._refuted(state, effect, happened, difference.what)
@@ -111,16 +111,8 @@ class ReplayPolicy(Policy):
         self._progress.moves += 1
         return Judgement(10, "It went as in the recorded run", subgoal_done=True, as_expected=True)
 
-    def _difference(self, move: RecordedAction, write: Write | None, now: RecordedOutcome) -> Difference:
-        before, page, recording, found = self._browser.before, self._browser.page, self._recording, Difference()
-        if write and write.state == "sent" and before and not move.sign_in:
-            found = after_write(move, write, before, self._browser.after, self._progress.records, recording.other_cells)
-        why = unexpected(write.requests if write else [], move.requests, move.expected)
-        why = why or departure(move.outcome, now, page, recording.changed)
-        return Difference(why) if why and not found.refutes else found
-
     async def _refuted(self, state: State, effect: Effect, happened: list[str], why: str) -> Judgement:
-        """Returns the verdict on a write that the server has answered as before, and the page has not."""
+        """Returns the judgement of a write that the server has answered as before, and the page has not."""
         self._hand_over(why, tell_model=True)
         return replace(await self._model.evaluate(state, effect, happened, ""), unconfirmed=why)
 

@@ -2,7 +2,7 @@
 
 from ...core.replay.recording import beyond_allowance
 from ...core.replay.relocating import is_shown
-from ...core.replay.starting import SESSION_ENDED, THROTTLED
+from ...core.replay.starting import WHY_SHUT_OUT, ShutOut
 from ...core.results.result import Ending
 from ...core.state import Assessment, State
 from ...core.writes.record import TOO_MANY_REQUESTS, Write
@@ -24,29 +24,30 @@ class RowPolicy(ReplayPolicy):
         ended = (each for each in writes if each.outcome in ("failed", "unknown") and not each.is_routine)
         return next((each for each in ended if each.message != SIGNED_OUT), None)
 
-    def _why_shut_out(self) -> str:
+    def _shut_out(self) -> ShutOut | None:
         controls, page = self._recording.sign_in_controls, self._browser.page
         if self._progress.handed_over or self._journal.writes:
-            return ""
+            return None
         if page.status == TOO_MANY_REQUESTS:
-            return THROTTLED
+            return "throttled"
         if controls is not None and (page.status in (401, 403) or any(is_shown(each, page) for each in controls)):
-            return SESSION_ENDED
-        return ""
+            return "signed_out"
+        return None
 
     async def analyze(self, state: State, notices: list[str]) -> Assessment:
         if write := self._unsuccessful():
             reason = f"{write.failure} to: {write.action}" if write.outcome == "failed" else "Its outcome is unknown"
             return Assessment(u_plan=0, ending=Ending(status="failed", reason=reason))
-        if why := self._why_shut_out():
-            return Assessment(u_plan=0, ending=Ending(status="failed", reason=why))
+        if why := self._shut_out():
+            self._record.detail(shut_out=why)
+            return Assessment(u_plan=0, ending=Ending(status="failed", reason=WHY_SHUT_OUT[why]))
         return await super().analyze(state, notices)
 
     async def evaluate(self, state: State, effect: Effect, happened: list[str], failure: str) -> Judgement:
         if self._unsuccessful():
             return Judgement(0, "The row ends here")
-        if not failure and (why := self._why_shut_out()):
-            return Judgement(10, why, subgoal_done=True, as_expected=True)
+        if not failure and (why := self._shut_out()):
+            return Judgement(10, WHY_SHUT_OUT[why], subgoal_done=True, as_expected=True)
         return await super().evaluate(state, effect, happened, failure)
 
     async def _refuted(self, state: State, effect: Effect, happened: list[str], why: str) -> Judgement:

@@ -12,7 +12,7 @@ from webuncertainty.cli import main
 from webuncertainty.core.actions import Action, Step
 from webuncertainty.core.pages.observation import Line, Locator, Observation
 from webuncertainty.core.replay.expected import unexpected, unexplained
-from webuncertainty.core.replay.outcomes import departure
+from webuncertainty.core.replay.outcomes import Repetition, departure
 from webuncertainty.core.replay.parameters.cells import with_cells
 from webuncertainty.core.replay.recording import RecordedAction, RecordedOutcome, Recording
 from webuncertainty.core.replay.starting import without_links
@@ -99,7 +99,10 @@ def test_an_empty_cell_excuses_a_missing_line_only_if_nothing_took_its_place(lin
         appeared=["Issue 7", "msg 3 created", "issue 7 created", "History"], may_lack=emptied, **common
     )
     page = Observation(common["url"], "", [Line(text) for text in lines])
-    assert (departure(then, RecordedOutcome(appeared=lines, **common), page, True) == "") == same
+    move = RecordedAction(subgoal="", action=Action(), outcome=then)
+    recording = Recording(moves=[move], complete=True, reads=False, confidence=1, changed=True)
+    now = Repetition(RecordedOutcome(appeared=lines, **common), None, None, page)
+    assert (departure(recording, move, now).what == "") == same
 
 
 @pytest.mark.parametrize(

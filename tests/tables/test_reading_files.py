@@ -7,11 +7,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from openpyxl import Workbook
+from tables.saved import read_table
 
 from webuncertainty import UsageError
 from webuncertainty.evals.formats import Sources, load_tasks
 from webuncertainty.tools.tables.files.delimited import write_csv
-from webuncertainty.tools.tables.files.reading import read_table, read_tables
+from webuncertainty.tools.tables.files.reading import read_tables, sheet_in
 from webuncertainty.tools.tables.table import clean_cell
 
 COLUMNS = ["full_name", "zip", "joined", "amount"]
@@ -102,8 +103,10 @@ def test_odd_headers_lose_no_row_and_no_cell(saved, text, columns, rows):
 
 
 def test_what_is_left_out_is_named_and_each_row_knows_its_line(saved):
-    table = read_table(saved("a.csv", 'Report\n\nname,town,sum\n"two\nlines",Oslo,17\n\nBo,Rome,25\nTotal,,42\n'))
-    assert table.places == ["line 4", "line 7"]
+    table = read_table(
+        path := saved("a.csv", 'Report\n\nname,town,sum\n"two\nlines",Oslo,17\n\nBo,Rome,25\nTotal,,42\n')
+    )
+    assert [row.where for row in sheet_in(path.read_bytes(), path).rows] == ["line 4", "line 7"]
     assert [note.partition(",")[0] for note in table.notes] == [
         'line 1 ("Report") stands above the header',
         'line 8 ("Total 42") is a total',
@@ -112,7 +115,8 @@ def test_what_is_left_out_is_named_and_each_row_knows_its_line(saved):
 
 def test_expected_names_settle_the_header(saved):
     path = saved("a.csv", "Made by,Ann\nName,E-mail\nBo,bo@shop.test\n")
-    assert read_table(path, expected=["email"]).records() == [{"name": "Bo", "e_mail": "bo@shop.test"}]
+    table = read_table(path, expected=["email"])
+    assert (table.columns, table.rows) == (["name", "e_mail"], [["Bo", "bo@shop.test"]])
     assert read_table(saved("b.csv", "Name\nLee, Ann\nNg, Bo\n"), ["name"]).rows == [["Lee, Ann"], ["Ng, Bo"]]
     with pytest.raises(UsageError, match="no header that names the column phone"):
         read_table(path, expected=["phone"])

@@ -11,11 +11,11 @@ from datetime import timedelta
 import pytest
 from openpyxl import Workbook
 from openpyxl.styles import Font
+from tables.saved import read_table
 
 from webuncertainty import UsageError
 from webuncertainty.batches.sheet import read_rows
 from webuncertainty.batches.template import Template
-from webuncertainty.tools.tables.files.reading import read_table
 
 PAY = Template("Pay {name} {amount}")
 PEOPLE = [["name", "amount", "team"], ["Ann", 17, "red"], ["Bo", 23, "red"], ["Cy", 58, "blue"]]
@@ -176,7 +176,8 @@ def test_a_header_that_is_merged_downward_is_no_row(saved, title):
     sheet, top = sheet_of([*title, ["Name", "Contact"], [None, "mail", "town"], ["Ann", "a", "Oslo"]]), len(title) + 1
     sheet.merge_cells(f"A{top}:A{top + 1}")
     sheet.merge_cells(f"B{top}:C{top}")
-    assert read_table(saved(sheet)).records() == [{"name": "Ann", "contact_mail": "a", "contact_town": "Oslo"}]
+    table = read_table(saved(sheet))
+    assert (table.columns, table.rows) == (["name", "contact_mail", "contact_town"], [["Ann", "a", "Oslo"]])
     for task, values in (("Greet {name}", {"name": "Ann"}), ("Send {name} to {town}", {"name": "Ann", "town": "Oslo"})):
         assert [row.values for row in read_rows(saved(sheet), Template(task)).rows] == [values]
 

@@ -32,7 +32,7 @@ def key_in(document: Any, name: str) -> str:
 def add_patterns(document: Any, name: str, patterns: Sequence[str]) -> None:
     key = key_in(document, name)
     if not isinstance(known := document.get(key, []), list) or not known:
-        document[key] = tomlkit.item([str(known)] * bool(known)).multiline(True)
+        document[key] = tomlkit.item([str(known)] if known else []).multiline(True)
     for pattern in dict.fromkeys(patterns):
         if pattern not in document[key]:
             document[key].append(pattern)

@@ -22,7 +22,7 @@ _PLAIN = re.compile(r"[a-z_-]{1,16}")
 
 
 class Masker:
-    """`values` are what the run typed, chose or answered."""
+    """Blanks out values, which are what the run typed, chose or answered."""
 
     def __init__(self, values: Iterable[str]) -> None:
         self._values = [value for value in map(one_line, values) if value]
@@ -33,16 +33,15 @@ class Masker:
         self._telling = {word for each in split if len(each) <= LONGEST_NAME for word in each if len(word) > 2}
 
     def name(self, text: str) -> str:
-        """Returns a control's name without any value, or any two words in a row of one."""
+        """Returns a control's name without the values."""
         return _blanked(text := one_line(text), self._spans(text))
 
     def task(self, text: str, labels: Iterable[str]) -> str:
         """Returns the task without its values, quotations and proper names. The words of `labels` are the site's."""
         text, kept = one_line(text), {word for label in labels for word in words(label).split()}
         spans = [*self._spans(text), *(found.span() for found in _QUOTED.finditer(text))]
-        for found in _AFTER_A_WORD.finditer(text):
-            is_name = found[0][0].isupper() and len(found[0]) > 1
-            spans += [found.span()] * (is_name and not kept.issuperset(words(found[0]).split()))
+        capitalised = (found for found in _AFTER_A_WORD.finditer(text) if found[0][0].isupper() and len(found[0]) > 1)
+        spans += [found.span() for found in capitalised if not kept.issuperset(words(found[0]).split())]
         own = self._words - kept
         spans += [found.span() for found in _WORD.finditer(text) if len(found[0]) > 3 and words(found[0]) in own]
         return _blanked(text, spans)
@@ -55,24 +54,26 @@ class Masker:
         query = "&".join(f"{self._segment(name)}={self._setting(value)}" for name, value in fields)
         host = parts.netloc.rpartition("@")[2]
         host = "" if host == urlsplit(home).netloc.rpartition("@")[2] else f"//{self._segment(host, False)}"
-        return host + path + f"?{query}" * bool(query) + mark + route
+        return host + path + (f"?{query}" if query else "") + mark + route
 
     def _segment(self, text: str, data_too: bool = True) -> str:
         plain = unquote(text)
-        own = [words(word) for word in _WORD.findall(plain)]
-        is_value = any(mentions(plain, value) for value in self._values) or self._telling.intersection(own)
-        is_value = is_value or self._pairs.intersection(pairwise(own))
+        is_value = self._value_spans(plain) or self._telling.intersection(map(words, _WORD.findall(plain)))
         return "*" if is_value or (data_too and re.search(r"\w@|\d\d", plain)) else text
 
     def _setting(self, value: str) -> str:
-        """A query's value stays only if it looks like one of the site's own, such as state=closed."""
+        """Returns * for a query's value, unless it looks like one of the site's own, such as state=closed."""
         return self._segment(value) if _PLAIN.fullmatch(value) else "*"
 
     def _spans(self, text: str) -> list[Span]:
-        spans = [each.whole for value in self._values for each in mentions(text, value)]
-        for first, second in pairwise(_WORD.finditer(text)):
-            spans += [(first.start(), second.end())] * ((words(first[0]), words(second[0])) in self._pairs)
-        return spans + [each.span() for each in _DATUM.finditer(text) if not _NUMBERED_FIELD.fullmatch(each[0])]
+        data = [each.span() for each in _DATUM.finditer(text) if not _NUMBERED_FIELD.fullmatch(each[0])]
+        return self._value_spans(text) + data
+
+    def _value_spans(self, text: str) -> list[Span]:
+        """Returns where the text has a value, or any two words in a row of one."""
+        pairs = pairwise(_WORD.finditer(text))
+        spans = [(one.start(), other.end()) for one, other in pairs if (words(one[0]), words(other[0])) in self._pairs]
+        return spans + [each.whole for value in self._values for each in mentions(text, value)]
 
 
 def _blanked(text: str, spans: list[Span]) -> str:

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import cached_property
 
 import tomlkit
@@ -20,44 +21,41 @@ from .routes import Route, route_of, was_followed
 MOST_ROUTES = 100
 
 
+@dataclass
 class SiteMemory:
-    def __init__(
-        self,
-        profile: SiteProfile,
-        settings: Options,
-        folder: RunFolder,
-        writer: BackgroundWriter,
-        scrub: Callable[[str], str],
-    ) -> None:
-        self._profile, self._settings, self._folder, self._writer = profile, settings, folder, writer
-        self._scrub, self._shown = scrub, False
+    profile: SiteProfile
+    settings: Options
+    folder: RunFolder
+    writer: BackgroundWriter
+    scrub: Callable[[str], str]
+    was_shown: bool = False
 
     @cached_property
     def _recalled(self) -> Recalled:
-        if self._settings.memory is False:
+        if self.settings.memory is False:
             return Recalled([], [])
-        return recall(self._folder.spec.task, self._profile.routes, self._profile.pages)
+        return recall(self.folder.spec.task, self.profile.routes, self.profile.pages)
 
     def show(self) -> Recalled:
         """Returns what the planner is told. Only a route that it was told of can be blamed for a failure."""
-        self._shown = True
+        self.was_shown = True
         return self._recalled
 
     async def update(self, result: Result, was_stopped: bool) -> list[str]:
         """Adds or drops routes, and returns what to tell the user. `was_stopped` says that a write was refused."""
-        adding = self._settings.remember and result.status == "done"
+        adding = self.settings.remember and result.status == "done"
         failed = result.status != "done" and not was_stopped and not result.blocked
-        if not adding and not (failed and self._shown and self._recalled.routes):
+        if not adding and not (failed and self.was_shown and self._recalled.routes):
             return []
         # The writer's queue holds the end of the run's path.
-        return await asyncio.wrap_future(self._writer.do(self._update, result))
+        return await asyncio.wrap_future(self.writer.do(self._update, result))
 
     def _update(self, result: Result) -> list[str]:
-        spec, path = self._folder.spec, self._profile.path
-        recorded = recorded_path(self._folder, spec.task)
+        spec, path = self.folder.spec, self.profile.path
+        recorded = recorded_path(self.folder, spec.task)
         try:
             taken = route_of(spec.task, spec.url, recorded.moves, result.answer if recorded.reads else "")
-            taken = Route(task=self._scrub(taken.task), steps=[*map(self._scrub, taken.steps)])
+            taken = Route(task=self.scrub(taken.task), steps=[*map(self.scrub, taken.steps)])
             if result.status != "done":
                 return self._drop(taken)
             if why := _why_not(result, taken, recorded.complete):
@@ -68,13 +66,13 @@ class SiteMemory:
             return [f"The site profile {path} could not be changed: {getattr(error, 'strerror', None) or error}"]
 
     def _drop(self, taken: Route) -> list[str]:
-        task, path = self._folder.spec.task, self._profile.path
+        task, path = self.folder.spec.task, self.profile.path
         if failed := [each for each in self._recalled.routes if is_for(each, task) or was_followed(each, taken)]:
             self._change(lambda route: route in failed)
         return [f'Dropped the route for "{route.task}" from {path}, since the run failed' for route in failed]
 
     def _change(self, is_outdated: Callable[[Route], bool], new: Route | None = None) -> None:
-        with editing(self._profile.path) as document:
+        with editing(self.profile.path) as document:
             key = key_in(document, "routes")
             if new and not document.get(key):
                 document.pop(key, None)

@@ -3,15 +3,16 @@
 import re
 import tomllib
 from pathlib import Path
-from typing import Any, TypeVar, get_type_hints
+from typing import Any, TypeVar
 
-from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError
+from pydantic import BaseModel, ValidationError
 
 from ...core.config.options import SafetyOptions
 from ...core.errors import UsageError
 from ...core.hosts import host_of
 from ...core.pages.site_map import PageKind
-from ...core.writes.patterns import parse, sort_reads
+from ...core.writes.patterns import parse
+from ..migrations import read_patterns
 from .routes import Route
 
 LARGEST_FILE = 1_000_000
@@ -20,16 +21,14 @@ PATTERNS = ("read", "routine", "ignore")
 Safety = TypeVar("Safety", bound=SafetyOptions)
 
 
-class Proposed(BaseModel):
+class Proposed(BaseModel, extra="forbid"):
     """Patterns that `learn` suggests. They have no effect until a person accepts them."""
-
-    model_config = ConfigDict(extra="forbid")
 
     read: list[str] = []
     ignore: list[str] = []
 
 
-class SiteProfile(BaseModel):
+class SiteProfile(BaseModel, validate_assignment=True):
     path: Path
     exists: bool = False
     read: list[str] = []
@@ -50,7 +49,7 @@ def default_path(url: str) -> Path:
     from platformdirs import user_config_path
 
     name, port = host_of(url) or ("", 80)
-    stem = re.sub(r"[^\w.-]", "-", name) + f"_{port}" * (port not in (80, 443))
+    stem = re.sub(r"[^\w.-]", "-", name) + ("" if port in (80, 443) else f"_{port}")
     return user_config_path("webuncertainty", appauthor=False) / "sites" / f"{stem}.toml"
 
 
@@ -71,9 +70,8 @@ def load_profile(path: Path | None, url: str, may_be_new: bool = True) -> SitePr
         table = tomllib.loads(text := content.decode("utf-8-sig"))
     except FileNotFoundError:
         if named and not may_be_new:
-            raise UsageError(
-                f"site: there is no file {path}. A run with --remember, or one that can ask you, makes it"
-            ) from None
+            makes_it = "A run with --remember, or one that can ask you, makes it"
+            raise UsageError(f"site: there is no file {path}. {makes_it}") from None
         return SiteProfile(path=path)
     except OSError as error:
         raise UsageError(f"{path} cannot be read: {error.strerror}") from None
@@ -85,23 +83,21 @@ def load_profile(path: Path | None, url: str, may_be_new: bool = True) -> SitePr
     for key, value in table.items():
         try:
             _take(profile, key.lower(), value)
+        except ValidationError as error:
+            first = error.errors()[0]
+            cause = f"{'.'.join(map(str, first['loc']))}: {first['msg']}"
+            raise UsageError(f"{path}, line {_line_of(text, key)}: {cause}") from None
         except ValueError as error:
             cause, *culprit = error.args
             raise UsageError(f"{path}, line {_line_of(text, key, *culprit)}: {cause}") from None
-    # Earlier releases stored the user's leave for a PUT or PATCH under `read`.
-    reads, storing, deleting = sort_reads(profile.read)
-    profile.read, profile.routine = reads + deleting, profile.routine + storing
+    profile.read, profile.routine = read_patterns(profile.read, profile.routine)
     return profile
 
 
 def _take(profile: SiteProfile, key: str, value: Any) -> None:
+    """Sets one key of the file. Raises ValueError with the cause, and with the pattern if one is at fault."""
     if key in ("proposed", "pages", "routes"):
-        try:
-            setattr(profile, key, TypeAdapter(get_type_hints(SiteProfile)[key]).validate_python(value))
-        except ValidationError as error:
-            first = error.errors()[0]
-            raise ValueError(f"{'.'.join(map(str, (key, *first['loc'])))}: {first['msg']}") from None
-        return
+        return setattr(profile, key, value)
     texts = [value] if isinstance(value, str) else value
     if key not in (*PATTERNS, "notes"):
         keys = "It has read, routine, ignore, notes, proposed, pages and routes"

@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 from urllib.parse import parse_qsl, urldefrag, urlsplit
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, Field
 
 from ...core.actions import Step
 from ...core.hosts import address_from
 from ...core.pages.site_map import url_pattern
 from ...core.replay.mentions import mentions
+from ...core.replay.parameters.rebinding import WAYS_TO_CLICK
 from ...core.replay.recording import RecordedAction
 from ...core.text import quoted, shorten
 from .masking import Masker
@@ -16,12 +17,9 @@ from .masking import Masker
 LONGEST_TASK = 2000  # characters that are read of it
 CHOICES = ("option", "radio", "menuitemradio", "menuitemcheckbox", "cell", "gridcell", "row")  # named by a value
 PASSING_OPS = ("scroll", "wait")
-WORDS_OF_OPS = ("double", "right")  # values of `click` that carry no data
 
 
-class Route(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
+class Route(BaseModel, extra="forbid"):
     task: str
     steps: list[str] = Field(min_length=1)
     """One for each action: the page's address, and what was done there. The last says where the run ended."""
@@ -40,8 +38,8 @@ def route_of(task: str, url: str, moves: Sequence[RecordedAction], answer: str =
     for move, at in zip(moves, pages, strict=False):
         shown = [step for step in move.action.steps if step.op not in PASSING_OPS]
         if shown and not move.sign_in:
-            done = [_described(step, masker, at, url) for step in shown]
-            lines.append(f"on {masker.address(at, url)}: {', '.join(done)}" + " (a write)" * bool(move.outcome.write))
+            done = ", ".join(_described(step, masker, at, url) for step in shown)
+            lines.append(f"on {masker.address(at, url)}: {done}{' (a write)' if move.outcome.write else ''}")
     lines.append(f"ends on {masker.address(pages[-1], url)}")
     return Route(task=shorten(masker.task(task, lines), 200), steps=lines)
 
@@ -52,15 +50,14 @@ def _values(step: Step) -> list[str]:
         return []
     if step.op == "goto":
         return [value for _, value in parse_qsl(urlsplit(step.value).query)]
-    if _is_key(step) or (step.op == "click" and step.value in WORDS_OF_OPS):
-        return []
-    return [step.value, *step.value.split(" | ")]
+    return [] if _is_gesture(step) else [step.value, *step.value.split(" | ")]
 
 
-def _is_key(step: Step) -> bool:
-    """Returns whether it presses a key that types nothing, such as Enter or Control+a."""
+def _is_gesture(step: Step) -> bool:
+    """Returns whether its value is no data, but a way to click or a key that types nothing, such as Control+a."""
     *modifiers, key = (step.value or "").split("+")
-    return step.op == "press" and (len(key) > 1 or bool({*modifiers} - {"Shift", ""}))
+    types_nothing = len(key) > 1 or bool({*modifiers} - {"Shift", ""})
+    return (step.op == "press" and types_nothing) or (step.op == "click" and step.value in WAYS_TO_CLICK)
 
 
 def _names_a_record(step: Step, task: str, page: str) -> bool:
@@ -82,7 +79,7 @@ def _described(step: Step, masker: Masker, page: str, home: str) -> str:
     parts = [step.op]
     if element := step.element:
         parts += [element.role, quoted(masker.name(element.name), 60)]
-    if _is_key(step) or (step.op == "click" and step.value in WORDS_OF_OPS):
+    if _is_gesture(step):
         parts.append(shorten(masker.name(step.value or ""), 30))
     return " ".join(parts)
 

@@ -37,7 +37,6 @@ def rebound(path: Rebinding) -> Recording:
     add_doubts(path, add_page_checks(path))
     _reword(path)
     script.changed = bool(path.edits)
-    script.reads |= script.left_alone and script.changed
     return script
 
 

@@ -27,7 +27,7 @@ class FileError(UsageError):
     """A file cannot be used. `cause` says why, without the file's name."""
 
     def __init__(self, path: Path, cause: str) -> None:
-        super().__init__(f"{path}: {cause}")
+        super().__init__(f"{path} cannot be read: {cause}")
         self.cause = cause
 
 
@@ -48,7 +48,7 @@ def read_bytes(path: Path, limit: int = MOST_BYTES) -> bytes:
             if len(content) <= limit:
                 return content
     except OSError as error:
-        raise FileError(path, f"it cannot be read: {error.strerror}") from None
+        raise FileError(path, str(error.strerror)) from None
     raise FileError(path, f"it is too large: the limit is {limit // 1_000_000} MB, so split it")
 
 
