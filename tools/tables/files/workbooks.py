@@ -68,6 +68,8 @@ def workbook_lines(content: bytes) -> dict[str, list[SheetLine]]:
         # It warns of every feature that it would lose in saving.
         with warnings.catch_warnings(action="ignore"):
             sheets = dict(_visible_sheets(content, stale))
+    except UsageError:  # It is a ValueError too.
+        raise
     except _DAMAGED:
         raise UsageError("it is damaged, or is not an XLSX workbook: save it again as XLSX or CSV") from None
     return {name: lines for name, lines in sheets.items() if lines}
