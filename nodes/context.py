@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from pydantic_core import CoreSchema, core_schema
+
 from ..core.config.settings import Settings
 from ..core.results.blocked import Blocked
 from ..core.state import ReplayProgress
@@ -30,6 +32,11 @@ class Run:
     meter: Meter
     memory: SiteMemory
     replay: ReplayProgress
+
+    @classmethod
+    def __get_pydantic_core_schema__(cls, *_: object) -> CoreSchema:
+        """Returns an empty schema. Studio asks each graph for its context's, and live objects have none."""
+        return core_schema.any_schema()
 
     @property
     def gate(self) -> Gate:

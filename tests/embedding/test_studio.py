@@ -72,7 +72,7 @@ def test_the_picture_the_form_a_run_an_approval_and_a_fork(studio, llm, order_fo
     assert list(schemas["input_schema"]["properties"]) == ["task", "url"]
     assert "confidence" in schemas["output_schema"]["$defs"]["Result"]["properties"]
     [inner] = studio.assistants.get_subgraphs(assistant).values()
-    assert inner["state"]["properties"]["tree"]["$ref"] == "#/$defs/Tree"
+    assert inner["state_schema"]["properties"]["tree"]["$ref"] == "#/$defs/Tree"
     assert all(field["description"] for field in schemas["context_schema"]["properties"].values())
 
     buy = (fill("Item", "kettle"), click("Buy"))
