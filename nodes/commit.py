@@ -16,7 +16,7 @@ from ..tools.browser.run_browser import RunBrowser
 from ..tools.browser.session import Effect
 from .context import Run
 from .performer import Performer
-from .scoring import held, outcome_of
+from .scoring import evaluated, held, outcome_of
 
 MAY_RESEND = "This browser cannot close its idle connections, so it may resend a write that gets no reply"
 
@@ -44,8 +44,7 @@ async def commit(state: State, runtime: Runtime[Run]) -> Update:
         return update | await _held_further(state, run, granted, await performer.describe(outcome))
     if write.leaves_for:  # The text has left, so loading that page again does no more harm.
         run.gate.spent_urls -= {request.url for request in write.requests}
-    outcome.said += [f"Its write{str(write).removeprefix(write.action)}", *filter(None, write.typed.values())]
-    return await outcome_of(state, run, outcome, write.failure if write.state == "failed" else "")
+    return await evaluated(state, run, outcome, write)
 
 
 async def _send(state: State, run: Run, performer: Performer, granted: Write) -> tuple[Write, Effect | Hold]:

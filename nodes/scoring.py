@@ -33,14 +33,11 @@ async def abandoned(state: State, run: Run, reason: str, score: float = 0) -> Up
     return scored(state, run, score, reason)
 
 
-async def outcome_of(state: State, run: Run, outcome: Effect | Hold, failure: str = "") -> Update:
-    """Returns a score for what the action did, or the write that it holds.
-
-    `failure` is what the journal knows to have gone wrong, whatever the page and the evaluator make of it.
-    """
+async def outcome_of(state: State, run: Run, outcome: Effect | Hold) -> Update:
+    """Returns a score for what the action did, or the write that it holds."""
     if isinstance(outcome, Hold):
         return await held(state, run, await Performer(state, run).describe(outcome))
-    return await _evaluated(state, run, outcome, failure or (outcome.said[0] if outcome.failed else ""))
+    return await evaluated(state, run, outcome)
 
 
 async def held(state: State, run: Run, write: Write) -> Update:
@@ -60,29 +57,24 @@ async def held(state: State, run: Run, write: Write) -> Update:
     return state.with_simulation(write=write, dreamt=False)
 
 
-async def _evaluated(state: State, run: Run, effect: Effect, failure: str) -> Update:
-    simulation, browser, tau = state.simulation, run.browser, run.settings.tau
-    browser.simulating, write = None, run.journal.find(simulation.id)
-    outcome = RecordedOutcome.of(browser.before, browser.page, write, simulation.holds, run.clock.seconds)
-    performed = PerformedAction(
-        seconds=outcome.seconds,
-        action=str(state.edge.action),
-        before=browser.before or browser.page,
-        after=browser.after if write else browser.page,
-        failed=effect.failed,
-        hold=simulation.write,
-        write=write.id if write else None,
-    )
-    run.record.performed(performed)
+async def evaluated(state: State, run: Run, effect: Effect, committed: Write | None = None) -> Update:
+    """Returns the score of what the action did. A step or a write that has failed keeps it under the threshold."""
+    simulation, tau, write = state.simulation, run.settings.tau, run.journal.find(state.simulation.id)
+    run.browser.simulating = None
+    outcome = _record_performed(state, run, effect, write)
     action = state.edge.action.model_copy(update={"tables": effect.tables})
     state = state.updated(state.with_edge(action=action, outcome=outcome))
-    happened = effect.said or ["Nothing on the page changed." if action.steps else "Nothing was done."]
-    async with browser.photographing():
+    said, failure = list(effect.said), effect.said[0] if effect.failed else ""
+    if committed:
+        said += [f"Its write{str(committed).removeprefix(committed.action)}", *filter(None, committed.typed.values())]
+        failure = committed.failure if committed.state == "failed" else failure
+    happened = said or ["Nothing on the page changed." if action.steps else "Nothing was done."]
+    async with run.browser.photographing():
         judged = await run.policy.evaluate(state, effect, happened, failure)
     if write and judged.unconfirmed:
         await run.journal.commit(write.becomes("unknown", message=run.record.scrub(judged.unconfirmed)))
     run.record.detail(happened=happened, url=effect.place.url, notes=judged.notes, failure=failure, said=judged.reason)
-    run.record.saw(effect.place.url, "\n".join(effect.said[1:] if effect.failed else effect.said))
+    run.record.saw(effect.place.url, "\n".join(said[1:] if effect.failed else said))
 
     score = min(judged.score, tau / 2) if failure else judged.score
     ahead = judged.lookahead if score >= tau or not run.strategy.looks_first else None
@@ -98,6 +90,22 @@ async def _evaluated(state: State, run: Run, effect: Effect, failure: str) -> Up
         update |= Update(lookahead=ahead, plan=judged.plan)
     reason = f"{failure}. {judged.reason}" if failure else judged.reason
     return update | scored(state.updated(update), run, score, reason)
+
+
+def _record_performed(state: State, run: Run, effect: Effect, write: Write | None) -> RecordedOutcome:
+    """Stores the pages before and after the action, and returns the outcome that a replay has to match."""
+    browser, seconds = run.browser, run.clock.seconds
+    performed = PerformedAction(
+        seconds=seconds,
+        action=str(state.edge.action),
+        before=browser.before or browser.page,
+        after=browser.after if write else browser.page,
+        failed=effect.failed,
+        hold=state.simulation.write,
+        write=write.id if write else None,
+    )
+    run.record.performed(performed)
+    return RecordedOutcome.of(browser.before, browser.page, write, state.simulation.holds, seconds)
 
 
 def as_write(action: Action, browser: RunBrowser) -> Write:
