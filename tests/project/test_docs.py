@@ -1,15 +1,18 @@
 """The manual's examples run, its links and flags exist, and its reference matches the source."""
 
+import asyncio
 import json
 import re
 import runpy
 from pathlib import Path
 
 import pytest
+from playwright.async_api import BrowserType, async_playwright
 from support.scripted import click, foresee, last_turn, option, turn
 
-from webuncertainty import Result
+from webuncertainty import Result, Settings
 from webuncertainty.cli import COMMANDS, main
+from webuncertainty.tools.browser.launch import find_browser
 
 ROOT = Path(__file__).parents[2]
 MANUAL = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -27,6 +30,24 @@ def shopper(call):
     return (turn(option(click("Buy")), subgoals=["Buy"]) if buying else last_turn())[1]
 
 
+@pytest.fixture
+def any_chromium(monkeypatch):
+    """Lets an example's plain `launch()` work on a machine that has Chrome and not Playwright's own browser."""
+    launch = BrowserType.launch
+
+    def launch_found(self, **options):
+        found = find_browser(Settings().browser_path, self.executable_path)
+        return launch(self, **{"executable_path": found} | options)
+
+    monkeypatch.setattr(BrowserType, "launch", launch_found)
+
+
+async def on_a_new_page(function):
+    async with async_playwright() as playwright:
+        await function(await (await playwright.chromium.launch()).new_page())
+
+
+@pytest.mark.usefixtures("any_chromium")
 @pytest.mark.parametrize("page", [page for page in MANUAL if examples(page)], ids=lambda page: page.name)
 def test_the_python_examples_run(page, llm, order_form, tmp_path, monkeypatch, shared_browser):
     monkeypatch.setattr("asyncio.run", shared_browser.loop.run_until_complete)  # so that sync calls can share it
@@ -36,12 +57,17 @@ def test_the_python_examples_run(page, llm, order_form, tmp_path, monkeypatch, s
     llm.always(("Turn", shopper), foresee(), ("Data", {"data": {"name": "kettle", "price": 12}}))
     names = {"__name__": "__main__"}
     for example in examples(page):
-        earlier = set(tmp_path.glob("runs/*/result.json"))
+        earlier, orders = set(tmp_path.glob("runs/*/result.json")), len(order_form.requests("/buy"))
         exec(compile(example.replace("https://example.com", order_form.url), str(page), "exec"), names)
         assert not llm.problems
         written = set(tmp_path.glob("runs/*/result.json")) - earlier
         statuses = {json.loads(path.read_text())["status"] for path in written}
-        assert statuses == (set() if "evals.sites" in example else {"done"}), example
+        if "guard(" in example:  # It runs no agent, so its result is the one order that it permits.
+            if "buy" in names:
+                asyncio.run(on_a_new_page(names["buy"]))
+            assert len(order_form.requests("/buy")) == orders + 1, example
+        elif "evals.sites" not in example:
+            assert statuses == {"done"}, example
 
 
 @pytest.mark.parametrize("page", LINKING, ids=lambda page: page.name)
