@@ -14,7 +14,7 @@ from player import playing
 
 from webuncertainty import Settings, arun
 from webuncertainty.core.actions import Step
-from webuncertainty.evals.output.statistics import auroc_in_words, paired_interval, wilson
+from webuncertainty.core.statistics import auroc_in_words, paired_interval, wilson
 from webuncertainty.evals.sites import MiniWoB
 from webuncertainty.nodes.policies.small.legal_actions import LegalAction, takes_text
 from webuncertainty.nodes.policies.small.scorer import Scorer

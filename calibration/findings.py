@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field
 
 from ..core.config.calibration import Calibration
 from ..core.config.options import Options
-from ..evals.output.statistics import Bin, Pairs, auroc, brier, ece, reliability
+from ..core.statistics import Bin, Pairs, auroc, brier, ece, reliability
 from . import fit
 from .fit import FirstTry
 
@@ -26,7 +26,7 @@ class Scores(BaseModel):
         return cls(auroc=auroc(pairs), ece=ece(pairs), brier=brier(pairs), bins=reliability(pairs))
 
 
-class Part(BaseModel):
+class SplitScores(BaseModel):
     """The runs that were fitted on, or those that were held out."""
 
     runs: int
@@ -54,8 +54,8 @@ class Findings(Calibration):
     raw_threshold: float | None
     expansions: int
     left_out: dict[str, int] = Field(default_factory=dict)
-    fitted_on: Part
-    held_out: Part | None
+    fitted_on: SplitScores
+    held_out: SplitScores | None
 
     @classmethod
     def of(cls, fitting: Pairs, held: Pairs, tries: Sequence[FirstTry], gain: float, model: str) -> Self:
@@ -67,8 +67,8 @@ class Findings(Calibration):
             gain=gain,
             raw_threshold=threshold,
             expansions=len(tries),
-            fitted_on=Part.of(fitting, fitted, threshold),
-            held_out=Part.of(held, fitted, threshold) if held else None,
+            fitted_on=SplitScores.of(fitting, fitted, threshold),
+            held_out=SplitScores.of(held, fitted, threshold) if held else None,
         )
 
 
@@ -109,7 +109,7 @@ def _cuts(found: Findings) -> Iterator[str]:
         yield "EU and AU cannot both pass these, so `penalize` will never be taken."
 
 
-def _held_out(part: Part) -> Iterator[str]:
+def _held_out(part: SplitScores) -> Iterator[str]:
     yield f"\nHeld out: {part.runs} answers, {part.accuracy:.0%} right."
     if part.accuracy_at_threshold is not None:
         yield f"Of the {part.runs_at_threshold} that reach the threshold, {part.accuracy_at_threshold:.0%} are right."

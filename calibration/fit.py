@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from ..core.config.calibration import FORMAT, Calibration, log_odds, logistic
 from ..core.config.options import SearchOptions
-from ..evals.output.statistics import Pairs
+from ..core.statistics import Pairs
 
 SIGNIFICANCE = 0.05
 

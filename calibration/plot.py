@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from .findings import Part, Scores
+from .findings import Scores, SplitScores
 
 LEFT, TOP, SIDE = 60, 76, 340
 STYLE = """
@@ -17,7 +17,7 @@ circle { stroke: currentColor; stroke-width: 2; }
 """
 
 
-def reliability_plot(part: Part) -> str:
+def reliability_plot(part: SplitScores) -> str:
     title = f"Reliability on {part.runs} held-out answers"
     return "\n".join(
         [

@@ -14,12 +14,12 @@ from ..core.names import respelt, spelling
 from ..core.results.attempts import ANSWERED
 from ..core.results.result import Status
 from ..core.validation import validating
-from ..evals.outcomes import FORMAT, RESULTS
 from ..tools.files import refuse_newer
 from ..tools.run_folder import RunFolder
 from ..tools.tables.files.text import json_lines, read_text
 from .fit import FirstTry
 
+FORMAT, RESULTS = 1, "results.jsonl"  # as `eval` writes them
 LARGEST_FILE = 200_000_000
 STATUSES = (*get_args(Status), "error", "lost")
 

@@ -11,11 +11,11 @@ from ..core.config.settings import Settings
 from ..core.errors import Outage, OutOfBudget, UsageError
 from ..core.text import one_line
 from ..evals.suites import matching
-from ..evals.world.asking import Asker
+from ..evals.world.asking import WorldAndJudge
 from ..evals.world.capture import practice_states
 from ..evals.world.evaluation import REPLIES, WorldFolder, WorldSummary, evaluate
 from ..evals.world.metrics import Accuracy
-from ..evals.world.states import State, read_states
+from ..evals.world.states import WorldState, read_states
 from .printing import print_line, print_table
 from .run import stoppable
 
@@ -28,16 +28,16 @@ def evaluate_world(arguments: argparse.Namespace, settings: Settings, out: Path)
         raise UsageError(f"--{unused[0]} does not apply to the suite world")
     if arguments.list:
         return _print_states(_states(arguments, settings), arguments.json)
-    asker = Asker(settings, arguments.judge, out / REPLIES, arguments.workers or 1)
+    models = WorldAndJudge(settings, arguments.judge, out / REPLIES, arguments.workers or 1)
     states = _states(arguments, settings)
     if not arguments.quiet:
-        asker.on_progress = _print_progress
+        models.on_progress = _print_progress
 
     async def work() -> WorldSummary:
         with WorldFolder(out) as folder:
             (out / REPLIES).touch()
-            async with aclosing(asker):
-                return await evaluate(states, asker, folder)
+            async with aclosing(models):
+                return await evaluate(states, models, folder)
 
     try:
         summary = asyncio.run(stoppable(work()))
@@ -48,7 +48,7 @@ def evaluate_world(arguments: argparse.Namespace, settings: Settings, out: Path)
     return 0
 
 
-def _states(arguments: argparse.Namespace, settings: Settings) -> list[State]:
+def _states(arguments: argparse.Namespace, settings: Settings) -> list[WorldState]:
     if arguments.states:
         return matching(read_states(arguments.states), arguments.only)
     if not arguments.quiet:
@@ -61,7 +61,7 @@ def _print_progress(what: str, done: int, total: int) -> None:
         print(f"{done} of {total} {what}", file=sys.stderr)
 
 
-def _print_states(states: list[State], as_json: bool) -> int:
+def _print_states(states: list[WorldState], as_json: bool) -> int:
     if as_json:
         print(json.dumps([state.model_dump(mode="json") for state in states], indent=2))
     else:

@@ -1,41 +1,28 @@
 """What `eval` shows: a bar and a line for each task as it goes, and the tables at the end."""
 
 from pathlib import Path
-from typing import Self
-
-from rich.console import Console
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
-from rich.text import Text
 
 from ..core.errors import WebUncertaintyError
-from ..core.text import one_line, shorten
+from ..core.text import shorten
 from ..evals.outcomes import Outcome
 from ..evals.output.summary import Summary
 from ..evals.output.tables import tables
 from .printing import print_line, print_table
+from .progress_bar import ProgressBar
 from .report import write_report
 
 
-class Scoreboard:
+class Scoreboard(ProgressBar):
     def __init__(self, folder: Path, quiet: bool, reports: bool) -> None:
+        super().__init__(quiet)
         self._folder, self._reports, self._passed, self._ran = folder, reports, 0, 0
-        self._console = Console(stderr=True, quiet=quiet, highlight=False)
-        columns = BarColumn(), MofNCompleteColumn(), TextColumn("{task.description}"), TimeRemainingColumn()
-        self._bar = Progress(*columns, console=self._console, transient=True, disable=not self._console.is_terminal)
         self.began = False
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        if self._bar.live.is_started:
-            self._bar.stop()
 
     def start(self, scored: int, total: int) -> None:
         self.began = True
         earlier = f", {scored} scored before" if scored else ""
         self._say(f"{total - scored} to run{earlier}, in {self._folder}")
-        self._task = self._bar.add_task("", total=total, completed=scored)
+        self._bar.reset(self._task, total=total, completed=scored)
         self._bar.start()
 
     def add(self, outcome: Outcome) -> None:
@@ -49,9 +36,6 @@ class Scoreboard:
                 write_report(self._folder / outcome.run_dir)
             except (WebUncertaintyError, OSError, ValueError) as error:
                 self._say(f"No report for {outcome.task_id}: {error}")
-
-    def _say(self, line: str, style: str = "") -> None:
-        self._console.print(Text(one_line(line), style), soft_wrap=True)
 
 
 def print_summary(summary: Summary, as_json: bool) -> None:

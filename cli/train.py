@@ -15,7 +15,7 @@ from ..tools.installation import install_command
 from ..tools.model.trained import CARD
 from ..training.examples import read_examples, split_by_kind
 from ..training.export import export
-from ..training.folder import DATA, Data, ModelFolder, prepare
+from ..training.folder import DATA, ModelFolder, TrainingData, prepare
 from ..training.recipe import Limits, Loss, Recipe, Report
 
 Flags = TypeVar("Flags", bound=BaseModel)
@@ -88,7 +88,7 @@ def _train(recipe: Recipe, limits: Limits, out: Path, quiet: bool) -> Report:
         if report and (out / CARD).exists():
             say(f"{out} is already trained. To train again, give a new --out.")
             return report
-        data = folder.read(DATA, Data)
+        data = folder.read(DATA, TrainingData)
         if not (data and report):
             data, report = prepare(recipe)
         going_on = f", going on from step {report.steps}" if report.steps else ""

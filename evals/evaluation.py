@@ -23,7 +23,7 @@ from .folder import EvalFolder
 from .formats.webarena import unplaced
 from .outcomes import Outcome
 from .running.checkpoints import set_up_tables
-from .running.jobs import Job
+from .running.jobs import TaskJob
 from .tasks import Task
 
 
@@ -52,7 +52,7 @@ async def evaluate(suite: str, tasks: Sequence[Task], design: Design, out: Path,
             jobs, started = _jobs(tasks, design, folder, setup), {arm for arm, _ in folder.started()}
             setup.on_start(len(tasks) * len(design.arms) - len(jobs), len(tasks) * len(design.arms))
             try:
-                for arm, batch in groupby(jobs, lambda job: job.arm if setup.reset else None):
+                for arm, batch in groupby(jobs, lambda job: job.key[0] if setup.reset else None):
                     if setup.reset and arm not in started:
                         await _reset(setup.reset)
                     await run_jobs(list(batch), workers, folder, setup.on_outcome)
@@ -60,14 +60,14 @@ async def evaluate(suite: str, tasks: Sequence[Task], design: Design, out: Path,
                 folder.tidy()
 
 
-def _jobs(tasks: Sequence[Task], design: Design, folder: EvalFolder, setup: Setup) -> list[Job]:
+def _jobs(tasks: Sequence[Task], design: Design, folder: EvalFolder, setup: Setup) -> list[TaskJob]:
     started, scored = folder.started(), {key for key, outcome in folder.outcomes().items() if outcome.scored}
     # Arms with different models still get one judge.
     first, *others = dict.fromkeys(settings.model for settings in design.arms.values())
     shared = {"folder": folder.path, "judge": setup.judge or (first if others else None), "postgres": setup.postgres}
     stored = {arm: portable(settings) for arm, settings in design.arms.items()}
     return [
-        Job(task=task, arm=arm, settings=stored[arm], begun=(arm, task.id) in started, **shared)
+        TaskJob.of(task, arm, stored[arm], begun=(arm, task.id) in started, **shared)
         for arm in design.arms
         for task in tasks
         if (arm, task.id) not in scored

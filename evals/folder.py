@@ -13,10 +13,10 @@ from ..tools.file_names import unreserved
 from ..tools.files import append_json, append_line, json_lines, write_private
 from ..tools.job_folder import JobFolder
 from .arms import Design
-from .outcomes import FORMAT, RESULTS, Outcome
+from .outcomes import FORMAT, Outcome
 from .tasks import Task
 
-PLAN, STARTED = "eval.json", "started.jsonl"
+PLAN, RESULTS, STARTED = "eval.json", "results.jsonl", "started.jsonl"
 # These say how to reach the model and the browser, so they may change while an evaluation is under way.
 CONNECTION_SETTINGS = {
     "base_url",
@@ -31,7 +31,7 @@ CONNECTION_SETTINGS = {
 Key = tuple[str, str]  # an arm, and a task's id
 
 
-class Plan(BaseModel):
+class EvalPlan(BaseModel):
     format: int = FORMAT
     id: str = Field(default_factory=lambda: str(uuid4()))
     suite: str = ""
@@ -43,8 +43,8 @@ class Plan(BaseModel):
 class EvalFolder(JobFolder):
     job, markers = "an evaluation", (PLAN,)
 
-    def plan(self) -> Plan:
-        return self.read(PLAN, Plan) or Plan()
+    def plan(self) -> EvalPlan:
+        return self.read(PLAN, EvalPlan) or EvalPlan()
 
     def extend(self, suite: str, tasks: Sequence[Task], design: Design) -> None:
         """Adds arms and tasks to the plan. One that has begun may not change, since that would mix results."""

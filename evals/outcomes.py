@@ -7,7 +7,6 @@ from pydantic import BaseModel
 from ..core.results.result import Status
 
 FORMAT = 1
-RESULTS = "results.jsonl"
 
 
 class Outcome(BaseModel):

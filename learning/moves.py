@@ -9,10 +9,10 @@ from ..core.actions import Step
 from ..core.pages.observation import Line, Observation
 from ..core.pages.site_map import url_pattern
 from ..core.secrets.secrets import HIDDEN
+from ..core.statistics import grouped
 from ..core.text import digest
 from ..core.writes import guesses
-from ..evals.output.statistics import grouped
-from .guard import Trust
+from .screen import Trust
 from .survey import Form
 
 # The paper gives the share of clicks. The rest is split about evenly, less for selects, which are rare.
@@ -28,7 +28,7 @@ SAMPLES |= {"type=month": "2025-03", "type=week": "2025-W11"}
 
 
 @dataclass(frozen=True)
-class Move:
+class WalkMove:
     op: str
     line: Line
 
@@ -58,24 +58,24 @@ def _is_search_field(line: Line) -> bool:
     return line.role == "searchbox" or (line.role in TEXT_ROLES and not line.options and bool(named))
 
 
-def moves_on(lines: Sequence[Line]) -> Iterator[Move]:
+def moves_on(lines: Sequence[Line]) -> Iterator[WalkMove]:
     for line in lines:
         if line.id is None or line.role in UNUSED_ROLES or UNUSED_STATES.intersection(line.states):
             continue
         if line.options:
             if _other_options(line):
-                yield Move("select", line)
+                yield WalkMove("select", line)
         elif line.role in ("textbox", "searchbox", "spinbutton") or _is_search_field(line):
-            yield Move("type", line)
+            yield WalkMove("type", line)
         elif line.role == "hoverable":
-            yield Move("hover", line)
+            yield WalkMove("hover", line)
         else:
-            yield Move("click", line)
+            yield WalkMove("click", line)
             if "collapsed" in line.states or not line.text:  # Over any other a hover nearly always changes nothing.
-                yield Move("hover", line)
+                yield WalkMove("hover", line)
 
 
-def choose(moves: Sequence[Move], page: Observation, tries: Mapping[str, int], random: Random) -> Move:
+def choose(moves: Sequence[WalkMove], page: Observation, tries: Mapping[str, int], random: Random) -> WalkMove:
     """Draws an op by the paper's mix, and an element: mostly one that has just appeared, and a little-tried one."""
     appeared = [move for move in moves if move.line.mark == "new"]
     if appeared and random.random() < NEW_ELEMENT_SHARE:
@@ -92,7 +92,7 @@ def _weight(tries: int | None) -> float:
     return 1 if tries is None else MENU_WEIGHT if tries == 0 else (1 + tries) ** -3
 
 
-def steps_of(move: Move, page: Observation, forms: Sequence[Form], random: Random) -> list[Step]:
+def steps_of(move: WalkMove, page: Observation, forms: Sequence[Form], random: Random) -> list[Step]:
     """Returns the steps that make the move. A search is also sent, and a form's required fields are filled first."""
     line = move.line
     if move.op == "type" and _is_search_field(line):

@@ -15,12 +15,12 @@ TRACKS = guesses.any_of(
 )
 
 
-class Proposal(BaseModel):
+class PatternProposal(BaseModel):
     kind: Literal["read", "ignore"]
     why: str
 
 
-def propose(request: Request, page_url: str, page_kind: str, control: str | None) -> Proposal | None:
+def propose(request: Request, page_url: str, page_kind: str, control: str | None) -> PatternProposal | None:
     """Returns the proposal, if any. `control` names what was used before the request, or is None if nothing was."""
     if request.method in SAFE_METHODS:
         return None
@@ -30,11 +30,11 @@ def propose(request: Request, page_url: str, page_kind: str, control: str | None
         return None
     tracks = request.kind == "Ping" or TRACKS.fullmatch(guesses.words_of(path.rstrip("/").rpartition("/")[2]))
     if request.kind != "Document" and (tracks or guesses.is_telemetry(request.url, page_url)):
-        return Proposal(kind="ignore", why=f"looks like tracking, on {page_kind}")
+        return PatternProposal(kind="ignore", why=f"looks like tracking, on {page_kind}")
     if nature_of(request) != "unclear":
         return None
     if control is None:
-        return Proposal(kind="read", why=f"{page_kind} sends it unprompted, and may need the reply")
+        return PatternProposal(kind="read", why=f"{page_kind} sends it unprompted, and may need the reply")
     if any(map(guesses.asks_to_read, [*named, control])):
-        return Proposal(kind="read", why=f"named like a read, on {page_kind}")
+        return PatternProposal(kind="read", why=f"named like a read, on {page_kind}")
     return None

@@ -57,7 +57,7 @@ class SessionWatch:
             state.signed_in = not offered
 
     def _not_loaded(self, error: StartPageError) -> Outage:
-        elsewhere = [url for url, why in self._visitor.guard.refused if why == OFF_SITE]
+        elsewhere = [url for url, why in self._visitor.screen.refused if why == OFF_SITE]
         if not elsewhere:
             return error
         if self._state.signed_in:
@@ -70,7 +70,7 @@ class SessionWatch:
     async def page_is_sound(self) -> bool:
         """Returns whether the current page is one to learn from. Raises SignedOut."""
         page, kind = self._visitor.page, url_pattern(self._visitor.page.url)
-        sent_away = any(why == OFF_SITE for _, why in self._visitor.guard.refused)
+        sent_away = any(why == OFF_SITE for _, why in self._visitor.screen.refused)
         if self._state.signed_in and (sent_away or (offers_sign_in(page) and kind not in self._innocent)):
             await self.open_start_page()
             if not (sent_away or SIGN_IN.search(kind) or page.status in REFUSALS):

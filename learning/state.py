@@ -10,7 +10,7 @@ from pydantic import BaseModel
 from ..core.pages.site_map import PageKind
 from ..core.results.result import Usage
 from .mapping import SiteMap
-from .proposals import Proposal
+from .proposals import PatternProposal
 
 FORMAT = 1
 
@@ -42,7 +42,7 @@ class WalkState(BaseModel):
     cleared: set[str] = set()  # the kinds of link that the model has said only read
     barred: dict[str, str] = {}  # the kinds of link that are not followed again, and why
     skipped: dict[str, str] = {}  # for the user: the kinds of link that were left alone, and why
-    proposals: dict[str, Proposal] = {}  # by pattern
+    proposals: dict[str, PatternProposal] = {}  # by pattern
     offered: set[str] = set()  # the patterns that have been put into site.toml, and may have been removed there
     written: dict[str, PageKind] = {}  # the map as it was last written, to tell a person's edits by
     usage: Usage = Usage()

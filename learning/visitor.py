@@ -17,10 +17,10 @@ from ..tools.browser.session import Browser, Effect
 from ..tools.browser.sign_in.storage import with_items
 from ..tools.gate.paused import Paused
 from .advisor import Advisor
-from .guard import NO_WRITES, Guard, Trust
 from .hiding import Hider
 from .links import LinkRules
 from .proposals import MOST_PROPOSALS, propose
+from .screen import NO_WRITES, RequestScreen, Trust
 from .state import WalkPlan, WalkState
 from .survey import Form, survey
 
@@ -37,10 +37,10 @@ class Visitor:
         self.hider = Hider()
         self.hider.learn(plan.url)
         self.links = LinkRules(self._driver, plan, state, self.hide, self._only_reads if advisor else None)
-        self.guard = Guard(self._driver, self.links, plan.url)
+        self.screen = RequestScreen(self._driver, self.links, plan.url)
         self.page = Observation("about:blank", "", [])  # without secrets
         self.forms: list[Form] = []
-        self._driver.gate.bounds.home, self._driver.gate.screen = plan.url, self.guard.screen
+        self._driver.gate.bounds.home, self._driver.gate.screen = plan.url, self.screen.why_blocked
         self._driver.gate.observe = self._note_kept_back
         self._driver.documents.refusing = True
 
@@ -57,7 +57,7 @@ class Visitor:
         self._control = None
         self.typed.clear()
         try:
-            await self.guard.load(url, self._browser.open)
+            await self.screen.load(url, self._browser.open)
         except StartPageError as error:
             raise StartPageError(self.hider.text(str(error))) from None
         await self._look()
@@ -66,7 +66,7 @@ class Visitor:
         """Performs an action on the control of that name. Whatever the gate holds of it is dropped."""
         await self._pace()
         self._control = name
-        self.guard.expect(trust, cause)
+        self.screen.expect(trust, cause)
         outcome = await self._browser.attempt(action)
         if isinstance(outcome, Hold):
             await self._browser.drop(NO_WRITES)
@@ -102,7 +102,7 @@ class Visitor:
         )
         self.hider.add_session({"cookies": cookies, "origins": origins})
         page, self.forms = await survey(driver, self._browser.page)
-        self.page = self.guard.page = self.hider.page(page)
+        self.page = self.screen.page = self.hider.page(page)
         driver.take_notices()
         self._pauses = self._pauses + 1 if self.page.status in BUSY_STATUSES else 0
 
@@ -127,7 +127,7 @@ class Visitor:
             return
         request, url, proposals = paused.request, self._driver.page.url, self.state.proposals
         kind = self.state.map.kind_of(self.hide(url))
-        proposal = propose(request, url, kind, None if self.guard.trust == "loaded" else self._control)
+        proposal = propose(request, url, kind, None if self.screen.trust == "loaded" else self._control)
         if proposal is not None and len(proposals) < MOST_PROPOSALS:
             pattern = self._driver.gate.redactor.whole(paused).read_pattern
             # A typed word that happens to be in the path would have made the pattern wider.

@@ -15,7 +15,7 @@ from ..core.writes.redacted import Hold
 from .folder import WalkFolder
 from .links import OFF_SITE
 from .mapping import SeenKind
-from .moves import Move, choose, moves_on, steps_of
+from .moves import WalkMove, choose, moves_on, steps_of
 from .session_watch import SessionWatch
 from .state import WalkState
 from .transitions import Transition
@@ -36,7 +36,7 @@ class Walker:
         self._watch = SessionWatch(visitor, has_session=bool(settings.session or settings.basic_auth))
         self._left = 0  # steps of the current episode
         self._kind = ""  # of the current page
-        self._last: Move | None = None
+        self._last: WalkMove | None = None
 
     async def walk(self, report: Callable[[WalkState], None]) -> None:
         """Takes the steps that are left, and saves each."""
@@ -76,11 +76,11 @@ class Walker:
             names = {f"{state.steps:06}-before.jpg": picture, f"{state.steps:06}-after.jpg": after}
             transition.screenshots = [self._folder.save_picture(*each) for each in names.items()]
         # After these the page may show an error that a user would never see, or still hold a write to send.
-        if outcome != RECORDED or visitor.guard.trust == "sealed":
+        if outcome != RECORDED or visitor.screen.trust == "sealed":
             self._left = 0
         return transition
 
-    async def _next_move(self, random: Random) -> Move:
+    async def _next_move(self, random: Random) -> WalkMove:
         for tried in range(MOST_RESTARTS):
             if self._left <= 0 or tried:
                 await self._restart(random, from_start=tried == MOST_RESTARTS - 1)
@@ -95,7 +95,7 @@ class Walker:
                 moves = [each for each in moves if each.line.href != link and not self._why_skipped(each)]
         raise Outage("The site has no link or control that the walk may use")
 
-    def _open_moves(self) -> list[Move]:
+    def _open_moves(self) -> list[WalkMove]:
         page = self._visitor.page
         shown = [page.lines[index] for index in sorted(window(page, self._page_tokens))]
         moves = [move for move in moves_on(shown) if not self._why_skipped(move)]
@@ -107,7 +107,7 @@ class Walker:
             tries[self._last.key(page)] = 0
         return moves
 
-    def _why_skipped(self, move: Move) -> str:
+    def _why_skipped(self, move: WalkMove) -> str:
         why, skipped = self._visitor.links.why_skipped(move.line, self._visitor.page.url), self._state.skipped
         if why and why != OFF_SITE and move.line.href and len(skipped) < MOST_SKIPPED:
             skipped.setdefault(self._visitor.links.kind(move.line.href), f"{quoted(move.line.text, 40)}: {why}")
@@ -129,20 +129,20 @@ class Walker:
         self._kind = site_map.kind_of(visitor.page.url)
         return site_map.visit(visitor.page, visitor.forms, visitor.typed)
 
-    async def _perform(self, move: Move, shown: Action, action: Action) -> str:
+    async def _perform(self, move: WalkMove, shown: Action, action: Action) -> str:
         """Performs the action, adds what it shows to the map, and returns how it ended."""
         visitor, site_map, origin = self._visitor, self._state.map, self._kind
         downloads, opener, url = visitor.downloads, self._opener(move), visitor.page.url
         outcome = await visitor.attempt(action, move.trust, move.line.text, str(shown))
-        self._watch.suspects = visitor.guard.followed or self._watch.suspects
+        self._watch.suspects = visitor.screen.followed or self._watch.suspects
         if isinstance(outcome, Hold):
             if outcome.requests and move.op == "click":
                 site_map.add_write(origin, move.line, visitor.hider.hold(outcome).requests[0], visitor.typed)
             return WRITE
         if visitor.downloads > downloads:
-            self._state.barred |= dict.fromkeys(visitor.guard.followed[-1:], "it is a file")
+            self._state.barred |= dict.fromkeys(visitor.screen.followed[-1:], "it is a file")
             return FAILED
-        blocked = bool(visitor.guard.refused)
+        blocked = bool(visitor.screen.refused)
         if not await self._watch.page_is_sound() or blocked or outcome.failed:
             return BLOCKED if blocked else FAILED
         if move.op == "type" and visitor.page.url != url:
@@ -152,7 +152,7 @@ class Walker:
         self._last = move
         return RECORDED
 
-    def _opener(self, move: Move) -> str:
+    def _opener(self, move: WalkMove) -> str:
         """Returns the words for the action that has just revealed the move's element, if one has."""
         if move.line.mark != "new" or (last := self._last) is None or last.op not in ("click", "hover"):
             return ""

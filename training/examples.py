@@ -9,8 +9,8 @@ from typing import TypeVar
 from pydantic import BaseModel
 
 from ..core.errors import UsageError
+from ..core.statistics import grouped
 from ..core.text import one_line
-from ..evals.output.statistics import grouped
 from ..learning.transitions import read_transitions
 from ..prompts import trained
 

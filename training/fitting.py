@@ -20,7 +20,7 @@ from ..prompts import trained
 from ..tools.model.local.engine import Engine
 from ..tools.model.local.weights import read_model
 from . import measuring
-from .folder import WORK, Data, ModelFolder
+from .folder import WORK, ModelFolder, TrainingData
 from .recipe import Limits, Report
 
 SAVE_SECONDS = 60  # the most work that a kill can lose, beyond one step
@@ -32,7 +32,7 @@ class Training(TrainerCallback):
     """One training run. As the trainer's callback it decides when to save, check and stop."""
 
     def __init__(
-        self, folder: ModelFolder, data: Data, report: Report, limits: Limits, say: Callable[[str], object]
+        self, folder: ModelFolder, data: TrainingData, report: Report, limits: Limits, say: Callable[[str], object]
     ) -> None:
         self._folder, self._data, self._report, self._limits, self._say = folder, data, report, limits, say
         self._recipe, self._interrupted = report.recipe, False

@@ -17,7 +17,7 @@ WORK, DATA, REPORT = "unfinished", "unfinished/data.json", "unfinished/report.js
 UNSEEN_KINDS = "held-out kinds of page"
 
 
-class Data(BaseModel):
+class TrainingData(BaseModel):
     """All that training reads. It is saved, since a walk may have grown by the time that training is continued."""
 
     train: list[Example]
@@ -26,7 +26,7 @@ class Data(BaseModel):
     tests: dict[str, list[Example]]
 
 
-def prepare(recipe: Recipe) -> tuple[Data, Report]:
+def prepare(recipe: Recipe) -> tuple[TrainingData, Report]:
     """Returns the data, and a report with no results yet."""
     if shared := set(recipe.test) & set(recipe.folders):
         raise UsageError(f"{shared.pop()} cannot be both learnt from and given with --test")
@@ -38,7 +38,8 @@ def prepare(recipe: Recipe) -> tuple[Data, Report]:
     else:
         choices = selection.from_walk(split.validation, size, seed)
     tests = {name: sample(examples, size, seed) for name, examples in tests.items()}
-    data = Data(train=split.train, validation=sample(split.validation, size, seed), choices=choices, tests=tests)
+    validation = sample(split.validation, size, seed)
+    data = TrainingData(train=split.train, validation=validation, choices=choices, tests=tests)
     counts = {side: len(examples) for side, examples in split}
     kinds = {side: sorted({example.kind for example in examples}) for side, examples in split}
     return data, Report(recipe=recipe, page_tokens=page_tokens, examples=counts, kinds=kinds)
@@ -57,7 +58,7 @@ class ModelFolder(JobFolder):
                 raise UsageError(f"{self.path} was trained with {flag} {shown or 'unset'}: give that, or a new --out")
         return report
 
-    def begin(self, data: Data, report: Report) -> None:
+    def begin(self, data: TrainingData, report: Report) -> None:
         (self.path / WORK).mkdir(exist_ok=True)
         self.write(DATA, data, indent=None)
         self.save(report)

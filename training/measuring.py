@@ -8,13 +8,13 @@ import torch
 from langchain_core.exceptions import ContextOverflowError
 
 from ..core.errors import UsageError, WebUncertaintyError
-from ..evals.output.statistics import Z
+from ..core.statistics import Z
 from ..evals.world.asking import predict_embedded
 from ..tools.model.local.engine import Engine
 from ..tools.model.local.reader import Tokens
 from .examples import Example
-from .folder import Data
-from .recipe import Check, Loss
+from .folder import TrainingData
+from .recipe import CheckpointScore, Loss
 from .selection import state_accuracy
 
 
@@ -41,8 +41,8 @@ def _loss_of(engine: Engine, question: Tokens, answer: Tokens) -> float:
         return torch.nn.functional.cross_entropy(logits.float(), torch.tensor(answer, device=ids.device)).item()
 
 
-def check(engine: Engine, data: Data, step: int, page_tokens: int) -> Check:
+def check(engine: Engine, data: TrainingData, step: int, page_tokens: int) -> CheckpointScore:
     engine.model.eval()
     mean = loss(engine, data.validation)
     accuracy = state_accuracy(data.choices, lambda questions: predict_embedded(engine, questions, page_tokens))
-    return Check(step=step, accuracy=accuracy, loss=mean)
+    return CheckpointScore(step=step, accuracy=accuracy, loss=mean)

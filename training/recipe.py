@@ -43,7 +43,7 @@ class Loss(BaseModel):
     count: int
 
 
-class Check(BaseModel):
+class CheckpointScore(BaseModel):
     """A checkpoint, measured on the validation data."""
 
     step: int
@@ -62,10 +62,10 @@ class Report(BaseModel):
     kinds: dict[str, list[str]]
     steps: int = 0
     seconds: float = 0  # in steps
-    checks: list[Check] = []
+    checks: list[CheckpointScore] = []
     before: dict[str, Loss] = {}  # by set of held-out examples
     after: dict[str, Loss] = {}
 
     @property
-    def best(self) -> Check:
+    def best(self) -> CheckpointScore:
         return max(self.checks, key=lambda check: check.merit)

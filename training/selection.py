@@ -5,10 +5,10 @@ from collections.abc import Callable, Sequence
 
 from pydantic import BaseModel
 
-from ..evals.output.statistics import grouped
+from ..core.statistics import grouped
 from ..evals.world.judges import shared_words
 from ..evals.world.metrics import Accuracy, Scored, accuracies
-from ..evals.world.states import State
+from ..evals.world.states import WorldState
 from ..prompts import trained
 from .examples import Example, in_turn
 
@@ -52,7 +52,7 @@ def _distinct(examples: list[Example]) -> list[Example]:
     return kept[:MOST_ACTIONS]
 
 
-def from_states(states: Sequence[State], page_tokens: int) -> list[Choice]:
+def from_states(states: Sequence[WorldState], page_tokens: int) -> list[Choice]:
     choices = []
     for state in states:
         right, *wrong = (trained.question(state.page, action, page_tokens) for action in state.actions)

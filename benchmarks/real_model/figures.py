@@ -5,10 +5,10 @@ from pathlib import Path
 
 from webuncertainty.cli.printing import print_line, print_table
 from webuncertainty.cli.scoreboard import print_summary
+from webuncertainty.core.statistics import auroc_in_words
 from webuncertainty.evals.folder import EvalFolder
 from webuncertainty.evals.outcomes import Outcome
 from webuncertainty.evals.output.files import write_outputs
-from webuncertainty.evals.output.statistics import auroc_in_words
 from webuncertainty.tools.files import write_private
 from webuncertainty.tools.run_folder import RunFolder
 

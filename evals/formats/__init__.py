@@ -11,7 +11,7 @@ from ...core.text import one_line
 from ...core.validation import validating
 from ..tasks import Task
 from . import own, webarena, webvoyager
-from .rows import OWN_FIELDS, Row, read_rows
+from .rows import OWN_FIELDS, TaskRow, read_rows
 
 MOST_PROBLEMS = 10
 logger = logging.getLogger(__name__)
@@ -52,7 +52,7 @@ def load_tasks(path: Path, sources: Sources) -> list[Task]:
     return tasks
 
 
-def _format(first: Row, path: Path, sources: Sources) -> Callable[[Row], Task]:
+def _format(first: TaskRow, path: Path, sources: Sources) -> Callable[[TaskRow], Task]:
     if "intent" in first.fields and "task" not in first.fields:
         return lambda row: webarena.convert(row.fields, sources.addresses, sources.auth)
     if "ques" in first.fields:

@@ -10,7 +10,7 @@ from ...core.hosts import host_of
 from ...core.names import spelling
 from ...core.text import one_line
 from ..tasks import Checks, Task
-from .rows import OWN_FIELDS, Row
+from .rows import OWN_FIELDS, TaskRow
 
 YES, NO = ("true", "yes", "y", "1", "x"), ("false", "no", "n", "0", "")
 # Passing over one of these would count every claim of success as a pass, or let a task write that must not.
@@ -27,7 +27,7 @@ LOOK_ALIKES = {
 }
 
 
-def convert(row: Row) -> Task:
+def convert(row: TaskRow) -> Task:
     fields = row.fields
     if missing := [name for name in ("task", "url") if name not in fields]:
         raise UsageError(f"it has no {' and no '.join(missing)}")

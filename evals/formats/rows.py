@@ -17,14 +17,14 @@ _OWN = {spelling(name): name for name in OWN_FIELDS}
 
 
 @dataclass
-class Row:
+class TaskRow:
     where: str
     fields: dict[str, Any]
     number: int = 0  # among the tasks
     problem: str = ""
 
 
-def read_rows(path: Path) -> list[Row]:
+def read_rows(path: Path) -> list[TaskRow]:
     rows = list(_folder(path) if path.is_dir() else _file(path))
     if len(rows) > MOST_TASKS:
         raise UsageError(f"{path} holds {len(rows):,} tasks, and the limit is {MOST_TASKS:,}")
@@ -37,15 +37,15 @@ def _name(text: str) -> str:
     return _OWN.get(spelling(text)) or re.sub(r"[\s-]+", "_", text.strip().lower())
 
 
-def _row(where: str, value: Any) -> Row:
+def _row(where: str, value: Any) -> TaskRow:
     if not isinstance(value, dict):
-        return Row(where, {}, problem="it is not a JSON object")
+        return TaskRow(where, {}, problem="it is not a JSON object")
     fields = {_name(name): each for name, each in value.items()}
     twice = [_name(name) for name, each in value.items() if fields[_name(name)] != each]
-    return Row(where, fields, problem=f"it gives {twice[0]} twice" if twice else "")
+    return TaskRow(where, fields, problem=f"it gives {twice[0]} twice" if twice else "")
 
 
-def _folder(path: Path) -> Iterator[Row]:
+def _folder(path: Path) -> Iterator[TaskRow]:
     def naturally(file: Path) -> list[str]:
         return [part.zfill(12) if part.isdecimal() else part for part in re.split(r"(\d+)", file.name)]
 
@@ -55,13 +55,13 @@ def _folder(path: Path) -> Iterator[Row]:
             yield _row(file.name, value)
 
 
-def _file(path: Path) -> Iterator[Row]:
+def _file(path: Path) -> Iterator[TaskRow]:
     content = read_bytes(path)
     if content.startswith(ZIP) or not is_json(text := decoded(content, path)[0], path):
         yield from _table(path, content)
     elif is_json_lines(text, path):
         for number, value, problem in json_lines(text):
-            yield Row(f"line {number}", {}, problem=problem) if problem else _row(f"line {number}", value)
+            yield TaskRow(f"line {number}", {}, problem=problem) if problem else _row(f"line {number}", value)
     else:
         value = parsed_json(text, path)
         value = _row("", value).fields.get("tasks", value)
@@ -69,10 +69,10 @@ def _file(path: Path) -> Iterator[Row]:
             yield _row(f"item {number}", each)
 
 
-def _table(path: Path, content: bytes) -> Iterator[Row]:
+def _table(path: Path, content: bytes) -> Iterator[TaskRow]:
     sheet = sheet_in(content, path, expected=("task", "url"))
     names = [_name(header) or f"column {number}" for number, header in enumerate(sheet.header.cells, 1)]
     if twice := [name for name in names if names.count(name) > 1]:
         raise UsageError(f"{path}: {sheet.header.where} names the column {twice[0]} twice")
     for line in sheet.rows:
-        yield Row(line.where, dict(zip(names, line.cells, strict=True)), problem=line.problem)
+        yield TaskRow(line.where, dict(zip(names, line.cells, strict=True)), problem=line.problem)

@@ -6,9 +6,9 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from ..folder import Plan
+from ...core.statistics import grouped, mcnemar, paired_interval, wilson
+from ..folder import EvalPlan
 from ..outcomes import FORMAT, Outcome
-from .statistics import grouped, mcnemar, paired_interval, wilson
 
 MEANS = ("calls", "input_tokens", "output_tokens", "seconds")
 
@@ -20,7 +20,7 @@ class Rate(BaseModel):
     interval: tuple[float, float]
 
 
-class Difference(BaseModel):
+class PairedDifference(BaseModel):
     """This arm less the baseline, on the tasks that both ran."""
 
     baseline: str
@@ -45,7 +45,7 @@ class ArmSummary(Rate):
     output_tokens: float
     seconds: float
     cost: float | None
-    paired: Difference | None = None
+    paired: PairedDifference | None = None
 
 
 class Summary(BaseModel):
@@ -60,7 +60,7 @@ class Summary(BaseModel):
     sweeps: dict[str, dict[str, Rate]]  # each on the tasks that all of its points ran
 
 
-def summarize(plan: Plan, outcomes: Sequence[Outcome], folder: str = "") -> Summary:
+def summarize(plan: EvalPlan, outcomes: Sequence[Outcome], folder: str = "") -> Summary:
     by_arm = grouped(outcomes, lambda outcome: outcome.arm)
     arms = {name: _arm(by_arm[name]) for name in plan.arms if name in by_arm}
     for name in list(arms)[1:]:
@@ -101,14 +101,14 @@ def _arm(outcomes: Sequence[Outcome]) -> ArmSummary:
     )
 
 
-def _difference(arm: Sequence[Outcome], baseline: Sequence[Outcome]) -> Difference | None:
+def _difference(arm: Sequence[Outcome], baseline: Sequence[Outcome]) -> PairedDifference | None:
     """Returns the arm's difference from the baseline on their shared tasks, or None if they share none."""
     by_task = {outcome.task_id: outcome for outcome in baseline}
     if not (pairs := [(outcome, by_task[outcome.task_id]) for outcome in arm if outcome.task_id in by_task]):
         return None
     gained = sum(bool(ours.passed) > bool(theirs.passed) for ours, theirs in pairs)
     lost = sum(bool(ours.passed) < bool(theirs.passed) for ours, theirs in pairs)
-    return Difference(
+    return PairedDifference(
         baseline=baseline[0].arm,
         tasks=len(pairs),
         gained=gained,

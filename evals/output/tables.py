@@ -2,35 +2,35 @@
 
 from typing import NamedTuple
 
-from .summary import ArmSummary, Difference, Rate, Summary
+from .summary import ArmSummary, PairedDifference, Rate, Summary
 
 
-class Table(NamedTuple):
+class TextTable(NamedTuple):
     title: str
     header: list[str]
     rows: list[list[str]]
 
 
-def tables(summary: Summary) -> list[Table]:
+def tables(summary: Summary) -> list[TextTable]:
     arms = summary.arms
     sites = sorted({site for arm in arms.values() for site in arm.sites})
     made = [
-        Table(
+        TextTable(
             "Success, with 95% intervals",
             ["arm", "passed", "success %", "claimed", "false claims", "stray writes", "unscored"],
             [[name, *_success(arm)] for name, arm in arms.items()],
         ),
-        Table(
+        TextTable(
             "Success % by site",
             ["site", *arms],
             [[site, *(_percent(arm.sites.get(site)) for arm in arms.values())] for site in sites if len(sites) > 1],
         ),
-        Table(
+        TextTable(
             f"Against {next(iter(arms), '')}, on the same tasks",
             ["arm", "tasks", "gained", "lost", "points", "p", "calls"],
             [[name, *_paired(arm.paired)] for name, arm in arms.items() if arm.paired],
         ),
-        Table(
+        TextTable(
             "Mean for a task",
             ["arm", "calls", "tokens in", "tokens out", "USD", "seconds"],
             [[name, *_spent(arm)] for name, arm in arms.items()],
@@ -38,7 +38,7 @@ def tables(summary: Summary) -> list[Table]:
     ]
     for setting, points in summary.sweeps.items():
         rows = [[value, f"{rate.passed}/{rate.tasks}", _percent(rate)] for value, rate in points.items()]
-        made.append(Table(f"Sweep of {setting}", [setting, "passed", "success %"], rows))
+        made.append(TextTable(f"Sweep of {setting}", [setting, "passed", "success %"], rows))
     return [table for table in made if table.rows]
 
 
@@ -51,7 +51,7 @@ def _success(arm: ArmSummary) -> list[str]:
     return [f"{arm.passed}/{arm.tasks}", _percent(arm), *map(str, counts)]
 
 
-def _paired(paired: Difference) -> list[str]:
+def _paired(paired: PairedDifference) -> list[str]:
     points = "{:+.1f} ({:+.0f} to {:+.0f})".format(*(100 * each for each in (paired.difference, *paired.interval)))
     counts = map(str, (paired.tasks, paired.gained, paired.lost))
     return [*counts, points, f"{paired.p_value:.3f}" if paired.p_value >= 0.001 else "<0.001", f"{paired.calls:+.1f}"]

@@ -1,11 +1,12 @@
 """One task from start to score. A task that was begun before is resumed or marked, and never started over blindly."""
 
-import asyncio
 import os
 import shutil
 import traceback
 from contextlib import AsyncExitStack, suppress
 from typing import Any
+
+from filelock import AsyncFileLock, Timeout
 
 from ...core.config.options import SafetyOptions
 from ...core.config.settings import make_settings
@@ -15,7 +16,7 @@ from ...core.secrets.logins import Login
 from ...core.secrets.secrets import Secrets
 from ...graph.runner import Caller, resume_run, start_run
 from ...tools.browser.launch import first_line
-from ...tools.files import write_private
+from ...tools.files import LOCK, write_private
 from ...tools.run_folder import RunFolder
 from ...tools.workers.serving import serve
 from ..folder import CONNECTION_SETTINGS, PLAN
@@ -25,10 +26,9 @@ from ..scoring.checks import FinalState, stray_writes, why_failed
 from ..scoring.judge import Judge
 from .checkpoints import checkpoints
 from .environment import Environment, PreparedTask
-from .jobs import Job
+from .jobs import TaskJob
 
-# A worker that has lost its evaluation takes a moment to close its run.
-LOCK_TRIES, LOCK_SECONDS = 60, 0.5
+LOCK_SECONDS = 30  # A worker that has lost its evaluation takes a moment to close its run.
 
 
 class Unresumable(WebUncertaintyError):
@@ -40,7 +40,7 @@ class TaskRunner(AsyncExitStack):
         super().__init__()
         self._environment = self.push_async_exit(Environment())
 
-    async def do(self, job: Job) -> Outcome:
+    async def do(self, job: TaskJob) -> Outcome:
         fields: dict[str, Any] = {}
         try:
             settings = make_settings(**job.settings | job.task.settings)
@@ -60,7 +60,7 @@ class TaskRunner(AsyncExitStack):
         return job.outcome(**fields)
 
 
-async def _run(job: Job, prepared: PreparedTask, saver: Any) -> Result:
+async def _run(job: TaskJob, prepared: PreparedTask, saver: Any) -> Result:
     task, settings, caller = prepared.task, prepared.settings, Caller(page=prepared.page, checkpointer=saver)
     if job.begun and task.hosted:
         # That copy of the site is gone, and with it all that the run did there.
@@ -78,11 +78,9 @@ async def _run(job: Job, prepared: PreparedTask, saver: Any) -> Result:
 
 
 async def _wait_until_resumable(folder: RunFolder, saver: Any) -> None:
-    for _ in range(LOCK_TRIES):
-        with suppress(UsageError):
-            folder.lock().release()
-            break
-        await asyncio.sleep(LOCK_SECONDS)
+    with suppress(Timeout):  # Resuming then says who has it.
+        async with AsyncFileLock(folder.path / LOCK, timeout=LOCK_SECONDS):
+            pass
     thread = {"configurable": {"thread_id": folder.spec.id}}
     if saver and (folder.path / "events.jsonl").exists() and await saver.aget_tuple(thread) is None:
         raise Unresumable("Its checkpoints are not in this database")
@@ -99,7 +97,7 @@ def _figures(prepared: PreparedTask, result: Result) -> dict[str, Any]:
     }
 
 
-async def _score(job: Job, prepared: PreparedTask, result: Result) -> dict[str, Any]:
+async def _score(job: TaskJob, prepared: PreparedTask, result: Result) -> dict[str, Any]:
     task, site, judge = prepared.task, prepared.site, Judge(prepared.settings, job.judge)
     if result.status == "interrupted":
         return {"why": result.reason}
@@ -115,7 +113,7 @@ async def _score(job: Job, prepared: PreparedTask, result: Result) -> dict[str, 
     return {"passed": not why, "why": why}
 
 
-def _scrubbed(job: Job, text: str) -> str:
+def _scrubbed(job: TaskJob, text: str) -> str:
     named = SafetyOptions(**{name: job.settings.get(name, []) for name in ("secret", "totp", "basic_auth")})
     with suppress(UsageError):
         text = Secrets.of(named, job.task.url, os.environ, Login.in_url(job.task.url)).scrub(text)
@@ -123,4 +121,4 @@ def _scrubbed(job: Job, text: str) -> str:
 
 
 if __name__ == "__main__":
-    serve(Job, TaskRunner)
+    serve(TaskJob, TaskRunner)

@@ -16,7 +16,7 @@ from ...tools.model.meter import Meter
 Reply = TypeVar("Reply", bound=BaseModel)
 
 
-class Judgement(BaseModel):
+class Grade(BaseModel):
     reason: str = ""
     correct: bool
 
@@ -35,8 +35,8 @@ class Judge:
 
     async def why_wrong(self, name: str, image: bytes | None = None, **values: Any) -> str:
         """Returns why the judge rejects an answer, or "" if it takes it."""
-        judgement = await self.ask(name, Judgement, image, **values)
-        return "" if judgement.correct else f"The judge says no: {judgement.reason}"
+        grade = await self.ask(name, Grade, image, **values)
+        return "" if grade.correct else f"The judge says no: {grade.reason}"
 
 
 def stacked(pictures: Sequence[bytes]) -> bytes:

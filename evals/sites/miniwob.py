@@ -33,7 +33,7 @@ class MiniWoB:
         html = package_file(environment, "miniwob/html")
         self.tasks = sorted(page.stem for page in html.glob("miniwob/*.html"))
         self._episodes: Episodes = {}
-        self._server = _Server(("127.0.0.1", 0), partial(_Handler, html=html, episodes=self._episodes))
+        self._server = _Server(("127.0.0.1", 0), partial(_EpisodeHandler, html=html, episodes=self._episodes))
         self.url = f"http://127.0.0.1:{self._server.server_port}"
         threading.Thread(target=self._server.serve_forever, args=(0.05,), daemon=True).start()
         return self
@@ -74,7 +74,7 @@ class _Server(ThreadingHTTPServer):
     request_queue_size = 128
 
 
-class _Handler(SimpleHTTPRequestHandler):
+class _EpisodeHandler(SimpleHTTPRequestHandler):
     def __init__(self, *connection: Any, html: Path, episodes: Episodes) -> None:
         self._html, self._episodes = html, episodes
         super().__init__(*connection, directory=str(html))

@@ -24,14 +24,14 @@ from ...tools.model.meter import Meter
 from ...tools.model.trained import trained_page_tokens
 from ...tools.tables.files.text import read_bytes
 from .judges import WORDS, Rating, shared_words
-from .states import State
+from .states import WorldState
 
 if TYPE_CHECKING:
     from ...tools.model.local.engine import Engine
 
 BATCH = 16
 BATCH_TOKENS = 6000  # of pages, which bounds the memory
-Case = tuple[State, str]  # with an action, or with a prediction
+Case = tuple[WorldState, str]  # with an action, or with a prediction
 Build = Callable[[int], Prompt]  # from the tokens that the page may take
 Ask = Callable[[list[Build]], Awaitable[list[Any]]]
 
@@ -47,7 +47,7 @@ def predict_embedded(engine: "Engine", questions: Sequence[tuple[str, str]], pag
     return [reply for batch in batches for reply in batch]
 
 
-class Asker:
+class WorldAndJudge:
     """The two models of one evaluation, and the replies that they have given."""
 
     def __init__(self, settings: Settings, judge: str | None, file: Path, workers: int) -> None:
@@ -118,7 +118,7 @@ class Asker:
         where = None if local_name(model) or "://" in model else self._settings.base_url
         return digest(model, where, weights, self._page_tokens, prompt.system, prompt.user, (prompt.image or b"").hex())
 
-    def _world_prompt(self, state: State, action: str, budget: int) -> Prompt:
+    def _world_prompt(self, state: WorldState, action: str, budget: int) -> Prompt:
         if self._page_tokens or self._embedded:
             return Prompt(*trained.question(state.page, action, self._page_tokens or trained.DEFAULT_PAGE_TOKENS))
         prose = self._settings.world_prose
@@ -143,7 +143,7 @@ class Asker:
         return [(await self._models["evaluator"].ask("evaluator", Rating, build)).score for build in builds]
 
 
-def _judge_prompt(state: State, prediction: str, budget: int) -> Prompt:
+def _judge_prompt(state: WorldState, prediction: str, budget: int) -> Prompt:
     page = prompts.Fenced(excerpt(state.page, "", budget))
     values = {"task": state.task, "done": state.done, "page": page, "prediction": prediction}
     return Prompt(*prompts.render("prediction_judge", **values))

@@ -22,13 +22,13 @@ from ..running.environment import Environment
 from ..sites.cache import cached
 from ..suites import load_suite
 from ..tasks import Task
-from .states import State, read_states
+from .states import WorldState, read_states
 
 PAGE_TOKENS = 4000
 FILE = "states.jsonl"
 
 
-def practice_states(only: Sequence[str], settings: Settings) -> list[State]:
+def practice_states(only: Sequence[str], settings: Settings) -> list[WorldState]:
     """Returns the states of the practice tasks that `only` names. Each site is captured once, and then cached."""
     chosen, states = load_suite("practice", only=only), []
     for site in dict.fromkeys(task.site for task in chosen):
@@ -47,7 +47,7 @@ def _build(tasks: Sequence[Task], settings: Settings, folder: Path) -> None:
     write_private(folder / FILE, "".join(state.model_dump_json(exclude_none=True) + "\n" for state in states))
 
 
-async def _capture(tasks: Sequence[Task], settings: Settings, folder: Path) -> list[State]:
+async def _capture(tasks: Sequence[Task], settings: Settings, folder: Path) -> list[WorldState]:
     """Returns the tasks' states, and saves their screenshots in `folder`."""
     states = []
     async with Environment() as environment:
@@ -63,7 +63,7 @@ async def _capture(tasks: Sequence[Task], settings: Settings, folder: Path) -> l
     return states
 
 
-async def follow(browser: Browser, task: Task, route: Route, folder: Path) -> list[State]:
+async def follow(browser: Browser, task: Task, route: Route, folder: Path) -> list[WorldState]:
     """Returns a state for each move that has a wrong action. Only right actions are performed, and not the last."""
     states, done, moves = [], [], [move for move in route.moves if move.right]
     for number, move in enumerate(moves):
@@ -80,7 +80,7 @@ async def follow(browser: Browser, task: Task, route: Route, folder: Path) -> li
         wrong = [*tempting, *([links[(len(task.id) + number) % len(links)]] if links else [])]
         if wrong:
             known = {"id": task.id, "site": task.site, "task": task.text, "done": list(done), "page": page}
-            state = State(**known, right=str(right), wrong=list(map(str, wrong)))
+            state = WorldState(**known, right=str(right), wrong=list(map(str, wrong)))
             if picture := await browser.picture():
                 state.screenshot = Path(f"{task.id}-{number + 1}.jpg")
                 (folder / state.screenshot).write_bytes(picture)

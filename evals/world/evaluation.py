@@ -9,9 +9,9 @@ from ...core.results.result import Usage
 from ...core.text import one_line, shorten
 from ...nodes.policies.world_model import LONGEST_PREDICTION
 from ...tools.job_folder import JobFolder
-from .asking import Asker
+from .asking import WorldAndJudge
 from .metrics import Accuracies, Scored, accuracies, chance
-from .states import State
+from .states import WorldState
 
 REPLIES = "replies.jsonl"
 Line = dict[str, Any]  # of results.jsonl
@@ -37,26 +37,26 @@ class WorldSummary(BaseModel):
     folder: str
 
 
-async def evaluate(states: Sequence[State], asker: Asker, folder: WorldFolder) -> WorldSummary:
+async def evaluate(states: Sequence[WorldState], models: WorldAndJudge, folder: WorldFolder) -> WorldSummary:
     """Returns the summary. It also writes that to `folder`, with each action's prediction and score."""
     cases = [(state, action) for state in states for action in state.actions]
-    predictions = {MODEL: [shorten(one_line(each), LONGEST_PREDICTION) for each in await asker.predict(cases)]}
+    predictions = {MODEL: [shorten(one_line(each), LONGEST_PREDICTION) for each in await models.predict(cases)]}
     predictions |= {name: [predict(action) for _, action in cases] for name, predict in BASELINES.items()}
-    results = {name: await _results(states, texts, asker) for name, texts in predictions.items()}
+    results = {name: await _results(states, texts, models) for name, texts in predictions.items()}
     sites = list(dict.fromkeys(state.site for state in states))
     table = {site: _figures(results, [site]) for site in sites if len(sites) > 1} | {ALL: _figures(results, sites)}
     task = table[ALL][MODEL].task
-    counts = {"tasks": task.count, "passed": round(task.rate * task.count), "usage": asker.meter.usage}
-    summary = WorldSummary(world=asker.world, judge=asker.judge, accuracies=table, folder=str(folder.path), **counts)
+    counts = {"tasks": task.count, "passed": round(task.rate * task.count), "usage": models.meter.usage}
+    summary = WorldSummary(world=models.world, judge=models.judge, accuracies=table, folder=str(folder.path), **counts)
     folder.write_lines("results.jsonl", results[MODEL])
     folder.write("summary.json", summary)
     return summary
 
 
-async def _results(states: Sequence[State], predictions: Sequence[str], asker: Asker) -> list[Line]:
+async def _results(states: Sequence[WorldState], predictions: Sequence[str], models: WorldAndJudge) -> list[Line]:
     """Returns each state with the scores of its actions, given a prediction for each action of each state."""
     cases = [state for state in states for _ in state.actions]
-    left = zip(predictions, await asker.score(list(zip(cases, predictions, strict=True))), strict=True)
+    left = zip(predictions, await models.score(list(zip(cases, predictions, strict=True))), strict=True)
     lines = []
     for state in states:
         right, *wrong = (

@@ -6,7 +6,7 @@ from statistics import fmean
 
 from pydantic import BaseModel
 
-from ..output.statistics import grouped, wilson
+from ...core.statistics import grouped, wilson
 
 
 class Scored(BaseModel):

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from webuncertainty.calibration.fit import FirstTry, best_cut, browseconf_threshold, fit, platt
 from webuncertainty.core.config.calibration import log_odds, logistic
-from webuncertainty.evals.output.statistics import auroc, brier, ece, reliability
+from webuncertainty.core.statistics import auroc, brier, ece, reliability
 
 # Ten answers, five of them right. From each confidence up, the right answers are:
 # 0.3: 5/10, 0.5: 5/9, 0.6: 4/8, 0.7: 4/7, 0.8: 3/5, 0.9: 3/4, 0.95: 1/2.

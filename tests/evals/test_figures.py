@@ -7,12 +7,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from webuncertainty import Settings, UsageError
+from webuncertainty.core.statistics import auroc_in_words, mcnemar, paired_interval, wilson
 from webuncertainty.evals.arms import ARMS, design
 from webuncertainty.evals.folder import EvalFolder, run_dir_of
 from webuncertainty.evals.outcomes import Outcome
 from webuncertainty.evals.output import experiments
 from webuncertainty.evals.output.files import write_outputs
-from webuncertainty.evals.output.statistics import auroc_in_words, mcnemar, paired_interval, wilson
 from webuncertainty.evals.tasks import Task
 
 TASKS = [Task(id=str(n), site="ab"[n % 2], text=f"Task {n}", url="https://a.test") for n in range(4)]

@@ -4,7 +4,7 @@ import random
 import pytest
 
 from webuncertainty.evals.folder import EvalFolder
-from webuncertainty.evals.running.jobs import Job
+from webuncertainty.evals.running.jobs import TaskJob
 from webuncertainty.evals.tasks import Task
 from webuncertainty.tools.workers.protocol import WorkerLost
 from webuncertainty.tools.workers.schedule import run_jobs
@@ -12,7 +12,7 @@ from webuncertainty.tools.workers.schedule import run_jobs
 
 def job(folder, id, hosts, writes=True):
     task = Task(id=str(id), site="s", text="t", url="https://a.test", hosts=hosts, may_write=writes)
-    return Job(task=task, arm="full", settings={"writes": "auto", "model": "m"}, folder=folder.path)
+    return TaskJob.of(task=task, arm="full", settings={"writes": "auto", "model": "m"}, folder=folder.path)
 
 
 class Watcher:

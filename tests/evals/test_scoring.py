@@ -4,7 +4,7 @@ import pytest
 from support.scripted import done, impossible
 
 from webuncertainty.evals.formats import Sources, load_tasks
-from webuncertainty.evals.running.jobs import Job
+from webuncertainty.evals.running.jobs import TaskJob
 from webuncertainty.evals.running.task_runner import TaskRunner
 from webuncertainty.evals.scoring.answers import answer_holds, expected_holds, url_holds
 from webuncertainty.evals.scoring.checks import stray_writes
@@ -62,7 +62,7 @@ async def score(evaluation):
             sources = Sources({"reddit": evaluation.site.url}, auth=evaluation.agent.folder)
             task = load_tasks(path, sources)[0].model_copy(update={"id": id})
             settings = evaluation.agent.settings(writes="auto").model_dump(mode="json")
-            return await bench.do(Job(task=task, arm="full", settings=settings, folder=evaluation.folder, **changes))
+            return await bench.do(TaskJob.of(task, "full", settings, folder=evaluation.folder, **changes))
 
         yield score
 
@@ -94,22 +94,22 @@ async def test_the_judge_is_asked_only_where_a_rule_cannot_decide(evaluation, sc
     not_achievable = arena(
         "Read it", "string_match", reference_answers={"fuzzy_match": "N/A"}, string_note="It is gone"
     )
-    llm.add(impossible("There is none"), done("It is 7"), ("Judgement", {"reason": "It claims one", "correct": False}))
+    llm.add(impossible("There is none"), done("It is 7"), ("Grade", {"reason": "It claims one", "correct": False}))
     assert (await score("gives-up", not_achievable)).passed
-    assert not llm.asked("Judgement")
+    assert not llm.asked("Grade")
     assert (await score("claims", not_achievable)).why == "The judge says no: It claims one"
-    assert "It is gone" in llm.asked("Judgement")[0].user
+    assert "It is gone" in llm.asked("Grade")[0].user
 
-    llm.add(("Judgement", {"correct": True}))
+    llm.add(("Grade", {"correct": True}))
     assert (await score("seen", voyager, judge="sharp-eyed")).passed
-    asked = llm.asked("Judgement")[1]
+    asked = llm.asked("Grade")[1]
     assert (asked.body["model"], asked.line("The agent's answer: ")) == ("sharp-eyed", "Code 1,250")
     assert "data:image/jpeg" in json.dumps(asked.body)
     assert not any("It is gone" in call.user for call in llm.asked("Analysis"))
 
     # The judge's outage is no failure of the agent's, and only the scoring is done again.
     assert (await score("later", voyager)).passed is None
-    llm.add(("Judgement", {"correct": True}))
+    llm.add(("Grade", {"correct": True}))
     analyses = len(llm.asked("Analysis"))
     assert (await score("later", voyager, begun=True)).passed
     assert len(llm.asked("Analysis")) == analyses

@@ -10,7 +10,7 @@ from webuncertainty import Settings
 from webuncertainty.cli import main
 from webuncertainty.core.errors import WebUncertaintyError
 from webuncertainty.core.secrets.secrets import Secrets
-from webuncertainty.evals.output.statistics import wilson
+from webuncertainty.core.statistics import wilson
 from webuncertainty.evals.practice.routes import Move, Route
 from webuncertainty.evals.tasks import Task
 from webuncertainty.evals.world.capture import follow, practice_states

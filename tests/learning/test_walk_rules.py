@@ -17,7 +17,7 @@ from webuncertainty.learning.hiding import Hider
 from webuncertainty.learning.links import link_risk
 from webuncertainty.learning.mapping import SeenKind
 from webuncertainty.learning.moves import MIX, choose, moves_on
-from webuncertainty.learning.proposals import Proposal, propose
+from webuncertainty.learning.proposals import PatternProposal, propose
 from webuncertainty.learning.site_file import write_map
 from webuncertainty.learning.state import WalkState
 from webuncertainty.tools import terminal
@@ -224,7 +224,9 @@ def test_what_is_proposed(method, path, control, kind):
 def state():
     state = WalkState(url=SITE, seed=0)
     state.map.kinds = {path: SeenKind(title=title) for path, title in (("/", "Home"), ("/a", "A"), ("/b", 'It\'s "B"'))}
-    state.proposals = {f"POST /{name}": Proposal(kind="read", why="a\nreason") for name in ("one", "two", "three")}
+    state.proposals = {
+        f"POST /{name}": PatternProposal(kind="read", why="a\nreason") for name in ("one", "two", "three")
+    }
     return state
 
 

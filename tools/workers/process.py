@@ -54,7 +54,7 @@ class ProcessWorker:
         if not line.endswith(b"\n"):
             await self.close()
             raise WorkerLost(f"it ended with code {process.returncode}")
-        return job.read_outcome(line)
+        return job.outcome_type.model_validate_json(line)
 
     async def close(self) -> None:
         """Ends the process by closing its input, which makes it stop its run resumably and close its sites."""

@@ -1,40 +1,30 @@
 """What the scheduler and the workers need to know of a job, be it an evaluation's task or a batch's row."""
 
-from collections.abc import Collection, Hashable
+from abc import abstractmethod
 from pathlib import Path
-from typing import Any, ClassVar, Protocol, Self
+from typing import Any, ClassVar, Protocol
+
+from pydantic import BaseModel
 
 from ...core.config.settings import Settings
 
 
-class Work(Protocol):
-    """A job. It is a pydantic model, so that it can be sent to another process."""
+class Work(BaseModel):
+    """A job, as it is sent to another process."""
 
     served_by: ClassVar[str]  # the module that a worker process runs
+    outcome_type: ClassVar[type[BaseModel]]
+
+    key: Any
     settings: dict[str, Any]  # without the API key, which a worker takes from its environment
+    folder: Path  # of the evaluation or the batch
+    hosts: list[str] = []  # the sites that it has to have to itself, if it writes
+    writes: bool = True
+    begun: bool = False  # some worker has been handed it before
 
-    @property
-    def key(self) -> Hashable: ...
-
-    @property
-    def hosts(self) -> Collection[str]:
-        """The sites that it has to have to itself, if it writes."""
-        ...
-
-    @property
-    def writes(self) -> bool: ...
-
-    def again(self) -> Self:
-        """Returns the job as the next worker gets it, after one was lost."""
-        ...
-
+    @abstractmethod
     def lost(self, why: str) -> Any:
         """Returns the outcome of a job that no worker has finished."""
-        ...
-
-    def read_outcome(self, line: bytes) -> Any: ...
-
-    def model_dump_json(self) -> str: ...
 
 
 class Ledger(Protocol):

@@ -52,7 +52,8 @@ async def run_jobs(
         except WorkerLost as lost:
             losses[job.key] += 1
             if losses[job.key] < MOST_LOSSES:
-                waiting.insert(0, job.again())  # At the head of the line, it still has its sites to itself.
+                # At the head of the line, it still has its sites to itself.
+                waiting.insert(0, job.model_copy(update={"begun": True}))
                 return
             outcome = job.lost(f"Its worker was lost {MOST_LOSSES} times: {lost}")
         folder.record(outcome)

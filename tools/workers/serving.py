@@ -8,12 +8,12 @@ from collections.abc import Callable
 from contextlib import AbstractAsyncContextManager, suppress
 from typing import Any, BinaryIO
 
-from pydantic import BaseModel
+from .protocol import Work
 
 MakeRunner = Callable[[], AbstractAsyncContextManager[Any]]
 
 
-async def _serve(kind: type[BaseModel], make_runner: MakeRunner, requests: BinaryIO, replies: BinaryIO) -> None:
+async def _serve(kind: type[Work], make_runner: MakeRunner, requests: BinaryIO, replies: BinaryIO) -> None:
     loop, serving, lines = asyncio.get_running_loop(), asyncio.current_task(), asyncio.Queue[bytes]()
     assert serving is not None
 
@@ -32,7 +32,7 @@ async def _serve(kind: type[BaseModel], make_runner: MakeRunner, requests: Binar
             replies.flush()
 
 
-def serve(kind: type[BaseModel], make_runner: MakeRunner) -> None:
+def serve(kind: type[Work], make_runner: MakeRunner) -> None:
     """Gives each job of this kind to the runner's `do`, until the input ends."""
     # Whatever a library prints must not be taken for an outcome.
     channels = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")

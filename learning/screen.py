@@ -26,7 +26,7 @@ NO_WRITES = "a walk sends no write"
 DATA_KINDS = ("Document", "XHR", "Fetch")
 
 
-class Guard:
+class RequestScreen:
     def __init__(self, driver: Driver, links: LinkRules, start: str) -> None:
         self._driver, self._links, self._start = driver, links, start
         self.trust: Trust = "loaded"
@@ -58,17 +58,17 @@ class Guard:
             self._loading = ""
             tab.remove_listener("framenavigated", arrived)
 
-    async def screen(self, paused: Paused) -> str:
+    async def why_blocked(self, paused: Paused) -> str:
         """Returns why a request has to be blocked, or "" to leave it to the gate's own rules."""
         request = paused.request
         if request.method not in SAFE_METHODS:
-            return self._screen_write(paused)
+            return self._why_not_write(paused)
         if not request.url.startswith("http") or (request.kind != "Document" and guesses.is_asset(request.url)):
             return ""
         is_page = request.kind == "Document" and paused.frame == self._driver.tabs.current.target
         trust = "reading" if is_page and not self._cause else self.trust
         is_start = is_page and self._loading == self._start
-        why = self._why_not_start(request.url) if is_start else await self._why_blocked(request, trust)
+        why = self._why_not_start(request.url) if is_start else await self._why_not_get(request, trust)
         if is_page or (trust != "loaded" and request.kind in DATA_KINDS):
             if why:
                 self.refused.append((request.url, why))
@@ -86,8 +86,8 @@ class Guard:
             return OFF_SITE
         return guesses.DESTROYS if guesses.ends_or_destroys(urlsplit(url).path) else ""
 
-    def _screen_write(self, paused: Paused) -> str:
-        """Blocks what the gate would pass on the page's word, and what would spoil every step if it were held."""
+    def _why_not_write(self, paused: Paused) -> str:
+        """Returns why to block what the gate would pass on the page's word, or would hold at every step, or ""."""
         gate, request = self._driver.gate, paused.request
         if gate.verdict_on(paused).state in ("read", "routine"):
             return ""
@@ -100,7 +100,7 @@ class Guard:
             self._unprompted.add(request.shape)
         return NO_WRITES if request.kind != "Document" and request.shape in self._unprompted else ""
 
-    async def _why_blocked(self, request: Request, trust: Trust) -> str:
+    async def _why_not_get(self, request: Request, trust: Trust) -> str:
         url, kind, is_document = request.url, self._links.kind(request.url), request.kind == "Document"
         by_control = trust in ("touched", "edited")
         if request.kind == "Prefetch":
