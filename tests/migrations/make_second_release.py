@@ -2,11 +2,11 @@
 
 import os
 import sys
-import tarfile
 import tempfile
 from pathlib import Path
 
-from migrations.make_released import BUY, FOLDER, SHOP, URL
+from migrations.make_jobs import archive
+from migrations.make_released import BUY, SHOP, URL
 from support.agent import Agent
 from support.credulous import Credulous, button, form
 from support.merging import Merging
@@ -30,10 +30,13 @@ def buyer(llm):
 
 
 def make(release, kind):
-    """A run has one write rejected and waits for the next. A batch waits at its first row. Answers make a profile."""
+    """A run has one write rejected and waits for the next. A batch waits at its first row. Answers make a profile.
+
+    A finished run has a replay, which waits.
+    """
     with Site() as site, Merging() as llm, tempfile.TemporaryDirectory() as folder:
         stock(site)
-        agent, kept = Agent(llm, site, Path(folder), "fast"), {}
+        agent, kept = Agent(llm, site, Path(folder), "fast"), ["run"]
         environment = os.environ | {"PYTHONPATH": release, "XDG_CONFIG_HOME": f"{folder}/config"}
         flags = ["--url", URL, "--writes", "ask", "--proxy", site.url, "--no-screenshots"]
         flags += [part for pattern in READS for part in ("--read", pattern)]
@@ -41,20 +44,23 @@ def make(release, kind):
             buyer(llm)
             (agent.folder / "rows.csv").write_text(SHEET)
             commands = [["batch", TASK, "--rows", "rows.csv", *agent.run_arguments(*flags)[2:]]]
+        elif kind == "finished":
+            Credulous(llm, BUY)
+            commands = [agent.run_arguments(*flags, task="Buy a kettle"), ["resume", "run", "--approve"]]
+            commands += [["replay", "run", "--set", "kettle=lamp", "--out", "replay"]]
+            kept = ["run", "replay"]
         elif kind == "profile":
             Credulous(llm, click("Fold"), click("Empty"))
             commands = [agent.run_arguments(*flags[:7]), *[["resume", "run", "--only-reads"]] * 2]
-            kept = {"config": "config"}
+            kept = ["config/webuncertainty"]
         else:
             Credulous(llm, click("Donate"), BUY | {"irreversible": kind == "flagged"})
             commands = [agent.run_arguments(*flags, task="Buy a kettle"), ["resume", "run", "--reject", "Not today"]]
         for command in commands:
             print(agent.cli(*command, env=environment).stdout)
-        with tarfile.open(FOLDER / f"second-{kind}.tar.xz", "w:xz") as archive:
-            for name in kept or ["run"]:
-                archive.add(agent.folder / name, name)
+        archive(agent.folder, f"second-{kind}", *kept)
 
 
 if __name__ == "__main__":
-    for kind in ("held", "flagged", "batch", "profile"):
+    for kind in ("held", "flagged", "finished", "batch", "profile"):
         make(sys.argv[1], kind)
