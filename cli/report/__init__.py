@@ -16,7 +16,7 @@ def write_report(run_dir: str | Path, *, prompts: bool = True, screenshots: bool
 
     if (Path(run_dir) / PLAN).exists():
         return write_index(Path(run_dir), prompts, screenshots).path
-    return write_page(Records.read(Path(run_dir)), prompts, screenshots)
+    return write_page(Records(Path(run_dir)), prompts, screenshots)
 
 
 def declare_report(parser: argparse.ArgumentParser) -> None:

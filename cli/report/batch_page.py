@@ -69,7 +69,7 @@ def write_index(folder: Path, prompts: bool = True, screenshots: bool = True, ke
 
 def _records(runs: Path, key: str) -> Records | None:
     try:
-        return Records.read(runs / key) if (runs / key).resolve().parent == runs.resolve() else None
+        return Records(runs / key) if (runs / key).resolve().parent == runs.resolve() else None
     except UsageError:  # It has not been begun.
         return None
 

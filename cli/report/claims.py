@@ -71,7 +71,7 @@ def _said(stage: Stage, records: Records) -> Analysis | None:
 
 
 def _checked(quotes: Sequence[str], records: Records) -> list[Check]:
-    return find_quotes(quotes, sources_of(records.pages, records.writes))
+    return find_quotes(quotes, sources_of(records.pages, records.account.writes))
 
 
 def _placed(checks: Sequence[Check], records: Records, stages: Sequence[Stage]) -> list[PlacedCheck]:

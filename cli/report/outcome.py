@@ -1,6 +1,5 @@
 """How a run ended, in the words of the report's first screen."""
 
-import re
 from collections.abc import Sequence
 from contextlib import suppress
 from textwrap import dedent
@@ -9,19 +8,11 @@ from typing import NamedTuple
 from ...batches.template import ABOUT_CELLS
 from ...core.results.account import Account
 from ...core.results.result import Result
-from ...core.results.wording import STATUS_WORDS, control_name
-from ...core.text import shorten
+from ...core.results.wording import STATUS_WORDS
 from ...core.writes.approval_text import in_words, offered, summary
 from ...core.writes.permits import parse_permit
 
 NO_RESULT = "This run has no result: it was killed, or is still going. Below is all that it has recorded."
-# What a reason says at length, and the list of changes says better.
-_REWORDED = (
-    (r"^The task is done(?:\. |$)", ""),
-    (r"^The server (?:answered HTTP \d+|replied)(?: with \"(?:[^\"\\]|\\.)*\")? to: ", "The site refused a change: "),
-    (r"^A write that the task needs was refused \(.*?\): ", "A change that the task needs was not sent: "),
-    (r"\. The gate blocked requests that the page may need\..*", ""),
-)
 _REMEMBERING_FLAGS = {"read": "--only-reads", "routine": "--is-routine"}
 
 
@@ -57,19 +48,14 @@ def status_of(result: Result | None) -> tuple[str, str]:
 
 
 def reason_of(result: Result | None, account: Account) -> str:
-    """Returns the result's reason with each write named as the list of changes names it, and none listed again."""
+    """Returns the result's reason, with each write named as the list of changes names it."""
     if result is None:
         return NO_RESULT
     if result.pending and "question" not in result.pending and not result.pending.get("blocked"):
         return ""
     reason = result.reason
-    for each in result.unsent:
-        reason = reason.replace(f". Not done: {shorten(each['action'], 300)} ({each['reason']})", "")
-    actions = {change.action for change in (*account.changes, *account.sign_ins)}
-    for action in sorted(actions, key=len, reverse=True):
-        reason = reason.replace(action, control_name(action))
-    for pattern, words in _REWORDED:
-        reason = re.sub(pattern, words, reason)
+    for change in sorted([*account.changes, *account.sign_ins], key=lambda each: -len(each.action)):
+        reason = reason.replace(change.action, change.title)
     return f"{reason}." if reason[-1:].isalnum() else reason
 
 

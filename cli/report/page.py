@@ -64,7 +64,7 @@ def render(records: Records, prompts: bool = True, screenshots: bool = True) -> 
         timeline=timeline,
         task_marks=marks.of_subgoals(stages, records.seconds),
         action_marks=marks.of_steps(timeline.steps),
-        requests=tables.other_requests(records.notes, records.account),
+        requests=tables.other_requests(records.account),
         roles=tables.by_role(records.calls),
         nodes=tables.by_node(records.events),
         no_cost=why_cost_is_unknown(call.model for call in records.calls if call.cost is None),

@@ -1,23 +1,22 @@
 """A run folder's files as typed records. What a crash has damaged is left out, and the reader is told."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal, Self, TypeVar
+from typing import Any, TypeVar
 
 from pydantic import BaseModel, Field, ValidationError
 
+from ...core.actions import Step
 from ...core.config.options import SearchOptions
-from ...core.results.account import Account
-from ...core.results.changes import account_of
 from ...core.results.evidence import SeenText
 from ...core.results.result import Result, Usage
+from ...core.results.wording import capitalized, plain_action
 from ...core.tree import Ref
 from ...core.uncertainty import Branch
 from ...core.writes.record import Write
-from ...core.writes.redacted import Hold, RedactedRequest
 from ...tools.gate import journal
 from ...tools.run_folder import RunFolder
+from ...tools.run_writes import account_of
 from ...tools.tables.catalog import TableEntry
 
 T = TypeVar("T")
@@ -27,6 +26,7 @@ class Edge(BaseModel):
     """A candidate action, as a `conactu` event begins it and the `mcts` event ends it."""
 
     action: str
+    steps: list[Step] = []
     confidence: float = 0
     prior: float = 0
     eu: float = 0
@@ -41,6 +41,10 @@ class Edge(BaseModel):
     imagined: float | None = None
     prediction: str = ""
 
+    @property
+    def words(self) -> str:
+        return plain_action(self.steps) or capitalized(self.action)
+
 
 class Page(BaseModel):
     edges: list[Edge] = []
@@ -52,7 +56,7 @@ class Event(BaseModel):
     node: str
     line: int = 0  # its index in the file
     seconds: float = 0
-    time: float | None = None  # since the epoch; older folders lack it
+    time: float | None = None  # since the epoch
     calls: list[str] = []
     screenshot: str | None = None
     url: str | None = None
@@ -84,89 +88,61 @@ class Event(BaseModel):
     notes: list[str] = []
     score: float | None = None
     reason: str | None = None
+    failure: str | None = None  # what is known to have gone wrong
+    said: str | None = None  # the model's own reason
     branch: Branch | None = None
     reward: float | None = None
     child: int | None = None
 
-    held: Hold | None = None
+    held: Write | None = None
+    write: Write | None = None
     prediction: str | None = None
     imagined: float | None = None
     read: bool = False
-    policy: str | None = None
-    approved: bool | None = None
-    write: dict[str, Any] | None = None
 
 
-class Call(BaseModel):
+class Call(Usage):
+    """A line of calls.jsonl."""
+
+    calls: int = 1
     id: str
     role: str
     model: str = ""
     reply_schema: str = Field(default="", alias="schema")
-    prompt: dict[str, str] = {}
+    prompt: dict[str, str] = Field(default_factory=dict)
     reply: str = ""
-    input_tokens: int = 0
-    output_tokens: int = 0
-    cost: float | None = None
-    seconds: float = 0
     problem: str = ""
 
 
-class Note(RedactedRequest):
-    """A request that the gate blocked, dropped or let through as a read."""
-
-    kind: Literal["blocked", "dropped", "read", "routine", "ignored"]
-    why: str = ""
-
-
-@dataclass
 class Records:
-    folder: RunFolder
-    search: SearchOptions = field(default_factory=SearchOptions)
-    events: list[Event] = field(default_factory=list)
-    calls: list[Call] = field(default_factory=list)
-    writes: list[Write] = field(default_factory=list)
-    notes: list[Note] = field(default_factory=list)
-    tables: list[TableEntry] = field(default_factory=list)
-    pages: list[SeenText] = field(default_factory=list)
-    result: Result | None = None
-    account: Account = field(default_factory=Account)
-    usage: Usage = field(default_factory=Usage)
-    damaged: set[str] = field(default_factory=set)
-
-    @classmethod
-    def read(cls, path: Path) -> Self:
-        folder = RunFolder(path)
-        self = cls(folder)
-        self.search = self._parsed("run.json", SearchOptions.model_validate, folder.spec.settings) or self.search
-        events = list(folder.lines("events.jsonl"))
-        numbered = (each | {"line": line} if isinstance(each, dict) else each for line, each in enumerate(events))
-        self.events = [
-            event for each in numbered if (event := self._parsed("events.jsonl", Event.model_validate, each))
-        ]
+    def __init__(self, path: Path) -> None:
+        folder = self.folder = RunFolder(path)
+        self.damaged: set[str] = set()  # names of files
+        self.search = self._parsed("run.json", SearchOptions.model_validate, folder.spec.settings) or SearchOptions()
+        events, writes = list(folder.lines("events.jsonl")), list(folder.lines(journal.NAME))
+        parsed = (self._parsed("events.jsonl", Event.model_validate, each) for each in events)
+        self.events = [event.model_copy(update={"line": line}) for line, event in enumerate(parsed) if event]
         self.pages = self._lines("pages.jsonl", SeenText.model_validate)
         self.calls = self._lines("calls.jsonl", Call.model_validate)
-        entries = self._lines(journal.NAME, _journal_entry)
-        self.writes = list({entry.id: entry for entry in entries if isinstance(entry, Write)}.values())
-        self.notes = [entry for entry in entries if isinstance(entry, Note)]
         self.tables = [each for each in self._lines("tables.jsonl", TableEntry.model_validate) if not each.unreadable]
-        result = self._parsed("result.json", folder.result)
-        # A result stays in the folder when the run is resumed.
+        self.result = self._current_result()
+        self.account = account_of(writes, events, self.result)
+        if self.account.damaged:
+            self.damaged.add(journal.NAME)
+        self.usage = self.result.usage if self.result else self._parsed("usage.json", folder.usage) or Usage()
+        times = [event.time - event.seconds for event in self.events if event.time]
+        times += [line["time"] for line in writes if isinstance(line, dict) and "time" in line]
+        self.began: float | None = min(times, default=None)  # seconds since the epoch
+
+    def _current_result(self) -> Result | None:
+        """Returns the result, unless the run has been resumed and has gone on since it was stored."""
+        result = self._parsed("result.json", self.folder.result)
         going = [each for each in self.events[-1:] if each.node != "conclude" or each.again]
-        went_on = result and going and going[0].seconds > result.usage.seconds
-        self.result = None if went_on else result
-        self.account = account_of(folder.lines(journal.NAME), events, self.result)
-        self.usage = self.result.usage if self.result else self._parsed("usage.json", folder.usage) or self.usage
-        return self
+        return None if result and going and going[0].seconds > result.usage.seconds else result
 
     @property
     def seconds(self) -> float:
         return max((event.seconds for event in self.events), default=0)
-
-    @property
-    def began(self) -> float | None:
-        """Seconds since the epoch. An older folder has that only for its writes."""
-        times = [event.time - event.seconds for event in self.events[:1] if event.time]
-        return next(iter(times or [change.time for change in self.account.changes if change.time]), None)
 
     def _lines(self, name: str, parse: Callable[[Any], T | None]) -> list[T]:
         return [record for line in self.folder.lines(name) if (record := self._parsed(name, parse, line))]
@@ -177,12 +153,3 @@ class Records:
         except ValidationError:
             self.damaged.add(name)
             return None
-
-
-def _journal_entry(line: Any) -> Write | Note | None:
-    kind = line.get("kind") if isinstance(line, dict) else None
-    return (
-        None
-        if kind in ("trusted", "inherited", "unsent", "approval", "permit", "maybe_read")
-        else (Write if kind == "commit" else Note).model_validate(line)
-    )

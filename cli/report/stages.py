@@ -208,4 +208,4 @@ class _TreeBuilder:
             for index, edge in enumerate(drawn.edges):
                 if index == len(actions):
                     actions.append(TriedAction(f"{stage.id}-{page}-{index}", edge=edge, page=page))
-                actions[index].edge = edge
+                actions[index].edge = edge.model_copy(update={"steps": actions[index].edge.steps})

@@ -2,55 +2,34 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
 
-from ...core.results.account import Account
+from ...core.results.account import Account, Note
+from ...core.results.result import Usage
 from ...core.results.values import without_tokens
-from .records import Call, Event, Note
+from .records import Call, Event
 
 
-def other_requests(notes: Sequence[Note], account: Account) -> list[tuple[Note, int]]:
+def other_requests(account: Account) -> list[tuple[Note, int]]:
     """Returns the journal's notes that no change accounts for, each with how many are like it."""
     kept_back = (each for each in (*account.changes, *account.sign_ins) if each.kind in ("unsent", "waiting"))
     listed = {(request.method, request.url) for change in kept_back for request in change.requests}
     alike: dict[tuple[str, ...], list[Note]] = defaultdict(list)
-    for note in notes:
+    for note in account.notes:
         if note.kind in ("read", "ignored") or (note.method, without_tokens(note.url)) not in listed:
             alike[note.kind, note.method, note.endpoint, note.why].append(note)
     return [(group[0], len(group)) for group in alike.values()]
 
 
-@dataclass
-class RoleUsage:
-    role: str
-    model: str
-    calls: int
-    input_tokens: int
-    output_tokens: int
-    cost: float | None
-    seconds: float
-
-
-def by_role(calls: Sequence[Call]) -> list[RoleUsage]:
-    groups: dict[tuple[str, str], list[Call]] = defaultdict(list)
+def by_role(calls: Sequence[Call]) -> dict[tuple[str, str], Usage]:
+    """Returns what was spent by each role and model."""
+    spent: dict[tuple[str, str], Usage] = defaultdict(Usage)
     for call in calls:
-        groups[call.role, call.model].append(call)
-    return [
-        RoleUsage(
-            role,
-            model,
-            len(group),
-            sum(call.input_tokens for call in group),
-            sum(call.output_tokens for call in group),
-            None if any(call.cost is None for call in group) else sum(call.cost or 0 for call in group),
-            sum(call.seconds for call in group),
-        )
-        for (role, model), group in groups.items()
-    ]
+        spent[call.role, call.model] += call
+    return spent
 
 
 def by_node(events: Sequence[Event]) -> list[tuple[str, int, float]]:
-    """Each node's runs and seconds, the slowest first. An event's time is that of its end."""
+    """Returns each node's runs and seconds, the slowest first. An event's time is that of its end."""
     runs, seconds, clock = Counter[str](), defaultdict[str, float](float), 0.0
     for event in events:
         runs[event.node] += 1

@@ -16,7 +16,7 @@ from markupsafe import Markup
 from ...core import shell
 from ...core.results.account import COUNTED_AS, HEADINGS, NO_PROOF
 from ...core.results.values import without_tokens
-from ...core.results.wording import counted, plain_action
+from ...core.results.wording import counted
 
 STYLES = ("theme.css", "report.css", "changes.css", "tree.css", "figures.css")
 _ADDRESS = re.compile(r"(?:https?://(?:[^/?#]*@)?)?([^/?#]*)(.*)", re.DOTALL)
@@ -57,7 +57,6 @@ def _environment() -> Environment:
         "clock": lambda seconds: f"{int(seconds // 60)}:{seconds % 60:04.1f}",
         "moment": lambda time: datetime.fromtimestamp(time, UTC),
         "counted": counted,
-        "plain": plain_action,
         "address": _address,
         "quote": shell.quote,
         "file_name": lambda path: Path(path).name,

@@ -7,7 +7,9 @@ from ...core.results.account import HEADINGS, Account, Change
 from .stages import EventGroup, Stage, TriedAction
 
 
-class Verdict(NamedTuple):
+class StepOutcome(NamedTuple):
+    """What came of a step, in a word and with its cause."""
+
     kind: str  # gives it its colour
     words: str
     cause: str  # from the record; empty where the model's score is the cause
@@ -39,26 +41,24 @@ class Timeline:
     def changes_of(self, tried: TriedAction) -> list[Change]:
         return self._changes.get(tried.id, [])
 
-    def verdict(self, tried: TriedAction) -> Verdict:
-        edge, happened = tried.edge, tried.last("happened") or []
-        said = edge.reason if happened else ""
+    def outcome(self, tried: TriedAction) -> StepOutcome:
+        edge, happened, said = tried.edge, tried.last("happened"), tried.last("said") or ""
         if changes := self.changes_of(tried):
-            change, write = changes[0], tried.last("write") or {}
-            # The node puts what the server answered before the model's own reason.
-            own = "" if write.get("outcome") == "failed" else said
-            return Verdict(change.kind, HEADINGS[change.kind], change.why, change.model_said or own)
-        if happened and edge.reason.startswith(f"{happened[0]}. ") and edge.branch != "accept":
-            return Verdict("failed", "Did not work", happened[0], edge.reason.removeprefix(f"{happened[0]}. "))
+            return StepOutcome(changes[0].kind, HEADINGS[changes[0].kind], changes[0].why, said)
+        if (failure := tried.last("failure")) and edge.branch != "accept":
+            return StepOutcome("failed", "Did not work", failure, said)
         if edge.branch == "accept":
-            return Verdict("accept", "Helped", "", said)
+            return StepOutcome("accept", "Helped", "", said)
         if edge.score is not None:
-            return Verdict("plain", "No help", "", said) if happened else Verdict("plain", "Skipped", edge.reason)
+            return (
+                StepOutcome("plain", "No help", "", said) if happened else StepOutcome("plain", "Skipped", edge.reason)
+            )
         if edge.imagined is not None:
-            return Verdict("plain", "Only imagined", "Its outcome was imagined, and not seen.", edge.reason)
+            return StepOutcome("plain", "Only imagined", "Its outcome was imagined, and not seen.", edge.reason)
         if tried.events:
-            return Verdict("unfinished", "Cut short", tried.last("stopped") or "The record has no outcome for it.")
+            return StepOutcome("unfinished", "Cut short", tried.last("stopped") or "The record has no outcome for it.")
         cause = "It was closed without a try." if edge.closed else "It was proposed, and never selected."
-        return Verdict("plain", "Not tried", cause)
+        return StepOutcome("plain", "Not tried", cause)
 
     def way_back(self, stage: Stage, tried: TriedAction) -> str:
         """Says where the search returned to before this step, if it did not go on from the one before."""

@@ -1,12 +1,13 @@
 """What a run changed on the site, and what it did not, for the person whose account it is."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Literal
 
 from pydantic import BaseModel
 
 from ..text import one_line, shorten
+from ..writes.record import Write
 from ..writes.redacted import RedactedRequest
 from .blocked import Blocked, as_flags
 from .wording import counted
@@ -47,27 +48,35 @@ class Change(BaseModel):
     site_said: str = ""
     model_said: str = ""  # why it dropped the write
     model_expects: str = ""  # of a write that waits
-    aim: str = ""  # the subgoal, which is in the model's words
     allowed_by: str = ""
     permits_needed: list[str] = []  # as `--permit` takes them
     sign_in: bool = False  # one that the user allows as routine
     requests: list[RedactedRequest] = []
-    time: float | None = None  # since the epoch
     event: int | None = None  # the index of an event of its action
 
+    @property
+    def quotes(self) -> list[tuple[str, str]]:
+        """Who said what of it. Words that are not ours are always marked so."""
+        said = {"The site said": self.site_said, "The model said": self.model_said}
+        return [(who, words) for who, words in (said | {"The model expects": self.model_expects}).items() if words]
+
     def lines(self) -> list[str]:
-        more = len(self.values) - MOST_VALUES
-        details = [
-            *(f"{name}: {shorten(value, 200)}" for name, value in self.values[:MOST_VALUES]),
-            f"and {counted(more, 'more value')}" * (more > 0),
-            self.why,
-            f"The site said: “{self.site_said}”" * bool(self.site_said),
-            f"The model said: “{self.model_said}”" * bool(self.model_said),
-            f"The model expects: “{self.model_expects}”" * bool(self.model_expects),
-            f"To allow it: {as_flags('--permit', self.permits_needed)}" * bool(self.permits_needed),
-        ]
-        title = self.title + f" at “{self.near}”" * bool(self.near) + f" on {self.page}" * bool(self.page)
+        details = [f"{name}: {shorten(value, 200)}" for name, value in self.values[:MOST_VALUES]]
+        if len(self.values) > MOST_VALUES:
+            details.append(f"and {counted(len(self.values) - MOST_VALUES, 'more value')}")
+        details += [self.why, *(f"{who}: “{words}”" for who, words in self.quotes)]
+        if self.permits_needed:
+            details.append(f"To allow it: {as_flags('--permit', self.permits_needed)}")
+        title = f"{self.title} at “{self.near}”" if self.near else self.title
+        title = f"{title} on {self.page}" if self.page else title
         return [one_line(title), *(f"  {one_line(line)}" for line in details if line)]
+
+
+class Note(RedactedRequest):
+    """A line of the journal on a request that passed or was stopped outside any commit."""
+
+    kind: Literal["blocked", "dropped", "read", "routine", "ignored"]
+    why: str = ""
 
 
 class Account(BaseModel):
@@ -75,9 +84,9 @@ class Account(BaseModel):
 
     changes: list[Change] = []  # oldest first
     sign_ins: list[Change] = []
+    writes: list[Write] = []  # the journal's commits
     blocked: list[Blocked] = []  # kept back, although they may only read
-    reads: list[str] = []  # endpoints whose requests might have written, and passed as reads
-    routine: list[str] = []  # endpoints whose requests the user allows in every run
+    notes: list[Note] = []
     permits: dict[str, int] = {}  # how often each pattern was used
     damaged: bool = False  # a part of the journal could not be read
 
@@ -97,30 +106,35 @@ class Account(BaseModel):
     @property
     def caveats(self) -> list[str]:
         """Why the list may not be all that happened on the site."""
-        reads = shorten(", ".join(self.reads), 300)
-        caveats = (
-            "A part of the run's journal is damaged, so this list may be incomplete." * self.damaged,
-            f"Requests that were taken to change nothing, and let through: {reads}" * bool(reads),
-        )
-        return list(filter(None, caveats))
+        caveats = ["A part of the run's journal is damaged, so this list may be incomplete."] if self.damaged else []
+        # One with a reason passed by a rule.
+        if reads := ", ".join(_endpoints(note for note in self.notes if note.kind == "read" and not note.why)):
+            caveats.append(f"Requests that were taken to change nothing, and let through: {shorten(reads, 300)}")
+        return caveats
 
     def lines(self) -> list[str]:
         """Returns the account as plain text, with no control character in it."""
         lines = [self.headline]
         for kind, changes in self.groups.items():
-            lines.append(f"{HEADINGS[kind]}." + f" {NO_PROOF}" * (kind == "sent"))
+            lines.append(f"{HEADINGS[kind]}. {NO_PROOF}" if kind == "sent" else f"{HEADINGS[kind]}.")
             lines += [f"  {line}" for change in changes[:MOST_LISTED] for line in change.lines()]
-            lines += [f"  and {len(changes) - MOST_LISTED} more"] * (len(changes) > MOST_LISTED)
+            if len(changes) > MOST_LISTED:
+                lines.append(f"  and {len(changes) - MOST_LISTED} more")
         for each in self.sign_ins:
             title, *details = each.model_copy(update={"values": []}).lines()
             lines += [f"Sign-in, {COUNTED_AS[each.kind]}: {title}", *details]
+        routine = _endpoints(note for note in self.notes if note.kind == "routine")
         notes = [
             *(f"Permit used {counted(count, 'time')}: {pattern}" for pattern, count in self.permits.items()),
-            *(f"Sent as routine: {each}" for each in self.routine[:MOST_LISTED]),
+            *(f"Sent as routine: {each}" for each in routine[:MOST_LISTED]),
             *(f"Blocked, and may {MAY_BE[each.setting]}: {each.flag}" for each in self.blocked),
             *self.caveats,
         ]
         return lines + list(map(one_line, notes))
+
+
+def _endpoints(notes: Iterable[Note]) -> list[str]:
+    return list(dict.fromkeys(f"{note.method} {note.endpoint}" for note in notes))
 
 
 def headline(counts: Mapping[Kind, int], damaged: bool = False) -> str:

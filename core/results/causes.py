@@ -1,27 +1,34 @@
 """Why a write ended as it did, as a sentence for the person whose account it is."""
 
 from ..writes.record import GATEWAY_STATUSES, Write
+from ..writes.requests import SOCKET
 from .account import Kind
-from .held_actions import NOT_SENT, HeldAction
 from .wording import capitalized
 
-MADE_GOOD = "A later try was sent."
+LATER_TRY = "A later try was sent."
 NO_REPLY_EXPECTED = "It went over a live connection, which gives no reply to check."
 WAITING = "Nothing of it has left the browser."
 DRY_RUN = "This was a dry run, which stops before its first change."
 LOOK_FIRST = "It may or may not have taken effect, so look at the site before you try again."
 ENTRY_LOST = f"It was carried out, and the journal has lost what came of it. {LOOK_FIRST}"
-_REJECTED_DREAM = f"{NOT_SENT}, since its predicted outcome is wrong: "
+# What a person is told in place of the reasons that are worded for the model.
 _REFUSALS = {
     "writes are not allowed in this run": "This run was not allowed to change anything",
     "the user said no": "Approval was refused",
-    "the same write was already sent": "The same change had been sent already",
-    "it may have taken effect already": "The same change had been sent already, with an unknown outcome",
+    "Not sent: the same write was already sent": "The same change had been sent already",
+    "Not sent: it may have taken effect already": "The same change had been sent already, with an unknown outcome",
 }
 
 
-def of_write(write: Write) -> tuple[Kind, str]:
+def of_commit(write: Write, was_sent_later: bool) -> tuple[Kind, str]:
     """Returns how a commit is listed, and why."""
+    kind, cause = _outcome(write)
+    later = LATER_TRY if kind == "failed" and was_sent_later else ""
+    no_reply = NO_REPLY_EXPECTED if any(each.method == SOCKET for each in write.requests) else ""
+    return kind, " ".join(filter(None, [cause, later, no_reply, *write.typed.values()]))
+
+
+def _outcome(write: Write) -> tuple[Kind, str]:
     if write.outcome == "local":
         return "unsent", "It was done on the page, and nothing left the browser."
     if write.outcome == "unknown":
@@ -44,7 +51,7 @@ def _failure(write: Write) -> str:
         cause = f"The site turned it down (HTTP {status})." if status >= 400 else "The site's reply reported a problem."
     passed = sum(not each.failed and each.method != "GET" for each in requests)
     partly = passed and any(each.failed for each in requests)
-    return cause + f" Of its {len(requests)} requests, {passed} met no error." * bool(partly)
+    return f"{cause} Of its {len(requests)} requests, {passed} met no error." if partly else cause
 
 
 def of_refusal(reason: str) -> str:
@@ -56,22 +63,16 @@ def of_refusal(reason: str) -> str:
     return f"{capitalized(reason).rstrip('.')}."
 
 
-def was_kept_back(held: HeldAction) -> bool:
-    """Whether an action that the journal lacks is a write that never left, and was no read after all."""
-    passed = held.read or held.hold.paging or (held.performed and not held.write_id)
-    return bool(held.action) and not passed
-
-
-def of_dropping(held: HeldAction) -> tuple[str, str]:
-    """Returns why an action that the journal lacks was not sent, and what the model said of it."""
-    if held.dropped_for.startswith(_REJECTED_DREAM):
-        return "The agent expected a wrong result, and dropped it.", held.dropped_for.removeprefix(_REJECTED_DREAM)
-    if held.dropped_for:
-        return of_refusal(held.dropped_for.removeprefix(f"{NOT_SENT}: ")), ""
-    if held.write_id:
-        return "It stopped before any request left the browser.", ""
-    if not held.search_ended:
-        return "It was still held in the browser where the record ends.", ""
-    if held.approved:
-        return "It was approved, and then could not be done as it was approved.", ""
-    return "The agent went on without it.", ""
+def of_unsent(write: Write, committed: bool, is_last: bool) -> str:
+    """Returns why a write that the journal does not list never left."""
+    if committed:
+        return "It stopped before any request left the browser."
+    if write.why:
+        return of_refusal(write.why)
+    if write.state == "dropped":
+        return "The agent expected a wrong result, and dropped it."
+    if is_last:
+        return "It was still held in the browser where the record ends."
+    if write.state == "granted":
+        return "It was approved, and then could not be done as it was approved."
+    return "The agent went on without it."

@@ -5,11 +5,11 @@ from collections import Counter
 from collections.abc import Sequence
 from urllib.parse import unquote_plus
 
-from ..actions import FILLING_OPS
+from ..actions import FILLING_OPS, Step
 from ..secrets.secrets import HIDDEN, PLACEHOLDER
+from ..text import shorten
 from ..writes.guesses import is_token
 from ..writes.redacted import RedactedRequest
-from .wording import parse_steps
 
 _PARAMETER = re.compile(r'(?<=[?&])([^?=&#\s]{1,200})=([^&#\s"]*)')
 
@@ -23,9 +23,9 @@ def _is_hidden(name: str, value: str) -> bool:
     return bool(value) and bool(value == HIDDEN or PLACEHOLDER.fullmatch(value) or is_token(name, value))
 
 
-def values_of(action: str, requests: Sequence[RedactedRequest]) -> tuple[list[tuple[str, str]], int]:
+def values_of(steps: Sequence[Step], requests: Sequence[RedactedRequest]) -> tuple[list[tuple[str, str]], int]:
     """Returns names and values, and how many are hidden. They are the requests', or with none what was typed."""
-    typed = {step.name or step.role: step.value for step in parse_steps(action) if step.op in FILLING_OPS}
+    typed = {_label(step): step.value or "" for step in steps if step.op in FILLING_OPS}
     fields = list(dict.fromkeys(field for request in requests for field in _fields(request)))
     # A value takes a label only where no other field or label has the same value.
     seen = Counter([*typed.values(), *(value for _, value in fields)])
@@ -37,6 +37,10 @@ def values_of(action: str, requests: Sequence[RedactedRequest]) -> tuple[list[tu
     kept.sort(key=lambda field: (field[1] not in typed.values(), not field[1]))
     named = [(labels.get(value, name) if requests else name, value or "(empty)") for name, value in kept]
     return named, len(fields) - len(shown)
+
+
+def _label(step: Step) -> str:
+    return shorten(step.element.name or step.element.role, 80) if step.element else ""
 
 
 def _fields(request: RedactedRequest) -> list[tuple[str, str]]:

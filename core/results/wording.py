@@ -1,13 +1,12 @@
-"""Actions, statuses and costs in everyday words. A record has an action only as text, so it is parsed into steps."""
+"""Actions, statuses and costs in everyday words."""
 
-import re
-from collections.abc import Iterable
-from typing import NamedTuple
+from collections.abc import Iterable, Sequence
 
 from .. import shell
-from ..actions import FILLING_OPS
+from ..actions import FILLING_OPS, Step
+from ..pages.observation import Locator
 from ..secrets.secrets import HIDDEN, PLACEHOLDER
-from ..text import shorten
+from ..text import one_line, shorten
 
 MOST_FIELDS_NAMED = 2
 STATUS_WORDS = {
@@ -19,11 +18,6 @@ STATUS_WORDS = {
     "pending": "Not begun",
     "unknown": "Outcome unknown",
 }
-_QUOTED = r'"(?:[^"\\]|\\.)*"'
-_STEP = re.compile(
-    rf"(?P<op>\w+)(?: (?!with )(?P<role>\S+) (?P<name>{_QUOTED})(?: in (?P<context>{_QUOTED}))?)?"
-    rf"(?: onto \S+ (?P<onto>{_QUOTED})(?: in {_QUOTED})?| (?:with )?(?P<value>{_QUOTED}|a password))?(?:, then |\Z)"
-)
 # For each op: its words with a target, and without one.
 _PHRASES = {
     "click": ("Click {target}", "Click {value}"),
@@ -47,64 +41,35 @@ _PHRASES = {
 }
 
 
-class ParsedStep(NamedTuple):
-    op: str
-    role: str
-    name: str
-    context: str
-    value: str
-
-    @property
-    def target(self) -> str:
-        return f"“{self.name}”" if self.name else f"an unnamed {self.role}"
-
-    def __str__(self) -> str:
-        with_target, without = _PHRASES.get(self.op, ("{op} {target} {bare}", "{op} {bare}"))
-        bare = shorten(self.value, 120)
-        value = "a password" if bare == HIDDEN else f"“{bare}”"
-        value = f"the secret {secret[1]}" if (secret := PLACEHOLDER.fullmatch(bare)) else value
-        phrase = with_target if self.role else without
-        return phrase.format(op=self.op, target=self.target, value=value, bare=bare).strip()
-
-
-def parse_steps(action: str) -> list[ParsedStep]:
-    """Returns the steps of what `str(Action)` gave, or none for any other text."""
-    steps, position = [], 0
-    while position < len(action):
-        if (found := _STEP.match(action, position)) is None:
-            return []
-        name, context, onto = (_unquoted(found[part]) for part in ("name", "context", "onto"))
-        value = HIDDEN if found["value"] == "a password" else _unquoted(found["value"])
-        steps.append(ParsedStep(found["op"], found["role"] or "", name, context, value or onto))
-        position = found.end()
-    return steps
-
-
-def _unquoted(text: str | None) -> str:
-    """Returns the text that `quoted` was given."""
-    inner = re.sub(r'(\\+)("|\Z)', lambda run: "\\" * (len(run[1]) // 2) + run[2], (text or "")[1:-1])
-    return re.sub(r"\\\[(\s*\d+\s*)\\\]", r"[\1]", inner)
-
-
-def plain_action(action: str) -> str:
-    """Returns an action as one would tell it to a person: `Type “tea” into “Search”, then press Enter in “Search”`."""
-    steps = parse_steps(action)
-    phrases, filling = list(map(str, steps)), sum(step.op in FILLING_OPS for step in steps)
+def plain_action(steps: Sequence[Step]) -> str:
+    """Returns steps as one would tell them to a person: `Type “tea” into “Search”, then press Enter in “Search”`."""
+    phrases, filling = list(map(_phrase, steps)), sum(step.op in FILLING_OPS for step in steps)
     if filling > MOST_FIELDS_NAMED:
-        phrases = [f"Fill in {filling} fields", *(str(step) for step in steps if step.op not in FILLING_OPS)]
-    return capitalized(", then ".join(phrase[0].lower() + phrase[1:] for phrase in phrases) or action)
+        phrases = [f"Fill in {filling} fields", *(_phrase(step) for step in steps if step.op not in FILLING_OPS)]
+    return capitalized(", then ".join(phrase[:1].lower() + phrase[1:] for phrase in phrases))
 
 
-def control_name(action: str) -> str:
-    """Returns what an action sends with, as a noun: `“Save” button`."""
-    if not (steps := parse_steps(action)):
-        return action
-    last = steps[-1]
-    if last.op == "click" and last.role:
-        return f"“{last.name}” {last.role}" if last.name else f"An unnamed {last.role}"
-    if last.op == "press":
-        return f"The {last.value} key" + f" in {last.target}" * bool(last.role)
-    return f"An edit of {last.target}" if last.op in FILLING_OPS and last.role else capitalized(str(last))
+def control_name(step: Step) -> str:
+    """Returns what a step sends with, as a noun: `“Save” button`."""
+    control = step.element
+    if step.op == "click" and control:
+        return f"{_target(control)} {control.role}" if control.name else f"An unnamed {control.role}"
+    if step.op == "press":
+        return f"The {step.value} key in {_target(control)}" if control else f"The {step.value} key"
+    return f"An edit of {_target(control)}" if step.op in FILLING_OPS and control else capitalized(_phrase(step))
+
+
+def _phrase(step: Step) -> str:
+    with_target, without = _PHRASES.get(step.op, ("{op} {target} {bare}", "{op} {bare}"))
+    bare = shorten(one_line(step.destination.name if step.destination else step.value or ""), 120)
+    value = "a password" if bare == HIDDEN else f"“{bare}”"
+    value = f"the secret {secret[1]}" if (secret := PLACEHOLDER.fullmatch(bare)) else value
+    phrase, target = (with_target, _target(step.element)) if step.element else (without, "")
+    return phrase.format(op=step.op, target=target, value=value, bare=bare).strip()
+
+
+def _target(element: Locator) -> str:
+    return f"“{shorten(element.name, 80)}”" if element.name else f"an unnamed {element.role}"
 
 
 def capitalized(text: str) -> str:
@@ -112,7 +77,7 @@ def capitalized(text: str) -> str:
 
 
 def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
+    return f"1 {noun}" if number == 1 else f"{number:,} {noun}s"
 
 
 def why_cost_is_unknown(unpriced_models: Iterable[str]) -> str:

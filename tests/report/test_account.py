@@ -9,12 +9,14 @@ from hypothesis import strategies as st
 
 from webuncertainty.core.actions import OPS, Action, Step
 from webuncertainty.core.pages.observation import Locator
-from webuncertainty.core.results.changes import account_of
 from webuncertainty.core.results.result import Result, summarize
 from webuncertainty.core.results.values import values_of
-from webuncertainty.core.results.wording import control_name, parse_steps, plain_action
+from webuncertainty.core.results.wording import control_name, plain_action
 from webuncertainty.core.writes.record import Write
 from webuncertainty.core.writes.redacted import RedactedRequest
+from webuncertainty.tools.migrations.actions import steps_in
+from webuncertainty.tools.migrations.writes import journal_line, with_writes
+from webuncertainty.tools.run_writes import account_of
 
 SAVE = 'type textbox "Town" with "Leith", then click button "Save"'
 TEXTS = st.lists(st.sampled_from(['"', "\\", "[3]", ", then", " with", " in", "é", "a"]), max_size=8).map("".join)
@@ -26,40 +28,48 @@ def request(status=None, url="http://shop.test/save", **fields):
 
 def commit(id, outcome, *requests, **more):
     entry = {"kind": "commit", "id": id, "action": SAVE, "page": "http://shop.test/", "control": "", "outcome": outcome}
-    return entry | {"requests": list(requests)} | more
+    return journal_line(entry | {"requests": list(requests)}) | more
+
+
+def steps_of(action):
+    return list(map(Step.model_validate, steps_in(action)))
 
 
 def searching(*events):
-    """The events of one subgoal whose first candidate is held."""
+    """The events of one subgoal whose first candidate is held, as format 1 stored them."""
     held = {"node": "simulate", "at": [0, 0], "action": SAVE, "held": {"requests": [request()]}}
     return [{"node": "analyze", "url": "http://shop.test/"}, held, *events]
 
 
-APPROVED = {"node": "approve", "policy": "auto", "approved": True}
+def migrated(events, journal=()):
+    return list(with_writes(events, journal))
+
+
+APPROVED = {"node": "approve", "action": SAVE, "policy": "auto", "approved": True}
 
 
 @settings(max_examples=100, derandomize=True, database=None, deadline=None)
 @given(st.lists(st.tuples(TEXTS.map(str.strip), TEXTS.map(str.strip), TEXTS.map(str.strip)), min_size=1, max_size=3))
 def test_an_actions_text_gives_back_its_steps(fields):
     steps = [Step(op="type", element=Locator(role="textbox", name=n, context=c), value=v) for n, c, v in fields]
-    assert [(each.name, each.context, each.value) for each in parse_steps(str(Action(steps=steps)))] == fields
+    assert steps_of(str(Action(steps=steps))) == steps
 
 
 @pytest.mark.parametrize("op", [*OPS, "own_op"])
 @pytest.mark.parametrize("element", [None, Locator(role="button", name="Go")])
 def test_every_op_has_everyday_words(op, element):
-    action = str(Action(steps=[Step(op=op, element=element, value="{x}")]))
-    assert '"' not in plain_action(action) + control_name(action)
+    step = Step(op=op, element=element, value="{x}")
+    assert '"' not in plain_action([step]) + control_name(step)
 
 
 def test_values_take_a_label_only_when_it_is_certain_and_tokens_are_left_out():
     action = 'type textbox "Town" with "Leith", then type spinbutton "Count" with "1", then click button "Save"'
     fields = {"page": "1", "n": "1", "city": "Leith", "note": "", "pw": "(hidden)", "pin": "{{PIN}}"}
     sent = RedactedRequest(**request(url="http://shop.test/save?id=a+b&access_token=abc", **fields))
-    assert values_of(action, [sent]) == ([("page", "1"), ("n", "1"), ("Town", "Leith"), ("id", "a b")], 3)
+    assert values_of(steps_of(action), [sent]) == ([("page", "1"), ("n", "1"), ("Town", "Leith"), ("id", "a b")], 3)
     emptied = RedactedRequest(**request(phone=""))
-    assert values_of('type textbox "Phone" with ""', [emptied]) == ([("Phone", "(empty)")], 0)
-    assert values_of('type textbox "Word" with a password, then click button "Go"', []) == ([], 1)
+    assert values_of(steps_of('type textbox "Phone" with ""'), [emptied]) == ([("Phone", "(empty)")], 0)
+    assert values_of(steps_of('type textbox "Word" with a password, then click button "Go"'), []) == ([], 1)
 
 
 @pytest.mark.parametrize(
@@ -88,7 +98,7 @@ def test_a_failure_that_was_made_good_stays_listed_and_a_routine_sign_in_is_no_c
 
 def test_a_lost_or_damaged_journal_never_reads_as_nothing_sent():
     entry = commit("a", "sent", request(200))
-    events = searching(APPROVED, {"node": "commit", "write": entry, "happened": ["Saved"], "score": 9})
+    events = migrated(searching(APPROVED, {"node": "commit", "write": entry, "happened": ["Saved"], "score": 9}))
     result = Result(status="done", reason="", writes=[summarize(Write.model_validate(entry))])
     assert account_of([], events, result).headline == "1 change sent."
     damaged = account_of([{"kind": "commit"}, []], events, None)
@@ -98,7 +108,7 @@ def test_a_lost_or_damaged_journal_never_reads_as_nothing_sent():
 
 def test_a_request_that_passed_as_a_read_is_no_change_and_is_named():
     events = searching({"node": "dream", "read": True}, {"node": "simulate", "happened": ["Found"], "score": 8})
-    account = account_of([{"kind": "read", **request()}], events, None)
+    account = account_of([{"kind": "read", **request()}], migrated(events), None)
     assert account.changes == [] and account.caveats[0].endswith("POST http://shop.test/save")
 
 
@@ -136,6 +146,6 @@ def test_each_write_is_listed_once_and_the_headline_counts_the_list(seed):
             journal += [refusal] * (fate == "refused")
             events += searching(APPROVED | {"approved": False, "score": 0, "reason": "Not sent: the user said no"})
         expected.append({"sent": "sent", "failed": "failed", "killed": "unknown"}.get(fate, "unsent"))
-    account = account_of(journal, events, None)
+    account = account_of(journal, migrated(events, journal), None)
     assert [change.kind for change in account.changes] == expected
     assert list(map(int, re.findall(r"\d+", account.headline))) == [len(each) for each in account.groups.values()]

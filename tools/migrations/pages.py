@@ -10,8 +10,8 @@ from ...core.text import as_data, shorten
 
 Entry = dict[str, Any]
 _QUOTED = r'"((?:[^"\\]|\\.)*)"'
-_ELEMENT = re.compile(rf"\[(\d+)\] (\S+) {_QUOTED}(.*?)(?: value={_QUOTED})?(?: options: .*?)?(?: in {_QUOTED})?")
-_MARK = re.compile(r" \((?:new|changed)\)$", re.MULTILINE)
+_ELEMENT = re.compile(rf"\[(\d+)\] (\S+) {_QUOTED}(.*?)(?: value={_QUOTED})?(?: options: (.*?))?(?: in {_QUOTED})?")
+_MARK = re.compile(r" \((new|changed)\)$", re.MULTILINE)
 _LEFT_OUT = re.compile(r"… .* left out: scroll .*|\(the page is empty\)")
 _HEADING = ("URL", "Title", "HTTP status", "Tabs", "Covered elements lie under")
 _FENCED = re.compile(r"^<page>\n.*?\n</page>$", re.MULTILINE | re.DOTALL)
@@ -78,15 +78,17 @@ def parse_page(text: str, document: str = "") -> Observation:
         if rows and rows[0].startswith(f"{name}: "):
             heading[name] = rows.pop(0).removeprefix(f"{name}: ")
     url, title, status, _, cover = (heading.get(name, "") for name in _HEADING)
-    lines = [_line(_MARK.sub("", row)) for row in rows]
+    lines = list(map(_line, rows))
     return Observation(url, title, lines, document, int(status) if status.isdecimal() else None, cover=cover)
 
 
 def _line(row: str) -> Line:
     if _LEFT_OUT.fullmatch(row):
         return Line("", gap=True)
+    mark, row = "".join(_MARK.findall(row)), _MARK.sub("", row)
     if not (found := _ELEMENT.fullmatch(row)):
-        return Line(row)
-    number, role, name, states, value, context = (each or "" for each in found.groups())
-    name, value, context = (each.replace('\\"', '"') for each in (name, value, context))
-    return Line(name, int(number), role, states.split(), value or None, context=context)
+        return Line(row, mark=mark)
+    number, role, name, states, value, listed, context = found.groups("")
+    texts = (name, value, context, *re.findall(_QUOTED, listed))
+    name, value, context, *options = (each.replace('\\"', '"') for each in texts)
+    return Line(name, int(number), role, states.split(), value or None, options, context, mark=mark)
