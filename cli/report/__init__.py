@@ -7,16 +7,18 @@ from pathlib import Path
 def write_report(run_dir: str | Path, *, prompts: bool = True, screenshots: bool = True) -> Path:
     """Writes report.html into a run's folder, whether the run has ended, waits, was killed or is still going.
 
-    Given a batch's folder, it writes each row's report and the batch's index.html. Returns the path of the page.
+    Given a batch's folder, it writes each row's report and the batch's index.html. Returns the path of the page,
+    which is in a new private folder if the given one is read-only.
     """
     from ...batches.jobs import PLAN
     from .batch_page import write_index
-    from .page import write_page
+    from .page import writable, write_page
     from .records import Records
 
-    if (Path(run_dir) / PLAN).exists():
-        return write_index(Path(run_dir), prompts, screenshots).path
-    return write_page(Records(Path(run_dir)), prompts, screenshots)
+    folder = Path(run_dir)
+    if (folder / PLAN).exists():
+        return write_index(folder, prompts, screenshots).path
+    return write_page(Records(folder), writable(folder), prompts, screenshots)
 
 
 def declare_report(parser: argparse.ArgumentParser) -> None:

@@ -55,14 +55,14 @@ def write_index(folder: Path, prompts: bool = True, screenshots: bool = True, ke
         raise UsageError(f"{folder} is damaged, or was written by a newer version") from None
     # A row that has been taken out of the sheet has still made its changes.
     places = plan.rows | {key: "no longer in the sheet" for key in results if key not in plan.rows}
-    rows = []
+    rows, into = [], page.writable(folder)
     for key, where in places.items():
         records = _records(folder / RUNS, key)
         if records and not (keep_current and _is_current(records.folder.path)):
-            page.write_page(records, prompts, screenshots)
+            page.write_page(records, into / RUNS / records.folder.path.name, prompts, screenshots)
         rows.append(_row(where, results.get(key, RowResult(key=key)), records))
     counts = sum((row.account.counts for row in rows), Counter[Kind]())
-    index = Index(folder / NAME, headline(counts, any(row.account.damaged for row in rows)))
+    index = Index(into / NAME, headline(counts, any(row.account.damaged for row in rows)))
     write_private(index.path, fill("batch.html.jinja", ("theme.js",), plan=plan, rows=rows, headline=index.headline))
     return index
 

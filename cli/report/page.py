@@ -1,6 +1,8 @@
 """A run's report: gathers what its templates show."""
 
 import base64
+import os
+import tempfile
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -29,12 +31,18 @@ SHOWN_SETTINGS = (
 )
 
 
-def write_page(records: Records, prompts: bool, screenshots: bool) -> Path:
-    write_private(path := records.folder.path / NAME, render(records, prompts, screenshots))
-    return path
+def writable(folder: Path) -> Path:
+    """Returns the folder, or a new private one if that is read-only."""
+    return folder.resolve() if os.access(folder, os.W_OK) else Path(tempfile.mkdtemp(prefix="webuncertainty-report-"))
 
 
-def render(records: Records, prompts: bool = True, screenshots: bool = True) -> str:
+def write_page(records: Records, into: Path, prompts: bool, screenshots: bool) -> Path:
+    into.mkdir(parents=True, exist_ok=True)
+    write_private(into / NAME, render(records, prompts, screenshots))
+    return into / NAME
+
+
+def render(records: Records, prompts: bool, screenshots: bool) -> str:
     stages, spec = stages_of(records.events, records.calls), records.folder.spec
     timeline, claim = Timeline(stages, records.account), claim_of(records, stages)
     ending = _ending_picture(stages, records.result)
@@ -59,6 +67,7 @@ def render(records: Records, prompts: bool = True, screenshots: bool = True) -> 
         question=outcome.question_of(records.result),
         permits=outcome.permits_of(spec.settings.get("permit", []), records.account),
         claim=claim,
+        table_names={f"the table {table.name}": table.name for table in records.tables},
         attempts=attempts_of(records, stages),
         stages=stages,
         timeline=timeline,

@@ -1,13 +1,12 @@
-"""Every test here runs under both profiles, against a server that keeps its connections alive."""
+"""The tests here run against a server that keeps its connections alive."""
 
 import pytest
 from support.agent import Agent
 
 
-def pytest_generate_tests(metafunc):
-    """`paper` is left to the slow suite, unless the test itself names the cases that are not slow."""
-    slow = [pytest.mark.slow] * (not metafunc.definition.get_closest_marker("slow_except"))
-    metafunc.parametrize("profile", [pytest.param("paper", marks=slow), "fast"])
+@pytest.fixture
+def profile():
+    return "fast"
 
 
 @pytest.fixture

@@ -21,7 +21,7 @@ TRAINING = ["--base", "base", "--page-tokens", "100", "--batch-size", "2", "--he
 
 
 def connection(agent):
-    return ["--model", "scripted", "--base-url", agent.llm.base_url, "--proxy", agent.site.url]
+    return ["--profile", "paper", "--model", "scripted", "--base-url", agent.llm.base_url, "--proxy", agent.site.url]
 
 
 def evaluation(agent, *tasks):

@@ -47,7 +47,7 @@ def make(release, kind):
         elif kind == "finished":
             Credulous(llm, BUY)
             commands = [agent.run_arguments(*flags, task="Buy a kettle"), ["resume", "run", "--approve"]]
-            commands += [["replay", "run", "--set", "kettle=lamp", "--out", "replay"]]
+            commands += [["replay", "run", "--set", "kettle=lamp", "--writes", "ask", "--out", "replay"]]
             kept = ["run", "replay"]
         elif kind == "profile":
             Credulous(llm, click("Fold"), click("Empty"))

@@ -8,7 +8,7 @@ from migrations.make_second_release import SHEET, TASK, buyer, stock
 from support.credulous import Credulous, outcomes, paths
 from support.scripted import click, step
 
-from webuncertainty import abatch
+from webuncertainty import abatch, areplay
 from webuncertainty.cli.report import write_report
 
 
@@ -28,7 +28,7 @@ def bought(site):
 
 
 @pytest.mark.parametrize("kind", ["held", "flagged"])
-@pytest.mark.slow_except("fast-held")
+@pytest.mark.slow_except("held")
 async def test_a_waiting_run_sends_once_and_keeps_its_refusal_and_its_patterns(agent, llm, site, unpack, kind):
     settings = unpack(kind)
     assert "Not today" in write_report(agent.run_dir).read_text("utf-8")
@@ -51,10 +51,18 @@ async def test_a_waiting_batch_sends_each_row_once(agent, llm, site, unpack):
     assert (result.done, bought(site)) == (2, ["kettle", "lamp"])
 
 
-@pytest.mark.slow_except("fast")
 async def test_a_profiles_read_is_routine_for_a_put_and_dropped_for_a_delete(agent, llm, site, unpack):
     settings = unpack("profile")
     Credulous(llm, click("Empty"))
     result = await agent.run(path=URL, writes="deny", **settings)
     assert (set(paths(site)), [each["method"] for each in result.unsent]) == ({"/layout"}, ["DELETE"])
     assert "DELETE /cart" in agent.events()[0]["notices"][0]
+
+
+@pytest.mark.slow
+async def test_a_finished_run_replays_and_a_waiting_replay_resumes_with_no_model(agent, llm, site, unpack):
+    settings = unpack("finished")
+    result = await areplay(agent.run_dir, {"kettle": "pan"}, runs_dir=agent.folder / "runs", writes="auto", **settings)
+    agent.run_dir = agent.folder / "replay"
+    resumed = await agent.resume(approve=True, **settings)
+    assert (result.status, resumed.status, bought(site), llm.calls) == ("done", "done", ["pan", "lamp"], [])

@@ -15,7 +15,6 @@ from webuncertainty.core.results.wording import control_name, plain_action
 from webuncertainty.core.writes.record import Write
 from webuncertainty.core.writes.redacted import RedactedRequest
 from webuncertainty.tools.migrations.actions import steps_in
-from webuncertainty.tools.migrations.writes import journal_line, with_writes
 from webuncertainty.tools.run_writes import account_of
 
 SAVE = 'type textbox "Town" with "Leith", then click button "Save"'
@@ -26,26 +25,26 @@ def request(status=None, url="http://shop.test/save", **fields):
     return {"method": "POST", "url": url, "fields": fields or {"city": "Leith"}, "status": status}
 
 
-def commit(id, outcome, *requests, **more):
-    entry = {"kind": "commit", "id": id, "action": SAVE, "page": "http://shop.test/", "control": "", "outcome": outcome}
-    return journal_line(entry | {"requests": list(requests)}) | more
+def write(id, state, *requests, **more):
+    known = {"id": id, "state": state, "action": SAVE, "steps": steps_in(SAVE), "page": "http://shop.test/"}
+    return known | {"requests": list(requests)} | more
+
+
+def commit(id, state, *requests, **more):
+    return {"kind": "commit"} | write(id, state, *requests, **more)
 
 
 def steps_of(action):
     return list(map(Step.model_validate, steps_in(action)))
 
 
-def searching(*events):
-    """The events of one subgoal whose first candidate is held, as format 1 stored them."""
-    held = {"node": "simulate", "at": [0, 0], "action": SAVE, "held": {"requests": [request()]}}
-    return [{"node": "analyze", "url": "http://shop.test/"}, held, *events]
+def searching(id, *events):
+    """The events of one action that is held."""
+    return [{"node": "select"}, {"node": "simulate", "held": write(id, "held", request())}, *events]
 
 
-def migrated(events, journal=()):
-    return list(with_writes(events, journal))
-
-
-APPROVED = {"node": "approve", "action": SAVE, "policy": "auto", "approved": True}
+def decided(id, state, **more):
+    return {"node": "approve", "decided": write(id, state, request(), **more)}
 
 
 @settings(max_examples=100, derandomize=True, database=None, deadline=None)
@@ -79,7 +78,7 @@ def test_values_take_a_label_only_when_it_is_certain_and_tokens_are_left_out():
         (commit("a", "sent", request(200), unfinished=True), "unknown", "Only a part"),
         (commit("a", "failed", request(200), request(403)), "failed", "Of its 2 requests, 1 met no error"),
         (commit("a", "failed", request(200), message="No"), "failed", "reply reported a problem"),
-        (commit("a", "local"), "unsent", "nothing left the browser"),
+        (commit("a", "dropped", landed=""), "unsent", "nothing left the browser"),
         (commit("a", "sent", request() | {"method": "WS"}), "sent", "no reply to check"),
         (commit("a", "sent", request(200), typed={"Town": "It was garbled"}), "sent", "It was garbled"),
     ],
@@ -98,7 +97,7 @@ def test_a_failure_that_was_made_good_stays_listed_and_a_routine_sign_in_is_no_c
 
 def test_a_lost_or_damaged_journal_never_reads_as_nothing_sent():
     entry = commit("a", "sent", request(200))
-    events = migrated(searching(APPROVED, {"node": "commit", "write": entry, "happened": ["Saved"], "score": 9}))
+    events = searching("a", decided("a", "granted"), {"node": "commit", "write": entry, "happened": ["Saved"]})
     result = Result(status="done", reason="", writes=[summarize(Write.model_validate(entry))])
     assert account_of([], events, result).headline == "1 change sent."
     damaged = account_of([{"kind": "commit"}, []], events, None)
@@ -107,8 +106,8 @@ def test_a_lost_or_damaged_journal_never_reads_as_nothing_sent():
 
 
 def test_a_request_that_passed_as_a_read_is_no_change_and_is_named():
-    events = searching({"node": "dream", "read": True}, {"node": "simulate", "happened": ["Found"], "score": 8})
-    account = account_of([{"kind": "read", **request()}], migrated(events), None)
+    events = searching("a", decided("a", "read"), {"node": "simulate", "happened": ["Found"], "score": 8})
+    account = account_of([{"kind": "read", **request()}], events, None)
     assert account.changes == [] and account.caveats[0].endswith("POST http://shop.test/save")
 
 
@@ -121,31 +120,20 @@ def test_a_pages_text_cannot_control_the_terminal():
 def test_each_write_is_listed_once_and_the_headline_counts_the_list(seed):
     chance, journal, events, expected = random.Random(seed), [], [], []
     for id in map(str, range(chance.randint(1, 8))):
-        fate = chance.choice(["sent", "failed", "killed", "refused", "refused in the release", "dropped"])
+        fate = chance.choice(["sent", "failed", "killed", "refused", "refused with no journal", "dropped"])
         if fate in ("sent", "failed"):
-            journal += [
-                commit(id, "unknown", request()),
-                last := commit(id, fate, request(200 + 300 * (fate != "sent"))),
-            ]
-            events += searching(APPROVED, {"node": "commit", "write": last, "happened": ["Saved"], "score": 9})
+            last = commit(id, fate, request(200 if fate == "sent" else 500))
+            journal += [commit(id, "sending", request()), last]
+            events += searching(id, decided(id, "granted"), {"node": "commit", "write": last, "happened": ["Saved"]})
         elif fate == "killed":
-            journal.append(commit(id, "unknown", request()))
-            events += searching(APPROVED)
+            journal.append(commit(id, "sending", request()))
+            events += searching(id, decided(id, "granted"))
         elif fate == "dropped":
-            events += searching(
-                {"node": "dream", "score": 1, "reason": "Not sent, since its predicted outcome is wrong: x"}
-            )
+            events += searching(id, decided(id, "dropped"))
         else:
-            refusal = {
-                "kind": "unsent",
-                "id": len(expected) * "r",
-                "action": SAVE,
-                "state": "refused",
-                "why": "the user said no",
-            }
-            journal += [refusal] * (fate == "refused")
-            events += searching(APPROVED | {"approved": False, "score": 0, "reason": "Not sent: the user said no"})
+            events += searching(id, refusal := decided(id, "refused", why="the user said no"))
+            journal += [{"kind": "unsent"} | refusal["decided"]] if fate == "refused" else []
         expected.append({"sent": "sent", "failed": "failed", "killed": "unknown"}.get(fate, "unsent"))
-    account = account_of(journal, migrated(events, journal), None)
+    account = account_of(journal, events, None)
     assert [change.kind for change in account.changes] == expected
     assert list(map(int, re.findall(r"\d+", account.headline))) == [len(each) for each in account.groups.values()]
