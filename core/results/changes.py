@@ -104,7 +104,7 @@ def _committed(write: Write, writes: Sequence[Write]) -> Change:
 def _kept_back(write: Write, writes: Sequence[Write]) -> Change:
     why = causes.of_refusal(write.why) if write.state == "refused" else f"The browser blocked it: {write.why}."
     change = _change(write.model_copy(update={"requests": lacking(write)}), "unsent", why)
-    if write.requests and not write.steps:
+    if write.state == "dropped" and write.requests and not write.steps:
         change.title = f"A request of the page's own, {write.requests[0].method} {write.requests[0].endpoint}"
     if made_good(write, writes):
         change.why += f" {causes.LATER_TRY}"

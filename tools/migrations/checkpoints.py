@@ -8,6 +8,7 @@ from pydantic.json_schema import SkipJsonSchema
 
 from ...core.state import State
 from ...core.writes.record import Write
+from .actions import steps_in
 from .writes import refusal_id
 
 _RENAMED = ("trial", "ahead", "moves", "handed_over")
@@ -56,7 +57,7 @@ class StoredState(State, frozen=True):
             by = "bounds" if each.get("by_bounds") else "user"
             write_id = refusal_id(each.get("action"), each.get("writes_before"))
             named = {"id": write_id, "control": control, "inputs": inputs, "why": each["reason"]}
-            yield Write.model_validate(each | named | {"state": "refused", "by": by})
+            yield Write.model_validate(each | named | {"state": "refused", "by": by, "steps": steps_in(each["action"])})
 
 
 def _simulation(trial: Mapping[str, Any], may_repeat: list[str]) -> Mapping[str, Any]:
@@ -75,4 +76,5 @@ def _simulation(trial: Mapping[str, Any], may_repeat: list[str]) -> Mapping[str,
 def _granted(approval: Mapping[str, Any]) -> dict[str, Any]:
     identity, by = approval["identity"], "permit" if approval.get("by_permit") else "user"
     named = {"element": approval["control"], "control": identity["control"], "inputs": identity["inputs"]}
-    return {**approval, **approval.get("hold", {}), **named, "state": "granted", "by": by}
+    granted = {"state": "granted", "by": by, "steps": steps_in(approval["action"])}
+    return {**approval, **approval.get("hold", {}), **named, **granted}
