@@ -13,7 +13,7 @@ from ..core.results.evidence import SeenText, find_quotes, readings_of, sources_
 from ..core.results.performed import PerformedAction
 from ..core.results.result import Check, Usage
 from ..core.writes.record import Write
-from ..core.writes.redacted import FOR_COMPARING
+from ..core.writes.redacted import FOR_COMPARING, redacted_step
 from .clock import Clock
 from .model.client import Exchange
 from .run_folder import BackgroundWriter, RunFolder
@@ -101,9 +101,7 @@ class Recorder:
         if isinstance(value, Write):
             value = value.model_dump(mode="json", include=_OF_A_WRITE, exclude={"requests": {"__all__": FOR_COMPARING}})
         elif isinstance(value, Step):
-            value = value.model_dump(
-                exclude_defaults=True, exclude={"value"} if value.element and value.element.password else None
-            )
+            value = redacted_step(value).model_dump(exclude_defaults=True)
         if isinstance(value, dict):
             return {name: self._scrubbed(inner) for name, inner in value.items()}
         if isinstance(value, list | tuple):

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ...batches.template import ABOUT_CELLS
 from ...core.results.account import Account
-from ...core.results.result import Result
+from ...core.results.result import DONE, Result
 from ...core.results.wording import STATUS_WORDS
 from ...core.writes.approval_text import in_words, offered, summary
 from ...core.writes.permits import parse_permit
@@ -53,7 +53,7 @@ def reason_of(result: Result | None, account: Account) -> str:
         return NO_RESULT
     if result.pending and "question" not in result.pending and not result.pending.get("blocked"):
         return ""
-    reason = result.reason
+    reason = result.reason.removeprefix(DONE).removeprefix(". ")
     for change in sorted([*account.changes, *account.sign_ins], key=lambda each: -len(each.action)):
         reason = reason.replace(change.action, change.title)
     return f"{reason}." if reason[-1:].isalnum() else reason

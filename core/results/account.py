@@ -7,9 +7,10 @@ from typing import Literal
 from pydantic import BaseModel
 
 from ..text import one_line, shorten
+from ..writes.permits import as_flags
 from ..writes.record import Write
 from ..writes.redacted import RedactedRequest
-from .blocked import Blocked, as_flags
+from .blocked import Blocked
 from .wording import counted
 
 Kind = Literal["waiting", "sent", "unknown", "failed", "unsent"]

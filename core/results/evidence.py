@@ -14,8 +14,6 @@ from .result import Check, Ending
 CONTRADICTED = 0.2  # the most that is claimed when the record lacks a write or a download
 SOME_UNSEEN, ALL_UNSEEN = 0.7, 0.4  # factors on the confidence when quotes are on no page
 _ELLIPSIS = re.compile(r"\[?(?:…|\.{3})\]?")
-_ELEMENT = re.compile(r'^\[\d+\] \S+ "((?:[^"\\]|\\.)*)"(?:.*? value="((?:[^"\\]|\\.)*)")?.*$', re.MULTILINE)
-_MARK = re.compile(r" \((?:new|changed)\)$", re.MULTILINE)
 _STRUCK = re.compile(r"~~(?=[^\s~])(.+?)(?<=\S)~~")
 
 
@@ -56,9 +54,7 @@ def find_quotes(quotes: Sequence[str], sources: Iterable[SeenText]) -> list[Chec
     for source in sources:
         if not (missing := [check for check in checks if not check.found]):
             break
-        unmarked = _MARK.sub("", source.text)
-        texts = (source.text, *source.readings, unmarked, _ELEMENT.sub(r"\1 \2", unmarked))
-        marked = [f" {_marked_words(text)} " for text in texts]
+        marked = [f" {_marked_words(text)} " for text in (source.text, *source.readings)]
         readings = {*marked, *(re.sub(r" ~\S+", "", text) for text in marked)}
         for check in missing:
             parts = [part for part in map(_marked_words, _ELLIPSIS.split(check.claim)) if part]

@@ -8,6 +8,7 @@ from ..writes.record import Write
 from ..writes.redacted import FOR_COMPARING
 
 Status = Literal["done", "impossible", "failed", "budget", "interrupted"]
+DONE = "The task is done"  # the reason of a run that has nothing more to say
 _COUNTS = ("calls", "input_tokens", "output_tokens", "seconds")
 
 

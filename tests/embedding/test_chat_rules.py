@@ -10,7 +10,6 @@ from pydantic import TypeAdapter
 
 from webuncertainty import Result, UsageError
 from webuncertainty.core import markdown
-from webuncertainty.core.results.changes import account_of
 from webuncertainty.core.text import one_line
 from webuncertainty.core.writes.reviews import own_answer, with_review
 from webuncertainty.graph.chat.addresses import start_address
@@ -18,6 +17,7 @@ from webuncertainty.graph.chat.conversation import NoTask, Turn, latest_request,
 from webuncertainty.graph.chat.messages import reply_message, turns_in
 from webuncertainty.graph.chat.reply import in_markdown
 from webuncertainty.nodes.interrupts import is_decision
+from webuncertainty.tools.run_writes import account_of
 
 SHOP = "https://shop.test"
 REPLY, NOT_BEGUN = Turn("Done", True), Turn("Which page?", True, True)
@@ -136,7 +136,8 @@ def test_a_pages_text_stays_text_in_a_reply(text):
 
 def test_a_reply_never_says_that_nothing_was_sent_if_something_may_have_been():
     def reply(outcome, **more):
-        write = {"kind": "commit", "id": "a", "action": "click Buy", "page": SHOP, "control": "", "outcome": outcome}
+        write = {"kind": "commit", "id": "a", "action": "click Buy", "page": SHOP, "state": outcome}
+        write |= {"state": "dropped", "landed": SHOP} if outcome == "local" else {}
         result = Result(status="failed", reason="No")
         return in_markdown(result, account_of([write | more], [], result))
 

@@ -5,6 +5,5 @@ Run folders have had two formats. Site profiles state none. All other stored fil
 
 from .checkpoints import StoredState
 from .run_folder import read_patterns
-from .writes import journal_line
 
-__all__ = ["StoredState", "journal_line", "read_patterns"]
+__all__ = ["StoredState", "read_patterns"]

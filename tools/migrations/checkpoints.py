@@ -8,6 +8,7 @@ from pydantic.json_schema import SkipJsonSchema
 
 from ...core.state import State
 from ...core.writes.record import Write
+from ..gate.journal import Journal
 from .actions import steps_in
 from .writes import refusal_id
 
@@ -48,6 +49,14 @@ class StoredState(State, frozen=True):
             return {}
         moved = self.model_dump(mode="json", include={"tree", "simulation", "lookahead", "replay"})
         return moved | dict.fromkeys(_RENAMED)
+
+    def record_decisions(self, journal: Journal) -> None:
+        """Moves the checkpoint's approvals and refusals into the journal, which may know a refusal's requests."""
+        for write in self.decisions():
+            if (known := journal.decision(write.id)) is None:
+                journal.decide(write)
+            elif not known.control:
+                journal.decide(write.model_copy(update={"requests": known.requests, "page": known.page}))
 
     def decisions(self) -> Iterator[Write]:
         """Yields the approvals and refusals that format 1 kept in its checkpoints, and not in the journal."""
