@@ -71,9 +71,9 @@ class Line:
         if self.value:
             parts.append(f"value={quoted(self.value, LONGEST_VALUE)}")
         if self.options:
-            more = len(self.options) - MOST_OPTIONS
             parts.append("options: " + ", ".join(quoted(option, 60) for option in self.options[:MOST_OPTIONS]))
-            parts += [f"and {more} more"] * (more > 0)
+        if len(self.options) > MOST_OPTIONS:
+            parts.append(f"and {len(self.options) - MOST_OPTIONS} more")
         if self.context:
             parts.append(f"in {quoted(self.context, 60)}")
         return " ".join(parts) + mark
@@ -168,23 +168,22 @@ class Observation:
 
     @cached_property
     def layout(self) -> str:
-        """The page's controls, whatever has been typed into them."""
-        return digest(
-            stable_url(self.url), [line.identity()[:2] for line in self.elements.values() if not line.fleeting]
-        )
+        """A digest of the page's controls, whatever has been typed into them."""
+        controls = [line.identity()[:2] for line in self.elements.values() if not line.fleeting]
+        return digest(stable_url(self.url), controls)
 
     def looks_like(self, earlier: "Observation") -> bool:
         same = (self.fingerprint, self.scroll) == (earlier.fingerprint, earlier.scroll)
         return same and earlier.details.agree(self.details)
 
     def matches(self, locator: Locator) -> list[Line]:
-        """The elements that fit. Links that lead to the same place count as one."""
+        """Returns the elements that fit. Links that lead to the same place count as one."""
         found = [line for line in self.elements.values() if line.role == locator.role and line.locator == locator]
         return found[:1] if locator.href else found
 
 
 def stable_url(url: str) -> str:
-    """The URL without the query fields that hold a token."""
+    """Returns the URL without the query fields that hold a token."""
     if "?" not in url:
         return url.removesuffix("#")
     parts = urlsplit(url)

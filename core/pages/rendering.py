@@ -1,6 +1,7 @@
 """The page as the model sees it: fenced, within a token budget, with what an action changed marked."""
 
 from collections import Counter
+from itertools import groupby
 
 from ..text import as_data, estimate_tokens, fit, one_line, quoted, shorten
 from .observation import Line, Observation
@@ -17,19 +18,16 @@ def render(page: Observation, budget: int) -> str:
 
 def _render(page: Observation, shown: set[int], budget: int) -> str:
     body: list[str] = []
-    left_out: list[int] = []
     passed = set(_screenful(page)[: page.skipped])
-    for index, line in enumerate([*page.lines, None]):
-        if line is not None and index not in shown:
-            left_out.append(index)
-            continue
-        if left_out:
-            lines = [page.lines[each] for each in left_out]
-            amount = "much more" if any(each.gap for each in lines) else f"{len(lines)} lines"
-            way = "up" if lines[0].away < 0 or left_out[0] in passed else "down"
+    for is_shown, run in groupby(range(len(page.lines)), shown.__contains__):
+        indexes = list(run)
+        lines = [page.lines[index] for index in indexes]
+        if is_shown:
+            body += [_shown(line, budget) for line in lines]
+        else:
+            amount = "much more" if any(line.gap for line in lines) else f"{len(lines)} lines"
+            way = "up" if lines[0].away < 0 or indexes[0] in passed else "down"
             body.append(f"… {amount} left out: scroll {way}, or find a text")
-        body += [] if line is None else [_shown(line, budget)]
-        left_out = []
     return "\n".join(["<page>", *_heading(page, budget), *(body or ["(the page is empty)"]), "</page>"])
 
 
@@ -38,7 +36,7 @@ def _shown(line: Line, budget: int) -> str:
 
 
 def _screenful(page: Observation) -> list[int]:
-    """The lines on screen. A dialog comes before what it covers."""
+    """Returns the indexes of the lines on screen. A dialog comes before what it covers."""
     on_screen = [index for index, line in enumerate(page.lines) if line.away == 0 and not line.gap]
     return sorted(on_screen, key=lambda index: not (page.cover and page.lines[index].front))
 
@@ -54,8 +52,8 @@ def window(page: Observation, budget: int) -> list[int]:
         others = [index for index in others if lines[index].away > 0]
     left = budget
     pager_lines = pager(page)
-    # Too small a budget would be spent on the same lines in every view.
-    pager_lines *= sum(estimate_tokens(str(lines[index])) for index in pager_lines) <= budget // 8
+    if sum(estimate_tokens(str(lines[index])) for index in pager_lines) > budget // 8:
+        pager_lines = []  # Too small a budget would be spent on the same lines in every view.
     shown: dict[int, None] = {}
     for index in screenful[page.skipped :] + [index for index in pager_lines if lines[index].away] + others:
         needed = [each for each in (headers.get(lines[index].table), index) if each is not None and each not in shown]
@@ -87,14 +85,14 @@ def skip_for_scroll(page: Observation, budget: int, direction: int) -> int | Non
 
 
 def skip_for_text(page: Observation, budget: int, text: str) -> int | None:
-    """How many lines of the screen to pass so that the text shows, or None if it does already."""
+    """Returns how many lines of the screen to pass so that the text shows, or None if it does already."""
     shown, screenful, wanted = set(window(page, budget)), _screenful(page), one_line(text).casefold()
     holding = [place for place, index in enumerate(screenful) if wanted in page.lines[index].text.casefold()]
     return None if not holding or any(screenful[place] in shown for place in holding) else holding[0]
 
 
 def unseen_distance(page: Observation, budget: int, direction: int) -> float | None:
-    """Pixels from the screen's edge to the nearest line that was left out, downward (1) or upward (-1)."""
+    """Returns the pixels from the screen's edge to the nearest line that was left out, downward (1) or upward (-1)."""
     shown = set(window(page, budget))
     left_out = (line.away * direction for index, line in enumerate(page.lines) if index not in shown)
     return min((distance for distance in left_out if distance > 0), default=None)
@@ -122,10 +120,10 @@ def mark_changes(before: Observation, after: Observation) -> list[str]:
         same = after.fingerprint == before.fingerprint
         return [*messages, "The page loaded again and looks the same." if same else "A different page is showing."]
     # A pane that comes or goes has not scrolled.
-    scrolled = [offset for offset in after.scroll if offset] != [offset for offset in before.scroll if offset]
-    messages += ["The view scrolled."] * scrolled
-    if scrolled and any(line.gap for line in before.lines + after.lines):
-        return messages  # Lines come and go at the edges of a long page without anything having changed.
+    if [offset for offset in after.scroll if offset] != [offset for offset in before.scroll if offset]:
+        messages.append("The view scrolled.")
+        if any(line.gap for line in before.lines + after.lines):
+            return messages  # Lines come and go at the edges of a long page without anything having changed.
     old_text = Counter(line.text for line in before.lines if line.id is None)
     for line in after.lines:
         if line.id is None:
@@ -141,7 +139,7 @@ def mark_changes(before: Observation, after: Observation) -> list[str]:
     if marked := sum(bool(line.mark) for line in after.lines):
         messages.append(f"{marked} of the page's lines are marked (new) or (changed).")
     if gone:
-        more = f" and {len(gone) - MOST_REMOVED} more" * (len(gone) > MOST_REMOVED)
+        more = f" and {len(gone) - MOST_REMOVED} more" if len(gone) > MOST_REMOVED else ""
         messages.append("No longer shown: " + ", ".join(quoted(text, 60) for text in gone[:MOST_REMOVED]) + more)
     return messages
 
@@ -150,7 +148,7 @@ def _mark_moves(before: Observation, after: Observation) -> list[str]:
     old, new = ([(line.id, line.text) for line in page.lines if not line.gap] for page in (before, after))
     lines, indexes = [line for line in after.lines if not line.gap], moved(old, new)
     if not indexes:
-        return ["The order of the page's lines changed."] * (old != new and Counter(old) == Counter(new))
+        return ["The order of the page's lines changed."] if old != new and Counter(old) == Counter(new) else []
     for index in indexes:
         lines[index].mark = "changed"
     descriptions = [
@@ -158,5 +156,5 @@ def _mark_moves(before: Observation, after: Observation) -> list[str]:
         + (f"after {quoted(lines[index - 1].text, 60)}" if index else "first")
         for index in indexes[:MOST_MOVED]
     ]
-    more = f"; {len(indexes) - MOST_MOVED} more lines moved" * (len(indexes) > MOST_MOVED)
+    more = f"; {len(indexes) - MOST_MOVED} more lines moved" if len(indexes) > MOST_MOVED else ""
     return [f"The order changed: {'; '.join(descriptions)}{more}."]

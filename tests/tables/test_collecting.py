@@ -181,6 +181,8 @@ def fetching(site, reply):
         (lambda site: fetching(site, lambda _: html("Slow down", 429)), "Next", 10, "HTTP 429"),
         (lambda _: table(ROWS[:5]).replace("</table>", "<tr style=height:900px></table>"), None, 5, "keeps space"),
         (lambda _: paged(), None, 5, 'has a control "Next"'),
+        (lambda _: paged(lambda *_: "1 <a href=?from=5>2</a>"), None, 5, 'has a control "2"'),
+        (lambda _: paged(lambda *_: "<a href=?page=2>Dalej</a>"), None, 5, 'has a control "Dalej"'),
         (lambda _: paged(lambda page, _: "<p>1-5 of 1,200</p><button>Next</button>"), "Next", 5, "1-5 of 1,200"),
         (lambda _: paged(lambda *_: "<a href=?page=0>Previous</a>"), None, 5, "after the list's first page"),
         (lambda _: scripted("", "<button onclick=\"confirm('Sure?')\">Next</button>"), "Next", 5, "confirmation"),

@@ -65,6 +65,11 @@ async def test_a_shift_is_noticed_among_equal_rows_and_totals_that_no_longer_add
 
 
 @pytest.mark.slow
+async def test_a_total_does_not_make_up_for_the_row_of_a_page_that_failed(outcomes):
+    assert await outcomes([700293]) == {"right, sure": 1}
+
+
+@pytest.mark.slow
 @pytest.mark.timeout(3600)
 async def test_each_sum_is_right_or_doubted_and_nine_in_ten_are_right(outcomes):
     counts = await outcomes(SCORED)

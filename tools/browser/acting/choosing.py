@@ -15,7 +15,7 @@ from .keying import Field
 from .targets import ACTION_MS, Target, locate, locate_text
 
 CHOICE_ROLES = ("option", "menuitem", "menuitemradio", "menuitemcheckbox", "treeitem")
-Options = dict[int, tuple[str, str]]  # each a label, and what tells it from others of that label
+Choices = dict[int, tuple[str, str]]  # each a label, and what tells it from others of that label
 
 
 async def select(driver: Driver, target: Target, value: str) -> None:
@@ -54,13 +54,13 @@ async def _select_in_widget(field: Field, value: str) -> None:
         options = {}
 
 
-async def _open(field: Field, known: set[int]) -> Options:
+async def _open(field: Field, known: set[int]) -> Choices:
     if await field.target.handle.get_attribute("aria-expanded") != "true":
         await field.target.click()
     return await _offered(field, known)
 
 
-async def _offered(field: Field, known: set[int]) -> Options:
+async def _offered(field: Field, known: set[int]) -> Choices:
     """Returns the open widget's options: elements with an option's role, and those that have just appeared."""
     await field.driver.settle(field.target.frame)
     elements = (await field.driver.look()).elements
@@ -71,7 +71,7 @@ async def _offered(field: Field, known: set[int]) -> Options:
     return new if listed.keys() & new.keys() else new | listed
 
 
-async def _option(driver: Driver, options: Options, wanted: str) -> tuple[str, Target]:
+async def _option(driver: Driver, options: Choices, wanted: str) -> tuple[str, Target]:
     if not any(wanted.casefold() in label.casefold() for label, _ in options.values()) and not fitting(options, wanted):
         return wanted, await locate_text(driver, wanted, whole=True)  # a row that only the document listens for
     number = choose(options, wanted)

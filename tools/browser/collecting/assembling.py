@@ -17,6 +17,8 @@ ICON = "(icon: "  # how the page's script begins the text of a picture that has 
 
 @dataclass
 class Draft:
+    """A column before it has its final name, with the link and the mark of each cell."""
+
     key: str
     name: str
     texts: list[str]
@@ -58,9 +60,8 @@ def _totals(pages: Pages, drafts: list[Draft], decimal_mark: str) -> Totals:
     usual = min((each for each, count in shares.items() if count >= USUAL_SHARE * len(rows)), key=len, default="")
     marked = [at for at, row in enumerate(rows) if row.emphasis != usual]
     sections = next((draft.texts for draft in drafts if draft.key == "section"), [""] * len(rows))
-    starts = [
-        at for at in range(1, len(rows)) if (rows[at].turn, sections[at]) != (rows[at - 1].turn, sections[at - 1])
-    ]
+    groups = [(row.turn, section) for row, section in zip(rows, sections, strict=True)]
+    starts = [at for at in range(1, len(rows)) if groups[at] != groups[at - 1]]
     return find_totals(list(zip(*cells, strict=True)), marked, decimal_mark, starts)
 
 
@@ -122,13 +123,9 @@ def _card_columns(pages: Pages) -> list[Draft]:
 
 def _without_label(draft: Draft) -> Draft:
     """Turns `Price: $5` in every card into `$5` under `price`."""
-    label = _LABELLED.match(next(filter(None, draft.texts), ""))
-    if (
-        label
-        and not any(draft.links)
-        and sum(map(bool, draft.texts)) > 1
-        and all(text.startswith(label[0]) for text in draft.texts if text)
-    ):
+    filled = [text for text in draft.texts if text]
+    label = len(filled) > 1 and _LABELLED.match(filled[0])
+    if label and all(text.startswith(label[0]) for text in filled) and not any(draft.links):
         draft.name, draft.texts = label[1], [text.removeprefix(label[0]) for text in draft.texts]
     return draft
 

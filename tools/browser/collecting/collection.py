@@ -24,6 +24,8 @@ QUIET_SECONDS = 1.5  # without a request or a new row, after which a list has en
 
 
 class Collection:
+    """One collect step. `incomplete` says why the reading that is under way lacks rows."""
+
     def __init__(self, driver: Driver, waiting: Waiting) -> None:
         self._driver, self._waiting, self._pages = driver, waiting, Pages(driver.secrets.scrub)
         self.url, self.incomplete = driver.secrets.scrub(driver.page.url), ""
@@ -51,10 +53,15 @@ class Collection:
             self._pager_frame, self._pager = control.frame, await control.call("describePager")
             if self._pager and {"last", "first", "previous", "prev"} & set(snake_case(self._pager["name"]).split("_")):
                 raise StepError("its target must be the control that shows the next page")
-        self._notes += ["the page has another list like it, which was not collected"] * found["rivals"]
-        odd = quoted(self._driver.secrets.scrub(found["odd"]), 60)
-        self._notes += [f"{odd} is unlike the rows around it, and is left out"] * bool(found["odd"])
-        self._notes += ["the table's footer is not among the rows"] * found["footer"]
+        if found["rivals"]:
+            self._notes.append("the page has another list like it, which was not collected")
+        if found["odd"]:
+            self._notes.append(f"{self._quoted(found['odd'])} is unlike the rows around it, and is left out")
+        if found["footer"]:
+            self._notes.append("the table's footer is not among the rows")
+
+    def _quoted(self, text: str) -> str:
+        return quoted(self._driver.secrets.scrub(text), 60)
 
     async def run(self) -> None:
         """Reads the list, and once more if its pages did not join up and their addresses are all that it takes."""
@@ -91,9 +98,8 @@ class Collection:
         about = self._list["recipe"]["table"], self._list["mark"], self.incomplete, self._dead_end
         reading = judge(self._pages, *about, is_second=self._reading is not None)
         reading.table.notes += self._notes
-        reading.table.notes += (
-            ["the page still showed that it was loading at the end"] if self._around.get("busy") else []
-        )
+        if self._around.get("busy"):
+            reading.table.notes.append("the page still showed that it was loading at the end")
         return reading
 
     def reading(self) -> Reading:
@@ -112,12 +118,10 @@ class Collection:
         await self._look_around()
         while await self._next_page():
             await self._look_around()
-        around, scrub = self._around, self._driver.secrets.scrub
         if began_later:
             raise CutShort("it began after the list's first page")
-        if not self._pager and around["onward"]:
-            onward = quoted(scrub(around["onward"]), 60)
-            raise CutShort(f"the list has a control {onward}: give that as the target to get it all")
+        if not self._pager and (onward := self._around["onward"]):
+            raise CutShort(f"the list has a control {self._quoted(onward)}: give that as the target to get it all")
         if self._unseen:
             raise CutShort(f"the list says that it has {self._unseen:,} more rows, which did not come")
 
@@ -168,10 +172,8 @@ class Collection:
         else:
             raise CutShort("the list changed or jumped while it was being read")
         pages, clean = self._pages, self._driver.secrets.scrub
-        if self._list["recipe"]["table"] and any(
-            snake_case(clean(name)) != snake_case(pages.names.get(key, clean(name)))
-            for key, name in batch["names"].items()
-        ):
+        names = [(pages.names[key], clean(name)) for key, name in batch["names"].items() if key in pages.names]
+        if self._list["recipe"]["table"] and any(snake_case(old) != snake_case(new) for old, new in names):
             raise CutShort(f"page {pages.count} has other columns")
         if limit := pages.add(batch["rows"], batch["names"], batch["url"], batch["emphases"]):
             raise CutShort(f"it reached the limit of {limit}")
@@ -207,7 +209,7 @@ class Collection:
                 raise CutShort(why or f"page {pages.count + 1} ({self._frame.url}) does not show the list")
             news = [each for each in (await self._call("aroundList"))["words"] if each not in self._around["words"]]
             if news or turn == "empty":
-                said = f", and says {quoted(self._driver.secrets.scrub(news[0]), 60)}" if news else ""
+                said = f", and says {self._quoted(news[0])}" if news else ""
                 self._dead_end = f"page {len(pages.around) + 1} brought no rows{said}"
             return False
         self.incomplete = waiting.proven_failure() or self.incomplete  # The page may show an error in place of rows.

@@ -22,7 +22,7 @@ class Slot(NamedTuple):
     kind: str  # text, link or mark
 
 
-class Row(NamedTuple):
+class ListRow(NamedTuple):
     cells: list[str]  # by the number of their slots, and short of the slots that came later
     url: str
     turn: int  # how many presses came before it
@@ -34,7 +34,7 @@ class Row(NamedTuple):
 
 class Pages:
     def __init__(self, scrub: Callable[[str], str] = str) -> None:
-        self.rows: list[Row] = []
+        self.rows: list[ListRow] = []
         self.slots: dict[Slot, int] = {}
         self.names: dict[str, str] = {}
         self.repeats: defaultdict[str, set[int]] = defaultdict(set)  # by key, how often a row has had it
@@ -65,7 +65,7 @@ class Pages:
                         cells[number] = (f"{cells[number]}, " if cells[number] else "") + self._clean(cell)
             for key, count in counts.items():
                 self.repeats[key].add(count)
-            self.rows.append(Row(cells, url, len(self.around), emphasis))
+            self.rows.append(ListRow(cells, url, len(self.around), emphasis))
             self._shown.append(hash(tuple(field[1] for field in fields)))
             self._size += sum(map(len, cells)) + CELL_OVERHEAD * len(cells)
         return ""

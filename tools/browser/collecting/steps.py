@@ -25,7 +25,7 @@ Bookmark = Callable[[Sequence[Step]], Awaitable[Place]]
 
 
 class TableSteps:
-    """A step runs as a task of its own, which outlasts the holds that interrupt its action."""
+    """The table steps of one action. Each runs as a task of its own, which outlasts the holds that interrupt it."""
 
     def __init__(self, driver: Driver, action: Action, attribution: Attribution, bookmark: Bookmark) -> None:
         self._driver, self._action, self._attribution, self._bookmark = driver, action, attribution, bookmark
@@ -72,19 +72,16 @@ class TableSteps:
             driver.check()
             raise StepError(first_line(error)) from None
         await collection.run()
-        await self._save()
+        await self._save(collection)
 
-    async def _save(self) -> None:
-        collection, self._unsaved = self._unsaved, None
-
+    async def _save(self, collection: Collection) -> None:
         def save(collection: Collection) -> None:
             table, why, _ = collection.reading()
             incomplete = shorten(self._driver.secrets.scrub(why), LONGEST_REASON)
-            tables = self._driver.tables
-            self.saved.append(tables.add_collected(table, collection.url, incomplete, self._wanted_name))
+            self.saved.append(self._driver.tables.add_collected(table, collection.url, incomplete, self._wanted_name))
 
-        if collection is not None:
-            await asyncio.to_thread(save, collection)
+        self._unsaved = None
+        await asyncio.to_thread(save, collection)
 
     async def abandon(self, why: str) -> None:
         """Stops the step that is running. The rows that it has are saved, as an incomplete table."""
@@ -93,7 +90,7 @@ class TableSteps:
             await asyncio.wait([self.running])
         if self._unsaved is not None:
             self._unsaved.incomplete = why
-            await self._save()
+            await self._save(self._unsaved)
 
     async def decline(self, everything: bool = False) -> None:
         """Aborts the held requests of a collect that cannot pass as reads, or all of them, and then their like too."""
@@ -118,6 +115,6 @@ class TableSteps:
     def report(self) -> list[str]:
         return [
             f"Saved {entry.name} with {entry.size}: see Tables"
-            + f". It stopped short: {entry.incomplete}" * bool(entry.incomplete)
+            + (f". It stopped short: {entry.incomplete}" if entry.incomplete else "")
             for entry in self.saved
         ]

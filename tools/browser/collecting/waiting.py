@@ -13,6 +13,7 @@ from playwright.async_api import Frame, Request, Response
 from ....core.writes.guesses import is_telemetry
 from ...gate.attribution import Attribution
 from ..driver import Driver
+from ..observing.traffic import endpoint, is_top_load
 
 POLL_SECONDS = 0.05
 # What is left of the run's time for the model to use the rows.
@@ -25,6 +26,8 @@ class CutShort(Exception):
 
 
 class Waiting:
+    """The waits of one collect step. It follows requests for longer than `Traffic` does, and knows which failed."""
+
     def __init__(self, driver: Driver, attribution: Attribution) -> None:
         self._driver, self._attribution, self._tab = driver, attribution, driver.tabs.current
         self._reserve = min(RESERVED_SHARE * driver.seconds_left(), MOST_RESERVED_SECONDS)
@@ -56,7 +59,7 @@ class Waiting:
         if request.is_navigation_request() and not request.redirected_from:
             self._loads.append(request)
         may_bring_rows = request.resource_type in ("document", "xhr", "fetch")
-        incidental = request.url.partition("?")[0] in self._long_polls or is_telemetry(request.url, self._tab.page.url)
+        incidental = endpoint(request) in self._long_polls or is_telemetry(request.url, self._tab.page.url)
         if may_bring_rows and not incidental:
             self._open.add(request)
 
@@ -65,7 +68,7 @@ class Waiting:
         if request not in self._open:
             return
         self._open.discard(request)
-        if request.is_navigation_request() and request.frame.parent_frame is None:
+        if is_top_load(request):
             self._open.clear()  # The old document's requests end with no event.
         if response.status >= 400:
             self.server_failed |= response.status >= 500 and request.is_navigation_request()
@@ -79,7 +82,7 @@ class Waiting:
         if request in self._open and not aborted:
             self._failures[_kind(request)] = f"{_line(request)} failed: {request.failure}"
         elif request in self._open and request.method != "GET":
-            pattern = f"{request.method} {request.url.partition('?')[0]}"
+            pattern = f"{request.method} {endpoint(request)}"
             self._failures[_kind(request)] = (
                 f"{pattern} was not sent, since collect sends no write. If it only reads, give --read '{pattern}'"
             )
@@ -168,4 +171,4 @@ def _line(request: Request) -> str:
 
 
 def _kind(request: Request) -> str:
-    return re.sub(r"\d+", "", f"{request.method} {request.url.partition('?')[0]}")
+    return re.sub(r"\d+", "", f"{request.method} {endpoint(request)}")

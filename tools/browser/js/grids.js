@@ -53,7 +53,7 @@ function addGridRows(walk, node, at) {
 }
 
 function addColumnsNote(walk, { holder, columns }, at) {
-  const pane = largestPane([holder, ...holder.querySelectorAll("*")], true);
+  const pane = largestPaneIn(holder, true);
   if (!pane) return;
   walk.panes.push(pane);
   if (Number(holder.getAttribute("aria-colcount")) === columns.length) return;

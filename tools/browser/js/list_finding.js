@@ -9,7 +9,7 @@ const MOST_COMPARED = 300;
 const boxed = (node) => (getComputedStyle(node).display === "contents" && node.firstElementChild) || node;
 const isDisplayed = (node) => isVisible(node) || isVisible(boxed(node));
 const isPositioned = ({ style }) => Boolean(style?.transform || (style?.top && style.position !== "sticky"));
-const share = (one, other) => one.filter((each) => other.includes(each)).length / (new Set([...one, ...other]).size || 1) + !(one.length + other.length);
+const share = (one, other) => (one.length + other.length ? one.filter((each) => other.includes(each)).length / new Set([...one, ...other]).size : 1);
 const tableRows = (table) => [...table.querySelectorAll(ROW)].filter((row) => row.closest(TABLE) === table);
 const descendants = (node, depth) => (depth ? elementsIn(node).flatMap((child) => descendants(child, depth - 1)) : [node]);
 

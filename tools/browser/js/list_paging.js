@@ -4,6 +4,7 @@ const PRESSABLE = "a, button, input[type=submit], input[type=button], input[type
 const NEXT = /^\W*(next|older|weiter|nächste|suivant|siguiente)\b|\bnext page\b|^[›>→]$|^下一页$|^次へ$/i;
 const PREVIOUS = /^\W*(prev(ious)?|newer|zurück|précédent|anterior)\b|\bprevious page\b/i;
 const PAGE_NUMBER = /^(?:(?:go to )?page )?(\d+)$/i;
+const PAGE_IN_URL = /[?&/]page[=/](\d+)/i;
 const BUSY = "[aria-busy=true], [role=progressbar]:not([aria-valuenow]), [class*=spinner i], [class*=skeleton i]";
 const NEAR_LEVELS = 4;
 
@@ -70,8 +71,12 @@ function aroundList() {
   // Where a pager says "1 of 1" in any words, a control that is no nearer leads on through something else, such as dates.
   const single = worded.find((node) => /^\D*1\D+1\D*$/.test(shownText(node)) && shownText(node).length < 30 && !/1[.,:]1/.test(shownText(node)));
   const isOfList = (node) => !single || node.rel === "next" || levelsApart(listing.holder, node) < levelsApart(listing.holder, single);
-  around.onward = controls.filter((node) => leadsOn(node) && isOfList(node)).map(controlCaption)[0] ?? "";
   around.page = currentPageIn(root) ?? null;
+  // A number, on the control or in its address, shows a next page in any language.
+  const numbersOf = (node) => (elsewhere(node) ? [pageNumberOf(node), Number(PAGE_IN_URL.exec(node.href)?.[1])] : around.page ? [pageNumberOf(node)] : []);
+  const own = controls.filter(isOfList);
+  const onward = own.find(leadsOn) ?? own.find((node) => numbersOf(node).includes((around.page ?? 1) + 1));
+  around.onward = onward ? controlCaption(onward) : "";
   const leadsBack = (node) => elsewhere(node) && (node.rel === "prev" || PREVIOUS.test(controlCaption(node)));
   around.earlier = around.page !== 1 && controls.some((node) => leadsBack(node) || pageNumberOf(node) + 1 === around.page);
   around.busy = nodes.some((node) => is(node, BUSY)) || worded.some((node) => LOADING.test(node.textContent));

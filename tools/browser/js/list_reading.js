@@ -91,7 +91,7 @@ async function readAcross(list, items) {
   const cells = items.map((item) => readTableRow(list, item, new Map()));
   const drawn = new Set(cells.flatMap((row) => [...row.keys()])).size;
   const partial = items[0]?.index && items[0].pieces[0].querySelector("[aria-colindex]") && Number(list.holder.ariaColCount) !== drawn;
-  const pane = partial && largestPane([list.holder, ...list.holder.querySelectorAll("*")], true);
+  const pane = partial && largestPaneIn(list.holder, true);
   const [start, step] = pane ? [pane.scrollLeft, 0.9 * (pane.clientWidth - pinnedWidth(pane))] : [];
   const end = pane && pane.scrollWidth - pane.clientWidth;
   const ways = !pane ? [] : Math.abs(start) < 1 ? [getComputedStyle(pane).direction === "rtl" ? -1 : 1] : Math.abs(start) > end - 2 ? [-Math.sign(start)] : [-1, 1];

@@ -5,8 +5,8 @@ function canScroll(node, sideways = false) {
   return overflows && (node.localName === "textarea" || /auto|scroll/.test(getComputedStyle(node)[sideways ? "overflowX" : "overflowY"]));
 }
 
-function largestPane(nodes, sideways) {
-  const panes = nodes.filter((node) => canScroll(node, sideways));
+function largestPaneIn(root, sideways) {
+  const panes = [root, ...allElements(root)].filter((node) => canScroll(node, sideways));
   return panes.sort((one, other) => other.clientWidth * other.clientHeight - one.clientWidth * one.clientHeight)[0];
 }
 
@@ -14,13 +14,13 @@ function paneFor(target, sideways = false) {
   for (let node = target; node && node !== document.documentElement; node = parentOf(node)) {
     if (canScroll(node, sideways)) return node;
     // A grid's header and its pinned columns lie outside the part that scrolls.
-    const inner = is(node, GRID) && largestPane([...allElements(node)], sideways);
+    const inner = is(node, GRID) && largestPaneIn(node, sideways);
     if (inner) return inner;
   }
   const page = document.scrollingElement;
   const pageScrolls = sideways ? page.scrollWidth > innerWidth + 1 : page.scrollHeight > innerHeight + 1;
   if (pageScrolls || (target && !sideways)) return page;
-  return largestPane([...allElements(target ?? document)], sideways) ?? page;
+  return largestPaneIn(target ?? document.documentElement, sideways) ?? page;
 }
 
 // Returns the width that pinned columns take from a pane, and under which the others pass unseen.

@@ -41,7 +41,8 @@ function spellsCss(name) {
 // A utility class has a variant, a value or a step of a scale in its name, or a rule that sets next to nothing.
 function signsOfUtility(name) {
   const set = declarationsOf(name).filter((each) => !each.startsWith("--")).length;
-  return drawsPicture(name) ? 0 : 2 * /[:[/!]|^-?[a-z]{1,2}-\d/.test(name) + /-[\d.]+$/.test(name) + (set ? set <= 2 : spellsCss(name));
+  const weakSigns = [/-[\d.]+$/.test(name), set ? set <= 2 : spellsCss(name)].filter(Boolean).length;
+  return drawsPicture(name) ? 0 : weakSigns + (/[:[/!]|^-?[a-z]{1,2}-\d/.test(name) ? 2 : 0);
 }
 
 // Returns the classes that may say what an element is. Where utilities style it, only one that draws its picture does.

@@ -115,7 +115,7 @@ class Walk {
     if (!block && style.display !== "inline" && style.display !== "contents") this.space();
   }
 
-  // What an element's content inherits from it.
+  // Returns what an element's content inherits from it.
   enter(node, style, rect, outer) {
     const at = { ...outer, cursor: style.cursor, behind: backdrop(style, outer.behind), preformatted: /^pre|break-spaces/.test(style.whiteSpace) };
     at.legible = isLegible(node, style, at.behind);

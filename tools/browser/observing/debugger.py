@@ -13,7 +13,7 @@ _GROUP = {"objectGroup": "webuncertainty"}
 
 
 async def inspect(cdp: CDPSession, late: bool, suspects: list[int]) -> bool:
-    """Tells the scripts of the tab's main document what they missed. True if there may have been anything."""
+    """Tells the scripts of the tab's main document what they missed, and returns whether there may be any."""
     closed = late or any(await asyncio.gather(*(_hides_root(cdp, each) for each in suspects[:MOST_SUSPECTS])))
     if closed:
         document = (await cdp.send("DOM.getDocument", {"depth": -1, "pierce": True}))["root"]

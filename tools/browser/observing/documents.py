@@ -40,7 +40,6 @@ class Documents:
         self.begun_at = 0.0
         self._expected_until = self._aborted_at = 0.0
         self._asked = self._notice_due = False
-        self._arriving: list[str] = []
         self._printed: set[int] = set()
 
     def expect(self, coming: bool) -> None:
@@ -103,7 +102,6 @@ class Documents:
 
     async def _save(self, name: str, save_as: Callable[[Path], Awaitable[None]]) -> None:
         path = await asyncio.to_thread(self._folder.begin, name)
-        self._arriving.append(path.name)
         try:
             await save_as(path)
             whole = await asyncio.to_thread(self._folder.finish, path)
@@ -112,8 +110,6 @@ class Documents:
             self._notify(f"The download of {path.name} failed: {first_line(error)}")
         else:
             self._notify(f"Downloaded {whole.name}")
-        finally:
-            self._arriving.remove(path.name)
 
     async def wait(self, seconds: float) -> None:
         """Waits until that long after the latest download began, so that a slow one holds up only its own step."""
@@ -122,16 +118,16 @@ class Documents:
             self._notify("A download was asked for, and the server has not answered yet. It is waited for at the end")
         if self.saving.running and (left := self.begun_at + seconds - time.monotonic()) > 0:
             await self.saving.wait(left)
-            for name in self._arriving:
-                self._notify(f"The download of {name} has not finished. It goes on, and is waited for at the end")
+            for path in sorted(self._folder.writing):
+                self._notify(f"The download of {path.name} has not finished. It goes on, and is waited for at the end")
 
     async def finish(self, seconds: float) -> None:
         """Waits for every download that is under way or has been asked for."""
         await wait_until(lambda: not (self._asked or self.saving.running), seconds, POLL_SECONDS)
 
     async def unfinished(self) -> list[str]:
-        """The names of the downloads that failed or are still under way, those of an earlier process included."""
-        return await asyncio.to_thread(self._folder.unfinished) + [NOT_BEGUN] * self._asked
+        """Returns the names of the downloads that failed or are under way, those of an earlier process included."""
+        return await asyncio.to_thread(self._folder.unfinished) + ([NOT_BEGUN] if self._asked else [])
 
     @staticmethod
     def is_pdf(headers: dict[str, str]) -> bool:
@@ -180,4 +176,6 @@ def _pdf_text(content: bytes) -> str:
         ]
     except Exception as error:  # noqa: BLE001 - a damaged file makes pypdf raise errors of every kind
         return f"This PDF could not be read: {error}"
-    return "\n\n".join(texts + [f"Only the first {MOST_PDF_PAGES} pages were read."] * (len(pages) > MOST_PDF_PAGES))
+    if len(pages) > MOST_PDF_PAGES:
+        texts.append(f"Only the first {MOST_PDF_PAGES} pages were read.")
+    return "\n\n".join(texts)

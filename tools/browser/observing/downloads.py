@@ -18,7 +18,7 @@ class DownloadFolder:
 
     def __init__(self, finished: Path) -> None:
         self._finished, self._unfinished = finished, finished.with_name("unfinished")
-        self._writing: set[Path] = set()
+        self.writing: set[Path] = set()
         self._naming = threading.Lock()
 
     def begin(self, suggested: str) -> Path:
@@ -27,8 +27,8 @@ class DownloadFolder:
         name = unwatched(unreserved(name), self._finished)
         self._unfinished.mkdir(mode=0o700, parents=True, exist_ok=True)
         with self._naming:
-            path = next(path for path in _numbered(self._unfinished / name) if path not in self._writing)
-            self._writing.add(path)
+            path = next(path for path in _numbered(self._unfinished / name) if path not in self.writing)
+            self.writing.add(path)
         path.write_bytes(b"")
         return path
 
@@ -38,12 +38,12 @@ class DownloadFolder:
         make_private(path)
         with self._naming:
             whole = move(path, next(each for each in _numbered(self._finished / path.name) if not each.exists()))
-            self._writing.discard(path)
+            self.writing.discard(path)
         return whole
 
     def abandon(self, path: Path) -> None:
         path.write_bytes(b"")
-        self._writing.discard(path)
+        self.writing.discard(path)
 
     def keep(self, suggested: str, content: bytes) -> Path:
         """Saves a file whose content is known and returns its path. The same file is saved only once."""
@@ -51,7 +51,7 @@ class DownloadFolder:
         for earlier in takewhile(Path.exists, _numbered(self._finished / path.name)):
             if earlier.stat().st_size == len(content) and earlier.read_bytes() == content:
                 path.unlink()
-                self._writing.discard(path)
+                self.writing.discard(path)
                 return earlier
         path.write_bytes(content)
         return self.finish(path)

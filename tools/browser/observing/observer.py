@@ -54,13 +54,10 @@ class Observer:
         page = Observation(url, title, [], report["document"], report["status"])
         snapshot = Snapshot(page, number, mid_action=mid_action)
         await self._add_frame(snapshot, tab, tab.page.main_frame, report, (0, 0))
-        if (
-            tab.skipped[0]
-            and tab.skipped[1] == page.screen
-            and sum(not line.away for line in page.lines) > tab.skipped[0]
-        ):
-            page.skipped = tab.skipped[0]
-            page.scroll.append(page.skipped)
+        skipped, screen = tab.skipped
+        if screen == page.screen and 0 < skipped < sum(not line.away for line in page.lines):
+            page.skipped = skipped
+            page.scroll.append(skipped)
         else:
             tab.skip(page, 0)
         return snapshot
@@ -89,8 +86,8 @@ class Observer:
                 snapshot.elements[public] = frame, item["id"]
                 page.lines.append(line := self._element(item, public, box))
                 # A long value goes on as text, which can be scrolled through.
-                rest = pieces("…" + line.value[LONGEST_VALUE - 1 :], LINE_TOKENS) if line.value else []
-                if len(line.value or "") > LONGEST_VALUE:
+                if line.value and len(line.value) > LONGEST_VALUE:
+                    rest = pieces("…" + line.value[LONGEST_VALUE - 1 :], LINE_TOKENS)
                     page.lines += [Line(piece, away=line.away, box=box, front=line.front) for piece in rest]
             else:
                 page.lines += self._texts(item, box, number)
@@ -113,9 +110,8 @@ class Observer:
                     child, "observe", view, snapshot.number, snapshot.mid_action, timeout=timeout
                 )
                 return await self._add_frame(snapshot, tab, child, report, (origin[0] + left, origin[1] + top))
-        snapshot.page.lines.append(
-            Line("(a frame that could not be read)", away=_away(top, bottom, item), fleeting=True)
-        )
+        away = _away(top, bottom, item)
+        snapshot.page.lines.append(Line("(a frame that could not be read)", away=away, fleeting=True))
 
     def _clean(self, text: str) -> str:
         # Twice, because a secret may hold white space or be broken up by invisible characters.
@@ -136,10 +132,7 @@ class Observer:
             field_name=self._clean(str(item.get("field") or "")),
             away=_away(item["box"][1], item["box"][3], item),
             box=box,
-            fleeting=bool(item.get("fleeting")),
-            clocks=item.get("clocks", []),
-            front=bool(item.get("front")),
-            sketch=item.get("sketch", 0),
+            **_traits(item),
         )
 
     def _texts(self, item: dict[str, Any], box: Box, frame_number: int) -> Iterator[Line]:
@@ -156,17 +149,13 @@ class Observer:
             # A long text is one box, so the place of each piece is estimated.
             height = (bottom - top) / len(parts)
             start = item["view"][0] - item["anchor"] * (bottom - top) if "anchor" in item else top
-            yield Line(
-                piece,
-                away=_away(start + index * height, start + (index + 1) * height, item),
-                box=box,
-                table=table and table * MOST_FRAMES + frame_number,
-                header=bool(item.get("header")),
-                fleeting=bool(item.get("fleeting")),
-                clocks=item.get("clocks", []),
-                front=bool(item.get("front")),
-                sketch=item.get("sketch", 0),
-            )
+            away = _away(start + index * height, start + (index + 1) * height, item)
+            yield Line(piece, away=away, box=box, table=table and table * MOST_FRAMES + frame_number, **_traits(item))
+
+
+def _traits(item: dict[str, Any]) -> dict[str, Any]:
+    """Returns the fields of a line that hold no text to show, and so pass as the page gave them."""
+    return {name: item[name] for name in ("header", "fleeting", "clocks", "front", "sketch") if item.get(name)}
 
 
 def _away(top: float, bottom: float, item: dict[str, Any]) -> float:

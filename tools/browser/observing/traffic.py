@@ -58,7 +58,7 @@ class Traffic:
 
     @property
     def loading_page(self) -> bool:
-        return any(until == math.inf and _is_top_load(request) for request, until in self._open.items())
+        return any(until == math.inf and is_top_load(request) for request, until in self._open.items())
 
     def awaits_navigation(self, asked_for_at: float) -> bool:
         return self._navigated_at < asked_for_at and time.monotonic() < asked_for_at + DEPARTURE_SECONDS
@@ -66,7 +66,7 @@ class Traffic:
     def give_up(self) -> None:
         """Stops waiting. A request that is still open is taken for a long poll, as long as the page renews it."""
         late = [request for request, until in self._open.items() if until == math.inf]
-        self.endless |= {_endpoint(request): math.inf for request in late if not _is_top_load(request)}
+        self.endless |= {endpoint(request): math.inf for request in late if not is_top_load(request)}
         self._open.clear()
 
     def on_target(self, target: dict[str, str]) -> None:
@@ -79,46 +79,45 @@ class Traffic:
         self._in_flight.made(request.method, request.url)
         if request.is_navigation_request():
             self._navigated_at = time.monotonic()
-        if _is_top_load(request):
+        if is_top_load(request):
             self._asked.clear()
         elif _is_own(request, "script", "xhr", "fetch") and _kind(request) not in self._asked:
             self._asked.add(_kind(request))
             self.grew_at = time.monotonic()
-        if time.monotonic() < self.endless.pop(_endpoint(request), 0):
-            self.endless[_endpoint(request)] = math.inf
+        if time.monotonic() < self.endless.pop(endpoint(request), 0):
+            self.endless[endpoint(request)] = math.inf
         elif request.resource_type in AWAITED_KINDS:
             self._open[request] = math.inf
 
     def _on_finished(self, request: Request) -> None:
         self._open.pop(request, None)
-        if _endpoint(request) in self.endless:  # If it is not renewed, it was only slow.
-            self.endless[_endpoint(request)] = time.monotonic() + POLL_PAUSE_SECONDS
+        if endpoint(request) in self.endless:  # If it is not renewed, it was only slow.
+            self.endless[endpoint(request)] = time.monotonic() + POLL_PAUSE_SECONDS
 
     def _on_response(self, response: Response) -> None:
         request = response.request
         self._in_flight.ended(request.method, request.url)
-        if _is_top_load(request):
+        if is_top_load(request):
             self._on_load(response)
         if request not in self._open:
             return
-        if _is_top_load(request) and not 300 <= response.status < 400:
+        if is_top_load(request) and not 300 <= response.status < 400:
             self._open.clear()  # The old document's requests end with no event.
             self._in_flight.forget()
-        self._open[request] = time.monotonic() + (
-            READ_BODY_SECONDS if _is_own(request, "script", "xhr") else BODY_SECONDS
-        )
+        body_seconds = READ_BODY_SECONDS if _is_own(request, "script", "xhr") else BODY_SECONDS
+        self._open[request] = time.monotonic() + body_seconds
         fetched = request.resource_type in ("xhr", "fetch")
         if response.status >= 400 and fetched and same_site(request.url, request.frame.url):
-            self._notify(f"{request.method} {_endpoint(request)} answered HTTP {response.status}")
+            self._notify(f"{request.method} {endpoint(request)} answered HTTP {response.status}")
 
     def _on_failed(self, request: Request) -> None:
         self._open.pop(request, None)
         self._in_flight.ended(request.method, request.url)
         self._on_cancelled(request.method, request.url)
-        if _is_top_load(request) and request.failure != "net::ERR_ABORTED":
+        if is_top_load(request) and request.failure != "net::ERR_ABORTED":
             self.failed_load = request.url, explained(request.failure or "unknown error")
         elif "ERR_CERT_" in (request.failure or "") and request.resource_type in ("xhr", "fetch"):
-            self._notify(f"{request.method} {_endpoint(request)} failed: {explained(request.failure or '')}")
+            self._notify(f"{request.method} {endpoint(request)} failed: {explained(request.failure or '')}")
 
 
 def explained(failure: str) -> str:
@@ -128,13 +127,13 @@ def explained(failure: str) -> str:
     return f"{failure}. To trust a site whose certificate is self-signed or invalid, give --ignore-https-errors"
 
 
-def _endpoint(request: Request) -> str:
+def endpoint(request: Request) -> str:
     return request.url.partition("?")[0]
 
 
 def _kind(request: Request) -> str:
     """Returns the endpoint, without the numbers that a poll may count in it."""
-    return _endpoint(request) if request.resource_type == "script" else re.sub(r"\d+", "", _endpoint(request))
+    return endpoint(request) if request.resource_type == "script" else re.sub(r"\d+", "", endpoint(request))
 
 
 def _is_own(request: Request, *types: str) -> bool:
@@ -144,7 +143,7 @@ def _is_own(request: Request, *types: str) -> bool:
         return False  # A service worker's request has no frame.
 
 
-def _is_top_load(request: Request) -> bool:
+def is_top_load(request: Request) -> bool:
     try:
         return request.is_navigation_request() and request.frame.parent_frame is None
     except PlaywrightError:
