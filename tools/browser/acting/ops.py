@@ -96,15 +96,9 @@ async def _perform(driver: Driver, op: str, target: Target | None, value: str | 
             driver.tabs.current = _tab(driver, value)
             await driver.page.bring_to_front()
         case "close_tab", _:
-            tab = _tab(driver, value)
-            if len(driver.tabs.open) == 1 or driver.tabs.is_callers(tab):
-                raise StepError("that tab has to stay open")
-            await driver.tabs.close(tab)
+            await _close_tab(driver, _tab(driver, value))
         case "wait", _:
-            seconds = re.match(r"\d+(\.\d+)?", text)
-            limit = min(float(seconds[0]) if seconds else DEFAULT_WAIT, LONGEST_WAIT)
-            with suppress(PlaywrightError):  # A navigation is a change too.
-                await page_scripts.call(driver.page.main_frame, "changed", limit * 1000)
+            await _wait(driver, text)
         case _:
             raise StepError(f"{op} cannot be performed")
 
@@ -219,6 +213,19 @@ async def _back(driver: Driver, previous_url: str | None) -> None:
         await _goto(driver, previous_url)
     else:
         raise StepError("there is no earlier page")
+
+
+async def _wait(driver: Driver, value: str) -> None:
+    seconds = re.match(r"\d+(\.\d+)?", value)
+    limit = min(float(seconds[0]) if seconds else DEFAULT_WAIT, LONGEST_WAIT)
+    with suppress(PlaywrightError):  # A navigation is a change too.
+        await page_scripts.call(driver.page.main_frame, "changed", limit * 1000)
+
+
+async def _close_tab(driver: Driver, tab: Tab) -> None:
+    if len(driver.tabs.open) == 1 or driver.tabs.is_callers(tab):
+        raise StepError("that tab has to stay open")
+    await driver.tabs.close(tab)
 
 
 def _tab(driver: Driver, number: str | None) -> Tab:

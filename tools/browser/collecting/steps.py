@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from playwright.async_api import Error as PlaywrightError
 
-from ....core.actions import TABLE_OPS, Action, Step
+from ....core.actions import Action, Step
 from ....core.errors import StepError
 from ....core.place import Place
 from ....core.text import shorten
@@ -34,9 +34,6 @@ class TableSteps:
         self.running: asyncio.Task[None] | None = None
         self._unsaved: Collection | None = None
         self._declined: set[str] = set()  # shapes
-
-    def handles(self, step: Step) -> bool:
-        return step.op in TABLE_OPS
 
     def start(self, step: Step, earlier: Sequence[Step], ids_hold: bool) -> None:
         work = self._query(step.value or "") if step.op == "query" else self._collect(step, earlier, ids_hold)
