@@ -20,7 +20,7 @@ from ..core.text import one_line
 from ..prompts.schemas import Candidates
 from ..tools.browser.launch import first_line, launch
 from ..tools.browser.sign_in.storage import load_session
-from ..tools.model.addresses import Address, address_of
+from ..tools.model.addresses import ModelAddress, address_of
 from ..tools.model.client import Exchange, Models, Prompt
 from ..tools.model.endpoint import Endpoint
 from ..tools.model.meter import Meter
@@ -41,24 +41,24 @@ FORMATS = {
 
 
 @dataclass
-class Check:
+class SetupCheck:
     name: str
     status: Literal["ok", "warning", "failed", "skipped"]
     detail: str
     fix: str = ""
 
 
-async def check_all(settings: Settings) -> list[Check]:
+async def check_all(settings: Settings) -> list[SetupCheck]:
     browser, models = await asyncio.gather(check_browser(settings), check_models(settings))
     return [browser, *models, check_run_folder(settings)]
 
 
-async def check_browser(settings: Settings) -> Check:
+async def check_browser(settings: Settings) -> SetupCheck:
     try:
         async with launch(settings, settings.session and load_session(settings.session)) as launched:
             if launched.exclusive:  # An attached browser is someone's own, so it gets no tab.
                 await (await launched.context.new_page()).set_content("<p>Ready</p>")
-            return Check("browser", "ok", f"Chromium {launched.browser.version} opens")
+            return SetupCheck("browser", "ok", f"Chromium {launched.browser.version} opens")
     except (WebUncertaintyError, PlaywrightError) as error:
         detail = first_line(error) if isinstance(error, PlaywrightError) else str(error)
     # Under pipx and uv tool, Playwright's own command is not on the PATH.
@@ -68,18 +68,18 @@ async def check_browser(settings: Settings) -> Check:
         "Start the browser with --remote-debugging-port=9222 --user-data-dir=DIR, since Chrome opens no port on its "
         "usual profile. Then give --cdp-url http://127.0.0.1:9222."
     )
-    return Check("browser", "failed", detail, attach if settings.cdp_url else fix)
+    return SetupCheck("browser", "failed", detail, attach if settings.cdp_url else fix)
 
 
-async def check_models(settings: Settings) -> list[Check]:
-    """The key, one call and the price for each model. Roles that share a model share its checks."""
-    first_roles: dict[Address | str, Role] = {}
+async def check_models(settings: Settings) -> list[SetupCheck]:
+    """Checks the key, one call and the price for each model. Roles that share a model share its checks."""
+    first_roles: dict[ModelAddress | str, Role] = {}
     try:
         for role in get_args(Role):
             first_roles.setdefault(address_of(settings, role), role)
     except WebUncertaintyError as error:
         fix = "Set it in the environment or in ./.env. `webuncertainty demo` can also run a small model with no key."
-        return [Check("key", "failed", str(error), fix), *_skipped("no key", "model", "price")]
+        return [SetupCheck("key", "failed", str(error), fix), *_skipped("no key", "model", "price")]
     checks, exchanges = [_key(address) for address in first_roles], []
     # The price is a check of its own, and someone is waiting, so one more try is enough.
     quick = settings.model_copy(update={"max_cost": None, "model_retries": min(settings.model_retries, 1)})
@@ -95,31 +95,31 @@ async def check_models(settings: Settings) -> list[Check]:
     return checks
 
 
-def check_run_folder(settings: Settings) -> Check:
+def check_run_folder(settings: Settings) -> SetupCheck:
     folder, flag = (settings.out, "--out") if settings.out else (settings.runs_dir, "--runs-dir")
     folder, fix = folder.absolute(), f"Give a folder that you can write to with {flag}."
     try:
         if settings.out and (folder / "run.json").exists():
-            return Check("run folder", "failed", f"{folder} already holds a run", "Give a new folder with --out.")
+            return SetupCheck("run folder", "failed", f"{folder} already holds a run", "Give a new folder with --out.")
         nearest = next(each for each in (folder, *folder.parents) if each.exists() or each.is_symlink())
         with tempfile.TemporaryFile(dir=nearest, buffering=0) as file:
             file.write(bytes(4096))
     except OSError as error:
-        return Check("run folder", "failed", f"{folder} cannot be written: {error.strerror}", fix)
-    return Check("run folder", "ok", f"{folder} can be written")
+        return SetupCheck("run folder", "failed", f"{folder} cannot be written: {error.strerror}", fix)
+    return SetupCheck("run folder", "ok", f"{folder} can be written")
 
 
-def _key(address: Address | str) -> Check:
+def _key(address: ModelAddress | str) -> SetupCheck:
     if isinstance(address, str):
-        return Check("key", "ok", f"{address} runs on this machine, and needs none")
+        return SetupCheck("key", "ok", f"{address} runs on this machine, and needs none")
     if address.key:
-        return Check("key", "ok", f"{address.key_variable} is set, and goes to {address.place}")
+        return SetupCheck("key", "ok", f"{address.key_variable} is set, and goes to {address.place}")
     if address.sdk_signs_in:
-        return Check("key", "ok", f"{address.provider.name} finds its own credentials")
-    return Check("key", "ok", f"none is set for {address.place}, and a local server may need none")
+        return SetupCheck("key", "ok", f"{address.provider.name} finds its own credentials")
+    return SetupCheck("key", "ok", f"none is set for {address.place}, and a local server may need none")
 
 
-async def _call(models: Models, role: Role, settings: Settings, exchanges: list[Exchange]) -> Check:
+async def _call(models: Models, role: Role, settings: Settings, exchanges: list[Exchange]) -> SetupCheck:
     endpoint, started, before = models.endpoint(role), time.monotonic(), len(exchanges)
     in_prose = role == "world" and settings.world_prose
     prompt = Prompt(SYSTEM, USER, _blank_picture() if (settings.vision or in_prose) and not endpoint.small else None)
@@ -131,26 +131,26 @@ async def _call(models: Models, role: Role, settings: Settings, exchanges: list[
     detail = f"{endpoint.label} answered in {time.monotonic() - started:.1f} s, {how}"
     if problems := [each.problem for each in exchanges[before:] if each.problem]:
         fix = "Runs will work, with calls that are wasted. A stronger model avoids them."
-        return Check("model", "warning", f"{detail}. Its first reply could not be used: {problems[0]}", fix)
-    return Check("model", "ok", detail)
+        return SetupCheck("model", "warning", f"{detail}. Its first reply could not be used: {problems[0]}", fix)
+    return SetupCheck("model", "ok", detail)
 
 
-def _failed_model(error: WebUncertaintyError) -> Check:
+def _failed_model(error: WebUncertaintyError) -> SetupCheck:
     fix = "Mend that, or choose another model with --model PROVIDER:NAME, or with --model NAME --base-url URL."
-    return Check("model", "failed", one_line(str(error)), fix)
+    return SetupCheck("model", "failed", one_line(str(error)), fix)
 
 
-def _price(endpoint: Endpoint, settings: Settings) -> Check:
+def _price(endpoint: Endpoint, settings: Settings) -> SetupCheck:
     if endpoint.price is None:
         detail = f"none is known for {endpoint.name}, so runs show no cost and --max-cost is refused"
-        return Check("price", "failed" if settings.max_cost else "warning", detail, price_advice(endpoint.name))
+        return SetupCheck("price", "failed" if settings.max_cost else "warning", detail, price_advice(endpoint.name))
     # Few tokens, since some models cost more past a certain length.
-    rates = [endpoint.price(tokens) * 1000 for tokens in (Tokens(1000, 0), Tokens(0, 1000))]
-    return Check("price", "ok", f"{endpoint.name} costs ${rates[0]:.4g} in and ${rates[1]:.4g} out per million tokens")
+    read, written = (endpoint.price(tokens) * 1000 for tokens in (Tokens(1000, 0), Tokens(0, 1000)))
+    return SetupCheck("price", "ok", f"{endpoint.name} costs ${read:.4g} in and ${written:.4g} out per million tokens")
 
 
-def _skipped(why: str, *names: str) -> list[Check]:
-    return [Check(name, "skipped", f"not checked, since there is {why}") for name in names]
+def _skipped(why: str, *names: str) -> list[SetupCheck]:
+    return [SetupCheck(name, "skipped", f"not checked, since there is {why}") for name in names]
 
 
 def _blank_picture() -> bytes:

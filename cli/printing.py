@@ -14,7 +14,7 @@ PIPED_WIDTH = 200
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[str]], figures: bool = False) -> None:
-    """With `figures`, every column but the first is aligned to the right."""
+    """Prints a table. With `figures`, every column but the first is aligned to the right."""
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False)
     for index, name in enumerate(header):
         table.add_column(Text(one_line(name)), justify="right" if figures and index else "left", overflow="fold")

@@ -7,7 +7,7 @@ from uuid import uuid4
 from pydantic import BaseModel, Field
 from typing_extensions import TypedDict
 
-from .actions import Action
+from .actions import Action, Step
 from .place import Place
 from .planning import Mode
 from .results.attempts import Attempt
@@ -31,6 +31,7 @@ class Episode(BaseModel):
     subgoal: str
     outcome: str
     did: list[str] = []
+    steps: list[Step] = []  # those of `did`
     failed: list[str] = []
 
 

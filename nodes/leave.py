@@ -32,6 +32,7 @@ async def leave_search(state: State, run: Run, took_notes: bool, lost: str) -> U
 
     failed = [edge for node in tree.nodes for edge in node.edges if edge.failed and all(edge is not e for e in path)]
     episode = Episode(subgoal=shorten(state.subgoal, 400), outcome=outcome, did=_lines(path), failed=_lines(failed))
+    episode.steps = [step for edge in path[-MOST_LINES:] for step in edge.action.steps]
     lookahead = state.lookahead if state.lookahead and state.lookahead.view == place.view and not lost else None
     reopened = state.closed_links if place.fingerprint != root.fingerprint else []
     return SearchState.blank() | {

@@ -64,7 +64,7 @@ class _Child(asyncio.SubprocessTransport):
             self._tell(callback)
 
     async def _wait(self) -> int:
-        """What asyncio's `Process.wait` calls."""
+        """Returns the exit status. asyncio's `Process.wait` calls this."""
         await self._ended.wait()
         return self._process.returncode
 
@@ -114,7 +114,7 @@ class _Input(asyncio.WriteTransport):
 
 
 class _Output(asyncio.ReadTransport):
-    """It does not pause, so what the child prints is kept in memory until it is read."""
+    """A pipe that does not pause, so what the child prints is kept in memory until it is read."""
 
     def pause_reading(self) -> None:
         pass

@@ -46,7 +46,7 @@ class Shop:
         self._template = Environment(autoescape=True, undefined=StrictUndefined).from_string(source)
 
     def __enter__(self) -> Self:
-        self._server = ThreadingHTTPServer(("127.0.0.1", 0), partial(_Handler, shop=self))
+        self._server = ThreadingHTTPServer(("127.0.0.1", 0), partial(_ShopHandler, shop=self))
         self.url = f"http://127.0.0.1:{self._server.server_port}/"
         threading.Thread(target=self._server.serve_forever, args=(0.05,), daemon=True).start()
         return self
@@ -74,7 +74,7 @@ class Shop:
         return None
 
 
-class _Handler(BaseHTTPRequestHandler):
+class _ShopHandler(BaseHTTPRequestHandler):
     def __init__(self, *connection: Any, shop: Shop) -> None:
         self._shop = shop
         with suppress(ConnectionError):

@@ -17,7 +17,7 @@ from mcp.types.version import is_version_at_least
 from ...core.config.settings import Settings
 from ...core.errors import WebUncertaintyError
 from . import asking
-from .job import ANSWER_SECONDS, Form, Job, Work
+from .job import ANSWER_SECONDS, OpenForm, ToolJob, Work
 
 MOST_JOBS = 4
 # From this version on a server cannot send a request. It returns the form, and the client repeats its call.
@@ -25,7 +25,7 @@ ASKS_BY_RETURNING = "2026-07-28"
 FORM = "user"
 # A user who answers after the run has stopped waiting should get its result, and not a protocol error.
 FORM_SECONDS = 7 * 24 * 3600
-Effect = Literal["reads", "loads", "writes"]
+Does = Literal["reads", "loads", "writes"]
 
 
 class Tools:
@@ -37,7 +37,7 @@ class Tools:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self._running: set[asyncio.Task[Any]] = set()
-        self._asked: dict[str, tuple[Job, Form]] = {}
+        self._asked: dict[str, tuple[ToolJob, OpenForm]] = {}
         self.server = MCPServer(
             "webuncertainty",
             version=version("webuncertainty"),
@@ -47,7 +47,7 @@ class Tools:
             request_state_security=RequestStateSecurity.ephemeral(ttl=FORM_SECONDS),
         )
 
-    def add(self, tool: Callable[..., Any], title: str, description: str, does: Effect = "loads") -> None:
+    def add(self, tool: Callable[..., Any], title: str, description: str, does: Does = "loads") -> None:
         """Serves a tool. One that writes is marked as destructive, unless the settings let no write out."""
         may_write = not self.settings.dry_run and (self.settings.writes != "deny" or bool(self.settings.permit))
         destructive = does == "writes" and may_write
@@ -104,15 +104,15 @@ class Tools:
         finally:
             await self.close()
 
-    def _start(self, work: Work, context: Context) -> Job:
+    def _start(self, work: Work, context: Context) -> ToolJob:
         if len(self._running) >= MOST_JOBS:
             raise ToolError(f"{MOST_JOBS} calls are running or waiting for the user, which is the limit")
-        job = Job(work, context)
+        job = ToolJob(work, context)
         self._running.add(job.task)
         job.task.add_done_callback(self._running.discard)
         return job
 
-    def _take_answer(self, context: Context) -> Job:
+    def _take_answer(self, context: Context) -> ToolJob:
         """Passes a form's reply to its job and returns it. Only once, so a repeated call approves no later write."""
         if context.request_state not in self._asked:
             raise ToolError("That form was already answered")

@@ -13,11 +13,11 @@ from .asking import Answer, shows_forms
 
 ANSWER_SECONDS = 600
 HEARTBEAT_SECONDS = 10
-Work = Callable[["Job"], Coroutine[Any, Any, Any]]
+Work = Callable[["ToolJob"], Coroutine[Any, Any, Any]]
 
 
 @dataclass
-class Form:
+class OpenForm:
     pending: dict[str, Any]
     answer: asyncio.Future[Answer] = field(default_factory=asyncio.Future)
 
@@ -27,17 +27,17 @@ class Form:
             self.answer.set_result(answer)
 
 
-class Job:
+class ToolJob:
     def __init__(self, work: Work, context: Context) -> None:
-        self._updates: asyncio.Queue[str | Form | None] = asyncio.Queue()
+        self._updates: asyncio.Queue[str | OpenForm | None] = asyncio.Queue()
         self.can_ask, self._reports = shows_forms(context), 0
-        self.form: Form | None = None  # the one that it is waiting for
+        self.form: OpenForm | None = None  # the one that it is waiting for
         self.task = asyncio.create_task(work(self))
         self.task.add_done_callback(lambda _: self._updates.put_nowait(None))
 
-    async def next_form(self, context: Context) -> Form | None:
+    async def next_form(self, context: Context) -> OpenForm | None:
         """Reports progress until the work needs its user, and returns the form. Returns None once it has ended."""
-        update: str | Form | None = "Working"
+        update: str | OpenForm | None = "Working"
         while isinstance(update, str):
             self._reports += 1
             await context.report_progress(self._reports, None, update)
@@ -53,7 +53,7 @@ class Job:
     async def on_interrupt(self, pending: dict[str, Any]) -> Answer:
         if not self.can_ask:
             return None
-        self.form = Form(pending)
+        self.form = OpenForm(pending)
         self._updates.put_nowait(self.form)
         try:
             return await asyncio.wait_for(self.form.answer, ANSWER_SECONDS)

@@ -18,8 +18,8 @@ from ...tools.run_writes import inherit
 from ...tools.step_runs import note_told, writes_in_doubt
 from .asking import Answer
 from .fence import with_reason
-from .job import Job
-from .step_replies import Reply, Seen, page_reply, result_reply, waiting_reply
+from .job import ToolJob
+from .step_replies import Seen, StepReply, page_reply, result_reply, waiting_reply
 
 LOOK = "Look at the page"
 CLOSING_SECONDS = 1
@@ -30,9 +30,9 @@ FORM_IS_OPEN = (
 
 
 @dataclass
-class Call:
+class StepCall:
     move: Move
-    job: Job
+    job: ToolJob
     url: str | None = None  # that of `open`, which makes the run if there is none yet
     only_looks: bool = False
 
@@ -46,7 +46,7 @@ class Call:
 class Session:
     """Takes calls one at a time. The next one resumes a run that has stopped, so one journal counts all writes."""
 
-    _call: Call  # the one whose turn it is
+    _call: StepCall  # the one whose turn it is
     _context: PolicyContext  # that of the browser which was opened last
 
     def __init__(self, settings: Settings) -> None:
@@ -54,9 +54,9 @@ class Session:
         self._folder: RunFolder | None = None
         self._run: asyncio.Task[Result] | None = None
         self._seen, self._turn = Seen(), asyncio.Lock()
-        self._calls: set[asyncio.Task[Reply]] = set()
+        self._calls: set[asyncio.Task[StepReply]] = set()
 
-    async def take(self, call: Call) -> Reply:
+    async def take(self, call: StepCall) -> StepReply:
         """Returns the reply to a call. A cancelled one keeps its turn to the end, so that a commit sees its answer."""
         if self._turn.locked() and self._call.job.form:
             if not (call.only_looks or self._call.move.cancelled):
@@ -71,7 +71,7 @@ class Session:
             call.withdraw()
             raise
 
-    async def delivered(self, reply: Reply) -> None:
+    async def delivered(self, reply: StepReply) -> None:
         """Notes that a reply is going to the agent. What a cancelled call would have said comes with the next one."""
         before, self._seen = self._seen, self._seen.with_also(reply.seen)
         if self._folder and self._seen.writes != before.writes:
@@ -86,11 +86,11 @@ class Session:
             task.cancel()
         await asyncio.gather(*tasks, return_exceptions=True)
 
-    async def _in_turn(self, call: Call) -> Reply:
+    async def _in_turn(self, call: StepCall) -> StepReply:
         async with self._turn:
             self._call = call
             if call.move.cancelled:
-                return Reply("Not done: the call was cancelled.")
+                return StepReply("Not done: the call was cancelled.")
             if (folder := self._folder) is None:
                 return await self._begin(call)
             if self._run and self._run.done() and (call.only_looks or call.move.ending):
@@ -99,7 +99,7 @@ class Session:
                     return await self._reply(folder, call, stopped)
             return await self._reply(folder, call, await self._perform(folder, call.move))
 
-    async def _begin(self, call: Call) -> Reply:
+    async def _begin(self, call: StepCall) -> StepReply:
         if call.url is None:
             raise UsageError("No page is open: call `open` first")
         self._writes = self._settings.write_mode(call.job.can_ask)
@@ -120,7 +120,7 @@ class Session:
         inherit(folder, writes_in_doubt(settings.runs_dir))
         return folder
 
-    async def _reply(self, folder: RunFolder, call: Call, outcome: Outcome | Result) -> Reply:
+    async def _reply(self, folder: RunFolder, call: StepCall, outcome: Outcome | Result) -> StepReply:
         if isinstance(outcome, Outcome):
             return await page_reply(self._context, outcome, self._seen, call.only_looks)
         if call.move.ending:

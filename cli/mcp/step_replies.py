@@ -47,14 +47,14 @@ class Seen:
 
 
 @dataclass
-class Reply:
+class StepReply:
     text: str
     seen: Seen = field(default_factory=Seen)
     picture: bytes | None = None
     result: FencedResult | None = None
 
 
-async def page_reply(context: PolicyContext, outcome: Outcome, seen: Seen, all_tables: bool) -> Reply:
+async def page_reply(context: PolicyContext, outcome: Outcome, seen: Seen, all_tables: bool) -> StepReply:
     """Returns the outcome, what is new in the journal and among the tables, and the page."""
     browser, record, settings = context.browser, context.record, context.settings
     facts = {key: (kind, line) for kind, key, line in await asyncio.to_thread(list, _facts(context))}
@@ -70,10 +70,11 @@ async def page_reply(context: PolicyContext, outcome: Outcome, seen: Seen, all_t
     lines += [DATA, *fenced("events", [*happened, *(line for _, line in new)])]
     lines += [*fenced("tables", [line for table in tables.values() for line in table]), page]
     now = Seen(browser.page, frozenset(write.id for write in context.journal.writes), frozenset([*facts, *tables]))
-    return Reply(record.scrub("\n".join(lines)), now, await browser.picture(marks=True) if settings.vision else None)
+    picture = await browser.picture(marks=True) if settings.vision else None
+    return StepReply(record.scrub("\n".join(lines)), now, picture)
 
 
-def waiting_reply(context: PolicyContext, result: Result, held: Sequence[RedactedRequest]) -> Reply:
+def waiting_reply(context: PolicyContext, result: Result, held: Sequence[RedactedRequest]) -> StepReply:
     """Returns the reply for a write that nobody has decided on."""
     pending = result.pending or {}
     if pending.get("dry_run"):
@@ -84,13 +85,13 @@ def waiting_reply(context: PolicyContext, result: Result, held: Sequence[Redacte
         lines += ["The browser has closed meanwhile. Once the user has answered there, call `look`."]
         details = [_ways_to_allow(held, context)] if held else []
     lines += ["If they do not want it, go on with `act` or `open`, which gives it up.", DATA]
-    return Reply("\n".join([*lines, *fenced("events", [*in_words(pending), *details])]))
+    return StepReply("\n".join([*lines, *fenced("events", [*in_words(pending), *details])]))
 
 
-def result_reply(result: Result) -> Reply:
+def result_reply(result: Result) -> StepReply:
     told = FencedResult.of(result)
     lines = [f"The status is {result.status}, and the browser has closed.", at_a_terminal(result), told.untrusted]
-    return Reply("\n".join(filter(None, lines)), result=told)
+    return StepReply("\n".join(filter(None, lines)), result=told)
 
 
 def _facts(context: PolicyContext) -> Iterator[tuple[str, str, str]]:

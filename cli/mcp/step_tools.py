@@ -15,7 +15,7 @@ from ...core.results.result import Ending
 from ...nodes.policies.calling_agent import Move
 from ...prompts.schemas import ProposedStep
 from .calls import Tools
-from .session import LOOK, Call, Session
+from .session import LOOK, Session, StepCall
 
 LONGEST_VALUE = 100_000
 ALL_WRITES = "Trust the agent: also send all further writes unasked, until this server stops"
@@ -109,7 +109,7 @@ class StepTools(Tools):
         return await self._take(move, context)
 
     async def _take(self, move: Move, context: Context, url: str | None = None, only_looks: bool = False) -> Returned:
-        reply = await self.carry_out(lambda job: self.session.take(Call(move, job, url, only_looks)), context)
+        reply = await self.carry_out(lambda job: self.session.take(StepCall(move, job, url, only_looks)), context)
         if isinstance(reply, InputRequiredResult):
             return reply
         await self.session.delivered(reply)

@@ -3,15 +3,15 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field
 
 from ..errors import UsageError
 from ..hosts import parse_host
 from .calibration import Calibration
 from .options import Options, SteadyingOptions
-from .settings import FILES, Settings, make_settings
+from .settings import Settings, make_settings
 
 # These change how well a task is done, within the owner's budgets. A setting that is listed nowhere is a bound.
 FREE = {
@@ -22,23 +22,20 @@ FREE = {
     *("calibration", "result_schema", "download_timeout", "world_page_tokens"),
 }
 FREE_UNLESS_DEPLOYED = {"model", "base_url", "role_model", "extra_body", "price", "out", "runs_dir", "headed", "har"}
+FILES = ("calibration", "result_schema")  # named by a path, and held as their content
 
 _SECRETS = ("secret", "totp", "basic_auth")
 _PRIVATE = ("allow", *_SECRETS, "upload", "data", "session", "user_data_dir")
+_ON_WRITES = ("writes", "permit", "max_writes", "dry_run", "reads")
 # A setting, and the owner's bounds that it could get around.
 GETS_AROUND = {
-    **dict.fromkeys(
-        ("read", "routine", "reads", "site", "permit"), ("writes", "permit", "max_writes", "dry_run", "reads")
-    ),
+    **dict.fromkeys(("read", "routine", "reads", "site", "permit"), _ON_WRITES),
     "writes": ("permit",),
     "search": ("tau", "dream_samples"),
     "price": ("max_cost",),
     "extra_body": ("max_cost",),
     **dict.fromkeys(_SECRETS, _SECRETS),  # Each could send another's variable to any host.
-    "proxy": _PRIVATE,
-    "cdp_url": _PRIVATE,
-    "browser_path": _PRIVATE,
-    "sandbox": _PRIVATE,
+    **dict.fromkeys(("proxy", "cdp_url", "browser_path", "sandbox"), _PRIVATE),
 }
 _UNBOUNDED = [("writes", "auto"), ("reads", "model"), ("permit", []), ("dry_run", False)]
 _POLICIES = ["auto", "ask", "deny"]
@@ -86,23 +83,9 @@ class Context(Options):
     )
     result_schema: Any = Field(default=None, description=Options.model_fields["result_schema"].description)
 
-    @field_validator("calibration", mode="before")
-    @classmethod
-    def _calibration_loads(cls, given: Any) -> Any:
-        return given
-
-    @field_validator("result_schema", mode="before")
-    @classmethod
-    def _schema_is_sound(cls, shape: Any) -> Any:
-        return shape
-
-    @model_validator(mode="after")
-    def _calibrated_defaults(self) -> Self:
-        return self
-
 
 def for_caller(owner: Settings, given: Mapping[str, Any]) -> Settings:
-    """The owner's settings with a caller's on top. Raises UsageError for each that would loosen a bound."""
+    """Returns the owner's settings with a caller's on top. Raises UsageError for each that would loosen a bound."""
     if owner.deployed and (paths := [name for name in FILES if isinstance(given.get(name), str | Path)]):
         raise UsageError(f"{paths[0]}: a deployed server reads no file for its callers, so give the content itself")
     if owner.model_is_chosen and given.get("model") == Options.model_fields["model"].default:
@@ -115,7 +98,7 @@ def for_caller(owner: Settings, given: Mapping[str, Any]) -> Settings:
 
 
 def within_bounds(owner: Settings, stored: Mapping[str, Any]) -> Settings:
-    """A run folder's settings, with the owner's in place of any that are looser."""
+    """Returns a run folder's settings, with the owner's in place of any that are looser."""
     loose = _loosening(owner, make_settings(owner, **stored), stored)
     return make_settings(owner, **{name: value for name, value in stored.items() if name not in loose})
 
@@ -131,7 +114,7 @@ def _loosening(owner: Settings, wanted: Settings, names: Iterable[str]) -> list[
 
 
 def _why(owner: Settings, name: str) -> str:
-    """Why a caller may not loosen this setting. Empty if it may."""
+    """Returns why a caller may not loosen this setting, or "" if it may."""
     rule = "a caller can only tighten it" if name in TIGHTER else "a caller cannot change it"
     if name in FREE:
         return ""

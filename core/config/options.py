@@ -1,16 +1,16 @@
 """Every setting, declared once. Flags, Studio's form and the settings page of the docs derive from it."""
 
 from pathlib import Path
-from typing import Any, Literal, Self, get_args
+from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import BaseModel, ConfigDict, Field, NonNegativeFloat, ValidationInfo, field_validator, model_validator
+from pydantic_settings import NoDecode
 
 from ..hosts import parse_host
 from ..writes.patterns import parse
 from ..writes.permits import parse_permit
 from .calibration import Calibration
 from .providers import OPENAI
-from .result_schema import json_schema_of
 
 Role = Literal["analyst", "planner", "actor", "evaluator", "world"]
 Permission = Literal["clipboard-read", "clipboard-write", "geolocation", "notifications", "camera", "microphone"]
@@ -195,12 +195,9 @@ class ConfidenceOptions(BaseModel):
     vote: Literal["majority", "weighted"] | None = Field(
         default=None, description="Make all attempts, and return the answer with the most votes or confidence."
     )
-    calibration: Calibration | None = Field(default=None, description="A file that the calibrate command wrote.")
-
-    @field_validator("calibration", mode="before")
-    @classmethod
-    def _calibration_loads(cls, given: Any) -> Any:
-        return Calibration.load(given) if isinstance(given, str | Path) else given
+    calibration: Annotated[Calibration | None, NoDecode] = Field(
+        default=None, description="A file that the calibrate command wrote."
+    )
 
 
 class BrowserOptions(BaseModel):
@@ -240,25 +237,10 @@ class OutputOptions(BaseModel):
 
     out: Path | None = Field(default=None, description="The run's folder. Default: a new one under runs_dir.")
     runs_dir: Path = Field(default=Path("runs"), description="Where run folders go.")
-    result_schema: dict[str, Any] | None = Field(default=None, description="A JSON Schema for the result's data.")
+    result_schema: Annotated[dict[str, Any] | None, NoDecode] = Field(
+        default=None, description="A JSON Schema for the result's data."
+    )
     screenshots: bool = Field(default=True, description="Keep a screenshot of each page that the search reaches.")
-
-    @field_validator("result_schema", mode="before")
-    @classmethod
-    def _schema_is_sound(cls, shape: Any) -> Any:
-        return None if shape is None else json_schema_of(shape)
-
-
-GROUPS = (
-    ModelOptions,
-    SafetyOptions,
-    BudgetOptions,
-    SearchOptions,
-    ConfidenceOptions,
-    SteadyingOptions,
-    BrowserOptions,
-    OutputOptions,
-)
 
 
 class Options(
@@ -275,8 +257,5 @@ class Options(
 
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False, hide_input_in_errors=True)
 
-    @model_validator(mode="after")
-    def _calibrated_defaults(self) -> Self:
-        thresholds = self.calibration.thresholds if self.calibration else {}
-        vars(self).update({name: value for name, value in thresholds.items() if name not in self.model_fields_set})
-        return self
+
+GROUPS: tuple[type[BaseModel], ...] = Options.__bases__[::-1]  # in the order of their fields

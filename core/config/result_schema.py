@@ -85,7 +85,7 @@ def _validator(schema: dict[str, Any]) -> Any:
 
 
 def _rebased(node: Any, root: dict[str, Any]) -> Any:
-    """The schema as it reads inside the reply's wrapper."""
+    """Returns the schema as it reads inside the reply's wrapper."""
     if isinstance(node, list):
         return [_rebased(each, root) for each in node]
     if not isinstance(node, dict):

@@ -3,23 +3,18 @@
 import difflib
 import os
 from collections.abc import Iterable
+from pathlib import Path
 from typing import Any, Self
 
-from pydantic import Field, PrivateAttr, SecretStr, ValidationError, model_validator
-from pydantic.fields import FieldInfo
-from pydantic_settings import (
-    BaseSettings,
-    EnvSettingsSource,
-    PydanticBaseSettingsSource,
-    SettingsConfigDict,
-    SettingsError,
-)
+from pydantic import Field, PrivateAttr, SecretStr, ValidationError, field_validator, model_validator
+from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict, SettingsError
 
 from ..errors import UsageError
+from .calibration import Calibration
 from .options import Options
 from .providers import OPENAI, model_for_keys, overridden
+from .result_schema import json_schema_of
 
-FILES = ("calibration", "result_schema")  # named by a path, and held as their content
 USUAL_VARIABLES = {"api_key": "OPENAI_API_KEY", "base_url": "OPENAI_BASE_URL"}
 
 
@@ -31,9 +26,21 @@ class Settings(BaseSettings, Options):  # pyright: ignore[reportIncompatibleVari
     api_key: SecretStr | None = Field(default=None, exclude=True)
     _key_digests: frozenset[str] | None = PrivateAttr(default=None)
 
+    @field_validator("calibration", mode="before")
+    @classmethod
+    def _calibration_loads(cls, given: Any) -> Any:
+        return Calibration.load(given) if isinstance(given, str | Path) else given
+
+    @field_validator("result_schema", mode="before")
+    @classmethod
+    def _schema_is_sound(cls, shape: Any) -> Any:
+        return None if shape is None else json_schema_of(shape)
+
     @model_validator(mode="after")
-    def _model_for_the_key_at_hand(self) -> Self:
-        # It stays out of `model_fields_set`, so that a base URL or a key that is added later undoes the choice.
+    def _derived_defaults(self) -> Self:
+        # They stay out of `model_fields_set`, so that a later calibration, base URL or key undoes them.
+        thresholds = self.calibration.thresholds if self.calibration else {}
+        vars(self).update({name: value for name, value in thresholds.items() if name not in self.model_fields_set})
         if not ("model" in self.model_fields_set or self.base_url or self.api_key):
             vars(self)["model"] = model_for_keys(os.environ) or self.model
         return self
@@ -44,7 +51,7 @@ class Settings(BaseSettings, Options):  # pyright: ignore[reportIncompatibleVari
         return "model" not in self.model_fields_set and self.model != OPENAI.default_model
 
     def limited_to(self, key_digests: Iterable[str]) -> Self:
-        """A copy that sends a key to a URL only if the digest of the two is among these."""
+        """Returns a copy that sends a key to a URL only if the digest of the two is among these."""
         copy = self.model_copy()
         copy._key_digests = frozenset(key_digests)
         return copy
@@ -58,24 +65,14 @@ class Settings(BaseSettings, Options):  # pyright: ignore[reportIncompatibleVari
         cls, settings_cls: type[BaseSettings], **sources: PydanticBaseSettingsSource
     ) -> tuple[Any, ...]:
         def endpoint() -> dict[str, Any]:
-            """The base URL and the key, less any that a lower source gave for another provider's model."""
+            """Returns the base URL and the key, less any that a lower source gave for another provider's model."""
             ours = environment()
-            kept = overridden(_usual_variables(), overridden(ours, arguments()))
+            usual = {field: value for field, name in USUAL_VARIABLES.items() if (value := os.environ.get(name))}
+            kept = overridden(usual, overridden(ours, arguments()))
             return {name: kept.get(name) for name in USUAL_VARIABLES if name in ours or name in kept}
 
-        arguments, environment = sources["init_settings"], _Environment(settings_cls)
+        arguments, environment = sources["init_settings"], sources["env_settings"]
         return endpoint, arguments, environment
-
-
-class _Environment(EnvSettingsSource):
-    def prepare_field_value(self, field_name: str, field: FieldInfo, value: Any, value_is_complex: bool) -> Any:
-        if field_name in FILES and isinstance(value, str):
-            return value
-        return super().prepare_field_value(field_name, field, value, value_is_complex)
-
-
-def _usual_variables() -> dict[str, str]:
-    return {field: value for field, name in USUAL_VARIABLES.items() if (value := os.environ.get(name))}
 
 
 def make_settings(base: Options | None = None, /, **changes: Any) -> Settings:

@@ -40,6 +40,12 @@ def test_lists_and_tables_in_the_environment_are_json(monkeypatch):
         make_settings()
 
 
+def test_a_variable_may_name_the_schemas_file(tmp_path, monkeypatch):
+    (tmp_path / "shape.json").write_text('{"type": "integer"}')
+    monkeypatch.setenv("WEBUNCERTAINTY_RESULT_SCHEMA", str(tmp_path / "shape.json"))
+    assert make_settings().result_schema == {"type": "integer"}
+
+
 def test_an_argument_replaces_a_table_from_the_environment(monkeypatch):
     monkeypatch.setenv("WEBUNCERTAINTY_ROLE_MODEL", '{"actor": "small"}')
     assert make_settings(role_model={"actor": "large"}).role_model == {"actor": "large"}

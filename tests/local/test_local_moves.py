@@ -2,13 +2,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from webuncertainty.core.actions import Step, ground
-from webuncertainty.core.pages.observation import Line, Observation
+from webuncertainty.core.pages.observation import Line, Locator, Observation
 from webuncertainty.nodes.policies.small.legal_actions import (
     MOST_CONTROLS,
     LegalAction,
     controls,
-    retold,
     untyped_moves,
+    worded,
 )
 
 TEXT = st.lists(st.sampled_from(["a", '"', "\\", " in ", " with ", ", then click ", " → ", "[3]", "é"])).map("".join)
@@ -28,13 +28,13 @@ def test_the_record_of_a_move_is_retold_in_the_words_that_chose_it(op, role, nam
     line = Line(name, 1, role, context=context)
     move = LegalAction(op, line, None if op == "click" else f"{value}!")
     action = ground([Step(op=op, target=1, value=move.value)], page_of(line))
-    assert retold(f'{action} → It went to link "Home", then on') == [str(move)]
+    assert list(map(worded, action.steps)) == [str(move)] and str(action) == str(move.step)
 
 
-def test_other_accounts_are_retold():
-    several = 'type textbox "PIN" with a password, then press "Enter", then back → Fine'
-    assert retold(several) == ['type "…" into "PIN"', 'press "Enter"', "back"]
-    assert retold("look at the page as it stands → Fine") == []
+def test_other_steps_are_retold_without_a_password():
+    pin = Locator(role="textbox", name="PIN", password=True)
+    steps = [Step(op="type", element=pin, value="1234"), Step(op="press", value="Enter"), Step(op="back")]
+    assert list(map(worded, steps)) == ['type "…" into "PIN"', 'press "Enter"', "back"]
 
 
 def test_moves_that_cannot_help_are_not_offered():

@@ -6,7 +6,7 @@ import re
 import secrets
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from typing import get_args
+from typing import Self, get_args
 from urllib.parse import urlsplit
 
 from ...core.config.options import Role
@@ -24,7 +24,7 @@ _PROCESS_SECRET = secrets.token_hex()
 
 
 @dataclass(frozen=True)
-class Address:
+class ModelAddress:
     model: str
     url: str  # empty where the provider's SDK works it out
     key: str = field(repr=False)
@@ -32,6 +32,9 @@ class Address:
     withheld: bool = field(default=False, compare=False)  # there is a key, and it was set for another URL
     provider: Provider = OPENAI
     sdk_signs_in: bool = False  # with credentials that it finds by itself
+
+    def with_key(self, key: str, variable: str) -> Self:
+        return replace(self, key=key, key_variable=variable, sdk_signs_in=False)
 
     @property
     def sdk_key(self) -> str:
@@ -64,7 +67,7 @@ class Address:
         )
 
 
-def address_of(settings: Settings, role: Role) -> Address | str:
+def address_of(settings: Settings, role: Role) -> ModelAddress | str:
     """Returns the address of the role's model, or for an embedded model its name. Raises UsageError without a key."""
     if embedded := local_name(settings.role_model.get(role, settings.model)):
         return embedded
@@ -79,7 +82,7 @@ def main_provider(settings: Settings) -> Provider:
     return split_model(settings.model, settings.base_url)[0] or OPENAI
 
 
-def addresses_with_keys(settings: Settings) -> list[Address]:
+def addresses_with_keys(settings: Settings) -> list[ModelAddress]:
     """Returns the addresses to which these settings send a key or other credentials."""
     found = []
     for role in get_args(Role):
@@ -88,26 +91,26 @@ def addresses_with_keys(settings: Settings) -> list[Address]:
     return [address for address in found if address.has_credentials]
 
 
-def home_address(provider: Provider) -> Address:
-    """Returns the provider's address by the environment alone: its own key, at its own URL."""
-    variable, url = first_set(provider.url_variables, os.environ)
+def home_address(provider: Provider, base_url: str | None = None) -> ModelAddress:
+    """Returns the provider's address with its own key from the environment, at `base_url` or else its own URL."""
+    variable, url = ("base_url", base_url) if base_url else first_set(provider.url_variables, os.environ)
     if provider is OLLAMA and url and "://" not in url:  # OLLAMA_HOST is usually HOST or HOST:PORT.
         url = f"http://{url}" + ("" if re.search(r":\d+(/|$)", url) else ":11434")
     if provider is AZURE and not url:
         raise UsageError(f"Azure needs its endpoint: set {variable}, or give --base-url")
     url = _base(url, variable) if url else provider.default_url
     variable, key = first_set(provider.key_variables, os.environ)
-    return Address("", url, key, variable, provider=provider, sdk_signs_in=provider.finds_credentials and not key)
+    return ModelAddress("", url, key, variable, provider=provider, sdk_signs_in=provider.finds_credentials and not key)
 
 
-def _keyed(settings: Settings, role: Role) -> Address:
+def _keyed(settings: Settings, role: Role) -> ModelAddress:
     address, variable = _located(settings, role), f"WEBUNCERTAINTY_{role.upper()}_API_KEY"
     if not address.model:
         raise UsageError(f"the model for {role} has no name: write NAME or PROVIDER:NAME, or NAME@URL in role_model")
     if address.provider not in PROVIDERS:
         return address  # It can be given neither a URL nor a key.
     if key := os.environ.get(variable, "").strip():
-        address = replace(address, key=key, key_variable=variable, sdk_signs_in=False)
+        address = address.with_key(key, variable)
     if not re.fullmatch(r"[!-~]*", address.key):
         raise UsageError(f"The API key holds a space or a character that no key has: check {address.key_variable}")
     if address.has_credentials and not settings.may_send(address.digest):
@@ -115,7 +118,7 @@ def _keyed(settings: Settings, role: Role) -> Address:
     return address
 
 
-def _located(settings: Settings, role: Role) -> Address:
+def _located(settings: Settings, role: Role) -> ModelAddress:
     """Returns the role's address, with its URL's key. A role with no provider or URL shares the main one."""
     if role not in settings.role_model:
         return _main_address(settings)
@@ -127,22 +130,19 @@ def _located(settings: Settings, role: Role) -> Address:
         with suppress(UsageError):
             if (known := _main_address(settings) if provider == main else home_address(provider)).url == url:
                 return replace(known, model=name)
-        return Address(name, url, "", f"WEBUNCERTAINTY_{role.upper()}_API_KEY", provider=provider)
+        return ModelAddress(name, url, "", f"WEBUNCERTAINTY_{role.upper()}_API_KEY", provider=provider)
     provider, name = provider_beside(settings.model, settings.base_url, given)
     return replace(home_address(provider) if provider and provider != main else _main_address(settings), model=name)
 
 
-def _main_address(settings: Settings) -> Address:
+def _main_address(settings: Settings) -> ModelAddress:
     provider, name = main_provider(settings), split_model(settings.model, settings.base_url)[1]
     key = settings.api_key.get_secret_value().strip() if settings.api_key else ""
     if provider is OPENAI:  # Its two variables are read into the settings.
-        return Address(name, _base(settings.base_url or OPENAI.default_url, "base_url"), key, "OPENAI_API_KEY")
-    if key and provider in PROVIDERS and key != first_set(OPENAI.key_variables, os.environ)[1]:
-        variable = "api_key"
-    else:
-        variable, key = first_set(provider.key_variables, os.environ)
-    url = _base(settings.base_url, "base_url") if settings.base_url else home_address(provider).url
-    return Address(name, url, key, variable, provider=provider, sdk_signs_in=provider.finds_credentials and not key)
+        return ModelAddress(name, _base(settings.base_url or OPENAI.default_url, "base_url"), key, "OPENAI_API_KEY")
+    address = replace(home_address(provider, settings.base_url), model=name)
+    is_for_it = key and provider in PROVIDERS and key != first_set(OPENAI.key_variables, os.environ)[1]
+    return address.with_key(key, "api_key") if is_for_it else address
 
 
 def _base(url: str, setting: str) -> str:

@@ -15,7 +15,7 @@ from .logprobs import chance_of_yes, tokens_of
 from .messages import Exchange, Prompt
 from .meter import Meter
 from .providers import connect
-from .questions import Asker, NoLogprobs, Question
+from .questions import ModelQuestion, NoLogprobs, RoleModel
 from .replies import read_object, read_prose
 
 __all__ = ["Exchange", "Models", "Prompt"]
@@ -41,17 +41,17 @@ class Models:
 
     async def ask(self, role: Role, schema: type[T], build: Callable[[int], Prompt]) -> T:
         """Returns the model's reply as `schema`. `build` makes the prompt from the tokens that the page may take."""
-        return await Question(self._asker(role), schema, build).answer(lambda text: read_object(text, schema))
+        return await ModelQuestion(self._of_role(role), schema, build).answer(lambda text: read_object(text, schema))
 
     async def say(self, role: Role, build: Callable[[int], Prompt]) -> str:
-        return await Question(self._asker(role), None, build).answer(read_prose)
+        return await ModelQuestion(self._of_role(role), None, build).answer(read_prose)
 
     async def chance(self, role: Role, build: Callable[[int], Prompt]) -> float | None:
         """Returns how likely the model is to answer yes, or None if its endpoint does not tell, which is remembered."""
         if (endpoint := self.endpoint(role)).has_logprobs is False:
             return None
         try:
-            exchange, reply = await Question(self._asker(role), None, build, logprobs=True).obtain()
+            exchange, reply = await ModelQuestion(self._of_role(role), None, build, logprobs=True).obtain()
         except NoLogprobs:
             endpoint.has_logprobs = False
             return None
@@ -82,5 +82,5 @@ class Models:
         for endpoint in set(self._endpoints.values()):
             await endpoint.aclose()
 
-    def _asker(self, role: Role) -> Asker:
-        return Asker(role, self.endpoint(role), self._meter, self._log, self._scrub)
+    def _of_role(self, role: Role) -> RoleModel:
+        return RoleModel(role, self.endpoint(role), self._meter, self._log, self._scrub)

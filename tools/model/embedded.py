@@ -8,14 +8,14 @@ from langchain_core.messages import BaseMessage
 from .faults import Fault
 from .local.grammars import json_grammar, quote_grammar
 from .messages import Prompt
-from .questions import Asker
+from .questions import RoleModel
 
 Turns = Sequence[tuple[str, str]]
 LONGEST_QUOTE = 40  # tokens
 MOST_LOGGED = 8
 
 
-class Embedded(Asker):
+class Embedded(RoleModel):
     """Asks an in-process model, so nothing is retried. Each method's `name` is the kind of question, for the log."""
 
     async def weigh(self, name: str, turns: Turns, choices: Sequence[str]) -> list[float]:

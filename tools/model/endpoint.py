@@ -20,7 +20,7 @@ from ...core.config.settings import Settings
 from ...core.errors import ModelOutage, UsageError
 from ...core.text import one_line, shorten
 from ..installation import install_command
-from .addresses import LOOPBACK, NO_KEY, Address, main_provider
+from .addresses import LOOPBACK, NO_KEY, ModelAddress, main_provider
 from .dialects import Dialect
 from .extra_body import merging_hook, split_cap
 from .prices import find_price
@@ -48,7 +48,7 @@ class Endpoint:
     has_logprobs: bool | None = False  # None until it has been asked for them
     has_answered = False
 
-    def __init__(self, settings: Settings, address: Address | None, chat: Any = None) -> None:
+    def __init__(self, settings: Settings, address: ModelAddress | None, chat: Any = None) -> None:
         """Opens the model at `address`, and sends nothing. With no address, `chat` is the caller's own."""
         self.settings, self.address, self.chat = settings, address, chat
         self.page_tokens, self.connections = settings.page_tokens, AsyncExitStack()
@@ -72,7 +72,7 @@ class Endpoint:
     def label(self) -> str:
         return f"{self.name} at {self.address.place}" if self.address else self.name
 
-    def open(self, address: Address) -> Any:
+    def open(self, address: ModelAddress) -> Any:
         """Returns the chat model, with no temperature. Whatever has to be closed goes into `connections`."""
         return init_model(address)
 
@@ -143,7 +143,7 @@ class Endpoint:
         self.connections.push_async_callback(client.aclose)
         return client
 
-    def _set_up(self, address: Address) -> None:
+    def _set_up(self, address: ModelAddress) -> None:
         # One provider would refuse what was meant for another.
         given = self.settings.extra_body if address.provider == main_provider(self.settings) else {}
         cap, self.extra_body = split_cap(given)
@@ -157,7 +157,7 @@ class Endpoint:
         self.dialect = replace(first, cap=cap or first.cap, max_tokens="max_completion_tokens" not in given)
 
 
-def init_model(address: Address, **options: Any) -> Any:
+def init_model(address: ModelAddress, **options: Any) -> Any:
     """Calls `init_chat_model`. A host program's cache is turned off, since it would answer each re-ask alike."""
     from langchain.chat_models import init_chat_model
 
@@ -165,7 +165,7 @@ def init_model(address: Address, **options: Any) -> Any:
     return init_chat_model(address.model, model_provider=provider, cache=False, disable_streaming=True, **options)
 
 
-def opened(open_model: Callable[[Address], Any], address: Address) -> Any:
+def opened(open_model: Callable[[ModelAddress], Any], address: ModelAddress) -> Any:
     """Returns the chat model that `open_model` makes. Raises UsageError, which never holds the key."""
     try:
         return open_model(address)

@@ -21,22 +21,22 @@ _GOES_ON = re.compile(r"[ /-]+\w")
 
 
 def tokens_of(reply: BaseMessage) -> list[dict[str, Any]]:
-    """The reply's tokens with their log probabilities. Some servers include those of the reasoning."""
+    """Returns the reply's tokens with their log probabilities. Some servers include those of the reasoning."""
     logprobs = reply.response_metadata.get("logprobs")
     return (logprobs.get("content") if isinstance(logprobs, dict) else None) or []
 
 
 def chance_of_yes(reply: BaseMessage) -> float | None:
-    """P(yes) / (P(yes) + P(no)) at the token that is the text's own answer. None if that cannot be told.
+    """Returns P(yes) / (P(yes) + P(no)) at the token that is the text's own answer, or None if that cannot be told.
 
     The text decides: a "No" is always below one half, and is 0 when its token cannot be found.
     """
     answer = _after_thought(reply.text)
-    if (verdict := _verdict(answer)) is None:
+    if (word := _answering_word(answer)) is None:
         return None
-    token = _token_at(tokens_of(reply), answer, verdict.start())
-    chance = _share_of_yes(token) if token and _letters(token["token"]) == verdict[0].lower() else None
-    return chance if verdict[0].lower() == "yes" else min(chance or 0, MOST_FOR_NO)
+    token = _token_at(tokens_of(reply), answer, word.start())
+    chance = _share_of_yes(token) if token and _letters(token["token"]) == word[0].lower() else None
+    return chance if word[0].lower() == "yes" else min(chance or 0, MOST_FOR_NO)
 
 
 def _after_thought(text: str) -> str:
@@ -45,8 +45,8 @@ def _after_thought(text: str) -> str:
     return "" if cut_off else _SPECIAL_TOKEN.sub("", answer)
 
 
-def _verdict(answer: str) -> re.Match[str] | None:
-    """The word that answers. "No problem" yields to a "Yes." that stands by itself, and a lone "No" beats it."""
+def _answering_word(answer: str) -> re.Match[str] | None:
+    """Returns the word that answers. "No problem" yields to a lone "Yes", and a lone "No" beats that."""
     words = list(_YES_OR_NO.finditer(answer))
     lone = [word for word in words if not _GOES_ON.match(answer, word.end())]
     leading = [word for word in words if not _letters(answer[: word.start()])]
@@ -55,7 +55,7 @@ def _verdict(answer: str) -> re.Match[str] | None:
 
 
 def _token_at(tokens: list[dict[str, Any]], answer: str, position: int) -> dict[str, Any] | None:
-    """The token that starts at that position of the answer. Tokens that do not spell the answer give None."""
+    """Returns the token at that position of the answer, or None if the tokens do not spell the answer."""
     spelt = [_letters(_SPECIAL_TOKEN.sub("", str(each.get("token") or ""))) for each in tokens]
     whole, wanted = "".join(spelt), _letters(answer)
     if not whole.endswith(wanted) and not wanted.startswith(whole):
@@ -78,5 +78,5 @@ def _share_of_yes(token: dict[str, Any]) -> float | None:
 
 
 def _letters(text: str) -> str:
-    """Only ASCII letters, since tokenizers each have their own marks for spaces and for parts of a character."""
+    """Returns the ASCII letters, since each tokenizer has its own marks for spaces and for parts of a character."""
     return re.sub(r"[^a-zA-Z]", "", text).lower()

@@ -36,7 +36,7 @@ class NoLogprobs(Exception):
 
 
 @dataclass
-class Asker:
+class RoleModel:
     """A role's model, with the run's meter and log."""
 
     role: Role
@@ -74,8 +74,8 @@ class Asker:
 
 
 @dataclass
-class Question:
-    asker: Asker
+class ModelQuestion:
+    model: RoleModel
     schema: Schema
     build: Callable[[int], Prompt]  # makes the prompt from the tokens that the page may take
     logprobs: bool = False
@@ -83,24 +83,24 @@ class Question:
 
     async def answer(self, read: Callable[[str], T]) -> T:
         """Returns what `read` makes of the reply. The model is asked again, and told why, if that is no use."""
-        asker, problem = self.asker, ""
+        model, problem = self.model, ""
         for _ in range(1 + REASKS):
             exchange, reply = await self.obtain()
             try:
-                return read(asker.endpoint.text(reply))
+                return read(model.endpoint.text(reply))
             except BadReply as error:
-                problem = exchange.problem = asker.scrub(why_unusable(reply, str(error)))
+                problem = exchange.problem = model.scrub(why_unusable(reply, str(error)))
             finally:
-                asker.log(exchange)
-            asker.endpoint.ignores_schema |= self.schema is not None
+                model.log(exchange)
+            model.endpoint.ignores_schema |= self.schema is not None
             self.correction = (
                 f"Your last reply, {quoted(exchange.reply, 600)}, could not be used: {problem}. Reply again, in full."
             )
-        raise asker.outage(f"gave no usable reply in {1 + REASKS} tries", problem)
+        raise model.outage(f"gave no usable reply in {1 + REASKS} tries", problem)
 
     async def obtain(self) -> tuple[Exchange, BaseMessage]:
         """Returns one reply, after any retries. The endpoint's dialect is updated only once a request has succeeded."""
-        endpoint = self.asker.endpoint
+        endpoint = self.model.endpoint
         await endpoint.ready()
         first, page_tokens, retries = endpoint.dialect, endpoint.page_tokens, 0
         if is_users_own(self.schema) and not endpoint.takes_any_schema:
@@ -129,32 +129,32 @@ class Question:
         return obtained
 
     async def _request(self, dialect: Dialect, page_tokens: int) -> tuple[Exchange, BaseMessage]:
-        asker, endpoint, built, outline = self.asker, self.asker.endpoint, self.build(page_tokens), ""
+        model, endpoint, built, outline = self.model, self.model.endpoint, self.build(page_tokens), ""
         if self.schema and (dialect.format not in ("json_schema", "tool") or endpoint.ignores_schema):
             outline = describe_schema(self.schema)
-        prompt = Prompt(asker.clean(built.system, outline), asker.clean(built.user, self.correction), built.image)
+        prompt = Prompt(model.clean(built.system, outline), model.clean(built.user, self.correction), built.image)
         chat = endpoint.prepare(dialect, self.schema)
         if self.logprobs:
             chat = chat.bind(logprobs=True, top_logprobs=ALTERNATIVES)
         messages = as_messages(prompt, dialect.system, endpoint.for_the_cache if dialect.cache else str)
-        exchange, reply = await asker.call(chat, messages, prompt, self.schema.__name__ if self.schema else "")
+        exchange, reply = await model.call(chat, messages, prompt, self.schema.__name__ if self.schema else "")
         if problem := broken_off(reply):
             exchange.problem = problem
-            asker.log(exchange)
+            model.log(exchange)
             raise Fault("busy", problem)
         return exchange, reply
 
     async def _wait_or_give_up(self, fault: Fault, retries: int) -> None:
-        endpoint = self.asker.endpoint
+        endpoint = self.model.endpoint
         if (wait := wait_after(fault, retries, endpoint)) is None:
-            raise self.asker.outage(explain(fault, endpoint), str(fault)) from None
+            raise self.model.outage(explain(fault, endpoint), str(fault)) from None
         level = logging.WARNING if wait >= NOTICEABLE_WAIT else logging.INFO
         logger.log(level, "%s: %s, so trying again in %.0f s", endpoint.label, fault.kind, wait)
         await asyncio.sleep(wait)
 
     def _remember(self, first: Dialect, worked: Dialect, explained: bool) -> None:
         """Keeps the dialect that worked. A format is given up only if it was named, or failed two questions running."""
-        endpoint, stepped_down, lasting = self.asker.endpoint, worked.formats != first.formats, False
+        endpoint, stepped_down, lasting = self.model.endpoint, worked.formats != first.formats, False
         if self.schema and not is_users_own(self.schema):  # A refusal of the user's schema says nothing about ours.
             lasting = stepped_down and (explained or endpoint.doubts_format)
             endpoint.doubts_format = stepped_down and not lasting

@@ -38,7 +38,7 @@ def read_prose(text: str) -> str:
 
 
 def read_object(text: str, schema: type[T]) -> T:
-    """The last object in `text` that has the schema's fields, since a draft comes before the answer."""
+    """Returns the last object in `text` that has the schema's fields, since a draft comes before the answer."""
     text = _FENCE.sub("", read_prose(text)).strip()
     for span in reversed(_spans(text)):
         if (fields := _fields(_load(span), schema, whole=span == text)) is not None:
@@ -47,7 +47,7 @@ def read_object(text: str, schema: type[T]) -> T:
 
 
 def _spans(text: str) -> list[str]:
-    """Each outermost JSON value. json_repair would close a cut-off one, and half an action must not be performed."""
+    """Returns each outermost JSON value. json_repair would close a cut-off one, and so yield half an action."""
     spans, position = [], 0
     while start := _VALUE_START.search(text, position):
         position = _end_of(text, start.start())

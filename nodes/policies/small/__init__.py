@@ -20,7 +20,7 @@ from ....core.writes.requests import Request
 from ....prompts.schemas import Analysis, Candidate, Candidates, Evaluation, Plan, Prediction, ProposedStep, Subgoal
 from ..per_role import PerRolePolicy
 from ..prompting import ROLES, Question, Reply
-from .legal_actions import FINISH, LegalAction, retold
+from .legal_actions import FINISH, LegalAction, worded
 from .scorer import GLANCE, PLAUSIBLE, Scorer, page_texts
 
 MOST_STEPS_TOLD = 20
@@ -93,12 +93,12 @@ class SmallModelPolicy(PerRolePolicy):
         shows = " | ".join(page_texts(page, GLANCE, bool(action.steps) and page.document == action.document))
         only_fills = bool(action.steps) and all(step.op in ("type", "select") for step in action.steps)
         rivals = [rival for rival in state.node.edges if rival.untried]
-        verdict = await self._scored(scorer, edge, rivals, "" if only_fills else shows)
+        evaluation = await self._scored(scorer, edge, rivals, "" if only_fills else shows)
         if state.simulation.committed:  # It was weighed before it was sent, and the server's answer is checked by rule.
-            verdict.score = max(verdict.score, edge.imagined or 0)
-        scorer.done += retold(str(action))
-        verdict.subgoal_done = not action.steps or (await self._open_actions(scorer))[0][0] == FINISH
-        return verdict
+            evaluation.score = max(evaluation.score, edge.imagined or 0)
+        scorer.done += map(worded, action.steps)
+        evaluation.subgoal_done = not action.steps or (await self._open_actions(scorer))[0][0] == FINISH
+        return evaluation
 
     async def _prediction(self, state: State, action: str, hold: Hold, **_: Any) -> Prediction:
         """Returns what is known without the model, which is not trusted to clear a request as a read."""
@@ -107,7 +107,7 @@ class SmallModelPolicy(PerRolePolicy):
         return Prediction(changes=confirmed + sent or [f"It does what it says: {action}"])
 
     async def _dream_evaluation(self, state: State, future: Sequence[tuple[str, str]], **_: Any) -> Evaluation:
-        """Rivals that have failed count here: a write must not pass because the better one was refused."""
+        """Scores a write against all its rivals, so that it does not pass because a better one was refused."""
         scorer, edges = self._scorer(state, "evaluator"), state.node.edges
         edge = next(edge for edge in reversed(edges) if str(edge.action) == future[0][0])
         if subject := await scorer.unseen_subject(self.browser.page):
@@ -115,7 +115,7 @@ class SmallModelPolicy(PerRolePolicy):
         return await self._scored(scorer, edge, [rival for rival in edges if rival.action.key != edge.action.key], "")
 
     async def _data(self, state: State, schema: type[Data], ending: Ending, **_: Any) -> Data:
-        """The model is not offered the field for what is missing, since it would fill that too."""
+        """Returns the typed result. The model is not offered the field for what is missing, which it would fill."""
         fields = {"data": {"anyOf": schema.wire_schema["properties"]["data"]["anyOf"][:1]}}
         offered = schema.wire_schema | {"properties": fields, "required": ["data"], "additionalProperties": False}
         filled = await self._scorer(state, "analyst").shape(self.browser.page, ending.answer, offered)
@@ -143,15 +143,15 @@ class SmallModelPolicy(PerRolePolicy):
         """Returns the legal actions with their chances, apart from writes that were already made from this page."""
         page = self.browser.page
         here = [write for write in self.journal.writes if stable_url(write.page) == stable_url(page.url)]
-        sent = {step for each in here if each.requests or each.outcome == "sent" for step in retold(each.action)[-1:]}
-        return [each for each in await scorer.next_moves(page, self.settings.page_tokens) if str(each[0]) not in sent]
+        sent = [write.action for write in here if write.requests or write.outcome == "sent"]
+        rated = await scorer.next_moves(page, self.settings.page_tokens)
+        return [(move, chance) for move, chance in rated if not any(each.endswith(str(move.step)) for each in sent)]
 
     def _scorer(self, state: State, role: Role) -> Scorer:
-        earlier = [line for episode in state.history for line in episode.did]
-        accounts = [*earlier, *(str(edge.action) for edge in state.path)]
-        done = [step for account in accounts for step in retold(account)][-MOST_STEPS_TOLD:]
+        taken = [*state.history, *(edge.action for edge in state.path)]
+        done = [worded(step) for each in taken for step in each.steps][-MOST_STEPS_TOLD:]
         return Scorer(self.models.embedded(role), shorten(state.task, 2000), done, self.placeholders)
 
 
 def _worded(action: Action) -> str:
-    return ", ".join(retold(str(action))) or str(FINISH)
+    return ", ".join(map(worded, action.steps)) or str(FINISH)

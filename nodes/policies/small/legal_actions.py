@@ -1,22 +1,18 @@
 """The moves that are legal on a page, and their short wording."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from ....core.pages.observation import Line, Observation
+from ....core.actions import Step
+from ....core.pages.observation import Line, Locator, Observation
 from ....core.pages.rendering import window
+from ....core.secrets.secrets import PLACEHOLDER
 from ....core.text import quoted
 
 MOST_CONTROLS = 80
 MOST_OPTIONS = 20
 _TYPED = ("textbox", "searchbox", "spinbutton")
 _UNUSED = ("draggable", "pane")
-_QUOTED = r'"(?:[^"\\]|\\.)*"'
-_STEP = re.compile(
-    rf"(?:^|, then )(?P<op>\w+)(?: (?P<role>[\w-]+) (?P<name>{_QUOTED})(?P<context> in {_QUOTED})?)?"
-    rf"(?: (?:with )?(?P<value>{_QUOTED}|a password))?"
-)
 
 
 @dataclass(frozen=True)
@@ -25,38 +21,35 @@ class LegalAction:
     line: Line | None = None
     value: str | None = None
 
+    @property
+    def step(self) -> Step:
+        return Step(op=self.op, value=self.value, element=self.line and self.line.locator)
+
     def __str__(self) -> str:
-        value = quoted(self.value or "", 300)
-        if self.line is None:
-            return self.op if self.value is None else f"{self.op} {value}"
-        element = self.line.locator
-        context = f" in {quoted(element.context, 60)}" * bool(element.context)
-        return _phrase(self.op, element.role, quoted(element.name, 80) + context, value)
+        return _phrase(self.op, self.line and self.line.locator, self.value)
 
 
 FINISH = LegalAction("finish")
 
 
-def _phrase(op: str, role: str, target: str, value: str) -> str:
+def _phrase(op: str, element: Locator | None, text: str | None) -> str:
+    value = quoted(text or "", 300)
+    if element is None:
+        return op if text is None else f"{op} {value}"
+    target = quoted(element.name, 80) + (f" in {quoted(element.context, 60)}" if element.context else "")
     if op == "type":
         return f"type {value} into {target}"
     if op == "select":  # Given a verb of its own, a small model passes over the list and clicks the button.
         return f"click {value}"
-    if op == "click" and role in _TYPED:
+    if op == "click" and element.role in _TYPED:
         return f"focus {target}"
     return f"{op} {value if op == 'press' else target}"
 
 
-def retold(account: str) -> list[str]:
-    """An action as the record tells it, with or without its outcome, in the wording of moves."""
-    phrases, position = [], 0
-    while (step := _STEP.match(account, position)) and step["op"] != "look":
-        value, position = (step["value"] or "").replace("a password", '"…"') or '""', step.end()
-        if step["name"]:
-            phrases.append(_phrase(step["op"], step["role"], step["name"] + (step["context"] or ""), value))
-        else:
-            phrases.append(f"{step['op']} {step['value'] or ''}".strip())
-    return phrases
+def worded(step: Step) -> str:
+    """Returns a step in the words of the move that chose it, without any password that it typed."""
+    hidden = step.element and step.element.password and not PLACEHOLDER.fullmatch(step.value or "")
+    return _phrase(step.op, step.element, "…" if hidden else step.value)
 
 
 def takes_text(line: Line) -> bool:
@@ -64,7 +57,7 @@ def takes_text(line: Line) -> bool:
 
 
 def controls(page: Observation, budget: int) -> list[Line]:
-    """The usable elements nearest to the screen, in the page's order."""
+    """Returns the usable elements nearest to the screen, in the page's order."""
     near = [index for index in window(page, budget) if _is_usable(page.lines[index])]
     return [page.lines[index] for index in sorted(near[:MOST_CONTROLS])]
 
@@ -74,25 +67,20 @@ def _is_usable(line: Line) -> bool:
 
 
 def untyped_moves(lines: Sequence[Line], task: str, done: Sequence[str]) -> Iterator[LegalAction]:
-    """All moves but typing, less those that would change nothing or undo an earlier one."""
+    """Yields all moves but typing, less those that would change nothing or undo an earlier one."""
     for line in lines:
         if line.options:
             named_first = sorted(line.options, key=lambda option: option.casefold() not in task.casefold())
-            yield from (
-                LegalAction("select", line, option) for option in named_first[:MOST_OPTIONS] if option != line.value
-            )
+            yield from (LegalAction("select", line, each) for each in named_first[:MOST_OPTIONS] if each != line.value)
             continue
         click, toggles = LegalAction("click", line), bool({"checked", "unchecked"} & set(line.states))
-        if (str(click) in done and (toggles or "focused" in line.states)) or _is_chosen_radio(line):
+        is_chosen_radio = line.role == "radio" and "checked" in line.states
+        if is_chosen_radio or (str(click) in done and (toggles or "focused" in line.states)):
             continue
         if not (takes_text(line) and is_filled_in(line, done)):
             yield click
         elif "focused" in line.states and "multiline" not in line.states:
             yield LegalAction("press", line, "Enter")
-
-
-def _is_chosen_radio(line: Line) -> bool:
-    return line.role == "radio" and "checked" in line.states
 
 
 def is_filled_in(line: Line, done: Sequence[str]) -> bool:

@@ -28,7 +28,7 @@ class Scorer:
     secrets: Sequence[str] = ()
 
     async def next_moves(self, page: Observation, budget: int) -> list[tuple[LegalAction, float]]:
-        """Each legal move with its chance, the likeliest first.
+        """Returns each legal move with its chance, the likeliest first.
 
         The prompt leaves the page out: shown a list of controls, a small model picks the first, whatever the task.
         """
@@ -38,26 +38,27 @@ class Scorer:
             legal.append(LegalAction("scroll", None, "down"))
         moves = {str(move): move for move in reversed(legal)}  # Of look-alikes, the first stands for all.
         fields = [line for line in lines if takes_text(line)]
-        case = f"Task: {one_line(self.task)}" + f"\nText fields: {len(fields)}" * bool(fields)
+        case = f"Task: {one_line(self.task)}" + (f"\nText fields: {len(fields)}" if fields else "")
         start = "".join(f"{number}. {step}\n" for number, step in enumerate(self.done, 1)) + f"{len(self.done) + 1}. "
         unfilled = [line for line in fields if not is_filled_in(line, self.done)]
-        chances = await self.model.weigh("steps", turns("steps", case, start), [*moves, *[_TYPING] * bool(unfilled)])
+        choices = [*moves, _TYPING] if unfilled else list(moves)
+        chances = await self.model.weigh("steps", turns("steps", case, start), choices)
         rated = list(zip(moves.values(), chances, strict=False))
         if unfilled and chances[-1] >= min(PLAUSIBLE, max(chances)):
             rated += [(move, chances[-1] * share) for move, share in await self._typing(case, start, unfilled)]
         return sorted(rated, key=lambda each: -each[1])
 
     async def _typing(self, case: str, start: str, fields: list[Line]) -> list[tuple[LegalAction, float]]:
-        """What to type is the one thing that is written, and it has to come from the task."""
+        """Returns each field's move with its share. The model writes the text to type, from the task's words."""
         value = await self.model.quote("steps", turns("steps", case, start + _TYPING), [self.task], self.secrets)
         moves = {str(move): move for move in (LegalAction("type", line, value) for line in reversed(fields))}
         shares = await self.model.weigh("steps", turns("steps", case, start), list(moves)) if len(moves) > 1 else [1]
         return list(zip(moves.values(), shares, strict=True))
 
     async def approval(self, step: str, shows: str = "", in_words: bool = False) -> float:
-        """How sure the model is that the step is right: its chance of saying yes, or the figure that it states."""
+        """Returns how sure the model is of the step: its chance of saying yes, or the figure that it states."""
         done = ", ".join(self.done) or "nothing"
-        case = f"Task: {one_line(self.task)}\nDone: {done}\nStep: {step}" + f"\nIt shows: {shows}" * bool(shows)
+        case = f"Task: {one_line(self.task)}\nDone: {done}\nStep: {step}" + (f"\nIt shows: {shows}" if shows else "")
         if not in_words:
             return (await self.model.weigh("check", turns("check", case), ["Yes", "No"]))[0]
         chances = await self.model.weigh("check", turns("check", case, variant="in_words"), _SCORES)
@@ -70,7 +71,7 @@ class Scorer:
         return bool(name) and (await self.model.weigh("lasting", turns("lasting", name), ["change", "view"]))[0] > 0.5
 
     async def unseen_subject(self, page: Observation) -> str:
-        """What the task is about, if neither the page nor a step so far names it. The model's yes cannot tell."""
+        """Returns what the task is about, if neither the page nor a step names it. The model's yes cannot tell."""
         subject = await self.model.quote("subject", turns("subject", one_line(self.task), '"'), [self.task])
         shown = [f"{line.text} {line.value or ''}" for line in page.lines]
         seen = " ".join([page.title, *shown, *self.done]).casefold()
@@ -78,7 +79,7 @@ class Scorer:
         return "" if all(stem in seen for stem in stems) else subject
 
     async def answer(self, page: Observation) -> str:
-        """Words from the page, so it cannot be made up."""
+        """Returns the answer in the page's own words, so that it cannot be made up."""
         if not (texts := page_texts(page, READING)):
             return ""
         case = f"Page: {' | '.join(texts)}\nTask: {one_line(self.task)}"

@@ -24,7 +24,7 @@ _ROLES = {"system": "system", "ai": "assistant"}
 
 
 def local_name(model: str) -> str | None:
-    """The Hugging Face name or the folder that `local` or `local:NAME` stands for. None for any other model."""
+    """Returns the Hugging Face name or folder that `local` or `local:NAME` stands for, or None for another model."""
     kind, colon, name = model.strip().partition(":")
     if kind != "local":
         return None
@@ -54,7 +54,7 @@ class LocalChat(BaseChatModel):
         return {"model": self.model, "temperature": self.temperature, "max_tokens": self.max_tokens}
 
     def load(self) -> "Engine":
-        """Downloads and loads the model now, and not at the first call."""
+        """Downloads and loads the model, which otherwise happens at the first call."""
         if missing := [name for name in ("torch", "transformers", "llguidance") if not find_spec(name)]:
             raise UsageError(f"The embedded model needs {', '.join(missing)}: run {install_command('local')}")
         from .weights import load

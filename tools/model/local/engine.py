@@ -51,7 +51,7 @@ class Engine:
             return self._templated([("user", f"{turns[0][1]}\n\n{turns[1][1]}"), *turns[2:]]) + start
 
     def weigh(self, prompt: str, choices: Sequence[str], stop: Event) -> Completion:
-        """The chance that the model writes each choice when it may write nothing else."""
+        """Returns the chance that the model writes each choice when it may write nothing else."""
         with self._lock, torch.inference_mode():
             if known := self._remembered.get(key := (prompt, *choices)):
                 return replace(known, reused_tokens=known.input_tokens)
@@ -162,7 +162,7 @@ def _pick(logits: torch.Tensor, matcher: llguidance.LLMatcher | None, temperatur
 
 
 def _forced(matcher: llguidance.LLMatcher | None, token: int) -> list[int]:
-    """What the grammar leaves no choice about after this token. It is read in one pass, not written."""
+    """Returns what the grammar leaves no choice about after this token, which is read in one pass."""
     if matcher is None:
         return []
     matcher.consume_token(token)

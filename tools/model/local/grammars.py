@@ -16,7 +16,7 @@ def json_grammar(schema: dict[str, Any]) -> str:
 
 
 def quote_grammar(passages: Iterable[str], wholes: Sequence[str] = ()) -> str:
-    """A run of whole words from one of the passages, or one of the wholes, and then a closing quotation mark."""
+    """Returns a grammar for whole words from one passage, or one of the wholes, and a closing quotation mark."""
     breaks = re.compile("|".join(map(re.escape, ['"', *wholes])))
     parts = [part.strip() for passage in passages for part in breaks.split(passage) if part.strip()]
     options = [f"%regex {json.dumps({'substring_chunks': _PIECE.findall(part)})}" for part in dict.fromkeys(parts)]

@@ -35,7 +35,7 @@ class Reader:
         )
 
     def branches(self, prompt: Tokens, paths: Sequence[Tokens], stop: Event) -> tuple[list[torch.Tensor], int]:
-        """The logits after the prompt and each path, and the number of the prompt's tokens that were reused."""
+        """Returns the logits after the prompt and each path, and how many of the prompt's tokens were reused."""
         cache, reused = self._recall(prompt)
         if not self.can_cut:
             logits, cache = self.extend(cache, prompt, stop)
@@ -49,7 +49,7 @@ class Reader:
         return list(logits), reused
 
     def begin(self, prompt: Tokens, stop: Event) -> tuple[torch.Tensor, Any, int]:
-        """The logits after the prompt, a cache to extend, and the number of tokens that were reused."""
+        """Returns the logits after the prompt, a cache to extend, and the number of tokens that were reused."""
         cache, reused = self._recall(prompt)
         logits, cache = self.extend(cache, prompt[reused:], stop)
         self.keep(prompt, cache)
@@ -85,7 +85,7 @@ class Reader:
         return DynamicCache(config=self._model.config) if self.can_cut else None, 0
 
     def _read_tree(self, cache: Any, start: int, trunk: Tokens, paths: Sequence[Tokens]) -> torch.Tensor:
-        """One pass, in which a token of a path sees the prompt and its own path alone."""
+        """Returns the logits after each path, from one pass in which a token sees only the prompt and its own path."""
         twigs = list(dict.fromkeys(path[:end] for path in paths for end in range(1, len(path) + 1)))
         place = {(): len(trunk) - 1} | {twig: len(trunk) + index for index, twig in enumerate(twigs)}
         size, device, dtype = len(trunk) + len(twigs), self._model.device, self._model.dtype

@@ -13,7 +13,7 @@ from ....core.config.settings import Settings
 from ....core.errors import UsageError
 from ....core.results.wording import price_advice
 from ...installation import install_command
-from ..addresses import Address, address_of, main_provider
+from ..addresses import ModelAddress, address_of, main_provider
 from ..endpoint import Endpoint, init_model, opened, say_once
 from ..local import LocalChat
 from .anthropic import AnthropicEndpoint
@@ -33,7 +33,7 @@ def connect(settings: Settings, model: BaseChatModel | None) -> dict[Role, Endpo
     if model is None and settings.model_is_chosen:
         variable = first_set(main_provider(settings).key_variables, os.environ)[0]
         say_once(f"Using {settings.model}, since {variable} is set. Choose another with --model.")
-    made: dict[Address | str | None, Endpoint] = {None: _adopt(settings, model)} if model is not None else {}
+    made: dict[ModelAddress | str | None, Endpoint] = {None: _adopt(settings, model)} if model is not None else {}
     endpoints: dict[Role, Endpoint] = {}
     for role in get_args(Role):
         address = address_of(settings, role) if model is None or role in settings.role_model else None
@@ -46,7 +46,7 @@ def connect(settings: Settings, model: BaseChatModel | None) -> dict[Role, Endpo
     return endpoints
 
 
-def _open(settings: Settings, address: Address | str) -> Endpoint:
+def _open(settings: Settings, address: ModelAddress | str) -> Endpoint:
     if isinstance(address, str):
         return _adopt(settings, LocalChat(model=address, temperature=settings.temperature, cache=False))
     provider = address.provider
@@ -59,7 +59,7 @@ def _open(settings: Settings, address: Address | str) -> Endpoint:
     return kind(settings, address)
 
 
-def _adopt(settings: Settings, chat: Any, address: Address | None = None) -> Endpoint:
+def _adopt(settings: Settings, chat: Any, address: ModelAddress | None = None) -> Endpoint:
     """Returns the endpoint for the model's class or its nearest base class, which is known by name."""
     # A chat model under bind() or with_fallbacks() is no BaseChatModel, and works as well.
     if isinstance(chat, BaseLLM) or not isinstance(chat, Runnable):

@@ -4,7 +4,7 @@ import os
 from typing import Any
 
 from ....core.config.providers import ANTHROPIC
-from ..addresses import Address, home_address
+from ..addresses import ModelAddress, home_address
 from ..dialects import USUAL_CAP, Dialect
 from ..endpoint import Endpoint, Schema, init_model
 from ..schema import strict_schema
@@ -16,7 +16,7 @@ class AnthropicEndpoint(Endpoint):
     # The API requires a cap, and LangChain's for a model that it does not know is too low to think.
     dialect = Dialect(("json_schema", "text"), cache=True, cap=USUAL_CAP)
 
-    def open(self, address: Address) -> Any:
+    def open(self, address: ModelAddress) -> Any:
         trusted = address.key or address.url == home_address(ANTHROPIC).url
         return init_model(
             address,
@@ -32,7 +32,7 @@ class AnthropicEndpoint(Endpoint):
         return [{"type": "text", "text": text, "cache_control": {"type": "ephemeral"}}]
 
     def prepare(self, dialect: Dialect, schema: Schema) -> Any:
-        """The changes are arguments of the call, since a copy of the model would open a client of its own."""
+        """Binds the changes to the call, since a copy of the model would open a client of its own."""
         arguments = dialect.changes("max_tokens")
         if schema and dialect.format == "json_schema":
             arguments["output_config"] = {"format": {"type": "json_schema", "schema": strict_schema(schema)}}

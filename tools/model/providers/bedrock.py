@@ -10,7 +10,7 @@ from langchain_core.messages import BaseMessage
 
 from ....core.errors import UsageError
 from ....core.hosts import host_of
-from ..addresses import LOOPBACK, Address
+from ..addresses import LOOPBACK, ModelAddress
 from ..dialects import USUAL_CAP, Dialect, Format
 from ..endpoint import Endpoint, Schema, init_model
 from ..extra_body import merged_json, nested
@@ -27,7 +27,7 @@ class BedrockEndpoint(Endpoint):
         "check its id and AWS_REGION. Most models need an inference profile's id, such as us.NAME or global.NAME"
     )
 
-    def open(self, address: Address) -> Any:
+    def open(self, address: ModelAddress) -> Any:
         arn = _ARN.fullmatch(address.model)
         runtime, control = self._clients(address, arn["region"] if arn else None)
         self.connections.push_async_callback(asyncio.to_thread, runtime.close)
@@ -76,7 +76,7 @@ class BedrockEndpoint(Endpoint):
         calls = getattr(reply, "tool_calls", None)
         return json.dumps(calls[-1]["args"], ensure_ascii=False) if calls else reply.text
 
-    def _clients(self, address: Address, region: str | None) -> list[Any]:
+    def _clients(self, address: ModelAddress, region: str | None) -> list[Any]:
         """Returns boto3's clients for the runtime and the control plane.
 
         Given an API key, LangChain's would still look for AWS credentials, and so ask the instance metadata service.

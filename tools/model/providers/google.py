@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from ..addresses import Address
+from ..addresses import ModelAddress
 from ..dialects import JSON_FORMATS, Dialect
 from ..endpoint import Endpoint, Schema, certificates, init_model
 from ..schema import wire_schema
@@ -13,7 +13,7 @@ class GoogleEndpoint(Endpoint):
     chat_class, package, seller = "ChatGoogleGenerativeAI", "langchain_google_genai", "google"
     dialect = Dialect(JSON_FORMATS)
 
-    def open(self, address: Address) -> Any:
+    def open(self, address: ModelAddress) -> Any:
         from google import genai
 
         async def bound_in_time(request: Any) -> None:

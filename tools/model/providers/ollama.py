@@ -3,7 +3,7 @@
 from typing import Any
 
 from ....core.hosts import is_local
-from ..addresses import NO_KEY, Address
+from ..addresses import NO_KEY, ModelAddress
 from ..dialects import JSON_FORMATS, Dialect
 from ..endpoint import Endpoint, Schema, http_options, init_model
 from ..extra_body import merged, merging_hook, nested
@@ -19,7 +19,7 @@ class OllamaEndpoint(Endpoint):
     dialect = Dialect(JSON_FORMATS, cap=4096)  # A small model under a grammar can repeat itself without end.
     ignores_schema = True
 
-    def open(self, address: Address) -> Any:
+    def open(self, address: ModelAddress) -> Any:
         async def authorize(request: Any) -> None:
             """Adds the key, which as an argument would reach traces."""
             request.headers["authorization"] = f"Bearer {address.sdk_key}"

@@ -12,7 +12,7 @@ import httpx2
 
 from ....core.config.providers import first_set
 from ....core.hosts import host_of
-from ..addresses import Address
+from ..addresses import ModelAddress
 from ..dialects import JSON_FORMATS, USUAL_CAP, Dialect
 from ..endpoint import Endpoint, Schema, certificates, init_model
 from ..faults import PARSING_ERRORS, diagnose
@@ -28,7 +28,7 @@ class OpenAIEndpoint(Endpoint):
     not_found = "check the model's name, and the base URL, which usually ends in /v1"
     has_logprobs = None
 
-    def open(self, address: Address) -> Any:
+    def open(self, address: ModelAddress) -> Any:
         url, query = _split_query(address.url)
         # Azure's dated API documents only this header for a key. On a redirect, httpx drops only `Authorization`.
         headers = {"api-key": address.key} if address.key and "api-version" in query else {}
@@ -41,7 +41,7 @@ class OpenAIEndpoint(Endpoint):
         return Dialect(JSON_FORMATS, cap=USUAL_CAP if is_openrouter else None)
 
     def prepare(self, dialect: Dialect, schema: Schema) -> Any:
-        """The format goes in extra_body, or the client would raise on bad JSON and lose its usage."""
+        """Puts the format in extra_body, since the client would otherwise raise on bad JSON and lose its usage."""
         chat = super().prepare(dialect, schema)
         body = dict(chat.extra_body or {})
         if (wanted := _response_format(dialect, schema)) and _uses_responses_api(chat):
@@ -98,7 +98,7 @@ class AzureEndpoint(OpenAIEndpoint):
     opens_in_background = False  # Its client finds faults in the settings, which must come before a run begins.
     not_found = "write the model as azure:DEPLOYMENT, with the name that you gave the deployment"
 
-    def open(self, address: Address) -> Any:
+    def open(self, address: ModelAddress) -> Any:
         url, query = _split_query(address.url)
         version = first_set(("OPENAI_API_VERSION", "AZURE_OPENAI_API_VERSION"), os.environ)[1]
         is_token = address.key and address.key_variable == "AZURE_OPENAI_AD_TOKEN"
