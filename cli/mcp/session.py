@@ -81,7 +81,7 @@ class Session:
         """Stops the run, and waits until it has closed its browser and written its result."""
         if self._calls:  # A write that has just left may yet get its answer.
             await asyncio.wait(self._calls, timeout=CLOSING_SECONDS)
-        tasks = [task for task in (*self._calls, self._run) if task]
+        tasks: list[asyncio.Task[Any]] = [task for task in (*self._calls, self._run) if task]
         for task in tasks:
             task.cancel()
         await asyncio.gather(*tasks, return_exceptions=True)

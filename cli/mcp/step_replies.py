@@ -9,11 +9,11 @@ from ...core import shell
 from ...core.hosts import host_of
 from ...core.pages.observation import Observation
 from ...core.pages.rendering import render
-from ...core.results.blocked import as_flags
 from ...core.results.result import Result
 from ...core.results.unsent import made_good
 from ...core.text import as_data
 from ...core.writes.approval_text import in_words
+from ...core.writes.permits import as_flags
 from ...core.writes.redacted import RedactedRequest, needing_permits
 from ...nodes.policies.calling_agent import Outcome
 from ...nodes.policies.protocol import PolicyContext
@@ -65,9 +65,7 @@ async def page_reply(context: PolicyContext, outcome: Outcome, seen: Seen, all_t
     if seen.page is None:
         lines += [f"The run's folder: {record.folder.path}"]
         lines += [f"The user's notes on this site: {as_data(context.site_notes)}"] if context.site_notes else []
-    # The journal's own line says more of a write.
-    happened = [line for line in outcome.happened if not line.startswith("Its write")]
-    lines += [DATA, *fenced("events", [*happened, *(line for _, line in new)])]
+    lines += [DATA, *fenced("events", [*outcome.happened, *(line for _, line in new)])]
     lines += [*fenced("tables", [line for table in tables.values() for line in table]), page]
     now = Seen(browser.page, frozenset(write.id for write in context.journal.writes), frozenset([*facts, *tables]))
     picture = await browser.picture(marks=True) if settings.vision else None

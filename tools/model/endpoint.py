@@ -47,13 +47,14 @@ class Endpoint:
     doubts_format = False  # The last question got through only in a plainer format, for no reason given.
     has_logprobs: bool | None = False  # None until it has been asked for them
     has_answered = False
+    extra_body: dict[str, Any]  # the fields to merge into each request, for a model that we open
 
     def __init__(self, settings: Settings, address: ModelAddress | None, chat: Any = None) -> None:
         """Opens the model at `address`, and sends nothing. With no address, `chat` is the caller's own."""
         self.settings, self.address, self.chat = settings, address, chat
         self.page_tokens, self.connections = settings.page_tokens, AsyncExitStack()
-        self.name = address.model if address else _attribute(chat, "model_name", "model", "model_id", "deployment_name")
-        self.name = self.name or type(chat).__name__
+        own_name = _attribute(chat, "model_name", "model", "model_id", "deployment_name") or type(chat).__name__
+        self.name = address.model if address else own_name
         self.url = address.url if address else _attribute(chat, "openai_api_base", "base_url")
         # A price may be given for the name as the user wrote it, with its provider.
         prices = {split_model(name)[1]: price for name, price in settings.price.items()} | settings.price
@@ -62,7 +63,7 @@ class Endpoint:
         self._opening: Future[None] | None = None
         if address is None:
             self.dialect = replace(self.first_dialect(), cap=None)
-        elif self.opens_in_background:
+        elif self.opens_in_background and chat is None:
             self._opening = (thread := ThreadPoolExecutor(1)).submit(self._set_up, address)
             thread.shutdown(wait=False)
         else:
@@ -139,7 +140,7 @@ class Endpoint:
     def http_client(self, *hooks: Callable[[Any], Awaitable[None]], **options: Any) -> Any:
         """Returns a client that merges the extra fields into each request, and is closed with the endpoint."""
         events = {"request": [merging_hook(self.extra_body), *hooks]}
-        client = httpx2.AsyncClient(event_hooks=events, **http_options() | options)
+        client = httpx2.AsyncClient(event_hooks=events, timeout=self.timeout, **http_options() | options)
         self.connections.push_async_callback(client.aclose)
         return client
 

@@ -91,9 +91,7 @@ class BedrockEndpoint(Endpoint):
         session = boto3.Session()
         if not (region := region or os.environ.get("AWS_REGION") or session.region_name):
             raise UsageError("Bedrock needs a region: set AWS_REGION, for example to us-east-1")
-        if not address.sdk_signs_in:
-            session.events.register("before-send", authorize)
-        elif session.get_credentials() is None:
+        if address.sdk_signs_in and session.get_credentials() is None:
             raise UsageError(f"No AWS credentials were found: set {address.key_variable} or AWS_PROFILE")
         config = Config(
             connect_timeout=self.timeout.connect,
@@ -103,4 +101,8 @@ class BedrockEndpoint(Endpoint):
             proxies={} if (host_of(address.url) or ("",))[0] in LOOPBACK else None,
         )
         options = {"region_name": region, "endpoint_url": address.url or None, "config": config}
-        return [session.client(service, **options) for service in ("bedrock-runtime", "bedrock")]
+        clients = [session.client(service, **options) for service in ("bedrock-runtime", "bedrock")]
+        if not address.sdk_signs_in:
+            for client in clients:
+                client.meta.events.register("before-send", authorize)
+        return clients
