@@ -89,7 +89,7 @@ class Paths:
             self._paths = [path, *self._paths][:MOST_PATHS]
 
     def _share_session(self, run: RunFolder, sign_in: SignIn | None, values: Values) -> None:
-        """A sign-in that has typed a cell may be to that row's own account, and serves no other row."""
+        """Keeps the run's session for other rows, unless its sign-in typed a cell and so may be that row's own."""
         sign_in = sign_in or (self._sign_in and self._sign_in.model_copy(update={"id": run.spec.id}))
         typed = [step.value for move in (sign_in.moves if sign_in else []) for step in move.action.steps if step.value]
         own = [*values.values(), *self._template.words(values)]
@@ -108,18 +108,19 @@ class Paths:
         ordered = sorted(shared, key=lambda path: (path.recording.reads, not path.is_allowed))
         bound = ((path, with_cells(path.recording, self._template.cells(path.values, values))) for path in ordered)
         certain = ((path, recording) for path, recording in bound if recording.complete and not recording.doubt)
-        for path, recording in certain:
-            recording.other_cells = other_cells
-            for _, other in islice(certain, MOST_VARIANTS):
-                for move, variant in zip(recording.writes, other.writes, strict=False):
-                    move.variants += [variant] if variant.outline == move.outline else []
-            self._followed[key], length = path, sign_in_length(recording.moves)
-            if sign_in is None or any(each.move < length for each in recording.parameters):
-                return [self._start(*without_links(recording, path.url))]
-            rest, url = without_links(*without_sign_in(recording, path.url))
-            signed_in = self._start(rest.model_copy(update={"sign_in_controls": sign_in.controls}), url, session)
-            return [signed_in, self._start(sign_in.before(rest, url), sign_in.url)]
-        return [RowStart(url=self._url, session=session)]
+        if not (fitting := list(islice(certain, 1 + MOST_VARIANTS))):
+            return [RowStart(url=self._url, session=session)]
+        (path, recording), *others = fitting
+        self._followed[key], recording.other_cells = path, other_cells
+        for _, other in others:
+            for move, variant in zip(recording.writes, other.writes, strict=False):
+                if variant.outline == move.outline:
+                    move.variants.append(variant)
+        if sign_in is None or any(each.move < sign_in_length(recording.moves) for each in recording.parameters):
+            return [self._start(*without_links(recording, path.url))]
+        rest, url = without_links(*without_sign_in(recording, path.url))
+        signed_in = self._start(rest.model_copy(update={"sign_in_controls": sign_in.controls}), url, session)
+        return [signed_in, self._start(sign_in.before(rest, url), sign_in.url)]
 
     def _start(self, recording: Recording, url: str, session: str = "") -> RowStart:
         return RowStart(url=with_login_of(self._url, url), recording=recording, session=session)

@@ -8,7 +8,7 @@ from ..core.results.result import Status, Usage
 
 
 class RowResult(BaseModel):
-    """`pending` has not been begun, or the site put it off. `unknown` may have taken effect, and is not sent again."""
+    """How a row stands. A `pending` one is still to be run, and an `unknown` one may have taken effect."""
 
     key: str
     where: str = ""  # in the sheet, such as "line 7"

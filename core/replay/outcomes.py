@@ -14,7 +14,7 @@ from .expected import unexpected
 from .frames import cells_of
 from .mentions import akin, literals, mentions
 from .recording import LONGEST_LINE, Aftermath, RecordedAction, RecordedOutcome, Recording, new_lines
-from .records import generic, setting_of
+from .records import Record, generic, setting_of
 
 FEWEST_OF_A_LIST = 3
 VALUE = "…"
@@ -97,7 +97,7 @@ def _after_write(move: RecordedAction, now: Repetition, before: Observation, oth
         is_aside = is_anew and not line.fleeting and _confirms(above, appeared, page.url == before.url)
         if not is_aside and _has_other_words(line, then, values, before):
             return Departure(f"the page shows {quoted(line.text)}, and the recorded one had no such text", refutes=True)
-    if why := _control_unchanged(then, page):
+    if then.control and (why := _control_unchanged(then.control, then.control_is_gone, page)):
         return Departure(why, refutes=True)
     if appeared and not new and page.document == before.document:
         return Departure(f"no text has appeared, and the recorded page showed {quoted(appeared[0])}", refutes=True)
@@ -112,13 +112,13 @@ def _confirms(lines: list[Line], appeared: list[str], is_same_page: bool) -> boo
     return found > 0 and found >= (min(2, len(appeared)) if is_same_page else len(appeared))
 
 
-def _control_unchanged(then: Aftermath, page: Observation) -> str:
-    for at in then.control.indexes(page.lines) if then.control else []:
-        line = page.lines[at]
-        if then.control_is_gone:
+def _control_unchanged(control: Record, is_gone: bool, page: Observation) -> str:
+    """Returns how the control that sent the write was left unlike the recorded one, or ""."""
+    for line in (page.lines[at] for at in control.indexes(page.lines)):
+        if is_gone:
             return f"{line.locator} is still there, and the recorded write removed its own"
-        if then.control and then.control.setting not in (None, setting_of(line)):
-            return f"{line.locator} was not left {then.control.setting or 'off'}, as the recorded one was"
+        if control.setting not in (None, setting_of(line)):
+            return f"{line.locator} was not left {control.setting or 'off'}, as the recorded one was"
     return ""
 
 

@@ -173,9 +173,3 @@ def new_lines(before: Sequence[Line], after: Sequence[Line]) -> list[Line]:
     """Returns the lines with words whose text was not on the page before."""
     old = {line.text for line in before}
     return [line for line in after if line.text not in old and words(line.text)]
-
-
-def was_shown(control: Locator, moves: Sequence[RecordedAction]) -> bool:
-    """Whether an element of that role and name was on the page as one of those actions began."""
-    lines = (line for move in moves for line in move.before)
-    return any(line.role == control.role and line.locator.name == control.name for line in lines)

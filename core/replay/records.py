@@ -142,6 +142,10 @@ def fitting(wanted: Locator, lines: Sequence[Line], among: Sequence[int] | None 
     return [at for at in found if not context or lines[at].locator.context.casefold() == context]
 
 
+def is_shown(control: Locator, lines: Sequence[Line]) -> bool:
+    return any(lines[at].locator.password == control.password for at in fitting(control, lines))
+
+
 @lru_cache(maxsize=4096)
 def generic(text: str) -> str:
     """Returns the text's words, with every number alike."""

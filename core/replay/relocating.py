@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from ..actions import Step
-from ..pages.observation import Line, Locator, Observation
+from ..pages.observation import Line, Observation
 from ..text import quoted
 from .mentions import free_mentions
 from .recording import RecordedAction, ends_of
@@ -54,10 +54,6 @@ def _one(record: Record, lines: list[Line], about: list[str]) -> Line | str:
         return f"{len(found)} elements look like {record.locator}" if found else f"{record.locator} is not on the page"
     about += record.about(lines, found[0])
     return record.difference(lines, found[0]) or lines[found[0]]
-
-
-def is_shown(locator: Locator, page: Observation) -> bool:
-    return any(page.lines[at].locator.password == locator.password for at in fitting(locator, page.lines))
 
 
 def _option(value: str, options: list[str], move: RecordedAction) -> str | None:

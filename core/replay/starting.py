@@ -12,7 +12,8 @@ from ..actions import Action, Step
 from ..hosts import host_of
 from ..pages.observation import Locator
 from ..writes.guesses import SIGN_IN
-from .recording import RecordedAction, RecordedOutcome, Recording, was_shown
+from .recording import RecordedAction, RecordedOutcome, Recording
+from .records import is_shown
 
 ShutOut = Literal["signed_out", "throttled"]  # why a row has ended before it sent anything
 WHY_SHUT_OUT: dict[ShutOut, str] = {
@@ -75,10 +76,10 @@ class SignIn(BaseModel):
         """Returns the sign-in with which the path begins, if it has one."""
         if not (length := sign_in_length(recording.moves)):
             return None
-        moves = recording.moves[:length]
+        moves, later = recording.moves[:length], recording.moves[length:]
         used = [step.element for move in moves for step in move.action.steps if step.element]
         controls = [each for each in used if each.password or SIGN_IN.search(each.name)]
-        controls = [each for each in controls if not was_shown(each, recording.moves[length:])]
+        controls = [each for each in controls if not any(is_shown(each, move.before) for move in later)]
         return cls(id=id, url=url, moves=moves, controls=controls)
 
     def before(self, recording: Recording, url: str) -> Recording:

@@ -77,7 +77,7 @@ def is_currency(unit: str) -> bool:
 
 @lru_cache(maxsize=1024)
 def _fitting_marks(shape: str) -> tuple[str, ...]:
-    """Babel is asked once for each shape, such as `1,111.11`, since it is too slow to ask for each cell."""
+    """Returns the decimal marks that fit a shape such as `1,111.11`. Babel is too slow to ask for each cell."""
     from babel.numbers import parse_decimal
 
     if not re.fullmatch(rf"[.,]?\d+(?:[.,{SPACES}]\d+)*", shape):

@@ -1,7 +1,7 @@
 """A replay for one row of a batch. It ends where a model could only do harm, or is not needed."""
 
 from ...core.replay.recording import beyond_allowance
-from ...core.replay.relocating import is_shown
+from ...core.replay.records import is_shown
 from ...core.replay.starting import WHY_SHUT_OUT, ShutOut
 from ...core.results.result import Ending
 from ...core.state import Assessment, State
@@ -14,7 +14,7 @@ from .replay import ReplayPolicy
 
 
 class RowPolicy(ReplayPolicy):
-    """A write that the site does not confirm ends the row: a model might change its values, or send it again.
+    """Ends the row at a write that the site does not confirm: a model might change its values, or send it again.
 
     An ended session or a rate limit ends it too, before anything is sent, so that the batch can start it anew.
     """
@@ -30,7 +30,7 @@ class RowPolicy(ReplayPolicy):
             return None
         if page.status == TOO_MANY_REQUESTS:
             return "throttled"
-        if controls is not None and (page.status in (401, 403) or any(is_shown(each, page) for each in controls)):
+        if controls is not None and (page.status in (401, 403) or any(is_shown(each, page.lines) for each in controls)):
             return "signed_out"
         return None
 
@@ -58,7 +58,7 @@ class RowPolicy(ReplayPolicy):
             super().on_failure(reason)
 
     def objection(self, state: State, hold: Hold) -> str:
-        """A write that was allowed before its request existed has to be like the one that the user saw."""
+        """Returns what is wrong with the requests. Those that were allowed before they existed have to be as seen."""
         due = self._due()
         confirmed = state.simulation.write is not None and state.simulation.write.confirmed
         if due and due.allowed and (due.action.irreversible or confirmed):

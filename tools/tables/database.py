@@ -28,7 +28,7 @@ class Selection(NamedTuple):
 
 
 def store(database: Path, name: str, columns: Sequence[TypedColumn]) -> None:
-    """Names are in snake case, and so safe to quote. A table of that name is one that a crash left unlisted."""
+    """Stores the table, over any that a crash left unlisted. Names are in snake case, and so safe to quote."""
     declared = ", ".join(f"`{each.column.name}` {TYPES.get(each.column.kind, '')}" for each in columns)
     rows = zip(*(each.values for each in columns), strict=True)
     with closing(sqlite3.connect(database)) as connection, connection:

@@ -23,7 +23,7 @@ class Look(NamedTuple):
     gaps: tuple[int, ...]  # the columns in which it lacks the text, or the digits, that other rows have
 
 
-class Rows:
+class TableRows:
     """A table's rows, each known by its position. `measures` has the columns of numbers that a total may add up."""
 
     def __init__(self, rows: Sequence[Sequence[str]], marked: set[int], mark: str, starts: Collection[int]) -> None:

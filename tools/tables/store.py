@@ -125,6 +125,6 @@ class Tables:
         return self._list(entry)
 
     def _list(self, entry: TableEntry) -> TableEntry:
-        """The last step, so that a crash leaves no entry without its rows."""
+        """Lists the table. This comes last, so that a crash leaves no entry without its rows."""
         append_json(self._folder / "tables.jsonl", entry.model_dump(exclude_defaults=True))
         return entry

@@ -18,7 +18,7 @@ _FIXED_SPACE = re.compile("[\xa0\u2007\u202f]")
 
 @dataclass
 class Table:
-    """Each row has a text for each column."""
+    """A table in which each row has a text for each column."""
 
     columns: list[str]
     rows: list[list[str]]

@@ -11,7 +11,7 @@ from itertools import accumulate
 from math import gcd, log
 from typing import NamedTuple
 
-from .looks import SAMPLE, Rows, shape_of
+from .looks import SAMPLE, TableRows, shape_of
 from .sums import Addends, fits, runs_beside, tilings
 
 MOST_LOOKS, MOST_LONE_SUMS, MANY_PARTS = 6, 100, 4
@@ -40,7 +40,7 @@ def find_totals(
     `marked` has the positions of rows that their markup sets apart, such as bold ones or those with a SUM formula.
     `starts` has the positions at which a page or a group is known to begin.
     """
-    search = _Search(Rows(rows, set(marked), decimal_mark or ".", starts))
+    search = _Search(TableRows(rows, set(marked), decimal_mark or ".", starts))
     while search.rows.measures and (search.take_a_look() or search.take_a_tiling()):
         pass
     return Totals(sorted(search.proven), sorted(set(search.doubts()) - search.proven - search.confirmed))
@@ -53,7 +53,7 @@ def _distinct(claim: Claim, parts: list[int]) -> Collection[Addends]:
 
 
 class _Search:
-    def __init__(self, rows: Rows) -> None:
+    def __init__(self, rows: TableRows) -> None:
         self.rows = rows
         self.proven, self.suspects = set[int](), set[int]()
         self.confirmed = set[int]()  # as records, by a total that counts them

@@ -10,8 +10,8 @@ from ..expected import NUMBERED
 from ..formats import same_value
 from ..frames import is_identifier
 from ..mentions import akin, free_mentions, is_labelled, is_short, mentions, substitute
-from ..recording import Parameter, was_shown
-from ..records import Record
+from ..recording import Parameter
+from ..records import Record, is_shown
 from .rebinding import COMMANDS, Edit, Rebinding, Unclear, doubting
 
 _URL_PART = re.compile(r"(?<=[/=#])[^/?&=#]+")
@@ -88,7 +88,8 @@ def _name_follows(edit: Edit, locator: Locator, step: Step, at: int, path: Rebin
     if not edit.sent or is_identifier(edit.old):
         return True
     first, is_command = edit.sent[0], locator.role in COMMANDS
-    if at > first.at and not was_shown(locator, path.recorded.moves[: first.at + 1]):
+    namesake, until_typed = Locator(role=locator.role, name=locator.name), path.recorded.moves[: first.at + 1]
+    if at > first.at and not any(is_shown(namesake, move.before) for move in until_typed):
         if is_command:
             path.moves[at].rivals.append(locator)
         return True

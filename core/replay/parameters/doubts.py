@@ -9,7 +9,7 @@ from .rebinding import Rebinding
 
 
 def add_doubts(path: Rebinding, checked: set[str]) -> None:
-    """`checked` has the old values whose new ones some page will have to show."""
+    """Gives the actions their doubts. `checked` has the old values whose new ones some page will have to show."""
     _doubt_uncarried(path)
     _doubt_unchecked(path, checked)
     _doubt_thresholds(path)

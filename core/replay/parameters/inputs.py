@@ -78,7 +78,7 @@ def _by_labels(entered: Input, path: Rebinding) -> Mention:
 
 
 def _composed(entered: Input, path: Rebinding) -> list[Edit]:
-    """Like `_from_task`, for an input that the task does not have: the model wrote, worked out, chose or copied it."""
+    """Sets the new value of an input that the model wrote, chose or copied, and returns the edits that it carries."""
     pieces: dict[Span, str] = {}
     carried = []
     for edit, old, new in path.pairs:

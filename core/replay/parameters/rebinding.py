@@ -72,7 +72,7 @@ class Edit:
 
 
 class Rebinding:
-    """`script` is a copy of `recorded` that takes the new values. Only `recorded` has the pages."""
+    """A `recorded` path with its pages, and the `script` that is made of it for the new values."""
 
     def __init__(self, recorded: Recording, in_batch: bool = False) -> None:
         self.recorded, self.script = recorded, Recording.model_validate(recorded.model_dump() | {"in_batch": in_batch})

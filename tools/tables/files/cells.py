@@ -45,7 +45,7 @@ def _value(cell: Any) -> Any:
 
 
 def _number(value: float, number_format: str) -> str:
-    """A format may pad a number, as that of a postal code does. It never rounds one here."""
+    """Returns the number, padded as its format says, as that of a postal code does, and never rounded."""
     pattern = re.sub(r'"[^"]*"|\[[^]]*\]|[\\_*](?![- ])\D|\\', "", number_format.partition(";")[0])
     exact = Decimal(value if isinstance(value, int) else f"{value:.15g}")
     if "%" in pattern:

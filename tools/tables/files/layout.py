@@ -152,7 +152,7 @@ def _without_totals(rows: list[SheetLine], decimal_mark: str) -> tuple[list[Shee
 
 
 def _is_called_a_total(row: SheetLine, first: SheetLine) -> bool:
-    """A firm may be named Total, so the row also has to hold nothing but figures, and unlike those of the first row."""
+    """Whether the row says Total, as a firm's name may, and otherwise has only figures unlike the first row's."""
     label, *others = row.filled or [""]
     if not (TOTAL.fullmatch(label) and all(cell[0].isdecimal() for cell in others)):
         return False
