@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from .graph.chat.wiring import build_chat_graph
     from .graph.owner import build_graph
     from .graph.tool import as_tool
+    from .tools.guard import guard
     from .tools.own_ops import op
 
 __all__ = [
@@ -27,6 +28,7 @@ __all__ = [
     "batch",
     "build_chat_graph",
     "build_graph",
+    "guard",
     "op",
     "replay",
     "resume",
@@ -41,6 +43,7 @@ _HOMES = {
     "as_tool": ".graph.tool",
     "build_chat_graph": ".graph.chat.wiring",
     "build_graph": ".graph.owner",
+    "guard": ".tools.guard",
     "op": ".tools.own_ops",
 }
 

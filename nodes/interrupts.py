@@ -16,8 +16,3 @@ async def ask_once(question: dict[str, Any], is_valid: Callable[[Any], bool]) ->
         await clear_resume_value()
         if is_valid(answer):
             return answer
-
-
-def is_decision(answer: Any) -> bool:
-    """Returns whether `approve` is a boolean. Nothing else counts, since the text "false" would be true."""
-    return isinstance(answer, dict) and isinstance(answer.get("approve"), bool)

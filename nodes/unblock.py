@@ -3,11 +3,13 @@
 from langgraph.runtime import Runtime
 
 from ..core.state import State, Update
+from ..tools.gate.asking import chosen_patterns, is_decision
 from .context import Run
-from .interrupts import ask_once, is_decision
-from .patterns import SETTINGS, allow_patterns, chosen_patterns
+from .interrupts import ask_once
+from .patterns import store_patterns
 from .reopening import under_wider_bounds
 
+SETTINGS = ("read", "routine")
 HOW_TO_ANSWER = (
     'If they only read, resume with {"approve": true, "read": true} to remember that for this site, or with '
     '{"approve": true} for this run. "read" may be a list of some of the patterns, and "routine" does the same for '
@@ -40,5 +42,7 @@ async def unblock(state: State, runtime: Runtime[Run]) -> Update:
     asked: Update = {"asked_about": [*state.asked_about, *patterns], "blocked": []}
     if not allowed:
         return asked
-    await allow_patterns(run, allowed, remember)
+    run.bounds.read += allowed.get("read", [])
+    run.bounds.routine += allowed.get("routine", [])
+    await store_patterns(run, allowed, remember)
     return asked | under_wider_bounds(state, run.journal)

@@ -119,7 +119,10 @@ class CallingAgentPolicy(Policy):
         return seen.document != page.document and (seen.url, seen.fingerprint) != (page.url, page.fingerprint)
 
     async def evaluate(self, state: State, effect: Effect, happened: list[str], failure: str) -> Judgement:
-        self._outcome = Outcome("failed" if failure else "done", happened if state.edge.action.steps else effect.said)
+        told = happened if state.edge.action.steps else effect.said
+        if write := self._context.journal.find(state.simulation.id):  # The agent is shown the journal's own line on it.
+            told = [*effect.said, *filter(None, write.typed.values())]
+        self._outcome = Outcome("failed" if failure else "done", told)
         # With a lookahead the page is not observed again, which would lose the marks on what has changed.
         ahead = Assessment(u_plan=0, view=effect.place.view)
         return Judgement(10, shorten(" ".join(happened), 200), subgoal_done=True, as_expected=True, lookahead=ahead)
