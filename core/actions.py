@@ -21,6 +21,8 @@ EDITING_OPS = ("select_text", "insert")  # leave the cursor in their field
 ENTERING_OPS = (*FILLING_OPS, "select_text", "find")  # carry a value that a replay may exchange
 UNREPEATABLE_OPS = ("back", "switch_tab", "close_tab")  # depend on the browser's history or tabs
 TABLE_OPS = ("collect", "query")  # make a table, and are not performed again by going back
+TICKED_ROLES = ("checkbox", "radio", "switch")
+WAYS_TO_CLICK = ("double", "right")
 OP_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]{0,39}")
 _SELECTION = re.compile(r'selection="(.*)"')
 _POINT = re.compile(r"\(?([-+]?\d+(?:\.\d+)?)\s*,\s*([-+]?\d+(?:\.\d+)?)\)?")
@@ -221,7 +223,7 @@ def form_values(action: Action, page: Observation) -> dict[str, str]:
         if step.op in ("type", "select", "upload"):
             values[name] = "filled" if element.password and step.value else step.value or ""
             selected.pop(name, None)
-        elif step.op == "click" and index < len(action.steps) and element.role in ("checkbox", "radio", "switch"):
+        elif step.op == "click" and index < len(action.steps) and element.role in TICKED_ROLES:
             if element.role == "radio":
                 group = [
                     line for line in page.elements.values() if (line.role, line.field_name) == ("radio", element.field)

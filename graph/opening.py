@@ -1,4 +1,4 @@
-"""Checks a call, and opens and closes all that a run needs, whatever happens in between."""
+"""Opens and closes all that a run needs, whatever happens in between."""
 
 import asyncio
 import os
@@ -15,13 +15,12 @@ from pydantic import BaseModel
 
 from ..core.config.result_schema import reply_for
 from ..core.config.settings import Settings
-from ..core.config.start import checked_task, checked_url
-from ..core.errors import DiskOutage, Outage, UsageError
+from ..core.errors import DiskOutage, Outage
 from ..core.hosts import is_web_page
 from ..core.replay.recording import Recording
 from ..core.results.result import Ending, Result
 from ..core.results.unsent import missing_writes, reconcile
-from ..core.secrets.logins import Login, without_login
+from ..core.secrets.logins import Login
 from ..core.secrets.secrets import Secrets
 from ..core.strategies import STRATEGIES
 from ..core.writes.patterns import unheeded
@@ -35,68 +34,23 @@ from ..tools import recordings, step_runs
 from ..tools.browser.launch import Launched
 from ..tools.browser.run_browser import RunBrowser
 from ..tools.browser.session import open_browser
-from ..tools.browser.sign_in.storage import load_session
 from ..tools.clock import Clock
 from ..tools.gate import Bounds, Journal
 from ..tools.gate.journal import NAME as JOURNAL
-from ..tools.gate.journal import lines_in
 from ..tools.gate.rules import still_blocked, still_unsent
 from ..tools.model.client import Models
-from ..tools.model.keys import record_keys
 from ..tools.model.meter import Meter
 from ..tools.own_ops import OwnOp
 from ..tools.recorder import Recorder
 from ..tools.run_folder import BackgroundWriter, RunFolder
 from ..tools.site_profiles.memory import SiteMemory
-from ..tools.site_profiles.profile import SiteProfile, check_profile, load_profile
-from ..tools.tables.files.reading import read_tables
-from ..tools.tables.store import Tables
+from ..tools.site_profiles.profile import SiteProfile, load_profile
 
 UNBOUNDED = (
     "Under --writes auto the model decides what is sent to the site. "
     "To bound that, use --permit, --max-writes or --dry-run, or --writes ask or deny."
 )
 NOBODY_TO_ASK = 'nobody can be asked in a graph with no checkpointer. Give it one, a permit, or writes="auto"'
-
-
-def new_folder(
-    task: Any,
-    url: Any,
-    settings: Settings,
-    model: BaseChatModel | None,
-    recording: Recording | None = None,
-    by_steps: bool = False,
-) -> RunFolder:
-    """Checks the call and makes its folder. Raises UsageError before anything is made.
-
-    A run `by_steps` gets its actions from another agent, and needs no model.
-    """
-    task, url = checked_task(task), checked_url(url, settings.allow)
-    for path in settings.upload:
-        if not path.is_file():
-            raise UsageError(f"upload: {path} is not a file")
-    if settings.session:
-        load_session(settings.session)
-    login, url = Login.in_url(url), without_login(url)
-    secrets = Secrets.of(settings, url, os.environ, login)
-    check_profile(settings, url)
-    Models(settings, Meter(settings), model, lazy=recording is not None or by_steps)
-    # A run may be resumed from another folder.
-    paths = {name: path.resolve() for name in ("session", "user_data_dir", "site") if (path := getattr(settings, name))}
-    files = {name: [path.absolute() for path in getattr(settings, name)] for name in ("upload", "data")}
-    given = {path: read_tables(path, secrets.scrub) for path in settings.data}
-    stored = settings.model_copy(update=paths | files)
-    if login and login.spec not in stored.basic_auth:
-        stored.basic_auth = [*stored.basic_auth, login.spec]
-    folder = RunFolder.create(secrets.scrub(task), secrets.scrub(url), stored)
-    for path, tables in given.items():
-        Tables(folder.path).add_file(path, tables, "data")
-    record_keys(folder, settings)
-    if recording:
-        folder.save(recordings.NAME, recording)
-    if by_steps:
-        step_runs.note_told(folder, [])
-    return folder
 
 
 @dataclass
@@ -180,7 +134,8 @@ async def open_resources(
             Models, settings, meter, model, record.exchange, secrets.scrub, bool(recording) or by_steps
         )
         stack.push_async_callback(models.aclose)
-        journal = Journal(await asyncio.to_thread(lines_in, folder.path), partial(writer.do, folder.append, JOURNAL))
+        lines = await asyncio.to_thread(lambda: list(folder.lines(JOURNAL)))
+        journal = Journal(lines, partial(writer.do, folder.append, JOURNAL))
         memory = SiteMemory(profile, settings, folder, writer, secrets.scrub)
         yield RunResources(folder, settings, secrets, journal, record, clock, meter, models, recording, profile, memory)
 

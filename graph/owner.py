@@ -28,7 +28,8 @@ from ..tools.run_writes import inherit
 from .agent import AGENT, RECURSION_LIMIT
 from .callers import carried_in_state, claim, folder_in_state, guarding_keys, settings_for
 from .forks import writes_left_behind
-from .opening import new_folder, open_resources, open_run
+from .new_run import new_folder
+from .opening import open_resources, open_run
 from .threads import AsyncNode
 
 

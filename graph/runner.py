@@ -38,7 +38,8 @@ from ..tools.recordings import recording_of
 from ..tools.run_folder import RunFolder
 from ..tools.site_profiles.profile import check_profile
 from .agent import RECURSION_LIMIT, wired
-from .opening import RunResources, new_folder, open_resources, open_run
+from .new_run import new_folder
+from .opening import RunResources, open_resources, open_run
 from .steps import for_checkpoint
 from .threads import detached
 
@@ -164,7 +165,7 @@ class _RunLoop:
     async def run(self, answer: Answer | None, rebounded: bool) -> Result:
         spec, snapshot = self.resources.folder.spec, await self.graph.aget_state(self.config, subgraphs=True)
         state = StoredState.model_validate({"task": spec.task} | _innermost(snapshot))
-        self.resources.journal.adopt(state.decisions())
+        state.record_decisions(self.resources.journal)
         pending = _pending(snapshot)
         if answer is not None:
             _check_fits(answer, pending)

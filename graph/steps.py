@@ -48,7 +48,7 @@ def step(node: Node, *, timed: bool = True, ends_run: bool = False) -> Any:
 
 def _restore(run: Run, state: StoredState) -> None:
     """Gives the run's live objects what the checkpoint knows, since the run may have been resumed or forked."""
-    run.journal.adopt(state.decisions())
+    state.record_decisions(run.journal)
     run.gate.memory.recall(state.gate, trust_model=run.model_clears_reads)
     run.replay.restore(state.replay)
     hosts = (spec.partition("@")[2] for spec in run.settings.secret_specs)

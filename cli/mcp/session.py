@@ -9,7 +9,7 @@ from ...core.config.start import checked_url
 from ...core.errors import UsageError
 from ...core.results.result import Result
 from ...core.secrets.logins import Login
-from ...graph.opening import new_folder
+from ...graph.new_run import new_folder
 from ...graph.runner import Caller, resume_run
 from ...nodes.policies.calling_agent import CallingAgentPolicy, Move, Outcome
 from ...nodes.policies.protocol import PolicyContext

@@ -6,7 +6,7 @@ from ...core import tree as trees
 from ...core.actions import Step, ground, merge_duplicates
 from ...core.config.result_schema import Data
 from ...core.planning import Mode
-from ...core.results.result import Ending
+from ...core.results.result import DONE, Ending
 from ...core.state import Assessment, Proposal, State
 from ...core.text import shorten
 from ...core.uncertainty import is_close_call
@@ -46,7 +46,7 @@ class PerRolePolicy(WorldModel):
         assessed.delivered = list(reply.delivered)
         assessed.ending = Ending(
             status=reply.status,
-            reason="The task is done" if reply.status == "done" else why_not,
+            reason=DONE if reply.status == "done" else why_not,
             answer=reply.answer,
             confidence=reply.confidence,
             evidence=reply.evidence,

@@ -16,7 +16,7 @@ from webuncertainty.graph.chat.addresses import start_address
 from webuncertainty.graph.chat.conversation import NoTask, Turn, latest_request, recalled
 from webuncertainty.graph.chat.messages import reply_message, turns_in
 from webuncertainty.graph.chat.reply import in_markdown
-from webuncertainty.nodes.interrupts import is_decision
+from webuncertainty.tools.gate.asking import is_decision
 from webuncertainty.tools.run_writes import account_of
 
 SHOP = "https://shop.test"
