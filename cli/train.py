@@ -17,6 +17,7 @@ from ..training.examples import read_examples, split_by_kind
 from ..training.export import export
 from ..training.folder import DATA, ModelFolder, TrainingData, prepare
 from ..training.recipe import Limits, Loss, Recipe, Report
+from .flags import flag_of
 
 Flags = TypeVar("Flags", bound=BaseModel)
 NEEDED = ("torch", "transformers", "llguidance", "peft", "trl")
@@ -41,7 +42,7 @@ def declare_train(parser: argparse.ArgumentParser) -> None:
                 default = "" if field.default in (None, []) else f" Default: {field.default}."
                 text = f"{field.description}{default}"
                 kind = _KINDS.get(name, {"metavar": "N"})
-                section.add_argument("--" + name.replace("_", "-"), default=argparse.SUPPRESS, help=text, **kind)
+                section.add_argument(flag_of(name), default=argparse.SUPPRESS, help=text, **kind)
     parser.set_defaults(handle=train)
 
 
@@ -67,7 +68,7 @@ def _given(kind: type[Flags], arguments: argparse.Namespace) -> Flags:
         return kind(**{name: value for name, value in vars(arguments).items() if name in kind.model_fields})
     except ValidationError as error:
         problem = error.errors()[0]
-        raise UsageError(f"--{str(problem['loc'][0]).replace('_', '-')}: {problem['msg']}") from None
+        raise UsageError(f"{flag_of(str(problem['loc'][0]))}: {problem['msg']}") from None
 
 
 def _export(recipe: Recipe, out: Path, as_json: bool) -> int:

@@ -9,7 +9,7 @@ from urllib.parse import quote, unquote
 
 from ..core.pages.observation import Line, Observation
 from ..core.secrets.secrets import HIDDEN
-from ..core.writes.redacted import Hold
+from ..core.writes.redacted import Hold, RedactedRequest
 
 SHORTEST = 8
 LONGEST_WORD = 11
@@ -122,7 +122,7 @@ class Hider:
     def hold(self, hold: Hold) -> Hold:
         """Returns what the world prompt shows of a hold, without secrets."""
         requests = [
-            type(each)(
+            RedactedRequest(
                 method=each.method,
                 url=self.text(each.url),
                 fields={name: self.text(value) for name, value in each.fields.items()},
@@ -158,7 +158,7 @@ def _groups(word: str) -> list[str]:
 
 
 def _is_code(word: str) -> bool:
-    """Whether letters and digits are jumbled, or come in groups of one length that are no words."""
+    """Returns whether letters and digits are jumbled, or come in groups of one length that are no words."""
     groups = _groups(word)
     if any(_switches(group) and len(group) >= 16 for group in groups) or _switches(word) > 2:
         return True
@@ -169,7 +169,7 @@ def _is_code(word: str) -> bool:
 
 
 def _are_codes(words: list[str]) -> bool:
-    """Whether words of one shape were drawn at random. Ids and order numbers start alike."""
+    """Returns whether words of one shape were drawn at random. Ids and order numbers start alike."""
     starts = {word[:2] for word in words}
     return len(starts) >= max(SHORTEST_LIST, len(words) * 0.6) and sum(map(_is_no_word, words)) * 2 >= len(words)
 
@@ -179,12 +179,12 @@ def _is_no_word(word: str) -> bool:
 
 
 def _only_separates(text: str, start: int, end: int) -> bool:
-    """Whether there is room between two words for a list's numbering or a button, and not for a table's other data."""
+    """Returns whether the gap between two words can be a list's numbering or a button, and not a table's data."""
     return end - start <= LONGEST_GAP and len(re.findall(r"\d+", text[start:end])) <= 2
 
 
 def _is_mixed(word: str) -> bool:
-    """Whether a word has letters and digits, or capitals in several places, as no word of a language has."""
+    """Returns whether a word has letters and digits, or capitals in several places, as no word of a language has."""
     has_letters = any(map(str.isalpha, word))
     return word.isascii() and has_letters and (any(map(str.isdigit, word)) or _case_changes(word) > 2)
 
@@ -199,5 +199,5 @@ def _case_changes(word: str) -> int:
 
 
 def _is_random(run: str) -> bool:
-    """Whether a long run of characters looks generated. Words with a number, as in a slug, do not."""
+    """Returns whether a long run of characters looks generated. Words with a number, as in a slug, do not."""
     return _switches(run) >= 3 or _case_changes(run) * 5 > len(run) or bool(re.fullmatch(r"[A-Z2-7]{26,}=*", run))

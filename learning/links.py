@@ -12,7 +12,7 @@ from ..core.writes import guesses
 from ..tools.browser.driver import Driver
 from .state import WalkPlan, WalkState
 
-Judge = Callable[[str, str], Awaitable[bool | None]]  # from a URL and what leads to it, whether loading it only reads
+OnlyReads = Callable[[str, str], Awaitable[bool | None]]  # asks the model about a URL and what leads to it
 OFF_SITE = "it leaves the site"
 EXCLUDED = "--skip names it"
 # A link with such a name mostly leads back to an ordinary page, which other links must still reach.
@@ -27,7 +27,7 @@ def link_risk(name: str, url: str) -> str:
 
 class LinkRules:
     def __init__(
-        self, driver: Driver, plan: WalkPlan, state: WalkState, hide: Callable[[str], str], judge: Judge | None
+        self, driver: Driver, plan: WalkPlan, state: WalkState, hide: Callable[[str], str], judge: OnlyReads | None
     ) -> None:
         self._driver, self._state, self._start, self._skip = driver, state, plan.url, plan.skip
         self._hide, self._judge, self.has_model = hide, judge, judge is not None

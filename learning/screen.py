@@ -121,7 +121,7 @@ class RequestScreen:
         return UNCLEAR if by_control and not self._is_plain_read(kind) else ""
 
     def _is_plain_read(self, kind: str) -> bool:
-        """Whether a GET is one that a link on the page would send too, or has only a view's words."""
+        """Returns whether a GET is one that a link on the page would send too, or has only a view's words."""
         links = self._links
         alike = (line for line in self.page.lines if line.href and links.kind(line.href) == kind)
         if any(not links.why_skipped(line, self.page.url) for line in alike):

@@ -158,7 +158,7 @@ class Training(TrainerCallback):
         control.should_save = control.should_training_stop or self._check_is_due(step) or unsaved >= SAVE_SECONDS
 
     def on_save(self, args: Any, state: Any, control: Any, **_: Any) -> None:
-        """The report names a checkpoint only once that is whole, so a kill during a save does no harm."""
+        """Names the checkpoint in the report, which waits until it is whole, so that a kill does no harm."""
         step = self._report.steps = state.global_step
         self._report.seconds = self._seconds
         self._folder.save(self._report)

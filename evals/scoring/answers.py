@@ -25,7 +25,7 @@ def cleaned(text: str) -> str:
 
 
 def answer_holds(check: AnswerCheck, answer: str) -> bool:
-    """Whether the answer passes the check, apart from `fuzzy_match`, which the judge decides."""
+    """Returns whether the answer passes the check, apart from `fuzzy_match`, which the judge decides."""
     # Upstream cleans an answer twice, so two layers of quotes come off.
     answer = cleaned(cleaned(answer))
     if check.exact_match is not None and answer != cleaned(check.exact_match):
@@ -44,7 +44,7 @@ def contents_hold(required: Contents, found: str) -> bool:
 
 
 def url_holds(reference: str, url: str) -> bool:
-    """Whether the URL holds some reference's host and path, and each parameter has some reference's value."""
+    """Returns whether the URL holds some reference's host and path, and each parameter has some reference's value."""
     found = urlparse(url.rstrip("/"))
     references = [urlparse(each.rstrip("/")) for each in reference.split(EITHER)]
     wanted: dict[str, set[str]] = {}

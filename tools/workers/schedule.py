@@ -3,6 +3,7 @@
 import asyncio
 from collections import Counter
 from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 from .protocol import Ledger, Work, Worker, WorkerLost
@@ -31,37 +32,8 @@ async def run_jobs(
     gives_up: Callable[[], object] = lambda: False,
 ) -> None:
     """Runs the jobs. Once `gives_up` says so, those under way are finished and no other is begun."""
-    waiting, running, losses, changed = list(jobs), list[Work](), Counter[Hashable](), asyncio.Event()
-
-    async def keep_busy(worker: Worker) -> None:
-        while waiting or running:
-            await worker.ready()
-            if (index := _next_job(waiting, running)) is not None:
-                running.append(job := waiting.pop(index))
-                await run(job, worker)
-                running.remove(job)
-                changed.set()
-            elif running:
-                changed.clear()
-                await changed.wait()
-
-    async def run(job: Work, worker: Worker) -> None:
-        folder.note_start(job.key)
-        try:
-            outcome = await worker.do(job)
-        except WorkerLost as lost:
-            losses[job.key] += 1
-            if losses[job.key] < MOST_LOSSES:
-                # At the head of the line, it still has its sites to itself.
-                waiting.insert(0, job.model_copy(update={"begun": True}))
-                return
-            outcome = job.lost(f"Its worker was lost {MOST_LOSSES} times: {lost}")
-        folder.record(outcome)
-        on_outcome(outcome)
-        if gives_up():
-            waiting.clear()
-
-    tasks = [asyncio.create_task(keep_busy(worker)) for worker in workers]
+    scheduler = _Scheduler(list(jobs), folder, on_outcome, gives_up)
+    tasks = [asyncio.create_task(scheduler.keep_busy(worker)) for worker in workers]
     try:
         # A worker returns only once every job has ended. Another may be waiting for a machine that never comes.
         done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
@@ -71,3 +43,42 @@ async def run_jobs(
         for task in tasks:
             task.cancel()
         await asyncio.wait(tasks)
+
+
+@dataclass
+class _Scheduler:
+    waiting: list[Work]
+    folder: Ledger
+    on_outcome: Callable[[Any], object]
+    gives_up: Callable[[], object]
+    running: list[Work] = field(default_factory=list)
+    losses: Counter[Hashable] = field(default_factory=Counter)
+    job_ended: asyncio.Event = field(default_factory=asyncio.Event)
+
+    async def keep_busy(self, worker: Worker) -> None:
+        while self.waiting or self.running:
+            await worker.ready()
+            if (index := _next_job(self.waiting, self.running)) is not None:
+                self.running.append(job := self.waiting.pop(index))
+                await self._run(job, worker)
+                self.running.remove(job)
+                self.job_ended.set()
+            elif self.running:
+                self.job_ended.clear()
+                await self.job_ended.wait()
+
+    async def _run(self, job: Work, worker: Worker) -> None:
+        self.folder.note_start(job.key)
+        try:
+            outcome = await worker.do(job)
+        except WorkerLost as lost:
+            self.losses[job.key] += 1
+            if self.losses[job.key] < MOST_LOSSES:
+                # At the head of the line, it still has its sites to itself.
+                self.waiting.insert(0, job.model_copy(update={"begun": True}))
+                return
+            outcome = job.lost(f"Its worker was lost {MOST_LOSSES} times: {lost}")
+        self.folder.record(outcome)
+        self.on_outcome(outcome)
+        if self.gives_up():
+            self.waiting.clear()
