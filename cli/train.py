@@ -5,7 +5,7 @@ import json
 import sys
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from pydantic import BaseModel, ValidationError
 
@@ -17,15 +17,11 @@ from ..training.examples import read_examples, split_by_kind
 from ..training.export import export
 from ..training.folder import DATA, ModelFolder, TrainingData, prepare
 from ..training.recipe import Limits, Loss, Recipe, Report
-from .flags import flag_of
+from .flags import add_settings, flag_of
 
 Flags = TypeVar("Flags", bound=BaseModel)
 NEEDED = ("torch", "transformers", "llguidance", "peft", "trl")
-_KINDS: dict[str, dict[str, Any]] = {
-    "test": {"metavar": "DIR", "action": "append"},
-    "states": {"metavar": "FILE"},
-    "base": {"metavar": "NAME"},
-}
+COMMON = ("test", "states", "base", "page_tokens", *Limits.model_fields)
 
 
 def declare_train(parser: argparse.ArgumentParser) -> None:
@@ -35,14 +31,7 @@ def declare_train(parser: argparse.ArgumentParser) -> None:
     add("--export", action="store_true", help="Train nothing: write the data there, for hosted fine-tuning.")
     add("--json", action="store_true", help="Print the report, and nothing else, as JSON.")
     add("--quiet", action="store_true", help="Show no progress.")
-    for title, group in (("What is learnt", Recipe), ("When it ends", Limits)):
-        section = parser.add_argument_group(title)
-        for name, field in group.model_fields.items():
-            if name != "folders":
-                default = "" if field.default in (None, []) else f" Default: {field.default}."
-                text = f"{field.description}{default}"
-                kind = _KINDS.get(name, {"metavar": "N"})
-                section.add_argument(flag_of(name), default=argparse.SUPPRESS, help=text, **kind)
+    add_settings(parser, (Recipe, Limits), without={"folders"}, config=False, common=COMMON)
     parser.set_defaults(handle=train)
 
 

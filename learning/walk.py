@@ -1,8 +1,8 @@
 """Checks a call of `learn`, opens the browser and the folder, and walks."""
 
 import os
-from collections.abc import Callable
-from contextlib import aclosing, nullcontext
+from collections.abc import AsyncIterator, Callable
+from contextlib import aclosing, asynccontextmanager, nullcontext
 from dataclasses import replace
 
 from ..core.config.settings import Settings
@@ -38,11 +38,7 @@ async def learn(plan: WalkPlan, settings: Settings, report: Callable[[WalkState]
             advisor = Advisor(settings, state, secrets) if plan.use_model else None
             async with aclosing(advisor.models) if advisor else nullcontext():
                 if state.steps < plan.steps:
-                    # With no session file, no cookie is written into a folder that is meant to be passed on.
-                    opening = open_browser(settings, secrets, folder.path, make=lambda driver, _: Browser(driver, None))
-                    async with opening as browser:
-                        if not (settings.headed or settings.cdp_url):
-                            await hide_toolbar(browser.driver.launched)
+                    async with _browser(settings, secrets, folder) as browser:
                         await Walker(Visitor(browser, plan, state, advisor), folder, settings).walk(report)
         except (Outage, OutOfBudget) as error:
             stopped = error
@@ -57,6 +53,15 @@ async def learn(plan: WalkPlan, settings: Settings, report: Callable[[WalkState]
         skipped=state.skipped | state.barred,
         stopped=str(stopped or ""),
     )
+
+
+@asynccontextmanager
+async def _browser(settings: Settings, secrets: Secrets, folder: WalkFolder) -> AsyncIterator[Browser]:
+    # With no session file, no cookie is written into a folder that is meant to be passed on.
+    async with open_browser(settings, secrets, folder.path, make=lambda driver, _: Browser(driver, None)) as browser:
+        if not (settings.headed or settings.cdp_url):
+            await hide_toolbar(browser.driver.launched)
+        yield browser
 
 
 def _with_profiles(plan: WalkPlan, settings: Settings) -> Settings:

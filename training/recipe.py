@@ -11,7 +11,7 @@ DEFAULT_BASE = "Qwen/Qwen3-4B-Instruct-2507"
 
 
 class Recipe(BaseModel, allow_inf_nan=False):
-    """What is learnt, and how. It cannot change once training has begun."""
+    """What is learnt, which cannot change once training has begun"""
 
     folders: list[Path]
     test: list[Path] = Field(default=[], description="A folder of another site, whose loss is reported too.")
@@ -26,7 +26,7 @@ class Recipe(BaseModel, allow_inf_nan=False):
 
 
 class Limits(BaseModel, allow_inf_nan=False):
-    """Training ends at the first of these. They may change when it is continued."""
+    """When training ends: at the first of these, which may change when it is continued"""
 
     epochs: float = Field(default=2, gt=0, le=1000, description="The most passes over the data.")
     steps: int | None = Field(default=None, ge=1, description="The most steps.")

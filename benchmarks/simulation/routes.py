@@ -4,7 +4,7 @@ import re
 from functools import cached_property
 from urllib.parse import urlsplit
 
-from webuncertainty.evals.practice.routes import STEP, Move, Route, route_of, steps_on
+from webuncertainty.evals.practice.routes import STEP, Move, Route, route_of
 from webuncertainty.evals.suites import load_suite
 
 WRITE = re.compile(r"^- (?!Write: )(.*) \((?:POST|PUT|PATCH|DELETE) (\S+) .*\): SENT$", re.MULTILINE)
@@ -96,4 +96,11 @@ class Situation:
 
     def steps(self, action: str) -> list[dict] | None:
         """The action with this page's ids, or None if the page lacks one of its elements."""
-        return steps_on(self.page, action)
+        steps = []
+        for step in map(STEP.fullmatch, action.split("; ")):
+            context = f'.* in "{re.escape(step["context"])}' if step["context"] else ""
+            line = rf"^\[(\d+)\] {re.escape(step['element'])}{context}"
+            if not (found := re.search(line, self.page, re.MULTILINE)):
+                return None
+            steps.append({"op": step["op"], "target": int(found[1]), "value": step["value"]})
+        return steps

@@ -47,15 +47,3 @@ def route_of(task: Task) -> Route:
     base = "/tracker" if task.site == "roundup" else ""
     fields: dict[str, Any] = table[task.id] | {"moves": moves}
     return Route(task.id, base, table["elsewhere"][task.site], **fields)
-
-
-def steps_on(page: str, action: str) -> list[dict[str, Any]] | None:
-    """Returns the action's steps with the ids of a rendered page, or None if the page lacks one of its elements."""
-    steps = []
-    for step in map(STEP.fullmatch, action.split("; ")):
-        assert step is not None
-        context = f'.* in "{re.escape(step["context"])}' if step["context"] else ""
-        if not (found := re.search(rf"^\[(\d+)\] {re.escape(step['element'])}{context}", page, re.MULTILINE)):
-            return None
-        steps.append({"op": step["op"], "target": int(found[1]), "value": step["value"]})
-    return steps

@@ -60,7 +60,7 @@ def test_the_folder_holds_the_best_checkpoint_and_not_the_last(train, tmp_path, 
     assert report.best.step == 4 and report.checks[2].loss.mean < report.best.loss.mean - 0.01
     validation = [each for each in read_examples([walk], 100) if each.kind in report.kinds["validation"]]
     saved = measuring.loss(LocalChat(model=str(tmp_path / "model")).load(), validation)
-    assert saved.mean == pytest.approx(report.best.loss.mean, abs=1e-3)
+    assert saved.mean == pytest.approx(report.best.loss.mean, abs=4e-3)  # In bfloat16, merging rounds the weights.
 
 
 @pytest.mark.slow
