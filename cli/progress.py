@@ -2,6 +2,7 @@
 
 import json
 import sys
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +16,7 @@ from ..core.results.wording import why_cost_is_unknown
 from ..core.text import one_line, shorten
 from ..core.writes.approval_text import in_words
 from ..tools import run_writes, step_runs
-from ..tools.files import readable_lines
+from ..tools.files import json_lines
 
 BRANCH_STYLES = {
     "accept": "green",
@@ -108,8 +109,10 @@ def _closing(result: Result) -> list[str]:
         tokens = f"{'about ' if usage.estimated else ''}{usage.input_tokens + usage.output_tokens:,} tokens"
         lines.append(f"Used: {usage.calls} calls, {tokens}, {cost}, {usage.seconds:.0f} s")
     if usage.calls and usage.cost is None:
-        calls = readable_lines(Path(result.run_dir, "calls.jsonl"))
-        unpriced = (call["model"] for call in calls if call.get("cost") is None)
+        unpriced = []
+        with suppress(OSError):  # The result has to be shown, even if its folder cannot be read.
+            calls = json_lines(Path(result.run_dir, "calls.jsonl"))
+            unpriced = [call["model"] for call in calls if call.get("cost") is None]
         lines.append(f"  {one_line(why_cost_is_unknown(unpriced))}")
     lines.append(f"Run folder: {result.run_dir}")
     if result.pending:

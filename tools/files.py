@@ -131,11 +131,3 @@ def json_lines(path: Path) -> Iterator[dict[str, Any]]:
             yield json.loads(line)
         except ValueError:
             continue  # A crash cut it short.
-
-
-def readable_lines(path: Path) -> list[dict[str, Any]]:
-    """Returns a JSON Lines file's objects, or none if it has become unreadable, for what must be shown regardless."""
-    try:
-        return list(json_lines(path))
-    except OSError:
-        return []

@@ -11,7 +11,7 @@ from ...core.actions import MOST_STEPS, OPS, Step
 from ...core.config.settings import Settings
 from ...core.config.start import LONGEST_TASK
 from ...core.hosts import with_scheme
-from ...core.results.result import Ending
+from ...core.results.result import DONE, Ending
 from ...nodes.policies.calling_agent import Move
 from ...prompts.schemas import ProposedStep
 from .calls import Tools
@@ -103,7 +103,7 @@ class StepTools(Tools):
         ] = (),
         changed_site: Annotated[bool, Field(description="You claim to have changed its data, sign-in aside.")] = False,
     ) -> Returned:
-        reason = "The task is done" if status == "done" else answer or "The task cannot be done here"
+        reason = DONE if status == "done" else answer or "The task cannot be done here"
         ending = Ending(status=status, reason=reason, answer=answer, confidence=confidence, evidence=list(evidence))
         move = Move("Finish", ending=ending, delivered=["write" if changed_site else "answer"])
         return await self._take(move, context)
