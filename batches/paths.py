@@ -1,5 +1,6 @@
 """What a batch has learnt from its rows: their paths, and how to sign in. From that, how the next row begins."""
 
+import json
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
@@ -12,6 +13,7 @@ from ..core.replay.recording import Recording
 from ..core.replay.starting import SignIn, sign_in_length, without_links, without_sign_in
 from ..core.secrets.logins import with_login_of
 from ..tools.files import write_private
+from ..tools.migrations import with_moves
 from ..tools.recordings import recorded_path
 from ..tools.run_folder import RunFolder
 from .answering import allowed_actions
@@ -53,8 +55,8 @@ class Paths:
         self._paths: list[_Path] = []  # the latest first
         self._followed: dict[str, _Path] = {}  # by the key of a row that is under way
         self._sign_in: SignIn | None = None
-        with suppress(OSError, ValueError):  # Without it, the next row signs in.
-            self._sign_in = SignIn.model_validate_json((folder / SIGN_IN).read_bytes())
+        with suppress(OSError, ValueError, AttributeError):  # Without it, the next row signs in.
+            self._sign_in = SignIn.model_validate(with_moves(json.loads((folder / SIGN_IN).read_bytes())))
 
     def __bool__(self) -> bool:
         return bool(self._paths)

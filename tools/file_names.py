@@ -14,7 +14,8 @@ def unreserved(name: str, windows: bool = WINDOWS) -> str:
     """Returns the name, changed if Windows would take it for a device, as `aux.csv`, or drop its last character."""
     if not windows:
         return name
-    return "_" * bool(_DEVICE.match(name)) + name + "_" * name.endswith((".", " "))
+    name = f"_{name}" if _DEVICE.match(name) else name
+    return f"{name}_" if name.endswith((".", " ")) else name
 
 
 def unwatched(name: str, folder: Path) -> str:

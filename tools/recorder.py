@@ -15,6 +15,7 @@ from ..core.results.result import Check, Usage
 from ..core.writes.record import Write
 from ..core.writes.redacted import FOR_COMPARING, redacted_step
 from .clock import Clock
+from .files import write_picture
 from .model.client import Exchange
 from .run_folder import BackgroundWriter, RunFolder
 
@@ -80,7 +81,7 @@ class Recorder:
     def picture(self, picture: bytes) -> None:
         name = f"screenshots/{time.strftime('%H%M%S')}-{uuid4().hex[:6]}.jpg"
         self.detail(screenshot=name)
-        self._writer.do(self.folder.save_picture, name, picture)
+        self._writer.do(write_picture, self.folder.path / name, picture)
 
     def timed(self, usage: Usage) -> Usage:
         return usage.model_copy(update={"seconds": round(self._clock.seconds, 3)})

@@ -17,7 +17,7 @@ from ..core.errors import UsageError
 from ..core.results.performed import PerformedAction
 from ..core.results.result import Result, Usage
 from ..core.shell import WINDOWS
-from .files import append_json, json_lines, lock_folder, private_folder, refuse_newer, write_picture, write_private
+from .files import append_json, json_lines, lock_folder, private_folder, refuse_newer, write_private
 from .migrations import run_folder as migration
 
 FORMAT = 2
@@ -89,22 +89,15 @@ class RunFolder:
         """
         lock = lock_folder(self.path, "a run", CONTENTS)
         try:
-            if self.spec.format < FORMAT:
-                self._migrate()
-        except BaseException:
-            lock.release()
-            raise
-        return lock
-
-    def _migrate(self) -> None:
-        spec = self.spec = self._read_spec()  # Another process may have migrated it since.
-        if spec.format < FORMAT:
-            try:
+            # Another process may have migrated it since it was read.
+            if self.spec.format < FORMAT and self._read_spec().format < FORMAT:
                 migration.rewrite(self.path)
-                self.save("run.json", spec.model_copy(update={"format": FORMAT}))
-            except OSError as error:
-                raise UsageError(f"The folder {self.path} cannot be written to: {error.strerror}") from None
-            spec.format = FORMAT
+                self.save("run.json", self.spec.model_copy(update={"format": FORMAT}))
+        except OSError as error:
+            lock.release()
+            raise UsageError(f"The folder {self.path} cannot be written to: {error.strerror}") from None
+        self.spec.format = FORMAT
+        return lock
 
     def lines(self, name: str) -> Iterator[dict[str, Any]]:
         """Yields the objects of a JSON Lines file, in the shape of the current format."""
@@ -138,9 +131,6 @@ class RunFolder:
 
     def save(self, name: str, record: BaseModel) -> None:
         write_private(self.path / name, record.model_dump_json(indent=2))
-
-    def save_picture(self, name: str, picture: bytes) -> None:
-        write_picture(self.path / name, picture)
 
     def downloads(self) -> list[str]:
         return [str(path) for path in sorted(self.path.glob("downloads/*"), key=lambda path: path.stat().st_mtime)]

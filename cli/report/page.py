@@ -13,7 +13,7 @@ from ...tools.files import write_private
 from . import marks, outcome, tables
 from .claims import attempts_of, claim_of
 from .records import Records
-from .stages import Stage, stages_of
+from .stages import EventGroup, Stage, stages_of
 from .templates import fill
 from .timeline import Timeline
 
@@ -47,7 +47,8 @@ def render(records: Records, prompts: bool, screenshots: bool) -> str:
     timeline, claim = Timeline(stages, records.account), claim_of(records, stages)
     ending = _ending_picture(stages, records.result)
     # In this order, so that the first screen has its pictures if not all fit.
-    first = [*timeline.with_changes, *(check.part for check in (claim.checks if claim else []) if check.part)]
+    first: list[EventGroup] = [tried for tried in timeline.steps if tried.changes]
+    first += [check.part for check in (claim.checks if claim else []) if check.part]
     parts = [*first, *stages, *(tried for stage in stages for tried in stage.actions)]
     wanted = [ending, *(part.picture for part in parts)] if screenshots else []
     pictures, names, left_out = _pictures(records.folder.path, filter(None, wanted))
@@ -98,7 +99,7 @@ def _ending_picture(stages: list[Stage], result: Result | None) -> str | None:
 
 
 def _pictures(folder: Path, names: Iterable[str]) -> tuple[list[str], dict[str, int], int]:
-    """The distinct pictures in base64, each name's place among them, and how many did not fit."""
+    """Returns the distinct pictures in base64, each name's place among them, and how many did not fit."""
     distinct: dict[bytes, int] = {}
     places: dict[str, int] = {}
     room, left_out = MOST_PICTURE_BYTES, 0

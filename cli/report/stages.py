@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from ...core.results.account import Change
 from ...core.tree import Ref
 from .records import Call, Edge, Event
 
@@ -20,7 +21,7 @@ class EventGroup:
     step: int | None = None  # of an action: it was the nth of the run to be tried
 
     def last(self, name: str) -> Any:
-        """The latest value that one of its events gave that field."""
+        """Returns the latest value that one of its events gave that field."""
         values = (getattr(event, name) for event in reversed(self.events))
         return next((value for value in values if value not in (None, [])), None)
 
@@ -40,8 +41,11 @@ class EventGroup:
 
 @dataclass(kw_only=True)
 class TriedAction(EventGroup):
+    """An edge of a search tree. One that was never tried has no events."""
+
     edge: Edge
     proposed_in: list[str] = field(default_factory=list)  # model calls
+    changes: list[Change] = field(default_factory=list)
     page: int = 0  # the node of the tree that it acts from
 
 
@@ -91,11 +95,8 @@ class Stage(EventGroup):
         actions = self.pages.get(ref.node, []) if ref else []
         return actions[ref.edge] if ref and ref.edge is not None and 0 <= ref.edge < len(actions) else None
 
-    def path(self, page: int) -> list[TriedAction]:
-        """The actions from the root down to that page."""
-        above = ((at, tried) for at, actions in self.pages.items() for tried in actions if at < page)
-        found = next(((at, tried) for at, tried in above if tried.edge.child == page), None)
-        return [*self.path(found[0]), found[1]] if found else []
+    def leading_to(self, page: int) -> TriedAction | None:
+        return next((tried for tried in self.actions if tried.edge.child == page > tried.page), None)
 
 
 def stages_of(events: Sequence[Event], calls: Sequence[Call]) -> list[Stage]:
@@ -150,6 +151,8 @@ def _picture_at_end(stage: Stage, events: list[Event]) -> str | None:
 
 
 class _TreeBuilder:
+    """Gives each of a stage's events to the action that it is about, or else to the stage."""
+
     def __init__(self, stage: Stage) -> None:
         self._stage = stage
         self._cursor: Ref | None = None
@@ -170,34 +173,36 @@ class _TreeBuilder:
 
     def _expand(self, event: Event) -> None:
         stage, page = self._stage, self._cursor.node if self._cursor else 0
+        owner = stage.leading_to(page) or stage
         if event.node == "expand":
             self._expansion = event.calls
         # An expansion that gave no candidate has no row of its own, so it is shown with its page.
         if event.stopped or event.candidates == []:
-            owner = next(reversed(stage.path(page)), stage)
             owner.events.append(event.model_copy(update={"calls": self._expansion or []}))
         if event.candidates is None or self._expansion is None:
             return
-        actions, before = stage.pages.setdefault(page, []), next(reversed(stage.path(page)), stage).picture
+        actions = stage.pages.setdefault(page, [])
         for old in actions:
             old.edge.closed = old.edge.closed or old.edge.score is None
         for candidate in event.candidates:
             edge = candidate.model_copy(update={"eu": event.eu, "au": event.au})
             name = f"{stage.id}-{page}-{len(actions)}"
             calls = [*self._expansion, *event.calls]
-            actions.append(TriedAction(name, before=before, edge=edge, proposed_in=calls, page=page))
+            actions.append(TriedAction(name, before=owner.picture, edge=edge, proposed_in=calls, page=page))
         self._expansion = None  # A `conactu` that is run again after a crash adds nothing.
 
     def _try(self, tried: TriedAction, event: Event) -> None:
-        stage, edge = self._stage, tried.edge
-        if event.node == "backprop" and self._cursor:
-            for each, counts in zip(reversed([*stage.path(self._cursor.node), tried]), event.path[::-1], strict=False):
-                each.edge.n, each.edge.q = counts["n"], counts["q"]
+        if event.node == "backprop":
+            each: TriedAction | None = tried
+            for counts in reversed(event.path):
+                if each:
+                    each.edge.n, each.edge.q = counts["n"], counts["q"]
+                    each = self._stage.leading_to(each.page)
         elif event.node != "select":
             tried.events.append(event)
         for name in ("score", "reason", "branch", "child", "imagined", "prediction"):
             if (value := getattr(event, name)) is not None:
-                setattr(edge, name, value)
+                setattr(tried.edge, name, value)
 
     def _finish(self, event: Event) -> None:
         """Replaces the rebuilt tree with the one that the `mcts` event holds, if it has one."""

@@ -20,10 +20,9 @@ class Timeline:
     def __init__(self, stages: Sequence[Stage], account: Account) -> None:
         self.steps = [tried for stage in stages for tried in stage.steps]
         self._by_line = {event.line: tried for tried in self.steps for event in tried.events}
-        self._changes: dict[str, list[Change]] = {}
         for change in (*account.changes, *account.sign_ins):
             if tried := self.step_of(change):
-                self._changes.setdefault(tried.id, []).append(change)
+                tried.changes.append(change)
         # A reply may serve several nodes. It belongs to the first.
         self.callers: dict[str, EventGroup] = {}
         for stage in stages:
@@ -31,19 +30,12 @@ class Timeline:
             for calls, part in [*uses, *((each.proposed_in, stage) for each in stage.actions)]:
                 self.callers |= {call: part for call in calls if call not in self.callers}
 
-    @property
-    def with_changes(self) -> list[TriedAction]:
-        return [tried for tried in self.steps if tried.id in self._changes]
-
     def step_of(self, change: Change) -> TriedAction | None:
         return None if change.event is None else self._by_line.get(change.event)
 
-    def changes_of(self, tried: TriedAction) -> list[Change]:
-        return self._changes.get(tried.id, [])
-
     def outcome(self, tried: TriedAction) -> StepOutcome:
         edge, happened, said = tried.edge, tried.last("happened"), tried.last("said") or ""
-        if changes := self.changes_of(tried):
+        if changes := tried.changes:
             return StepOutcome(changes[0].kind, HEADINGS[changes[0].kind], changes[0].why, said)
         if (failure := tried.last("failure")) and edge.branch != "accept":
             return StepOutcome("failed", "Did not work", failure, said)
@@ -61,10 +53,10 @@ class Timeline:
         return StepOutcome("plain", "Not tried", cause)
 
     def way_back(self, stage: Stage, tried: TriedAction) -> str:
-        """Says where the search returned to before this step, if it did not go on from the one before."""
+        """Returns where the search went back to before this step, or "" if it went on from the one before."""
         if not tried.step or tried is stage.steps[0]:
             return ""
-        previous, parent = self.steps[tried.step - 2], next(reversed(stage.path(tried.page)), None)
+        previous, parent = self.steps[tried.step - 2], stage.leading_to(tried.page)
         if previous is parent or (previous.page == tried.page and not previous.last("happened")):
             return ""
         return f"Back on the page of step {parent.step}" if parent else "Back where this goal began"

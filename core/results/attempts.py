@@ -15,6 +15,8 @@ ANSWERED = ("done", "impossible")
 
 
 class Attempt(BaseModel):
+    """One try at the whole task."""
+
     ending: Ending
     place: Place | None = None
     summary: str = ""
@@ -29,12 +31,12 @@ def wants_another(attempts: Sequence[Attempt], options: ConfidenceOptions) -> bo
 
 
 def may_start_again(writes: Sequence[Write], refusals: Sequence[Write]) -> bool:
-    """Whether a new attempt is safe: no write but a routine one was sent, and no needed write was refused."""
+    """Returns whether a new attempt is safe: no write but a routine one was sent, and no needed write was refused."""
     return all(write.is_routine for write in writes) and not any(refusal.needed for refusal in refusals)
 
 
 def choose(attempts: Sequence[Attempt], options: ConfidenceOptions) -> Attempt:
-    """The most confident answer, or under a vote the most confident of the winning group. Ties go to the earlier."""
+    """Returns the most confident attempt, or under a vote that of the winning group. Ties go to the earlier."""
     answered = [attempt for attempt in attempts if attempt.ending.status in ANSWERED]
     if not answered:
         return attempts[-1]

@@ -1,9 +1,10 @@
 """The only code that knows what earlier releases stored. Every other reader gets the shapes of today.
 
-Run folders have had two formats. Site profiles state none. All other stored files are in their first format.
+Run folders have had two formats. Site profiles and a batch's sign-in state none, and are migrated on every reading.
+All other stored files are in their first format.
 """
 
 from .checkpoints import StoredState
-from .run_folder import read_patterns
+from .run_folder import read_patterns, with_moves
 
-__all__ = ["StoredState", "read_patterns"]
+__all__ = ["StoredState", "read_patterns", "with_moves"]

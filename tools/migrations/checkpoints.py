@@ -52,13 +52,13 @@ class StoredState(State, frozen=True):
 
     def record_decisions(self, journal: Journal) -> None:
         """Moves the checkpoint's approvals and refusals into the journal, which may know a refusal's requests."""
-        for write in self.decisions():
+        for write in self._decisions():
             if (known := journal.decision(write.id)) is None:
                 journal.decide(write)
             elif not known.control:
                 journal.decide(write.model_copy(update={"requests": known.requests, "page": known.page}))
 
-    def decisions(self) -> Iterator[Write]:
+    def _decisions(self) -> Iterator[Write]:
         """Yields the approvals and refusals that format 1 kept in its checkpoints, and not in the journal."""
         yield from (Write.model_validate(_granted(each)) for each in self.approvals or [])
         for each in self.refusals or []:

@@ -6,6 +6,7 @@ Each step leaves a migrated line as it is, so a rewrite that was killed halfway 
 import json
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -27,7 +28,7 @@ def read_patterns(read: Sequence[str], routine: Sequence[str]) -> tuple[list[str
 
 def settings(stored: Entry) -> Entry:
     """Returns the settings that still exist."""
-    read, routine = read_patterns(stored.get("read", []), [])
+    read, routine = read_patterns(stored.get("read", []), stored.get("routine", []))
     kept = {name: value for name, value in stored.items() if name != "share_dreams"}
     return kept | {"read": read, "routine": routine}
 
@@ -38,8 +39,13 @@ def rewrite(folder: Path) -> None:
         if migrated := lines(folder, name):
             write_private(folder / name, "".join(f"{json.dumps(line)}\n" for line in migrated), durable=True)
     if (path := folder / "script.json").exists():
-        script = json.loads(path.read_bytes())
-        write_private(path, json.dumps(script | {"moves": list(map(_move, script["moves"]))}), durable=True)
+        write_private(path, json.dumps(with_moves(json.loads(path.read_bytes()))), durable=True)
+
+
+def with_moves(stored: Entry, key: str = "moves") -> Entry:
+    """Returns a record that lists recorded actions, each of whose outcome was stored as its `footprint`."""
+    moves = ({"outcome": move.get("footprint")} | with_moves(move, "variants") for move in stored.get(key, []))
+    return stored | {key: list(moves)}
 
 
 def lines(folder: Path, name: str) -> list[Any]:
@@ -51,12 +57,11 @@ def lines(folder: Path, name: str) -> list[Any]:
             senders = {write["id"]: write["by"] for write in writes if write.get("by")}
             return _each(lambda line: journal_line(line, senders.get(line.get("id"), "")), stored)
         case "events.jsonl":
-            return [*_events(folder), *(line for line in stored if not _has(line, "node"))]
+            return [*_events(folder), *(line for line in stored if not (isinstance(line, dict) and "node" in line))]
         case "pages.jsonl":
             return _each(with_readings, stored)
         case "path.jsonl":
-            entries = stored or list(_path(_events(folder)))
-            return _each(lambda entry: entry | {"actions": list(map(_move, entry.get("actions", [])))}, entries)
+            return _each(partial(with_moves, key="actions"), stored or list(_path(_events(folder))))
         case "views.jsonl" if not stored:
             calls, pages = _whole(folder / "calls.jsonl", "prompt"), _whole(folder / "pages.jsonl", "text")
             return list(performed_actions(_events(folder), calls, pages))
@@ -73,11 +78,8 @@ def _each(migrate: Callable[[Entry], Entry], stored: Sequence[Any]) -> list[Any]
 
 
 def _whole(path: Path, key: str) -> list[Entry]:
-    return [line for line in json_lines(path) if _has(line, key)]
-
-
-def _has(line: Any, key: str) -> bool:
-    return isinstance(line, dict) and key in line
+    """Returns the lines that are not damaged, which their having that key shows."""
+    return [line for line in json_lines(path) if isinstance(line, dict) and key in line]
 
 
 def _events(folder: Path) -> list[Entry]:
@@ -101,9 +103,3 @@ def _path(events: Sequence[Entry]) -> Iterator[Entry]:
             "delivered": event.get("delivered", []) if analysed else None,
             "chosen": "chosen" in event,
         }
-
-
-def _move(move: Entry) -> Entry:
-    """Returns a recorded action, whose outcome was stored as its `footprint`."""
-    renamed = {"outcome" if name == "footprint" else name: value for name, value in move.items()}
-    return renamed | {"variants": list(map(_move, move.get("variants", [])))}
