@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
+from ..core.actions import TICKED_ROLES
 from ..core.errors import UsageError
 from ..core.replay.formats import same_value
 from ..core.replay.parameters.cells import with_cells
@@ -26,7 +27,6 @@ SIGN_IN = "sign_in.json"
 MOST_PATHS = 16
 MOST_MISSES = 3
 MOST_VARIANTS = 3
-TICKED = ("checkbox", "switch", "radio")
 
 
 @dataclass
@@ -44,7 +44,7 @@ class _Path:
 def _changes(recording: Recording) -> int:
     """Returns how many writes a path makes, and how many boxes it ticks or clears."""
     steps = (step for move in recording.moves if not move.sign_in for step in move.action.steps)
-    return len(recording.writes) + sum(bool(step.element and step.element.role in TICKED) for step in steps)
+    return len(recording.writes) + sum(bool(step.element and step.element.role in TICKED_ROLES) for step in steps)
 
 
 class Paths:

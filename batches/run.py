@@ -14,11 +14,10 @@ from ..core.errors import UsageError
 from ..core.results.result import Usage
 from ..core.secrets.logins import Login, without_login
 from ..core.secrets.secrets import Secrets
+from ..graph.new_run import check_inputs
 from ..graph.runner import Caller
-from ..tools.browser.sign_in.storage import load_session
 from ..tools.model.client import Models
 from ..tools.model.meter import Meter
-from ..tools.site_profiles.profile import check_profile
 from ..tools.workers.pool import worker_pool
 from ..tools.workers.protocol import Worker, portable
 from ..tools.workers.schedule import run_jobs
@@ -85,11 +84,7 @@ def _check(rows: Rows, url: str, out: Path, settings: Settings, setup: Setup) ->
         raise UsageError("A chat model and ops cannot go to another process: name the model, or run one job")
     if setup.is_parallel and settings.user_data_dir:
         raise UsageError("Only one browser at a time can use --user-data-dir: give --session, or run one job")
-    if missing := [path for path in (*settings.upload, *settings.data) if not path.is_file()]:
-        raise UsageError(f"{missing[0]} is not a file")
-    if settings.session:
-        load_session(settings.session)
-    check_profile(settings, url)
+    check_inputs(settings, url)
 
 
 @dataclass

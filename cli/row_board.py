@@ -1,39 +1,23 @@
 """What `batch` shows: a bar as it goes, a line for each row that is not done, and a table at the end."""
 
 import sys
-from typing import Any, Self
-
-from rich.console import Console
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
-from rich.text import Text
+from typing import Any
 
 from ..batches.results import BatchResult, RowResult
 from ..core.text import one_line, shorten
 from ..tools import terminal
 from .printing import print_line, print_table
+from .progress_bar import ProgressBar
 from .report.batch_page import Index
 
 ALL_ROWS = "[a]ll rows that send the same with their own values, "
 MOST_LISTED = 20
 
 
-class RowBoard:
+class RowBoard(ProgressBar):
     def __init__(self, quiet: bool) -> None:
-        self._console = Console(stderr=True, quiet=quiet, highlight=False)
-        columns = BarColumn(), MofNCompleteColumn(), TextColumn("{task.description}"), TimeRemainingColumn()
-        self._bar = Progress(*columns, console=self._console, transient=True, disable=not self._console.is_terminal)
-        self._task = self._bar.add_task("")
+        super().__init__(quiet)
         self._ended: dict[str, str] = {}  # the status of each row that is done, or has ended under this command
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._hide_bar()
-
-    def _hide_bar(self) -> None:
-        if self._bar.live.is_started:
-            self._bar.stop()
 
     def start(self, before: BatchResult) -> None:
         for note in before.notes:
@@ -61,9 +45,6 @@ class RowBoard:
             return await terminal.ask(pending, ALL_ROWS)
         finally:
             self._bar.start()
-
-    def _say(self, line: str, style: str = "") -> None:
-        self._console.print(Text(one_line(line), style), soft_wrap=True)
 
 
 def print_closing(result: BatchResult, index: Index | None, as_json: bool) -> None:

@@ -5,12 +5,13 @@ import tomllib
 from pathlib import Path
 from typing import Any, TypeVar
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
 from ...core.config.options import SafetyOptions
 from ...core.errors import UsageError
 from ...core.hosts import host_of
 from ...core.pages.site_map import PageKind
+from ...core.validation import validating
 from ...core.writes.patterns import parse
 from ..migrations import read_patterns
 from .routes import Route
@@ -81,46 +82,38 @@ def load_profile(path: Path | None, url: str, may_be_new: bool = True) -> SitePr
         raise UsageError(f"{path} is not valid TOML: {error}") from None
     profile = SiteProfile(path=path, exists=True)
     for key, value in table.items():
-        try:
-            _take(profile, key.lower(), value)
-        except ValidationError as error:
-            first = error.errors()[0]
-            cause = f"{'.'.join(map(str, first['loc']))}: {first['msg']}"
-            raise UsageError(f"{path}, line {_line_of(text, key)}: {cause}") from None
-        except ValueError as error:
-            cause, *culprit = error.args
-            raise UsageError(f"{path}, line {_line_of(text, key, *culprit)}: {cause}") from None
+        _take(profile, key, value, text)
     profile.read, profile.routine = read_patterns(profile.read, profile.routine)
     return profile
 
 
-def _take(profile: SiteProfile, key: str, value: Any) -> None:
-    """Sets one key of the file. Raises ValueError with the cause, and with the pattern if one is at fault."""
+def _take(profile: SiteProfile, written: str, value: Any, text: str) -> None:
+    """Sets one key of the profile, whose file has that text. Raises UsageError with the line and the cause."""
+
+    def where(pattern: str = "") -> str:  # The TOML reader keeps no positions.
+        start = found.start() if (found := re.search(rf"(?m)^[ \t\[\"']*{re.escape(written)}\b", text)) else 0
+        quoted = re.compile(rf"[\"']{re.escape(pattern)}[\"']").search(text, start) if pattern else None
+        line = text.count("\n", 0, quoted.start() if quoted else start) + 1
+        return f"{profile.path}, line {line}"
+
+    key, texts = written.lower(), [value] if isinstance(value, str) else value
     if key in ("proposed", "pages", "routes"):
-        return setattr(profile, key, value)
-    texts = [value] if isinstance(value, str) else value
+        with validating(where()):
+            return setattr(profile, key, value)
     if key not in (*PATTERNS, "notes"):
         keys = "It has read, routine, ignore, notes, proposed, pages and routes"
         hint = "Give permits with --permit" if key.startswith("permit") else keys
-        raise ValueError(f"a site profile has no {key}. {hint}")
+        raise UsageError(f"{where()}: a site profile has no {key}. {hint}")
     if not isinstance(texts, list) or not all(isinstance(each, str) for each in texts):
-        raise ValueError(f"{key} has to be a text or a list of texts")
+        raise UsageError(f"{where()}: {key} has to be a text or a list of texts")
     if key == "notes":
         profile.notes = "\n".join(texts).strip()
         if len(profile.notes) > LONGEST_NOTES:
-            raise ValueError(f"notes can have at most {LONGEST_NOTES:,} characters")
+            raise UsageError(f"{where()}: notes can have at most {LONGEST_NOTES:,} characters")
         return
     for pattern in texts:
         try:
             parse(pattern)
         except ValueError as error:
-            raise ValueError(f"{key} {pattern!r}: {error}", pattern) from None
+            raise UsageError(f"{where(pattern)}: {key} {pattern!r}: {error}") from None
     getattr(profile, key).extend(texts)
-
-
-def _line_of(text: str, key: str, pattern: str | None = None) -> int:
-    """Returns the line of the pattern under its key, else of the key. The TOML reader keeps no positions."""
-    found = re.search(rf"^[ \t\[\"']*{re.escape(key)}\b", text, re.MULTILINE)
-    start = found.start() if found else 0
-    quoted = re.compile(rf"[\"']{re.escape(pattern)}[\"']").search(text, start) if pattern is not None else None
-    return text.count("\n", 0, quoted.start() if quoted else start) + 1

@@ -5,11 +5,10 @@ from urllib.parse import parse_qsl, urldefrag, urlsplit
 
 from pydantic import BaseModel, Field
 
-from ...core.actions import Step
+from ...core.actions import WAYS_TO_CLICK, Step
 from ...core.hosts import address_from
 from ...core.pages.site_map import url_pattern
 from ...core.replay.mentions import mentions
-from ...core.replay.parameters.rebinding import WAYS_TO_CLICK
 from ...core.replay.recording import RecordedAction
 from ...core.text import quoted, shorten
 from .masking import Masker

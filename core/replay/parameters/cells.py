@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ...actions import points
+from ...actions import WAYS_TO_CLICK, points
 from ...secrets.secrets import PLACEHOLDER
 from ...text import quoted
 from ..mentions import Mention, Span, mentions, overlap, within
 from ..recording import Recording
 from . import rebound
-from .rebinding import WAYS_TO_CLICK, Edit, Input, Rebinding
+from .rebinding import Edit, Input, Rebinding
 
 
 class Cell(NamedTuple):

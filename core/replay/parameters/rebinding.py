@@ -5,12 +5,11 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from ...actions import ENTERING_OPS, OPS, Step, points
+from ...actions import ENTERING_OPS, OPS, WAYS_TO_CLICK, Step, points
 from ..mentions import Mention, Span, mentions, overlap, spliced, within
 from ..recording import RecordedAction, Recording
 
 COMMANDS = ("button", "menuitem")  # roles whose names say what they do
-WAYS_TO_CLICK = ("double", "right")
 
 
 class Unclear(Exception):
