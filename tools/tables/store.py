@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from itertools import islice
 from pathlib import Path
 
-from ...core.errors import StepError
+from ...core.errors import StepError, UsageError
 from ...core.text import shorten
 from ..files import append_json, json_lines
 from . import database
@@ -53,8 +53,9 @@ class Tables:
     def _add_download(self, path: Path) -> None:
         try:
             self.add_file(path, read_tables(path, self._scrub), "download")
-        except FileError as error:
-            self._list(TableEntry(name="", source="download", origin=path.name, unreadable=self._scrub(error.cause)))
+        except UsageError as error:
+            why = error.cause if isinstance(error, FileError) else "it cannot be read"
+            self._list(TableEntry(name="", source="download", origin=path.name, unreadable=self._scrub(why)))
 
     def add_file(self, path: Path, tables: Mapping[str, Table], source: Source) -> None:
         """Adds a file's tables under its stem, and the names of its sheets if it has several."""

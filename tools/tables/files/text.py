@@ -1,4 +1,4 @@
-"""A file's bytes, text and JSON, within a limit on its size. Every failure is a FileError that names the cause."""
+"""A file's bytes, text and JSON, within a limit on its size. Every failure is a UsageError that names the cause."""
 
 import json
 import re
@@ -24,10 +24,10 @@ class JsonLine(NamedTuple):
 
 
 class FileError(UsageError):
-    """A file cannot be used. `cause` says why, without the file's name."""
+    """A file's content cannot be used. `cause` says why, without the file's name."""
 
     def __init__(self, path: Path, cause: str) -> None:
-        super().__init__(f"{path} cannot be read: {cause}")
+        super().__init__(f"{path}: {cause}")
         self.cause = cause
 
 
@@ -48,7 +48,7 @@ def read_bytes(path: Path, limit: int = MOST_BYTES) -> bytes:
             if len(content) <= limit:
                 return content
     except OSError as error:
-        raise FileError(path, str(error.strerror)) from None
+        raise UsageError(f"{path} cannot be read: {error.strerror}") from None
     raise FileError(path, f"it is too large: the limit is {limit // 1_000_000} MB, so split it")
 
 
