@@ -59,8 +59,8 @@ class RecordedAction(BaseModel):
     action: Action
     prediction: str = ""
     outcome: RecordedOutcome
-    before: list[Line] = Field([], exclude=True)  # the page that it began on, if that is known
-    after: list[Line] = Field([], exclude=True)  # the page after its write, if that is known
+    before: list[Line] = Field(default=[], exclude=True)  # the page that it began on, if that is known
+    after: list[Line] = Field(default=[], exclude=True)  # the page after its write, if that is known
     read_first: bool = False  # the page before it holds a part of the answer
     copied: list[str] = []  # typed values that came from a page
     requests: list[RedactedRequest] = []  # of its write, as recorded

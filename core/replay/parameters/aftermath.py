@@ -48,7 +48,7 @@ def aftermath_of(
             made.listed = Anchor.of(line, values)
     if sender is None or sender.at is None:
         return made
-    then, now, at = sender
+    then, now, at = sender.then, sender.now, sender.at
     left = then.indexes(recorded.after)
     if len(left) == 1:
         setting = None if now.setting is None else setting_of(recorded.after[left[0]])
