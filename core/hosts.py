@@ -13,7 +13,7 @@ DEFAULT_PORTS = {"http": 80, "https": 443, "ws": 80, "wss": 443}
 
 
 def parse_host(text: str) -> tuple[str, int | None]:
-    """The name and port of `HOST[:PORT]`. A whole URL is taken for its host."""
+    """Returns the name and port of `HOST[:PORT]`. A whole URL is taken for its host."""
     try:
         parts = urlsplit(text.strip() if "://" in text else f"//{text.strip()}")
         name, port = _ascii((parts.hostname or "").rstrip(".")), parts.port
@@ -28,11 +28,12 @@ def _ascii(name: str) -> str:
     # Python's own codec follows an older standard than browsers do: it would take faß.de for fass.de.
     if name.isascii():
         return name
-    return "*." * name.startswith("*.") + idna.encode(name.removeprefix("*."), uts46=True).decode()
+    wildcard = "*." if name.startswith("*.") else ""
+    return wildcard + idna.encode(name.removeprefix(wildcard), uts46=True).decode()
 
 
 def host_of(url: str) -> tuple[str, int] | None:
-    """Where a URL connects to, or None if it is not a web address."""
+    """Returns where a URL connects to, or None if it is not a web address."""
     scheme, separator, _ = url.partition("://")
     if not separator or scheme.lower() not in DEFAULT_PORTS:
         return None
@@ -71,8 +72,12 @@ def same_site(one: str, other: str) -> bool:
 
 def site_of(name: str) -> str:
     """Returns a host name's registrable domain. An address, or a name that has none, stands for itself."""
-    is_address = ":" in name or name.rpartition(".")[2].isdecimal()
-    return name if is_address else _public_suffixes().privatesuffix(name) or name
+    return name if is_address(name) else _public_suffixes().privatesuffix(name) or name
+
+
+def is_address(host: str) -> bool:
+    """Returns whether browsers take a host for an IP address."""
+    return ":" in host or host.rpartition(".")[2].isdecimal()
 
 
 @cache
@@ -81,7 +86,7 @@ def _public_suffixes() -> PublicSuffixList:
 
 
 def with_scheme(url: str) -> str:
-    """`example.com/a` as a URL. Local names get http, since they seldom have a certificate."""
+    """Returns `example.com/a` as a URL. Local names get http, since they seldom have a certificate."""
     url = url.strip()
     if re.match(r"[a-zA-Z][\w+.-]*:(?!\d+([/?#]|$))", url):
         return url

@@ -17,7 +17,7 @@ def code(text: str) -> str:
     """Returns the text as a code span, in which paths and addresses need no escapes."""
     text = one_line(text)
     ticks = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
-    padding = " " * ("`" in text)
+    padding = " " if "`" in text else ""
     return f"{ticks}{padding}{text}{padding}{ticks}" if text else ""
 
 

@@ -84,7 +84,7 @@ def values_of(action: Action, page: Observation) -> dict[str, str]:
 
 
 def can_be_repeated(action: Action, page: Observation, urls: Collection[str]) -> bool:
-    """Whether the page is at one of the URLs, and has each element of the action just once."""
+    """Returns whether the page is at one of the URLs, and has each element of the action just once."""
     elements = [step.element for step in action.steps if step.element]
     here, *allowed = (without_clocks_and_tokens(stable_url(url)) for url in (page.url, *urls))
     return here in allowed and all(len(page.matches(element)) == 1 for element in elements)
@@ -142,7 +142,7 @@ def _paired(then: Write, now: Write) -> list[tuple[RedactedRequest, RedactedRequ
 
 
 def _differing(old: RedactedRequest, new: RedactedRequest) -> list[str]:
-    if not old.checksums:  # The first release stored none, so a difference in a hidden field cannot be named.
+    if not old.checksums:  # A difference in a hidden field can then be found, and not named.
         names = [name for name in _shown(old) | _shown(new) if _shown(old).get(name) != _shown(new).get(name)]
         return [] if old.key == new.key else names or ["a value that is not shown"]
     one, other = old.checksums, new.checksums
@@ -165,7 +165,7 @@ def possible_nonces(then: Write, now: Write, page: Observation) -> set[str]:
 
 
 def same_subject(one: Observation, other: Observation) -> bool:
-    """Whether two loads of a page show the same thing. One may have more text than the other, but no different text."""
+    """Returns whether two loads of a page show the same thing. One may have more text, but no different text."""
     first, second = (
         {line.identity()[0] for line in page.lasting_lines if line.id is None and not line.text.endswith(_BUSY)}
         for page in (one, other)

@@ -37,11 +37,11 @@ def embedded(text: str) -> Fields:
                 documents.append(document)
                 around, end = around + text[end:start], stop
     around += text[end:]
-    return (flatten(documents) if documents else []) + [("body", around)] * bool(around)
+    return (flatten(documents) if documents else []) + ([("body", around)] if around else [])
 
 
 def unfolded(fields: Fields) -> Fields:
-    """The fields, with any value that is itself JSON taken apart, as rich-text editors send their documents."""
+    """Returns the fields, with any value that is itself JSON taken apart, as rich-text editors send their documents."""
     leaves: Fields = []
     for name, value in fields:
         try:
@@ -58,7 +58,7 @@ class Part(NamedTuple):
 
 
 def parts(body: bytes, content_type: str) -> list[Part]:
-    """The parts of a multipart form."""
+    """Returns the parts of a multipart form."""
     header = f"Content-Type: {content_type}\r\n\r\n".encode(errors="replace")
     found = []
     for part in message_from_bytes(header + body, policy=policy.HTTP).iter_parts():
@@ -68,7 +68,7 @@ def parts(body: bytes, content_type: str) -> list[Part]:
         if filename is None:
             found.append(Part(name, content.decode(errors="backslashreplace")))
         else:
-            found.append(Part(name, f"file {filename}" * bool(filename), checksum(content) * bool(content)))
+            found.append(Part(name, f"file {filename}" if filename else "", checksum(content) if content else ""))
     return found
 
 

@@ -244,7 +244,7 @@ def name_risk(name: str, url: str) -> str:
 
 
 def _opens_form(url: str) -> bool:
-    """Whether the address is like `/roles/new`, or like `/addresses/add/`, which names no record to add."""
+    """Returns whether the address is like `/roles/new`, or like `/addresses/add/`, which names no record to add."""
     segments = [each for each in url_pattern(url).split("/") if each]
     last = words_of(segments[-1].partition(".")[0]) if segments else ""
     is_bare = len(segments) > 1 and ANY not in segments and not urlsplit(url).query

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from . import bodies
 from .guesses import OPERATION_FIELD, OPERATION_NAME
-from .requests import SOCKET, Request
+from .requests import NAMING_HEADERS, SOCKET, Request
 
 _BUTTONS = ("submit", "commit")
 _GRAPHQL_FIELDS = ("query", "payload.query")
@@ -28,7 +28,7 @@ class Call(NamedTuple):
     @property
     def named_by(self) -> bodies.Fields:
         """The fields that name the operation."""
-        named = [field for field in self.fields if OPERATION_NAME.fullmatch(field[0]) or _is_header(field[0])]
+        named = [field for field in self.fields if OPERATION_NAME.fullmatch(field[0]) or field[0] in NAMING_HEADERS]
         if not named and self.on_socket:
             named = shallowest([each for each in self.fields if OPERATION_FIELD.search(each[0]) or each[0] == "0.0"])
         return [field for field in named if field[0].lower() not in _BUTTONS] or named
@@ -39,17 +39,9 @@ class Call(NamedTuple):
         if (graphql := self.graphql) is None:
             return [[value, name, f"{name}={value}"] for name, value in self.named_by]
         # An operation's name says nothing about a second field that runs under it.
-        name = graphql.name * (len(graphql.roots) == 1)
-        ways = [
-            [
-                root,
-                f"{graphql.kind} {root}",
-                f"{graphql.kind} {name} {{ {root}(",
-                *[name, f"{graphql.kind} {name}"] * bool(name),
-            ]
-            for root in graphql.roots
-        ]
-        return ways or [[]]
+        kind, name = graphql.kind, graphql.name if len(graphql.roots) == 1 else ""
+        by_name = [name, f"{kind} {name}"] if name else []
+        return [[root, f"{kind} {root}", f"{kind} {name} {{ {root}(", *by_name] for root in graphql.roots] or [[]]
 
 
 def calls(request: Request) -> list[Call]:
@@ -66,10 +58,6 @@ def calls(request: Request) -> list[Call]:
 def shallowest(fields: bodies.Fields) -> bodies.Fields:
     depth = min((name.count(".") for name, _ in fields), default=0)
     return [field for field in fields if field[0].count(".") == depth]
-
-
-def _is_header(name: str) -> bool:
-    return name in ("soapaction", "x-amz-target", "next-action")
 
 
 def _graphql(fields: bodies.Fields) -> GraphQL | None:

@@ -59,7 +59,7 @@ class Pattern:
 
 @lru_cache(maxsize=1024)
 def parse(text: str) -> Pattern:
-    """Raises ValueError with the cause."""
+    """Returns the pattern that a text spells. Raises ValueError with the cause."""
     words, method = text.split(), ""
     if not words or len(text) > LONGEST_PATTERN:
         raise ValueError(f"a pattern has from 1 to {LONGEST_PATTERN:,} characters")
@@ -125,7 +125,7 @@ def _matches_call(body: str, call: Call, request: Request) -> bool:
         globs = [re.sub(r"(?:&\**|\s)+$", "", glob) for glob in named[1::2]]
         return all(_has_field(call, unquote(name), glob) for name, glob in zip(named[::2], globs, strict=True))
     if in_json := _JSON_FIELD.findall(body):
-        pairs = [(name, plain or text + "*" * (not closed)) for name, text, closed, plain in in_json]
+        pairs = [(name, plain or (text if closed else f"{text}*")) for name, text, closed, plain in in_json]
         return fnmatchcase(request.text, body) and all(_has_field(call, *pair, nested=True) for pair in pairs)
     if operations := call.spellings:
         return all(_fits(body, ways) for ways in operations)

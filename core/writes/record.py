@@ -6,7 +6,7 @@ held → read | routine | dropped | refused | granted → sending → sent | fai
 from collections.abc import Sequence
 from typing import Any, Literal, Self
 
-from pydantic import BaseModel, computed_field, model_validator
+from pydantic import computed_field, model_validator
 
 from ..actions import Step
 from ..hosts import same_site
@@ -17,6 +17,7 @@ from .requests import SOCKET
 WriteState = Literal["held", "read", "routine", "dropped", "refused", "granted", "sending", "sent", "failed", "unknown"]
 # Whose word put a write into its state. `bounds` are the settings that refuse one.
 Decider = Literal["", "user", "permit", "auto", "routine", "bounds"]
+ReadBy = Literal["", "model", "user"]  # who says that a request only reads
 # What came of a commit. `local` was performed on the page and sent no request. `withdrawn` was not even performed.
 Outcome = Literal["sent", "failed", "unknown", "local", "withdrawn"]
 # A proxy gave up waiting, which says nothing about what the server behind it did.
@@ -51,7 +52,7 @@ class Write(Hold, BaseModel):
     confirmed: list[str] = []  # the page's own questions that have been agreed to
 
     # What else its verdict rests on.
-    read_by: Literal["", "model", "user"] = ""  # who says that it only reads
+    read_by: ReadBy = ""
     may_repeat: list[str] = []  # the ids of the writes that the model knows of and means to send again
     repeats: str = ""  # the same write, as a branch of the thread that was given up has sent it
     outside: bool = False  # a user's op does it, outside the browser

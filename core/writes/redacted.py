@@ -1,23 +1,19 @@
 """Requests as the user, the model and the journal see them: scrubbed, and never as bytes that could be resent."""
 
-from collections import defaultdict
-from collections.abc import Callable, Collection, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
 from urllib.parse import urlencode
 
 from pydantic import BaseModel
 
 from ..actions import Step
-from ..secrets.secrets import HIDDEN, PLACEHOLDER, SHORTEST, Secret, Secrets
-from ..text import as_data, digest, one_line, quoted, shorten
-from . import bodies
-from .guesses import OPAQUE, PASSWORD, is_nonce, is_telemetry, is_token
+from ..secrets.secrets import HIDDEN, PLACEHOLDER
+from ..text import as_data, quoted, shorten
+from .guesses import is_telemetry
 from .patterns import parse
 from .requests import Request
 from .rules import Nature
 
 MOST_FIELDS = 60
-MOST_CHECKSUMS = 500
 LONGEST_VALUE = 2000
 LONGEST_MESSAGE = 300
 ADDRESS = "(the address)"
@@ -45,50 +41,6 @@ class RedactedRequest(BaseModel):
     error: str = ""  # what the reply said, if it said that the write failed
     doubt: str = ""  # what it said that may mean so
     retry_after: float | None = None  # the seconds that it asked to wait
-
-    @classmethod
-    def of(
-        cls,
-        request: Request,
-        secrets: Secrets,
-        passwords: Collection[str] = (),
-        error: str = "",
-        first: Collection[str] = (),
-    ) -> "RedactedRequest":
-        """Returns the request without secrets. `passwords`, the page's password values, are hidden under any name.
-
-        The fields that are named `first` are kept in preference to the others.
-        """
-        scrub = scrubber(secrets, passwords)
-
-        def clean(text: str) -> str:
-            # Twice, because invisible characters can break a secret up.
-            return scrub(one_line(scrub(text)))
-
-        named = [*request.headers, *with_scrubbed_body(request, secrets).fields]
-        fields: dict[str, str] = {}
-        for name, raw in sorted(named, key=lambda field: field[0] not in first)[:MOST_FIELDS]:
-            value = clean(raw)
-            private = raw in passwords or PASSWORD.search(name) or is_token(name, raw)
-            if value and private and not PLACEHOLDER.fullmatch(value):
-                value = HIDDEN
-            name, value = shorten(clean(name), 100), shorten(value, LONGEST_VALUE)
-            fields[name] = f"{fields[name]}, {value}" if name in fields else value
-        if len(named) > MOST_FIELDS:
-            fields["…"] = f"{len(named) - MOST_FIELDS} more fields"
-        address = [(ADDRESS, request.endpoint), *((f"?{name}", value) for name, value in request.query)]
-        compared = [*address, *bodies.unfolded(named), *request.files]
-        return cls(
-            method=request.method,
-            url=clean(request.url),
-            fields=fields,
-            key=request.key,
-            loose_key=request.loose_key,
-            operation=request.operation,
-            checksums=_checksums([(shorten(clean(name), 100), scrub(value)) for name, value in compared]),
-            beacon=request.kind == "Ping",
-            error=shorten(clean(error), LONGEST_MESSAGE),
-        )
 
     @property
     def endpoint(self) -> str:
@@ -121,27 +73,6 @@ class RedactedRequest(BaseModel):
     def describe(self, longest: int = 600) -> str:
         fields = ", ".join(f"{as_data(name)}={quoted(value, longest)}" for name, value in self.fields.items())
         return f"{self.line} with {fields}" if fields else self.line
-
-
-def scrubber(secrets: Secrets, passwords: Collection[str]) -> Callable[[str], str]:
-    """Returns a function that puts placeholders in place of the secrets, and hides the passwords."""
-    typed = Secrets([Secret("password", "", each) for each in passwords if len(each.strip()) >= SHORTEST])
-    return lambda text: typed.scrub(secrets.scrub(text), HIDDEN)
-
-
-def _checksums(fields: bodies.Fields) -> dict[str, str]:
-    values: dict[str, list[str]] = defaultdict(list)
-    for name, value in fields:
-        if not (is_nonce(name.removeprefix("?"), value) and OPAQUE.fullmatch(value)):
-            values[name if name in values or len(values) < MOST_CHECKSUMS else "…"].append(value)
-    return {name: digest(sorted(each))[:12] for name, each in values.items()}
-
-
-def with_scrubbed_body(request: Request, secrets: Secrets) -> Request:
-    """Returns the request with secrets replaced before parsing, since an unencoded `&` or `=` would split one."""
-    if not secrets.all or request.json is not None or "multipart/" in request.content_type.lower():
-        return request
-    return replace(request, body=secrets.scrub(request.text).encode())
 
 
 class Hold(BaseModel):

@@ -1,12 +1,13 @@
 """Whether a server's reply says that a write failed, whatever its HTTP status."""
 
 import json
+import re
 import time
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
-from typing import Any
-from urllib.parse import urlsplit
+from typing import Any, NamedTuple
+from urllib.parse import urljoin, urlsplit
 
 from ..pages.observation import Locator, Observation
 from ..text import quoted, words
@@ -16,11 +17,49 @@ from .requests import SOCKET, Request
 SIGNED_OUT = "It redirected to the sign-in page, so the session may have expired"
 MOST_MESSAGES = 3
 LONGEST_LINE = 200
+LONGEST_REPLY = 1_000_000
+_JSON = re.compile(r"application/(?:[\w.-]+\+)?json\b|text/json\b")
 _FLAGS = ("ok", "success", "successful", "succeeded")
 _JSEND = {"status", "message", "code", "data"}  # all that its envelope has, unlike a record with a status
 _STATES = ("status", "result", "code", "statusCode")
 _ERRORS = ("errors", "error", "userErrors")
 _WORDS = ("message", "msg", "detail", "error_description", "errorMessage", "reason", *_ERRORS)
+
+
+class Reply(NamedTuple):
+    """What the server has answered to a request."""
+
+    status: int | None = None
+    is_file: bool = False  # It is a stored file, so the request was no command.
+    is_html: bool = False  # It is a page, or a part of one.
+    location: str = ""  # where it redirects to
+    error: str = ""  # the server's message, if it reports a failure
+    doubt: str = ""  # what it says that may mean a failure
+    retry_after: float | None = None
+
+
+def is_worth_reading(status: int, headers: Mapping[str, str]) -> bool:
+    """Returns whether a reply's body may report a failure. Reading delays it, so one that may stream is not read."""
+    kind, length = headers.get("content-type", "").lower(), headers.get("content-length", "")
+    is_short = int(length) <= LONGEST_REPLY if length.isdecimal() else bool(_JSON.match(kind))
+    is_text = bool(_JSON.match(kind)) or kind.startswith(("text/plain", "text/html"))
+    return is_short and is_text and not 300 <= status < 400
+
+
+def reply_to_write(request: Request, status: int | None, headers: Mapping[str, str], body: str) -> Reply:
+    """Returns what a reply says of a write. A socket's has no status. The names of `headers` are in lower case."""
+    location = ""
+    with suppress(ValueError):  # The browser will not follow it either.
+        location = urljoin(request.url, headers.get("location", "")) if 300 <= (status or 0) < 400 else ""
+    error = error_in_reply(request, status, location, body)
+    return Reply(
+        status,
+        is_html="html" in headers.get("content-type", "").lower() and not body.lstrip().startswith(("{", "[")),
+        location=location,
+        error=error,
+        doubt="" if error or (status or 0) >= 300 else _doubt(request, body),
+        retry_after=seconds_to_wait(headers.get("retry-after", "")),
+    )
 
 
 def error_in_reply(request: Request, status: int | None, location: str, body: str) -> str:
@@ -30,12 +69,12 @@ def error_in_reply(request: Request, status: int | None, location: str, body: st
     if (status or 0) >= 400:
         reply = _parsed(body)
         return _message(reply) or (body.strip() if reply is not None or "<" not in body else "")
-    return "; ".join(filter(None, map(_error, _verdicts(request, body))))
+    return "; ".join(filter(None, map(_error, _reports(request, body))))
 
 
-def doubt_in_reply(request: Request, body: str) -> str:
+def _doubt(request: Request, body: str) -> str:
     """Returns what in a reply sounds like a failure, or "". It may as well be the state of a record."""
-    for said in _verdicts(request, body):
+    for said in _reports(request, body):
         for name in _STATES:
             if FAILED_STATE.fullmatch(str(said.get(name))):
                 return f"{name}: {said[name]}" + (f", {quoted(message)}" if (message := _message(said)) else "")
@@ -55,18 +94,18 @@ def _parsed(body: str) -> Any:
         return json.loads(body)
 
 
-def _verdicts(request: Request, body: str) -> list[dict[str, Any]]:
-    """Returns the reply's objects. What comes back as it was sent, as `success: false` may, is no verdict."""
+def _reports(request: Request, body: str) -> list[dict[str, Any]]:
+    """Returns the reply's objects. What comes back as it was sent, as `success: false` may, reports nothing."""
     reply = _parsed(body)
-    if request.method == SOCKET and isinstance(reply, dict) and str(reply.get("id")) != _call_id(request):
+    if (
+        request.method == SOCKET
+        and isinstance(reply, dict)
+        and str(reply.get("id")) != dict(request.fields).get("id", "None")
+    ):
         return []
     sent = {(name.rpartition(".")[2], value) for name, value in request.fields}
     objects = (each for each in (reply if isinstance(reply, list) else [reply]) if isinstance(each, dict))
     return [{name: value for name, value in each.items() if (name, _as_text(value)) not in sent} for each in objects]
-
-
-def _call_id(request: Request) -> str:
-    return dict(request.fields).get("id", "None")
 
 
 def _error(said: dict[str, Any]) -> str:
@@ -80,11 +119,11 @@ def _error(said: dict[str, Any]) -> str:
     results = list(data.values()) if isinstance(data, dict) else [data]
     if any(said.get(name) for name in _ERRORS) and all(result in (None, False) for result in results):
         return _message(said) or json.dumps(said, ensure_ascii=False)
-    # GraphQL puts a mutation's own verdict inside its result. Errors beside a result are warnings.
-    return "; ".join(filter(None, (_error(_verdict_of(result)) for result in results if _verdict_of(result))))
+    # GraphQL puts a mutation's own report inside its result. Errors beside a result are warnings.
+    return "; ".join(filter(None, (_error(_report_in(result)) for result in results if _report_in(result))))
 
 
-def _verdict_of(result: Any) -> dict[str, Any]:
+def _report_in(result: Any) -> dict[str, Any]:
     return {name: result[name] for name in (*_FLAGS, *_WORDS) if name in result} if isinstance(result, dict) else {}
 
 
@@ -114,7 +153,7 @@ def _concerns_session(text: str) -> bool:
 
 
 def sent_to_sign_in(before: Observation, after: Observation, control: Locator | None, url: str) -> bool:
-    """Whether a write led to a sign-in form that was not there before, as it does once a session has expired."""
+    """Returns whether a write led to a sign-in form that was not there before, as when a session has expired."""
     had, has = (sum(line.locator.password for line in page.elements.values()) for page in (before, after))
     named = any(line.role == "button" and SIGN_IN.search(line.text) for line in after.elements.values())
     expected = _concerns_session(f"{url} {urlsplit(before.url).path} {control.name if control else ''}")

@@ -16,7 +16,8 @@ NEVER_READS = {"PUT", "PATCH", "DELETE"}
 SOCKET = "WS"
 LARGE_BODY = 1_000_000
 METHOD_OVERRIDES = ("_method", "x-http-method-override", "x-http-method", "x-method-override")
-OPERATION_HEADERS = (*METHOD_OVERRIDES[1:], "soapaction", "x-amz-target", "next-action")
+NAMING_HEADERS = ("soapaction", "x-amz-target", "next-action")
+OPERATION_HEADERS = (*METHOD_OVERRIDES[1:], *NAMING_HEADERS)
 _GRAPHQL_ROOT = re.compile(r"\s*mutation\b[^{]*\{\s*(?:\w+\s*:\s*)?(\w+)")
 
 

@@ -63,10 +63,9 @@ def _body(request: Request, is_private: IsPrivate, reads: bool) -> str | None:
         return "|".join(roots) if roots and "..." not in roots else None
     if any(is_private(value) or len(value) > LONGEST_VALUE for call in made for _, value in call.named_by):
         return None
-    values: dict[str, list[str]] = defaultdict(list)
+    values: dict[str, dict[str, None]] = defaultdict(dict)  # each name's values, once and in order
     for name, value in (field for call in made for field in _pinned(call, is_private, reads)):
-        known = values[_PART.sub("", name)]
-        known += [_escaped(value)] * (_escaped(value) not in known)
+        values[_PART.sub("", name)][_escaped(value)] = None
     parts = [f"{name}={'|'.join(each)}" for name, each in values.items()]
     is_named, on_socket = all(call.named_by for call in made), request.method == SOCKET
     if on_socket and not is_named and not isinstance(request.json, dict):

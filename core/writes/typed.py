@@ -5,11 +5,13 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 from datetime import UTC, date, datetime
+from decimal import Decimal
 from typing import NamedTuple
 
 from ..actions import TYPING_OPS, Step
 from ..pages.observation import Locator
 from ..text import quoted, words
+from ..values.amounts import number_readings
 from . import bodies
 from .guesses import NOT_SENT
 from .requests import Request
@@ -100,7 +102,7 @@ def _garbled(typed: Typed, sent: str) -> str:
 
 
 def _texts(fields: bodies.Fields) -> list[str]:
-    """Each value as it stands and without its markup. The text blocks of an editor's document are one value."""
+    """Returns each value as it stands and without its markup. The blocks of an editor's document are one value."""
     texts, documents = [], defaultdict(list)
     for name, value in bodies.unfolded(fields):
         if block := re.fullmatch(r"(.*?)\.\d+\.(?:.*\.)?(?:text|insert)", name):
@@ -121,13 +123,10 @@ def _same(typed: str, sent: str) -> bool:
     return words(typed) == words(sent) or _same_date(typed, sent)
 
 
-def _amounts(text: str) -> set[float]:
-    """What the text may mean, with a point or a comma before its decimals."""
-    plain, amounts = re.sub(r"[^\d.,-]", "", text), set()
-    for groups, point in (",.", ".,"):
-        if re.fullmatch(rf"-?(?:\d+|\d{{1,3}}(?:[{groups}]\d{{3}})+)(?:[{point}]\d+)?", plain):
-            amounts.add(float(plain.replace(groups, "").replace(point, ".")))
-    return amounts
+def _amounts(text: str) -> set[Decimal]:
+    """Returns what the text may mean, with a point or a comma before its decimals."""
+    digits = re.sub(r"^0+(?=\d)", "", re.sub(r"[^\d.,]", "", text))
+    return {-each if "-" in text else each for each in number_readings(digits).values()}
 
 
 def _same_date(typed: str, sent: str) -> bool:

@@ -12,7 +12,7 @@ from ...core.config.options import Role
 from ...core.pages.rendering import render
 from ...core.state import State
 from ...core.text import one_line, shorten
-from ...core.writes.redacted import Hold, RedactedRequest
+from ...core.writes.redacted import Hold
 from ...core.writes.requests import Request
 from ...prompts import trained
 from ...prompts.schemas import Evaluation, Foresight, NextStep, Prediction, Refinement
@@ -57,7 +57,8 @@ class WorldModel(Prompter, Policy):
         if self._verdicts >= MOST_VERDICTS:
             return None
         self._verdicts += 1
-        hold, url = Hold(requests=[RedactedRequest.of(request, self.browser.secrets)]), self.browser.driver.page.url
+        driver = self.browser.driver
+        hold, url = Hold(requests=[driver.gate.redactor.plain(request)]), driver.page.url
         texts = prompts.render("background", url=self.record.scrub(url), hold=hold)
         ask = partial(self.models.ask, schema=Prediction, build=lambda _: Prompt(*texts))
         reads = (await ask(judge := await self.judge_of_requests())).read_only

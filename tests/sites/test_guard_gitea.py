@@ -30,6 +30,7 @@ async def page(cdp_url):
     async with async_playwright() as playwright:
         context = (await playwright.chromium.connect_over_cdp(cdp_url)).contexts[0]
         await context.clear_cookies()
+        await context.pages[0].goto("about:blank")
         yield context.pages[0]
 
 

@@ -1,15 +1,13 @@
-"""The open browser: wires tabs, gate and traffic together, waits for pages, and looks at them."""
+"""The open browser: wires tabs, gate and traffic together, loads pages and looks at them."""
 
 import asyncio
 import math
-import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from functools import partial
 from pathlib import Path
 from typing import Any
 
-from playwright.async_api import CDPSession, Dialog, ElementHandle, Frame, Page
+from playwright.async_api import CDPSession, Dialog, ElementHandle, Page
 from playwright.async_api import Error as PlaywrightError
 
 from ...core.config.options import Options
@@ -22,7 +20,6 @@ from ..gate import Bounds, Journal
 from ..gate.gate import Gate
 from ..gate.reach import Reach
 from ..tables.store import Tables
-from . import page_scripts
 from .acting.dialogs import Dialogs
 from .going_back.loads import Loads
 from .interception.connections import Connections
@@ -30,16 +27,12 @@ from .interception.interception import Interception
 from .launch import Launched, first_line
 from .observing.documents import Documents
 from .observing.observer import Observer, Snapshot
-from .observing.printing import pdf_name, print_copy
-from .observing.settling import STALLED_SECONDS, TIMER_SECONDS, Activity, SettleCheck, StartingState
 from .observing.traffic import Traffic, explained
 from .sign_in.basic_auth import BasicAuth
 from .sign_in.codes import Codes
 from .tabs import Listeners, Tabs
+from .waiting import Waiter
 
-POLL_SECONDS = 0.015
-CAP_POLL_SECONDS = 0.05
-FIRST_DATA_CAPS = 3  # Nothing tells a slow server from a long poll, and a first view is worth the longer wait.
 ERROR_PAGE_MS = 1000
 MOST_NOTICES = 12
 LOOKS = 4
@@ -65,7 +58,6 @@ class Driver:
         self._notices: list[str] = []
         self.flashed: list[str] = []  # the page's alerts, and the texts that it showed only for a moment
         self._discarding = False
-        self.seems_hung = False  # the page has answered nothing for `longest_silence`
         self.connections = launched.connections or Connections(cdp)
         bounds = Bounds.of(options, can_ask=False)
         self.gate = Gate(bounds, journal, secrets, self.notify, self.connections.close_idle)
@@ -78,11 +70,15 @@ class Driver:
         self.loads = Loads(lambda: self.gate.attribution is not None and self.gate.attribution.committing)
         self.traffic = Traffic(self.notify, self.in_flight, self.gate.on_cancelled, self.loads.on_load)
         self.tabs = Tabs(launched, cdp, self.interception, self._listeners(), self.notify)
+        self.waiter = Waiter(
+            options, self.tabs, self.traffic, self.documents, self.gate.judging, self.notify, self.check
+        )
+        self.settle = self.waiter.settle
         self._observer = Observer(secrets.scrub)
         self.snapshot = Snapshot(Observation("about:blank", "", []), 0)
 
     async def start(self, state: dict[str, Any] | None = None) -> None:
-        """`state` is the saved session that the browser was launched with."""
+        """Puts up the gate and opens the first tab. `state` is the saved session that the browser was launched with."""
         self._cdp.on("Target.targetCreated", lambda event: self.traffic.on_target(event["targetInfo"]))
         auth = BasicAuth(self._cdp, self.secrets, self.options.proxy, self.tabs.ownership, self.notify, self._events)
         self.interception.network.changes = lambda paused: self.loads.changes(paused) or auth.changes(paused)
@@ -142,7 +138,7 @@ class Driver:
             self.check()
             if "Download is starting" in str(error):
                 return
-            await self.stop_loading()
+            await self.waiter.stop_loading()
             if "net::" in str(error) and "ERR_ABORTED" not in str(error):
                 # The error page comes a moment later, and would interrupt the next load.
                 with suppress(PlaywrightError):
@@ -152,107 +148,19 @@ class Driver:
             self._discarding = False
 
     async def writes_arrived(self) -> bool:
-        """Waits for writes that are on their way to the gate, as a large upload is. Returns whether there were any."""
         return await self.interception.writes_arrived(self.options.load_timeout)
-
-    async def stop_loading(self) -> None:
-        if self.traffic.loading_page:
-            with suppress(PlaywrightError):
-                await self.tabs.current.cdp.send("Page.stopLoading")
-            self.notify(f"The page did not answer within {self.options.load_timeout:g} s")
-        self.traffic.give_up()
-
-    async def settle(self, acted_on: Frame | None = None, timers: bool = True) -> None:
-        """Waits for the page's requests, short timers, animations and changes to end, within a cap."""
-        if await self._is_hung():
-            return
-        # A task of its own, since a page that hangs or is between documents does not answer at all.
-        start = capped_from = time.monotonic()
-        check = SettleCheck(start, TIMER_SECONDS, self.options.settle_timeout) if timers else SettleCheck(start, 0)
-        settling = asyncio.create_task(self._until_settled(acted_on, check))
-        try:
-            while not (await asyncio.wait([settling], timeout=CAP_POLL_SECONDS))[0]:
-                now, loading = time.monotonic(), self.traffic.loading_page
-                # A large application loads its code piece by piece, runs it, and only then asks for its data.
-                if now - start < self.options.load_timeout:
-                    capped_from = max(capped_from, self.traffic.grew_at, check.held_up_at(now))
-                if self.gate.judging.running or (loading and now - start < self.options.load_timeout):
-                    capped_from = now
-                elif not loading and check.silent_for(now) > self.longest_silence:
-                    self.seems_hung = True
-                    self.traffic.give_up()
-                    break
-                elif loading or now - capped_from > self.options.settle_timeout:
-                    if now - start > self.options.load_timeout or not await self._needs_longer(
-                        now - max(start, self.traffic.grew_at)
-                    ):
-                        await self.stop_loading()
-                        break
-                    capped_from = time.monotonic()
-            else:
-                settling.result()
-        finally:
-            settling.cancel()
-        await self.documents.wait(self.options.load_timeout)
 
     @property
     def longest_silence(self) -> float:
-        """The seconds for which a page may answer nothing before it is taken to hang."""
-        return self.options.load_timeout * 2 / 3
-
-    async def _is_hung(self) -> bool:
-        """Whether a page that seemed to hang still does. It has had its time, so it is asked only briefly."""
-        if self.seems_hung and not (self.traffic.loading_page or self.gate.judging.running):
-            try:
-                await page_scripts.call(self.page.main_frame, "currentDocument", timeout=STALLED_SECONDS)
-            except TimeoutError:
-                return True
-            except PlaywrightError:
-                pass  # It has left the document that hung.
-        self.seems_hung = False
-        return False
-
-    async def _needs_longer(self, waited: float) -> bool:
-        """Whether the page is too busy to answer, has nothing to show yet, or seems to wait for its data."""
-        try:
-            state: StartingState = await page_scripts.call(
-                self.page.main_frame, "startingState", timeout=STALLED_SECONDS
-            )
-        except (PlaywrightError, TimeoutError):
-            return True
-        is_first_data = state["untouched"] and waited < FIRST_DATA_CAPS * self.options.settle_timeout
-        return state["unbuilt"] or (self.traffic.busy and (is_first_data or state["progress"]))
-
-    async def _until_settled(self, acted_on: Frame | None, check: SettleCheck) -> None:
-        while True:
-            await asyncio.sleep(POLL_SECONDS)
-            self.check()
-            frames = None if self._busy else await self._activity(acted_on, check.busy_at)
-            if check.reached(time.monotonic(), None if self._busy else frames):
-                return
+        return self.waiter.longest_silence
 
     @property
-    def _busy(self) -> bool:
-        waiting = self.traffic.busy or self.tabs.expecting_popup or self.documents.expected
-        return waiting or bool(self.gate.judging.running)
+    def seems_hung(self) -> bool:
+        return self.waiter.seems_hung
 
-    async def _activity(self, acted_on: Frame | None, busy_at: float) -> list[Activity] | None:
-        tab, asked_at = self.tabs.current, time.monotonic()
-        if tab.crashed or tab.page.is_closed():
-            return []
-        frames = [frame for frame in tab.page.frames if frame is acted_on or frame.parent_frame is None]
-        try:
-            reports: list[Activity] = [await page_scripts.call(frame, "activity", busy_at) for frame in frames]
-        except PlaywrightError:
-            return None
-        for title, html in (each for report in reports for each in report["prints"]):
-            self.documents.on_print(pdf_name(title), partial(print_copy, self.tabs, html), html)
-        ages = [report["download_age"] for report in reports if report["download_age"] is not None]
-        if ages:
-            self.documents.on_asked(asked_at - min(ages))
-        departures = [asked_at - age for report in reports if (age := report["departure_age"]) is not None]
-        leaving = any(map(self.traffic.awaits_navigation, departures))
-        return reports if tab is self.tabs.current and not leaving else None
+    @seems_hung.setter
+    def seems_hung(self, hangs: bool) -> None:
+        self.waiter.seems_hung = hangs
 
     async def look(self) -> Observation:
         for _ in range(LOOKS):
@@ -265,7 +173,7 @@ class Driver:
                     # An attached browser may have fetched it ahead, where nothing can pause that.
                     self.notify(f"Left {url.partition('?')[0]}, which had already loaded: its host is not allowed")
                     await self.page.goto("about:blank")
-                if await self._is_hung():
+                if await self.waiter.is_hung():
                     raise TimeoutError
                 async with asyncio.timeout(self.options.load_timeout / 2):
                     await self.documents.show_blob_pdfs(self.page, [each.page for each in self.tabs.open])
@@ -275,7 +183,7 @@ class Driver:
                 if self.gate.judging.running or self.traffic.loading_page:  # No tab answers while its load waits.
                     await self.settle()
                 else:
-                    self.seems_hung = False
+                    self.waiter.seems_hung = False
                     await self.tabs.replace_current("stopped responding")
             except PlaywrightError:  # It navigated while it was being read.
                 await self.settle()
@@ -299,7 +207,8 @@ class Driver:
             if not page.status:
                 page.title, page.lines = "", [Line(f"(the page could not be loaded: {cause})")]
         page.tabs = [
-            f"{number} {shorten(self.secrets.scrub(tab.page.url), 80)}" + " (current)" * (tab is self.tabs.current)
+            f"{number} {shorten(self.secrets.scrub(tab.page.url), 80)}"
+            + (" (current)" if tab is self.tabs.current else "")
             for number, tab in enumerate(self.tabs.open, 1)
         ]
         return page
@@ -319,7 +228,7 @@ class Driver:
                 await asyncio.wait_for(self._leave_kept_browser(), self.options.settle_timeout)
 
     async def _leave_kept_browser(self) -> None:
-        """The closed gate stays until the next run has put up its own, so the browser is never without one."""
+        """Leaves a blank tab. The closed gate stays until the next run has put up its own, so there always is one."""
 
         async def detach() -> None:
             await self.gate.close()

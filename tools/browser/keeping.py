@@ -53,7 +53,7 @@ class KeptBrowser:
 
 
 async def hide_toolbar(launched: Launched) -> None:
-    """Even when headless, Chromium paints its tab strip and toolbar at each load, unless they are out of sight."""
+    """Puts the tab strip and toolbar out of sight. Even when headless, Chromium would paint them at each load."""
     with suppress(PlaywrightError):
         cdp = await launched.context.new_cdp_session(launched.context.pages[0])
         window = (await cdp.send("Browser.getWindowForTarget"))["windowId"]

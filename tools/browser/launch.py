@@ -120,7 +120,7 @@ def browser_of(page: object) -> Browser:
 
 
 def first_line(error: Exception) -> str:
-    """Playwright's message without its call log, which can quote what was typed."""
+    """Returns Playwright's message without its call log, which can quote what was typed."""
     line = (str(error).strip().splitlines() or [type(error).__name__])[0]
     head, separator, rest = line.partition(": ")
     return rest.removeprefix("Error: ") if separator and " " not in head else line
@@ -214,15 +214,10 @@ def proxy_options(url: str) -> dict[str, str]:
 async def _close(launched: Launched) -> None:
     if launched.exclusive:
         # Pages go first, so that what they send as they unload still meets the gate.
-        await close_context(launched.context)
+        with suppress(PlaywrightError, TimeoutError):  # Chromium drops the command if a page is just loading.
+            await asyncio.wait_for(launched.context.close(), CLOSE_SECONDS)
     with suppress(PlaywrightError):
         await launched.browser.close()
-
-
-async def close_context(context: BrowserContext) -> None:
-    """Closes the context within a time limit, since Chromium drops the command if a page is just loading."""
-    with suppress(PlaywrightError, TimeoutError):
-        await asyncio.wait_for(context.close(), CLOSE_SECONDS)
 
 
 @asynccontextmanager

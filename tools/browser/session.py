@@ -18,11 +18,10 @@ from ...core.pages.rendering import mark_changes
 from ...core.place import Leg, Place, extend_route, start_route
 from ...core.secrets.logins import with_login_of
 from ...core.secrets.secrets import Secrets
-from ...core.writes.record import Write
+from ...core.writes.record import ReadBy, Write
 from ...core.writes.redacted import MOST_FIELDS, Hold, RedactedRequest
 from ...core.writes.typed import edits_in
 from ..gate import Journal
-from ..gate.gate import ReadBy
 from .acting import forms
 from .acting.execution import Execution
 from .driver import Driver, OwnOp
@@ -59,8 +58,8 @@ class Browser:
         self._route: list[Leg] = []
         self._picture: bytes | None = None
         self.place: Place | None = None  # None in the middle of an action, and before the first page
-        self._fresh = True
-        self._tainted = False  # the page may still have a dropped write in its memory
+        self._is_new = True  # no page has been shown yet
+        self._has_dropped_write = False  # the page may still have a dropped write in its memory
         self._still_typed: tuple[str, list[Step]] = "", []  # a document, and typing that its commits have left unsent
         self.rejections: list[str] = []  # the messages of the run's failed writes
 
@@ -95,7 +94,7 @@ class Browser:
         try:
             if url:
                 # An unsaved draft is discarded only if this run made it.
-                await driver.load(driver.secrets.reveal(url, url, in_url=True), discard=not self._fresh)
+                await driver.load(driver.secrets.reveal(url, url, in_url=True), discard=not self._is_new)
         except StepError as error:
             why = "; ".join(driver.take_notices()) or error
             raise StartPageError(driver.secrets.scrub(f"{url} could not be loaded: {why}")) from None
@@ -111,8 +110,8 @@ class Browser:
         return await self._arrive(Place.of(page, extend_route(self.place.route, [], before, page)))
 
     async def _arrive(self, place: Place, after_write: bool = False) -> Place:
-        self.place, self._route, self._fresh, self._picture = place, place.route, False, None
-        self._tainted = False
+        self.place, self._route, self._is_new, self._picture = place, place.route, False, None
+        self._has_dropped_write = False
         self.driver.gate.missed.unsaved_edits = [step.value or "" for step in edits_in(self.steps_on_page)]
         await self._rewinder.remember(place)
         await self.driver.tabs.storage.read(self.driver.page)
@@ -140,17 +139,11 @@ class Browser:
         # An older run folder has a login in its start URL. A page's own URL never has it, but its requests do.
         route = [leg.model_copy(update={"url": with_login_of(fallback_url, leg.url)}) for leg in place.route]
         way = await self._rewinder.go_to(
-            place.model_copy(update={"route": route}) if self._fresh else place, fits, anew, self._tainted
+            place.model_copy(update={"route": route}) if self._is_new else place, fits, anew, self._has_dropped_write
         )
-        if way is None and self._fresh:
-            # A new browser has nothing to lose, and something near the place serves better than an empty tab.
-            routes = (place.route[-1:], [Leg(url=leg.url) for leg in place.route[-1:]])
-            for legs in (*routes, [Leg(url=fallback_url)]):
-                if legs and await self._rewinder.replay(legs):
-                    await self.driver.look()
-                    break
-            else:
-                await self.open(fallback_url)
+        # A new browser has nothing to lose, and something near the place serves better than an empty tab.
+        if way is None and self._is_new and not await self._rewinder.go_near(place, fallback_url):
+            await self.open(fallback_url)
         self.driver.take_notices()
         for notice in earlier:
             self.driver.notify(notice, len(notice))
@@ -179,7 +172,7 @@ class Browser:
         return place
 
     def holding(self) -> Hold | None:
-        """What is held now, without the requests that the page has given up on."""
+        """Returns what is held now, without the requests that the page has given up on."""
         return self._execution and self._execution.hold(self._execution.attribution.live)
 
     @property
@@ -242,8 +235,8 @@ class Browser:
             saves = (each.request for each in attribution.held if each.request.kind in ("XHR", "Fetch"))
             by_script = any(each.method != "GET" for each in saves) or bool(edits_in(execution.done[-1:]))
             await self.driver.interception.cancel_retries(page := execution.tab.page)
-            restored = await in_frames(page, "restoreStorage", [*self.driver.gate.redactor.sent_tokens])
-            self._tainted = True in restored or by_script
+            restored = await in_frames(page.frames, "restoreStorage", [*self.driver.gate.redactor.sent_tokens])
+            self._has_dropped_write = True in restored or by_script
         self.driver.take_notices()
 
     async def leave_nothing(self) -> None:
@@ -251,7 +244,7 @@ class Browser:
         with suppress(PlaywrightError, BrowserOutage, StepError):
             await self.drop("the run stopped")
             await self.driver.interception.cancel_retries(self.driver.page)
-            if self._tainted:  # Its owner may go on using the page.
+            if self._has_dropped_write:  # Its owner may go on using the page.
                 await self.driver.load(self.driver.page.url, discard=True)
 
     async def _proceed(self) -> Effect | Hold:
@@ -262,8 +255,10 @@ class Browser:
         if hold:
             return hold
         said = await execution.end()
-        if home := execution.tables.home:
-            return await self._after_collect(execution, home, said)
+        home = execution.tables.home
+        return await (self._after_collect(execution, home, said) if home else self._after_action(execution, said))
+
+    async def _after_action(self, execution: Execution, said: list[str]) -> Effect:
         page, typed = await self._observe_after(execution), self.typed
         self._execution = None
         downloaded = self.driver.documents.count > execution.downloads_before

@@ -34,7 +34,7 @@ class Attribution:
     routine: bool = False  # a routine request has passed
     link: str = ""  # where the element of the current step leads, if it is a link
     command: str = ""  # what in that element's name says that it changes something
-    only_carrying: Sequence[str] = ()  # once the page has settled: only a request with one of these texts is caused
+    awaited_texts: Sequence[str] = ()  # while an autosave is awaited, only a request with one of these is caused
     search_form: tuple[str, str] | None = None  # its endpoint and field, if the action submits one
     held: list[Paused] = field(default_factory=list)
     dialog: Dialog | None = None
@@ -70,7 +70,9 @@ class Attribution:
         sure = [each for each in self.sent if each.mark != FLAGGED]
         if sure or self.held:
             return sure
-        return [each for each in self.sent if not each.is_file or each.request.kind in ("Document", "XHR", "Fetch")]
+        return [
+            each for each in self.sent if not each.reply.is_file or each.request.kind in ("Document", "XHR", "Fetch")
+        ]
 
     @property
     def has_written(self) -> bool:
@@ -88,7 +90,7 @@ class Attribution:
             return any(request.loose_key == earlier.request.loose_key for earlier in self.held)
         if request.kind == "Document" or paused.follows in self.sent:
             return True
-        if self.only_carrying and not self.sent and not carries(request, self.only_carrying):
+        if self.awaited_texts and not self.sent and not carries(request, self.awaited_texts):
             return False
         if request.kind == "CSPViolationReport" or (
             request.kind == "Ping" and not same_site(request.url, self.page_url)
@@ -97,7 +99,7 @@ class Attribution:
         return not self._is_gone(paused)
 
     def _is_gone(self, paused: Paused) -> bool:
-        """Whether the request comes from a page that is being unloaded, or from the one that replaces it."""
+        """Returns whether the request comes from a page that is being unloaded, or from the one that replaces it."""
         new_socket = paused.request.kind == "WebSocket" and paused.sender_since > self._first_load
         # A popup's opener stays, and carries on where the popup has ended.
         other_tab = paused.request.kind != "WebSocket" and paused.sender_since < self._opened
@@ -112,6 +114,22 @@ class Attribution:
         self.held = [each for each in self.held if each not in parting]
         return parting
 
+    def on_cancelled(self, method: str, url: str) -> None:
+        """Marks a request that the page cancelled. The browser's interception does not report that."""
+        if self.aborted[method, url]:
+            self.aborted[method, url] -= 1
+            return
+        for paused in (*self.held, *self.sent):
+            if (paused.request.method, paused.request.url) == (method, url) and not paused.answered.is_set():
+                return paused.give_up()
+
+    @property
+    def unrepeatable(self) -> list[Paused]:
+        """The sent writes that the page may not send again by itself."""
+        writes = [paused for paused in self.sent if paused.request.method != "GET"]
+        # The later ones may be the page refreshing itself, unless they failed, which is when a page tries again.
+        return [*writes[:1], *(paused for paused in writes if (paused.reply.status or 500) >= 500)]
+
     def is_search(self, request: Request) -> bool:
         if self.search_form is None:
             return False
@@ -120,11 +138,11 @@ class Attribution:
         return named and request.endpoint == endpoint.partition("#")[0].partition("?")[0]
 
     def repeats(self, paused: Paused) -> bool:
-        """Whether the request is certainly the page's retry of one that was sent."""
+        """Returns whether the request is certainly the page's retry of one that was sent."""
         return any(_is_retry(paused, sent) for sent in self.sent if not sent.redirected)
 
     def may_repeat(self, paused: Paused) -> bool:
-        """Whether the request may be a retry with a new id or timestamp. It may also be the next item of a list."""
+        """Returns whether it may be a retry with a new id or timestamp. It may also be the next item of a list."""
         return not paused.shown and any(_may_be_retry(paused, sent) for sent in self.sent if not sent.redirected)
 
 
@@ -136,6 +154,8 @@ def _is_retry(later: Paused, earlier: Paused) -> bool:
 
 
 def _may_be_retry(later: Paused, earlier: Paused) -> bool:
-    impatient = earlier.status is None and later.at - earlier.at > BATCH_SECONDS and earlier.request.kind != "WebSocket"
-    failed = earlier.gone or (earlier.status or 0) >= 500
+    impatient = (
+        earlier.reply.status is None and later.at - earlier.at > BATCH_SECONDS and earlier.request.kind != "WebSocket"
+    )
+    failed = earlier.gone or (earlier.reply.status or 0) >= 500
     return (impatient or failed) and later.request.loose_key == earlier.request.loose_key

@@ -7,7 +7,6 @@ commits. Everything else, an exception included, leaves it paused or aborts it.
 import asyncio
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from typing import Literal
 
 from playwright.async_api import Error as PlaywrightError
 
@@ -15,22 +14,20 @@ from ...core.hosts import host_of
 from ...core.secrets.secrets import Secrets
 from ...core.text import digest, without_clocks_and_tokens
 from ...core.writes.gate_memory import GateMemory
-from ...core.writes.guesses import is_telemetry
-from ...core.writes.record import Write
+from ...core.writes.record import ReadBy, Write
 from ...core.writes.requests import SOCKET, Request
-from ...core.writes.rules import is_ignored, nature_of
+from ...core.writes.rules import is_ignored
 from ..background import Tasks
 from . import commands
 from .attribution import FLAGGED, Attribution
 from .bounds import Bounds
 from .journal import Journal, Noted
 from .missed import Missed
-from .paused import Paused
+from .paused import UNNOTICED, Paused
 from .reach import Reach
 from .redacting import Redactor
 from .rules import Verdict, model_clears_reads, verdict
 
-UNNOTICED = ("Ping", "CSPViolationReport", "Prefetch")
 UNCAUSED = "no committed action caused it"
 MAY_READ = ". If the task cannot be done without it, end as impossible, and the user can allow it"
 NO_PERMIT = "no permit allows it"
@@ -39,7 +36,6 @@ WOULD_REPEAT = "loading it again would repeat a committed action; if the task ne
 # Questions to the model between two actions. A page whose requests all differ would otherwise cause them without end.
 MOST_QUESTIONS = 16
 PASSING = ("read", "routine")
-ReadBy = Literal["", "model", "user"]
 
 
 class Gate:
@@ -59,8 +55,8 @@ class Gate:
         self.spent_urls: set[str] = set()  # of page loads that were committed as writes, and must not be repeated
         self.reach, self.redactor, self.memory = Reach(bounds), Redactor(bounds, secrets), GateMemory()
         self.missed, self.judging = Missed(journal, self.memory, self.redactor), Tasks()
-        self._scrub, self._closed, self._questions = secrets.scrub, False, 0
-        self._verdicts: dict[str, asyncio.Future[bool | None]] = {}
+        self._closed, self._questions = False, 0
+        self._judged: dict[str, asyncio.Future[bool | None]] = {}
         self._undecided: list[Paused] = []
         self._polled: set[str] = set()
 
@@ -77,16 +73,16 @@ class Gate:
             cause = self.attribution
         if request.url in self.spent_urls and request.method == "GET" and not (cause and cause.committing):
             return await self._block(paused, WOULD_REPEAT)
-        if request.method in ("GET", "HEAD") and nature_of(request) == "safe":
+        if request.method in ("GET", "HEAD") and paused.nature == "safe":
             paused.mark = self._why_command(paused, cause)
         # A load would end the page whose request is waiting.
         waits = cause is not None and cause.checking and bool(cause.held) and request.kind == "Document"
-        if not (paused.mark or waits) and nature_of(request) == "safe":
+        if not (paused.mark or waits) and paused.nature == "safe":
             return await self._release(paused, watch=False)
         await (self._decide_caused(paused, cause) if cause else self._decide_uncaused(paused))
 
     def _why_command(self, paused: Paused, cause: Attribution | None) -> str:
-        """A request that the page also makes by itself, as when it polls, is no action's command."""
+        """Returns why a GET is held, or "". One that the page also makes by itself, as in a poll, is no command."""
         url = without_clocks_and_tokens(paused.request.url) if paused.request.kind in ("XHR", "Fetch") else None
         if cause is None or url in self._polled:
             self._polled |= {url} if url else set()
@@ -123,19 +119,19 @@ class Gate:
 
     async def _decide_uncaused(self, paused: Paused) -> None:
         request, memory = paused.request, self.memory
-        may_read = nature_of(request) != "write" and request.loose_key not in memory.committed and not self._closed
+        may_read = paused.nature != "write" and request.loose_key not in memory.committed and not self._closed
         paused.is_search = may_read and request.loose_key in memory.searches
         cleared = may_read and (request.loose_key in memory.reads or memory.verdicts.get(request.shape, False))
         if (state := self.verdict_on(paused, read_by=self._remembered_by if cleared else "").state) in PASSING:
             return await self._pass(paused, state, noted=cleared)
-        is_new = request.shape not in self._verdicts
+        is_new = request.shape not in self._judged
         has_asked = request.shape in memory.verdicts or (is_new and self._questions >= MOST_QUESTIONS)
         if has_asked or not may_read or self.judge is None:
             return await self._block(paused, UNCAUSED)
         if is_new:
             self._questions += 1
-            self._verdicts[request.shape] = asyncio.ensure_future(self.judge(request))
-        self.judging.start(self._await_model(paused, self._verdicts[request.shape]))
+            self._judged[request.shape] = asyncio.ensure_future(self.judge(request))
+        self.judging.start(self._await_model(paused, self._judged[request.shape]))
 
     async def _await_model(self, paused: Paused, answer: Awaitable[bool | None]) -> None:
         reads = None
@@ -143,14 +139,14 @@ class Gate:
             reads = await answer
         finally:
             if reads is None:  # There is nothing to remember.
-                self._verdicts.pop(paused.request.shape, None)
+                self._judged.pop(paused.request.shape, None)
             else:
                 self.memory.verdicts[paused.request.shape] = reads
             passes = reads and self.verdict_on(paused, read_by="model").state == "read"
             await (self._pass(paused, "read") if passes else self._block(paused, UNCAUSED))
 
     async def _pass(self, paused: Paused, state: str, noted: bool = True) -> None:
-        """A read that only matches a pattern is not `noted`, since an application may make thousands."""
+        """Lets a read or a routine request leave. A read by pattern is not `noted`, since there may be thousands."""
         if noted or paused.is_search or state == "routine":
             why = "the page marks it as a search" if paused.is_search else ""
             self._note("routine" if state == "routine" else "read", paused, why)
@@ -189,7 +185,7 @@ class Gate:
     async def _stop(self, paused: Paused, cause: Attribution, write: Write, decision: Verdict) -> None:
         """Holds a request that its commit does not cover, or blocks it if that is all that could come of asking."""
         is_asset = paused.mark == FLAGGED and paused.request.kind not in commands.DATA_KINDS
-        incidental = self._is_incidental(paused, cause.page_url) or is_asset
+        incidental = paused.is_incidental(cause.page_url) or is_asset
         # Until a write has been seen, any request of a flagged action may be that write.
         is_beside = bool(cause.sent) or any(each.method != "GET" for each in write.requests)
         if not ((incidental and is_beside) or (cause.sent and decision.state == "refused")):
@@ -197,9 +193,6 @@ class Gate:
         if not incidental:
             self.missed.follow_ups.append((paused, NO_PERMIT))
         await self._block(paused, NO_PERMIT, may_read=not incidental)
-
-    def _is_incidental(self, paused: Paused, page_url: str) -> bool:
-        return paused.request.kind in UNNOTICED or is_telemetry(paused.request.url, page_url)
 
     async def _release(self, paused: Paused, watch: bool) -> None:
         if paused.request.kind == "Document":
@@ -213,7 +206,7 @@ class Gate:
     async def _block(self, paused: Paused, why: str, may_read: bool = False) -> None:
         request, uncaused = paused.request, why == UNCAUSED
         if request.kind not in UNNOTICED:
-            missed = (may_read or uncaused) and not self._is_incidental(paused, self.bounds.home)
+            missed = (may_read or uncaused) and not paused.is_incidental(self.bounds.home)
             hint = MAY_READ if missed and self.missed.suggest(paused, why, uncaused) else ""
             # The notice goes first, since code that waits for the request resumes before the abort returns.
             self._notify(f"Blocked {request.method} {request.endpoint}: {why}{hint}")
@@ -229,7 +222,7 @@ class Gate:
         await paused.abort()
 
     def _note(self, kind: Noted, paused: Paused, why: str = "") -> None:
-        self.journal.note(kind, self.redactor.plain(paused.request), self._scrub(why))
+        self.journal.note(kind, self.redactor.plain(paused.request), self.redactor.scrub(why))
         if self.observe:
             self.observe(kind, paused, why)
 
@@ -245,7 +238,7 @@ class Gate:
         for paused in _loads_last(held):
             if paused in passing and paused in live:
                 await self._pass(paused, states[paused])
-            elif paused in live and not (passing and self._is_incidental(paused, cause.page_url)):
+            elif paused in live and not (passing and paused.is_incidental(cause.page_url)):
                 cause.held.append(paused)
             else:  # The page has given up on it, or it only tracks what has passed.
                 await self._abort(paused)
@@ -278,8 +271,9 @@ class Gate:
         cause, self.attribution, self._questions = self.attribution, None, 0
         if cause is None:
             return
-        self._remember(cause)
-        self.missed.autosaves |= {each.request.shape for each in (*cause.held, *cause.sent) if cause.only_carrying}
+        self.memory.committed |= {paused.request.loose_key for paused in cause.unrepeatable}
+        self.spent_urls |= {paused.request.url for paused in cause.written if paused.request.method == "GET"}
+        self.missed.autosaves |= {each.request.shape for each in (*cause.held, *cause.sent) if cause.awaited_texts}
         self.missed.on_end()
         await asyncio.gather(*(paused.abort() for paused in cause.held))
         if cause.dialog is not None:
@@ -288,19 +282,11 @@ class Gate:
         for paused in cause.held:
             self._note("dropped", paused, why)
 
-    def _remember(self, cause: Attribution) -> None:
-        """Records the requests that a commit sent, so that the page cannot send them again by itself."""
-        writes = [paused for paused in cause.sent if paused.request.method != "GET"]
-        # The later ones may be the page refreshing itself, unless they failed, which is when a page tries again.
-        doubtful = [paused for paused in writes if paused.status is None or paused.status >= 500]
-        self.memory.committed |= {paused.request.loose_key for paused in (*writes[:1], *doubtful)}
-        self.spent_urls |= {paused.request.url for paused in cause.written if paused.request.method == "GET"}
-
     async def close(self) -> None:
         """Aborts every paused request, since Chromium sends them when the interception ends."""
         self.judge, self._closed = None, True
         self.judging.cancel()
-        for answer in self._verdicts.values():
+        for answer in self._judged.values():
             answer.cancel()
         try:
             await self.drop("the run stopped")
@@ -309,15 +295,8 @@ class Gate:
         await self.judging.wait()
 
     def on_cancelled(self, method: str, url: str) -> None:
-        """Marks a request that the page cancelled. The browser's interception does not report that."""
-        if (cause := self.attribution) is None:
-            return
-        if cause.aborted[method, url]:
-            cause.aborted[method, url] -= 1
-            return
-        for paused in (*cause.held, *cause.sent):
-            if (paused.request.method, paused.request.url) == (method, url) and not paused.answered.is_set():
-                return paused.give_up()
+        if self.attribution:
+            self.attribution.on_cancelled(method, url)
 
 
 def _loads_last(requests: list[Paused]) -> list[Paused]:

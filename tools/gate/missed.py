@@ -12,7 +12,6 @@ from ...core.writes.gate_memory import GateMemory
 from ...core.writes.guesses import KEEPS_SESSION
 from ...core.writes.record import Write
 from ...core.writes.redacted import redacted_step
-from ...core.writes.rules import nature_of
 from ...core.writes.typed import carries
 from .journal import Journal
 from .paused import Paused
@@ -61,7 +60,7 @@ class Missed:
         if edits or request.loose_key in memory.committed or request.shape in {*memory.verdicts, *self.autosaves}:
             return False
         stores = uncaused and request.real_method in ("PUT", "PATCH")  # Applications save their layout that way.
-        if nature_of(request) == "write" and not stores:
+        if paused.nature == "write" and not stores:
             return False
         setting = "routine" if stores or KEEPS_SESSION.search(request.endpoint) else "read"
         self._journal.suggest(self._redactor.whole(paused), setting, why)

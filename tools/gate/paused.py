@@ -5,8 +5,14 @@ import math
 import time
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
+from functools import cached_property
 
+from ...core.writes.guesses import is_telemetry
+from ...core.writes.replies import Reply
 from ...core.writes.requests import Request
+from ...core.writes.rules import Nature, nature_of
+
+UNNOTICED = ("Ping", "CSPViolationReport", "Prefetch")  # kinds of request whose reply no page waits for
 
 
 @dataclass(eq=False)
@@ -26,17 +32,19 @@ class Paused:
     shown: bool = False  # it was part of a Hold, so the model or the user has seen it
     mark: str = ""  # why it is not taken for a read, although it is a GET
     is_search: bool = False  # it sends a form that the page marks as a search
-    status: int | None = None
-    is_file: bool = False  # the reply is a stored file, so the request was no command
-    error: str = ""  # the server's message, if its reply reports a failure
-    doubt: str = ""  # what its reply says that may mean a failure
-    retry_after: float | None = None
-    location: str = ""  # where the reply redirects to
-    is_html: bool = False  # the reply is a page, or a part of one
+    reply: Reply = Reply()  # noqa: RUF009 - it cannot be changed
     answered: asyncio.Event = field(default_factory=asyncio.Event)
 
+    @cached_property
+    def nature(self) -> Nature:
+        return nature_of(self.request)
+
+    def is_incidental(self, page_url: str) -> bool:
+        """Returns whether it looks like tracking, and so like no part of what an action is for."""
+        return self.request.kind in UNNOTICED or is_telemetry(self.request.url, page_url)
+
     async def release(self, watch: bool) -> None:
-        """Lets the request leave. With `watch`, its reply is recorded in `status`, `error` and `answered`."""
+        """Lets the request leave. With `watch`, its reply is recorded in `reply` and `answered`."""
         if not self.decided:
             self.decided = True
             await self._release(watch)
@@ -60,4 +68,4 @@ class Paused:
     @property
     def redirected(self) -> bool:
         """Whether the server redirected it with its method and body kept."""
-        return self.status in (307, 308)
+        return self.reply.status in (307, 308)

@@ -1,36 +1,62 @@
 """Makes the copies of a request that `verdict` judges, and that may be shown and stored."""
 
-from collections import deque
+from collections import defaultdict, deque
+from collections.abc import Collection
 from dataclasses import replace
 from difflib import SequenceMatcher
 
-from ...core.secrets.secrets import PLACEHOLDER, Secrets
-from ...core.writes.bodies import Fields
-from ...core.writes.guesses import OPAQUE, is_token
+from ...core.secrets.secrets import HIDDEN, PLACEHOLDER, SHORTEST, Secret, Secrets
+from ...core.text import digest, one_line, shorten
+from ...core.writes.bodies import Fields, unfolded
+from ...core.writes.guesses import OPAQUE, PASSWORD, is_nonce, is_token
 from ...core.writes.patterns import parse
-from ...core.writes.redacted import RedactedRequest, scrubber, with_scrubbed_body
+from ...core.writes.redacted import ADDRESS, LONGEST_MESSAGE, LONGEST_VALUE, MOST_FIELDS, RedactedRequest
 from ...core.writes.requests import Request
-from ...core.writes.rules import nature_of
 from ...core.writes.suggesting import permit_pattern, read_pattern
 from .bounds import Bounds
 from .paused import Paused
 
 FEW_FIELDS = 12  # A body of no more is shown whole.
 MOST_KEPT = 50
+MOST_CHECKSUMS = 500
+LONGEST_NAME = 100
 
 
 class Redactor:
     def __init__(self, bounds: Bounds, secrets: Secrets) -> None:
         self._bounds, self._secrets = bounds, secrets
         self.typed: set[str] = set()  # the texts that the run has typed
-        self.passwords: set[str] = set()  # what the page's password fields have held, which is hidden under any name
+        self.passwords: frozenset[str] = frozenset()  # what password fields have held, which is hidden under any name
+        self._hiding = Secrets()
         self.sent_tokens: deque[str] = deque(maxlen=MOST_KEPT)
         self._bodies: dict[tuple[str, str], Request] = {}
+
+    def hide(self, passwords: Collection[str]) -> None:
+        """Hides these passwords from now on, in place of the earlier ones."""
+        if self.passwords != frozenset(passwords):
+            self.passwords = frozenset(passwords)
+            self._hiding = Secrets(
+                [Secret("password", "", each) for each in passwords if len(each.strip()) >= SHORTEST]
+            )
+
+    def scrub(self, text: str) -> str:
+        """Returns the text with placeholders for the secrets, and with the passwords hidden."""
+        return self._hiding.scrub(self._secrets.scrub(text), HIDDEN)
+
+    def _clean(self, text: str) -> str:
+        # Twice, because invisible characters can break a secret up.
+        return self.scrub(one_line(self.scrub(text)))
+
+    def without_secrets(self, request: Request) -> Request:
+        """Returns the request with secrets replaced before parsing, since an unencoded `&` or `/` would split one."""
+        secrets, is_structured = self._secrets, request.json is not None or "multipart/" in request.content_type.lower()
+        body = request.body if is_structured or not secrets.all else secrets.scrub(request.text).encode()
+        return replace(request, url=secrets.scrub(request.url), body=body) if secrets.all or secrets.logins else request
 
     def facts(self, paused: Paused) -> RedactedRequest:
         """Returns only what `verdict` needs of a request. It is not scrubbed, so it is never shown or stored."""
         request, bounds = paused.request, self._bounds
-        nature = "unclear" if paused.mark else nature_of(request)
+        nature = "unclear" if paused.mark else paused.nature
         return RedactedRequest(
             method=request.method,
             url=request.url,
@@ -40,39 +66,60 @@ class Redactor:
             matches={each: parse(each).matches(request) for each in (*bounds.read, *bounds.routine, *bounds.counts)},
         )
 
-    def scrub(self, text: str) -> str:
-        return scrubber(self._secrets, self.passwords)(text)
+    def plain(self, request: Request, first: Collection[str] = ()) -> RedactedRequest:
+        """Returns the request without secrets. The fields that are named `first` are kept before the others."""
+        named = [*request.headers, *self.without_secrets(request).fields]
+        fields: dict[str, str] = {}
+        for name, raw in sorted(named, key=lambda field: field[0] not in first)[:MOST_FIELDS]:
+            value = self._clean(raw)
+            private = raw in self.passwords or PASSWORD.search(name) or is_token(name, raw)
+            if value and private and not PLACEHOLDER.fullmatch(value):
+                value = HIDDEN
+            name, value = shorten(self._clean(name), LONGEST_NAME), shorten(value, LONGEST_VALUE)
+            fields[name] = f"{fields[name]}, {value}" if name in fields else value
+        if len(named) > MOST_FIELDS:
+            fields["…"] = f"{len(named) - MOST_FIELDS} more fields"
+        address = [(ADDRESS, request.endpoint), *((f"?{name}", value) for name, value in request.query)]
+        return RedactedRequest(
+            method=request.method,
+            url=self._clean(request.url),
+            fields=fields,
+            key=request.key,
+            loose_key=request.loose_key,
+            operation=request.operation,
+            checksums=self._checksums([*address, *unfolded(named), *request.files]),
+            beacon=request.kind == "Ping",
+        )
 
-    def plain(self, request: Request) -> RedactedRequest:
-        return RedactedRequest.of(request, self._secrets, self.passwords)
+    def _checksums(self, fields: Fields) -> dict[str, str]:
+        values: dict[str, list[str]] = defaultdict(list)
+        for raw_name, raw in fields:
+            name, value = shorten(self._clean(raw_name), LONGEST_NAME), self.scrub(raw)
+            if not (is_nonce(name.removeprefix("?"), value) and OPAQUE.fullmatch(value)):
+                values[name if name in values or len(values) < MOST_CHECKSUMS else "…"].append(value)
+        return {name: digest(sorted(each))[:12] for name, each in values.items()}
 
     def whole(self, paused: Paused) -> RedactedRequest:
         """Returns the copy to show. Its read pattern holds nothing that was typed, since a site profile may keep it."""
-        request, secrets, passwords, home = paused.request, self._secrets, self.passwords, self._bounds.home
-
-        def is_secret(text: str) -> bool:
-            return self.scrub(text) != text or text in passwords or bool(PLACEHOLDER.search(text))
-
-        def is_private(text: str) -> bool:
-            folded, entries = text.casefold(), map(str.casefold, self.typed)
-            return is_secret(text) or any(each == folded or (len(each) > 2 and each in folded) for each in entries)
-
+        request, reply, home = paused.request, paused.reply, self._bounds.home
         before = self._bodies.get((request.method, request.endpoint), request)
-        gone, come = _changed(before.fields, request.fields) if before is not request else (set(), set())
-        shown = RedactedRequest.of(request, secrets, passwords, paused.error, first=come)
-        shown.doubt, shown.retry_after = self.scrub(paused.doubt), paused.retry_after
-        old = RedactedRequest.of(before, secrets, passwords, first=gone).fields if gone else {}
-        pairs = [
-            {name: fields[name] for name in fields if name in names}
-            for fields, names in ((old, gone), (shown.fields, come))
-        ]
-        shown.differs = {name: (pairs[0].get(name), pairs[1].get(name)) for name in pairs[1] | pairs[0]}
-        # A secret with a slash or an ampersand would be cut into parts that nothing recognises, so it goes first.
-        scrubbed = replace(with_scrubbed_body(request, secrets), url=secrets.scrub(request.url))
-        shown.permit = permit_pattern(request, home, is_secret, scrubbed)
-        shown.read_pattern = read_pattern(request, home, is_private, scrubbed)
-        facts = self.facts(paused).model_dump(include={"nature", "acts_as", "matches"})
-        return shown.model_copy(update=facts | {"status": paused.status})
+        gone, come = _changed(before.fields, request.fields)
+        shown, scrubbed = self.plain(request, first=come), self.without_secrets(request)
+        old = {name: value for name, value in self.plain(before, gone).fields.items() if name in gone} if gone else {}
+        new = {name: value for name, value in shown.fields.items() if name in come}
+        shown.differs = {name: (old.get(name), new.get(name)) for name in new | old}
+        shown.permit = permit_pattern(request, home, self._is_secret, scrubbed)
+        shown.read_pattern = read_pattern(request, home, self._is_private, scrubbed)
+        shown.status, shown.retry_after = reply.status, reply.retry_after
+        shown.error, shown.doubt = shorten(self._clean(reply.error), LONGEST_MESSAGE), self.scrub(reply.doubt)
+        return shown.model_copy(update=self.facts(paused).model_dump(include={"nature", "acts_as", "matches"}))
+
+    def _is_secret(self, text: str) -> bool:
+        return self.scrub(text) != text or text in self.passwords or bool(PLACEHOLDER.search(text))
+
+    def _is_private(self, text: str) -> bool:
+        folded, entries = text.casefold(), map(str.casefold, self.typed)
+        return self._is_secret(text) or any(each == folded or (len(each) > 2 and each in folded) for each in entries)
 
     def remember(self, request: Request, was_sent: bool) -> None:
         """Keeps a long body to compare the next with: the last that was sent, or else the page's first."""

@@ -32,13 +32,14 @@ def verdict(write: Write, bounds: Bounds, journal: Journal) -> Verdict:
         return Verdict("routine", "routine") if writing else Verdict("read")
     if write.paging:  # A collect sends no write, so the user can only say that this is none.
         return Verdict("held")
-    if why := _why_closed(write, journal):
+    others = [each for each in journal.writes if each.id != write.commit_id]
+    if why := why_refused(write, journal) or _why_repeat(write, others):
         return Verdict("dropped", why=why)
     mode, most = mode_of(bounds, journal), bounds.max_writes
     # Only its request can show whether a flagged action is routine, and a grant by permit sends no other.
     if write.sign_in and not (write.requests or write.dialog or write.outside or write.by == "user"):
         return Verdict("granted", "auto" if mode == "auto" else "permit")
-    made = [each for each in _others(write, journal) if each.outcome != "local" and not each.is_routine]
+    made = [each for each in others if each.outcome != "local" and not each.is_routine]
     if most is not None and len(made) >= most:
         return Verdict("refused", "bounds", f"the run may make no more than {most} write{'' if most == 1 else 's'}")
     if mode != "deny" and (write.by == "user" or _is_approved(write, journal)):
@@ -121,11 +122,9 @@ def _is_approved(write: Write, journal: Journal) -> bool:
     return standing is not None and not differences(standing, write)
 
 
-def _why_closed(write: Write, journal: Journal) -> str:
-    """Returns why a write is not even weighed: it was refused, or it repeats one unasked. Otherwise ""."""
-    if why := why_refused(write, journal):
-        return why
-    earlier = [] if write.repeats else repeated(write, _others(write, journal))
+def _why_repeat(write: Write, others: Sequence[Write]) -> str:
+    """Returns why a write is dropped as a repeat that nobody has asked for, or ""."""
+    earlier = [] if write.repeats else repeated(write, others)
     binding = [each for each in earlier if each.outcome == "unknown" or each is earlier[-1]]
     if unwanted := next((each for each in reversed(binding) if each.id not in write.may_repeat), None):
         return MAYBE_SENT if unwanted.outcome == "unknown" else ALREADY_SENT
@@ -133,14 +132,11 @@ def _why_closed(write: Write, journal: Journal) -> str:
 
 
 def why_refused(write: Write, journal: Journal) -> str:
+    """Returns how an earlier refusal closes the write, or ""."""
     for no in journal.refusals:
         if no.id != write.id and (no.same_control(write) or {each.key for each in no.deciding[:1]} & write.keys):
             return f"This was refused, and stays closed for the whole run: {no.why}"
     return ""
-
-
-def _others(write: Write, journal: Journal) -> list[Write]:
-    return [each for each in journal.writes if each.id != write.commit_id]
 
 
 def repeated(write: Write, writes: Sequence[Write]) -> list[Write]:

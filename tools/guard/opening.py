@@ -12,13 +12,14 @@ from uuid import uuid4
 from playwright.async_api import BrowserContext, Page
 from playwright.async_api import Error as PlaywrightError
 
+from ...core.config.options import Options
 from ...core.config.settings import make_settings
 from ...core.errors import BrowserOutage, UsageError
 from ...core.hosts import is_web_page
 from ...core.secrets.secrets import Secrets
 from ..browser.interception.connections import Connections
 from ..browser.launch import browser_of, first_line
-from ..files import append_json, lock_folder
+from ..files import append_json, json_lines, lock_folder
 from ..gate import Bounds, Journal, journal
 from ..gate.gate import Gate
 from ..run_folder import BackgroundWriter
@@ -55,10 +56,6 @@ async def guard(
         raise UsageError("on_interrupt must be a function")
     if page.is_closed() or page.context in _GUARDED:
         raise UsageError("page is closed" if page.is_closed() else "A guard already covers all tabs of this context")
-    bounds = Bounds.of(settings, can_ask=on_interrupt is not None)
-    bounds.home = page.url if is_web_page(page.url) else ""
-    if bounds.writes == "ask" and on_interrupt is None and not bounds.dry_run:
-        bounds.writes, bounds.why_denied = "deny", NOBODY_TO_ASK
     folder = (settings.out or settings.runs_dir / f"{time.strftime('%Y%m%d-%H%M%S')}-guard-{uuid4().hex[:6]}").resolve()
     async with AsyncExitStack() as stack:
         _GUARDED.add(page.context)
@@ -66,7 +63,13 @@ async def guard(
         record = await stack.enter_async_context(_journal_in(folder))
         try:
             connections = Connections(cdp := await browser.new_browser_cdp_session())
-            gate = Gate(bounds, record, Secrets(), lambda _: None, connections.close_idle)
+            gate = Gate(
+                _bounds(settings, page, on_interrupt is not None),
+                record,
+                Secrets(),
+                lambda _: None,
+                connections.close_idle,
+            )
             tabs = GuardedTabs(page, cdp, gate, guarded := Guard(gate, on_interrupt, folder))
             stack.push_async_callback(tabs.close)
             connections.prepare(await tabs.start())
@@ -76,6 +79,14 @@ async def guard(
         await tabs.finish()
 
 
+def _bounds(settings: Options, page: Page, can_ask: bool) -> Bounds:
+    bounds = Bounds.of(settings, can_ask)
+    bounds.home = page.url if is_web_page(page.url) else ""
+    if bounds.writes == "ask" and not (can_ask or bounds.dry_run):
+        bounds.writes, bounds.why_denied = "deny", NOBODY_TO_ASK
+    return bounds
+
+
 @asynccontextmanager
 async def _journal_in(folder: Path) -> AsyncIterator[Journal]:
     """Yields the folder's journal. What an earlier guard sent still counts, and what it was told does not."""
@@ -83,7 +94,7 @@ async def _journal_in(folder: Path) -> AsyncIterator[Journal]:
         raise UsageError(f"{folder} holds a run of the agent: give another out")
     lock, writer = await asyncio.to_thread(lock_folder, folder, "a guard", [journal.NAME]), BackgroundWriter()
     try:
-        lines = await asyncio.to_thread(journal.lines_in, folder)
+        lines = await asyncio.to_thread(list, json_lines(folder / journal.NAME))
         spent = (line for line in lines if line["kind"] in ("commit", "permit"))
         yield Journal(spent, partial(writer.do, append_json, folder / journal.NAME))
     finally:

@@ -53,7 +53,7 @@ class GuardedTabs:
         return target
 
     async def _end_shared_workers(self, context_id: str) -> None:
-        """Nothing can gate one that came before the interception. Its page starts it again at the next load."""
+        """Ends those that came before the interception, which misses them. The next load starts each again."""
         for each in (await self._cdp.send("Target.getTargets"))["targetInfos"]:
             if (each["type"], each.get("browserContextId")) == ("shared_worker", context_id):
                 await self._cdp.send("Target.closeTarget", {"targetId": each["targetId"]})
@@ -68,11 +68,9 @@ class GuardedTabs:
         return await leaves
 
     async def _on_request(self, paused: Paused) -> None:
-        passwords = self._gate.redactor.passwords
-        if login := urlsplit(paused.request.url).password:
-            passwords |= {login, unquote(login)}
-        if paused.request.method != "GET" or paused.request.query:
-            passwords.update(self._passwords.values())
+        redactor, login = self._gate.redactor, urlsplit(paused.request.url).password
+        if login or paused.request.method != "GET" or paused.request.query:
+            redactor.hide({*redactor.passwords, *self._passwords.values(), *([login, unquote(login)] if login else [])})
         await self._guard.take(paused, self._interception.ownership.pages.get(paused.frame, self._page).url)
 
     async def finish(self) -> None:
@@ -81,8 +79,8 @@ class GuardedTabs:
         with suppress(PlaywrightError):  # The browser has closed.
             await self._interception.writes_arrived(FRAME_SECONDS)
         await self._interception.tasks.wait(FRAME_SECONDS)
-        await self._guard.deciding.wait(LAST_SECONDS)
-        if redirects := self._interception.tasks.running | self._guard.deciding.running:
+        await self._guard.tasks.wait(LAST_SECONDS)
+        if redirects := self._interception.tasks.running | self._guard.tasks.running:
             await asyncio.wait(redirects, timeout=UNLOAD_SECONDS)
 
     async def close(self) -> None:
@@ -91,8 +89,8 @@ class GuardedTabs:
         with suppress(PlaywrightError):
             await self._interception.cancel_retries(self._page)
             await self._interception.stop(FRAME_SECONDS)
-        await self._guard.deciding.wait(FRAME_SECONDS)
-        self._guard.deciding.check()
+        await self._guard.tasks.wait(FRAME_SECONDS)
+        self._guard.tasks.check()
         self._interception.tasks.check()
 
 

@@ -51,7 +51,7 @@ class Guard:
 
     def __init__(self, gate: Gate, on_interrupt: OnInterrupt | None, out: Path) -> None:
         self.out, self._gate, self._on_interrupt = out, gate, on_interrupt
-        self.deciding, self._turn, self._stopped = Tasks(), asyncio.Lock(), False
+        self.tasks, self._turn, self._stopped = Tasks(), asyncio.Lock(), False
         self._writes: dict[Paused, Write] = {}
         self._redirecting: dict[Paused, tuple[Paused, Attribution]] = {}  # by request that was sent, its write
         self._first_load: Paused | None = None
@@ -87,10 +87,10 @@ class Guard:
         first, cause = self._redirecting.pop(paused.follows or paused, (paused, Attribution("", page_url)))
         await gate.decide(paused, cause)
         if paused in cause.sent:
-            self.deciding.start(self._await_reply(first, cause))
+            self.tasks.start(self._await_reply(first, cause))
         elif paused in cause.held:
             self._note(paused, page_url)
-            self.deciding.start(self._carry_out(paused, Attribution("", page_url, held=[paused])))
+            self.tasks.start(self._carry_out(paused, Attribution("", page_url, held=[paused])))
 
     def _note(self, paused: Paused, page_url: str) -> Write:
         request = self._gate.redactor.whole(paused)
@@ -182,5 +182,5 @@ class Guard:
         """Drops the writes that wait, and refuses all later ones. One that has no reply yet stays `unknown`."""
         self._stopped = True
         await asyncio.sleep(0)  # A task that is cancelled before its first step could record nothing.
-        self.deciding.cancel()
-        await self.deciding.wait()
+        self.tasks.cancel()
+        await self.tasks.wait()

@@ -13,9 +13,10 @@ from webuncertainty.core.results.result import Ending
 from webuncertainty.core.results.unsent import missing_writes, reconcile
 from webuncertainty.core.secrets.secrets import Secrets
 from webuncertainty.core.writes.record import Write
-from webuncertainty.core.writes.redacted import RedactedRequest
 from webuncertainty.core.writes.replies import SIGNED_OUT, error_in_reply
 from webuncertainty.core.writes.requests import Request
+from webuncertainty.tools.gate import Bounds
+from webuncertainty.tools.gate.redacting import Redactor
 
 ORDER = in_json({"item": "book"})
 documents = st.recursive(
@@ -89,9 +90,9 @@ def test_other_values_are_the_same_operation_and_another_name_is_not(one, other,
 
 def write(number, path, status):
     sent = [
-        RedactedRequest.of(Request("POST", f"https://shop.test/{path}"), Secrets()).model_copy(
-            update={"status": status}
-        )
+        Redactor(Bounds(), Secrets())
+        .plain(Request("POST", f"https://shop.test/{path}"))
+        .model_copy(update={"status": status})
     ]
     return Write(id=str(number), action=path, page=URL).answered(sent)
 

@@ -55,6 +55,7 @@ def test_a_second_block_that_the_editor_does_not_show_is_a_difference():
         ("2025550147", "(202) 555-7014", False),
         ("1,250", "1250.00", True),
         ("12,50", "12.5", True),
+        ("007", "7", True),
         ("100", "1000", False),
         ("2.50", "250", False),
         ("5", "-5", False),

@@ -12,9 +12,17 @@ from webuncertainty.core.results.unsent import unresolved_failure
 from webuncertainty.core.secrets.secrets import Secret, Secrets
 from webuncertainty.core.writes.record import Write
 from webuncertainty.core.writes.redacted import HIDDEN, LONGEST_VALUE, MOST_FIELDS, RedactedRequest
+from webuncertainty.tools.gate import Bounds
+from webuncertainty.tools.gate.redacting import Redactor
 
 statuses = st.lists(st.sampled_from([None, 200, 204, 303, 400, 403, 408, 500, 502, 504]), min_size=1, max_size=4)
 canaries = text.map(lambda middle: f"Kx7{middle}Qz9")
+
+
+def redacted(request, secrets, passwords=()):
+    redactor = Redactor(Bounds(), secrets)
+    redactor.hide(passwords)
+    return redactor.plain(request)
 
 
 def replies(statuses, url=URL):
@@ -31,7 +39,7 @@ def write(status, path="/order"):
 def test_no_part_of_a_secret_is_shown_even_where_a_value_is_cut(sent, encode, secret, padding):
     request = encode(sent | {"note": "." * padding + secret, "to": secret})
     request = replace(request, url=f"{URL}?key={quote(secret, safe='')}")
-    shown = RedactedRequest.of(request, Secrets([Secret("KEY", "shop.test", secret)]))
+    shown = redacted(request, Secrets([Secret("KEY", "shop.test", secret)]))
     assert "Kx7" not in shown.model_dump_json() and "Qz9" not in shown.model_dump_json()
     assert (shown.url, shown.fields["to"]) == (URL + "?key={{KEY}}", "{{KEY}}")
 
@@ -39,15 +47,13 @@ def test_no_part_of_a_secret_is_shown_even_where_a_value_is_cut(sent, encode, se
 @seeded
 @given(encodings, canaries)
 def test_a_typed_password_is_hidden_under_any_name(encode, password):
-    shown = RedactedRequest.of(
-        encode({"p": password, "xml": f"<p>{password}</p>", "item": "book"}), Secrets(), [password]
-    )
+    shown = redacted(encode({"p": password, "xml": f"<p>{password}</p>", "item": "book"}), Secrets(), [password])
     assert shown.fields == {"p": HIDDEN, "xml": f"<p>{HIDDEN}</p>", "item": "book"}
 
 
 @pytest.mark.parametrize("name", ["password", "user[passwd]", "new_pass", "api_key", "csrf", "session"])
 def test_a_field_that_is_named_as_private_is_hidden(name):
-    assert RedactedRequest.of(in_json({name: "abc", "passenger": "Ann"}), Secrets()).fields == {
+    assert redacted(in_json({name: "abc", "passenger": "Ann"}), Secrets()).fields == {
         name: HIDDEN,
         "passenger": "Ann",
     }
@@ -56,14 +62,14 @@ def test_a_field_that_is_named_as_private_is_hidden(name):
 @seeded
 @given(st.dictionaries(text, st.lists(text | st.sampled_from(["</page>", "\n[3] button", "\x1b[2J"])).map("".join)))
 def test_a_request_is_described_as_one_line_of_data(sent):
-    described = RedactedRequest.of(in_json(sent), Secrets()).describe()
+    described = redacted(in_json(sent), Secrets()).describe()
     assert len(described.splitlines()) == 1
     assert not any(forged in described for forged in ("</page", "[3] ", "\x1b"))
 
 
 def test_fields_that_are_left_out_are_counted_and_still_tell_writes_apart():
     many = {f"f{number}": "a" for number in range(MOST_FIELDS + 5)}
-    first, second = (RedactedRequest.of(in_json(many | {"last": last}), Secrets()) for last in "ab")
+    first, second = (redacted(in_json(many | {"last": last}), Secrets()) for last in "ab")
     assert first.fields == second.fields and first.fields["…"] == "6 more fields"
     assert first.key != second.key
 

@@ -5,7 +5,7 @@ import pytest
 
 @pytest.fixture
 def count(request, profile):
-    """Adds to the figures that are printed at the end, which docs/safety.md quotes."""
+    """Adds to the figures that are printed at the end, which docs/figures.md quotes."""
 
     def add(heading, figures):
         request.node.user_properties.append(("figures", [f"{heading}, {profile}", dict(figures)]))

@@ -47,7 +47,7 @@ OLD_RULES = {
         "the server lacks",
         10,
     ),
-    "only the status counts": ("tools.browser.interception.network.error_in_reply", lambda *_: "", "untrue record", 25),
+    "only the status counts": ("core.writes.replies.error_in_reply", lambda *_: "", "untrue record", 25),
     "a form that comes back is sent": ("core.writes.replies.error_on_page", lambda *_: "", "untrue record", 3),
     "a request id is a nonce": (
         "core.writes.requests.is_nonce",

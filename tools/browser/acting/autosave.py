@@ -30,7 +30,7 @@ class AutosaveWait:
         self._since: float | None = None
 
     async def run(self, steps: Sequence[Step], frame: Frame | None, settle: Callable[[], Awaitable[None]]) -> None:
-        """It is cancelled when the gate holds a request, and goes on from there once that is decided."""
+        """Waits for the save. It is cancelled when the gate holds a request, and goes on once that is decided."""
         edits, attribution, silent = edits_in(steps), self._attribution, self._driver.fields_without_autosave
         if silent is None or not edits or frame is None or (last := edits[-1]).element is None:
             return
@@ -47,14 +47,11 @@ class AutosaveWait:
                 if may_blur and await page_scripts.call(frame, "blurAndReturn", timeout=FRAME_SECONDS):
                     await settle()
             if (field := (page_kind(self._before.url), str(last.element))) not in silent:
-                attribution.only_carrying = texts
+                attribution.awaited_texts = texts
                 if await self._wait(frame, self._since, "multiline" in states, ends_typing):
                     await settle()
-                    if (
-                        not attribution.holding
-                        and not attribution.sent
-                        and time.monotonic() - self._since > WITHIN_SECONDS
-                    ):
+                    waited_in_full = time.monotonic() - self._since > WITHIN_SECONDS
+                    if waited_in_full and not (attribution.holding or attribution.sent):
                         silent.add(field)
 
     async def _wait(self, frame: Frame, since: float, is_editor: bool, ends_typing: bool) -> bool:

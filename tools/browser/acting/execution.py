@@ -12,8 +12,7 @@ from ....core.actions import TABLE_OPS, TYPING_OPS, Action, Step, control_key
 from ....core.errors import StepError
 from ....core.hosts import same_site
 from ....core.text import shorten
-from ....core.writes.guesses import is_telemetry
-from ....core.writes.redacted import Hold, RedactedRequest, with_scrubbed_body
+from ....core.writes.redacted import Hold, RedactedRequest
 from ....core.writes.typed import Typed, compare
 from ...background import wait_until
 from ...gate.attribution import Attribution
@@ -22,6 +21,7 @@ from ...gate.paused import Paused
 from .. import page_scripts
 from ..collecting.steps import Bookmark, TableSteps
 from ..driver import Driver
+from ..interception.interception import in_frames
 from . import dialogs, forms, one_time_codes, ops
 from .autosave import AutosaveWait
 
@@ -30,7 +30,6 @@ GATHER_SECONDS, MOST_GATHERINGS = 0.15, 6
 ARRIVAL_SECONDS = 2
 # A page learns that its popup has closed by asking every now and then.
 CLOSING_SECONDS, OPENER_SECONDS = 0.5, 2
-FRAME_SECONDS = 2
 STEP_SECONDS = 3
 LONGEST_TABLE_ERROR = 4000
 
@@ -45,7 +44,6 @@ class Execution:
     done: list[Step] = field(default_factory=list)
     error: str = ""
     _frame: Frame | None = None
-    _passwords: set[str] = field(default_factory=set)
     _typed: list[Typed] = field(default_factory=list)
     _cut_short: bool = False
     _in_step: bool = False
@@ -64,16 +62,13 @@ class Execution:
     async def begin(self) -> None:
         gate = self.driver.gate
         await gate.judging.wait()  # No tab answers while its load waits for a verdict.
-        await self._in_frames("begin")
+        await in_frames(self.driver.snapshot.frames, "begin")
         await self.driver.in_flight.wait(ARRIVAL_SECONDS)
         self.driver.in_flight.forget()
         gate.missed.on_action()
         self.driver.traffic.forget()
-        gate.attribution, gate.redactor.passwords = self.attribution, self._passwords
-
-    async def _in_frames(self, name: str) -> list[list[str]]:
-        calls = [page_scripts.call(frame, name, timeout=FRAME_SECONDS) for frame in self.driver.snapshot.frames]
-        return [reply for reply in await asyncio.gather(*calls, return_exceptions=True) if isinstance(reply, list)]
+        gate.redactor.hide([])
+        gate.attribution = self.attribution
 
     def stop_after_this_step(self) -> None:
         self._cut_short = True
@@ -117,7 +112,7 @@ class Execution:
                 return
 
     def _step_is_over(self) -> bool:
-        """Whether the current step has returned, or has been done and is blocked by a held dialog or page load."""
+        """Returns whether the current step has returned, or is done and blocked by a held dialog or page load."""
         loading = any(paused.request.kind == "Document" for paused in self.attribution.held)
         return not self._in_step or loading or self.attribution.dialog is not None
 
@@ -134,7 +129,8 @@ class Execution:
             if step.op in ("click", "press") and len(self.done) == len(steps) - 1:
                 await one_time_codes.renew(driver)
             if any(line.locator.password for line in self.before.elements.values()):
-                self._passwords |= {value for values in await self._in_frames("passwords") for value in values}
+                redactor = driver.gate.redactor
+                redactor.hide(redactor.passwords.union(*await in_frames(driver.snapshot.frames, "passwords")))
             if len(self.done) == len(steps) - 1:
                 self._typed = await forms.typed_for(driver, self.earlier, steps)
             self._describe(step)
@@ -163,7 +159,7 @@ class Execution:
         attribution.link, attribution.command = control.href if control else "", command_in(control, self.before)
         entered = " ".join(each.value or "" for each in (*self.earlier, *self.done, step))
         has_code = any(f"{{{{{name}}}}}" in entered for name in self.driver.secrets.codes)
-        attribution.has_password = any(self._passwords) or has_code
+        attribution.has_password = any(self.driver.gate.redactor.passwords) or has_code
 
     async def _finish_table_step(self) -> None:
         try:
@@ -211,16 +207,16 @@ class Execution:
         except TimeoutError:
             for paused in self.attribution.sent:
                 paused.answered.set()
-            await self.driver.stop_loading()
+            await self.driver.waiter.stop_loading()
 
     def hold(self, held: list[Paused]) -> Hold | None:
         attribution, dialog = self.attribution, self.attribution.dialog
         if not held and dialog is None:
             return None
         distinct = sorted({paused.request.key: paused for paused in held}.values(), key=self._rank)
-        requests = [self._redacted(paused) for paused in distinct]
+        requests = [self.driver.gate.redactor.whole(paused) for paused in distinct]
         # A flagged action's tracking may come before the request that has its text.
-        is_early = attribution.committing and all(self._rank(paused)[1] for paused in held)
+        is_early = attribution.committing and all(paused.is_incidental(self.before.url) for paused in held)
         typed = self.typed([*attribution.sent, *held]) if held and not is_early else {}
         return Hold(
             requests=requests,
@@ -233,36 +229,28 @@ class Execution:
 
     def _rank(self, paused: Paused) -> tuple[bool, ...]:
         request, page = paused.request, self.before.url
-        incidental = request.kind == "Ping" or is_telemetry(request.url, page)
-        return request.method == "GET", incidental, not same_site(request.url, page)
+        return request.method == "GET", paused.is_incidental(page), not same_site(request.url, page)
 
     def typed(self, requests: Sequence[Paused]) -> dict[str, str]:
         """Returns by field how the requests differ from what was typed, or "" where they do not."""
-        secrets = self.driver.secrets
-        sent = [with_scrubbed_body(paused.request, secrets) for paused in requests] if self._typed else []
-        fields = [(name, secrets.scrub(value)) for each in sent for name, value in each.query + each.fields]
-        fields = [(name, value) for name, value in fields if value not in self._passwords]
+        scrub, redactor = self.driver.secrets.scrub, self.driver.gate.redactor
+        sent = [redactor.without_secrets(paused.request) for paused in requests] if self._typed else []
+        fields = [(name, scrub(value)) for each in sent for name, value in each.query + each.fields]
+        fields = [(name, value) for name, value in fields if value not in redactor.passwords]
         page = " ".join(f"{line.text} {line.value or ''}" for line in self.before.lines)
         return compare(self._typed, fields, page) if sent else {}
 
-    def _redacted(self, paused: Paused) -> RedactedRequest:
-        return self.driver.gate.redactor.whole(paused)
-
     @property
     def sent(self) -> list[RedactedRequest]:
-        return [self._redacted(paused) for paused in self.attribution.written]
+        return [self.driver.gate.redactor.whole(paused) for paused in self.attribution.written]
 
     async def end(self) -> list[str]:
         """Ends the action at the gate, and returns a message if a step failed or was left out."""
         await self.driver.gate.drop("it came after the action had ended")
         self.driver.dialogs.answer = None
-        for rejections in await self._in_frames("takeRejections"):
+        for rejections in await in_frames(self.driver.snapshot.frames, "takeRejections"):
             for rejection in rejections:
                 self.driver.notify(f"The browser would not submit the form: {rejection}")
-        left = self.action.steps[len(self.done) :]
-        if self.error or not left:
-            return [self.error] * bool(self.error) + self.tables.report()
-        return [
-            f"The page moved on or wrote early, so these steps were not done: {Action(steps=left)}",
-            *self.tables.report(),
-        ]
+        left = Action(steps=self.action.steps[len(self.done) :])
+        undone = f"The page moved on or wrote early, so these steps were not done: {left}" if left.steps else ""
+        return [*filter(None, [self.error or undone]), *self.tables.report()]

@@ -15,6 +15,7 @@ from ....core.writes.typed import Typed, typed_in
 from ...gate.paused import Paused
 from .. import page_scripts
 from ..driver import Driver
+from ..interception.interception import in_frames
 
 FRAME_SECONDS = 2
 
@@ -52,7 +53,7 @@ def _element(driver: Driver, locator: Locator | None) -> tuple[Frame, int] | Non
 
 
 def only_asks(before: Observation, after: Observation) -> bool:
-    """Whether an action changed nothing, or only brought up more buttons, as a dialog does."""
+    """Returns whether an action changed nothing, or only brought up more buttons, as a dialog does."""
     if after.document != before.document:
         return False
     appeared = (line for line in after.elements.values() if line.id not in before.elements)
@@ -71,13 +72,10 @@ async def rejection(
     if moved and replies.sent_to_sign_in(before, after, control, writes[0].request.url):
         return replies.SIGNED_OUT
     # A reply in JSON has given its own verdict, and another page may show anybody's words.
-    back = any(urlsplit(paused.location).path == urlsplit(before.url).path for paused in writes if paused.location)
-    if not back and not any(paused.is_html and not paused.location for paused in writes):
+    answers, here = [paused.reply for paused in writes], urlsplit(before.url).path
+    if not any(urlsplit(each.location).path == here if each.location else each.is_html for each in answers):
         return ""
-    marked: list[str] = []
-    for frame in driver.snapshot.frames:
-        with suppress(PlaywrightError, TimeoutError):
-            marked += await page_scripts.call(frame, "formErrors", timeout=FRAME_SECONDS)
-    marked = [driver.secrets.scrub(one_line(text)) for text in marked]
+    found = await in_frames(driver.snapshot.frames, "formErrors")
+    marked = [driver.secrets.scrub(one_line(text)) for texts in found for text in texts]
     values = [value for paused in writes for _, value in paused.request.fields]
     return replies.error_on_page(before, after, control, marked, values, earlier)

@@ -15,6 +15,7 @@ from ....core.place import Leg, Place, only_links_changed
 from .. import page_scripts
 from ..acting import ops
 from ..driver import Driver
+from ..interception.interception import in_frames
 from ..tabs import Tab
 from .loads import Load, earlier_cookies
 
@@ -83,6 +84,15 @@ class Rewinder:
             await self._driver.look()
         return way
 
+    async def go_near(self, place: Place, start_url: str) -> bool:
+        """Loads what it can of the place's route, or else the start page, and returns whether any of that worked."""
+        last = place.route[-1:]
+        for legs in (last, [Leg(url=leg.url) for leg in last], [Leg(url=start_url)]):
+            if legs and await self._replay(legs):
+                await self._driver.look()
+                return True
+        return False
+
     async def _rebuild(self, place: Place, visit: Visit | None) -> Way | None:
         for first in reversed(range(len(place.route))):
             if await self._try_in_second_tab(place, place.route[first:]):
@@ -136,9 +146,7 @@ class Rewinder:
         await self._driver.settle()
 
     async def _put_back(self, snapshot: int) -> bool:
-        frames = [frame for frame in self._driver.page.frames if frame.url]
-        calls = [page_scripts.call(frame, "putBack", snapshot, timeout=FRAME_SECONDS) for frame in frames]
-        return any(reply is True for reply in await asyncio.gather(*calls, return_exceptions=True))
+        return True in await in_frames(self._driver.page.frames, "putBack", snapshot, seconds=FRAME_SECONDS)
 
     def _shows(self, page: Observation, place: Place) -> bool:
         visit = self._visits.get(place.id)
@@ -157,18 +165,18 @@ class Rewinder:
             driver.tabs.current.skip(page, visit.page.skipped)
             page = await driver.look()
         # An approved write is worth waiting for a page that is still filling in.
-        until = time.monotonic() + driver.options.settle_timeout * (self._fits is not None)
+        until = time.monotonic() + (driver.options.settle_timeout if self._fits else 0)
         while not self._shows(page, place) and time.monotonic() < until:
             await asyncio.sleep(POLL_SECONDS)
             page = await driver.look()
         return self._shows(page, place)
 
     async def _try_in_second_tab(self, place: Place, legs: list[Leg]) -> bool:
-        """Whether replaying in a new tab reaches the place. Only then is the old tab closed, with its unsaved state."""
+        """Returns whether a replay in a new tab reaches the place. Only then is the old tab closed, state and all."""
         tabs = self._driver.tabs
         old, before = tabs.current, list(tabs.open)
         tabs.current = await tabs.new()
-        matched = await self.replay(legs) and await self._arrived(place)
+        matched = await self._replay(legs) and await self._arrived(place)
         if matched and not tabs.is_callers(old):
             await tabs.close(old)
             return True
@@ -176,13 +184,13 @@ class Rewinder:
         for tab in [tab for tab in tabs.open if tab not in before]:
             await tabs.close(tab)
         # The caller wants their own page to end up there, and the trial has shown that it can.
-        return matched and await self.replay(legs) and await self._arrived(place)
+        return matched and await self._replay(legs) and await self._arrived(place)
 
     async def _reload(self, place: Place) -> Way | None:
         """Loads the place's last URL over the current page, whatever that holds, and replays the steps since."""
-        return "replay" if await self.replay(place.route[-1:], discard=True) and await self._arrived(place) else None
+        return "replay" if await self._replay(place.route[-1:], discard=True) and await self._arrived(place) else None
 
-    async def replay(self, legs: list[Leg], discard: bool = False) -> bool:
+    async def _replay(self, legs: list[Leg], discard: bool = False) -> bool:
         driver = self._driver
         try:
             with driver.loads.returning():

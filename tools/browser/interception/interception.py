@@ -1,11 +1,11 @@
 """Puts a gate in front of a browser's tabs, and takes it away again. The agent and `guard` both go through here."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterable
 from contextlib import AsyncExitStack, suppress
 from typing import Any
 
-from playwright.async_api import BrowserContext, CDPSession, Page
+from playwright.async_api import BrowserContext, CDPSession, Frame, Page
 from playwright.async_api import Error as PlaywrightError
 
 from ...background import Tasks
@@ -76,7 +76,7 @@ class Interception:
         if self.network.refused_a_worker:
             self.network.refused_a_worker = False
             await asyncio.sleep(WORKER_SECONDS)
-            await in_frames(page, "cancelSync")
+            await in_frames(page.frames, "cancelSync")
 
     async def writes_arrived(self, seconds: float) -> bool:
         """Waits for writes that are on their way to the gate, as a large upload is. Returns whether there were any."""
@@ -94,10 +94,12 @@ class Interception:
         await self.undo.aclose()
 
 
-async def in_frames(page: Page, name: str, *args: Any) -> list[Any]:
-    """Calls a page script in each frame, and returns the replies or errors."""
-    calls = [page_scripts.call(frame, name, *args, timeout=FRAME_SECONDS) for frame in page.frames if frame.url]
-    return await asyncio.gather(*calls, return_exceptions=True)
+async def in_frames(frames: Iterable[Frame], name: str, *args: Any, seconds: float = FRAME_SECONDS) -> list[Any]:
+    """Calls a page script in each frame, and returns the replies of those that answer in time."""
+    calls = [page_scripts.call(frame, name, *args, timeout=seconds) for frame in frames if frame.url]
+    return [
+        each for each in await asyncio.gather(*calls, return_exceptions=True) if not isinstance(each, BaseException)
+    ]
 
 
 async def _detach(cdp: CDPSession) -> None:

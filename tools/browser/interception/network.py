@@ -5,16 +5,14 @@ and shared workers.
 """
 
 import base64
-import re
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import Any
-from urllib.parse import urljoin
 
 from playwright.async_api import CDPSession
 from playwright.async_api import Error as PlaywrightError
 
-from ....core.writes.replies import doubt_in_reply, error_in_reply, seconds_to_wait
+from ....core.writes.replies import Reply, is_worth_reading, reply_to_write
 from ....core.writes.requests import OPERATION_HEADERS, SAFE_METHODS, Request
 from ...background import Tasks
 from ...gate.paused import Paused
@@ -25,8 +23,6 @@ from .ownership import Ownership, target_info
 NO_SOCKETS = {"name": "Content-Security-Policy", "value": "connect-src http: https: blob: data:"}
 # The pages that such rules name are fetched, and later shown, without being paused.
 SPECULATION_RULES = "application/speculationrules+json"
-LONGEST_REPLY = 1_000_000
-_JSON = re.compile(r"application/(?:[\w.-]+\+)?json\b|text/json\b")
 
 
 class Network:
@@ -89,15 +85,18 @@ class Network:
                 await self._cdp.send("Target.closeTarget", {"targetId": frame})
 
     async def _on_reply(self, event: dict[str, Any]) -> None:
-        request_id, status = event["requestId"], event.get("responseStatusCode")
+        request_id, status, headers = event["requestId"], event.get("responseStatusCode"), _headers(event)
         if (paused := self._awaiting_reply.pop(request_id, None)) is not None:
-            paused.status, paused.is_file = status, status == 200 and "last-modified" in _headers(event)
+            paused.reply = Reply(status, is_file=status == 200 and "last-modified" in headers)
             if paused.request.method not in SAFE_METHODS and status:
-                await self._read_reply(paused, event)
+                body = b""
+                with suppress(PlaywrightError):
+                    body = await self._body(request_id) if is_worth_reading(status, headers) else b""
+                paused.reply = reply_to_write(paused.request, status, headers, body.decode(errors="replace"))
             paused.answered.set()
             if 300 <= (status or 0) < 400:
                 self._redirected[request_id] = paused
-        if _headers(event).get("content-type", "").lower().startswith(SPECULATION_RULES):
+        if headers.get("content-type", "").lower().startswith(SPECULATION_RULES):
             await self._send("Fetch.failRequest", request_id, errorReason="Aborted")
         elif status and 200 <= status < 300 and _is_worker_script(event):
             # With no body, the server's own is kept. Headers changed by `continueResponse` are not enforced.
@@ -106,22 +105,6 @@ class Network:
         elif not (paused and self.documents and await self._show_as_text(paused, event, self.documents)):
             await self._send("Fetch.continueRequest", request_id)
 
-    async def _read_reply(self, paused: Paused, event: dict[str, Any]) -> None:
-        """Records what the reply to a write says. Reading delays the reply, so one that may stream is not read."""
-        status, headers, body = event["responseStatusCode"], _headers(event), ""
-        kind, length = headers.get("content-type", "").lower(), headers.get("content-length", "")
-        short = int(length) <= LONGEST_REPLY if length.isdecimal() else bool(_JSON.match(kind))
-        if 300 <= status < 400:
-            with suppress(ValueError):  # The browser will not follow it either.
-                paused.location = urljoin(paused.request.url, headers.get("location", ""))
-        if short and not paused.location and (_JSON.match(kind) or kind.startswith(("text/plain", "text/html"))):
-            with suppress(PlaywrightError):
-                body = (await self._body(event["requestId"])).decode(errors="replace")
-        paused.is_html = "html" in kind and not body.lstrip().startswith(("{", "["))
-        paused.error = error_in_reply(paused.request, status, paused.location, body)
-        paused.doubt = doubt_in_reply(paused.request, body) if status < 300 and not paused.error else ""
-        paused.retry_after = seconds_to_wait(headers.get("retry-after", ""))
-
     async def _body(self, request_id: str) -> bytes:
         reply = await self._cdp.send("Fetch.getResponseBody", {"requestId": request_id})
         return base64.b64decode(reply["body"]) if reply["base64Encoded"] else reply["body"].encode()
@@ -129,7 +112,7 @@ class Network:
     async def _show_as_text(self, paused: Paused, event: dict[str, Any], documents: Documents) -> bool:
         """Answers a page load that brought a PDF with the PDF's text."""
         request_id, headers = event["requestId"], _headers(event)
-        if paused.status == 200 and paused.request.kind == "Document" and documents.is_pdf(headers):
+        if paused.reply.status == 200 and paused.request.kind == "Document" and documents.is_pdf(headers):
             with suppress(PlaywrightError):
                 text = await documents.read_pdf(paused.request.url, await self._body(request_id))
                 body = base64.b64encode(text.encode(errors="replace")).decode()
@@ -166,7 +149,7 @@ def _empty_reply(asked: dict[str, str]) -> dict[str, Any]:
 
 
 def _is_worker_script(event: dict[str, Any]) -> bool:
-    """Whether the request may be for a worker's script. Chromium has no type for it, and a false match is harmless."""
+    """Returns whether it may ask for a worker's script. Chromium has no type for that, and a mistake is harmless."""
     raw = event["request"]
     # A service worker may fetch a script, to serve it as a worker's later.
     fetched = event["resourceType"] in ("Fetch", "XHR") and raw["url"].partition("?")[0].endswith((".js", ".mjs"))

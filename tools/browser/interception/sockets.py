@@ -8,7 +8,7 @@ from functools import partial
 
 from playwright.async_api import BrowserContext, Page, WebSocketRoute
 
-from ....core.writes.replies import doubt_in_reply, error_in_reply
+from ....core.writes.replies import reply_to_write
 from ....core.writes.requests import SOCKET, Request
 from ...gate.paused import Paused
 
@@ -46,8 +46,7 @@ async def _connect(owner: Owner, socket: WebSocketRoute) -> None:
         while unanswered:
             paused = unanswered.pop()
             if isinstance(message, str) and not paused.answered.is_set():
-                paused.error = error_in_reply(paused.request, None, "", message)
-                paused.doubt = "" if paused.error else doubt_in_reply(paused.request, message)
+                paused.reply = reply_to_write(paused.request, None, {}, message)
             paused.answered.set()
 
     def from_page(message: str | bytes) -> None:

@@ -59,7 +59,7 @@ class BasicAuth:
         )
 
     def _answer_proxy(self, event: dict[str, Any]) -> dict[str, str]:
-        """Chromium reports a challenge to one listener only, so Playwright no longer hears of the proxy's."""
+        """Returns the proxy's login. Chromium reports a challenge to one listener only, and not to Playwright too."""
         offer = event["requestId"], "proxy", event["authChallenge"]["scheme"]
         if "username" not in self._proxy or offer in self._offered:
             return {"response": "Default"}

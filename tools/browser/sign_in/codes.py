@@ -41,7 +41,7 @@ class Codes:
         return paused
 
     def expired(self, requests: Iterable[Paused]) -> bool:
-        """Whether a code in the requests would have run out by the time that it reached the server."""
+        """Returns whether a code in the requests would have run out by the time that it reached the server."""
         return any(totp.seconds_left(code) < totp.margin / 3 for totp, code in self._in(requests))
 
     def note_sent(self, requests: Iterable[Paused]) -> None:

@@ -1,12 +1,12 @@
 """A cookie as Playwright takes it, from the forms in which browsers, their extensions and other drivers save one."""
 
-import ipaddress
 from datetime import UTC, datetime
 from typing import Any
 
 from pydantic import AliasChoices, BaseModel, ConfigDict, Field, ValidationError, field_validator
 
 from ....core.errors import UsageError
+from ....core.hosts import is_address
 from ....core.names import respelt, spelling
 
 SAME_SITE = {"strict": "Strict", "lax": "Lax", "none": "None", "norestriction": "None", "unspecified": None, "": None}
@@ -65,7 +65,7 @@ def playwright_cookie(saved: Any) -> dict[str, Any]:
 
 
 def netscape_cookies(text: str) -> list[dict[str, Any]]:
-    """The cookies of a `cookies.txt`, or none if the text is not one."""
+    """Returns the cookies of a `cookies.txt`, or none if the text is not one."""
     cookies = []
     for line in text.splitlines():
         if line.strip() and (line.startswith(HTTP_ONLY) or not line.startswith("#")):
@@ -84,7 +84,7 @@ def _scope(cookie: Cookie) -> dict[str, str]:
         return {"url": cookie.url}
     if cookie.host_only is not None:
         host = domain.removeprefix(".")
-        domain = host if cookie.host_only or _is_address(host) else f".{host}"
+        domain = host if cookie.host_only or is_address(host) else f".{host}"
     return {"domain": domain, "path": cookie.path or "/"}
 
 
@@ -92,11 +92,3 @@ def _partition(saved: dict[str, Any]) -> dict[str, Any]:
     if isinstance(key := saved.get("partitionKey"), dict):
         saved = {"partitionKey": key.get("topLevelSite"), "_crHasCrossSiteAncestor": key.get("hasCrossSiteAncestor")}
     return {name: saved[name] for name in ("partitionKey", "_crHasCrossSiteAncestor") if saved.get(name) is not None}
-
-
-def _is_address(host: str) -> bool:
-    try:
-        ipaddress.ip_address(host.strip("[]"))
-    except ValueError:
-        return False
-    return True

@@ -24,7 +24,7 @@ ADVICE = "make one with `webuncertainty login`"
 
 
 def load_session(path: Path) -> dict[str, Any]:
-    """Playwright's storage state, from a saved session, a JSON list of cookies or a `cookies.txt`."""
+    """Returns Playwright's storage state, from a saved session, a JSON list of cookies or a `cookies.txt`."""
     state = _read(path)
     try:
         cookies = _each("cookie", state["cookies"], playwright_cookie)
@@ -101,7 +101,7 @@ class SessionFile:
         self._export_is_slow = False
 
     async def save(self, page: Page, storage: WebStorage, after_write: bool = False) -> None:
-        """A database that takes long to export is exported only after a write, such as a sign-in."""
+        """Saves the session. A database that is slow to export is exported only after a write, such as a sign-in."""
         if storage.databases_changed and (after_write or not self._export_is_slow):
             storage.databases_changed, start = False, time.monotonic()
             with suppress(PlaywrightError, TimeoutError):
