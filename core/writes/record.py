@@ -6,7 +6,7 @@ held → read | routine | dropped | refused | granted → sending → sent | fai
 from collections.abc import Sequence
 from typing import Any, Literal, Self
 
-from pydantic import computed_field, model_validator
+from pydantic import BaseModel, computed_field, model_validator
 
 from ..actions import Step
 from ..hosts import same_site

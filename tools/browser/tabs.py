@@ -1,7 +1,6 @@
 """The run's tabs: which one is current, popups that come and go, and tabs that hang or crash."""
 
 import asyncio
-import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -16,7 +15,6 @@ from .interception.interception import Interception
 from .launch import CLOSE_SECONDS, Launched
 from .sign_in.web_storage import WebStorage
 
-POPUP_WITHIN = 5
 Listeners = dict[str, Callable[[Any], Any]]
 
 
@@ -53,9 +51,6 @@ class Tabs:
         self.current: Tab
         self.storage: WebStorage
         self.adopting = Tasks()
-        self._expected: dict[str, float] = {}  # popups that Playwright has not reported yet
-        cdp.on("Target.targetCreated", self._on_target)
-        cdp.on("Target.targetDestroyed", lambda event: self._expected.pop(event["targetId"], None))
 
     async def start(self, state: dict[str, Any] | None) -> None:
         launched, interception, self.storage = self._launched, self._interception, WebStorage(state)
@@ -97,11 +92,7 @@ class Tabs:
 
     @property
     def expecting_popup(self) -> bool:
-        return bool(self.adopting.running) or any(time.monotonic() < due for due in self._expected.values())
-
-    def _on_target(self, event: dict[str, Any]) -> None:
-        if self.ownership.is_our_tab(target := event["targetInfo"]):
-            self._expected[target["targetId"]] = time.monotonic() + POPUP_WITHIN
+        return bool(self.adopting.running) or self.ownership.has_unreported_tab
 
     def _watch(self, page: Page) -> None:
         for event, listener in self._listeners.items():
@@ -134,7 +125,6 @@ class Tabs:
     async def _adopt(self, page: Page, opener: Tab | None = None) -> Tab:
         tab = Tab(page, *await self._interception.cover(page), opener)
         self.storage.follow(page, tab.cdp, opener.page if opener else None)
-        self._expected.pop(tab.target, None)
         if not page.is_closed():
             self.open.append(tab)
             page.on("close", lambda _: self._on_close(tab))

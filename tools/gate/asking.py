@@ -11,7 +11,8 @@ from .bounds import Bounds
 from .journal import SEEN, Journal
 from .rules import Verdict, standing_approval, verdict
 
-Question = Answer = dict[str, Any]
+Question = dict[str, Any]
+Answer = dict[str, Any]
 HOW_TO_ANSWER = 'Resume with {"approve": true} or {"approve": false, "reason": "..."}'
 
 

@@ -15,6 +15,7 @@ from ....core.hosts import host_of
 from ...background import Tasks, wait_until
 
 LOOKUP_SECONDS = 2
+REPORTED_WITHIN = 5
 POLL_SECONDS = 0.02
 # What is ours: some tabs with their popups, every tab of their context, or the whole browser.
 Scope = Literal["tabs", "context", "browser"]
@@ -45,7 +46,7 @@ class Ownership:
         self.claim(target["targetId"])
 
     def _on_target(self, event: dict[str, Any]) -> None:
-        if self.is_our_tab(event["targetInfo"]):
+        if self._is_our_tab(event["targetInfo"]):
             self.claim_tab(event["targetInfo"])
 
     def _forget_tab(self, event: dict[str, Any]) -> None:
@@ -56,7 +57,13 @@ class Ownership:
         """Returns when the tab with this top frame became ours, or infinity for any other frame."""
         return self._tabs.get(frame_id, math.inf)
 
-    def is_our_tab(self, target: dict[str, Any]) -> bool:
+    @property
+    def has_unreported_tab(self) -> bool:
+        """Whether a new tab of ours is still to be reported by Playwright."""
+        recent = time.monotonic() - REPORTED_WITHIN
+        return any(since > recent for target, since in self._tabs.items() if target not in self.pages)
+
+    def _is_our_tab(self, target: dict[str, Any]) -> bool:
         in_context = self.scope == "context" and target.get("browserContextId") in self._contexts
         return target["type"] == "page" and (in_context or self._known.get(target.get("openerId", ""), False))
 
@@ -74,7 +81,7 @@ class Ownership:
             origin = host_of(target["url"].removeprefix("blob:"))
             return target.get("browserContextId") in self._contexts and origin in self._hosts
         if target.get("type") == "page":
-            return self._known.setdefault(frame_id, self.is_our_tab(target))
+            return self._known.setdefault(frame_id, self._is_our_tab(target))
         if parent := target.get("parentFrameId"):
             return await self.owns(parent)
         await self._survey()

@@ -27,12 +27,16 @@ class Sockets:
     async def route(self, owner: Owner) -> None:
         is_first, _ROUTED[owner] = owner not in _ROUTED, self
         if is_first:
-            owner.once("close", lambda _: _ROUTED.pop(owner))
+            owner.once("close", _forget)
             await owner.route_web_socket("**/*", partial(_connect, owner))
 
     def stop(self) -> None:
         """Lets every later message pass."""
         _ROUTED.update({owner: None for owner, sockets in _ROUTED.items() if sockets is self})
+
+
+def _forget(owner: Owner) -> None:
+    del _ROUTED[owner]
 
 
 async def _connect(owner: Owner, socket: WebSocketRoute) -> None:
@@ -53,6 +57,7 @@ async def _connect(owner: Owner, socket: WebSocketRoute) -> None:
         def forward(leaves: bool) -> None:
             if leaves:
                 server.send(message)
+            if not paused.answered.is_set():
                 unanswered.append(paused)
 
         if sockets := _ROUTED.get(owner):
@@ -68,11 +73,15 @@ async def _connect(owner: Owner, socket: WebSocketRoute) -> None:
 def paused_message(url: str, body: bytes, forward: Callable[[bool], None], since: float = 0) -> Paused:
     """Returns a message for the gate to decide on. `forward` is told whether it leaves."""
 
-    async def release(_: bool) -> None:
+    async def release(watch: bool) -> None:
+        if watch:
+            asyncio.get_running_loop().call_later(REPLY_SECONDS, paused.answered.set)
+        else:
+            paused.answered.set()
         forward(True)
-        asyncio.get_running_loop().call_later(REPLY_SECONDS, paused.answered.set)
 
     async def abort() -> None:
         forward(False)
 
-    return (paused := Paused(Request(SOCKET, url, body, kind="WebSocket"), "", release, abort, since))
+    paused = Paused(Request(SOCKET, url, body, kind="WebSocket"), "", release, abort, since)
+    return paused
