@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import asynccontextmanager, nullcontext, suppress
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TypeVar
 
@@ -14,8 +13,7 @@ from ...core.actions import TABLE_OPS, Action, Step
 from ...core.config.options import Options
 from ...core.errors import BrowserOutage, StartPageError, StepError
 from ...core.pages.observation import Locator, Observation
-from ...core.pages.rendering import mark_changes
-from ...core.place import Leg, Place, extend_route, start_route
+from ...core.place import Leg, Place, extend_route
 from ...core.secrets.logins import with_login_of
 from ...core.secrets.secrets import Secrets
 from ...core.writes.record import ReadBy, Write
@@ -23,31 +21,15 @@ from ...core.writes.redacted import MOST_FIELDS, Hold, RedactedRequest
 from ...core.writes.typed import edits_in
 from ..gate import Journal
 from .acting import forms
+from .acting.effect import Effect, effect_of, move_mouse_away, take_back
 from .acting.execution import Execution
 from .driver import Driver, OwnOp
 from .going_back.rewind import Fits, Rewinder
-from .interception.interception import in_frames
 from .launch import Launched, first_line, launch
 from .observing import har, screenshot
 from .sign_in.storage import SessionFile, load_session
 
 B = TypeVar("B", bound="Browser")
-
-
-@dataclass
-class Effect:
-    """What an action did."""
-
-    place: Place
-    said: list[str]
-    failed: bool
-    changed: bool
-    sent: list[RedactedRequest] = field(default_factory=list)
-    typed: dict[str, str] = field(default_factory=dict)  # by field, how `sent` differs from what was typed, or ""
-    rejection: str = ""  # what the page that came back says against a write
-    unfinished: bool = False  # a commit sent nothing, and at most opened a dialog
-    tables: list[str] = field(default_factory=list)  # the names of those that it saved
-    routine: bool = False  # a routine request has left
 
 
 class Browser:
@@ -136,7 +118,7 @@ class Browser:
             return "stayed"
         await self.drop("the search moved on")
         earlier = self.driver.take_notices()
-        # An older run folder has a login in its start URL. A page's own URL never has it, but its requests do.
+        # If the start URL has a login, a page's own URL lacks it, and its requests have it.
         route = [leg.model_copy(update={"url": with_login_of(fallback_url, leg.url)}) for leg in place.route]
         way = await self._rewinder.go_to(
             place.model_copy(update={"route": route}) if self._is_new else place, fits, anew, self._has_dropped_write
@@ -231,12 +213,7 @@ class Browser:
         self.driver.dialogs.answer = None
         await self.driver.settle(timers=False)
         if is_undone:
-            # A page that saves by script may send all that it has in memory, and an editor sends its text.
-            saves = (each.request for each in attribution.held if each.request.kind in ("XHR", "Fetch"))
-            by_script = any(each.method != "GET" for each in saves) or bool(edits_in(execution.done[-1:]))
-            await self.driver.interception.cancel_retries(page := execution.tab.page)
-            restored = await in_frames(page.frames, "restoreStorage", [*self.driver.gate.redactor.sent_tokens])
-            self._has_dropped_write = True in restored or by_script
+            self._has_dropped_write = await take_back(execution)
         self.driver.take_notices()
 
     async def leave_nothing(self) -> None:
@@ -255,66 +232,27 @@ class Browser:
         if hold:
             return hold
         said = await execution.end()
-        home = execution.tables.home
-        return await (self._after_collect(execution, home, said) if home else self._after_action(execution, said))
-
-    async def _after_action(self, execution: Execution, said: list[str]) -> Effect:
-        page, typed = await self._observe_after(execution), self.typed
+        if home := execution.tables.home:
+            return await self._after_collect(execution, home, said)
+        effect = await effect_of(execution, said, self._route, self.rejections)
         self._execution = None
-        downloaded = self.driver.documents.count > execution.downloads_before
-        changed = not page.looks_like(execution.before)
-        committed, sent, rejection = execution.attribution.committing, execution.sent, ""
-        unfinished = committed and not sent and not downloaded and forms.only_asks(execution.before, page)
-        if sent:
-            steps = (*execution.earlier, *execution.done)
-            self._still_typed = execution.before.document, [step for step in steps if typed.get(str(step.element))]
-            rejection = await forms.rejection(
-                self.driver, execution.before, execution.done, execution.attribution.sent, self.rejections
-            )
-        if rejection or any(request.failed for request in sent):
-            # No URL shows a form that came back, but the one that was sent can be filled in again.
-            route = extend_route(self._route, execution.steps_to_repeat[:-1], execution.before, page)
-        elif committed and not unfinished:
-            # The way to the page still holds if the write has not left it.
-            stayed = (page.document, page.url) == (execution.before.document, execution.before.url)
-            route = [*(self._route[:-1] if stayed else []), *start_route(page)]
-        else:
-            # A replay would download the file again.
-            route = extend_route(
-                self._route, [] if downloaded and not changed else execution.steps_to_repeat, execution.before, page
-            )
-        notices = self.driver.take_notices()
-        said += [*notices, *mark_changes(execution.before, page)]
-        tables = [entry.name for entry in execution.tables.saved]
-        place = await self._arrive(Place.of(page, route), after_write=bool(sent))
-        changed = changed or downloaded or bool(notices or tables)
-        failed, routine = bool(execution.error), execution.attribution.routine
-        return Effect(place, said, failed, changed, sent, typed, rejection, unfinished, tables, routine)
+        if effect.sent:
+            unsent = [step for step in (*execution.earlier, *execution.done) if effect.typed.get(str(step.element))]
+            self._still_typed = execution.before.document, unsent
+        await self._arrive(effect.place, after_write=bool(effect.sent))
+        return effect
 
     async def _after_collect(self, execution: Execution, home: Place, said: list[str]) -> Effect:
         """Returns to where the collect began, since no URL or step may lead to where it has ended."""
         self._execution = None
         said += self.driver.take_notices()
-        with suppress(PlaywrightError):
-            await self.driver.page.mouse.move(-1, -1)
+        await move_mouse_away(self.driver.page)
         if await self._rewinder.go_to(home) is None:
             said.append("The browser could not return to where the collect began")
             home = Place.of(self.page)
         self.driver.take_notices()
         tables = [entry.name for entry in execution.tables.saved]
         return Effect(await self._arrive(home), said, bool(execution.error), True, tables=tables)
-
-    async def _observe_after(self, execution: Execution) -> Observation:
-        driver = self.driver
-        page = await driver.look()
-        if page.url == "about:blank" and not page.lines and driver.tabs.current.opener in driver.tabs.open:
-            await driver.tabs.close(driver.tabs.current)  # A popup whose load was blocked, or was a download.
-            page = await driver.look()
-        if page.document != execution.before.document and any(step.op == "click" for step in execution.done):
-            # Left where it clicked, the mouse would open a menu on the new page that a reload does not show.
-            with suppress(PlaywrightError):
-                await driver.page.mouse.move(-1, -1)
-        return page
 
 
 @asynccontextmanager
