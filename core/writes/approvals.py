@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Mapping, Sequence
 from itertools import takewhile
 
-from ..actions import FILLING_OPS, Action, Step, control_key, form_values
+from ..actions import FILLING_OPS, TICKED_ROLES, Action, Step, control_key, form_values
 from ..pages.observation import Observation, stable_url
 from ..secrets.secrets import PLACEHOLDER
 from ..text import digest, quoted, shorten, without_clocks_and_tokens
@@ -16,7 +16,6 @@ NEAREST_AMOUNTS = 3
 SHOWN = 80
 LONGEST_ABOUT = 300
 _BUSY = ("…", "...")
-_TICKED = ("checkbox", "radio", "switch")
 
 
 def describe(action: Action, page: Observation, earlier: Sequence[Step], hold: Hold) -> Write:
@@ -25,7 +24,7 @@ def describe(action: Action, page: Observation, earlier: Sequence[Step], hold: H
     for step in (*earlier, *action.steps):
         if (field := step.element) is None:
             continue
-        if step.op == "click" and field.role in _TICKED:
+        if step.op == "click" and field.role in TICKED_ROLES:
             changes[str(field)] = values.get(str(field), "unchecked")
         elif step.op in FILLING_OPS:
             changes[str(field)] = redacted_step(step).value or ""
@@ -41,7 +40,7 @@ def describe(action: Action, page: Observation, earlier: Sequence[Step], hold: H
         element=digest(stable_url(page.url), action.steps[-1].meaning() if action.steps else None),
         control=control_key(action, page),
         inputs=[digest(values), digest(filling)] if filling else [digest(values)],
-        openers=[str(each) for each in clicked if each.role not in _TICKED],
+        openers=[str(each) for each in clicked if each.role not in TICKED_ROLES],
         about=_dialog_text(page, at) or next((each.context for each in reversed(clicked) if each.context), ""),
         values=values_of(action, page),
         changes=changes,

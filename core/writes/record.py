@@ -6,7 +6,7 @@ held → read | routine | dropped | refused | granted → sending → sent | fai
 from collections.abc import Sequence
 from typing import Any, Literal, Self
 
-from pydantic import BaseModel, computed_field, model_validator
+from pydantic import BaseModel, computed_field
 
 from ..actions import Step
 from ..hosts import same_site
@@ -65,16 +65,6 @@ class Write(Hold, BaseModel):
     unfinished: bool = False  # it stopped at a dialog or a further request
     typed: dict[str, str] = {}  # by field that was typed into, how the requests differed from that, or ""
     edit: str = ""  # the start of the typed text that a dropped autosave carried
-
-    @model_validator(mode="before")
-    @classmethod
-    def _state_from_outcome(cls, given: Any) -> Any:
-        """Reads a commit that is known by its outcome alone, as a result lists it."""
-        if not isinstance(given, dict) or "state" in given or "outcome" not in given:
-            return given
-        if (outcome := given["outcome"]) not in ("local", "withdrawn"):
-            return given | {"state": outcome}
-        return given | {"state": "dropped", "landed": given.get("landed") or "" if outcome == "local" else None}
 
     def becomes(self, state: WriteState, **changes: Any) -> Self:
         return self.model_copy(update={"state": state} | changes)

@@ -5,14 +5,12 @@ import time
 from collections import Counter
 from collections.abc import Callable, Iterable
 from concurrent.futures import Future
-from pathlib import Path
 from typing import Any, Literal
 
 from ...core.results.blocked import Blocked
 from ...core.results.unsent import made_good
 from ...core.writes.record import Write
 from ...core.writes.redacted import RedactedRequest
-from ..files import json_lines
 
 NAME = "writes.jsonl"
 MOST_ALIKE = 20  # A page that polls by POST would otherwise fill the disk.
@@ -20,10 +18,6 @@ MOST_BLOCKED = 100
 SEEN = {"method", "url", "fields"}
 Noted = Literal["read", "routine", "dropped", "blocked", "ignored"]
 Append = Callable[[dict[str, Any], bool], Future[Any]]  # queues a line, and says when it is written; True syncs it
-
-
-def lines_in(folder: Path) -> list[dict[str, Any]]:
-    return list(json_lines(folder / NAME))
 
 
 class Journal:
@@ -93,14 +87,6 @@ class Journal:
             if write.state == "granted" and not any(map(write.same_aim, decided[at:]))
             if not self.find(write.commit_id) and not made_good(write, writes)
         ]
-
-    def adopt(self, writes: Iterable[Write]) -> None:
-        """Records the decisions that an earlier release kept in its checkpoints."""
-        for write in writes:
-            if not ((known := self.decision(write.id)) and known.control):
-                self.decide(
-                    write.model_copy(update={"requests": known.requests, "page": known.page}) if known else write
-                )
 
     def decide(self, write: Write) -> None:
         """Records a write that has not left: held for an answer, granted, refused or dropped."""

@@ -80,7 +80,7 @@ async def take_back(execution: Execution) -> bool:
     """Puts back what the page had stored before a dropped write. Returns whether the page may still remember it."""
     driver, page = execution.driver, execution.tab.page
     await driver.interception.cancel_retries(page)
-    restored = await in_frames(page.frames, "restoreStorage", [*driver.gate.redactor.sent_tokens])
+    restored = await in_frames(page, "restoreStorage", [*driver.gate.redactor.sent_tokens])
     # A page that saves by script may send all that it has in memory, and an editor sends its text.
     saves = (each.request for each in execution.attribution.held if each.request.kind in ("XHR", "Fetch"))
     return True in restored or any(each.method != "GET" for each in saves) or bool(edits_in(execution.done[-1:]))

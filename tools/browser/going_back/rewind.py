@@ -146,7 +146,7 @@ class Rewinder:
         await self._driver.settle()
 
     async def _put_back(self, snapshot: int) -> bool:
-        return True in await in_frames(self._driver.page.frames, "putBack", snapshot, seconds=FRAME_SECONDS)
+        return True in await in_frames(self._driver.page, "putBack", snapshot, seconds=FRAME_SECONDS)
 
     def _shows(self, page: Observation, place: Place) -> bool:
         visit = self._visits.get(place.id)

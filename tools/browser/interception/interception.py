@@ -1,7 +1,7 @@
 """Puts a gate in front of a browser's tabs, and takes it away again. The agent and `guard` both go through here."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Iterable
+from collections.abc import Awaitable, Callable
 from contextlib import AsyncExitStack, suppress
 from typing import Any
 
@@ -76,7 +76,7 @@ class Interception:
         if self.network.refused_a_worker:
             self.network.refused_a_worker = False
             await asyncio.sleep(WORKER_SECONDS)
-            await in_frames(page.frames, "cancelSync")
+            await in_frames(page, "cancelSync")
 
     async def writes_arrived(self, seconds: float) -> bool:
         """Waits for writes that are on their way to the gate, as a large upload is. Returns whether there were any."""
@@ -94,9 +94,10 @@ class Interception:
         await self.undo.aclose()
 
 
-async def in_frames(frames: Iterable[Frame], name: str, *args: Any, seconds: float = FRAME_SECONDS) -> list[Any]:
+async def in_frames(frames: Page | list[Frame], name: str, *args: Any, seconds: float = FRAME_SECONDS) -> list[Any]:
     """Calls a page script in each frame, and returns the replies of those that answer in time."""
-    calls = [page_scripts.call(frame, name, *args, timeout=seconds) for frame in frames if frame.url]
+    loaded = [frame for frame in frames.frames if frame.url] if isinstance(frames, Page) else frames
+    calls = [page_scripts.call(frame, name, *args, timeout=seconds) for frame in loaded]
     return [
         each for each in await asyncio.gather(*calls, return_exceptions=True) if not isinstance(each, BaseException)
     ]
