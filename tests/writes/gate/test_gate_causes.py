@@ -10,6 +10,7 @@ from writes.gate.channels import button, form, post, script_at
 from webuncertainty.core.errors import ModelOutage
 from webuncertainty.core.writes.redacted import Hold
 from webuncertainty.tools.browser.acting import ops
+from webuncertainty.tools.browser.interception.in_flight import InFlightWrites
 from webuncertainty.tools.gate import attribution, gate
 
 PARTING = "<script>onpagehide = () => navigator.sendBeacon('/bye', 'a=1')</script>"
@@ -60,6 +61,13 @@ async def test_a_page_that_never_repeats_itself_gets_only_so_many_verdicts(agent
     await agent.visit("<script>for (let n = 0; n < 40; n++) fetch('/seen/' + n, {method: 'POST'})</script>")
     await until(lambda: len(agent.records) == 40)
     assert len(judge.asked) == gate.MOST_QUESTIONS
+
+
+async def test_the_end_of_a_write_is_not_taken_for_the_arrival_of_the_next():
+    in_flight = InFlightWrites()
+    for event in (in_flight.made, in_flight.arrived, in_flight.made, in_flight.ended):
+        event("POST", "https://shop.test/tick")
+    assert await in_flight.wait(0)
 
 
 async def test_a_running_timer_is_not_credited_to_an_action(agent, site):

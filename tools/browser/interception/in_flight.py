@@ -13,6 +13,7 @@ class InFlightWrites:
 
     def __init__(self) -> None:
         self._pending: Counter[tuple[str, str]] = Counter()
+        self._arrived: Counter[tuple[str, str]] = Counter()  # and have not ended
 
     def made(self, method: str, url: str) -> None:
         if method not in SAFE_METHODS:
@@ -21,11 +22,15 @@ class InFlightWrites:
     def arrived(self, method: str, url: str) -> None:
         if method not in SAFE_METHODS:
             self._pending[method, url] -= 1
+            self._arrived[method, url] += 1
 
     def ended(self, method: str, url: str) -> None:
         """Stops waiting for a request that has ended. One that a service worker answers never reaches the gate."""
-        if self._pending[method.upper(), url] > 0:
-            self._pending[method.upper(), url] -= 1
+        # The end of one that has arrived says nothing of the next to the same address.
+        for counts in (self._arrived, self._pending):
+            if counts[method.upper(), url] > 0:
+                counts[method.upper(), url] -= 1
+                return
 
     async def wait(self, seconds: float) -> bool:
         """Waits for them, so that each is attributed to the action that made it. Returns whether there were any."""
@@ -36,3 +41,4 @@ class InFlightWrites:
 
     def forget(self) -> None:
         self._pending.clear()
+        self._arrived.clear()
