@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from math import inf
 from textwrap import dedent
 from typing import NamedTuple
 
 from ...batches.template import ABOUT_CELLS
 from ...core.results.account import Account
 from ...core.results.result import DONE, Result
-from ...core.results.wording import STATUS_WORDS
+from ...core.results.wording import STATUS_WORDS, counted
 from ...core.writes.approval_text import in_words, offered, summary
 from ...core.writes.permits import parse_permit
 
@@ -59,11 +60,13 @@ def reason_of(result: Result | None, account: Account) -> str:
     return f"{reason}." if reason[-1:].isalnum() else reason
 
 
-def permits_of(given: Sequence[str], account: Account) -> list[tuple[str, int, float | None]]:
-    """Returns each permit's pattern, how often it was used, and how often it may be if the run still has it."""
+def permits_of(given: Sequence[str], account: Account) -> dict[str, str]:
+    """Returns for each permit's pattern how often it was used, and how often it may be if the run still has it."""
     allowed: dict[str, float] = {}
     for text in given:
         with suppress(ValueError):
             count, pattern = parse_permit(text)
             allowed[pattern] = allowed.get(pattern, 0) + count
-    return [(pattern, account.permits.get(pattern, 0), allowed.get(pattern)) for pattern in allowed | account.permits]
+    limits = {pattern: ", with no limit" if most == inf else f" of {most:.0f}" for pattern, most in allowed.items()}
+    uses = dict.fromkeys(allowed, 0) | account.permits
+    return {pattern: f"used {counted(count, 'time')}{limits.get(pattern, '')}" for pattern, count in uses.items()}
