@@ -18,6 +18,7 @@ from .run_folder import RunFolder
 
 
 def writes_in(folder: RunFolder) -> list[Write]:
+    """Returns the commits that were carried out, oldest first."""
     return Journal(folder.lines(NAME)).writes
 
 
@@ -27,7 +28,7 @@ def account_in(run_dir: Path, result: Result | None = None) -> Account:
         folder = RunFolder(run_dir)
         return account_of(folder.lines(NAME), folder.lines("events.jsonl"), result)
     except (OSError, UsageError):
-        return account_of([], [], result)
+        return account_of([], [], result) if result else Account(damaged=True)
 
 
 def account_of(lines: Iterable[Any], events: Iterable[Any], result: Result | None) -> Account:

@@ -15,7 +15,7 @@ from webuncertainty.core.results.wording import control_name, plain_action
 from webuncertainty.core.writes.record import Write
 from webuncertainty.core.writes.redacted import RedactedRequest
 from webuncertainty.tools.migrations.actions import steps_in
-from webuncertainty.tools.run_writes import account_of
+from webuncertainty.tools.run_writes import account_in, account_of
 
 SAVE = 'type textbox "Town" with "Leith", then click button "Save"'
 TEXTS = st.lists(st.sampled_from(['"', "\\", "[3]", ", then", " with", " in", "é", "a"]), max_size=8).map("".join)
@@ -103,6 +103,10 @@ def test_a_lost_or_damaged_journal_never_reads_as_nothing_sent():
     damaged = account_of([{"kind": "commit"}, []], events, None)
     assert damaged.headline == "1 change with an unknown outcome." and "damaged" in damaged.lines()[-1]
     assert account_of([{"kind": "commit"}], [], None).headline == "The damaged record shows no change as sent."
+
+
+def test_a_folder_that_cannot_be_read_never_reads_as_nothing_sent(tmp_path):
+    assert account_in(tmp_path).headline == "The damaged record shows no change as sent."
 
 
 def test_a_request_that_passed_as_a_read_is_no_change_and_is_named():

@@ -1,6 +1,6 @@
 """The only code that knows what earlier releases stored. Every other reader gets the shapes of today.
 
-Run folders have had two formats. Site profiles and a batch's sign-in state none, and are migrated on every reading.
+Run folders have had two formats. A site profile and a batch's sign-in name no format, so each reading migrates them.
 All other stored files are in their first format.
 """
 
