@@ -148,6 +148,17 @@ async def test_hosts_limits_and_failures_are_as_in_a_run(page, site):
     assert states(gate) == ["refused", "failed", "sent", "refused", "refused", "refused"]
 
 
+async def test_what_a_page_asks_for_as_it_loads_is_no_command(page, site):
+    site["/shop"] = "<img src=/logo?lang=de><iframe src=/frame/buy></iframe>" + button("Drop", "fetch('/7/delete')")
+    async with guard(page) as gate:
+        await page.goto(f"{site.url}/shop")
+        await page.click("text=Drop")
+        await until(lambda: gate.writes)
+        await page.context.close()
+    assert [len(site.requests(path)) for path in ("/logo", "/frame/buy", "/7/delete")] == [1, 1, 0]
+    assert gate.permits == ["1 GET /7/delete"]
+
+
 async def test_every_tab_of_the_context_is_covered_and_no_other(page, site, browser):
     site["/framed"] = "<iframe src=/></iframe>"
     earlier = await page.context.new_page()

@@ -25,6 +25,7 @@ class GuardedTabs:
         self._page, self._cdp, self._gate, self._guard = page, cdp, gate, guard
         self._interception = Interception(cdp, gate, "context", self._on_request)
         self._passwords: dict[str, str] = {}  # by field, since the starts of one that is being typed are no secret
+        self._loading: set[str] = set()  # the tabs whose new document has not finished loading
 
     async def start(self) -> str:
         """Covers the tabs that are open and those to come, and returns the id of the page's own."""
@@ -34,10 +35,10 @@ class GuardedTabs:
         await undo.enter_async_context(await context.expose_function("webuncertaintyMaySend", self._on_message))
         await undo.enter_async_context(await context.add_init_script(SCRIPT))
         await asyncio.gather(*(_add_scripts(frame) for page in context.pages for frame in page.frames if frame.url))
-        tab, target = await interception.cover(self._page)
+        tab, target = await self._cover(self._page)
         await interception.start()
         listeners = {
-            "page": lambda page: interception.tasks.start(interception.cover(page)),
+            "page": lambda page: interception.tasks.start(self._cover(page)),
             "request": lambda request: in_flight.made(request.method, request.url),
             "requestfinished": lambda request: in_flight.ended(request.method, request.url),
             "requestfailed": lambda request: in_flight.ended(request.method, request.url),
@@ -46,11 +47,21 @@ class GuardedTabs:
             context.on(cast(Any, event), listener)
             undo.callback(context.remove_listener, event, listener)
         await interception.instrument(context)
-        await asyncio.gather(*(interception.cover(page) for page in context.pages if page is not self._page))
+        await asyncio.gather(*(self._cover(page) for page in context.pages if page is not self._page))
         await asyncio.gather(*map(interception.cover_loaded, context.pages))
         await interception.restart_workers(tab)
         await self._end_shared_workers((await tab.send("Target.getTargetInfo"))["targetInfo"]["browserContextId"])
         return target
+
+    async def _cover(self, page: Page) -> tuple[CDPSession, str]:
+        def on_navigated(event: dict[str, Any]) -> None:
+            if event["frame"]["id"] == target:
+                self._loading.add(target)
+
+        tab, target = await self._interception.cover(page)
+        tab.on("Page.frameNavigated", on_navigated)
+        tab.on("Page.frameStoppedLoading", lambda event: self._loading.discard(event["frameId"]))
+        return tab, target
 
     async def _end_shared_workers(self, context_id: str) -> None:
         """Ends those that came before the interception, which misses them. The next load starts each again."""
@@ -71,7 +82,14 @@ class GuardedTabs:
         redactor, login = self._gate.redactor, urlsplit(paused.request.url).password
         if login or paused.request.method != "GET" or paused.request.query:
             redactor.hide({*redactor.passwords, *self._passwords.values(), *([login, unquote(login)] if login else [])})
-        await self._guard.take(paused, self._interception.ownership.pages.get(paused.frame, self._page).url)
+        pages = self._interception.ownership.pages
+        await self._guard.take(paused, pages.get(paused.frame, self._page).url, self._is_part_of_load(paused))
+
+    def _is_part_of_load(self, paused: Paused) -> bool:
+        """Returns whether a document that is still loading has asked for it, and so no action."""
+        if paused.sender_since < paused.at:  # It is from a tab's top frame.
+            return paused.request.kind != "Document" and paused.frame in self._loading
+        return bool(self._loading & self._interception.ownership.pages.keys())
 
     async def finish(self) -> None:
         """Waits for the writes of the block's last click, since a click returns before they have been made."""

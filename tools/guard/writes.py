@@ -11,6 +11,7 @@ from uuid import uuid4
 from pydantic import BaseModel
 
 from ...core.errors import UsageError
+from ...core.hosts import is_web_page
 from ...core.writes.record import Decider, Write, WriteState
 from ...core.writes.requests import SAFE_METHODS, Request
 from ...core.writes.reviews import own_answer, with_review
@@ -76,13 +77,17 @@ class Guard:
         needing = (each for each in self._writes.values() if each.state not in ("read", "routine"))
         return list(asking.permits_for(each.requests[0] for each in needing).values())
 
-    async def take(self, paused: Paused, page_url: str) -> None:
+    async def take(self, paused: Paused, page_url: str, part_of_load: bool) -> None:
         """Shows a request to the gate, and starts to decide on it if the gate holds it."""
         gate, request = self._gate, paused.request
-        is_first = not gate.bounds.home and (request.kind, request.method) == ("Document", "GET")
+        is_first = (
+            not gate.bounds.home and (request.kind, request.method) == ("Document", "GET") and is_web_page(request.url)
+        )
         if is_first or (paused.follows and paused.follows is self._first_load):
             # As the start URL of a run is, it is the user's own choice, and no action has caused it.
             gate.bounds.home, self._first_load = gate.bounds.home or request.url, paused
+            return await gate.decide(paused)
+        if part_of_load and paused.nature == "safe":  # Only an action's GET is taken for a command.
             return await gate.decide(paused)
         first, cause = self._redirecting.pop(paused.follows or paused, (paused, Attribution("", page_url)))
         await gate.decide(paused, cause)

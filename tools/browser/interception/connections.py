@@ -13,6 +13,8 @@ from typing import Any
 from playwright.async_api import CDPSession
 from playwright.async_api import Error as PlaywrightError
 
+from .ownership import target_info
+
 PAGE = "chrome://net-internals/"
 TIMEOUT_SECONDS = 15
 POLL_SECONDS = 0.02
@@ -51,9 +53,9 @@ class Connections:
 
     async def _open(self, tab: str) -> str:
         with suppress(PlaywrightError):
-            context = (await self._cdp.send("Target.getTargetInfo", {"targetId": tab}))["targetInfo"][
-                "browserContextId"
-            ]
+            if (await self._cdp.send("Browser.getVersion"))["product"].startswith("HeadlessChrome/"):
+                return ""  # The headless shell has no such page, and would list its error page among the tabs.
+            context = (await target_info(self._cdp, tab)).get("browserContextId")
             # Connections belong to a context, and the default one may not be named.
             named = context in (await self._cdp.send("Target.getBrowserContexts"))["browserContextIds"]
             where = {"url": PAGE, "hidden": True, "background": True} | ({"browserContextId": context} if named else {})
