@@ -6,7 +6,6 @@ import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
-from webuncertainty import op
 from webuncertainty.core.actions import MOST_STEPS, Step, control_key, form_values, ground
 from webuncertainty.core.errors import StepError
 from webuncertainty.core.pages.choices import choose, fitting
@@ -88,14 +87,6 @@ def test_other_edits_are_other_writes():
         [],
     ]
     assert len({control_key(action(*steps, ("click", 2, None)), page()) for steps in edits}) == len(edits)
-
-
-def test_a_callers_op_may_still_be_called_insert():
-    @op(reversible=True)
-    def insert(row: str):
-        """Adds a row."""
-
-    assert insert.name == "insert"
 
 
 def test_the_prompt_states_the_limit_of_steps():

@@ -152,6 +152,11 @@ async def test_blocks_with_a_head_days_with_events_and_a_shadow_tree(user):
     assert cells((await collect(user, "Zed"))[1]) == [["Zed", "1"], ["Yan", "2"]]
 
 
+async def test_white_text_is_read_on_a_page_that_asks_for_the_dark_scheme(user):
+    await user.visit(f"<meta name=color-scheme content=dark>{table(ROWS)}")
+    assert cells((await collect(user, "Cy"))[1]) == ROWS
+
+
 async def test_of_two_lists_only_the_one_that_was_meant(user):
     def page(seen):
         mine = "".join(f"<li>{name}" for name, _ in part(number(seen)))
