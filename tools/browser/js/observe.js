@@ -5,13 +5,15 @@ const ENOUGH_CONTEXT = 300;
 
 // Look-alikes are told apart by the words of the largest ancestor that holds only one of them.
 function addContexts(walk) {
-  const previousText = new Map();
+  const [groups, previousText] = [new Map(), new Map()];
   let text = "";
   for (const item of walk.items) {
-    if (item.node) previousText.set(item, text);
-    else if (item.text?.trim()) text = timeless(item);
+    if (item.node) {
+      const name = `${item.role} ${timeless(item)}`;
+      (groups.get(name) ?? groups.set(name, []).get(name)).push(item);
+      previousText.set(item, text);
+    } else if (item.text?.trim()) text = timeless(item);
   }
-  const groups = Map.groupBy(previousText.keys(), (item) => `${item.role} ${timeless(item)}`);
   for (const twins of groups.values()) {
     // Links to one place need no telling apart.
     if (twins.length < 2 || twins.every((twin) => twin.href && twin.href === twins[0].href)) continue;
