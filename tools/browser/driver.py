@@ -150,18 +150,6 @@ class Driver:
     async def writes_arrived(self) -> bool:
         return await self.interception.writes_arrived(self.options.load_timeout)
 
-    @property
-    def longest_silence(self) -> float:
-        return self.waiter.longest_silence
-
-    @property
-    def seems_hung(self) -> bool:
-        return self.waiter.seems_hung
-
-    @seems_hung.setter
-    def seems_hung(self, hangs: bool) -> None:
-        self.waiter.seems_hung = hangs
-
     async def look(self) -> Observation:
         for _ in range(LOOKS):
             self.check()

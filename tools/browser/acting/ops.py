@@ -127,9 +127,9 @@ async def _click(driver: Driver, target: Target | None, value: str | None) -> No
     except PlaywrightTimeout:
         # The click may have arrived, and its handler still be running. The model would then click a second time.
         try:
-            clicked = await asyncio.wait_for(target.call("wasClicked"), driver.longest_silence)
+            clicked = await asyncio.wait_for(target.call("wasClicked"), driver.waiter.longest_silence)
         except TimeoutError:
-            clicked, driver.seems_hung = False, True
+            clicked, driver.waiter.seems_hung = False, True
         if not clicked:
             raise
 
