@@ -100,6 +100,14 @@ def test_a_folder_is_continued_only_with_the_same_arms_and_tasks(folder, tmp_pat
         pass
 
 
+@pytest.mark.parametrize(("stored", "cause"), [('{"format": 2}', "written by a newer version"), ("{", "is damaged")])
+def test_a_plan_that_cannot_be_read_is_refused_and_left_alone(folder, stored, cause):
+    (folder.path / "eval.json").write_text(stored)
+    with pytest.raises(UsageError, match=cause):
+        folder.extend("mine", TASKS, design(Settings()))
+    assert (folder.path / "eval.json").read_text() == stored
+
+
 def test_ids_give_distinct_folders_inside_the_evaluation():
     names = [run_dir_of(("full", id)) for id in ("a/b", "a_b", "A_b", "..", "../x", "é", "è", "x" * 300)]
     assert len({name.lower() for name in names}) == len(names)

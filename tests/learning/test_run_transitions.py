@@ -12,7 +12,7 @@ from webuncertainty.core.errors import UsageError
 from webuncertainty.learning.transitions import read_transitions
 
 
-@pytest.mark.parametrize("archive", [path.name for path in sorted(FOLDER.glob("*.xz")) if "second" not in path.name])
+@pytest.mark.parametrize("archive", [path.name for path in sorted([*FOLDER.glob("fast*"), *FOLDER.glob("paper*")])])
 def test_the_first_releases_runs_give_what_they_performed(archive, tmp_path):
     with tarfile.open(FOLDER / archive) as packed:
         packed.extractall(tmp_path, filter="data")

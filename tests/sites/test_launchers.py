@@ -200,6 +200,7 @@ def test_wagtail(page):
         page.get_by_text("The library opened in 1962.").click()
         page.keyboard.press("End")
         page.keyboard.type(" It moved in 1990.", delay=20)
+        expect(page.locator("#id_body")).to_have_value(re.compile("1990"))  # The editor fills it after a pause.
         page.get_by_role("button", name="More actions").click()
         page.get_by_role("button", name="Publish").click()
         expect(page.get_by_text("has been published")).to_be_visible(timeout=SLOW)
