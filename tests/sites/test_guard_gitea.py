@@ -10,9 +10,9 @@ import pytest
 from aiohttp import web
 from playwright.async_api import async_playwright
 
+from webuncertainty import guard
 from webuncertainty.evals.sites import Gitea
 from webuncertainty.evals.sites.cache import program, python_environment
-from webuncertainty.tools.guard import guard
 
 pytestmark = [pytest.mark.sites, pytest.mark.timeout(900)]
 REPOSITORY = "/maintainer/lantern"

@@ -13,8 +13,7 @@ from support.site import html, redirect
 from writes.gate.agent import paths, stragglers, until
 from writes.gate.channels import CHANNELS, button, form, post
 
-from webuncertainty.core.errors import UsageError
-from webuncertainty.tools.guard import guard
+from webuncertainty import UsageError, guard
 
 SEND = "([path, body]) => fetch(path, {method: 'POST', body}).then((reply) => reply.status, () => 'refused')"
 
@@ -215,11 +214,14 @@ async def test_no_password_is_recorded_whatever_its_field_is_called(page, site, 
     await page.locator("[type=password]").first.fill("früher & getippt")
     async with guard(page, permit=["POST /in"]) as gate:
         await page.click("text=no")
+        filling = "(field) => fetch('/no', {method: 'POST', body: `who=kim&geheim=${field.value = 'by-script'}`})"
+        with pytest.raises(PlaywrightError):
+            await page.locator("[type=password]").first.evaluate(filling)
         await page.locator("[type=password]").last.press_sequentially("kim's 2nd")
         await page.click("text=in")
-    assert [each.fields for each in gate.writes] == [{"who": "kim", "geheim": "(hidden)"}] * 2
+    assert [each.fields for each in gate.writes] == [{"who": "kim", "geheim": "(hidden)"}] * 3
     recorded = f"{journal(gate)} {gate.writes} {caplog.text}"
-    assert "getippt" not in recorded and "2nd" not in recorded
+    assert not [each for each in ("getippt", "by-script", "2nd") if each in recorded]
     assert site.writes[0].form["geheim"] == "kim's 2nd"
 
 
@@ -236,5 +238,6 @@ async def test_wrong_arguments_are_named(page, tmp_path, monkeypatch):
 
 
 def test_it_loads_no_model_library():
-    script = "import sys, webuncertainty.tools.guard; print([each for each in sys.modules if each.startswith('lang')])"
+    loaded = "[each for each in sys.modules if each.startswith('lang')]"
+    script = f"import sys; from webuncertainty import guard; print({loaded})"
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout == "[]\n"

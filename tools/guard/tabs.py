@@ -97,7 +97,7 @@ class GuardedTabs:
         with suppress(PlaywrightError):  # The browser has closed.
             await self._interception.writes_arrived(FRAME_SECONDS)
         await self._interception.tasks.wait(FRAME_SECONDS)
-        await self._guard.tasks.wait(LAST_SECONDS)
+        await self._guard.tasks.wait(LAST_SECONDS if self._page.context.pages else 0)
         if redirects := self._interception.tasks.running | self._guard.tasks.running:
             await asyncio.wait(redirects, timeout=UNLOAD_SECONDS)
 

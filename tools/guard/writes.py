@@ -80,10 +80,8 @@ class Guard:
     async def take(self, paused: Paused, page_url: str, part_of_load: bool) -> None:
         """Shows a request to the gate, and starts to decide on it if the gate holds it."""
         gate, request = self._gate, paused.request
-        is_first = (
-            not gate.bounds.home and (request.kind, request.method) == ("Document", "GET") and is_web_page(request.url)
-        )
-        if is_first or (paused.follows and paused.follows is self._first_load):
+        is_load = (request.kind, request.method) == ("Document", "GET") and is_web_page(request.url)
+        if (is_load and not gate.bounds.home) or (paused.follows and paused.follows is self._first_load):
             # As the start URL of a run is, it is the user's own choice, and no action has caused it.
             gate.bounds.home, self._first_load = gate.bounds.home or request.url, paused
             return await gate.decide(paused)
@@ -158,7 +156,8 @@ class Guard:
 
     async def _refuse(self, paused: Paused, decision: Verdict) -> None:
         request = self._writes[paused].requests[0]
-        how = f". To allow it, give permit=[{request.permit!r}]" if request.permit and decision.by != "user" else ""
+        lacks_permit = request.permit and decision.state == "refused" and decision.by != "user"
+        how = f". To allow it, give permit=[{request.permit!r}]" if lacks_permit else ""
         # The record comes first, since code that waits for the request resumes before the abort returns.
         write = await self._record(paused, "refused", by=decision.by, why=decision.why + how)
         logger.warning("Refused %s: %s", request.line, write.why)

@@ -2,13 +2,16 @@
 (() => {
   // A page answers nothing while its form is held, so passwords are reported before that.
   const ids = (window[Symbol.for("webuncertainty.passwords")] ??= new Map());
-  function reportPasswords(event) {
-    for (const field of [...document.querySelectorAll("input"), ...(event?.composedPath() ?? [])]) {
-      const isPassword = field.type === "password" || /(current|new)-password/.test(field.autocomplete ?? "");
-      if (isPassword && !ids.has(field)) ids.set(field, Math.random());
-    }
-    for (const [field, id] of ids) if (field.value) window.webuncertaintyPassword?.(id, field.value);
+  function report(field) {
+    const isPassword = field.type === "password" || /(current|new)-password/.test(field.autocomplete ?? "");
+    if (isPassword && !ids.has(field)) ids.set(field, Math.random());
+    if (ids.has(field) && field.value) window.webuncertaintyPassword?.(ids.get(field), field.value);
   }
+  const reportPasswords = (event) => [...document.querySelectorAll("input"), ...(event?.composedPath() ?? [])].forEach(report);
+  // A script that fills a field causes no event.
+  const value = Object.getOwnPropertyDescriptor(HTMLInputElement.prototype, "value");
+  const set = new Proxy(value.set, { apply: (native, field, args) => (native.apply(field, args), report(field)) });
+  Object.defineProperty(HTMLInputElement.prototype, "value", { ...value, set });
   for (const type of ["input", "click", "keydown", "formdata"]) window.addEventListener(type, reportPasswords, true);
   reportPasswords();
 
