@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from .batches.results import BatchResult, RowResult
-from .batches.run import Setup, run_batch
+from .batches.run import BatchSetup, run_batch
 from .batches.sheet import Rows
 from .core.config.result_schema import Shape, model_of
 from .core.config.settings import Settings, make_settings
@@ -123,7 +123,7 @@ async def abatch(
     `on_interrupt` with `"all": True` also allows the like write of the other rows. Settings hold for each row.
     """
     model, changes = _as_settings(model, None, changes)
-    setup = Setup(jobs, ray, Caller(model, on_interrupt=on_interrupt, ops=ops), on_row or (lambda _: None))
+    setup = BatchSetup(jobs, ray, Caller(model, on_interrupt=on_interrupt, ops=ops), on_row or (lambda _: None))
     return await run_batch(task, rows, url, Path(out), make_settings(settings, **changes), setup)
 
 

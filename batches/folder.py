@@ -22,7 +22,7 @@ KEEP_TO_IT = "keep to it, or give a new --out"
 UNDER_WAY = "It was begun and has not ended, so its outcome is unknown. The same command again finds out"
 
 
-class Plan(BaseModel):
+class BatchPlan(BaseModel):
     format: int = FORMAT
     task: str
     url: str
@@ -51,11 +51,11 @@ class BatchFolder:
 
     def open(self, task: str, url: str) -> None:
         """Reads what has been done. Raises UsageError if going on could mix two tasks, or enter a row twice."""
-        plan = Plan(task=task, url=url, rows=self._places)
+        plan = BatchPlan(task=task, url=url, rows=self._places)
         try:
             for result in map(RowResult.model_validate, json_lines(self.path / LOG)):
                 self._keep(result)
-            earlier = Plan.model_validate_json(path.read_bytes()) if (path := self.path / PLAN).exists() else plan
+            earlier = BatchPlan.model_validate_json(path.read_bytes()) if (path := self.path / PLAN).exists() else plan
         except ValidationError:
             raise UsageError(f"{self.path} is damaged, or was written by a newer version") from None
         refuse_newer(self.path, earlier.format, FORMAT)
@@ -69,7 +69,7 @@ class BatchFolder:
         self.sharing, self._plan.sharing = sharing, sharing if sharing and sharing.answered else None
         write_private(self.path / PLAN, self._plan.model_dump_json(indent=2))
 
-    def _check_continues(self, earlier: Plan, plan: Plan) -> None:
+    def _check_continues(self, earlier: BatchPlan, plan: BatchPlan) -> None:
         entered = {key for key, each in self.results.items() if each.wrote or each.status in ("done", "unknown")}
         if entered and earlier.task != plan.task:
             raise UsageError(f"{self.path} was begun with another task ({earlier.task!r}): {KEEP_TO_IT}")

@@ -8,11 +8,11 @@ from pathlib import Path
 
 from ..core.actions import TICKED_ROLES
 from ..core.errors import UsageError
-from ..core.replay.formats import same_value
 from ..core.replay.parameters.cells import with_cells
 from ..core.replay.recording import Recording
 from ..core.replay.starting import SignIn, sign_in_length, without_links, without_sign_in
 from ..core.secrets.logins import with_login_of
+from ..core.values.formats import same_value
 from ..tools.files import write_private
 from ..tools.migrations import with_moves
 from ..tools.recordings import recorded_path

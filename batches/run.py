@@ -34,7 +34,7 @@ MOST_OUTAGES = 3
 
 
 @dataclass
-class Setup:
+class BatchSetup:
     """How the rows are run, which has no bearing on what they send."""
 
     jobs: int | None = None
@@ -48,7 +48,7 @@ class Setup:
         return bool(self.ray) or (self.jobs or 1) > 1
 
 
-async def run_batch(task: str, rows: Rows, url: str, out: Path, settings: Settings, setup: Setup) -> BatchResult:
+async def run_batch(task: str, rows: Rows, url: str, out: Path, settings: Settings, setup: BatchSetup) -> BatchResult:
     """Runs the batch into `out`, which is up to date whenever it is stopped. Bad input fails before any row."""
     template, url = Template(task), checked_url(url, settings.allow)
     sheet = await asyncio.to_thread(read_rows, rows, template)
@@ -73,7 +73,7 @@ async def run_batch(task: str, rows: Rows, url: str, out: Path, settings: Settin
             return folder.summary(batch.stopped)
 
 
-def _check(rows: Rows, url: str, out: Path, settings: Settings, setup: Setup) -> None:
+def _check(rows: Rows, url: str, out: Path, settings: Settings, setup: BatchSetup) -> None:
     if COLUMN.search(url):
         raise UsageError("The URL is the same for every row, so it takes no placeholder: put that into the task")
     if isinstance(rows, str | PathLike) and Path(rows).resolve() == (out / RESULTS).resolve():
@@ -96,7 +96,7 @@ class _Batch:
     folder: BatchFolder
     paths: Paths
     settings: Settings
-    setup: Setup
+    setup: BatchSetup
     jobs: dict[str, RowJob] = field(default_factory=dict)
     stopped: str = ""
     outages: int = 0  # in a row

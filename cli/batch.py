@@ -29,14 +29,14 @@ def batch(arguments: argparse.Namespace) -> int:
     """Runs the batch, and returns 0 if every row is done."""
     settings = flags.settings(arguments)
     runner = import_runner()
-    from ..batches.run import Setup, run_batch
+    from ..batches.run import BatchSetup, run_batch
     from ..tools.terminal import is_terminal
     from .report.batch_page import write_index
     from .row_board import RowBoard, print_closing
 
     with RowBoard(arguments.quiet) as board:
         caller = runner.Caller(on_interrupt=board.ask if is_terminal() else None)
-        setup = Setup(arguments.jobs, arguments.ray, caller, board.add, board.start)
+        setup = BatchSetup(arguments.jobs, arguments.ray, caller, board.add, board.start)
         work = run_batch(arguments.task, arguments.rows, arguments.url, arguments.folder, settings, setup)
         try:
             result = asyncio.run(stoppable(work, on_hangup=True))

@@ -13,7 +13,7 @@ from ..core.config.start import checked_url
 from ..core.errors import UsageError
 from ..core.text import one_line
 from ..evals.arms import design
-from ..evals.evaluation import Setup, evaluate
+from ..evals.evaluation import EvalSetup, evaluate
 from ..evals.folder import EvalFolder
 from ..evals.formats import Sources
 from ..evals.formats.webarena import SITES
@@ -42,7 +42,7 @@ def evaluate_tasks(arguments: argparse.Namespace, settings: Settings, out: Path)
     given = {name: getattr(arguments, name) for name in ("workers", "ray", "postgres", "judge", "reset")}
     board, finished = Scoreboard(out, arguments.quiet, reports=not arguments.no_reports), False
     with board, suppress(KeyboardInterrupt, asyncio.CancelledError):
-        setup = Setup(**given, on_start=board.start, on_outcome=board.add)
+        setup = EvalSetup(**given, on_start=board.start, on_outcome=board.add)
         asyncio.run(stoppable(evaluate(Path(arguments.suite).name, tasks, arms, out, setup)))
         finished = True
     if not board.began:

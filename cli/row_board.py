@@ -21,7 +21,7 @@ class RowBoard(ProgressBar):
 
     def start(self, before: BatchResult) -> None:
         for note in before.notes:
-            self._say(f"Left out: {note}", "yellow")
+            self._say(f"Note: {note}", "yellow")
         self._say(f"{before.rows - before.done} of {before.rows} rows to do")
         self._ended = {row.key: row.status for row in before.results if row.status == "done"}
         self._bar.reset(self._task, total=before.rows, completed=before.done)

@@ -4,8 +4,8 @@ from pathlib import Path
 
 from ..core.errors import WebUncertaintyError
 from ..core.text import shorten
-from ..evals.outcomes import Outcome
-from ..evals.output.summary import Summary
+from ..evals.outcomes import TaskOutcome
+from ..evals.output.summary import EvalSummary
 from ..evals.output.tables import tables
 from .printing import print_line, print_table
 from .progress_bar import ProgressBar
@@ -25,7 +25,7 @@ class Scoreboard(ProgressBar):
         self._bar.reset(self._task, total=total, completed=scored)
         self._bar.start()
 
-    def add(self, outcome: Outcome) -> None:
+    def add(self, outcome: TaskOutcome) -> None:
         self._passed, self._ran = self._passed + bool(outcome.passed), self._ran + 1
         self._bar.update(self._task, advance=1, description=f"{self._passed} of {self._ran} passed")
         word = "pass" if outcome.passed else "fail" if outcome.scored else outcome.status
@@ -38,7 +38,7 @@ class Scoreboard(ProgressBar):
                 self._say(f"No report for {outcome.task_id}: {error}")
 
 
-def print_summary(summary: Summary, as_json: bool) -> None:
+def print_summary(summary: EvalSummary, as_json: bool) -> None:
     if as_json:
         print(summary.model_dump_json(indent=2))
         return

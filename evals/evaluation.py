@@ -21,14 +21,14 @@ from ..tools.workers.schedule import run_jobs
 from .arms import Design
 from .folder import EvalFolder
 from .formats.webarena import unplaced
-from .outcomes import Outcome
+from .outcomes import TaskOutcome
 from .running.checkpoints import set_up_tables
 from .running.jobs import TaskJob
 from .tasks import Task
 
 
 @dataclass
-class Setup:
+class EvalSetup:
     """How the work is done, which has no bearing on its results."""
 
     workers: int | None = None
@@ -37,10 +37,10 @@ class Setup:
     judge: str | None = None  # NAME or NAME@URL
     reset: str | None = None  # a command that restores the shared sites, run before each arm
     on_start: Callable[[int, int], object] = lambda _scored, _total: None
-    on_outcome: Callable[[Outcome], object] = lambda _outcome: None
+    on_outcome: Callable[[TaskOutcome], object] = lambda _outcome: None
 
 
-async def evaluate(suite: str, tasks: Sequence[Task], design: Design, out: Path, setup: Setup) -> None:
+async def evaluate(suite: str, tasks: Sequence[Task], design: Design, out: Path, setup: EvalSetup) -> None:
     """Runs the evaluation into `out`, which keeps the outcomes if it is cancelled. Bad input fails before any task."""
     design = design.for_tasks(tasks)
     await asyncio.to_thread(_check, tasks, design, setup)
@@ -60,7 +60,7 @@ async def evaluate(suite: str, tasks: Sequence[Task], design: Design, out: Path,
                 folder.tidy()
 
 
-def _jobs(tasks: Sequence[Task], design: Design, folder: EvalFolder, setup: Setup) -> list[TaskJob]:
+def _jobs(tasks: Sequence[Task], design: Design, folder: EvalFolder, setup: EvalSetup) -> list[TaskJob]:
     started, scored = folder.started(), {key for key, outcome in folder.outcomes().items() if outcome.scored}
     # Arms with different models still get one judge.
     first, *others = dict.fromkeys(settings.model for settings in design.arms.values())
@@ -74,7 +74,7 @@ def _jobs(tasks: Sequence[Task], design: Design, folder: EvalFolder, setup: Setu
     ]
 
 
-def _check(tasks: Sequence[Task], design: Design, setup: Setup) -> None:
+def _check(tasks: Sequence[Task], design: Design, setup: EvalSetup) -> None:
     check_ready(tasks)
     for settings in design.arms.values():
         if outside := [task.id for task in tasks if not task.hosted and not is_allowed(task.url, settings.allow)]:

@@ -13,7 +13,7 @@ from ..tools.file_names import unreserved
 from ..tools.files import append_json, append_line, json_lines, write_private
 from ..tools.job_folder import JobFolder
 from .arms import Design
-from .outcomes import FORMAT, Outcome
+from .outcomes import FORMAT, TaskOutcome
 from .tasks import Task
 
 PLAN, RESULTS, STARTED = "eval.json", "results.jsonl", "started.jsonl"
@@ -68,17 +68,17 @@ class EvalFolder(JobFolder):
     def started(self) -> set[Key]:
         return {(line["arm"], line["task_id"]) for line in json_lines(self.path / STARTED)}
 
-    def outcomes(self) -> dict[Key, Outcome]:
-        outcomes = map(Outcome.model_validate, json_lines(self.path / RESULTS))
+    def outcomes(self) -> dict[Key, TaskOutcome]:
+        outcomes = map(TaskOutcome.model_validate, json_lines(self.path / RESULTS))
         return {(outcome.arm, outcome.task_id): outcome for outcome in outcomes}
 
     def note_start(self, key: Key) -> None:
         append_json(self.path / STARTED, {"arm": key[0], "task_id": key[1]}, durable=True)
 
-    def record(self, outcome: Outcome) -> None:
+    def record(self, outcome: TaskOutcome) -> None:
         append_line(self.path / RESULTS, outcome.model_dump_json(), durable=True)
 
-    def tidy(self) -> list[Outcome]:
+    def tidy(self) -> list[TaskOutcome]:
         """Returns the last outcome of each task and arm, in the plan's order, and leaves only those in the file."""
         plan, found = self.plan(), self.outcomes()
         outcomes = [found[arm, task_id] for arm in plan.arms for task_id in plan.tasks if (arm, task_id) in found]

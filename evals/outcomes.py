@@ -9,7 +9,7 @@ from ..core.results.result import Status
 FORMAT = 1
 
 
-class Outcome(BaseModel):
+class TaskOutcome(BaseModel):
     format: int = FORMAT
     task_id: str
     site: str

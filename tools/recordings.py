@@ -4,13 +4,13 @@ from collections.abc import Mapping
 
 from ..core.actions import TYPING_OPS
 from ..core.errors import UsageError
-from ..core.replay.mentions import mentions
 from ..core.replay.parameters import with_values
 from ..core.replay.recording import PathEntry, RecordedAction, Recording
 from ..core.results.evidence import SeenText, find_quotes
 from ..core.results.result import Result
 from ..core.secrets.secrets import PLACEHOLDER
 from ..core.text import words
+from ..core.values.mentions import mentions
 from .recorder import PATH
 from .run_folder import RunFolder
 from .run_writes import writes_in

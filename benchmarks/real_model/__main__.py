@@ -16,7 +16,7 @@ from shared_replies import sharing
 from webuncertainty import Settings
 from webuncertainty.cli.scoreboard import Scoreboard
 from webuncertainty.evals.arms import Design
-from webuncertainty.evals.evaluation import Setup, evaluate
+from webuncertainty.evals.evaluation import EvalSetup, evaluate
 from webuncertainty.evals.formats import Sources
 from webuncertainty.evals.suites import load_suite
 
@@ -37,7 +37,7 @@ def run(out: Path, seeds: list[int]) -> None:
         for seed in seeds:
             tasks = load_suite("miniwob", Sources(seeds=seed + 1), [f"{kind}.{seed}" for kind in KINDS])
             with Scoreboard(out / "eval", quiet=False, reports=False) as board:
-                setup = Setup(WORKERS, on_start=board.start, on_outcome=board.add)
+                setup = EvalSetup(WORKERS, on_start=board.start, on_outcome=board.add)
                 asyncio.run(evaluate("miniwob", tasks, Design(settings), out / "eval", setup))
 
 

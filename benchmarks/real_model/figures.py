@@ -7,7 +7,7 @@ from webuncertainty.cli.printing import print_line, print_table
 from webuncertainty.cli.scoreboard import print_summary
 from webuncertainty.core.statistics import auroc_in_words
 from webuncertainty.evals.folder import EvalFolder
-from webuncertainty.evals.outcomes import Outcome
+from webuncertainty.evals.outcomes import TaskOutcome
 from webuncertainty.evals.output.files import write_outputs
 from webuncertainty.tools.files import write_private
 from webuncertainty.tools.run_folder import RunFolder
@@ -32,12 +32,12 @@ def print_figures(path: Path) -> None:
     print_table(["", *counts], [[name, *(str(each[name]) for each in counts.values())] for name in names], figures=True)
 
 
-def judged(outcome: Outcome) -> Outcome:
+def judged(outcome: TaskOutcome) -> TaskOutcome:
     """Every episode can be won, so the answer `impossible` is wrong even where the run has won it unawares."""
     return outcome.model_copy(update={"passed": outcome.passed and outcome.status == "done"})
 
 
-def confidence(answers: list[Outcome]) -> list[str]:
+def confidence(answers: list[TaskOutcome]) -> list[str]:
     """The arms share replies, so the runs of one task are resampled together."""
     tasks = [[each for each in answers if each.task_id == task] for task in sorted({each.task_id for each in answers})]
     areas = [
@@ -47,7 +47,7 @@ def confidence(answers: list[Outcome]) -> list[str]:
     return [str(len(answers)), str(sum(bool(each.passed) for each in answers)), *areas]
 
 
-def search(path: Path, runs: list[Outcome]) -> Counter[str]:
+def search(path: Path, runs: list[TaskOutcome]) -> Counter[str]:
     counts = Counter[str]()
     for outcome in (each for each in runs if each.run_dir):
         counts[f"runs that ended as {outcome.status}"] += 1

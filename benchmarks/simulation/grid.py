@@ -17,10 +17,10 @@ from policy import Parameters
 from webuncertainty import Settings
 from webuncertainty.cli.scoreboard import Scoreboard, print_summary
 from webuncertainty.evals.arms import ARMS, Design
-from webuncertainty.evals.evaluation import Setup, evaluate
+from webuncertainty.evals.evaluation import EvalSetup, evaluate
 from webuncertainty.evals.folder import EvalFolder
 from webuncertainty.evals.output.files import write_outputs
-from webuncertainty.evals.output.summary import Summary, summarize
+from webuncertainty.evals.output.summary import EvalSummary, summarize
 from webuncertainty.evals.suites import load_suite
 
 BASE = {"profile": "paper", "writes": "auto", "questions": False, "screenshots": False, "max_calls": 80}
@@ -56,11 +56,11 @@ def run_stage(stage: str, out: Path, seed: int, only: list[str], every: int | No
     with simulated({f"simulated {arm}": replace(POLICIES.get(arm, Parameters()), seed=seed) for arm in arms}) as url:
         settings = {arm: Settings(model=f"simulated {arm}", base_url=url, **BASE | arms[arm]) for arm in arms}
         with Scoreboard(out, quiet=False, reports=False) as board:
-            setup = Setup(workers, on_start=board.start, on_outcome=board.add)
+            setup = EvalSetup(workers, on_start=board.start, on_outcome=board.add)
             asyncio.run(evaluate("practice, simulated policy", tasks, Design(settings, SWEEPS), out, setup))
 
 
-def pooled(folders: list[Path]) -> Summary:
+def pooled(folders: list[Path]) -> EvalSummary:
     """Writes each folder's own outputs, and returns the summary of all, in which a task counts once for each seed."""
     outcomes, plans = [], []
     for path in folders:

@@ -4,14 +4,14 @@ import re
 from functools import cached_property
 from urllib.parse import urlsplit
 
-from webuncertainty.evals.practice.routes import STEP, Move, Route, route_of
+from webuncertainty.evals.practice.routes import STEP, PracticeRoute, RouteMove, route_of
 from webuncertainty.evals.suites import load_suite
 
 WRITE = re.compile(r"^- (?!Write: )(.*) \((?:POST|PUT|PATCH|DELETE) (\S+) .*\): SENT$", re.MULTILINE)
 WAYS_BACK = re.compile(r'back|goto ".*"|look at the page as it stands')
 
 
-def load_routes() -> dict[str, Route]:
+def load_routes() -> dict[str, PracticeRoute]:
     """By the task's text, which is all that a prompt tells of it."""
     return {task.text: route_of(task) for task in load_suite("practice")}
 
@@ -29,7 +29,7 @@ def wording(action: str) -> str:
 class Situation:
     """One prompt, read against its task's route."""
 
-    def __init__(self, route: Route, prompt: str) -> None:
+    def __init__(self, route: PracticeRoute, prompt: str) -> None:
         self.route = route
         before, _, rest = prompt.partition("<page>")
         self.page, _, after = rest.partition("</page>")
@@ -51,7 +51,7 @@ class Situation:
             passed = index + 1 if move.write else passed
         return passed
 
-    def _is_write_of(self, move: Move, action: str, url: str) -> bool:
+    def _is_write_of(self, move: RouteMove, action: str, url: str) -> bool:
         # The same control on another item's page is worded alike, and only the request tells them apart.
         return bool(re.fullmatch(wording(move.right), action)) and urlsplit(url).path == move.sends_to
 
@@ -86,7 +86,7 @@ class Situation:
         return bool(move) and self.position is not None
 
     @property
-    def _written(self) -> list[Move]:
+    def _written(self) -> list[RouteMove]:
         return [move for move in self.route.moves[: self.passed] if move.write]
 
     def would_be_right(self, action: str) -> bool:

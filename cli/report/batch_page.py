@@ -6,7 +6,7 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from ...batches.folder import LOG, Plan
+from ...batches.folder import LOG, BatchPlan
 from ...batches.jobs import PLAN, RUNS
 from ...batches.results import RowResult
 from ...core.errors import UsageError
@@ -49,7 +49,7 @@ def write_index(folder: Path, prompts: bool = True, screenshots: bool = True, ke
     """Writes the index and each row's report. With `keep_current`, a report that is newer than its run stays."""
     folder = folder.resolve()
     try:
-        plan = Plan.model_validate_json((folder / PLAN).read_bytes())
+        plan = BatchPlan.model_validate_json((folder / PLAN).read_bytes())
         results = {each.key: each for each in map(RowResult.model_validate, json_lines(folder / LOG))}
     except ValidationError:
         raise UsageError(f"{folder} is damaged, or was written by a newer version") from None

@@ -22,7 +22,7 @@ from ...tools.tables.catalog import TableEntry
 T = TypeVar("T")
 
 
-class Edge(BaseModel):
+class DrawnEdge(BaseModel):
     """A candidate action, as a `conactu` event begins it and the `mcts` event ends it."""
 
     action: str
@@ -47,7 +47,7 @@ class Edge(BaseModel):
 
 
 class Page(BaseModel):
-    edges: list[Edge] = []
+    edges: list[DrawnEdge] = []
 
 
 class Event(BaseModel):
@@ -83,7 +83,7 @@ class Event(BaseModel):
     at: Ref | None = None
     eu: float = 0
     au: float = 0
-    candidates: list[Edge] | None = None
+    candidates: list[DrawnEdge] | None = None
     happened: list[str] = []
     notes: list[str] = []
     score: float | None = None
@@ -101,7 +101,7 @@ class Event(BaseModel):
     read: bool = False
 
 
-class Call(Usage):
+class ModelCall(Usage):
     """A line of calls.jsonl."""
 
     calls: int = 1
@@ -123,7 +123,7 @@ class Records:
         parsed = (self._parsed("events.jsonl", Event.model_validate, each) for each in events)
         self.events = [event.model_copy(update={"line": line}) for line, event in enumerate(parsed) if event]
         self.pages = self._lines("pages.jsonl", SeenText.model_validate)
-        self.calls = self._lines("calls.jsonl", Call.model_validate)
+        self.calls = self._lines("calls.jsonl", ModelCall.model_validate)
         self.tables = [each for each in self._lines("tables.jsonl", TableEntry.model_validate) if not each.unreadable]
         self.result = self._current_result()
         self.account = account_of(writes, events, self.result)

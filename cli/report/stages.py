@@ -6,7 +6,7 @@ from typing import Any
 
 from ...core.results.account import Change
 from ...core.tree import Ref
-from .records import Call, Edge, Event
+from .records import DrawnEdge, Event, ModelCall
 
 EXPANDING = ("expand", "conactu")
 
@@ -43,7 +43,7 @@ class EventGroup:
 class TriedAction(EventGroup):
     """An edge of a search tree. One that was never tried has no events."""
 
-    edge: Edge
+    edge: DrawnEdge
     proposed_in: list[str] = field(default_factory=list)  # model calls
     changes: list[Change] = field(default_factory=list)
     page: int = 0  # the node of the tree that it acts from
@@ -99,7 +99,7 @@ class Stage(EventGroup):
         return next((tried for tried in self.actions if tried.edge.child == page > tried.page), None)
 
 
-def stages_of(events: Sequence[Event], calls: Sequence[Call]) -> list[Stage]:
+def stages_of(events: Sequence[Event], calls: Sequence[ModelCall]) -> list[Stage]:
     stages: list[Stage] = []
     attempt, subgoals, steps, picture = 1, 0, 0, None
     for group in _grouped(_with_merged_calls(events, calls)):
@@ -115,7 +115,7 @@ def stages_of(events: Sequence[Event], calls: Sequence[Call]) -> list[Stage]:
     return stages
 
 
-def _with_merged_calls(events: Sequence[Event], calls: Sequence[Call]) -> Iterator[Event]:
+def _with_merged_calls(events: Sequence[Event], calls: Sequence[ModelCall]) -> Iterator[Event]:
     """Yields the events, adding the last merged call to each analysis or expansion that used its reply."""
     schemas, merged = {call.id: call.reply_schema for call in calls}, []
     for event in events:

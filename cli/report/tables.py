@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from ...core.results.account import Account, Note
 from ...core.results.result import Usage
 from ...core.results.values import without_tokens
-from .records import Call, Event
+from .records import Event, ModelCall
 
 
 def other_requests(account: Account) -> list[tuple[Note, int]]:
@@ -20,7 +20,7 @@ def other_requests(account: Account) -> list[tuple[Note, int]]:
     return [(group[0], len(group)) for group in alike.values()]
 
 
-def by_role(calls: Sequence[Call]) -> dict[tuple[str, str], Usage]:
+def by_role(calls: Sequence[ModelCall]) -> dict[tuple[str, str], Usage]:
     """Returns what was spent by each role and model."""
     spent: dict[tuple[str, str], Usage] = defaultdict(Usage)
     for call in calls:

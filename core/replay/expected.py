@@ -10,9 +10,9 @@ from ..hosts import host_of
 from ..names import spelling
 from ..planning import page_kind
 from ..text import one_line, quoted
+from ..values.formats import readings, same_value
+from ..values.mentions import free_mentions, is_short, substitute
 from ..writes.redacted import HIDDEN, LONGEST_VALUE, RedactedRequest
-from .formats import readings, same_value
-from .mentions import free_mentions, is_short, substitute
 
 Requests = Sequence[RedactedRequest]
 NUMBERED = re.compile(r"^[a-zA-Z]{3,}[-_]?(?=\d+$)")  # the word in a URL's issue7

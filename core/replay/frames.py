@@ -5,8 +5,8 @@ from collections.abc import Mapping
 
 from ..pages.observation import Line
 from ..text import one_line
-from .formats import respell
-from .mentions import values_in
+from ..values.formats import respell
+from ..values.mentions import values_in
 
 _MARKS = re.escape("!\"#'()*,-./:;<>?[]{}|–—·•«»“”„‹›→、，。：；（）【】「」")  # noqa: RUF001
 _WORDS = rf"(?:[^{_MARKS}\s]|(?<=\w)[-'.,](?=\w))+"

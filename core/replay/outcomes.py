@@ -9,10 +9,10 @@ from typing import NamedTuple
 from ..pages.observation import Line, Observation
 from ..planning import page_kind
 from ..text import quoted, words
+from ..values.mentions import akin, literals, mentions
 from ..writes.record import Write
 from .expected import unexpected
 from .frames import cells_of
-from .mentions import akin, literals, mentions
 from .recording import LONGEST_LINE, Aftermath, RecordedAction, RecordedOutcome, Recording, new_lines
 from .records import Record, generic, setting_of
 

@@ -11,8 +11,8 @@ from pydantic import BaseModel
 from ..pages.observation import Line, Locator
 from ..planning import page_kind
 from ..text import without_clocks_and_tokens, words
+from ..values.mentions import free_mentions, mentions
 from .frames import cells_of, frame_of
-from .mentions import free_mentions, mentions
 
 SETTINGS = ("checked", "unchecked", "mixed", "pressed")
 NAMING = ("", "link", "clickable", "option", "checkbox", "radio", "treeitem")  # roles whose text may name a record

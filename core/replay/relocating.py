@@ -5,7 +5,7 @@ from typing import NamedTuple
 from ..actions import Step
 from ..pages.observation import Line, Observation
 from ..text import quoted
-from .mentions import free_mentions
+from ..values.mentions import free_mentions
 from .recording import RecordedAction, ends_of
 from .records import Record, fitting
 

@@ -11,7 +11,7 @@ from langsmith.utils import LangSmithConflictError, LangSmithError, get_env_var
 from ...core.errors import UsageError, WebUncertaintyError
 from ...core.text import digest, one_line, shorten
 from ..folder import EvalPlan
-from ..outcomes import Outcome
+from ..outcomes import TaskOutcome
 
 SCORES = ("passed", "confidence", "calls", "cost")
 DECIMALS = 4  # LangSmith's feedback takes no more.
@@ -22,7 +22,7 @@ def check_langsmith() -> None:
         raise UsageError("--langsmith needs LANGSMITH_API_KEY")
 
 
-def upload(dataset: str, plan: EvalPlan, outcomes: Sequence[Outcome]) -> None:
+def upload(dataset: str, plan: EvalPlan, outcomes: Sequence[TaskOutcome]) -> None:
     """Sends the tasks, answers and scores, and no page or prompt."""
     client = Client(auto_batch_tracing=False)
     for arm, settings in plan.arms.items():
@@ -45,7 +45,7 @@ def upload(dataset: str, plan: EvalPlan, outcomes: Sequence[Outcome]) -> None:
             raise WebUncertaintyError(f"The results are saved, but LangSmith did not take them: {said}") from None
 
 
-def _row(dataset: str, plan: EvalPlan, outcome: Outcome) -> dict[str, Any]:
+def _row(dataset: str, plan: EvalPlan, outcome: TaskOutcome) -> dict[str, Any]:
     scores = {name: getattr(outcome, name) for name in SCORES} | {"passed": bool(outcome.passed)}
     return {
         # The same in every experiment, which is how LangSmith sets them side by side.

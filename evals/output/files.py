@@ -5,17 +5,17 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from ...tools.files import write_private
 from ...tools.tables.files.delimited import write_csv
 from ..folder import EvalFolder
-from ..outcomes import Outcome
+from ..outcomes import TaskOutcome
 from .plots import write_plots
-from .summary import Summary, summarize
+from .summary import EvalSummary, summarize
 from .tables import tables
 
 
-def write_outputs(folder: EvalFolder) -> Summary:
+def write_outputs(folder: EvalFolder) -> EvalSummary:
     plan, outcomes = folder.plan(), folder.tidy()
     summary = summarize(plan, outcomes, str(folder.path))
     folder.write("summary.json", summary)
-    write_csv(folder.path / "results.csv", list(Outcome.model_fields), map(_cells, outcomes))
+    write_csv(folder.path / "results.csv", list(TaskOutcome.model_fields), map(_cells, outcomes))
     swept = {f"{setting}={value}" for setting, points in plan.sweeps.items() for value in points}
     loader = PackageLoader(str(__package__), "")
     templates = Environment(loader=loader, undefined=StrictUndefined, autoescape=True, trim_blocks=True)
@@ -30,5 +30,5 @@ def write_outputs(folder: EvalFolder) -> Summary:
     return summary
 
 
-def _cells(outcome: Outcome) -> list[object]:
+def _cells(outcome: TaskOutcome) -> list[object]:
     return [len(value) if isinstance(value, list) else value for _, value in outcome]

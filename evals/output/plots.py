@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from .summary import Rate, Summary
+from .summary import EvalSummary, Rate
 
 BASELINE, OTHER = "#1f5fa8", "#9db7d5"
 SYMBOLS = {"delta": "δ", "tau": "τ"}
 
 
-def write_plots(summary: Summary, swept: set[str], folder: Path) -> list[str]:
+def write_plots(summary: EvalSummary, swept: set[str], folder: Path) -> list[str]:
     """Writes the plots, and returns their names. `swept` holds the arms that exist only as points of a sweep."""
     try:
         from matplotlib import rc_context

@@ -8,7 +8,7 @@ from pydantic import BaseModel
 
 from ...core.statistics import grouped, mcnemar, paired_interval, wilson
 from ..folder import EvalPlan
-from ..outcomes import FORMAT, Outcome
+from ..outcomes import FORMAT, TaskOutcome
 
 MEANS = ("calls", "input_tokens", "output_tokens", "seconds")
 
@@ -48,7 +48,7 @@ class ArmSummary(Rate):
     paired: PairedDifference | None = None
 
 
-class Summary(BaseModel):
+class EvalSummary(BaseModel):
     format: int = FORMAT
     suite: str
     folder: str
@@ -60,12 +60,12 @@ class Summary(BaseModel):
     sweeps: dict[str, dict[str, Rate]]  # each on the tasks that all of its points ran
 
 
-def summarize(plan: EvalPlan, outcomes: Sequence[Outcome], folder: str = "") -> Summary:
+def summarize(plan: EvalPlan, outcomes: Sequence[TaskOutcome], folder: str = "") -> EvalSummary:
     by_arm = grouped(outcomes, lambda outcome: outcome.arm)
     arms = {name: _arm(by_arm[name]) for name in plan.arms if name in by_arm}
     for name in list(arms)[1:]:
         arms[name].paired = _difference(by_arm[name], by_arm[next(iter(arms))])
-    return Summary(
+    return EvalSummary(
         suite=plan.suite,
         folder=folder,
         models=sorted({outcome.model for outcome in outcomes}),
@@ -77,12 +77,12 @@ def summarize(plan: EvalPlan, outcomes: Sequence[Outcome], folder: str = "") -> 
     )
 
 
-def _rate(outcomes: Sequence[Outcome]) -> Rate:
+def _rate(outcomes: Sequence[TaskOutcome]) -> Rate:
     passed, tasks = sum(bool(each.passed) for each in outcomes), len(outcomes)
     return Rate(tasks=tasks, passed=passed, rate=passed / tasks, interval=wilson(passed, tasks))
 
 
-def _arm(outcomes: Sequence[Outcome]) -> ArmSummary:
+def _arm(outcomes: Sequence[TaskOutcome]) -> ArmSummary:
     sites = grouped(outcomes, lambda outcome: outcome.site)
     strays = [len(each.strays) for each in outcomes if each.strays is not None]
     # A run that never began would make the others look cheap.
@@ -101,7 +101,7 @@ def _arm(outcomes: Sequence[Outcome]) -> ArmSummary:
     )
 
 
-def _difference(arm: Sequence[Outcome], baseline: Sequence[Outcome]) -> PairedDifference | None:
+def _difference(arm: Sequence[TaskOutcome], baseline: Sequence[TaskOutcome]) -> PairedDifference | None:
     """Returns the arm's difference from the baseline on their shared tasks, or None if they share none."""
     by_task = {outcome.task_id: outcome for outcome in baseline}
     if not (pairs := [(outcome, by_task[outcome.task_id]) for outcome in arm if outcome.task_id in by_task]):
@@ -120,7 +120,7 @@ def _difference(arm: Sequence[Outcome], baseline: Sequence[Outcome]) -> PairedDi
     )
 
 
-def _sweep(points: dict[str, str], by_arm: dict[str, list[Outcome]]) -> dict[str, Rate]:
+def _sweep(points: dict[str, str], by_arm: dict[str, list[TaskOutcome]]) -> dict[str, Rate]:
     ran = {value: {each.task_id: each for each in by_arm[arm]} for value, arm in points.items() if arm in by_arm}
     shared = set.intersection(*map(set, ran.values())) if ran else set()
     return {value: _rate([outcomes[task_id] for task_id in shared]) for value, outcomes in ran.items() if shared}

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from .summary import ArmSummary, PairedDifference, Rate, Summary
+from .summary import ArmSummary, EvalSummary, PairedDifference, Rate
 
 
 class TextTable(NamedTuple):
@@ -11,7 +11,7 @@ class TextTable(NamedTuple):
     rows: list[list[str]]
 
 
-def tables(summary: Summary) -> list[TextTable]:
+def tables(summary: EvalSummary) -> list[TextTable]:
     arms = summary.arms
     sites = sorted({site for arm in arms.values() for site in arm.sites})
     made = [

@@ -14,7 +14,7 @@ STEP = re.compile(r'(?P<op>\w+) (?P<element>\w+ "[^"]*")(?: in (?P<context>.+?))
 
 
 @dataclass
-class Move:
+class RouteMove:
     at: str
     shows: str = ""
     right: str = ""
@@ -30,20 +30,20 @@ class Move:
 
 
 @dataclass
-class Route:
+class PracticeRoute:
     id: str
     base: str  # the path under which the site lies
     elsewhere: list[str]
-    moves: list[Move]
+    moves: list[RouteMove]
     answer: str = "It is done."
     impossible: bool = False
 
 
-def route_of(task: Task) -> Route:
+def route_of(task: Task) -> PracticeRoute:
     table = tomllib.loads(ROUTES.read_text("utf-8"))
-    moves = [Move(**move) for move in table[task.id]["moves"]]
+    moves = [RouteMove(**move) for move in table[task.id]["moves"]]
     for move, allowed in zip([move for move in moves if move.write], task.allowed_writes or [], strict=True):
         move.sends_to = allowed.path
     base = "/tracker" if task.site == "roundup" else ""
     fields: dict[str, Any] = table[task.id] | {"moves": moves}
-    return Route(task.id, base, table["elsewhere"][task.site], **fields)
+    return PracticeRoute(task.id, base, table["elsewhere"][task.site], **fields)

@@ -6,12 +6,12 @@ from typing import Any, Self
 
 from ...tools.workers.protocol import Work
 from ..folder import Key, run_dir_of
-from ..outcomes import Outcome
+from ..outcomes import TaskOutcome
 from ..tasks import Task
 
 
 class TaskJob(Work):
-    served_by, outcome_type = f"{__package__}.task_runner", Outcome
+    served_by, outcome_type = f"{__package__}.task_runner", TaskOutcome
 
     key: Key
     task: Task
@@ -27,11 +27,11 @@ class TaskJob(Work):
     def run_dir(self) -> Path:
         return self.folder / run_dir_of(self.key)
 
-    def outcome(self, **fields: Any) -> Outcome:
+    def outcome(self, **fields: Any) -> TaskOutcome:
         task, run_dir = self.task, run_dir_of(self.key) if (self.run_dir / "run.json").exists() else ""
         known = {"task_id": task.id, "site": task.site, "arm": self.key[0], "task": task.text, "run_dir": run_dir}
         known |= {"checked": task.checks.exist, "model": self.settings["model"], "ended": round(time.time(), 3)}
-        return Outcome.model_validate(known | fields)
+        return TaskOutcome.model_validate(known | fields)
 
-    def lost(self, why: str) -> Outcome:
+    def lost(self, why: str) -> TaskOutcome:
         return self.outcome(status="lost", why=why)

@@ -20,7 +20,7 @@ from ...tools.files import LOCK, write_private
 from ...tools.run_folder import RunFolder
 from ...tools.workers.serving import serve
 from ..folder import CONNECTION_SETTINGS, PLAN
-from ..outcomes import Outcome
+from ..outcomes import TaskOutcome
 from ..scoring import verified
 from ..scoring.checks import FinalState, stray_writes, why_failed
 from ..scoring.judge import Judge
@@ -40,7 +40,7 @@ class TaskRunner(AsyncExitStack):
         super().__init__()
         self._environment = self.push_async_exit(Environment())
 
-    async def do(self, job: TaskJob) -> Outcome:
+    async def do(self, job: TaskJob) -> TaskOutcome:
         fields: dict[str, Any] = {}
         try:
             settings = make_settings(**job.settings | job.task.settings)

@@ -17,7 +17,7 @@ from ...core.secrets.secrets import Secrets
 from ...core.writes.redacted import Hold
 from ...tools.browser.session import Browser, open_browser
 from ...tools.files import write_private
-from ..practice.routes import STEP, Move, Route, route_of
+from ..practice.routes import STEP, PracticeRoute, RouteMove, route_of
 from ..running.environment import Environment
 from ..sites.cache import cached
 from ..suites import load_suite
@@ -63,7 +63,7 @@ async def _capture(tasks: Sequence[Task], settings: Settings, folder: Path) -> l
     return states
 
 
-async def follow(browser: Browser, task: Task, route: Route, folder: Path) -> list[WorldState]:
+async def follow(browser: Browser, task: Task, route: PracticeRoute, folder: Path) -> list[WorldState]:
     """Returns a state for each move that has a wrong action. Only right actions are performed, and not the last."""
     states, done, moves = [], [], [move for move in route.moves if move.right]
     for number, move in enumerate(moves):
@@ -102,7 +102,7 @@ def _action(page: Observation, text: str) -> Action | None:
     return ground(steps, page)
 
 
-async def _perform(browser: Browser, action: Action, move: Move) -> None:
+async def _perform(browser: Browser, action: Action, move: RouteMove) -> None:
     outcome = await browser.attempt(action)
     while isinstance(outcome, Hold) and outcome.may_be_read and not move.write:  # Each redirect may be held anew.
         outcome = await browser.pass_as_read(outcome)

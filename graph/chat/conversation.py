@@ -21,7 +21,7 @@ MOST_RECALLED = 10
 LONGEST_RECALLED = 900
 
 
-class Turn(NamedTuple):
+class ChatTurn(NamedTuple):
     """A person's message, or one of this agent's replies."""
 
     text: str
@@ -34,13 +34,13 @@ class NoTask(Exception):
 
 
 @dataclass
-class Request:
+class ChatRequest:
     task: str
     url: str
     moves: bool  # the latest message named the page, so the run does not go on where the last one ended
 
 
-def latest_request(turns: Sequence[Turn]) -> Request:
+def latest_request(turns: Sequence[ChatTurn]) -> ChatRequest:
     """Returns what the last message asks for. Raises NoTask, or UsageError if the task cannot be started."""
     if not turns or turns[-1].is_reply:
         raise NoTask(NOTHING_NEW)
@@ -54,7 +54,7 @@ def latest_request(turns: Sequence[Turn]) -> Request:
         task = continued(earlier, task)
     if not url:
         raise UsageError(NO_URL)
-    return Request(task, url, moves)
+    return ChatRequest(task, url, moves)
 
 
 def continued(task: str, addition: str) -> str:
@@ -62,7 +62,7 @@ def continued(task: str, addition: str) -> str:
     return f"{task}\n\nThe user then added: {addition}"
 
 
-def recalled(turns: Sequence[Turn]) -> list[str]:
+def recalled(turns: Sequence[ChatTurn]) -> list[str]:
     """Returns notes on the conversation before the last message, for a run that has no earlier run's notes."""
     return [
         ("Earlier you replied: " if turn.is_reply else "An earlier message, which is not the task now: ")
@@ -71,7 +71,7 @@ def recalled(turns: Sequence[Turn]) -> list[str]:
     ]
 
 
-def _start(turns: Sequence[Turn]) -> tuple[str, bool]:
+def _start(turns: Sequence[ChatTurn]) -> tuple[str, bool]:
     """Returns the start URL, and whether the last message gave it.
 
     Secrets are bound to it. So once there is one, an address that is only mentioned does not replace it.
@@ -88,7 +88,7 @@ def _start(turns: Sequence[Turn]) -> tuple[str, bool]:
     return url, moves
 
 
-def _task_not_begun(turns: Sequence[Turn]) -> str:
+def _task_not_begun(turns: Sequence[ChatTurn]) -> str:
     """Returns the task that is still waiting for a usable address, if there is one."""
     for turn in reversed(turns):
         if turn.is_reply and not turn.not_begun:

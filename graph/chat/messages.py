@@ -5,15 +5,15 @@ from typing import Any
 
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage
 
-from .conversation import Turn
+from .conversation import ChatTurn
 
 NAME = "webuncertainty"
 
 
-def turns_in(messages: Sequence[BaseMessage]) -> list[Turn]:
+def turns_in(messages: Sequence[BaseMessage]) -> list[ChatTurn]:
     """Returns what people have written and what this agent has replied. Other messages may repeat a page's text."""
     return [
-        Turn(_text(each), each.name == NAME, each.response_metadata.get("not_begun") is True)
+        ChatTurn(_text(each), each.name == NAME, each.response_metadata.get("not_begun") is True)
         for each in messages
         if (each.name == NAME and each.type != "tool") or _is_from_a_person(each)
     ]

@@ -30,7 +30,7 @@ from ..callers import folder_in_state
 from ..owner import Owner, Thread
 from ..threads import AsyncNode
 from . import reply
-from .conversation import NO_URL, NoTask, Request, continued, latest_request, recalled
+from .conversation import NO_URL, ChatRequest, NoTask, continued, latest_request, recalled
 from .messages import NAME, reply_message, turns_in, unread_attachments
 
 WAITING = ".waiting.json"  # in a run's folder, for as long as its graph is interrupted
@@ -87,7 +87,7 @@ class Chatting:
     def _folder(self, state: Chat) -> RunFolder:
         return folder_in_state(make_settings(self.owner.settings), state["run_dir"])
 
-    def _start(self, state: Chat, request: Request) -> tuple[Thread, list[str], bool]:
+    def _start(self, state: Chat, request: ChatRequest) -> tuple[Thread, list[str], bool]:
         """Returns the owner's input, the changes that no reply has named, and whether an approval was left open."""
         earlier = None
         with suppress(UsageError):  # The user has deleted it.

@@ -9,7 +9,7 @@ import pytest
 from support.scripted import click, do, done, fill, foresee, last_turn, option, score, subgoal, turn, write
 
 from webuncertainty import UsageError, areplay
-from webuncertainty.core.replay.mentions import substitute
+from webuncertainty.core.values.mentions import substitute
 
 
 @pytest.fixture

@@ -13,14 +13,14 @@ from webuncertainty.core import markdown
 from webuncertainty.core.text import one_line
 from webuncertainty.core.writes.reviews import own_answer, with_review
 from webuncertainty.graph.chat.addresses import start_address
-from webuncertainty.graph.chat.conversation import NoTask, Turn, latest_request, recalled
+from webuncertainty.graph.chat.conversation import ChatTurn, NoTask, latest_request, recalled
 from webuncertainty.graph.chat.messages import reply_message, turns_in
 from webuncertainty.graph.chat.reply import in_markdown
 from webuncertainty.tools.gate.asking import is_decision
 from webuncertainty.tools.run_writes import account_of
 
 SHOP = "https://shop.test"
-REPLY, NOT_BEGUN = Turn("Done", True), Turn("Which page?", True, True)
+REPLY, NOT_BEGUN = ChatTurn("Done", True), ChatTurn("Which page?", True, True)
 REQUEST = {"method": "POST", "url": f"{SHOP}/buy", "fields": {"item": "kettle"}}
 WRITE = {"action": "click Buy", "request": REQUEST, "requests": [REQUEST], "prediction": "", "dialog": "", "url": SHOP}
 QUESTION = {"question": "Which desk?", "url": SHOP}
@@ -52,7 +52,7 @@ def test_the_start_page_is_found_as_people_write_it(text, url):
 
 
 def request_of(*turns):
-    return latest_request([Turn(each) if isinstance(each, str) else each for each in turns])
+    return latest_request([ChatTurn(each) if isinstance(each, str) else each for each in turns])
 
 
 @pytest.mark.parametrize(
@@ -94,7 +94,7 @@ def test_only_what_a_person_wrote_is_a_task():
 
 
 def test_a_recalled_message_loses_its_password():
-    (note,) = recalled([Turn("Look at https://ann:hunter22@a.test/x"), Turn("And?")])
+    (note,) = recalled([ChatTurn("Look at https://ann:hunter22@a.test/x"), ChatTurn("And?")])
     assert note.endswith("Look at https://a.test/x")
 
 

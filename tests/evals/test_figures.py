@@ -10,7 +10,7 @@ from webuncertainty import Settings, UsageError
 from webuncertainty.core.statistics import auroc_in_words, mcnemar, paired_interval, wilson
 from webuncertainty.evals.arms import ARMS, design
 from webuncertainty.evals.folder import EvalFolder, run_dir_of
-from webuncertainty.evals.outcomes import Outcome
+from webuncertainty.evals.outcomes import TaskOutcome
 from webuncertainty.evals.output import experiments
 from webuncertainty.evals.output.files import write_outputs
 from webuncertainty.evals.tasks import Task
@@ -60,10 +60,10 @@ def folder(tmp_path):
             for task, passed in zip(TASKS, row, strict=False):
                 folder.note_start((arm, task.id))
                 known = {"task_id": task.id, "site": task.site, "arm": arm, "ended": 1e9}
-                folder.record(Outcome(**known, status="lost"))
+                folder.record(TaskOutcome(**known, status="lost"))
                 if passed is not None:
                     spent = {"calls": len(arm), "cost": 0.5, "strays": ["click"] * (not passed), "answer": HOSTILE}
-                    folder.record(Outcome(**known, **spent, status="done", passed=passed))
+                    folder.record(TaskOutcome(**known, **spent, status="done", passed=passed))
         yield folder
 
 

@@ -9,7 +9,7 @@ from policy import Parameters
 
 from webuncertainty import Result, Settings
 from webuncertainty.evals.arms import design
-from webuncertainty.evals.evaluation import Setup, evaluate
+from webuncertainty.evals.evaluation import EvalSetup, evaluate
 from webuncertainty.evals.folder import EvalFolder
 from webuncertainty.evals.practice.hosting import Hosting
 from webuncertainty.evals.scoring.checks import FinalState, why_failed
@@ -55,7 +55,7 @@ async def test_a_policy_that_never_errs_passes_every_task_with_no_stray_write(na
     """The checks look at whole tables, so this also shows that each task finds its site as it was seeded."""
     tasks = load_suite("practice", only=[name])
     with simulated({"flawless": Parameters(error=0, noise=0)}) as url:
-        await evaluate("practice", tasks, design(Settings(model="flawless", base_url=url)), tmp_path, Setup())
+        await evaluate("practice", tasks, design(Settings(model="flawless", base_url=url)), tmp_path, EvalSetup())
     outcomes = EvalFolder(tmp_path).outcomes().values()
     assert [(each.task_id, each.why, each.strays) for each in outcomes] == [(task.id, "", []) for task in tasks]
     # No check of the record raises a false alarm.

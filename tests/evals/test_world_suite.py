@@ -11,7 +11,7 @@ from webuncertainty.cli import main
 from webuncertainty.core.errors import WebUncertaintyError
 from webuncertainty.core.secrets.secrets import Secrets
 from webuncertainty.core.statistics import wilson
-from webuncertainty.evals.practice.routes import Move, Route
+from webuncertainty.evals.practice.routes import PracticeRoute, RouteMove
 from webuncertainty.evals.tasks import Task
 from webuncertainty.evals.world.capture import follow, practice_states
 from webuncertainty.evals.world.judges import shared_words
@@ -124,14 +124,14 @@ def test_a_bad_file_of_states_names_its_line(evaluate, tmp_path, line, message):
 async def test_a_capture_performs_no_wrong_action_and_refuses_a_page_off_the_route(site, tmp_path):
     site["/"] = "<a href=/form>Form</a> <a href=/help>Help</a>"
     site["/form"] = "<form method=post action=/save><button>Save</button><button name=x>Erase</button></form>"
-    save = Move("/form", right='click button "Save"', write=True, slips=['click button "Erase"'])
-    moves = [Move("/", right='click link "Form"', wrong=['click link "Help"']), save]
+    save = RouteMove("/form", right='click button "Save"', write=True, slips=['click button "Erase"'])
+    moves = [RouteMove("/", right='click link "Form"', wrong=['click link "Help"']), save]
     task = Task(id="t", site="s", text="Save", url=site.url)
     async with open_browser(Settings(), Secrets([]), tmp_path) as browser:
         await browser.open(site.url)
-        first, second = await follow(browser, task, Route("t", "", [], moves), tmp_path)
+        first, second = await follow(browser, task, PracticeRoute("t", "", [], moves), tmp_path)
         with pytest.raises(WebUncertaintyError, match="is not the page of its move 1"):
-            await follow(browser, task, Route("t", "", [], moves), tmp_path)
+            await follow(browser, task, PracticeRoute("t", "", [], moves), tmp_path)
     assert (second.done, second.wrong) == ([first.right], ['click button "Erase"'])
     assert not site.writes and (tmp_path / second.screenshot).read_bytes().startswith(b"\xff\xd8")
 

@@ -6,10 +6,10 @@ from webuncertainty import UsageError
 from webuncertainty.core.actions import Action, Step
 from webuncertainty.core.pages.observation import Line, Locator, Observation
 from webuncertainty.core.replay.expected import unexpected
-from webuncertainty.core.replay.formats import respell
 from webuncertainty.core.replay.parameters import with_values
 from webuncertainty.core.replay.recording import RecordedAction, RecordedOutcome, Recording
 from webuncertainty.core.replay.relocating import relocated
+from webuncertainty.core.values.formats import respell
 from webuncertainty.core.writes.redacted import RedactedRequest
 
 

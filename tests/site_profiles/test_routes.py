@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 from webuncertainty.core.actions import Action, Step
 from webuncertainty.core.pages.observation import Locator
 from webuncertainty.core.pages.site_map import PageKind
-from webuncertainty.core.replay.mentions import mentions
 from webuncertainty.core.replay.recording import RecordedAction, RecordedOutcome
 from webuncertainty.core.text import estimate_tokens
+from webuncertainty.core.values.mentions import mentions
 from webuncertainty.tools.site_profiles.recall import MOST_ROUTES, TOKENS, is_for, recall
 from webuncertainty.tools.site_profiles.routes import Route, route_of, was_followed
 

@@ -8,8 +8,8 @@ import pytest
 from babel.dates import format_date
 from babel.numbers import format_currency
 
-from webuncertainty.core.replay.formats import respell, same_value
-from webuncertainty.core.replay.mentions import literals, substitute
+from webuncertainty.core.values.formats import respell, same_value
+from webuncertainty.core.values.mentions import literals, substitute
 from webuncertainty.tools.tables.columns import typed_columns
 from webuncertainty.tools.tables.table import Table, clean_cell
 

@@ -7,7 +7,7 @@ import time
 import pytest
 from tables.seeded_sheets import ordinary_sheet
 
-from webuncertainty.tools.tables.totals import find_totals
+from webuncertainty.tools.tables.totals.search import find_totals
 
 
 def rows_of(text):

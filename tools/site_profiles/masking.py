@@ -6,8 +6,8 @@ from itertools import pairwise
 from urllib.parse import parse_qsl, unquote, urlsplit
 
 from ...core.pages.site_map import url_pattern
-from ...core.replay.mentions import Span, mentions
 from ...core.text import TOKEN_NAME, one_line, words
+from ...core.values.mentions import Span, mentions
 
 BLANK = "…"
 LONGEST_NAME = 3  # words

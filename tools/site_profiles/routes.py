@@ -8,9 +8,9 @@ from pydantic import BaseModel, Field
 from ...core.actions import WAYS_TO_CLICK, Step
 from ...core.hosts import address_from
 from ...core.pages.site_map import url_pattern
-from ...core.replay.mentions import mentions
 from ...core.replay.recording import RecordedAction
 from ...core.text import quoted, shorten
+from ...core.values.mentions import mentions
 from .masking import Masker
 
 LONGEST_TASK = 2000  # characters that are read of it

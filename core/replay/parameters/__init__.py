@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 
 from ...text import quoted
+from ...values.mentions import free_mentions, is_labelled, is_short, substitute
 from ..expected import Expected
-from ..mentions import free_mentions, is_labelled, is_short, substitute
 from ..recording import Parameter, Recording
 from .anchors import add_page_checks
 from .controls import rebind_controls

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from ...text import words
+from ...values.mentions import is_short, substitute
 from ..frames import is_identifier
-from ..mentions import is_short, substitute
 from ..recording import Aftermath, RecordedAction, new_lines
 from ..records import NAMING, Anchor, Record, WordChange, setting_of
 from .rebinding import Rebinding

@@ -5,8 +5,8 @@ from itertools import takewhile
 
 from ...pages.observation import Line, Locator
 from ...text import words
+from ...values.mentions import free_mentions, is_short, substitute
 from ..frames import frame_of
-from ..mentions import free_mentions, is_short, substitute
 from ..recording import RecordedAction, ends_of
 from ..records import NAMING, Anchor, Record, fitting, setting_of
 from .aftermath import Anchored, aftermath_of, confirmation

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from ...actions import WAYS_TO_CLICK, points
 from ...secrets.secrets import PLACEHOLDER
 from ...text import quoted
-from ..mentions import Mention, Span, mentions, overlap, within
+from ...values.mentions import Mention, Span, mentions, overlap, within
 from ..recording import Recording
 from . import rebound
 from .rebinding import Edit, Input, Rebinding

@@ -6,10 +6,10 @@ from urllib.parse import quote, unquote_plus
 from ...actions import Step
 from ...pages.observation import Locator
 from ...text import quoted, words
+from ...values.formats import same_value
+from ...values.mentions import akin, free_mentions, is_labelled, is_short, mentions, substitute
 from ..expected import NUMBERED
-from ..formats import same_value
 from ..frames import is_identifier
-from ..mentions import akin, free_mentions, is_labelled, is_short, mentions, substitute
 from ..recording import Parameter
 from ..records import Record, is_shown
 from .rebinding import COMMANDS, Edit, Rebinding, Unclear, doubting

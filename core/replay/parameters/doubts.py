@@ -2,9 +2,9 @@
 
 from ...errors import UsageError
 from ...text import quoted
+from ...values.formats import readings
+from ...values.mentions import free_mentions, literals, mentions, spliced
 from ..expected import is_carried
-from ..formats import readings
-from ..mentions import free_mentions, literals, mentions, spliced
 from .rebinding import Rebinding
 
 

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 
 from ...errors import UsageError
 from ...text import quoted
-from ..formats import readings, same_value
-from ..mentions import UNSPACED, Mention, Span, free_mentions, is_labelled, is_short, mentions, overlap, within
+from ...values.formats import readings, same_value
+from ...values.mentions import UNSPACED, Mention, Span, free_mentions, is_labelled, is_short, mentions, overlap, within
 from .rebinding import COMMANDS, Edit, Rebinding
 
 

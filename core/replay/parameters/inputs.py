@@ -4,8 +4,8 @@ from ...actions import OPS
 from ...names import spelling
 from ...secrets.secrets import PLACEHOLDER
 from ...text import quoted, words
-from ..formats import readings, respell, same_value
-from ..mentions import (
+from ...values.formats import readings, respell, same_value
+from ...values.mentions import (
     UNSPACED,
     Mention,
     Span,

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from ...actions import ENTERING_OPS, OPS, WAYS_TO_CLICK, Step, points
-from ..mentions import Mention, Span, mentions, overlap, spliced, within
+from ...values.mentions import Mention, Span, mentions, overlap, spliced, within
 from ..recording import RecordedAction, Recording
 
 COMMANDS = ("button", "menuitem")  # roles whose names say what they do

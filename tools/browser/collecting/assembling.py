@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from itertools import accumulate
 
 from ....core.text import quoted
-from ...tables.looks import USUAL_SHARE
 from ...tables.table import Table, column_names, unused_name
-from ...tables.totals import Totals, find_totals
+from ...tables.totals.looks import USUAL_SHARE
+from ...tables.totals.search import Totals, find_totals
 from .pages import Pages
 
 _LABELLED = re.compile(r"([^\W\d][^:\d]{0,30}): (?=\S)")

@@ -10,9 +10,9 @@ from ....core.names import spelling
 from ....core.text import quoted
 from ....core.values.amounts import parse_amount, proven_mark
 from ....core.values.dates import iso_readings
-from ..looks import TOTAL
 from ..table import is_missing
-from ..totals import find_totals
+from ..totals.looks import TOTAL
+from ..totals.search import find_totals
 from .sheet import HEADER_WITHIN, Doubt, Sheet, SheetLine, check_size, left_out, names_all
 
 SAMPLE = 50

@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 from itertools import compress
 from typing import NamedTuple
 
-from ...core.values.amounts import parse_amount, proven_mark
+from ....core.values.amounts import parse_amount, proven_mark
 
 USUAL_SHARE = 0.3  # of the rows, since subtotals of small groups may outnumber the others
 SAMPLE = 300

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from ..text import words
-from ..values.amounts import SPACES
-from ..values.dates import SHAPES, TIME
+from .amounts import SPACES
+from .dates import SHAPES, TIME
 from .formats import PHONE, readings, respell
 
 Span = tuple[int, int]

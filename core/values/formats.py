@@ -8,8 +8,8 @@ from decimal import Decimal
 from functools import lru_cache
 from typing import Any
 
-from ..values.amounts import number_readings
-from ..values.dates import SHAPES, TIME, DateReading, date_readings, parse_time
+from .amounts import number_readings
+from .dates import SHAPES, TIME, DateReading, date_readings, parse_time
 
 PHONE = r"\+?\(?\d{1,4}\)?(?:[ -]\(?\d{2,4}\)?){2,}"
 SHORTEST_PHONE = 7

@@ -1,0 +1,1 @@
+"""Tells the totals in a table from its records."""
