@@ -22,7 +22,7 @@ HELP = (
 
 
 def problem() -> str:
-    """Why no browser starts. One can be there and lack its system libraries."""
+    """Returns why no browser starts. One can be there and lack its system libraries."""
     with sync_playwright() as playwright:
         try:
             path = find_browser(make_settings().browser_path, playwright.chromium.executable_path)

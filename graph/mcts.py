@@ -25,7 +25,7 @@ def after_select(state: State) -> Literal["expand", "simulate", "__end__"]:
 
 
 def in_simulation(state: State) -> Literal["simulate", "dream", "approve", "commit"] | Branch:
-    """A scored action takes its branch. Until then, the state of its write says what comes next."""
+    """Returns the branch of a scored action, and until then the node that its write's state calls for."""
     simulation, write = state.simulation, state.simulation.write
     if state.edge.branch:
         return state.edge.branch
@@ -37,7 +37,7 @@ def in_simulation(state: State) -> Literal["simulate", "dream", "approve", "comm
 
 
 def after_backprop(state: State) -> Literal["select", "__end__"]:
-    """The search cannot go back past a commit, whatever its score."""
+    """Ends the search once the subgoal is done, or at a commit, past which it cannot go back."""
     return "__end__" if state.simulation.subgoal_done or state.simulation.committed else "select"
 
 

@@ -113,8 +113,8 @@ class RunResources:
 async def open_resources(
     folder: RunFolder, settings: Settings, model: BaseChatModel | None, given_url: str = ""
 ) -> AsyncIterator[RunResources]:
-    """`given_url` is the start URL as the caller gave it, with the login that the folder does not keep."""
-    # An older folder has the login in its URL and its approvals, whose requests would not match if it were scrubbed.
+    """Locks the folder and opens its files and models. `given_url` may hold a login that the folder does not keep."""
+    # A login in the stored URL is in the stored approvals too, whose requests would not match if it were scrubbed.
     login = None if Login.in_url(folder.spec.url) else Login.in_url(given_url)
     secrets = Secrets.of(settings, folder.spec.url, os.environ, login)
     profile = await asyncio.to_thread(load_profile, settings.site, folder.spec.url)
@@ -150,7 +150,7 @@ async def open_run(
     ready: Awaitable[Launched] | None = None,
     make_policy: Callable[[PolicyContext], Policy] | None = None,
 ) -> AsyncIterator[Run]:
-    """`can_interrupt` is False in a graph with no checkpointer."""
+    """Yields the graph's context, with a browser. `can_interrupt` is False in a graph with no checkpointer."""
     settings, secrets, journal, record = resources.settings, resources.secrets, resources.journal, resources.record
     schema = await asyncio.to_thread(reply_for, settings.result_schema, shape) if settings.result_schema else None
 
@@ -164,40 +164,28 @@ async def open_run(
         context = PolicyContext(settings, resources.models, browser, journal, record, can_ask, schema, notes, memory)
         policy = make_policy(context) if make_policy else choose_policy(context, resources.recording)
         strategy = STRATEGIES[settings.search](settings)
-        run = Run(
-            settings,
-            strategy,
-            policy,
-            browser,
-            journal,
-            record,
-            resources.clock,
-            resources.meter,
-            memory,
-            context.replay,
-        )
+        run = Run(**vars(context), policy=policy, strategy=strategy, clock=resources.clock, meter=resources.meter)
         browser.driver.seconds_left = lambda: settings.timeout - resources.clock.seconds
-        gate = browser.driver.gate
-        gate.judge, gate.bounds.told = partial(_only_reads, run), resources.folder.spec.task
-        if gate.bounds.writes == "ask" and not can_interrupt:
-            gate.bounds.writes, gate.bounds.why_denied = "deny", NOBODY_TO_ASK
-        for notice in unheeded(settings.read):
-            record.extend("notices", notice)
+        _set_up_gate(run, can_interrupt)
         if not await asyncio.to_thread((resources.folder.path / "events.jsonl").exists):
             _announce_bounds(run, resources.profile)
-        gate.spent_urls |= {
-            sent.url
-            for write in journal.writes
-            for sent in write.requests
-            if sent.method == "GET" and not write.leaves_for
-        }
-        # The journal is ahead of the checkpoint after a crash.
-        firsts = [sent for write in journal.writes for sent in write.deciding[:1]]
-        gate.memory.committed |= {sent.loose_key for sent in firsts if sent.loose_key}
         try:
             yield run
         finally:
             resources.url = browser.page.url if is_web_page(browser.page.url) else ""
+
+
+def _set_up_gate(run: Run, can_interrupt: bool) -> None:
+    gate, writes = run.gate, run.journal.writes
+    gate.judge, gate.bounds.told = partial(_only_reads, run), run.record.folder.spec.task
+    if gate.bounds.writes == "ask" and not can_interrupt:
+        gate.bounds.writes, gate.bounds.why_denied = "deny", NOBODY_TO_ASK
+    for notice in unheeded(run.settings.read):
+        run.record.extend("notices", notice)
+    # The journal is ahead of the checkpoint after a crash.
+    sent = (request for write in writes if not write.leaves_for for request in write.requests)
+    gate.spent_urls |= {request.url for request in sent if request.method == "GET"}
+    gate.memory.committed |= {first.loose_key for write in writes for first in write.deciding[:1] if first.loose_key}
 
 
 def _announce_bounds(run: Run, profile: SiteProfile) -> None:

@@ -78,7 +78,7 @@ async def start_run(
 
 
 async def replay_run(path: Path, values: Mapping[str, str], changes: dict[str, Any], caller: Caller) -> Result:
-    """A new run that follows a finished one's path. It has that run's settings, but its own policy on writes."""
+    """Starts a run that follows a finished one's path, with that run's settings but its own policy on writes."""
     folder = await asyncio.to_thread(RunFolder, path)
     recording, spec = await asyncio.to_thread(recording_of, folder, values), folder.spec
     needs = {"simulate": "browser", "max_subgoals": spec.settings["max_subgoals"] + len(recording.moves)}

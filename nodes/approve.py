@@ -14,7 +14,7 @@ from .scoring import abandoned
 
 
 async def approve(state: State, runtime: Runtime[Run]) -> Update:
-    """It needs no page, so that an answer counts whatever has become of the browser."""
+    """Grants or refuses the write. It needs no page, so that an answer counts whatever has become of the browser."""
     run, performer, holds = runtime.context, Performer(state, runtime.context), state.simulation.holds
     write = await performer.held_write()
     write = write.model_copy(update={"repeats": performer.sent_on_another_branch(write)})

@@ -4,34 +4,25 @@ from dataclasses import dataclass
 
 from pydantic_core import CoreSchema, core_schema
 
-from ..core.config.settings import Settings
 from ..core.results.blocked import Blocked
-from ..core.state import ReplayProgress
 from ..core.strategies import Strategy
 from ..core.writes.record import Write
-from ..tools.browser.run_browser import RunBrowser
 from ..tools.clock import Clock
-from ..tools.gate import Bounds, Journal, Verdict, verdict
+from ..tools.gate import Bounds, Verdict, verdict
 from ..tools.gate.gate import Gate
 from ..tools.gate.rules import mode_of, model_clears_reads, still_blocked
 from ..tools.model.meter import Meter
-from ..tools.recorder import Recorder
-from ..tools.site_profiles.memory import SiteMemory
-from .policies.protocol import Policy
+from .policies.protocol import Policy, PolicyContext
 
 
-@dataclass(frozen=True)
-class Run:
-    settings: Settings
-    strategy: Strategy
+@dataclass(frozen=True, kw_only=True)
+class Run(PolicyContext):
+    """What a policy may use, such as the `browser`, the `journal` and the `settings`, and what only nodes do."""
+
     policy: Policy
-    browser: RunBrowser
-    journal: Journal
-    record: Recorder
+    strategy: Strategy
     clock: Clock
     meter: Meter
-    memory: SiteMemory
-    replay: ReplayProgress
 
     @classmethod
     def __get_pydantic_core_schema__(cls, *_: object) -> CoreSchema:

@@ -52,7 +52,7 @@ def _passed(state: State, run: Run, write: Write, reads: bool = False) -> Update
 
 
 async def _weigh_paging(state: State, run: Run, write: Write, dreamt: Dream | None) -> Update:
-    """A collect's request passes as a read, is put to the user as one, or is left unsent while the collect goes on."""
+    """Lets a request of `collect` pass as a read, has it put to the user as one, or leaves it unsent."""
     state = state.updated(state.with_simulation(dreams=state.simulation.dreams + 1))
     can_ask = run.write_mode == "ask"
     if not dreamt and (can_ask or run.model_clears_reads) and state.simulation.dreams <= MOST_PAGING_DREAMS:

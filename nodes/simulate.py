@@ -11,7 +11,7 @@ from .scoring import abandoned, outcome_of, scored, why_closed
 
 
 async def simulate(state: State, runtime: Runtime[Run]) -> Update:
-    """It comes back here, with a write, when that turns out to need no commit."""
+    """Performs the action, or finishes one whose held request has turned out to need no commit."""
     run, action, performer = runtime.context, state.edge.action, Performer(state, runtime.context)
     if write := state.simulation.write:
         return await outcome_of(state, run, await performer.go_on(write))

@@ -36,7 +36,7 @@ def _environment() -> Environment:
 
 
 def render(name: str, **values: Any) -> tuple[str, str]:
-    """The system text and the user text."""
+    """Returns the system text and the user text."""
     template = _environment().get_template(f"{name}.jinja")
     system, user = ("".join(template.blocks[part](template.new_context(values))).strip() for part in ("system", "user"))
     return system, user

@@ -28,7 +28,10 @@ QUESTION = {"type": "object", "properties": {"answer": {"type": "string", "title
 
 
 def shows_forms(context: Context) -> bool:
-    """Whether the client can show a form. An older client declares elicitation with no mode, which means forms."""
+    """Returns whether the client can show a form.
+
+    An older client declares elicitation with no mode, which means forms.
+    """
     elicitation = context.client_capabilities and context.client_capabilities.elicitation
     return elicitation is not None and (elicitation.form is not None or elicitation.url is None)
 

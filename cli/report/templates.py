@@ -83,7 +83,7 @@ def _duration(seconds: float) -> str:
 
 
 def _indented(value: Any) -> str:
-    """A reply or the result's data as JSON that can be read. A reply that is no JSON stays as it came."""
+    """Returns a reply or the result's data as JSON that can be read. A reply that is no JSON stays as it came."""
     try:
         return json.dumps(json.loads(value) if isinstance(value, str) else value, indent=2, ensure_ascii=False)
     except (ValueError, RecursionError):

@@ -57,7 +57,7 @@ class Settings(BaseSettings, Options):  # pyright: ignore[reportIncompatibleVari
         return copy
 
     def may_send(self, key_digest: str) -> bool:
-        """Whether the key and URL with this digest may be used together. Without `limited_to`, all may."""
+        """Returns whether the key and URL with this digest may be used together. Without `limited_to`, all may."""
         return self._key_digests is None or key_digest in self._key_digests
 
     @classmethod

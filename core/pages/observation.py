@@ -90,7 +90,7 @@ class Line:
         )
 
     def was(self, locator: Locator) -> bool:
-        """Whether the locator named this element before more words, such as a notice, came beside it."""
+        """Returns whether the locator named this element before more words, such as a notice, came beside it."""
         return any(replace(self, context=each).locator == locator for each in self.earlier_contexts)
 
     def _timeless(self) -> str:
@@ -115,7 +115,10 @@ class Details:
     values: list[str]
 
     def agree(self, later: "Details") -> bool:
-        """Whether the later details are the same, apart from running clocks. After a new load, any are accepted."""
+        """Returns whether the later details are the same, apart from running clocks.
+
+        After a new load, any are accepted.
+        """
         if later.document != self.document:
             return True
         passed = abs(later.taken - self.taken)

@@ -67,7 +67,7 @@ def unlike(requests: Requests, recorded: Requests, shown: Collection[str]) -> st
 
 
 def is_carried(value: str, field: str, requests: Requests) -> bool:
-    """Whether a request has the field, or the value that was typed into it, if only its start among markup."""
+    """Returns whether a request has the field, or the value that was typed into it, if only its start among markup."""
     start = " ".join(value.split()[:2])
     parts = [part for request in requests for part in _parts(request).values()]
     named = any(field in request.fields or field in request.checksums for request in requests)

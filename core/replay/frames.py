@@ -16,7 +16,7 @@ _ANY_CELL = r"(?:\\\||[^|])*"
 
 
 def is_identifier(value: str) -> bool:
-    """Whether it is one word with a digit, such as 1207 or INV-7."""
+    """Returns whether it is one word with a digit, such as 1207 or INV-7."""
     return bool(re.fullmatch(r"\S*\d\S*", value))
 
 

@@ -107,7 +107,10 @@ def _after_write(move: RecordedAction, now: Repetition, before: Observation, oth
 
 
 def _confirms(lines: list[Line], appeared: list[str], is_same_page: bool) -> bool:
-    """Whether the lines have the recorded confirmation. On the same page all that is new is the write's doing."""
+    """Returns whether the lines have the recorded confirmation.
+
+    On the same page all that is new is the write's doing.
+    """
     found = sum(any(_shows(line.text, text) for line in lines) for text in appeared)
     return found > 0 and found >= (min(2, len(appeared)) if is_same_page else len(appeared))
 
@@ -146,7 +149,7 @@ def _records_in_lists(page: Observation) -> list[str]:
 
 
 def _has_other_words(line: Line, then: Aftermath, values: set[str], before: Observation) -> bool:
-    """Whether the line is more than a recorded one with other endings, codes, and words of the page before."""
+    """Returns whether the line is more than a recorded one with other endings, codes, and words of the page before."""
     without_codes = line.text if line.text.isupper() else re.sub(r"\b[A-Z]{2,}\b", "0", line.text)
     said = _apart_from(values, without_codes).split()
     earlier = {*words(" ".join(f"{each.text} {each.value or ''}" for each in before.lines)).split()}

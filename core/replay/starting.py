@@ -48,7 +48,10 @@ def without_links(recording: Recording, url: str) -> tuple[Recording, str]:
 
 
 def _is_fixed_link(move: RecordedAction, url: str) -> bool:
-    """Whether the action only loaded its link's address. One with a number may be the next item's another time."""
+    """Returns whether the action only loaded its link's address.
+
+    One with a number may be the next item's another time.
+    """
     step, *others = move.action.steps
     if others or step.op != "click" or step.value or not (step.element and step.element.href):
         return False

@@ -34,7 +34,7 @@ def readings(text: str) -> Mapping[str, Any]:
 
 
 def same_value(one: str, other: str) -> bool:
-    """Whether two texts are equal but for letter case and spacing, or may spell one number, date or time."""
+    """Returns whether two texts are equal but for letter case and spacing, or may spell one number, date or time."""
     folded = [" ".join(text.casefold().split()) for text in (one, other)]
     return folded[0] == folded[1] or bool({*readings(one).values()} & {*readings(other).values()})
 

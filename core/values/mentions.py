@@ -106,14 +106,14 @@ def substitute(text: str, changes: Mapping[str, str]) -> str:
 
 
 def is_labelled(text: str, span: Span, label: str, after: bool = False) -> bool:
-    """Whether the word before the span, or else the one after it, is a word of the label, as in "titled Draft"."""
+    """Returns whether the word before the span, or else the one after it, is in the label, as in "titled Draft"."""
     before = [word for word in words(text[: span[0]]).split() if word not in _FILLERS]
     beside = words(text[span[1] :]).split()[:1] if after else before[-1:]
     return any(akin(word, each) for word in beside for each in words(label).split())
 
 
 def akin(one: str, other: str) -> bool:
-    """Whether two words are equal but for a short ending."""
+    """Returns whether two words are equal but for a short ending."""
     short, long = sorted((one, other), key=len)
     return one == other or (len(short) >= max(3, len(long) - 2) and short.isalpha() and long.startswith(short))
 

@@ -50,7 +50,7 @@ class Prompter:
             "today": date.today().strftime("%A %Y-%m-%d"),
             "options": self.settings,
             "site_notes": self.context.site_notes,
-            "memory": self.context.memory.show() if self.context.memory and template in PLANNING else None,
+            "memory": self.context.memory.show() if template in PLANNING else None,
             "ops": self.browser.ops,
             "secrets": self.placeholders,
             "writes": repeats.listed(writes),

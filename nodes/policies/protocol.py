@@ -20,7 +20,7 @@ from ...tools.recorder import Recorder
 from ...tools.site_profiles.memory import SiteMemory
 
 
-@dataclass
+@dataclass(frozen=True)
 class PolicyContext:
     """What a policy is made with. It reads the browser's page and the journal, and changes neither."""
 
@@ -31,8 +31,8 @@ class PolicyContext:
     record: Recorder
     can_ask: bool  # whether a question can be put to the user
     output_schema: type[Data] | None
-    site_notes: str = ""
-    memory: SiteMemory | None = None
+    site_notes: str
+    memory: SiteMemory
     replay: ReplayProgress = field(default_factory=ReplayProgress)
 
 

@@ -12,8 +12,9 @@ def _read(name: str) -> dict[str, Any]:
 
 
 def turns(name: str, case: str, start: str = "", variant: str = "") -> list[tuple[str, str]]:
-    """All before the case is the same in every call, so the model reads it once. `start` opens the reply.
+    """Returns the turns of a question about the case. `start` opens the reply.
 
+    All before the case is the same in every call, so the model reads it once.
     A variant asks another question about the same examples, and has its own keys, such as `reply_in_words`.
     """
     prompt, suffix = _read(name), f"_{variant}" if variant else ""

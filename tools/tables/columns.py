@@ -144,7 +144,10 @@ def _numbers(name: str, cells: list[str], counts: Counter[str], table_mark: str)
 
 
 def _is_whole(amount: Amount) -> bool:
-    """Whether it is an integer. Money never is, since SQL drops the rest when it divides one integer by another."""
+    """Returns whether it is an integer.
+
+    Money never is, since SQL drops the rest when it divides one integer by another.
+    """
     return amount.value.as_tuple().exponent == 0 and not is_currency(amount.unit)
 
 

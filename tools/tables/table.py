@@ -36,12 +36,12 @@ def clean_cell(text: str) -> str:
 
 
 def is_missing(text: str) -> bool:
-    """Whether a cell stands for no value, as a dash or `n/a` does."""
+    """Returns whether a cell stands for no value, as a dash or `n/a` does."""
     return is_error(text) or (len(text) < 10 and bool(_MISSING.fullmatch(text)))
 
 
 def is_error(text: str) -> bool:
-    """Whether a cell is a spreadsheet's error, such as `#N/A` or `#DIV/0!`."""
+    """Returns whether a cell is a spreadsheet's error, such as `#N/A` or `#DIV/0!`."""
     return text.startswith("#") and text.isupper() and bool(_ERROR.fullmatch(text))
 
 

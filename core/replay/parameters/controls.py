@@ -73,18 +73,21 @@ def _address(url: str, at: int, path: Rebinding) -> str:
 
 
 def _is_called_an_id(edit: Edit, url: str, task: str) -> bool:
-    """Whether the task calls a number an id, or puts it after a word of the URL, as in "issue 7"."""
+    """Returns whether the task calls a number an id, or puts it after a word of the URL, as in "issue 7"."""
     place, label = edit.place, "id no number " + re.sub(r"[\d_]", " ", url)
     return not place or task[: place.start].rstrip().endswith(("#", "№")) or is_labelled(task, place.span, label)
 
 
 def _may_be_chance(edit: Edit, old: str, task: str) -> bool:
-    """Whether the value is a small number that was typed, or that the task has twice, and so names no record."""
+    """Returns whether the value names no record: it is a small number that was typed, or is in the task twice."""
     return is_short(old) and (bool(edit.inputs) or len(mentions(task, old)) > 1)
 
 
 def _name_follows(edit: Edit, locator: Locator, step: Step, at: int, path: Rebinding) -> bool:
-    """Whether a control whose name holds an old value takes the new one. If that was typed, it must be an echo."""
+    """Returns whether a control whose name holds an old value takes the new one.
+
+    If that was typed, it must be an echo.
+    """
     if not edit.sent or is_identifier(edit.old):
         return True
     first, is_command = edit.sent[0], locator.role in COMMANDS

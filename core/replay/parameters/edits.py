@@ -52,7 +52,10 @@ def _meant(old: str, found: list[Mention], path: Rebinding) -> list[Mention]:
 
 
 def _may_be_meant(task: str, old: str, place: Mention) -> bool:
-    """Whether OLD may mean this mention. A month in a date may; a small number in one, or a name in an address, not."""
+    """Returns whether OLD may mean this mention.
+
+    A month in a date may; a small number in one, or a name in an address, not.
+    """
     return not place.is_part or (not is_short(old) and bool(readings(old) or readings(task[slice(*place.whole)])))
 
 

@@ -36,7 +36,7 @@ def rebind_inputs(path: Rebinding) -> None:
 
 
 def _may_share_by_chance(edit: Edit) -> bool:
-    """Whether several fields may have the value for different reasons, as with a small number, an option or a login."""
+    """Returns whether several fields may have the value by chance, as with a small number, an option or a login."""
     whole_and_part = edit.place is None and len({same_value(each.old, edit.old) for each in edit.sent}) > 1
     is_login_too = len({each.move.sign_in for each in edit.sent}) > 1
     return is_short(edit.old) or whole_and_part or is_login_too or any(each.step.op == "select" for each in edit.sent)
@@ -107,7 +107,7 @@ def _respelt(entered: Input, place: Mention, old: str, new: str, is_repeated: bo
 
 
 def _may_follow(entered: Input, rest: str, path: Rebinding) -> bool:
-    """Whether the rest of an input may depend on an old value, as a total, an end date, a slug or a country does."""
+    """Returns whether the rest of an input may depend on an old value, as a total, an end date or a slug does."""
     olds = [old for edit, old, _ in path.pairs if edit.place and edit.old != edit.new]
     if any(len(spelling(old)) > 2 and spelling(old) in spelling(rest) for old in olds):
         return True

@@ -84,6 +84,6 @@ def untyped_moves(lines: Sequence[Line], task: str, done: Sequence[str]) -> Iter
 
 
 def is_filled_in(line: Line, done: Sequence[str]) -> bool:
-    """Whether the field holds what an earlier step typed into it."""
+    """Returns whether the field holds what an earlier step typed into it."""
     into = str(LegalAction("type", line)).removeprefix('type ""')
     return bool(line.value or "filled" in line.states) and any(step.endswith(into) for step in done)

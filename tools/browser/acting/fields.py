@@ -67,7 +67,7 @@ async def _fill(field: Field) -> None:
 
 
 async def _can_type_again(field: Field, held: str, text: str) -> bool:
-    """Whether the text may be typed anew: not once the page has acted on it, as by making a tag of each word."""
+    """Returns whether the text may be typed anew: not once the page has acted on it, as by making a tag of it."""
     attribution = field.driver.gate.attribution
     has_requests = attribution and (attribution.holding or attribution.sent)
     if has_requests or len(text) > MOST_KEYS or not text.isprintable():

@@ -73,7 +73,7 @@ def change_of_length(pages: Sequence[ListPage], carried: int, slack: int) -> str
 
 
 def has_ended(pages: Sequence[ListPage]) -> bool:
-    """Whether the rows themselves show that no page can follow: the last is short, or they are as many as stated."""
+    """Returns whether the rows show that no page can follow: the last is short, or they are as many as stated."""
     sizes = [page.rows for page in pages]
     if set(sizes[1:]) == {sizes[0] - 1}:
         return False  # The first page may be longer by a total, which also makes up for a missing row in the count.

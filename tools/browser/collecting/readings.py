@@ -93,7 +93,7 @@ def _repeats_at_breaks(rows: list[ListRow]) -> list[tuple[ListRow, ListRow]]:
 
 
 def _is_same(one: ListRow, other: ListRow) -> bool:
-    """Whether two rows are equal, but for cells that tell an age or the like, and hold no amount or date."""
+    """Returns whether two rows are equal, but for cells that tell an age or the like, and hold no amount or date."""
     pairs = ((one.at(at), other.at(at)) for at in range(max(len(one.cells), len(other.cells))))
     return all(old == new or (re.search(r"\d", old + new) and _drifts(old) and _drifts(new)) for old, new in pairs)
 
@@ -105,7 +105,7 @@ def _drifts(cell: str) -> bool:
 
 
 def _is_id(cell: str, is_leading: bool) -> bool:
-    """Whether a cell is a code. Plain digits may as well be an amount, unless they open the row."""
+    """Returns whether a cell is a code. Plain digits may as well be an amount, unless they open the row."""
     if cell.isdecimal():
         return is_leading
     return bool(_CODE.fullmatch(cell)) and not (parse_amount(cell) or iso_readings(cell))

@@ -51,7 +51,7 @@ class SettleCheck:
         return now if self.silent_for(now) > STALLED_SECONDS else self._lagged_at
 
     def reached(self, now: float, frames: list[Activity] | None) -> bool:
-        """Whether the page has settled. `frames` is None while requests are open, or between two documents."""
+        """Returns whether the page has settled. `frames` is None while requests are open, or between two documents."""
         passed, self._asked_at = self.silent_for(now), now
         working = [frame["working"] for frame in frames or [] if frame["working"] is not None]
         lagging = max(working, default=0) > WORKING_SECONDS

@@ -74,7 +74,7 @@ def _likely_header(lines: list[SheetLine]) -> int:
 
 
 def _holds_data(lines: list[SheetLine], at: int) -> bool:
-    """Whether a line has a value of the same kind as the one below it. A year may well name a column."""
+    """Returns whether a line has a value of the same kind as the one below it. A year may well name a column."""
     below = lines[at + 1].cells if at + 1 < len(lines) else []
     pairs = zip(lines[at].cells, below, strict=False)
     return any(
@@ -96,7 +96,7 @@ def _joined(upper: list[str], lower: list[str]) -> list[str]:
 
 
 def _continues_header(header: SheetLine, rows: list[SheetLine]) -> bool:
-    """Whether the first row is merged with the header, or has only words, and only over columns of numbers."""
+    """Returns whether the first row is merged with the header, or has only words, and only over columns of numbers."""
     if rows and rows[0].merged and not any(row.merged for row in rows[1:2]):
         return True
     if len(rows) < 2 or len(header.cells) < 2 or any(map(_kind_of, rows[0].filled)):
@@ -152,7 +152,7 @@ def _without_totals(rows: list[SheetLine], decimal_mark: str) -> tuple[list[Shee
 
 
 def _is_called_a_total(row: SheetLine, first: SheetLine) -> bool:
-    """Whether the row says Total, as a firm's name may, and otherwise has only figures unlike the first row's."""
+    """Returns whether the row says Total, as a firm's name may, and has only figures unlike the first row's."""
     label, *others = row.filled or [""]
     if not (TOTAL.fullmatch(label) and all(cell[0].isdecimal() for cell in others)):
         return False

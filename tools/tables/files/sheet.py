@@ -82,7 +82,7 @@ def check_size(columns: int, rows: int) -> None:
 
 
 def names_all(cells: Sequence[str], expected: Collection[str]) -> bool:
-    """Whether the cells hold each of the names, in any letter case and punctuation."""
+    """Returns whether the cells hold each of the names, in any letter case and punctuation."""
     return set(map(spelling, expected)) <= set(map(spelling, cells))
 
 

@@ -82,7 +82,10 @@ def parsed_json(text: str, path: Path) -> Any:
 
 
 def is_json(text: str, path: Path) -> bool:
-    """Whether the file is JSON. One bracket is not enough, since a CSV file may begin with a header such as `[id]`."""
+    """Returns whether the file is JSON.
+
+    One bracket is not enough, since a CSV file may begin with a header such as `[id]`.
+    """
     start = "".join(text[:1000].split())
     return path.suffix.lower() in JSON_SUFFIXES or start.startswith(('{"', "[{", "[[", '["', "[]"))
 

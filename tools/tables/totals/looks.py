@@ -52,7 +52,7 @@ class TableRows:
         return any(TOTAL.fullmatch(cells[at]) for cells in self.cells)
 
     def has_id(self, at: int) -> bool:
-        """Whether a row has a date, an id or an e-mail address like that of a row beside it."""
+        """Returns whether a row has a date, an id or an e-mail address like that of a row beside it."""
         for cells in (cells for column, cells in enumerate(self.cells) if column not in self.measures):
             own, *around = (_OWN.sub("0", each) for each in [cells[at], *cells[max(at - 1, 0) : at + 2]])
             if "0" in own and around.count(own) > 1:

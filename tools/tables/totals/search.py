@@ -141,7 +141,7 @@ class _Search:
         return odds
 
     def _adds_up(self, column: int, claim: Claim) -> bool | None:
-        """Whether the claim holds in another column too, or None if it has no sum of several rows there."""
+        """Returns whether the claim holds in another column too, or None if it has no sum of several rows there."""
         sums, values = [0, *accumulate(self._parts(column, claim))], self.rows.measures[column]
         filled = [(values[at], run) for at, run in claim.items() if values[at] and run.parts > 1]
         fitting = [fits(value, sums[run.stop] - sums[run.start], run.parts) for value, run in filled]
@@ -209,7 +209,7 @@ class _Search:
                 yield from large
 
     def _may_close(self, rows: set[int]) -> bool:
-        """Whether the rows have labels unlike the others, or each ends a page and is not labelled as a record is."""
+        """Returns whether the rows have labels unlike the others, or each ends a page without a record's label."""
         likeness = self._likeness(rows)
         return likeness < -SIGN or (likeness <= 0 and all(at + 1 in self.rows.edges for at in rows))
 

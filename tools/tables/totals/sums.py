@@ -51,7 +51,7 @@ def runs_beside(totals: Mapping[int, int], parts: list[int], bounds: Iterable[in
 
 
 def fits(total: int, exact: int, parts: int) -> bool:
-    """Whether a number is a sum of that many parts, but for their rounding."""
+    """Returns whether a number is a sum of that many parts, but for their rounding."""
     return abs(total - exact) <= min(parts // 2, abs(total) // 1000)
 
 
