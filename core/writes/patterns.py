@@ -100,15 +100,19 @@ def checksum(request: Request) -> str:
 
 
 def field_names(request: Request) -> set[str]:
-    """Returns the names of the top-level fields, nonces aside, as a pattern's `{a,b}` lists them."""
+    """Returns the `top_level_names` as a pattern's `{a,b}` lists them."""
+    return {quote(re.sub(r"\d+", "0", name), safe="[]@$:") for name in top_level_names(request)}
+
+
+def top_level_names(request: Request) -> set[str]:
+    """Returns the names of the top-level fields, nonces aside."""
     documents = request.json if isinstance(request.json, list) else [request.json]
     if all(isinstance(each, dict) for each in documents):
         fields = [(name, "") for each in documents for name in each]
     else:
         fields = request.fields
     query = [(name, value) for name, value in request.query if value or not name.isdecimal()]  # Not a cache buster.
-    names = (re.sub(r"\d+", "0", name) for name, value in [*query, *fields] if not is_nonce(name, value))
-    return {quote(name, safe="[]@$:") for name in names}
+    return {name for name, value in [*query, *fields] if not is_nonce(name, value)}
 
 
 @lru_cache(maxsize=1024)

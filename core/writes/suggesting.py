@@ -12,7 +12,7 @@ from urllib.parse import unquote
 from ..hosts import host_of
 from .guesses import HANDLER, OPERATION_FIELD, READING_PATH, is_token
 from .operations import Call, calls
-from .patterns import CHECKSUM, LONGEST_PATTERN, NAME, SEGMENT, checksum, field_names, parse
+from .patterns import CHECKSUM, LONGEST_PATTERN, NAME, SEGMENT, checksum, field_names, parse, top_level_names
 from .requests import SOCKET, Request
 
 LONGEST_VALUE = 300
@@ -73,7 +73,7 @@ def _body(request: Request, is_private: IsPrivate, reads: bool) -> str | None:
     names = sorted(field_names(request))
     # Two buttons of one form differ in nothing but the names that they send.
     if not is_named and (on_socket or (not READING_PATH.search(request.endpoint) if reads else names)):
-        if any(map(is_private, names)):
+        if any(map(is_private, [*names, *top_level_names(request)])):
             return None
         parts.append("{" + ",".join(names) + "}")
     return " ".join(parts)

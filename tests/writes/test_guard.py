@@ -99,6 +99,14 @@ async def test_writes_at_once_share_a_permits_count_which_holds_in_the_same_fold
     assert states(gate) == ["sent", "refused"]
 
 
+async def test_a_load_waits_for_the_writes_that_it_would_end(page, site):
+    async with guard(page, on_interrupt=lambda _: asyncio.sleep(0.1, {"approve": True})) as gate:
+        await page.evaluate("for (const body of 'abcde') fetch('/buy', {method: 'POST', body})")
+        await until(lambda: len(gate.writes) == 5)
+        await page.goto(site.url)
+    assert (sorted(each.body for each in site.writes), states(gate)) == (list("abcde"), ["sent"] * 5)
+
+
 async def test_the_answers_of_a_run_decide(page, site):
     answers = [{"approve": True}, {"approve": False, "reason": "too dear"}, None, {"approve": True, "read": True}]
     answers += [
@@ -145,6 +153,7 @@ async def test_hosts_limits_and_failures_are_as_in_a_run(page, site):
             await page.goto(f"{site.url}/items/3/delete")
     assert paths(site) == ["/sold", "/away"] and not site.requests("/items/3/delete")
     assert states(gate) == ["refused", "failed", "sent", "refused", "refused", "refused"]
+    assert gate.writes[4].why == "the run may make no more than 2 writes"
 
 
 async def test_what_a_page_asks_for_as_it_loads_is_no_command(page, site):

@@ -107,7 +107,8 @@ def _why_denied(write: Write, bounds: Bounds, journal: Journal) -> str:
         return f"it would take text to {write.leaves_for}, a host that the user did not name"
     if not bounds.permit:
         return bounds.why_denied
-    used_up = any(map(bounds.permits_matching, write.requests)) or not bounds.has_permits_left(journal.permits_used)
+    none_left = not write.requests and not bounds.has_permits_left(journal.permits_used)
+    used_up = none_left or any(map(bounds.permits_matching, write.requests))
     return "the permits for such writes are used up" if used_up else "no permit allows it"
 
 

@@ -24,7 +24,7 @@ from ..gate import Bounds, Journal, journal
 from ..gate.gate import Gate
 from ..run_folder import BackgroundWriter
 from .tabs import GuardedTabs
-from .writes import Guard, OnInterrupt
+from .writes import Guard, OnInterrupt, logger
 
 NOBODY_TO_ASK = "there is no permit for it, and no on_interrupt to ask"
 _GUARDED: set[BrowserContext] = set()
@@ -77,6 +77,8 @@ async def guard(
             raise BrowserOutage(f"The page could not be guarded: {first_line(error)}") from None
         yield guarded
         await tabs.finish()
+        if not connections.available:
+            logger.warning("This browser cannot close its idle connections, so it may resend a write with no reply")
 
 
 def _bounds(settings: Options, page: Page, can_ask: bool) -> Bounds:

@@ -14,10 +14,9 @@ from ..browser.interception.sockets import paused_message
 from ..browser.page_scripts import BUNDLE
 from ..gate.gate import Gate
 from ..gate.paused import Paused
-from .writes import Guard
+from .writes import LONGEST_WAIT, Guard
 
 SCRIPT = (Path(__file__).parents[1] / "browser/js/guard.js").read_text(encoding="utf-8")
-LAST_SECONDS = 10  # for which the end of the block waits for answers and replies
 
 
 class GuardedTabs:
@@ -97,7 +96,7 @@ class GuardedTabs:
         with suppress(PlaywrightError):  # The browser has closed.
             await self._interception.writes_arrived(FRAME_SECONDS)
         await self._interception.tasks.wait(FRAME_SECONDS)
-        await self._guard.tasks.wait(LAST_SECONDS if self._page.context.pages else 0)
+        await self._guard.tasks.wait(LONGEST_WAIT if self._page.context.pages else 0)
         if redirects := self._interception.tasks.running | self._guard.tasks.running:
             await asyncio.wait(redirects, timeout=UNLOAD_SECONDS)
 

@@ -4,6 +4,7 @@ import asyncio
 import inspect
 import logging
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 from uuid import uuid4
@@ -15,7 +16,7 @@ from ...core.hosts import is_web_page
 from ...core.writes.record import Decider, Write, WriteState
 from ...core.writes.requests import SAFE_METHODS, Request
 from ...core.writes.reviews import own_answer, with_review
-from ..background import Tasks
+from ..background import Tasks, wait_until
 from ..gate import Verdict, asking, verdict
 from ..gate.attribution import Attribution
 from ..gate.gate import Gate
@@ -25,6 +26,8 @@ from ..gate.rules import repeated
 
 OnInterrupt = Callable[[dict[str, Any]], Any]
 HOW_TO_ANSWER = 'Return {"approve": True} or {"approve": False, "reason": "..."}'
+LONGEST_WAIT = 10  # seconds for which a load, or the end of the block, waits for decisions
+REPLY_SECONDS = 1
 STOPPED = "the guard had stopped"
 logger = logging.getLogger("webuncertainty.guard")
 
@@ -80,6 +83,8 @@ class Guard:
     async def take(self, paused: Paused, page_url: str, part_of_load: bool) -> None:
         """Shows a request to the gate, and starts to decide on it if the gate holds it."""
         gate, request = self._gate, paused.request
+        if request.kind == "Document":
+            await self._await_writes_of(paused.frame)
         is_load = (request.kind, request.method) == ("Document", "GET") and is_web_page(request.url)
         if (is_load and not gate.bounds.home) or (paused.follows and paused.follows is self._first_load):
             # As the start URL of a run is, it is the user's own choice, and no action has caused it.
@@ -94,6 +99,13 @@ class Guard:
         elif paused in cause.held:
             self._note(paused, page_url)
             self.tasks.start(self._carry_out(paused, Attribution("", page_url, held=[paused])))
+
+    async def _await_writes_of(self, frame: str) -> None:
+        """Waits for a frame's writes to leave and to be answered, since its next load would end them."""
+        earlier = [each for each in self._writes if each.frame == frame and each.request.kind != "Document"]
+        await wait_until(lambda: all(each.decided for each in earlier), LONGEST_WAIT)
+        sent = [each for each in earlier if self._writes[each].state == "sending"]
+        await wait_until(lambda: all(each.answered.is_set() for each in sent), REPLY_SECONDS)
 
     def _note(self, paused: Paused, page_url: str) -> Write:
         request = self._gate.redactor.whole(paused)
@@ -155,9 +167,11 @@ class Guard:
         return asking.verdict_after(answer, question, write, bounds, journal, self._gate.redactor.scrub)
 
     async def _refuse(self, paused: Paused, decision: Verdict) -> None:
-        request = self._writes[paused].requests[0]
-        lacks_permit = request.permit and decision.state == "refused" and decision.by != "user"
-        how = f". To allow it, give permit=[{request.permit!r}]" if lacks_permit else ""
+        write, bounds = self._writes[paused], self._gate.bounds
+        request = write.requests[0]
+        with_permit = replace(bounds, permit=[f"any {request.permit}"], dry_run=False) if request.permit else bounds
+        helps = decision.state == "refused" and verdict(write, with_permit, self._gate.journal).state == "granted"
+        how = f". To allow it, give permit=[{request.permit!r}]" if helps and decision.by != "user" else ""
         # The record comes first, since code that waits for the request resumes before the abort returns.
         write = await self._record(paused, "refused", by=decision.by, why=decision.why + how)
         logger.warning("Refused %s: %s", request.line, write.why)
@@ -169,7 +183,8 @@ class Guard:
             await cause.sent[-1].answered.wait()
         finally:
             write = self._writes[first].answered([self._gate.redactor.whole(each) for each in cause.sent])
-            await self._record(first, write.state, requests=write.requests, message=write.message)
+            why = "no reply was seen, or the page had given up on it" if write.state == "unknown" else ""
+            await self._record(first, write.state, requests=write.requests, message=write.message, why=why)
 
     async def _record(self, paused: Paused, state: WriteState, **changes: Any) -> Write:
         """Gives a write its next state, and returns it once that is on disk."""

@@ -12,7 +12,9 @@ from webuncertainty.core.results.unsent import unresolved_failure
 from webuncertainty.core.secrets.secrets import Secret, Secrets
 from webuncertainty.core.writes.record import Write
 from webuncertainty.core.writes.redacted import HIDDEN, LONGEST_VALUE, MOST_FIELDS, RedactedRequest
+from webuncertainty.core.writes.requests import Request
 from webuncertainty.tools.gate import Bounds
+from webuncertainty.tools.gate.paused import Paused
 from webuncertainty.tools.gate.redacting import Redactor
 
 statuses = st.lists(st.sampled_from([None, 200, 204, 303, 400, 403, 408, 500, 502, 504]), min_size=1, max_size=4)
@@ -49,6 +51,13 @@ def test_no_part_of_a_secret_is_shown_even_where_a_value_is_cut(sent, encode, se
 def test_a_typed_password_is_hidden_under_any_name(encode, password):
     shown = redacted(encode({"p": password, "xml": f"<p>{password}</p>", "item": "book"}), Secrets(), [password])
     assert shown.fields == {"p": HIDDEN, "xml": f"<p>{HIDDEN}</p>", "item": "book"}
+
+
+def test_a_password_in_a_fields_name_is_in_no_pattern():
+    redactor = Redactor(Bounds(), Secrets())
+    redactor.hide(["s3cretHunter2"])
+    request = Request("POST", URL, b"ann:s3cretHunter2", "application/x-www-form-urlencoded")
+    assert "Hunter" not in redactor.whole(Paused(request, "", None, None)).model_dump_json()
 
 
 @pytest.mark.parametrize("name", ["password", "user[passwd]", "new_pass", "api_key", "csrf", "session"])
