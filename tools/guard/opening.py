@@ -49,20 +49,26 @@ async def guard(
 
     The arguments mean what they do for `run`. Yields the record. Raises UsageError for a wrong argument.
     """
-    browser = browser_of(page)
+    browser_of(page)  # It raises for a page of another kind.
     patterns = {"permit": permit, "read": read, "routine": routine, "ignore": ignore, "allow": allow}
     settings = make_settings(writes=writes, dry_run=dry_run, max_writes=max_writes, out=out, **patterns)
     if on_interrupt is not None and not callable(on_interrupt):
         raise UsageError("on_interrupt must be a function")
     if page.is_closed() or page.context in _GUARDED:
         raise UsageError("page is closed" if page.is_closed() else "A guard already covers all tabs of this context")
+    async with _guarding(page, settings, on_interrupt) as guarded:
+        yield guarded
+
+
+@asynccontextmanager
+async def _guarding(page: Page, settings: Options, on_interrupt: OnInterrupt | None) -> AsyncIterator[Guard]:
     folder = (settings.out or settings.runs_dir / f"{time.strftime('%Y%m%d-%H%M%S')}-guard-{uuid4().hex[:6]}").resolve()
     async with AsyncExitStack() as stack:
         _GUARDED.add(page.context)
         stack.callback(_GUARDED.discard, page.context)
         record = await stack.enter_async_context(_journal_in(folder))
         try:
-            connections = Connections(cdp := await browser.new_browser_cdp_session())
+            connections = Connections(cdp := await browser_of(page).new_browser_cdp_session())
             gate = Gate(
                 _bounds(settings, page, on_interrupt is not None),
                 record,
