@@ -16,7 +16,7 @@ from ..core.replay.starting import WHY_SHUT_OUT
 from ..core.results.result import Result
 from ..core.text import quoted
 from ..core.writes.record import TOO_MANY_REQUESTS, Write
-from ..core.writes.redacted import LONGEST_MESSAGE, last_step
+from ..core.writes.redacted import LONGEST_MESSAGE
 from ..graph.runner import Caller, resume_run, start_run
 from ..tools.browser.keeping import KeptBrowser
 from ..tools.gate.journal import NAME as JOURNAL
@@ -163,8 +163,8 @@ def _asked_pause(run_dir: Path) -> float:
 
 def _why_unknown(write: Write) -> str:
     if write.state == "failed":
-        return f"the site answered HTTP {write.status} to {last_step(write.action)}"
-    return write.message or f"no reply was seen to {last_step(write.action)}"
+        return f"the site answered HTTP {write.status} to {write.last_step}"
+    return write.message or f"no reply was seen to {write.last_step}"
 
 
 def _row_result(job: RowJob, folder: RunFolder, result: Result | None, answerer: Answerer | None) -> RowResult:

@@ -13,7 +13,7 @@ from webuncertainty.core.actions import Step, ground
 from webuncertainty.core.config.options import Options
 from webuncertainty.core.pages.rendering import render
 from webuncertainty.core.secrets.secrets import Secrets
-from webuncertainty.core.writes.redacted import Hold
+from webuncertainty.core.writes.hold import Hold
 from webuncertainty.tools.browser.session import open_browser
 
 ELEMENT = re.compile(r'\[(\d+)\] (\w+) "((?:[^"\\]|\\.)*)"')

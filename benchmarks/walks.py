@@ -17,7 +17,7 @@ import httpx
 from player import Stuck, playing
 
 from webuncertainty.core.actions import ground
-from webuncertainty.core.writes.redacted import Hold
+from webuncertainty.core.writes.hold import Hold
 from webuncertainty.evals.sites import Gitea, Oscar
 
 STARTS = {

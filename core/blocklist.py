@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from .actions import Action, control_key
 from .pages.observation import Observation
 from .text import digest
-from .writes.redacted import Hold
+from .writes.hold import Hold
 
 
 def penalty_key(action: Action, fingerprint: str) -> str:

@@ -23,7 +23,7 @@ from ..core.results.unsent import missing_writes, reconcile
 from ..core.secrets.logins import Login
 from ..core.secrets.secrets import Secrets
 from ..core.strategies import STRATEGIES
-from ..core.writes.patterns import unheeded
+from ..core.writes.patterns import notices_about_reads
 from ..core.writes.requests import Request
 from ..nodes.conclude import result_of
 from ..nodes.context import Run
@@ -180,12 +180,13 @@ def _set_up_gate(run: Run, can_interrupt: bool) -> None:
     gate.judge, gate.bounds.told = partial(_only_reads, run), run.record.folder.spec.task
     if gate.bounds.writes == "ask" and not can_interrupt:
         gate.bounds.writes, gate.bounds.why_denied = "deny", NOBODY_TO_ASK
-    for notice in unheeded(run.settings.read):
+    for notice in notices_about_reads(run.settings.read):
         run.record.extend("notices", notice)
     # The journal is ahead of the checkpoint after a crash.
     sent = (request for write in writes if not write.leaves_for for request in write.requests)
     gate.spent_urls |= {request.url for request in sent if request.method == "GET"}
-    gate.memory.committed |= {first.loose_key for write in writes for first in write.deciding[:1] if first.loose_key}
+    firsts = (request for write in writes for request in write.main_requests[:1])
+    gate.memory.committed |= {request.loose_key for request in firsts if request.loose_key}
 
 
 def _announce_bounds(run: Run, profile: SiteProfile) -> None:

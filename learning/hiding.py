@@ -9,7 +9,8 @@ from urllib.parse import quote, unquote
 
 from ..core.pages.observation import Line, Observation
 from ..core.secrets.secrets import HIDDEN
-from ..core.writes.redacted import Hold, RedactedRequest
+from ..core.writes.hold import Hold
+from ..core.writes.redacted import RedactedRequest
 
 SHORTEST = 8
 LONGEST_WORD = 11

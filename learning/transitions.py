@@ -13,8 +13,9 @@ from ..core.pages.rendering import render
 from ..core.pages.site_map import merge_patterns, url_pattern
 from ..core.results.performed import PerformedAction
 from ..core.validation import validating
+from ..core.writes.hold import Hold
 from ..core.writes.record import Write
-from ..core.writes.redacted import FOR_COMPARING, Hold
+from ..core.writes.redacted import FOR_COMPARING
 from ..tools.browser.sign_in.storage import load_session
 from ..tools.files import json_lines
 from ..tools.run_folder import RunFolder
@@ -98,8 +99,8 @@ def _transition(performed: PerformedAction, write: Write | None, hider: Hider, p
     after, before, hold = hider.page(performed.after), hider.page(performed.before), performed.hold
     changes = describe_changes(before, after)
     if write and write.requests:
-        hold = hold or Hold(requests=write.deciding)
-        sent = f"The site accepts {write.deciding[0].method} {url_pattern(write.deciding[0].url)}"
+        hold = hold or Hold(requests=write.main_requests)
+        sent = f"The site accepts {write.main_requests[0].method} {url_pattern(write.main_requests[0].url)}"
         changes = [f"{write.failure if write.outcome == 'failed' else sent}.", *changes][:MOST_CHANGES]
     if not changes:
         return None

@@ -11,7 +11,7 @@ from ..core.actions import Action
 from ..core.errors import Outage, StartPageError
 from ..core.pages.observation import Observation
 from ..core.secrets.secrets import HIDDEN
-from ..core.writes.redacted import Hold
+from ..core.writes.hold import Hold
 from ..tools.browser.observing import screenshot
 from ..tools.browser.session import Browser, Effect
 from ..tools.browser.sign_in.storage import with_items

@@ -11,7 +11,7 @@ from ..core.pages.changes import describe_changes
 from ..core.pages.observation import Observation
 from ..core.pages.rendering import render, window
 from ..core.text import quoted
-from ..core.writes.redacted import Hold
+from ..core.writes.hold import Hold
 from .folder import WalkFolder
 from .links import OFF_SITE
 from .mapping import SeenKind

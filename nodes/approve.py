@@ -55,7 +55,7 @@ async def _ask(state: State, run: Run, write: Write) -> Verdict:
 
 
 async def _refuse(write: Write, decision: Verdict, run: Run) -> None:
-    for request in write.deciding if decision.by == "bounds" and not write.needed else []:
+    for request in write.main_requests if decision.by == "bounds" and not write.needed else []:
         run.journal.suggest(request, "read", decision.why)
     needed, before = write.needed and not write.leaves_for, len(run.journal.writes)
     refused = write.becomes("refused", by=decision.by, why=decision.why, needed=needed, writes_before=before)

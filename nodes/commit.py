@@ -10,8 +10,8 @@ from ..core.errors import Lost
 from ..core.place import Leg, Place
 from ..core.state import State, Update
 from ..core.writes import approvals
+from ..core.writes.hold import Hold
 from ..core.writes.record import Write
-from ..core.writes.redacted import Hold
 from ..tools.browser.run_browser import RunBrowser
 from ..tools.browser.session import Effect
 from .context import Run

@@ -10,7 +10,7 @@ from ..core.errors import Lost, OutOfBudget
 from ..core.replay.recording import PathEntry
 from ..core.results import attempts, evidence
 from ..core.results.attempts import ANSWERED, Attempt
-from ..core.results.blocked import starved
+from ..core.results.blocked import with_blocked_hint
 from ..core.results.downloads import with_unfinished
 from ..core.results.result import Check, Ending, Result, Usage, summarize
 from ..core.results.unsent import missing_writes, reconcile, summary
@@ -51,7 +51,7 @@ async def conclude(state: State, runtime: Runtime[Run]) -> Update:
             await browser.reach(best.place)
     ending, data = await _with_data(state, run, ending)
     place, folder, usage = browser.place or best.place, run.record.folder, run.record.timed(run.meter.usage)
-    url, ending = place.url if place else state.url, starved(ending, run.blocked)
+    url, ending = place.url if place else state.url, with_blocked_hint(ending, run.blocked)
     fields = {"attempts": len(made), "data": data, "blocked": [each.model_dump() for each in run.blocked]}
     result = await result_of(ending, url, usage, folder, run.journal, _missing(run), **fields)
     await asyncio.to_thread(folder.save, "result.json", result)

@@ -6,8 +6,8 @@ from ..core import blocklist
 from ..core.replay.recording import signature
 from ..core.state import State, Update
 from ..core.tree import Edge, Ref, Tree
+from ..core.writes.hold import Hold
 from ..core.writes.record import Write
-from ..core.writes.redacted import Hold
 from ..tools.gate.rules import repeated
 from .context import Run
 from .performer import Performer

@@ -8,8 +8,8 @@ from ..core.errors import Lost
 from ..core.pages.observation import Observation
 from ..core.state import State
 from ..core.writes import approvals
+from ..core.writes.hold import Hold
 from ..core.writes.record import FURTHER, Write
-from ..core.writes.redacted import Hold
 from ..core.writes.typed import edits_in
 from ..tools.browser.session import Effect
 from ..tools.files import checksum

@@ -9,11 +9,12 @@ from ..core.results.performed import PerformedAction
 from ..core.state import State, Update
 from ..core.text import shorten
 from ..core.writes import approvals
+from ..core.writes.hold import Hold
+from ..core.writes.reasons import ALREADY_SENT, MAYBE_SENT
 from ..core.writes.record import Write
-from ..core.writes.redacted import Hold
 from ..tools.browser.run_browser import RunBrowser
 from ..tools.browser.session import Effect
-from ..tools.gate.rules import ALREADY_SENT, MAYBE_SENT, repeated, why_refused
+from ..tools.gate.rules import repeated, why_refused
 from .context import Run
 from .performer import Performer
 
@@ -66,7 +67,7 @@ async def evaluated(state: State, run: Run, effect: Effect, committed: Write | N
     state = state.updated(state.with_edge(action=action, outcome=outcome))
     said, failure = list(effect.said), effect.said[0] if effect.failed else ""
     if committed:
-        said += [f"Its write{str(committed).removeprefix(committed.action)}", *filter(None, committed.typed.values())]
+        said += [f"Its write{committed.aftermath}", *filter(None, committed.typed.values())]
         failure = committed.failure if committed.state == "failed" else failure
     happened = said or ["Nothing on the page changed." if action.steps else "Nothing was done."]
     async with run.browser.photographing():

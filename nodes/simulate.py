@@ -3,7 +3,7 @@
 from langgraph.runtime import Runtime
 
 from ..core.state import State, Update
-from ..core.writes.redacted import Hold
+from ..core.writes.hold import Hold
 from ..core.writes.typed import edits_in
 from .context import Run
 from .performer import Performer

@@ -10,11 +10,12 @@ from ...core.hosts import host_of
 from ...core.pages.observation import Observation
 from ...core.pages.rendering import render
 from ...core.results.result import Result
-from ...core.results.unsent import made_good
+from ...core.results.unsent import is_superseded
 from ...core.text import as_data
 from ...core.writes.approval_text import in_words
+from ...core.writes.hold import needing_permits
 from ...core.writes.permits import as_flags
-from ...core.writes.redacted import RedactedRequest, needing_permits
+from ...core.writes.redacted import RedactedRequest
 from ...nodes.policies.calling_agent import Outcome
 from ...nodes.policies.protocol import PolicyContext
 from ...tools.gate.rules import still_blocked
@@ -101,7 +102,7 @@ def _facts(context: PolicyContext) -> Iterator[tuple[str, str, str]]:
     for write in journal.writes:
         yield "unknown" if write.outcome == "unknown" else "write", write.id + write.outcome, f"Write: {write}"
     for unsent in journal.unsent:
-        if not made_good(unsent, journal.writes):
+        if not is_superseded(unsent, journal.writes):
             requests = [] if unsent.by == "user" else needing_permits(unsent.requests, unsent.page)
             line = f"Not sent ({unsent.why}): {unsent.action}. {_ways_to_allow(requests, context)}"
             yield "unsent", f"unsent {unsent.id}", line

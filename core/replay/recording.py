@@ -9,8 +9,9 @@ from ..actions import Action, Step
 from ..pages.observation import Line, Locator, Observation
 from ..planning import page_kind
 from ..text import digest, words
+from ..writes.hold import Hold
 from ..writes.record import Write
-from ..writes.redacted import Hold, RedactedRequest
+from ..writes.redacted import RedactedRequest
 from .expected import Expected, unexplained
 from .records import Anchor, Record, generic
 

@@ -24,7 +24,7 @@ class Blocked(BaseModel):
         return as_flags(f"--{self.setting}", [self.pattern])
 
 
-def starved(ending: Ending, blocked: Sequence[Blocked]) -> Ending:
+def with_blocked_hint(ending: Ending, blocked: Sequence[Blocked]) -> Ending:
     """Returns the ending of a run that gave up while the gate kept back what its pages asked for."""
     if not blocked or ending.status not in ("impossible", "failed", "budget"):
         return ending

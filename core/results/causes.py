@@ -1,5 +1,6 @@
 """Why a write ended as it did, as a sentence for the person whose account it is."""
 
+from ..writes.reasons import ALREADY_SENT, MAYBE_SENT, USER_REFUSED, WRITES_DENIED
 from ..writes.record import GATEWAY_STATUSES, Write
 from ..writes.requests import SOCKET
 from .account import Kind
@@ -13,10 +14,10 @@ LOOK_FIRST = "It may or may not have taken effect, so look at the site before yo
 ENTRY_LOST = f"It was carried out, and the journal has lost what came of it. {LOOK_FIRST}"
 # What a person is told in place of the reasons that are worded for the model.
 _REFUSALS = {
-    "writes are not allowed in this run": "This run was not allowed to change anything",
-    "the user said no": "Approval was refused",
-    "Not sent: the same write was already sent": "The same change had been sent already",
-    "Not sent: it may have taken effect already": "The same change had been sent already, with an unknown outcome",
+    WRITES_DENIED: "This run was not allowed to change anything.",
+    USER_REFUSED: "Approval was refused.",
+    ALREADY_SENT: "The same change had been sent already.",
+    MAYBE_SENT: "The same change had been sent already, with an unknown outcome.",
 }
 
 
@@ -56,11 +57,9 @@ def _failure(write: Write) -> str:
 
 def of_refusal(reason: str) -> str:
     """Returns the sentence for a reason that a node gave. What a person said in refusing is kept."""
-    for start, sentence in _REFUSALS.items():
-        if reason.startswith(start):
-            said = reason.removeprefix(start)
-            return f"{sentence}: “{said[2:]}”" if said.startswith(": ") else f"{sentence}."
-    return f"{capitalized(reason).rstrip('.')}."
+    if (said := reason.removeprefix(f"{USER_REFUSED}: ")) != reason:
+        return f"Approval was refused: “{said}”"
+    return _REFUSALS.get(reason) or f"{capitalized(reason).rstrip('.')}."
 
 
 def of_unsent(write: Write, committed: bool, is_last: bool) -> str:

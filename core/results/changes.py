@@ -13,7 +13,7 @@ from ..writes.record import Write
 from . import causes
 from .account import Change, Kind
 from .result import Result
-from .unsent import lacking, made_good, summary
+from .unsent import is_superseded, summary, unaccepted_requests
 from .values import values_of, without_tokens
 from .wording import control_name
 
@@ -86,7 +86,7 @@ def _writes_from(result: Result, records: Sequence[WriteEvent]) -> Iterator[Writ
 
 def _is_no_change(write: Write, writes: Sequence[Write]) -> bool:
     """Returns whether a commit sent only what is routine, or opened a dialog whose own button is listed."""
-    return write.state == "routine" or (write.outcome == "local" and write.unfinished and made_good(write, writes))
+    return write.state == "routine" or (write.outcome == "local" and write.unfinished and is_superseded(write, writes))
 
 
 def _has_passed(record: WriteEvent) -> bool:
@@ -95,7 +95,7 @@ def _has_passed(record: WriteEvent) -> bool:
 
 
 def _committed(write: Write, writes: Sequence[Write]) -> Change:
-    change = _change(write, *causes.of_commit(write, made_good(write, writes)))
+    change = _change(write, *causes.of_commit(write, is_superseded(write, writes)))
     change.site_said, change.sign_in = write.message, write.is_routine
     change.allowed_by = ALLOWED_BY.get(write.by, "") if write.requests else ""
     return change
@@ -103,10 +103,10 @@ def _committed(write: Write, writes: Sequence[Write]) -> Change:
 
 def _kept_back(write: Write, writes: Sequence[Write]) -> Change:
     why = causes.of_refusal(write.why) if write.state == "refused" else f"The browser blocked it: {write.why}."
-    change = _change(write.model_copy(update={"requests": lacking(write)}), "unsent", why)
+    change = _change(write.model_copy(update={"requests": unaccepted_requests(write)}), "unsent", why)
     if write.state == "dropped" and write.requests and not write.steps:
         change.title = f"A request of the page's own, {write.requests[0].method} {write.requests[0].endpoint}"
-    if made_good(write, writes):
+    if is_superseded(write, writes):
         change.why += f" {causes.LATER_TRY}"
     elif permit := summary(write).get("permit"):
         change.permits_needed = [permit]
@@ -142,7 +142,7 @@ def _missing(unsent: dict[str, Any]) -> Change:
 
 
 def _change(write: Write, kind: Kind, why: str, event: int | None = None) -> Change:
-    requests, control = write.deciding, write.steps[-1].element if write.steps else None
+    requests, control = write.main_requests, write.steps[-1].element if write.steps else None
     values, hidden = values_of(write.steps, [each for each in requests if each.method != "GET"] or requests)
     return Change(
         kind=kind,

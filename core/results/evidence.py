@@ -65,7 +65,7 @@ def find_quotes(quotes: Sequence[str], sources: Iterable[SeenText]) -> list[Chec
 
 def sources_of(pages: Sequence[SeenText], writes: Sequence[Write]) -> list[SeenText]:
     """Returns where a quote may come from: the pages that were seen, the latest first, and the replies to writes."""
-    replies = (SeenText(url=write.page, text=str(write).removeprefix(write.action)) for write in writes)
+    replies = (SeenText(url=write.page, text=write.aftermath) for write in writes)
     return [*reversed(pages), *replies]
 
 

@@ -5,7 +5,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from ..pages.observation import Observation
-from ..writes.redacted import Hold
+from ..writes.hold import Hold
 
 _LEFT_OUT = {"taken": True, "lines": {"__all__": {"box", "sketch"}}}
 

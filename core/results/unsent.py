@@ -27,26 +27,26 @@ def why_missing(write: Write) -> tuple[str, str]:
     return "refused" if write.state == "refused" else "blocked", write.why
 
 
-def lacking(write: Write) -> list[RedactedRequest]:
+def unaccepted_requests(write: Write) -> list[RedactedRequest]:
     """Returns the requests of a missing write that the server has still to accept."""
     if write.state != "failed" and not write.unfinished:
-        return write.deciding
+        return write.main_requests
     # A page that rejects a form does not say which request it means.
-    return [each for each in write.counted if each.failed] or write.deciding[:1]
+    return [each for each in write.counted if each.failed] or write.main_requests[:1]
 
 
 def summary(write: Write) -> dict[str, Any]:
-    (why, reason), first = why_missing(write), next(iter(lacking(write)), None)
+    (why, reason), first = why_missing(write), next(iter(unaccepted_requests(write)), None)
     request = first.model_dump(include={"method", "url", "fields"}) if first else {}
     permit = {"permit": first.permit} if first and first.permit and why in ("refused", "blocked") else {}
     plain = {"action": write.action, "why": why, "reason": reason, "method": None, "url": write.page, "fields": {}}
     return plain | request | permit
 
 
-def made_good(write: Write, writes: Sequence[Write]) -> bool:
+def is_superseded(write: Write, writes: Sequence[Write]) -> bool:
     """Returns whether a later one of the run's `writes` has done what this one did not."""
     later = [each for each in writes[_place(write, writes) :] if each.state == "sent" and not each.unfinished]
-    if requests := lacking(write):
+    if requests := unaccepted_requests(write):
         sent = [request for each in later for request in each.requests]
         if write.edit and any(carries(each.as_request(), [write.edit]) for each in sent):
             return True
@@ -58,9 +58,10 @@ def made_good(write: Write, writes: Sequence[Write]) -> bool:
 
 
 def missing_writes(writes: Sequence[Write], kept_back: Sequence[Write]) -> list[Write]:
-    """Returns those of the writes that failed, stopped or were kept back, and were never made good, oldest first."""
+    """Returns the writes that failed, stopped or were kept back, and that no later one replaced, oldest first."""
     found = [*kept_back, *(each for each in writes if each.state == "failed" or each.unfinished)]
-    missing = {(each.action, each.about, why_missing(each)[0]): each for each in found if not made_good(each, writes)}
+    found = [each for each in found if not is_superseded(each, writes)]
+    missing = {(each.action, each.about, why_missing(each)[0]): each for each in found}
     return sorted(missing.values(), key=lambda each: _place(each, writes))
 
 
@@ -70,13 +71,14 @@ def _place(write: Write, writes: Sequence[Write]) -> int:
 
 
 def unresolved_failure(writes: Sequence[Write]) -> Write | None:
-    """Returns a failed write that rules out `done`: the run's last write, or a server error never made good."""
+    """Returns a failed write that rules out `done`: the run's last write, or a server error with no retry."""
     for number, write in enumerate(writes, 1):
-        if write.state != "failed" or made_good(write, writes):
+        if write.state != "failed" or is_superseded(write, writes):
             continue
         retried = [each for each in writes[number:] if each.outcome in ("sent", "unknown") and not each.sign_in]
         if (write.status or 0) >= 500:
-            retried = [each for each in retried if any(map(lacking(write)[0].same_operation, each.requests))]
+            failed = unaccepted_requests(write)[0]
+            retried = [each for each in retried if any(map(failed.same_operation, each.requests))]
         if not retried:
             return write
     return None
@@ -104,7 +106,7 @@ def reconcile(ending: Ending, writes: Sequence[Write], missing: Sequence[Write],
     typed = {field: how for write in writes if write.state != "failed" for field, how in write.typed.items()}
     doubts += list(filter(None, typed.values()))[:MOST_NAMED]
     confidence = min(ending.confidence, UNCONFIRMED_CONFIDENCE) if doubts or missing else ending.confidence
-    signing_in = (request for each in missing if each.sign_in and each.by == "bounds" for request in each.deciding)
+    signing_in = (request for each in missing if each.sign_in and each.by == "bounds" for request in each.main_requests)
     if patterns := [request.read_pattern for request in signing_in if request.read_pattern]:
         doubts.append(f"If it only signs in, allow that and nothing else with {as_flags('--routine', patterns)}")
     if writes and writes[-1].outcome == "local" and not writes[-1].unfinished:
@@ -121,7 +123,7 @@ def _overruled(ending: Ending, writes: Sequence[Write], refusals: Sequence[Write
             return Ending(status="failed", reason=reason)
     if ending.status == "done" and (failed := unresolved_failure(writes)):
         return Ending(status="failed", reason=f"{failed.failure} to: {failed.action}")
-    refuted = (each for each in writes if each.state == "unknown" and each.message and not made_good(each, writes))
+    refuted = (each for each in writes if each.state == "unknown" and each.message and not is_superseded(each, writes))
     if ending.status == "done" and (write := next(refuted, None)):
         return Ending(status="failed", reason=f"Nothing confirms {write.action}: {write.message}")
     return ending

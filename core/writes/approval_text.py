@@ -9,7 +9,7 @@ from urllib.parse import parse_qsl
 from ..text import one_line, shorten
 from .guesses import AMOUNT_NAME
 from .permits import as_flags
-from .redacted import HIDDEN, last_step
+from .redacted import HIDDEN
 
 Pending = Mapping[str, Any]
 LINE, MOST_LISTED = 240, 10
@@ -56,7 +56,7 @@ def in_words(pending: Pending, in_full: bool = False) -> list[str]:
 def summary(pending: Pending) -> dict[str, str]:
     """Returns the first lines by name. One with nothing to say is empty."""
     requests = pending["requests"] or [pending["request"]]
-    action = [last_step(pending["action"]) if pending.get("changes") else pending["action"]]
+    action = [pending.get("last_step", pending["action"]) if pending.get("changes") else pending["action"]]
     action += [f"“{text}”" for text in dict.fromkeys([pending.get("about"), pending["dialog"]]) if text]
     count = f" ({len(requests)} requests)" if len(requests) > 1 else ""
     return {

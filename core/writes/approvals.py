@@ -9,8 +9,9 @@ from ..pages.observation import Observation, stable_url
 from ..secrets.secrets import PLACEHOLDER
 from ..text import digest, quoted, shorten, without_clocks_and_tokens
 from .guesses import AMOUNT_NAME, MONEY, SIGN_IN, is_nonce
+from .hold import Hold
 from .record import Write
-from .redacted import ADDRESS, LONGEST_VALUE, Hold, RedactedRequest, last_step, redacted_step
+from .redacted import ADDRESS, LONGEST_VALUE, RedactedRequest, redacted_step
 
 NEAREST_AMOUNTS = 3
 SHOWN = 80
@@ -65,7 +66,7 @@ def _dialog_text(page: Observation, at: int) -> str:
 
 def looks_like_sign_in(write: Write, page: Observation, codes: Collection[str], last: Write | None) -> bool:
     """Returns whether a write sends one password under a login's name, or one of the `codes` right after that."""
-    names = [last_step(write.action), write.requests[0].endpoint if write.requests else write.page]
+    names = [write.last_step, write.requests[0].endpoint if write.requests else write.page]
     named = any(SIGN_IN.search(name) for name in names)
     if set(codes) & set(PLACEHOLDER.findall(" ".join([*write.values.values(), *write.changes.values()]))):
         follows = last is not None and last.sign_in and stable_url(last.landed or "") == stable_url(page.url)
@@ -134,7 +135,7 @@ def _paired(then: Write, now: Write) -> list[tuple[RedactedRequest, RedactedRequ
     def kind(request: RedactedRequest) -> tuple[str, str]:
         return request.method, without_clocks_and_tokens(request.endpoint)
 
-    old, new = (each.deciding for each in (then, now))
+    old, new = (each.main_requests for each in (then, now))
     same = {one.key for one in old for other in new if one.key == other.key and not _differing(one, other)}
     old, new = (sorted((each for each in side if each.key not in same), key=kind) for side in (old, new))
     return list(zip(old, new, strict=True)) if list(map(kind, old)) == list(map(kind, new)) else None

@@ -83,7 +83,7 @@ def sort_reads(patterns: Sequence[str]) -> tuple[list[str], list[str], list[str]
     return reads, [each for each in patterns if each not in reads + deleting], deleting
 
 
-def unheeded(reads: Sequence[str]) -> list[str]:
+def notices_about_reads(reads: Sequence[str]) -> list[str]:
     """Returns a notice for each `read` pattern that has no effect."""
     _, storing, deleting = sort_reads(reads)
     return [

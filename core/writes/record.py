@@ -11,7 +11,8 @@ from pydantic import BaseModel, computed_field
 from ..actions import Step
 from ..hosts import same_site
 from ..text import quoted
-from .redacted import LONGEST_MESSAGE, Hold, RedactedRequest, deciding, last_step
+from .hold import Hold, main_requests
+from .redacted import LONGEST_MESSAGE, RedactedRequest
 from .requests import SOCKET
 
 WriteState = Literal["held", "read", "routine", "dropped", "refused", "granted", "sending", "sent", "failed", "unknown"]
@@ -86,17 +87,17 @@ class Write(Hold, BaseModel):
         return self.by == "routine"
 
     @property
-    def deciding(self) -> list[RedactedRequest]:
-        return deciding(self.requests, self.page)
+    def main_requests(self) -> list[RedactedRequest]:
+        return main_requests(self.requests, self.page)
 
     @property
     def keys(self) -> set[str]:
-        return {request.key for request in self.deciding}
+        return {request.key for request in self.main_requests}
 
     @property
     def counted(self) -> list[RedactedRequest]:
         """The requests whose replies decide its outcome. On the page's own site that is all but beacons."""
-        main = self.deciding
+        main = self.main_requests
         return [each for each in self.requests if each in main or (same_site(each.url, self.page) and not each.beacon)]
 
     @property
@@ -123,12 +124,17 @@ class Write(Hold, BaseModel):
         return write
 
     @property
+    def last_step(self) -> str:
+        """The step that sends it, in words."""
+        return str(self.steps[-1]) if self.steps else self.action
+
+    @property
     def is_by_key(self) -> bool:
-        return last_step(self.action).startswith("press ")
+        return bool(self.steps) and self.steps[-1].op == "press"
 
     def same_sender(self, other: "Write") -> bool:
         """Returns whether both may send one form: by the same control, or one of them by a key such as Enter."""
-        return last_step(self.action) == last_step(other.action) or self.is_by_key or other.is_by_key
+        return self.last_step == other.last_step or self.is_by_key or other.is_by_key
 
     def same_aim(self, other: "Write") -> bool:
         """Returns whether both use one control, whatever its values, or make the same request."""
@@ -156,11 +162,16 @@ class Write(Hold, BaseModel):
         return f"The server {answer}" + (f" with {quoted(self.message, LONGEST_MESSAGE)}" if self.message else "")
 
     def __str__(self) -> str:
+        return self.action + self.aftermath
+
+    @property
+    def aftermath(self) -> str:
+        """Its requests and what came of them, worded to follow its action."""
         shown = sorted(self.requests, key=lambda request: not request.failed)[:4]
         sent = "; ".join(each.line + (f" answered HTTP {each.status}" if each.status else "") for each in shown)
         message = f", saying {quoted(self.message, LONGEST_MESSAGE)}" if self.message else ""
         if self.state == "routine":
-            return f"{self.action}: it sent only requests that the user allows as routine"
+            return ": it sent only requests that the user allows as routine"
         outcomes = {
             "sent": "SENT only in part" if self.unfinished else "SENT",
             "failed": f"SENT, and the server refused it or failed{message}",
@@ -169,4 +180,4 @@ class Write(Hold, BaseModel):
             "withdrawn": "not sent",
         }
         doubt = f". The reply says {self.doubt}" if self.doubt else ""
-        return f"{self.action}{f' ({sent})' if sent else ''}{doubt}: {outcomes[self.outcome]}"
+        return f"{f' ({sent})' if sent else ''}{doubt}: {outcomes[self.outcome]}"

@@ -1,6 +1,5 @@
 """Requests as the user, the model and the journal see them: scrubbed, and never as bytes that could be resent."""
 
-from collections.abc import Sequence
 from urllib.parse import urlencode
 
 from pydantic import BaseModel
@@ -8,7 +7,6 @@ from pydantic import BaseModel
 from ..actions import Step
 from ..secrets.secrets import HIDDEN, PLACEHOLDER
 from ..text import as_data, quoted, shorten
-from .guesses import is_telemetry
 from .patterns import parse
 from .requests import Request
 from .rules import Nature
@@ -75,40 +73,9 @@ class RedactedRequest(BaseModel):
         return f"{self.line} with {fields}" if fields else self.line
 
 
-class Hold(BaseModel):
-    """The requests or dialog that stopped an action at the gate. Empty for a flagged action, which stops earlier."""
-
-    requests: list[RedactedRequest] = []  # the one that matters most comes first
-    dialog: str = ""
-    may_be_read: bool = False  # no rule says that it writes, so the model may clear it
-    paging: bool = False  # a collect caused it, so it passes as a read or not at all
-    mismatches: dict[str, str] = {}  # by field, how the requests differ from what was typed into it
-    sent_before: int = 0  # how often this run has sent the same write
-    leaves_for: str = ""  # the host that the action would take text to, if the user never named it
-    has_password: bool = False  # a password or a one-time code has been entered on its page
-
-    def matches(self, other: "Hold") -> bool:
-        return self.dialog == other.dialog and {r.key for r in self.requests} == {r.key for r in other.requests}
-
-
 def redacted_step(step: Step) -> Step:
     """Returns the step as it may be stored: with no password, and with a long text cut."""
     if step.value is None:
         return step
     hidden = step.element and step.element.password and not PLACEHOLDER.fullmatch(step.value)
     return step.model_copy(update={"value": HIDDEN if hidden else shorten(step.value, LONGEST_VALUE)})
-
-
-def last_step(action: str) -> str:
-    """Returns the step that sends, from an action in words."""
-    return action.rpartition(", then ")[2]
-
-
-def deciding(requests: Sequence[RedactedRequest], page_url: str) -> list[RedactedRequest]:
-    """Returns the requests that a write is named and known by: all but telemetry, unless that leaves none."""
-    return [each for each in requests if not each.beacon and not is_telemetry(each.url, page_url)] or list(requests)
-
-
-def needing_permits(requests: Sequence[RedactedRequest], page_url: str) -> list[RedactedRequest]:
-    """Returns the held requests that are the write. A page load that only waits behind them is not."""
-    return [each for each in deciding(requests, page_url) if each.method != "GET"] or deciding(requests, page_url)

@@ -14,7 +14,7 @@ from ...core.errors import WebUncertaintyError
 from ...core.pages.observation import Observation
 from ...core.pages.rendering import render, window
 from ...core.secrets.secrets import Secrets
-from ...core.writes.redacted import Hold
+from ...core.writes.hold import Hold
 from ...tools.browser.session import Browser, open_browser
 from ...tools.files import write_private
 from ..practice.routes import STEP, PracticeRoute, RouteMove, route_of

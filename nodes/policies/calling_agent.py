@@ -11,7 +11,8 @@ from ...core.planning import Mode
 from ...core.results.result import Ending
 from ...core.state import Assessment, Proposal, State
 from ...core.text import one_line, shorten
-from ...core.writes.redacted import Hold, RedactedRequest, needing_permits
+from ...core.writes.hold import Hold, needing_permits
+from ...core.writes.redacted import RedactedRequest
 from ...core.writes.requests import Request
 from ...tools.browser.session import Effect
 from ...tools.gate.rules import still_blocked

@@ -9,7 +9,7 @@ from ...core.errors import OutOfBudget
 from ...core.planning import Mode
 from ...core.results.result import Ending
 from ...core.state import Assessment, Proposal, State
-from ...core.writes.redacted import Hold
+from ...core.writes.hold import Hold
 from ...prompts.schemas import Evaluation, Foresight
 from ...prompts.turn import Turn
 from .per_role import PerRolePolicy

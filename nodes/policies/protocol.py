@@ -10,7 +10,7 @@ from ...core.config.settings import Settings
 from ...core.planning import Mode
 from ...core.results.result import Ending
 from ...core.state import Assessment, Proposal, ReplayProgress, State
-from ...core.writes.redacted import Hold
+from ...core.writes.hold import Hold
 from ...core.writes.requests import Request
 from ...tools.browser.run_browser import RunBrowser
 from ...tools.browser.session import Effect

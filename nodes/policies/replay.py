@@ -15,7 +15,7 @@ from ...core.replay.recording import RecordedAction, Recording, signature
 from ...core.replay.relocating import relocated
 from ...core.results.result import Ending
 from ...core.state import Assessment, Proposal, State
-from ...core.writes.redacted import Hold
+from ...core.writes.hold import Hold
 from ...core.writes.requests import Request
 from ...tools.browser.session import Effect
 from .per_role import PerRolePolicy

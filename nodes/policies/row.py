@@ -5,8 +5,8 @@ from ...core.replay.records import is_shown
 from ...core.replay.starting import WHY_SHUT_OUT, ShutOut
 from ...core.results.result import Ending
 from ...core.state import Assessment, State
+from ...core.writes.hold import Hold
 from ...core.writes.record import TOO_MANY_REQUESTS, Write
-from ...core.writes.redacted import Hold
 from ...core.writes.replies import SIGNED_OUT
 from ...tools.browser.session import Effect
 from .protocol import Judgement

@@ -12,7 +12,7 @@ from ...core.config.options import Role
 from ...core.pages.rendering import render
 from ...core.state import State
 from ...core.text import one_line, shorten
-from ...core.writes.redacted import Hold
+from ...core.writes.hold import Hold
 from ...core.writes.requests import Request
 from ...prompts import trained
 from ...prompts.schemas import Evaluation, Foresight, NextStep, Prediction, Refinement

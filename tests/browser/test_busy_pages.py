@@ -8,7 +8,7 @@ from aiohttp import web
 from support.browsing import slowly
 
 from webuncertainty.core.actions import ground
-from webuncertainty.core.writes.redacted import Hold
+from webuncertainty.core.writes.hold import Hold
 
 BURN = "burn = (ms) => { for (const end = performance.now() + ms; performance.now() < end; ); }"
 # Each is the body of a function that calls `then` after about `ms` of work.

@@ -5,7 +5,7 @@ from webuncertainty import op
 from webuncertainty.core.actions import OPS, Op, ground
 from webuncertainty.core.errors import StepError, UsageError
 from webuncertainty.core.secrets.secrets import Secret, Secrets
-from webuncertainty.core.writes.redacted import Hold
+from webuncertainty.core.writes.hold import Hold
 
 PAGE = "<input aria-label=Code id=code><form method=post action=/save></form>"
 KNOWN = OPS | {"stamp": Op("required", "required", ""), "send_tab": Op("optional", "optional", "")}

@@ -16,7 +16,7 @@ import pytest
 from support.browsing import browsing
 
 from webuncertainty.core.actions import Step, ground
-from webuncertainty.core.writes.redacted import Hold
+from webuncertainty.core.writes.hold import Hold
 from webuncertainty.evals.sites import Redmine, WordPress
 
 pytestmark = [pytest.mark.sites, pytest.mark.timeout(3600)]

@@ -12,7 +12,7 @@ from ...core.actions import OPS, Action
 from ...core.errors import Lost, StartPageError
 from ...core.pages.observation import Line, Observation
 from ...core.place import Place
-from ...core.writes.redacted import Hold
+from ...core.writes.hold import Hold
 from ..own_ops import OwnOp
 from ..recorder import Recorder
 from ..tracing import browser_span

@@ -16,8 +16,9 @@ from ...core.pages.observation import Locator, Observation
 from ...core.place import Leg, Place, extend_route
 from ...core.secrets.logins import with_login_of
 from ...core.secrets.secrets import Secrets
+from ...core.writes.hold import Hold
 from ...core.writes.record import ReadBy, Write
-from ...core.writes.redacted import MOST_FIELDS, Hold, RedactedRequest
+from ...core.writes.redacted import MOST_FIELDS, RedactedRequest
 from ...core.writes.typed import edits_in
 from ..gate import Journal
 from .acting import forms

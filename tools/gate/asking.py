@@ -5,8 +5,10 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from ...core.writes.approvals import differences
+from ...core.writes.hold import needing_permits
+from ...core.writes.reasons import USER_REFUSED
 from ...core.writes.record import Write
-from ...core.writes.redacted import RedactedRequest, needing_permits
+from ...core.writes.redacted import RedactedRequest
 from .bounds import Bounds
 from .journal import SEEN, Journal
 from .rules import Verdict, standing_approval, verdict
@@ -30,6 +32,7 @@ def question_about(
     opener = next((each for each in reversed(write.openers) if write.about not in each or not write.about), "")
     question = {
         "action": write.action,
+        "last_step": write.last_step,
         "about": " ".join(filter(None, [write.about, f"(opened by {opener})" if opener else ""])),
         "task_text": task,
         "changes": write.changes,
@@ -53,7 +56,7 @@ def question_about(
 
 def _dry_run_report(write: Write, bounds: Bounds, journal: Journal) -> Question:
     """Returns the permits for an unattended run: this write's, after those for the sign-ins that led to it."""
-    signing_in = [one for each in journal.writes if each.sign_in and not each.is_routine for one in each.deciding]
+    signing_in = [one for each in journal.writes if each.sign_in and not each.is_routine for one in each.main_requests]
     own = needing_permits(write.requests, write.page)
     permits = permits_for([*signing_in, *own])
     permitted = bool(own) and bounds.assign_permits(own, journal.permits_used) is not None
@@ -88,7 +91,7 @@ def verdict_after(
     """Returns the verdict once the user has answered. The patterns that the answer chooses are added to `bounds`."""
     if not answer["approve"]:
         said = scrub(str(answer.get("reason") or "").strip())
-        return Verdict("refused", "user", f"the user said no: {said}" if said else "the user said no")
+        return Verdict("refused", "user", f"{USER_REFUSED}: {said}" if said else USER_REFUSED)
     if chosen := chosen_patterns(answer, question):
         bounds.read += chosen.get("read", [])
         bounds.routine += chosen.get("routine", [])

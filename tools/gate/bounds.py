@@ -10,6 +10,7 @@ from ...core.config.options import SafetyOptions
 from ...core.hosts import host_matches, host_of
 from ...core.writes.patterns import parse
 from ...core.writes.permits import parse_permit
+from ...core.writes.reasons import WRITES_DENIED
 from ...core.writes.redacted import RedactedRequest
 
 SETTINGS = {"permit", "max_writes", "dry_run", "read", "routine", "reads", "ignore", "allow"}
@@ -28,7 +29,7 @@ class Bounds:
     allow: list[str] = field(default_factory=list)
     home: str = ""  # the start URL
     told: str = ""  # the user's own words, which may name further hosts
-    why_denied: str = "writes are not allowed in this run"
+    why_denied: str = WRITES_DENIED
     names_permits: bool = False  # A flagged action is performed even if it is to be refused, to name its permit.
 
     @classmethod

@@ -46,7 +46,7 @@ def why_held(paused: Paused, cause: Attribution, earlier: Iterable[Write], typed
 
 
 def _has_operation_of(request: Request, write: Write) -> bool:
-    for each in [] if write.leaves_for else write.deciding:
+    for each in [] if write.leaves_for else write.main_requests:
         if each.method == "GET" and guesses.link_kind(each.url) == guesses.link_kind(request.url):
             return True
         if (each.endpoint, each.operation) == (request.endpoint, request.operation) and calls(request)[0].named_by:

@@ -8,7 +8,7 @@ from concurrent.futures import Future
 from typing import Any, Literal
 
 from ...core.results.blocked import Blocked
-from ...core.results.unsent import made_good
+from ...core.results.unsent import is_superseded
 from ...core.writes.record import Write
 from ...core.writes.redacted import RedactedRequest
 
@@ -85,7 +85,7 @@ class Journal:
             write
             for at, write in enumerate(decided, 1)
             if write.state == "granted" and not any(map(write.same_aim, decided[at:]))
-            if not self.find(write.commit_id) and not made_good(write, writes)
+            if not self.find(write.commit_id) and not is_superseded(write, writes)
         ]
 
     def decide(self, write: Write) -> None:

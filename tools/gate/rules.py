@@ -6,14 +6,13 @@ from typing import NamedTuple
 from ...core.pages.observation import stable_url
 from ...core.results.blocked import Blocked
 from ...core.writes.approvals import differences
+from ...core.writes.hold import needing_permits
+from ...core.writes.reasons import ALREADY_SENT, MAYBE_SENT
 from ...core.writes.record import Decider, Write, WriteState
-from ...core.writes.redacted import RedactedRequest, needing_permits
+from ...core.writes.redacted import RedactedRequest
 from ...core.writes.requests import NEVER_READS
 from .bounds import Bounds
 from .journal import SEEN, Journal
-
-ALREADY_SENT = "Not sent: the same write was already sent. Set repeat only if the task needs it once more"
-MAYBE_SENT = "Not sent: it may have taken effect already. Look first, and set repeat only once you see it has not"
 
 
 class Verdict(NamedTuple):
@@ -73,9 +72,11 @@ def _is_read(request: RedactedRequest, bounds: Bounds, cleared: bool) -> bool:
 
 def still_unsent(bounds: Bounds, journal: Journal) -> list[Write]:
     """Returns the unsent writes, without those that the user has since called reads or routine."""
-    return [
-        each for each in journal.unsent if not (each.requests and all(_passes(one, bounds) for one in each.deciding))
-    ]
+
+    def passes_now(write: Write) -> bool:
+        return bool(write.requests) and all(_passes(each, bounds) for each in write.main_requests)
+
+    return [each for each in journal.unsent if not passes_now(each)]
 
 
 def still_blocked(bounds: Bounds, journal: Journal) -> list[Blocked]:
@@ -135,7 +136,7 @@ def _why_repeat(write: Write, others: Sequence[Write]) -> str:
 def why_refused(write: Write, journal: Journal) -> str:
     """Returns how an earlier refusal closes the write, or ""."""
     for no in journal.refusals:
-        if no.id != write.id and (no.same_control(write) or {each.key for each in no.deciding[:1]} & write.keys):
+        if no.id != write.id and (no.same_control(write) or {each.key for each in no.main_requests[:1]} & write.keys):
             return f"This was refused, and stays closed for the whole run: {no.why}"
     return ""
 
@@ -143,8 +144,8 @@ def why_refused(write: Write, journal: Journal) -> str:
 def repeated(write: Write, writes: Sequence[Write]) -> list[Write]:
     """Returns those of the writes that this one would repeat. Where an outcome is unknown, a near match counts."""
     if write.state == "sending":  # A page may follow each of its writes with the same request, which is no repeat.
-        return [each for each in writes if {first.key for first in each.deciding[:1]} & write.keys]
-    held, endpoints = write.deciding, {request.endpoint for each in writes for request in each.requests}
+        return [each for each in writes if {first.key for first in each.main_requests[:1]} & write.keys]
+    held, endpoints = write.main_requests, {request.endpoint for each in writes for request in each.requests}
 
     def is_same(earlier: Write) -> bool:
         if earlier.outcome == "local" and earlier.unfinished:
@@ -155,13 +156,13 @@ def repeated(write: Write, writes: Sequence[Write]) -> list[Write]:
         pages = {stable_url(earlier.page), stable_url(write.page)}
         same_form = (len(pages) == 1 or pages & endpoints) and write.same_form(earlier)
         flagged_enter = not held and write.is_by_key and earlier.outcome != "local"
-        alike = {each.loose_key for each in held} & {each.loose_key for each in earlier.deciding}
+        alike = {each.loose_key for each in held} & {each.loose_key for each in earlier.main_requests}
         if same_form and (flagged_enter or alike):
             return True
         if earlier.outcome != "unknown":
             return False
         if held and earlier.requests:
-            return bool({each.endpoint for each in held} & {each.endpoint for each in earlier.deciding})
+            return bool({each.endpoint for each in held} & {each.endpoint for each in earlier.main_requests})
         return len(pages) == 1 or bool(same_form)
 
     return [each for each in writes if is_same(each)]

@@ -23,7 +23,8 @@ def _step(found: re.Match[str]) -> dict[str, Any]:
     step: dict[str, Any] = {"op": found["op"]}
     if found["role"]:
         name, context = _unquoted(found["name"]), _unquoted(found["context"])
-        step["element"] = {"role": found["role"], "name": name, "context": context}
+        is_password = found["value"] == "a password"
+        step["element"] = {"role": found["role"], "name": name, "context": context, "password": is_password}
     if found["onto"]:
         step["destination"] = {"role": found["onto_role"], "name": _unquoted(found["onto"])}
     if found["value"]:

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from ...core.text import digest
+from ...core.writes.reasons import ALREADY_SENT
 from .actions import steps_in
 
 Entry = dict[str, Any]
@@ -77,6 +78,7 @@ def _fate(event: Entry, is_held: bool, id_if_granted: str, id_if_refused: str) -
         return {"state": "granted", "by": "user" if event["policy"] == "ask" else event["policy"], "id": id_if_granted}
     if "approved" in event:
         return {"state": "refused", "why": reason.removeprefix(f"{_NOT_SENT}: "), "id": id_if_refused}
+    reason = ALREADY_SENT if reason.startswith("Not sent: the same write was already sent") else reason
     unperformed = event["node"] in ("simulate", "dream", "commit") and "score" in event and "happened" not in event
     if unperformed and (is_held or reason.startswith(_NOT_SENT)):
         return {"state": "dropped", "why": "" if reason.startswith(_REJECTED_DREAM) else reason}

@@ -15,7 +15,7 @@ from ....core.results.result import Ending
 from ....core.state import State
 from ....core.text import quoted, shorten
 from ....core.tree import Edge
-from ....core.writes.redacted import Hold
+from ....core.writes.hold import Hold
 from ....core.writes.requests import Request
 from ....prompts.schemas import Analysis, Candidate, Candidates, Evaluation, Plan, Prediction, ProposedStep, Subgoal
 from ..per_role import PerRolePolicy

@@ -1,4 +1,4 @@
-"""Pages that read by POST: the third answer, site profiles, starved runs, ignored requests and keep-alives."""
+"""Pages that read by POST: the third answer, site profiles, runs that give up, ignored requests and keep-alives."""
 
 import json
 import shlex
@@ -62,7 +62,7 @@ async def test_answers_make_a_profile_with_which_a_run_only_reads(agent, llm, ap
     assert str(default_path(app.url)) in agent.events()[0]["notices"][0]
 
 
-async def test_a_starved_run_says_so_and_a_resume_takes_its_patterns(agent, llm, app):
+async def test_a_run_that_lacked_blocked_requests_says_so_and_a_resume_takes_its_patterns(agent, llm, app):
     reader(llm, click("Details"))
     result = await agent.run(writes="deny")
     assert (result.status, [each["pattern"] for each in result.blocked]) == ("failed", ["POST /rpc method=list"])

@@ -9,7 +9,7 @@ from support.browsing import User
 from webuncertainty.core.actions import ground
 from webuncertainty.core.config.options import Options
 from webuncertainty.core.secrets.secrets import Secrets
-from webuncertainty.core.writes.redacted import Hold
+from webuncertainty.core.writes.hold import Hold
 from webuncertainty.tools.browser.session import open_browser
 
 

@@ -9,7 +9,7 @@ from writes.gate.agent import judge_that, paths, stragglers, until
 from writes.gate.channels import CHANNELS, button, post
 
 from webuncertainty.core.errors import StartPageError
-from webuncertainty.core.writes.redacted import Hold
+from webuncertainty.core.writes.hold import Hold
 
 LOADS = {
     "link": "<a href={away}>Go</a>",

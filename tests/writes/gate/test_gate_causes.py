@@ -8,7 +8,7 @@ from writes.gate.agent import judge_that, paths, stragglers, until
 from writes.gate.channels import button, form, post, script_at
 
 from webuncertainty.core.errors import ModelOutage
-from webuncertainty.core.writes.redacted import Hold
+from webuncertainty.core.writes.hold import Hold
 from webuncertainty.tools.browser.acting import ops
 from webuncertainty.tools.browser.interception.in_flight import InFlightWrites
 from webuncertainty.tools.gate import attribution, gate

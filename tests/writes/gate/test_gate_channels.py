@@ -5,7 +5,7 @@ from support.site import html, redirect
 from writes.gate.agent import paths, stragglers, until
 from writes.gate.channels import CHANNELS, arrivals, button, post, script_at
 
-from webuncertainty.core.writes.redacted import Hold
+from webuncertainty.core.writes.hold import Hold
 
 
 @pytest.mark.parametrize("channel", CHANNELS)

@@ -3,7 +3,7 @@
 from writes.gate.agent import paths, stragglers
 from writes.gate.channels import button, post
 
-from webuncertainty.core.writes.redacted import Hold
+from webuncertainty.core.writes.hold import Hold
 
 DRAFT = """<input aria-label=Draft oninput="onbeforeunload = (e) => e.preventDefault()"><a href=/next>Next</a>"""
 

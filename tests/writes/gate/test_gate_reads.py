@@ -6,7 +6,7 @@ import pytest
 from writes.gate.agent import paths
 from writes.gate.channels import button, post
 
-from webuncertainty.core.writes.redacted import Hold
+from webuncertainty.core.writes.hold import Hold
 
 
 def send_json(path, payload, headers=None):

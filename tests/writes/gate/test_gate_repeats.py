@@ -9,8 +9,8 @@ from support.site import html, redirect
 from writes.gate.agent import paths, stragglers, until
 from writes.gate.channels import button, form, post
 
+from webuncertainty.core.writes.hold import Hold
 from webuncertainty.core.writes.record import Write
-from webuncertainty.core.writes.redacted import Hold
 
 BODIES = {
     "the same body": "'item=book'",

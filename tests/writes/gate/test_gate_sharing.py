@@ -8,7 +8,7 @@ from playwright.async_api import async_playwright
 from writes.gate.agent import Agent, agent_on, paths, stragglers, until
 from writes.gate.channels import CHANNELS, arrivals, button, form, post
 
-from webuncertainty.core.writes.redacted import Hold
+from webuncertainty.core.writes.hold import Hold
 
 
 @pytest.fixture(scope="module")

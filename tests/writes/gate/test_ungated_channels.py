@@ -15,7 +15,7 @@ from support.site import html
 from writes.gate.agent import until
 
 from webuncertainty.core.actions import ground
-from webuncertainty.core.writes.redacted import Hold
+from webuncertainty.core.writes.hold import Hold
 from webuncertainty.tools.browser import launch
 
 DOWNLOADER_SECONDS = 12  # A new browser starts its first background fetch only after some seconds.

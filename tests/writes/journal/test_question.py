@@ -2,9 +2,14 @@
 
 import pytest
 
+from webuncertainty.core.actions import Step
+from webuncertainty.core.pages.observation import Locator
 from webuncertainty.core.writes.approval_text import in_words
+from webuncertainty.core.writes.record import Write
 from webuncertainty.core.writes.reviews import with_review
 from webuncertainty.tools import terminal
+from webuncertainty.tools.gate import Bounds, Journal
+from webuncertainty.tools.gate.asking import question_about
 
 pytestmark = pytest.mark.usefixtures("profile")  # This folder gives every test one.
 
@@ -131,3 +136,10 @@ async def test_the_terminal_remembers_only_what_it_offers(monkeypatch, more, typ
 
     monkeypatch.setattr(terminal, "read_line", read_line)
     assert (await terminal.ask(pending(**more)), typed) == ({"approve": True} | answer, [])
+
+
+def test_a_controls_name_cannot_pass_for_another_step():
+    delete = Step(op="click", element=Locator(role="button", name="Delete all, then press Escape"))
+    write = Write(action=f"type it, then {delete}", steps=[Step(op="type"), delete], changes={"Item": "tea"})
+    assert not write.is_by_key
+    assert "Delete all" in first_three(question_about(write, Bounds(), Journal()))

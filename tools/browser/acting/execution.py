@@ -12,7 +12,8 @@ from ....core.actions import TABLE_OPS, TYPING_OPS, Action, Step, control_key
 from ....core.errors import StepError
 from ....core.hosts import same_site
 from ....core.text import shorten
-from ....core.writes.redacted import Hold, RedactedRequest
+from ....core.writes.hold import Hold
+from ....core.writes.redacted import RedactedRequest
 from ....core.writes.typed import Typed, compare
 from ...background import wait_until
 from ...gate.attribution import Attribution
