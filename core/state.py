@@ -91,7 +91,7 @@ class Update(TypedDict, total=False):
     answers: list[tuple[str, str]]
     attempts: list[Attempt]
     warned: list[str]
-    sent: list[str]
+    known_commits: list[str]
     asked_about: list[str]
     gate: GateMemory
     replay: ReplayProgress
@@ -213,7 +213,7 @@ class State(AttemptState, frozen=True):
     answers: list[tuple[str, str]] = []  # each question that the user has answered, with the answer
     attempts: list[Attempt] = []  # those before this one
     warned: list[str] = []  # writes that the model tried to repeat, and was then told about
-    sent: list[str] = []  # the writes that this line of checkpoints knows of
+    known_commits: list[str] = []  # Any other in the journal was made on a fork of the thread that was given up.
     asked_about: list[str] = []  # patterns of blocked requests that the user has been shown
     gate: GateMemory = GateMemory()
     replay: ReplayProgress = ReplayProgress()

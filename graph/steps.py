@@ -23,6 +23,7 @@ _UPDATE = TypeAdapter(Update)
 def step(node: Node, *, timed: bool = True, ends_run: bool = False) -> Any:
     """Returns the node as the graph runs it. If the node raises, nothing is stored.
 
+    A node that is not `timed` also runs once the time limit has been reached.
     With `ends_run`, a spent budget becomes the run's ending. Inside the search it is raised, for `mcts` to catch.
     """
 

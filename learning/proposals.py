@@ -6,8 +6,8 @@ from urllib.parse import urlsplit
 from pydantic import BaseModel
 
 from ..core.writes import guesses
+from ..core.writes.nature import nature_of
 from ..core.writes.requests import SAFE_METHODS, Request
-from ..core.writes.rules import nature_of
 
 MOST_PROPOSALS = 40
 TRACKS = guesses.any_of(

@@ -55,12 +55,12 @@ async def _send(state: State, run: Run, performer: Performer, granted: Write) ->
     write.repeats, write.sign_in = granted.repeats, write.sign_in or granted.sign_in
     while True:
         write.id = state.simulation.id
-        await run.journal.commit(write.becomes("sending", requests=[*browser.sent, *write.requests]))
+        await run.journal.record_commit(write.becomes("sending", requests=[*browser.sent, *write.requests]))
         try:
             outcome = await browser.traced("commit", state.edge.action, browser.commit(write))
         except BaseException:
             if sent := browser.sent:  # Replies that came before the time ran out or the browser died still count.
-                await run.journal.commit(write.answered(sent))
+                await run.journal.record_commit(write.answered(sent))
             raise
         if isinstance(outcome, Effect) or outcome.matches(write):
             break
@@ -72,7 +72,7 @@ async def _send(state: State, run: Run, performer: Performer, granted: Write) ->
         if not _is_covered(state, run, granted, further):
             break
         write = further.becomes("sending", by=write.by if browser.sent else decision.by)
-    await run.journal.commit(write := _settled(write, outcome, browser))
+    await run.journal.record_commit(write := _settled(write, outcome, browser))
     return write, outcome
 
 

@@ -139,7 +139,7 @@ async def result_of(
     return Result(
         **ending.model_dump(),
         url=url,
-        writes=[summarize(write) for write in journal.writes if write.outcome != "local" and not write.is_routine],
+        writes=[summarize(write) for write in journal.writes if write.is_change],
         unsent=[summary(each) for each in missing],
         downloads=await asyncio.to_thread(folder.downloads),
         tables=await asyncio.to_thread(Tables(folder.path).files),

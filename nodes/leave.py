@@ -44,7 +44,7 @@ async def leave_search(state: State, run: Run, took_notes: bool, lost: str) -> U
         "surprised": lookahead is None and not simulation.as_expected,
         "closed": {key: why for key, why in state.closed.items() if key not in reopened},
         "closed_links": [] if reopened else state.closed_links,
-        "sent": [*state.sent, simulation.id] if wrote and simulation.committed else state.sent,
+        "known_commits": [*state.known_commits, *([simulation.id] if wrote and simulation.committed else [])],
     }
 
 

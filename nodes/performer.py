@@ -1,7 +1,6 @@
 """Performs the selected action behind the gate, also in a browser that has not seen its page."""
 
 import asyncio
-from collections.abc import Sequence
 from contextlib import suppress
 
 from ..core.errors import Lost
@@ -27,7 +26,7 @@ class Performer:
         self._browser, self._journal, self._uploads = run.browser, run.journal, run.settings.upload
         self._action, self._may_repeat, self._place = state.edge.action, state.edge.may_repeat, state.node.place
         self._id, self._held = state.simulation.id, state.simulation.write
-        self._known_writes: Sequence[str] = state.sent
+        self._known_commits = state.known_commits
 
     async def perform(self) -> Effect | Hold:
         """Returns what the action did, or the write that the gate holds."""
@@ -92,7 +91,7 @@ class Performer:
         journal = self._journal
         if not journal.may_fork or journal.find(self._id):
             return ""
-        unknown = [each for each in journal.writes if each.id not in self._known_writes]
+        unknown = [each for each in journal.writes if each.id not in self._known_commits]
         foreign = [each for each in journal.inherited + unknown if not each.is_routine]
         return str(next(reversed(repeated(write, foreign)), ""))
 

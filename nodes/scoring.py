@@ -73,7 +73,7 @@ async def evaluated(state: State, run: Run, effect: Effect, committed: Write | N
     async with run.browser.photographing():
         judged = await run.policy.evaluate(state, effect, happened, failure)
     if write and judged.unconfirmed:
-        await run.journal.commit(write.becomes("unknown", message=run.record.scrub(judged.unconfirmed)))
+        await run.journal.record_commit(write.becomes("unknown", message=run.record.scrub(judged.unconfirmed)))
     run.record.detail(happened=happened, url=effect.place.url, notes=judged.notes, failure=failure, said=judged.reason)
     run.record.saw(effect.place.url, "\n".join(said[1:] if effect.failed else said))
 

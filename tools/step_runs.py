@@ -55,7 +55,7 @@ def writes_in_doubt(runs_dir: Path) -> list[Write]:
             if time.time() - (mark.parent / journal.NAME).stat().st_mtime < IN_DOUBT_SECONDS:
                 told, writes = _told(mark), writes_in(RunFolder(mark.parent))
                 found += [write for write in writes if write.id not in told or write.outcome == "unknown"]
-    return [write for write in found if not write.is_routine and write.outcome != "local"]
+    return [write for write in found if write.is_change]
 
 
 def _told(mark: Path) -> list[str]:

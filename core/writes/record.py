@@ -83,6 +83,11 @@ class Write(Hold, BaseModel):
         return self.id.rstrip(FURTHER)
 
     @property
+    def is_change(self) -> bool:
+        """Whether a commit is among a result's `writes`: it is not routine, and did more than act on the page."""
+        return self.outcome != "local" and not self.is_routine
+
+    @property
     def is_routine(self) -> bool:
         return self.by == "routine"
 

@@ -7,9 +7,9 @@ from pydantic import BaseModel
 from ..actions import Step
 from ..secrets.secrets import HIDDEN, PLACEHOLDER
 from ..text import as_data, quoted, shorten
+from .nature import Nature
 from .patterns import parse
 from .requests import Request
-from .rules import Nature
 
 MOST_FIELDS = 60
 LONGEST_VALUE = 2000

@@ -250,3 +250,11 @@ def test_it_loads_no_model_library():
     loaded = "[each for each in sys.modules if each.startswith('lang')]"
     script = f"import sys; from webuncertainty import guard; print({loaded})"
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout == "[]\n"
+
+
+async def test_settings_that_are_meant_for_the_agent_do_not_open_a_guard(page, site, tmp_path, monkeypatch):
+    monkeypatch.setenv("WEBUNCERTAINTY_WRITES", "auto")
+    (tmp_path / "webuncertainty.toml").write_text('permit = ["any *"]\nroutine = ["POST *"]')
+    async with guard(page) as gate:
+        assert await send(page, "/buy") == "refused"
+    assert (paths(site), states(gate)) == ([], ["refused"])

@@ -14,9 +14,9 @@ from ...core.hosts import host_of
 from ...core.secrets.secrets import Secrets
 from ...core.text import digest, without_clocks_and_tokens
 from ...core.writes.gate_memory import GateMemory
+from ...core.writes.nature import is_ignored
 from ...core.writes.record import ReadBy, Write
 from ...core.writes.requests import SOCKET, Request
-from ...core.writes.rules import is_ignored
 from ..background import Tasks
 from . import commands
 from .attribution import FLAGGED, Attribution

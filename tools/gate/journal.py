@@ -93,7 +93,7 @@ class Journal:
         entry = {"state": write.state} | write.model_dump(mode="json", exclude_defaults=True)
         self._add("unsent" if _is_unsent(write) else "approval", entry)
 
-    async def commit(self, write: Write) -> None:
+    async def record_commit(self, write: Write) -> None:
         """Records a write that is leaving or has left, and returns once that is on disk."""
         before = dict(self._commits)
         try:

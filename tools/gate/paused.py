@@ -8,9 +8,9 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from ...core.writes.guesses import is_telemetry
+from ...core.writes.nature import Nature, nature_of
 from ...core.writes.replies import Reply
 from ...core.writes.requests import Request
-from ...core.writes.rules import Nature, nature_of
 
 UNNOTICED = ("Ping", "CSPViolationReport", "Prefetch")  # kinds of request whose reply no page waits for
 

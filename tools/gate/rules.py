@@ -38,7 +38,7 @@ def verdict(write: Write, bounds: Bounds, journal: Journal) -> Verdict:
     # Only its request can show whether a flagged action is routine, and a grant by permit sends no other.
     if write.sign_in and not (write.requests or write.dialog or write.outside or write.by == "user"):
         return Verdict("granted", "auto" if mode == "auto" else "permit")
-    made = [each for each in others if each.outcome != "local" and not each.is_routine]
+    made = [each for each in others if each.is_change]
     if most is not None and len(made) >= most:
         return Verdict("refused", "bounds", f"the run may make no more than {most} write{'' if most == 1 else 's'}")
     if mode != "deny" and (write.by == "user" or _is_approved(write, journal)):

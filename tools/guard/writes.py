@@ -191,7 +191,7 @@ class Guard:
         journal, before = self._gate.journal, self._writes[paused]
         write = self._writes[paused] = before.becomes(state, **changes)
         if state == "sending" or journal.find(write.id):
-            await journal.commit(write)
+            await journal.record_commit(write)
         else:
             journal.decide(write)
             await journal.on_disk()

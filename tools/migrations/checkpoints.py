@@ -12,7 +12,7 @@ from ..gate.journal import Journal
 from .actions import steps_in
 from .writes import refusal_id
 
-_RENAMED = ("trial", "ahead", "moves", "handed_over")
+_RENAMED = ("trial", "ahead", "moves", "handed_over", "sent")
 
 
 class StoredState(State, frozen=True):
@@ -22,6 +22,7 @@ class StoredState(State, frozen=True):
     ahead: SkipJsonSchema[Any] = None
     moves: SkipJsonSchema[Any] = None
     handed_over: SkipJsonSchema[Any] = None
+    sent: SkipJsonSchema[Any] = None
     approvals: SkipJsonSchema[Any] = None
     refusals: SkipJsonSchema[Any] = None
 
@@ -40,6 +41,7 @@ class StoredState(State, frozen=True):
             "tree": tree | {"nodes": nodes},
             "simulation": _simulation(stored.get("trial") or {}, selected.get("may_repeat", [])),
             "lookahead": stored.get("ahead"),
+            "known_commits": stored.get("sent") or [],
             "replay": {"moves": stored.get("moves") or 0, "handed_over": bool(stored.get("handed_over"))},
         }
 
@@ -47,7 +49,7 @@ class StoredState(State, frozen=True):
         """Returns the update that moves a checkpoint of format 1 to today's channels, or an empty one."""
         if all(getattr(self, name) is None for name in _RENAMED):
             return {}
-        moved = self.model_dump(mode="json", include={"tree", "simulation", "lookahead", "replay"})
+        moved = self.model_dump(mode="json", include={"tree", "simulation", "lookahead", "known_commits", "replay"})
         return moved | dict.fromkeys(_RENAMED)
 
     def record_decisions(self, journal: Journal) -> None:

@@ -13,10 +13,10 @@ from webuncertainty.core.actions import Action, Step
 from webuncertainty.core.config.settings import make_settings
 from webuncertainty.core.pages.observation import Observation
 from webuncertainty.core.writes.leaving import leaves_for
+from webuncertainty.core.writes.nature import nature_of
 from webuncertainty.core.writes.patterns import parse
 from webuncertainty.core.writes.redacted import RedactedRequest
 from webuncertainty.core.writes.requests import Request
-from webuncertainty.core.writes.rules import nature_of
 from webuncertainty.core.writes.suggesting import permit_pattern, read_pattern
 from webuncertainty.tools.gate import Bounds
 

@@ -8,9 +8,9 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 from writes.gate.strategies import URL, encodings, fields, seeded, text, words
 
+from webuncertainty.core.writes.nature import nature_of
 from webuncertainty.core.writes.patterns import parse
 from webuncertainty.core.writes.requests import Request
-from webuncertainty.core.writes.rules import nature_of
 
 documents = st.recursive(
     st.none() | st.booleans() | st.integers() | text,

@@ -10,7 +10,7 @@ from ....core.actions import Action, Step
 from ....core.errors import StepError
 from ....core.place import Place
 from ....core.text import shorten
-from ....core.writes.rules import nature_of
+from ....core.writes.nature import nature_of
 from ...gate.attribution import Attribution
 from ...tables.catalog import TableEntry
 from ..acting.targets import locate
