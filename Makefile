@@ -10,9 +10,9 @@ INSTALLED := .venv/.installed
 # Tests start many processes, and each would compile all its imports again.
 unexport PYTHONDONTWRITEBYTECODE
 
-# Tests also wait for pages, so three workers keep two cores busy.
+# Tests also wait for pages, so four workers keep two cores busy.
 test: setup lint
-	$(BIN)/pytest -n 3 --dist worksteal $(ARGS)
+	$(BIN)/pytest -n 4 --dist worksteal $(ARGS)
 
 test-sites: setup
 	$(BIN)/pytest -m sites $(ARGS)

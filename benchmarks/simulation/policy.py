@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 
-from routes import Route, Situation, wording
+from routes import PracticeRoute, Situation, wording
 
 RIGHT_SCORE, WRONG_SCORE, PASS_MARK = 8.5, 2, 6
 ONE_STEP, ONE_LEG = "Take one step toward the goal", "Get past move {}"
@@ -28,7 +28,7 @@ class Parameters:
 class Policy:
     """The n-th draw for one question is the same in every arm, so arms differ only in what they do with it."""
 
-    def __init__(self, routes: dict[str, Route], parameters: Parameters) -> None:
+    def __init__(self, routes: dict[str, PracticeRoute], parameters: Parameters) -> None:
         self._routes, self._p, self._draws = routes, parameters, Counter()
 
     def reply(self, schema: str, system: str, prompt: str) -> dict:
