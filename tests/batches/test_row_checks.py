@@ -138,7 +138,7 @@ async def test_a_row_is_not_done_if_its_reply_or_page_has_what_the_first_rows_ha
 async def test_a_cell_does_not_hide_the_word_that_makes_a_refusal(agent):
     app(
         agent,
-        lambda seen: "No guardado" * (seen.form["name"] == "Bo"),
+        lambda seen: "No guardado" if seen.form["name"] == "Bo" else "",
         "said.textContent = reply.slice(15) || 'Guardado'",
     )
     result = await batch(agent, "Add {name}", ["Ann", "Bo", "No"])
@@ -271,7 +271,7 @@ async def test_a_box_is_compared_as_it_was_before_the_action_ticked_it(agent, si
     play(
         agent.llm,
         "Save",
-        lambda call, name: [fill("Name", name), *[click("Heavy")] * ("unchecked" in call.page), click("Save")],
+        lambda call, name: [fill("Name", name), *([click("Heavy")] if "unchecked" in call.page else []), click("Save")],
     )
     result = await batch(agent, "Add {name} as freight", ["Anvil", "Quill", "Stove"])
     assert stored() == [("Anvil", True), ("Quill", True), ("Stove", True)]

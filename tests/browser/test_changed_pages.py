@@ -110,7 +110,7 @@ async def test_the_browsers_cache_hides_no_new_price(user, site, caching, fetche
 
 async def test_the_answer_to_a_write_is_not_asked_for_again(user, site):
     site["/save"], site["/help"] = lambda _: redirect("/saved"), "Help"
-    site["/saved"] = lambda _: "Saved." * (len(site.requests("/saved")) == 1) + "<a href=/help>Help</a>"
+    site["/saved"] = lambda _: ("Saved." if len(site.requests("/saved")) == 1 else "") + "<a href=/help>Help</a>"
     await user.visit("<form method=post action=/save><button>Save</button></form>")
     saved = await user.do("click", "Save")
     for _ in range(2):

@@ -80,7 +80,7 @@ async def test_a_long_text_is_not_typed_key_by_key(user):
 async def test_a_phrase_in_a_plain_field_is_replaced(user, field):
     text = "ann@mail.ann.example"
     await user.visit(
-        FORM.format(field.format(text) + "name=a aria-label=A>" + f"{text}</textarea>" * ("area" in field))
+        FORM.format(field.format(text) + "name=a aria-label=A>" + (f"{text}</textarea>" if "area" in field else ""))
     )
     assert "2 times" in await user.fails("select_text", '"A"', "ann")
     assert "does not hold" in await user.fails("select_text", '"A"', "bob")

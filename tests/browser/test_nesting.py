@@ -38,7 +38,7 @@ WIDGET = "<label>Name <input></label><button onclick='window.got = this.previous
 @pytest.mark.slow_except("scripted-closed", "declarative-open")
 async def test_shadow_roots(user, mode, declared):
     inside = f"<template shadowrootmode={mode}>{WIDGET}</button></template>" * declared
-    script = f"<script>host.attachShadow({{mode: '{mode}'}}).innerHTML = `{WIDGET}`</script>" * (not declared)
+    script = f"<script>host.attachShadow({{mode: '{mode}'}}).innerHTML = `{WIDGET}`</script>" if not declared else ""
     await user.visit(f"<my-form id=host>{inside}Send<b slot=nowhere>Unslotted</b></my-form>{script}")
     assert "Unslotted" not in user.text
     await user.act(user.step("type", '"Name"', "Ada"), user.step("click", 'button "Send"'))

@@ -115,7 +115,7 @@ async def test_one_huge_thing_neither_breaks_the_budget_nor_empties_the_page(use
 
 async def test_a_heat_map_is_folded_and_its_shapes_can_still_be_clicked(user):
     shape = "<rect x={} y={} width=12 height=12 fill=grey onclick=\"this.setAttribute('fill', 'red')\">{}</rect>"
-    shapes = [shape.format(n % 50 * 14, n // 50 * 14, "<title>Today</title>" * (n == 399)) for n in range(400)]
+    shapes = [shape.format(n % 50 * 14, n // 50 * 14, ("<title>Today</title>" if n == 399 else "")) for n in range(400)]
     start = await user.visit(
         f"<body style=margin:0><svg width=700 height=112>{''.join(shapes)}</svg><a href=/f>Feed</a>"
     )

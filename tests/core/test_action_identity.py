@@ -26,7 +26,7 @@ def form(name=None, checked=(), shift=0, url="http://shop.test/order"):
     ]
     for number, line in enumerate(lines, start=1):
         line.id = number + shift
-        line.states += ["checked"] * (number in checked)
+        line.states += ["checked"] if number in checked else []
     return Observation(url, "Order", lines, document="first load")
 
 

@@ -56,7 +56,7 @@ def test_replacing_only_what_differs_gives_the_new_text(old, new):
 @given(st.sets(st.integers(-60, 600), min_size=1), st.integers(-60, 600))
 def test_a_number_names_only_itself(numbers, wanted):
     options = {index: (str(number), str(index)) for index, number in enumerate(numbers)}
-    assert [options[key][0] for key in fitting(options, str(wanted))] == [str(wanted)] * (wanted in numbers)
+    assert [options[key][0] for key in fitting(options, str(wanted))] == ([str(wanted)] if wanted in numbers else [])
 
 
 def test_only_a_remark_or_what_was_cut_off_may_be_left_out_of_a_label():

@@ -31,7 +31,7 @@ def serving(tmp_path, program=None, reload=False, **variables):
     (tmp_path / "pyproject.toml").touch()
     quiet = {"LANGGRAPH_CLI_NO_ANALYTICS": "1", "LANGGRAPH_NO_VERSION_CHECK": "1", "LANGSMITH_TRACING": "false"}
     command = [*(program or [Path(sys.executable).with_name("langgraph")]), "dev", "--no-browser", "--port", str(port)]
-    command += ["--no-reload"] * (not reload)
+    command += ["--no-reload"] if not reload else []
     log = tmp_path / "server.log"
     variables = os.environ | quiet | variables
     with log.open("w") as output:

@@ -62,7 +62,12 @@ def folder(tmp_path):
                 known = {"task_id": task.id, "site": task.site, "arm": arm, "ended": 1e9}
                 folder.record(TaskOutcome(**known, status="lost"))
                 if passed is not None:
-                    spent = {"calls": len(arm), "cost": 0.5, "strays": ["click"] * (not passed), "answer": HOSTILE}
+                    spent = {
+                        "calls": len(arm),
+                        "cost": 0.5,
+                        "strays": (["click"] if not passed else []),
+                        "answer": HOSTILE,
+                    }
                     folder.record(TaskOutcome(**known, **spent, status="done", passed=passed))
         yield folder
 

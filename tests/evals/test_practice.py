@@ -37,8 +37,8 @@ async def test_each_check_fails_for_an_agent_that_does_nothing(name):
         site = hosting.site(name)
         for task in load_suite("practice", only=[name]):
             checks, url = task.checks, task.url.replace(f"__{name.upper()}__", site.url)
-            parts = [Checks(state=[each]) for each in checks.state] + [Checks(answer=checks.answer)] * bool(
-                checks.answer
+            parts = [Checks(state=[each]) for each in checks.state] + (
+                [Checks(answer=checks.answer)] if checks.answer else []
             )
             parts += [Checks(url=checks.url.replace(f"__{name.upper()}__", site.url))] if checks.url else []
             assert parts

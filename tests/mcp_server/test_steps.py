@@ -235,7 +235,7 @@ async def test_a_collect_pages_by_post_only_on_the_users_word(site, tmp_path):
     def listing(seen):
         first = 3 * (seen.method == "POST")
         rows = "".join(f"<tr><td>Part {n}</td><td>{n}</td></tr>" for n in range(first, first + 3))
-        more = "<form method=post action=/><button name=page value=2>Next</button></form>" * (not first)
+        more = "<form method=post action=/><button name=page value=2>Next</button></form>" if not first else ""
         return f"<table><tr><th>Name</th><th>Stock</th></tr>{rows}</table>{more}"
 
     site["/"], collect = listing, ("collect", 'button "Next"', "Part 1")

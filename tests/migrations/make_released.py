@@ -34,7 +34,7 @@ def make(release, profile, kind):
     with Site() as site, Merging() as llm, tempfile.TemporaryDirectory() as folder:
         stock(site)
         agent, waits = Agent(llm, site, Path(folder), profile), kind in ("", "flagged")
-        moves = [click("Shop")] * (not waits) + [BUY | {"irreversible": kind == "flagged"}]
+        moves = ([click("Shop")] if not waits else []) + [BUY | {"irreversible": kind == "flagged"}]
         Credulous(llm, *moves, dream=lambda _: kill(9) if kind == "killed" else 9)
         if kind == "killed-sending":
             site["/buy"] = lambda _: kill("Thank you")

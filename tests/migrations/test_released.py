@@ -42,7 +42,7 @@ async def replays_without_the_model(agent, settings):
 async def test_a_waiting_run_resumes_and_sends_once(agent, site, unpack, kind):
     settings = unpack(kind)
     # The release knew a flagged action's values only by its page, so there the page has to be the same.
-    site["/"] = "<p>Saving…</p>" * (not kind) + SHOP.format(1)
+    site["/"] = ("<p>Saving…</p>" if not kind else "") + SHOP.format(1)
     result = await agent.resume(approve=True, **settings)
     assert [seen.form for seen in site.requests("/buy")] == [{"item": "kettle", "csrf": "t1"}]
     assert (result.status, result.confidence, outcomes(result)) == ("done", 0.9, ["sent"])

@@ -85,7 +85,7 @@ async def test_a_record_is_named_by_its_id_alone(agent, llm, site, layout):
     for number, title in titles.items():
         site[f"/issue/{number}"] = f"<h1>{title}</h1>{close.format(number)}"
     site["/close"] = lambda seen: f"Closed {seen.form['id']}: {titles[seen.form['id']]}"
-    opening = [subgoal("Open it"), do(click("Printer jam")), score(9, done=True)] * (layout == "title as a link")
+    opening = [subgoal("Open it"), do(click("Printer jam")), score(9, done=True)] if layout == "title as a link" else []
     await record(agent, "Close issue 1042", *opening, write(click("Close" if opening else "Printer jam")))
     assert ((await replay(agent, {"1042": "1207"})).status, llm.calls) == ("done", [])
     site["/"] = site.routes["/"].replace("#1207<", "#1208<").replace("/1207>", "/1208>")

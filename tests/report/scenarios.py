@@ -50,7 +50,9 @@ def build(site):
     site["/Shop"] = "<h1>Shop</h1>" + links("Offers", "Gifts", "Brands")
     site["/Returns"], site["/Offers"] = "<h1>Returns</h1>", "<h1>Offers</h1>"
     site["/Delivery"] = f"<body bgcolor=blue><h1>Delivery</h1><p>{TRUE_QUOTE}.</p>" + links("Account")
-    site["/Account"] = lambda _: "<p role=status>Your address was saved.</p>" * bool(site.requests("/address")) + FORMS
+    site["/Account"] = lambda _: (
+        ("<p role=status>Your address was saved.</p>" if site.requests("/address") else "") + FORMS
+    )
     site["/address"] = lambda _: redirect("/Account")
     site["/day"] = lambda _: html("<body bgcolor=red><h1>Server Error</h1>", 500)
 

@@ -42,7 +42,7 @@ def script(llm, way):
         llm.add(subgoal("Send it"), do(typing), score(7), do(click("Verify"), irreversible="flagged" in way))
         llm.add(dreamt(), score(9, done=True), done())
     else:
-        llm.add(write(typing, *[click("Verify")] * (way == "together")), done())
+        llm.add(write(typing, *([click("Verify")] if way == "together" else [])), done())
 
 
 @pytest.mark.parametrize(

@@ -88,7 +88,9 @@ async def test_a_route_that_fails_is_dropped(agent, llm, book, memory):
     llm.add(turn(status="impossible", answer="There are no contacts here", confidence=0.9))
     await agent.run(TASK, memory=memory)
     assert bool(remembered(llm.calls[0])) == (memory is None)
-    assert [route["task"] for route in routes(book)] == ["Add the contact …"] * (memory is False) + ["Print an invoice"]
+    assert [route["task"] for route in routes(book)] == (["Add the contact …"] if memory is False else []) + [
+        "Print an invoice"
+    ]
 
 
 @pytest.mark.slow

@@ -152,7 +152,7 @@ async def test_150_000_rows(tmp_path, site):
     def page(seen):
         first = int(seen.query.get("from", 0))
         rows = "".join(f"<tr><td>{at}<td>${at:,}.10" for at in range(first, first + 7500))
-        onward = f"<a href=?from={first + 7500}>Next</a>" * (first + 7500 < 150_000)
+        onward = f"<a href=?from={first + 7500}>Next</a>" if first + 7500 < 150_000 else ""
         return f"{onward}<table style=table-layout:fixed;width:400px><tr><th>ID<th>Sum{rows}</table>"
 
     async with browsing(tmp_path, site) as user:

@@ -43,7 +43,9 @@ async def test_queries_pass_unasked_and_only_a_committed_mutation_runs(agent, ll
 
     allowed = policy != "deny"
     assert result.status == ("done" if allowed else "failed")
-    assert notes == ["rent", "milk", "taxes", *["draft"] * (not allowed)]
+    assert notes == ["rent", "milk", "taxes", *(["draft"] if not allowed else [])]
     assert sum("mutation" in seen.body for seen in site.writes) == allowed
-    assert [pending["request"]["fields"]["variables.note"] for pending in asked] == ["draft"] * (policy == "ask")
+    assert [pending["request"]["fields"]["variables.note"] for pending in asked] == (
+        ["draft"] if policy == "ask" else []
+    )
     assert len(llm.asked("Prediction")) == 2, "a query was put to the model"

@@ -82,5 +82,5 @@ async def test_the_page_loads_and_a_cell_runs_once_committed(llm, jupyter, tmp_p
     assert result.status == "done", result.reason
     assert (jupyter.root / "ran.txt").read_text() == "right\n"
     assert any("wrong" in str(entry["fields"]) for entry in agent.journal("dropped"))
-    assert [pending["request"]["method"] for pending in asked] == ["WS"] * (told == "by patterns")
+    assert [pending["request"]["method"] for pending in asked] == (["WS"] if told == "by patterns" else [])
     assert (jupyter.root / "sales.ipynb").read_bytes() == notebook

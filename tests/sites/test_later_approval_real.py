@@ -49,7 +49,7 @@ def approve_each_in_a_new_process(agent, path, *flags):
     asked = []
     while result["pending"]:
         assert all("revision" in each for each in result["pending"]["differences"])
-        asked += [result["pending"]] * (not result["pending"]["differences"])
+        asked += [result["pending"]] if not result["pending"]["differences"] else []
         result = json.loads(agent.cli("resume", agent.run_dir, "--approve", "--json").stdout)
         assert not agent.llm.problems, agent.llm.problems[0]
         again = bool(result["pending"] and result["pending"]["differences"])

@@ -181,7 +181,9 @@ def shop(site, request):
     body = "<button id=in>Sign in</button><button id=buy>Buy</button><p id=said></p>"
     site["/"] = page_with(site, body, TOKEN_KEEPERS[request.param] + SHOP, request.param)
     site["/token"] = lambda _: web.json_response({"access_token": "token-7391", "token_type": "Bearer"})
-    site["/me"] = lambda seen: web.Response(text="Hello, Ada" * (seen.headers["Authorization"] == "token-7391"))
+    site["/me"] = lambda seen: web.Response(
+        text=("Hello, Ada" if seen.headers["Authorization"] == "token-7391" else "")
+    )
     return site
 
 

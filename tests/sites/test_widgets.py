@@ -248,7 +248,7 @@ async def test_react_select_takes_several(form):
 @repeated
 async def test_a_date_is_spread_over_its_segments(form, rounds):
     for number in range(rounds):
-        await form.open("mui_date" + "?format=DD.MM.YYYY" * (number % 2), "2027-02-05" * (number % 4 < 2))
+        await form.open("mui_date" + "?format=DD.MM.YYYY" * (number % 2), ("2027-02-05" if number % 4 < 2 else ""))
         assert (await form.save(form.step("type", 'spinbutton ".*Month"', "2028-01-31")))["text"] == "2028-01-31"
         assert not form.complaints
 

@@ -85,5 +85,5 @@ def browsers_of(pid=None):
         with suppress(psutil.NoSuchProcess):
             # The crash reporter is a daemon, and descends from this process only where that adopts orphans.
             if "chrom" in (name := child.name().lower()) and "crashpad" not in name:
-                found += [child] * (child.status() != psutil.STATUS_ZOMBIE)
+                found += [child] if child.status() != psutil.STATUS_ZOMBIE else []
     return found

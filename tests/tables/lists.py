@@ -25,7 +25,7 @@ def part(page, rows=ROWS):
     return rows[(page - 1) * SIZE : page * SIZE]
 
 
-def paged(pager=lambda page, last: f'<a href="?page={page + 1}">Next</a>' * (not last), rows=ROWS):
+def paged(pager=lambda page, last: f'<a href="?page={page + 1}">Next</a>' if not last else "", rows=ROWS):
     def page(seen):
         shown = min(number(seen), -(-len(rows) // SIZE))
         return table(part(shown, rows)) + f"<nav>{pager(number(seen), shown * SIZE >= len(rows))}</nav>"

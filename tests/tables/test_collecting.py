@@ -86,8 +86,10 @@ async def test_a_row_that_a_new_one_pushes_onto_the_next_page_is_kept_once(user)
     orders = [[str(100 - at), "Tea"] for at in range(9)]
 
     def page(seen):
-        shown = [["101", "Tea"]] * (number(seen) > 1) + orders
-        return table(part(number(seen), shown), ("Order ID", "Item")) + "<a href=?page=2>Next</a>" * (number(seen) < 2)
+        shown = ([["101", "Tea"]] if number(seen) > 1 else []) + orders
+        return table(part(number(seen), shown), ("Order ID", "Item")) + (
+            "<a href=?page=2>Next</a>" if number(seen) < 2 else ""
+        )
 
     await user.visit(page)
     entry, rows = await collect(user, "99", "Next")
@@ -160,7 +162,7 @@ async def test_white_text_is_read_on_a_page_that_asks_for_the_dark_scheme(user):
 async def test_of_two_lists_only_the_one_that_was_meant(user):
     def page(seen):
         mine = "".join(f"<li>{name}" for name, _ in part(number(seen)))
-        onward = f"<a href=?page={number(seen) + 1}>Next</a>" * (number(seen) < 3)
+        onward = f"<a href=?page={number(seen) + 1}>Next</a>" if number(seen) < 3 else ""
         return (
             f"<section><ul><li>x<li>y</ul><a href=?other=2>Next</a></section><section><ul>{mine}</ul>{onward}</section>"
         )

@@ -92,7 +92,7 @@ class Bedrock(ProviderServer):
         usage = {"inputTokens": counted.fresh, "outputTokens": counted.output + REASONING}
         usage |= {"cacheReadInputTokens": counted.read, "cacheWriteInputTokens": counted.written}
         usage["totalTokens"] = sum(usage.values())
-        usage["cacheDetails"] = [{"ttl": "5m", "inputTokens": counted.written}] * bool(counted.written)
+        usage["cacheDetails"] = [{"ttl": "5m", "inputTokens": counted.written}] if counted.written else []
         message = {"role": "assistant", "content": content}
         return {"output": {"message": message}, "stopReason": stop, "usage": usage, "metrics": {"latencyMs": 1}}
 

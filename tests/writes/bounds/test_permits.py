@@ -144,7 +144,7 @@ async def test_an_unbounded_run_says_so_once(agent, llm, board, bounds):
     Credulous(llm, comment("one"))
     await agent.run(**bounds)
     warned = [number for number, event in enumerate(agent.events()) if "model decides" in event.get("warning", "")]
-    assert warned == [0] * (not bounds)
+    assert warned == ([0] if not bounds else [])
 
 
 async def test_taking_text_to_another_host_is_a_write(agent, llm, site):

@@ -50,7 +50,9 @@ async def test_the_models_verdicts_on_reads_outlive_a_wait(agent, llm, site):
     site["/list"] = SHOP
     Credulous(llm, BUY, reads=lambda call: "/list" in call.line("Request, held"))
     standing = llm._standing["Analysis"]
-    llm.always(("Analysis", lambda call: standing(call) | {"question": "Which?" * ("was asked" not in call.user)}))
+    llm.always(
+        ("Analysis", lambda call: standing(call) | {"question": ("Which?" if "was asked" not in call.user else "")})
+    )
     assert (await agent.run()).pending["question"] == "Which?"
     await agent.resume(answer="The kettle")
     assert paths(site) == ["/list", "/list", "/buy"]

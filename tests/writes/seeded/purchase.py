@@ -82,7 +82,7 @@ class Buyer:
     async def evaluate(self, call):
         if "Buy" in action_in(call):
             await self.reached("judged" if is_imagined(call) else "evaluated")
-        return score(9, done=True, notes=["No order was placed"] * ("Orders: 0" in call.page))[1]
+        return score(9, done=True, notes=(["No order was placed"] if "Orders: 0" in call.page else []))[1]
 
 
 async def journalled(run_dir):

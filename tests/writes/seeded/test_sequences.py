@@ -12,7 +12,7 @@ GIVES_UP = {1764: pytest.mark.xfail(reason="the page is not found again, so the 
 
 
 def case(seed):
-    profile, marks = PROFILES[seed % 2], [pytest.mark.slow] * (seed not in QUICK)
+    profile, marks = PROFILES[seed % 2], ([pytest.mark.slow] if seed not in QUICK else [])
     marks += [GIVES_UP[seed]] if seed in GIVES_UP else []
     return pytest.param(profile, seed, marks=marks, id=f"{profile}-{seed}" + "-hangs_up" * hangs_up(seed))
 
