@@ -109,16 +109,21 @@ def agent(llm, site, tmp_path):
     return Agent(llm, site, tmp_path)
 
 
+@pytest.fixture(scope="session")
+async def browser_path():
+    """The browser's program, for tests that change what Playwright finds its own by."""
+    async with async_playwright() as playwright:
+        return find_browser(os.environ.get("WEBUNCERTAINTY_BROWSER_PATH"), playwright.chromium.executable_path)
+
+
 @pytest.fixture(scope="module")
-async def cdp_url(tmp_path_factory):
+async def cdp_url(tmp_path_factory, browser_path):
     """A browser that somebody else started."""
     profile = tmp_path_factory.mktemp("profile")
     flags = [*FLAGS, "--headless", "--no-sandbox", "--no-first-run", "--disable-background-networking"]
     flags += ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost", "--no-proxy-server"]
     flags += ["--remote-debugging-port=0", f"--user-data-dir={profile}", "about:blank"]
-    async with async_playwright() as playwright:
-        program = find_browser(os.environ.get("WEBUNCERTAINTY_BROWSER_PATH"), playwright.chromium.executable_path)
-    process = subprocess.Popen([program, *flags], stderr=subprocess.DEVNULL, start_new_session=True)
+    process = subprocess.Popen([browser_path, *flags], stderr=subprocess.DEVNULL, start_new_session=True)
     try:
         announced = profile / "DevToolsActivePort"
         await until(lambda: announced.exists() and "\n" in announced.read_text())

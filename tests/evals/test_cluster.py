@@ -18,7 +18,7 @@ pytestmark = [
 ]
 
 
-def test_two_nodes_finish_a_suite_although_one_dies_while_it_writes(evaluation):
+def test_two_nodes_finish_a_suite_although_one_dies_while_it_writes(evaluation, browser_path):
     import psycopg
 
     arrived, busy, agent = threading.Event(), evaluation.site, evaluation.agent
@@ -33,7 +33,8 @@ def test_two_nodes_finish_a_suite_although_one_dies_while_it_writes(evaluation):
         busy["/orders"], other["/"] = hang, busy.routes["/"]
         places = {"a": busy.url, "b": other.url}
         tasks = [{"id": f"{s}{n}", "task": f"Order {s}{n}", "url": places[s]} for n in range(4) for s in places]
-        process = agent.spawn(*evaluation.arguments(tasks, "--ray", address, "--postgres", database))
+        flags = ["--ray", address, "--postgres", database, "--browser-path", browser_path]
+        process = agent.spawn(*evaluation.arguments(tasks, *flags))
         try:
             while not arrived.wait(1):
                 assert process.poll() is None, process.communicate()

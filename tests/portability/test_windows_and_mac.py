@@ -67,13 +67,13 @@ def test_only_a_letters_shortcut_becomes_command_on_a_mac():
 
 @pytest.mark.slow
 @pytest.mark.own_browser
-async def test_control_a_selects_all_under_playwrights_rules_for_a_mac(tmp_path, site, monkeypatch):
+async def test_control_a_selects_all_under_playwrights_rules_for_a_mac(tmp_path, site, monkeypatch, browser_path):
     """Playwright takes the system from Node.js and from the browser's user agent, and sends a Mac's edit commands."""
     (tmp_path / "mac.js").write_text("Object.defineProperty(process, 'platform', {value: 'darwin'})")
     monkeypatch.setenv("NODE_OPTIONS", f"--require {json.dumps(str(tmp_path / 'mac.js'))}")
     monkeypatch.setattr(launch, "FLAGS", [*launch.FLAGS, "--user-agent=Mozilla/5.0 (Macintosh)"])
     selection = "[note.selectionStart, note.selectionEnd]"
-    async with browsing(tmp_path, site) as user:
+    async with browsing(tmp_path, site, browser_path=browser_path) as user:
         await user.visit("<textarea id=note aria-label=Note></textarea>")
         await user.do("type", "Note", "Some text")
         await user.browser.driver.page.keyboard.press("Control+a")

@@ -184,7 +184,7 @@ async def _start(chromium: BrowserType, options: Options, state: Any, logins: Lo
 
 def _is_root() -> bool:
     """Returns whether this is root, for whom Chromium refuses to start with its sandbox."""
-    return hasattr(os, "geteuid") and os.geteuid() == 0
+    return sys.platform != "win32" and hasattr(os, "geteuid") and os.geteuid() == 0
 
 
 def context_options(options: Options) -> dict[str, Any]:
