@@ -65,6 +65,10 @@ class Sequence:
             self.log.append("resume")
             resuming = aresume(self.folder, on_event=self._on_event, on_interrupt=self._on_interrupt, **answer)
             result = await self._until_killed(resuming)
+        # A replay has to doubt a write whose page shows text that the recorded one lacked, as a status line does.
+        if kind == "replay" and self.shop.restless and "the recorded one had no such text" in result.reason:
+            self.promise.doubtful = True
+            self.figures["replays that doubted a write for its page's changing status line"] += 1
         self.promise.ended(result)
         self.figures["results that are done above 0.5"] += result.status == "done" and result.confidence > 0.5
         self.broken += self.promise.broken
