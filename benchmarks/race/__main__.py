@@ -15,6 +15,7 @@ from collections import Counter, defaultdict
 from itertools import groupby, product
 from pathlib import Path
 
+from browser_path import browser_path
 from endpoint import TOKENIZER, Endpoint, Ledger
 from ours import Ours
 from tables import print_tables
@@ -23,7 +24,7 @@ from theirs import QUIET, Theirs
 
 from webuncertainty.evals import sites
 from webuncertainty.evals.sites.cache import python_environment
-from webuncertainty.tools.browser.launch import FLAGS, find_browser
+from webuncertainty.tools.browser.launch import FLAGS
 
 HERE = Path(__file__).parent
 CONTESTANTS = ("fast", "paper", "default", "flash", "playwright")
@@ -32,9 +33,9 @@ OURS = {"fast": ["--profile", "fast"], "paper": ["--profile", "paper"]}
 
 def entry(contestant, task, url, endpoint, mistakes):
     """The command that runs a contestant, and its scripted model."""
-    browser = find_browser(None, "")
+    browser = browser_path()
     if contestant in OURS:
-        flags = ["--url", url, "--base-url", endpoint, "--writes", "auto", *OURS[contestant]]
+        flags = ["--url", url, "--base-url", endpoint, "--writes", "auto", "--browser-path", browser, *OURS[contestant]]
         model = Ours(task, mistakes)
         return [sys.executable, "-m", "webuncertainty", "run", task.words, *flags], model
     if contestant == "playwright":

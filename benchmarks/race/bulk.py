@@ -15,6 +15,7 @@ from decimal import Decimal, InvalidOperation
 from pathlib import Path
 
 import psutil
+from browser_path import browser_path
 from bulk_jobs import JOBS
 from bulk_models import Ours, Theirs
 from endpoint import TOKENIZER, Endpoint, Ledger, memory
@@ -22,7 +23,6 @@ from theirs import QUIET
 
 from webuncertainty.evals import sites
 from webuncertainty.evals.sites.cache import python_environment
-from webuncertainty.tools.browser.launch import find_browser
 from webuncertainty.tools.tables.files.reading import read_tables
 
 SAMPLE_SECONDS = 3
@@ -33,10 +33,11 @@ def entry(contestant, job, url, endpoint):
     if contestant == "ours":
         flags = ["--url", url, "--model", "scripted", "--base-url", endpoint, "--out", "run", "--timeout", "3600"]
         flags += ["--writes", "auto"]
+        flags += ["--browser-path", browser_path()]
         return [sys.executable, "-m", "webuncertainty", "run", f"{job.words} Export them all.", *flags], Ours(job)
     python = python_environment("browser-use", "browser-use==0.13.14") / "bin/python"
     runner = Path(__file__).with_name("run_browser_use.py")
-    command = [python, runner, job.words, url, endpoint, find_browser(None, ""), "flash"]
+    command = [python, runner, job.words, url, endpoint, browser_path(), "flash"]
     return command, Theirs(job, url, by_script=contestant == "script")
 
 
