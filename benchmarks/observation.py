@@ -15,12 +15,12 @@ from pathlib import Path
 from statistics import median
 
 from player import playing
+from race.browser_path import browser_path
 from viewport import losses
 
 from webuncertainty.core.text import estimate_tokens
 from webuncertainty.evals.sites import Gitea, Jupyter, Oscar
 from webuncertainty.evals.sites.cache import python_environment
-from webuncertainty.tools.browser.launch import find_browser
 
 TOKENIZER = "HuggingFaceTB/SmolLM2-135M-Instruct"
 PAGES = {
@@ -41,7 +41,7 @@ QUIET = {
 async def browser_use(python):
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as home:
         worker = await asyncio.create_subprocess_exec(
-            *(python, Path(__file__).with_name("browser_use_worker.py"), find_browser(None, "")),
+            *(python, Path(__file__).with_name("browser_use_worker.py"), await asyncio.to_thread(browser_path)),
             stdin=asyncio.subprocess.PIPE,
             stdout=asyncio.subprocess.PIPE,
             env={"PATH": os.environ["PATH"], "HOME": home, **QUIET},
