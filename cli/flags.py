@@ -19,6 +19,7 @@ from ..core.config.options import GROUPS, Options
 from ..core.config.providers import OPENAI, overridden, split_model
 from ..core.config.settings import USUAL_VARIABLES, Settings, make_settings
 from ..core.errors import UsageError
+from ..core.validation import reading_toml
 
 PREFIX = "WEBUNCERTAINTY_"
 DEFAULT_CONFIG = Path("webuncertainty.toml")
@@ -124,14 +125,8 @@ def _read_config(path: Path | None) -> dict[str, Any]:
     if path is None and not DEFAULT_CONFIG.exists():
         return {}
     path = path or DEFAULT_CONFIG
-    try:
+    with reading_toml(path):
         table = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except OSError as error:
-        raise UsageError(f"{path} cannot be read: {error.strerror}") from None
-    except UnicodeDecodeError:
-        raise UsageError(f"{path} is not UTF-8 text: save it again as UTF-8") from None
-    except tomllib.TOMLDecodeError as error:
-        raise UsageError(f"{path} is not valid TOML: {error}") from None
     return {name.lower().replace("-", "_"): value for name, value in table.items()}
 
 

@@ -34,6 +34,11 @@ class Place(BaseModel):
         route = start_route(page) if route is None else route
         return cls(url=page.url, title=page.title[:150], fingerprint=page.fingerprint, scroll=page.scroll, route=route)
 
+    @classmethod
+    def at(cls, url: str) -> "Place":
+        """Returns a place of which only the address is known."""
+        return cls(url=url, title="", fingerprint="", route=[Leg(url=url)])
+
     @property
     def view(self) -> str:
         """A key that differs whenever the model would be shown something else."""

@@ -68,6 +68,7 @@ class RunResources:
     recording: Recording | None
     profile: SiteProfile
     memory: SiteMemory
+    by_steps: bool  # Its actions come from another agent.
     url: str = ""
 
     @property
@@ -137,7 +138,9 @@ async def open_resources(
         lines = await asyncio.to_thread(lambda: list(folder.lines(JOURNAL)))
         journal = Journal(lines, partial(writer.do, folder.append, JOURNAL))
         memory = SiteMemory(profile, settings, folder, writer, secrets.scrub)
-        yield RunResources(folder, settings, secrets, journal, record, clock, meter, models, recording, profile, memory)
+        yield RunResources(
+            folder, settings, secrets, journal, record, clock, meter, models, recording, profile, memory, by_steps
+        )
 
 
 @asynccontextmanager
@@ -154,7 +157,7 @@ async def open_run(
     settings, secrets, journal, record = resources.settings, resources.secrets, resources.journal, resources.record
     schema = await asyncio.to_thread(reply_for, settings.result_schema, shape) if settings.result_schema else None
 
-    if await asyncio.to_thread(step_runs.is_by_steps, resources.folder):
+    if resources.by_steps:
         make_policy, journal.may_fork = make_policy or CallingAgentPolicy, bool(journal.inherited)
 
     make_browser = partial(RunBrowser, record, ops)

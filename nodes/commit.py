@@ -7,7 +7,7 @@ from langgraph.runtime import Runtime
 
 from ..core import blocklist
 from ..core.errors import Lost
-from ..core.place import Leg, Place
+from ..core.place import Place
 from ..core.state import State, Update
 from ..core.writes import approvals
 from ..core.writes.hold import Hold
@@ -129,6 +129,6 @@ async def _show_what_was_sent(write: Write, run: Run) -> NoReturn:
     landed = write.landed if write.landed not in {request.url for request in write.requests} else None
     url = landed or write.page
     with suppress(Lost):
-        await run.browser.reach(Place(url=url, title="", fingerprint="", route=[Leg(url=url)]))
+        await run.browser.reach(Place.at(url))
     run.record.detail(went_back=None, write=write, resumed=True)
     raise Lost(f"The run was interrupted around a write, which was not sent again: {write}")

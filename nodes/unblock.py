@@ -4,6 +4,7 @@ from langgraph.runtime import Runtime
 
 from ..core.state import State, Update
 from ..tools.gate.asking import chosen_patterns, is_decision
+from ..tools.gate.journal import SEEN
 from .context import Run
 from .interrupts import ask_once
 from .patterns import store_patterns
@@ -23,7 +24,7 @@ async def unblock(state: State, runtime: Runtime[Run]) -> Update:
     if any(each not in run.blocked for each in blocked):  # The run was resumed with a pattern for one.
         return under_wider_bounds(state, run.journal)
     patterns = [each.pattern for each in blocked]
-    requests = [each.model_dump(include={"method", "url", "fields"}) for each in blocked]
+    requests = [each.model_dump(include=SEEN) for each in blocked]
     question = {
         "action": "let these requests pass, which the page made and the gate blocked",
         "request": requests[0],
@@ -42,7 +43,6 @@ async def unblock(state: State, runtime: Runtime[Run]) -> Update:
     asked: Update = {"asked_about": [*state.asked_about, *patterns], "blocked": []}
     if not allowed:
         return asked
-    run.bounds.read += allowed.get("read", [])
-    run.bounds.routine += allowed.get("routine", [])
+    run.bounds.add_patterns(allowed)
     await store_patterns(run, allowed, remember)
     return asked | under_wider_bounds(state, run.journal)

@@ -18,7 +18,7 @@ from ...core.config.bounds import Context
 from ...core.config.result_schema import Shape
 from ...core.config.settings import Settings, make_settings
 from ...core.errors import UsageError, WebUncertaintyError
-from ...core.place import Leg, Place
+from ...core.place import Place
 from ...core.results.result import Result
 from ...core.writes.approval_text import why_waiting
 from ...tools.files import write_private
@@ -148,4 +148,4 @@ def _waited(pending: dict[str, Any]) -> str:
 
 
 def _place_at(url: str) -> dict[str, Any]:
-    return Place(url=url, title="", fingerprint="", route=[Leg(url=url)]).model_dump(mode="json")
+    return Place.at(url).model_dump(mode="json")

@@ -93,8 +93,7 @@ def verdict_after(
         said = scrub(str(answer.get("reason") or "").strip())
         return Verdict("refused", "user", f"{USER_REFUSED}: {said}" if said else USER_REFUSED)
     if chosen := chosen_patterns(answer, question):
-        bounds.read += chosen.get("read", [])
-        bounds.routine += chosen.get("routine", [])
+        bounds.add_patterns(chosen)
         # Of several held requests, those whose pattern was not chosen stay held, and come up again.
         return decision if (decision := verdict(write, bounds, journal)).state == "routine" else Verdict("read")
     if write.requests and (answer.get("read") or answer.get("routine")):

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, Self
 
@@ -35,6 +35,11 @@ class Bounds:
     @classmethod
     def of(cls, options: SafetyOptions, can_ask: bool) -> Self:
         return cls(options.write_mode(can_ask), **options.model_dump(include=SETTINGS))
+
+    def add_patterns(self, chosen: Mapping[str, list[str]]) -> None:
+        """Adds the `read` and `routine` patterns that the user has chosen during a run."""
+        self.read += chosen.get("read", [])
+        self.routine += chosen.get("routine", [])
 
     @property
     def counts(self) -> dict[str, float]:

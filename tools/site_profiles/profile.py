@@ -11,7 +11,7 @@ from ...core.config.options import SafetyOptions
 from ...core.errors import UsageError
 from ...core.hosts import host_of
 from ...core.pages.site_map import PageKind
-from ...core.validation import validating
+from ...core.validation import reading_toml, validating
 from ...core.writes.patterns import parse
 from ..migrations import read_patterns
 from .routes import Route
@@ -63,23 +63,18 @@ def check_profile(options: SafetyOptions, url: str, can_ask: bool = False) -> No
 def load_profile(path: Path | None, url: str, may_be_new: bool = True) -> SiteProfile:
     """Reads the file, or with none the URL's default one. Raises UsageError with the line and the cause."""
     named, path = path is not None, path or default_path(url)
-    try:
-        with path.open("rb") as file:
-            content = file.read(LARGEST_FILE + 1)
+    with reading_toml(path):
+        try:
+            with path.open("rb") as file:
+                content = file.read(LARGEST_FILE + 1)
+        except FileNotFoundError:
+            if named and not may_be_new:
+                makes_it = "A run with --remember, or one that can ask you, makes it"
+                raise UsageError(f"site: there is no file {path}. {makes_it}") from None
+            return SiteProfile(path=path)
         if len(content) > LARGEST_FILE:
             raise UsageError(f"{path} is too large for a site profile: the limit is {LARGEST_FILE:,} bytes")
         table = tomllib.loads(text := content.decode("utf-8-sig"))
-    except FileNotFoundError:
-        if named and not may_be_new:
-            makes_it = "A run with --remember, or one that can ask you, makes it"
-            raise UsageError(f"site: there is no file {path}. {makes_it}") from None
-        return SiteProfile(path=path)
-    except OSError as error:
-        raise UsageError(f"{path} cannot be read: {error.strerror}") from None
-    except UnicodeDecodeError:
-        raise UsageError(f"{path} is not UTF-8 text: save it again as UTF-8") from None
-    except tomllib.TOMLDecodeError as error:
-        raise UsageError(f"{path} is not valid TOML: {error}") from None
     profile = SiteProfile(path=path, exists=True)
     for key, value in table.items():
         _take(profile, key, value, text)
