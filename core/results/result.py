@@ -2,12 +2,13 @@
 
 from typing import Any, Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from ..writes.record import Write
 from ..writes.redacted import FOR_COMPARING
 
 Status = Literal["done", "impossible", "failed", "budget", "interrupted"]
+CheckVerdict = Literal["holds", "fails", "unseen"]
 DONE = "The task is done"  # the reason of a run that has nothing more to say
 _COUNTS = ("calls", "input_tokens", "output_tokens", "seconds")
 
@@ -28,18 +29,22 @@ class Usage(BaseModel):
 
 
 class Check(BaseModel):
-    """One claim of the model's, looked up in the run's record."""
+    """One claim, looked up in the run's record, or with the kind `site` on pages that were loaded anew."""
 
     claim: str
-    kind: Literal["quote", "write", "download"]
+    kind: Literal["site", "quote", "figure", "name", "write", "download"]
     found: bool
     where: str = ""  # the page's URL, the write's action or the file's path
+    # Only a check of the site has these.
+    verdict: CheckVerdict | None = Field(default=None, exclude_if=lambda verdict: verdict is None)
+    quote: str = Field(default="", exclude_if=lambda quote: not quote)
 
 
 class Ending(BaseModel):
     status: Status
     reason: str
     answer: str = ""
+    verified: bool | None = None  # None if nothing was written, or the site does not show it
     confidence: float = 0
     raw_confidence: float = 0  # the model's own, before checks and calibration
     evidence: list[str] = []
@@ -74,6 +79,7 @@ def summarize(write: Write) -> dict[str, Any]:
         "fields": first.fields if first else {},
         "status": write.status,
         "outcome": write.outcome,
+        "arrived": write.arrived,
         "sign_in": write.sign_in,
         "message": write.message,
         "requests": [request.model_dump(exclude={*FOR_COMPARING, "beacon"}) for request in write.requests],

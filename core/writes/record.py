@@ -63,6 +63,7 @@ class Write(Hold, BaseModel):
     # What came of it.
     landed: str | None = None  # the URL that the browser showed afterwards
     message: str = ""  # the server's own words if it failed, or what speaks against it if its outcome is unknown
+    arrived: bool | None = None  # what a look at the site has shown, where no reply had settled that
     unfinished: bool = False  # it stopped at a dialog or a further request
     typed: dict[str, str] = {}  # by field that was typed into, how the requests differed from that, or ""
     edit: str = ""  # the start of the typed text that a dropped autosave carried
