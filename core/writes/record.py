@@ -11,6 +11,7 @@ from pydantic import BaseModel, computed_field
 from ..actions import Step
 from ..hosts import same_site
 from ..text import quoted
+from .edits import Edit
 from .hold import Hold, main_requests
 from .redacted import LONGEST_MESSAGE, RedactedRequest
 from .requests import SOCKET
@@ -43,6 +44,10 @@ class Write(Hold, BaseModel):
     inputs: list[str] = []  # digests of the page's values, and of the steps that fill them in
     openers: list[str] = []  # the clicks that brought up the control, if it is in a dialog or a menu
     about: str = ""  # the page's words for the record
+
+    # What it changes, in the page's words.
+    record: str = ""
+    edits: list[Edit] = []
 
     # What an approval covers.
     values: dict[str, str] = {}  # of all the page's fields
