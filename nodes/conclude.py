@@ -72,7 +72,7 @@ async def _checked(state: State, run: Run, ending: Ending) -> Ending:
         if ending.status == "done":
             ending, deliveries = await _with_deliveries(ending, state.delivered, run)
             checks += deliveries
-        ending = evidence.discounted(ending, checks)
+        ending = evidence.discounted(ending, checks, needs_quotes=bool(ending.evidence))
     wrote = any(write.requests and not write.sign_in for write in writes)
     typing = edits_in(run.browser.steps_on_page[-1:])
     if ending.status == "done" and "write" in state.delivered and typing and not wrote:

@@ -106,6 +106,7 @@ def _record_performed(state: State, run: Run, effect: Effect, write: Write | Non
         write=write.id if write else None,
     )
     run.record.performed(performed)
+    run.record.typed(state.edge.action.steps)
     return RecordedOutcome.of(browser.before, browser.page, write, state.simulation.holds, seconds)
 
 

@@ -2,22 +2,27 @@
 
 import asyncio
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from typing import Any
 from uuid import uuid4
 
-from ..core.actions import Step
+from ..core.actions import TYPING_OPS, Step
+from ..core.errors import StepError
 from ..core.pages.observation import Line
 from ..core.replay.recording import PathEntry
-from ..core.results.evidence import SeenText, find_quotes, readings_of, sources_of
+from ..core.results.evidence import SeenText, content_of, find_quotes, readings_of, sources_of
 from ..core.results.performed import PerformedAction
 from ..core.results.result import Check, Usage
+from ..core.results.sightings import unseen_terms
+from ..core.text import one_line
 from ..core.writes.record import Write
 from ..core.writes.redacted import FOR_COMPARING, redacted_step
 from .clock import Clock
 from .files import write_picture
 from .model.client import Exchange
 from .run_folder import BackgroundWriter, RunFolder
+from .tables.store import Tables
 
 Event = dict[str, Any]
 PATH, VIEWS = "path.jsonl", "views.jsonl"
@@ -32,6 +37,7 @@ class Recorder:
         self._details: Event = {}
         self._pages: set[int] = set()
         self._warnings: set[str] = set()
+        self._typed: set[str] = set()
 
     def detail(self, **details: Any) -> None:
         """Adds to the event of the node that is running. A value may be or hold a `Write` or a `Step`."""
@@ -51,11 +57,19 @@ class Recorder:
     def performed(self, action: PerformedAction) -> None:
         self.append(VIEWS, action.as_line())
 
-    def saw(self, url: str, text: str, lines: Sequence[Line] = ()) -> None:
-        """Keeps what the model is shown, so that its quotes can be checked. `lines` are those of a rendered page."""
+    def typed(self, steps: Sequence[Step]) -> None:
+        """Notes what the model has typed into fields, which is then no word of the site."""
+        self._typed |= {one_line(step.value or "") for step in steps if step.op in TYPING_OPS}
+
+    def saw(self, url: str, text: str, lines: Sequence[Line] = (), content: str | None = None) -> None:
+        """Keeps what the model is shown, so that its quotes and its answer can be checked.
+
+        `lines` are those of a rendered page. `content` is what came from the site, of another text.
+        """
         if text and (key := hash((url, text))) not in self._pages:
             self._pages.add(key)
             seen = SeenText(url=url, seconds=self._clock.seconds, text=text, readings=readings_of(text, lines))
+            seen.content = content_of(text, lines, self._typed) if text.startswith("<page>") else content
             self.append("pages.jsonl", seen.model_dump())
 
     def append(self, name: str, entry: dict[str, Any]) -> None:
@@ -63,10 +77,32 @@ class Recorder:
 
     async def find_quotes(self, quotes: Sequence[str], writes: Sequence[Write]) -> list[Check]:
         def search() -> list[Check]:
-            pages = list(map(SeenText.model_validate, self.folder.lines("pages.jsonl")))
-            return find_quotes(quotes, sources_of(pages, writes))
+            return find_quotes(quotes, sources_of(self._seen(), writes))
 
         return await asyncio.wrap_future(self._writer.do(search)) if quotes else []
+
+    async def find_unseen_terms(self, answer: str, known: Sequence[str], writes: Sequence[Write]) -> list[Check]:
+        """Returns a check for each figure or name of the answer that no page, table, reply or `known` text has."""
+
+        def search() -> list[Check]:
+            texts = [*known, *(f"{write.status or ''}\n{write.message}" for write in writes)]
+            texts += [page.text if page.content is None else page.content for page in self._seen()]
+            reports = any(write.is_change for write in writes)
+            unseen = unseen_terms(answer, texts, reports)
+            rows = list(self._table_rows()) if unseen else []  # Each table takes a process to read.
+            return unseen_terms(answer, [*texts, *rows], reports) if rows else unseen
+
+        return await asyncio.wrap_future(self._writer.do(search)) if answer else []
+
+    def _seen(self) -> list[SeenText]:
+        return list(map(SeenText.model_validate, self.folder.lines("pages.jsonl")))
+
+    def _table_rows(self) -> Iterator[str]:
+        tables = Tables(self.folder.path)
+        for entry in (each for each in tables.entries() if each.grounded):
+            with suppress(StepError):  # It is too large, so only the rows that the model was shown count.
+                rows = tables.select(f'SELECT * FROM "{entry.name}"').rows
+                yield from (" | ".join(str(cell) for cell in row if cell is not None) for row in rows)
 
     def exchange(self, exchange: Exchange) -> None:
         call_id = uuid4().hex[:12]

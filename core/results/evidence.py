@@ -1,18 +1,20 @@
 """Checks the model's claims against what was really seen, sent and downloaded."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
+from urllib.parse import parse_qsl
 
 from pydantic import BaseModel
 
 from ..pages.observation import LONGEST_VALUE, Line
-from ..text import as_data, quoted, words
+from ..text import as_data, one_line, quoted, words
 from ..writes.record import Write
 from .result import Check, Ending
 
 CONTRADICTED = 0.2  # the most that is claimed when the record lacks a write or a download
 SOME_UNSEEN, ALL_UNSEEN = 0.7, 0.4  # factors on the confidence when quotes are on no page
+UNSEEN_TERM = 0.5  # the factor when the answer has a figure or a name that is on no page
 _ELLIPSIS = re.compile(r"\[?(?:…|\.{3})\]?")
 _STRUCK = re.compile(r"~~(?=[^\s~])(.+?)(?<=\S)~~")
 
@@ -24,6 +26,27 @@ class SeenText(BaseModel):
     text: str
     seconds: float = 0
     readings: list[str] = []  # the same rows without their marks, and as plain text
+    content: str | None = None  # the site's own words in it, if it has ours too
+
+
+def content_of(shown: str, lines: Sequence[Line], typed: Collection[str]) -> str:
+    """Returns the words of the lines that were shown, without our numbers and notes and without what was typed."""
+    rows = set(shown.split("\n"))
+    cut = tuple(row.removesuffix("…") for row in rows if row.endswith("…") and len(row) > 1)
+    parts = [heading for row in shown.split("\n")[1:4] if (heading := _heading(row, typed))]
+    for line in lines:
+        if (row := str(line)) in rows or row.startswith(cut):
+            value = "" if one_line(line.value or "") in typed else line.value
+            parts += [line.text, value, *line.options, line.context, line.href]
+    return "\n".join(filter(None, parts))
+
+
+def _heading(row: str, typed: Collection[str]) -> str:
+    """Returns a row that gives the page's address, title or status, or "". A search puts what was typed in a URL."""
+    if row.startswith("URL: "):
+        address, _, query = row.partition("?")
+        return address if any(value in typed for _, value in parse_qsl(query)) else row
+    return row if row.startswith(("Title: ", "HTTP status: ")) else ""
 
 
 def readings_of(shown: str, lines: Sequence[Line]) -> list[str]:
@@ -91,16 +114,35 @@ def find_deliveries(delivered: Sequence[str], writes: Sequence[Write], downloads
     return checks
 
 
-def discounted(ending: Ending, checks: Sequence[Check]) -> Ending:
-    confidence, doubts = ending.confidence, []
-    quotes = [check for check in checks if check.kind == "quote"]
-    if unseen := [check.claim for check in quotes if not check.found]:
-        confidence *= ALL_UNSEEN if len(unseen) == len(quotes) else SOME_UNSEEN
-        doubts.append("no page that was seen holds " + ", ".join(quoted(quote, 80) for quote in unseen[:3]))
-    for check in checks:
-        if check.kind != "quote" and not check.found:
+def discounted(ending: Ending, checks: Sequence[Check], needs_quotes: bool) -> Ending:
+    """Returns the ending with its checks, and with a lower confidence and a reason for those that were not found.
+
+    Where quotes are not needed, missing ones cost nothing either, or else it would pay to quote nothing.
+    """
+    factor, doubts = _quote_doubts(checks) if needs_quotes else (1, [])
+    confidence, missing = ending.confidence * factor, [check for check in checks if not check.found]
+    if terms := [check for check in missing if check.kind in ("figure", "name")]:
+        confidence *= UNSEEN_TERM
+        doubts.append(f"the answer has {_listed(terms)}, found on no page, in no table and not in the task")
+    for check in missing:
+        if check.kind in ("write", "download"):
             confidence = min(confidence, CONTRADICTED)
             doubts.append(f"it claims a {check.kind}, and the record has none")
     reason = f"{ending.reason.rstrip('.')}. The confidence was lowered: {'; '.join(doubts)}" if doubts else None
     changes = {"confidence": round(confidence, 9), "reason": reason or ending.reason, "checks": list(checks)}
     return ending.model_copy(update=changes)
+
+
+def _quote_doubts(checks: Sequence[Check]) -> tuple[float, list[str]]:
+    """Returns the factor that the quotes put on the confidence, and why."""
+    quotes = [check for check in checks if check.kind == "quote" and words(check.claim)]
+    if not quotes:
+        return ALL_UNSEEN, ["it quotes no page"]
+    if unseen := [check for check in quotes if not check.found]:
+        factor = ALL_UNSEEN if len(unseen) == len(quotes) else SOME_UNSEEN
+        return factor, [f"no page that was seen holds {_listed(unseen)}"]
+    return 1, []
+
+
+def _listed(checks: Sequence[Check]) -> str:
+    return ", ".join(quoted(check.claim, 80) for check in checks[:3])

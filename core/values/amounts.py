@@ -19,7 +19,7 @@ _AMOUNT = re.compile(
 )
 _CODE = re.compile(r"\D*(?<![.,])0\d.*|[A-Z]{3}-?\d+")  # as `007` and `TOP-10` are
 # Not NFKC, which would make a digit of a footnote mark. The range holds the full-width forms.
-_PLAIN_FORMS = str.maketrans("\u2212\u2013\u066a\u066b\u066c\xa0\u202f", "--%.,  ", "\u200e\u200f\u061c") | {
+PLAIN_FORMS = str.maketrans("\u2212\u2013\u066a\u066b\u066c\xa0\u202f", "--%.,  ", "\u200e\u200f\u061c") | {
     code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)
 }
 _SYMBOL = re.compile(
@@ -45,7 +45,7 @@ def parse_amount(text: str, decimal_mark: str = ".") -> Amount | None:
     """Returns the amount that is the whole text. `decimal_mark` settles only a spelling that is doubtful."""
     if len(text) > LONGEST:
         return None
-    text = text.translate(_PLAIN_FORMS)
+    text = text.translate(PLAIN_FORMS)
     bracketed = text.startswith("(") and text.endswith(")")
     found = _AMOUNT.fullmatch(text[1:-1] if bracketed else text)
     if not found or text.count("(") != text.count(")") or _CODE.fullmatch(text):
