@@ -29,6 +29,7 @@ PATH, VIEWS = "path.jsonl", "views.jsonl"
 # What an event keeps of a write. The rest serves only to compare it with others.
 _OF_A_WRITE = {"id", "state", "outcome", "by", "why", "action", "steps", "page", "sign_in", "requests", "dialog"}
 _OF_A_WRITE |= {"paging", "mismatches", "sent_before", "leaves_for", "landed", "message", "unfinished", "typed"}
+_OF_A_WRITE |= {"record", "edits", "arrived"}
 
 
 class Recorder:

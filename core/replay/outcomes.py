@@ -42,8 +42,6 @@ def departure(recording: Recording, move: RecordedAction, now: Repetition) -> De
     """Returns the gravest way in which the outcome differs from the recorded one."""
     write, found = now.write, Departure()
     if write and write.state == "sent" and now.before and not move.sign_in:
-        if write.doubt and not any(request.doubt for request in move.requests):
-            return Departure(f"the reply says {write.doubt}, unlike the recorded one", refutes=True)
         found = _after_write(move, now, now.before, recording.other_cells)
     why = unexpected(write.requests if write else [], move.requests, move.expected)
     why = why or _other_outcome(move.outcome, now.outcome, now.page, recording.changed)

@@ -97,7 +97,6 @@ def reconcile(ending: Ending, writes: Sequence[Write], missing: Sequence[Write],
     ]
     if len(doubts) > MOST_NAMED:
         doubts[MOST_NAMED:] = [f"{len(doubts) - MOST_NAMED} more are listed as unsent"]
-    doubts += [f"The reply to {write.action} says {write.doubt}" for write in writes if write.doubt][:MOST_NAMED]
     unanswered = (write for write in writes if write.outcome == "unknown" and not write.message)
     if unknown := [write.action for write in unanswered if not write.is_routine]:
         doubts.append(f"No reply was seen to this write, so its outcome is unknown: {'; '.join(unknown)}")

@@ -58,13 +58,6 @@ ENDS_SESSION = _named(
     r"(log|sign)[\s_-]?(out|off|up)|regist|passw|activat|abmelden|(creat|delet|clos)\w*[\s_/-](\w+ )?account"
     r"|account\w*/(creat|delet|clos)"
 )
-FAILED_STATE = _named(r"error|fail(?:ed|ure)?|declined|[45]\d\d")
-REJECTION = _named(
-    r"\b(?:is|are) (?:required|invalid|not valid|missing|incorrect)\b|\bcan(?:no|'|’)t be (?:blank|empty)\b"
-    r"|\b(?:must|may) not be (?:blank|empty)\b|\b(?:please )?enter a valid\b|\bcorrect the errors?\b"
-    r"|\balready (?:exists|been taken|taken|in use)\b|\bcould not be (?:saved|created|sent|processed|completed)\b"
-    r"|^(?:error\b[:!]|invalid \w+)|\bsession has expired\b|\bnot allowed to\b"
-)
 
 _TELEMETRY = "track|tracking|analytics|telemetry|beacon|pixel|rum|pageview"
 _OWN_TELEMETRY = _named(rf"/(?:{_TELEMETRY})(?:\.\w+)?/?$|/(?:analytics|telemetry)/")

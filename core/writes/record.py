@@ -116,11 +116,6 @@ class Write(Hold, BaseModel):
         return max((request.status for request in self.counted if request.status), default=None)
 
     @property
-    def doubt(self) -> str:
-        """What a reply says that may mean a failure."""
-        return next((request.doubt for request in self.counted if request.doubt), "")
-
-    @property
     def is_throttled(self) -> bool:
         """Whether the server has put off all of it, so that nothing has taken effect."""
         return self.state == "failed" and {each.status for each in self.counted} == {TOO_MANY_REQUESTS}
@@ -190,5 +185,4 @@ class Write(Hold, BaseModel):
             "local": "done on the page only; nothing left the browser",
             "withdrawn": "not sent",
         }
-        doubt = f". The reply says {self.doubt}" if self.doubt else ""
-        return f"{f' ({sent})' if sent else ''}{doubt}: {outcomes[self.outcome]}"
+        return f"{f' ({sent})' if sent else ''}: {outcomes[self.outcome]}"

@@ -37,7 +37,6 @@ class RedactedRequest(BaseModel):
     beacon: bool = False
     status: int | None = None
     error: str = ""  # what the reply said, if it said that the write failed
-    doubt: str = ""  # what it said that may mean so
     retry_after: float | None = None  # the seconds that it asked to wait
 
     @property

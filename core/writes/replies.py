@@ -1,4 +1,4 @@
-"""Whether a server's reply says that a write failed, whatever its HTTP status."""
+"""Whether a reply says that a write failed: by its status, its protocol or its markup, and never by its prose."""
 
 import json
 import re
@@ -10,20 +10,18 @@ from typing import Any, NamedTuple
 from urllib.parse import urljoin, urlsplit
 
 from ..pages.observation import Locator, Observation
-from ..text import quoted, words
-from .guesses import ENDS_SESSION, FAILED_STATE, REJECTION, SIGN_IN
+from ..text import words
+from .guesses import ENDS_SESSION, SIGN_IN
+from .operations import calls
 from .requests import SOCKET, Request
 
 SIGNED_OUT = "It redirected to the sign-in page, so the session may have expired"
 MOST_MESSAGES = 3
-LONGEST_LINE = 200
 LONGEST_REPLY = 1_000_000
 _JSON = re.compile(r"application/(?:[\w.-]+\+)?json\b|text/json\b")
-_FLAGS = ("ok", "success", "successful", "succeeded")
-_JSEND = {"status", "message", "code", "data"}  # all that its envelope has, unlike a record with a status
-_STATES = ("status", "result", "code", "statusCode")
-_ERRORS = ("errors", "error", "userErrors")
-_WORDS = ("message", "msg", "detail", "error_description", "errorMessage", "reason", *_ERRORS)
+_FLAGS = ("ok", "success")
+# Where the message is, once a reply is known to report a failure.
+_WORDS = ("message", "msg", "detail", "error_description", "errorMessage", "reason", "errors", "error")
 
 
 class Reply(NamedTuple):
@@ -34,7 +32,6 @@ class Reply(NamedTuple):
     is_html: bool = False  # It is a page, or a part of one.
     location: str = ""  # where it redirects to
     error: str = ""  # the server's message, if it reports a failure
-    doubt: str = ""  # what it says that may mean a failure
     retry_after: float | None = None
 
 
@@ -51,13 +48,11 @@ def reply_to_write(request: Request, status: int | None, headers: Mapping[str, s
     location = ""
     with suppress(ValueError):  # The browser will not follow it either.
         location = urljoin(request.url, headers.get("location", "")) if 300 <= (status or 0) < 400 else ""
-    error = error_in_reply(request, status, location, body)
     return Reply(
         status,
         is_html="html" in headers.get("content-type", "").lower() and not body.lstrip().startswith(("{", "[")),
         location=location,
-        error=error,
-        doubt="" if error or (status or 0) >= 300 else _doubt(request, body),
+        error=error_in_reply(request, status, location, body),
         retry_after=seconds_to_wait(headers.get("retry-after", "")),
     )
 
@@ -66,19 +61,10 @@ def error_in_reply(request: Request, status: int | None, location: str, body: st
     """Returns the server's message if the reply reports a failure, else "". `body` is empty if it was not read."""
     if location and _is_sign_in_page(location) and not _concerns_session(request.url):
         return SIGNED_OUT
+    reply = _parsed(body)
     if (status or 0) >= 400:
-        reply = _parsed(body)
         return _message(reply) or (body.strip() if reply is not None or "<" not in body else "")
-    return "; ".join(filter(None, map(_error, _reports(request, body))))
-
-
-def _doubt(request: Request, body: str) -> str:
-    """Returns what in a reply sounds like a failure, or "". It may as well be the state of a record."""
-    for said in _reports(request, body):
-        for name in _STATES:
-            if FAILED_STATE.fullmatch(str(said.get(name))):
-                return f"{name}: {said[name]}" + (f", {quoted(message)}" if (message := _message(said)) else "")
-    return ""
+    return "; ".join(_message(each) or json.dumps(each, ensure_ascii=False) for each in _failures(request, reply))
 
 
 def seconds_to_wait(retry_after: str) -> float | None:
@@ -94,41 +80,36 @@ def _parsed(body: str) -> Any:
         return json.loads(body)
 
 
-def _reports(request: Request, body: str) -> list[dict[str, Any]]:
-    """Returns the reply's objects. What comes back as it was sent, as `success: false` may, reports nothing."""
-    reply = _parsed(body)
-    if (
-        request.method == SOCKET
-        and isinstance(reply, dict)
-        and str(reply.get("id")) != dict(request.fields).get("id", "None")
-    ):
+def _failures(request: Request, reply: Any) -> list[dict[str, Any]]:
+    """Returns the objects of a reply that report a failure. A batch of calls is answered by a list."""
+    sent = dict(request.fields)
+    if request.method == SOCKET and isinstance(reply, dict) and str(reply.get("id")) != sent.get("id", "None"):
         return []
-    sent = {(name.rpartition(".")[2], value) for name, value in request.fields}
+    if isinstance(reply, dict) and _denies(request, reply):
+        return [reply]
     objects = (each for each in (reply if isinstance(reply, list) else [reply]) if isinstance(each, dict))
-    return [{name: value for name, value in each.items() if (name, _as_text(value)) not in sent} for each in objects]
+    return [each for each in objects if _is_rpc_error(request, each) or _is_graphql_error(request, each)]
 
 
-def _error(said: dict[str, Any]) -> str:
-    flags = [said[name] for name in _FLAGS if isinstance(said.get(name), bool)]
-    is_jsend = said.keys() <= _JSEND and said.get("status") in ("error", "fail")
-    if False in flags or is_jsend:
-        return _message(said) or json.dumps(said, ensure_ascii=False)
-    if flags or str(said.get("status", said.get("result"))).lower() in ("ok", "success"):
-        return ""
-    data = said.get("data")
-    results = list(data.values()) if isinstance(data, dict) else [data]
-    if any(said.get(name) for name in _ERRORS) and all(result in (None, False) for result in results):
-        return _message(said) or json.dumps(said, ensure_ascii=False)
-    # GraphQL puts a mutation's own report inside its result. Errors beside a result are warnings.
-    return "; ".join(filter(None, (_error(_report_in(result)) for result in results if _report_in(result))))
+def _denies(request: Request, reply: dict[str, Any]) -> bool:
+    """Returns whether `ok` or `success` is false. One that comes back as it was sent is a field of the record."""
+    echoed = {name.rpartition(".")[2] for name, value in request.fields if value == "false"}
+    return any(reply.get(name) is False and name not in echoed for name in _FLAGS)
 
 
-def _report_in(result: Any) -> dict[str, Any]:
-    return {name: result[name] for name in (*_FLAGS, *_WORDS) if name in result} if isinstance(result, dict) else {}
+def _is_rpc_error(request: Request, reply: dict[str, Any]) -> bool:
+    """Returns whether it is an error of JSON-RPC, whose version 1 does not name itself."""
+    call = request.json if isinstance(request.json, dict) else {}
+    is_rpc = "jsonrpc" in reply or "jsonrpc" in call or call.keys() == {"method", "params", "id"}
+    return is_rpc and bool(reply.get("error"))
 
 
-def _as_text(value: Any) -> str:
-    return value if isinstance(value, str) else json.dumps(value)
+def _is_graphql_error(request: Request, reply: dict[str, Any]) -> bool:
+    """Returns whether a GraphQL operation failed, which leaves its result null. Beside results, it has been run."""
+    data = reply.get("data")
+    if not reply.get("errors") or (isinstance(data, dict) and data and None not in data.values()):
+        return False
+    return any(call.graphql or any("persistedQuery" in name for name, _ in call.fields) for call in calls(request))
 
 
 def _message(said: Any) -> str:
@@ -168,29 +149,25 @@ def error_on_page(
     values: Collection[str],
     earlier: Collection[str],
 ) -> str:
-    """Returns the messages with which a page rejects the form that was just sent, or "".
+    """Returns the messages with which a page rejects the form that has come back, or "".
 
     `marked` are the texts that the page styles as errors, `values` what was sent, and `earlier` the messages of
     earlier failures, which count again although they were on the page before.
     """
-    old, known = words(" ".join(line.text for line in before.lines)), words(" ".join(earlier))
-    own = [text for text in map(words, values) if text]
-    form_is_back = control is not None and any(
+    if control is None or not any(
         (line.role, line.locator.name) == (control.role, control.name) for line in after.elements.values()
-    )
-    if form_is_back:
-        lines = [line.text for line in after.lines if line.id is None and len(line.text) <= LONGEST_LINE]
-        found = [*(text for text in marked if len(words(text).split()) > 1), *filter(REJECTION.search, lines)]
-    else:
-        found = list(filter(REJECTION.search, marked))
+    ):
+        return ""
+    old, known = words(" ".join(line.text for line in before.lines)), words(" ".join(earlier))
+    own = list(map(words, values))
 
     def is_news(text: str) -> bool:
         said = words(text)
-        echoed = any(said in value or (REJECTION.search(value) and value in said) for value in own)
-        return not echoed and (said not in old or said in known)
+        # One word may be the badge of a record's state.
+        return " " in said and not any(said in value for value in own) and (said not in old or said in known)
 
     messages: list[str] = []
-    for text in filter(is_news, found):
+    for text in filter(is_news, marked):
         if not any(words(each) in words(text) or words(text) in words(each) for each in messages):
             messages.append(text)
     return "; ".join(messages[:MOST_MESSAGES])

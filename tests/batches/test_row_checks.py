@@ -164,11 +164,11 @@ async def test_earlier_rows_counts_and_dates_on_the_page_are_no_refusal(agent, s
 
 @pytest.mark.parametrize("reply", [{"id": 7, "status": "declined"}, {"result": "failed", "test": "t1"}], ids=str)
 @pytest.mark.slow_except("{'id': 7, 'status': 'declined'}")
-async def test_a_word_in_a_reply_raises_a_doubt_and_does_not_decide(agent, reply):
+async def test_a_word_in_a_reply_does_not_decide(agent, reply):
     app(agent, lambda _: web.json_response(reply))
     result = await batch(agent, "Turn down the invitation of {name}", ["Ann", "Bo"])
     assert endings(result) == [("done", True), ("done", False)]
-    assert all(row.confidence <= 0.5 and "The reply" in row.reason for row in result.results)
+    assert saved(agent) == ["Ann", "Bo"] and all(row.confidence > 0.5 for row in result.results)
 
 
 async def test_a_rate_limit_is_waited_for_and_then_leaves_the_rows_open(agent):

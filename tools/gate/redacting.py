@@ -111,7 +111,7 @@ class Redactor:
         shown.permit = permit_pattern(request, home, self._is_secret, scrubbed)
         shown.read_pattern = read_pattern(request, home, self._is_private, scrubbed)
         shown.status, shown.retry_after = reply.status, reply.retry_after
-        shown.error, shown.doubt = shorten(self._clean(reply.error), LONGEST_MESSAGE), self.scrub(reply.doubt)
+        shown.error = shorten(self._clean(reply.error), LONGEST_MESSAGE)
         return shown.model_copy(update=self.facts(paused).model_dump(include={"nature", "acts_as", "matches"}))
 
     def _is_secret(self, text: str) -> bool:

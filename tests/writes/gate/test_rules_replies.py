@@ -29,24 +29,57 @@ documents = st.recursive(
 )
 
 
+MUTATION = in_json({"query": "mutation { add { id } pay { id } }"})
+PERSISTED = in_json({"extensions": {"persistedQuery": {"version": 1, "sha256Hash": "ab"}}})
+CALL = {"jsonrpc": "2.0", "method": "order", "id": 1}
+DENIED = {"error": {"code": -1, "message": "Denied"}}
+ERRORS = {"errors": [{"message": "One"}, {"message": "Two"}]}
+
+
 @pytest.mark.parametrize(
-    ("reply", "message"),
+    ("sent", "reply", "message"),
     [
-        ({"ok": False}, '{"ok": false}'),
-        ({"status": "error", "message": "No stock"}, "No stock"),
-        ({"errors": {"email": ["is taken"]}}, "email: is taken"),
-        ({"jsonrpc": "2.0", "error": {"code": -1, "message": "Denied"}}, "Denied"),
-        ({"data": None, "errors": [{"message": "One"}, {"message": "Two"}]}, "One; Two"),
-        ({"data": {"add": {"cart": None, "userErrors": [{"message": "Sold out"}]}}}, "Sold out"),
-        ([{"ok": True}, {"ok": False, "error": "Row 2"}], "Row 2"),
-        ({"ok": True, "errors": ["A warning"]}, ""),
-        ({"id": 7, "error": None, "errors": []}, ""),
-        ({"data": {"add": {"id": 1}}, "errors": [{"message": "Deprecated"}]}, ""),
-        ({"data": {"add": {"id": 1, "status": "failed", "userErrors": []}}}, ""),
+        (ORDER, {"ok": False}, '{"ok": false}'),
+        (ORDER, {"success": False, "errors": {"email": ["ist vergeben"]}}, "email: ist vergeben"),
+        (in_json(CALL), DENIED, "Denied"),
+        (in_json([CALL, CALL]), [{"jsonrpc": "2.0", "result": 1}, {"jsonrpc": "2.0"} | DENIED], "Denied"),
+        (in_json({"method": "order", "params": [], "id": 1}), {"result": None, "error": "Nein"}, "Nein"),
+        (MUTATION, ERRORS, "One; Two"),
+        (MUTATION, {"data": None} | ERRORS, "One; Two"),
+        (MUTATION, {"data": {"add": {"id": 1}, "pay": None}} | ERRORS, "One; Two"),
+        (PERSISTED, {"data": {"add": None}} | ERRORS, "One; Two"),
     ],
 )
-def test_a_reply_with_status_200_gives_its_own_verdict(reply, message):
-    assert error_in_reply(ORDER, 200, "", json.dumps(reply)) == message
+def test_a_protocols_own_error_and_a_false_flag_are_failures(sent, reply, message):
+    assert error_in_reply(sent, 200, "", json.dumps(reply)) == message
+
+
+@pytest.mark.parametrize(
+    ("sent", "reply"),
+    [
+        (ORDER, {"status": "error", "message": "No stock"}),
+        (ORDER, {"id": 7, "status": "declined"}),
+        (ORDER, {"code": 500}),
+        (ORDER, DENIED),
+        (ORDER, {"data": None} | ERRORS),
+        (ORDER, {"succeeded": False}),
+        (ORDER, {"data": {"ok": False}}),
+        (ORDER, [{"ok": True}, {"ok": False, "error": "Row 2"}]),
+        (ORDER, {"ok": 0, "success": None}),
+        (in_json({"query": "red lamps"}), ERRORS),
+        (in_json(CALL), {"result": {"error": "of the record"}, "error": None}),
+        (MUTATION, {"data": {"add": {"cart": None, "userErrors": [{"message": "Sold out"}]}}}),
+        (MUTATION, {"data": {"add": {"id": 1}, "pay": {"id": None}}} | ERRORS),
+        (MUTATION, {"data": {"add": None}, "errors": []}),
+    ],
+)
+def test_no_other_name_or_word_of_a_reply_is_a_failure(sent, reply):
+    assert error_in_reply(sent, 200, "", json.dumps(reply)) == ""
+
+
+def test_a_journals_doubt_from_an_earlier_release_is_passed_over():
+    request = {"method": "POST", "url": URL, "status": 200, "doubt": "status: declined"}
+    assert str(Write.model_validate({"state": "sent", "requests": [request]})).endswith("HTTP 200): SENT")
 
 
 def test_a_record_that_comes_back_as_it_was_sent_is_no_verdict():
@@ -55,9 +88,9 @@ def test_a_record_that_comes_back_as_it_was_sent_is_no_verdict():
 
 
 @seeded
-@given(documents, st.sampled_from([None, 200, 422]))
-def test_any_reply_can_be_read(reply, status):
-    assert isinstance(error_in_reply(ORDER, status, "", json.dumps(reply)), str)
+@given(documents, st.sampled_from([None, 200, 422]), st.sampled_from([ORDER, MUTATION, in_json(CALL)]))
+def test_any_reply_can_be_read(reply, status, sent):
+    assert isinstance(error_in_reply(sent, status, "", json.dumps(reply)), str)
 
 
 @pytest.mark.parametrize(

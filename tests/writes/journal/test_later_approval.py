@@ -71,7 +71,7 @@ async def test_the_rest_of_the_page_may_differ(agent, llm, site, flag):
 
 async def test_a_corrected_form_is_filled_in_again(agent, llm, site):
     site["/"] = page = form("Buy", "/buy", field("item") + field("city"))
-    again = "<p>A city is required</p>" + page.replace("id=item", "id=item value=kettle")
+    again = "<p class=error>A city is required</p>" + page.replace("id=item", "id=item value=kettle")
     site["/buy"] = lambda seen: ("Thanks" if seen.form["city"] else again) if seen.body else html("POST only", 405)
     Credulous(llm, BUY, [fill("City", "Bern"), click("Buy")])
     await approved_later(agent)

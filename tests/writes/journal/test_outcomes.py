@@ -55,8 +55,17 @@ REJECTIONS = {
         "Card declined",
     ),
     "json as html": (button("Send", post("/send")), '{"success": false, "message": "Too late"}', "Too late"),
-    "the form again": (SIGN_UP, f"<p>This field is required.</p>{SIGN_UP}", "This field is required"),
+    "the form again": (
+        SIGN_UP,
+        f"<p id=errorExplanation>This field is required.</p>{SIGN_UP}",
+        "This field is required",
+    ),
     "in another language": (SIGN_UP, f"<ul class=errorlist><li>Bitte ausfüllen</ul>{SIGN_UP}", "Bitte ausfüllen"),
+    "an invalid field": (
+        SIGN_UP,
+        form("Send", "/send", field("name", "aria-invalid=true aria-describedby=why") + "<p id=why>必須です</p>"),
+        "必須です",
+    ),
 }
 
 
@@ -74,7 +83,7 @@ async def test_a_refusal_with_status_200_is_a_failure_in_the_servers_words(agent
 
 async def test_a_corrected_form_that_is_sent_again_is_done(agent, llm, site):
     site["/"] = SIGN_UP
-    site["/send"] = lambda seen: f"<p>{'Saved' if seen.form['city'] else 'City is required'}</p>{SIGN_UP}"
+    site["/send"] = lambda seen: ("Saved" if seen.form["city"] else "<p class=error>City is required</p>") + SIGN_UP
     Credulous(llm, [fill("Name", "Test"), click("Send")], [fill("Name", "Test"), fill("City", "Bern"), click("Send")])
     result = await agent.run()
     assert (outcomes(result), result.status, result.confidence, result.unsent) == (["failed", "sent"], "done", 0.9, [])

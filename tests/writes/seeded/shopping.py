@@ -12,6 +12,7 @@ from writes.seeded.promise import Order
 GOODS = ("kettle", "lamp")
 BATCH = ("REQ-1001", "REQ-1002")
 REPLIES = {"good": 10, "422": 1, "500": 1, "error in a 200": 2, "signed out": 1, "none": 2}
+REQUIRED = "<b class=error>This field is required</b>"
 
 
 class Shop:
@@ -59,7 +60,7 @@ class Shop:
             case "signed out":
                 return redirect("/login", 302)
             case "error in a 200":
-                return self.page("This field is required") if is_form else web.json_response({"ok": False})
+                return self.page(REQUIRED) if is_form else web.json_response({"ok": False})
             case "good":
                 return redirect("/") if is_form else web.json_response({"ok": True})
         return html(self.page("Sorry"), int(fate))

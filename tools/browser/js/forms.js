@@ -27,17 +27,24 @@ function formsAndLinks(elementIds) {
   return [[...document.querySelectorAll("form")].map(partsOfForm), links.filter(([, address]) => address)];
 }
 
-const ERROR_CLASS = /(^|[\s_-])(errors?|errorlist|errornote|invalid-feedback|alert-danger)($|[\s_-])/i;
+const ERROR_NAME = /(^|[\s_-])(errors?|errorlist|errornote|invalid-feedback|alert-danger)($|[\s_-])/i;
 const MOST_FORM_ERRORS = 10;
+
+function isStyledAsError(node) {
+  const names = `${node.getAttribute("class")} ${node.getAttribute("id")}`;
+  return ERROR_NAME.test(names.replace(/([a-z])([A-Z])/g, "$1-$2")) && !node.closest("label, pre, code, table");
+}
+
+function messagesOf(field) {
+  const named = field.getAttribute("aria-errormessage") ?? field.getAttribute("aria-describedby") ?? "";
+  return named.split(/\s+/).map((id) => document.getElementById(id));
+}
 
 // Returns the short texts that are styled as errors, or that an invalid field names as its message.
 function formErrors() {
-  const styled = [...document.querySelectorAll("[class*=error i], .invalid-feedback, .alert-danger")];
-  const named = [...document.querySelectorAll("[aria-invalid=true][aria-errormessage]")];
-  return [
-    ...styled.filter((node) => ERROR_CLASS.test(node.getAttribute("class")) && !node.closest("label, pre, code, table")),
-    ...named.map((field) => document.getElementById(field.getAttribute("aria-errormessage"))),
-  ]
+  const styled = [...document.querySelectorAll("[class*=error i], [id*=error i], .invalid-feedback, .alert-danger")];
+  const invalid = [...document.querySelectorAll("[aria-invalid=true]")];
+  return [...styled.filter(isStyledAsError), ...invalid.flatMap(messagesOf)]
     .filter((node) => node && isVisible(node) && !node.querySelector("input, select, textarea"))
     .map((node) => squeeze(node.innerText))
     .filter((text) => text && text.length <= 300)
