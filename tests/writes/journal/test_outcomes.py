@@ -97,6 +97,20 @@ async def test_graphql_data_beside_a_warning_is_done(agent, llm, site):
     assert (outcomes(result), result.status, result.confidence) == (["sent"], "done", 0.9)
 
 
+UNMARKED = {
+    "prose": "<p>Error: this field is required, and it could not be saved.</p>",
+    "a success among errors": "<p class='notice notice-success settings-error'>Settings saved.</p>",
+}
+
+
+@pytest.mark.parametrize("kind", UNMARKED)
+@pytest.mark.slow_except("fast-prose", "fast-a success among errors")
+async def test_a_message_that_the_page_does_not_mark_as_an_error_is_none(agent, llm, site, kind):
+    site["/"], site["/send"] = SIGN_UP, UNMARKED[kind] + SIGN_UP
+    Credulous(llm, click("Send"))
+    assert outcomes(await agent.run()) == ["sent"]
+
+
 async def test_neither_a_standing_hint_nor_the_users_own_words_are_a_rejection(agent, llm, site):
     site["/"] = page = f"<p class=alert-danger>A name is required.</p>{SIGN_UP}"
     site["/send"] = lambda seen: f"<p>Saved: {seen.form['name']}</p>{page}"

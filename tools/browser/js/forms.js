@@ -30,8 +30,10 @@ function formsAndLinks(elementIds) {
 const ERROR_NAME = /(^|[\s_-])(errors?|errorlist|errornote|invalid-feedback|alert-danger)($|[\s_-])/i;
 const MOST_FORM_ERRORS = 10;
 
+// WordPress gives all its notices on settings the class `settings-error`, and the good ones `notice-success` too.
 function isStyledAsError(node) {
   const names = `${node.getAttribute("class")} ${node.getAttribute("id")}`;
+  if (/success/i.test(names)) return false;
   return ERROR_NAME.test(names.replace(/([a-z])([A-Z])/g, "$1-$2")) && !node.closest("label, pre, code, table");
 }
 
