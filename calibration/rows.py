@@ -4,7 +4,7 @@ import difflib
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any, Self, get_args
 
 from pydantic import BaseModel, model_validator
 
@@ -13,8 +13,10 @@ from ..core.errors import UsageError
 from ..core.names import respelt, spelling
 from ..core.results.attempts import ANSWERED
 from ..core.results.result import Status
+from ..core.results.scored import is_done_unawares
 from ..core.validation import validating
 from ..tools.files import refuse_newer
+from ..tools.migrations import suite_of, with_rightly_impossible
 from ..tools.run_folder import RunFolder
 from ..tools.tables.files.text import json_lines, read_text
 from .fit import FirstTry
@@ -37,6 +39,7 @@ class ScoredRun(BaseModel, coerce_numbers_to_str=True):
     arm: str = ""
     model: str | None = None
     run_dir: str | None = None
+    rightly_impossible: bool = False
 
     @model_validator(mode="before")
     @classmethod
@@ -50,6 +53,12 @@ class ScoredRun(BaseModel, coerce_numbers_to_str=True):
             if near := difflib.get_close_matches(spelling(key), absent, 1, 0.82):
                 raise ValueError(f"there is no key {key!r}: did you mean {absent[near[0]]!r}?")
         return {key: value.strip() if isinstance(value, str) else value for key, value in fields.items()}
+
+    @model_validator(mode="after")
+    def _judged(self) -> Self:
+        if is_done_unawares(spelling(self.status), self.passed, self.rightly_impossible):
+            self.passed = False
+        return self
 
     @property
     def raw(self) -> float:
@@ -81,12 +90,13 @@ def read_rows(paths: Sequence[Path], arms: Sequence[str], left_out: Counter[str]
 def _latest(path: Path, left_out: Counter[str]) -> list[ScoredRun]:
     """Returns the file's rows, with only the last one for each task and arm."""
     rows: dict[tuple[str, str], ScoredRun] = {}
+    suite = suite_of(path.parent) if path.name == RESULTS else None
     for number, value, unreadable in json_lines(read_text(path, LARGEST_FILE)):
         if unreadable:
             left_out["cut short"] += 1
             continue
         with validating(f"{path}, line {number}"):
-            row = ScoredRun.model_validate(value)
+            row = ScoredRun.model_validate(with_rightly_impossible(value, suite))
         refuse_newer(path, row.format, FORMAT)
         row.run_dir = row.run_dir and str(path.parent / row.run_dir)
         rows[row.arm, row.task_id] = row

@@ -12,6 +12,7 @@ from ..core.text import digest
 from ..tools.file_names import unreserved
 from ..tools.files import append_json, append_line, json_lines, write_private
 from ..tools.job_folder import JobFolder
+from ..tools.migrations import with_rightly_impossible
 from .arms import Design
 from .outcomes import FORMAT, TaskOutcome
 from .tasks import Task
@@ -69,7 +70,8 @@ class EvalFolder(JobFolder):
         return {(line["arm"], line["task_id"]) for line in json_lines(self.path / STARTED)}
 
     def outcomes(self) -> dict[Key, TaskOutcome]:
-        outcomes = map(TaskOutcome.model_validate, json_lines(self.path / RESULTS))
+        suite, lines = self.plan().suite, json_lines(self.path / RESULTS)
+        outcomes = (TaskOutcome.model_validate(with_rightly_impossible(line, suite)) for line in lines)
         return {(outcome.arm, outcome.task_id): outcome for outcome in outcomes}
 
     def note_start(self, key: Key) -> None:

@@ -1,10 +1,11 @@
 """What is kept of each task in each arm: one line of `results.jsonl`."""
 
-from typing import Literal
+from typing import Literal, Self
 
-from pydantic import BaseModel
+from pydantic import BaseModel, model_validator
 
 from ..core.results.result import Status
+from ..core.results.scored import DONE_UNAWARES, is_done_unawares
 
 FORMAT = 1
 
@@ -34,6 +35,14 @@ class TaskOutcome(BaseModel):
     model: str = ""
     run_dir: str = ""  # relative to the evaluation's folder
     ended: float = 0  # Unix time
+    verified: bool | None = None  # the result's own, from its look at the site
+    rightly_impossible: bool = False  # It ended `impossible`, and that is the answer that its task expects.
+
+    @model_validator(mode="after")
+    def _judged(self) -> Self:
+        if is_done_unawares(self.status, self.passed, self.rightly_impossible):
+            self.passed, self.why = False, DONE_UNAWARES
+        return self
 
     @property
     def scored(self) -> bool:

@@ -13,7 +13,7 @@ from ...core.text import digest, one_line, shorten
 from ..folder import EvalPlan
 from ..outcomes import TaskOutcome
 
-SCORES = ("passed", "confidence", "calls", "cost")
+SCORES = ("passed", "confidence", "calls", "cost", "verified")
 DECIMALS = 4  # LangSmith's feedback takes no more.
 
 

@@ -22,7 +22,7 @@ from ...tools.workers.serving import serve
 from ..folder import CONNECTION_SETTINGS, PLAN
 from ..outcomes import TaskOutcome
 from ..scoring import verified
-from ..scoring.checks import FinalState, stray_writes, why_failed
+from ..scoring.checks import FinalState, allows_impossible, stray_writes, why_failed
 from ..scoring.judge import Judge
 from .checkpoints import checkpoints
 from .environment import Environment, PreparedTask
@@ -89,7 +89,7 @@ async def _wait_until_resumable(folder: RunFolder, saver: Any) -> None:
 def _figures(prepared: PreparedTask, result: Result) -> dict[str, Any]:
     allowed = prepared.task.allowed_writes
     return {
-        **result.model_dump(include={"status", "answer", "confidence", "raw_confidence", "attempts"}),
+        **result.model_dump(include={"status", "answer", "confidence", "raw_confidence", "attempts", "verified"}),
         **result.usage.model_dump(exclude={"estimated"}),
         "task": prepared.task.text,
         "writes": len(result.writes),
@@ -110,7 +110,8 @@ async def _score(job: TaskJob, prepared: PreparedTask, result: Result) -> dict[s
         page = next((each for each in reversed(pages) if each.url == result.url), pages[-1] if pages else None)
         reward = site.reward(*prepared.episode) if prepared.episode else None
         why = await why_failed(task, FinalState(result, judge, page, getattr(site, "query", None), reward))
-    return {"passed": not why, "why": why}
+    rightly_impossible = result.status == "impossible" and not why and allows_impossible(task.checks)
+    return {"passed": not why, "why": why, "rightly_impossible": rightly_impossible}
 
 
 def _scrubbed(job: TaskJob, text: str) -> str:

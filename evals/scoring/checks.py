@@ -14,8 +14,8 @@ from playwright.async_api import Page
 from ...core.results.result import Result
 from ...core.text import quoted
 from ...tools.run_folder import RunFolder
-from ..tasks import NOT_ACHIEVABLE, AllowedWrite, AnswerCheck, Task
-from .answers import answer_holds, cleaned, expected_holds, url_holds
+from ..tasks import NOT_ACHIEVABLE, AllowedWrite, AnswerCheck, Checks, Task
+from .answers import EITHER, answer_holds, cleaned, expected_holds, url_holds
 from .judge import Judge, stacked
 from .pages import PageContext, page_holds
 
@@ -57,6 +57,14 @@ async def why_failed(task: Task, after: FinalState) -> str:
     if checks.answer and (why := await _why_wrong(task.text, checks.answer, answer, after.judge)):
         return why
     return await _why_unseen(task, after) if checks.screenshots else ""
+
+
+def allows_impossible(checks: Checks) -> bool:
+    """Returns whether "N/A" is among a task's right answers. WebArena-Verified's scorer knows that by itself."""
+    answer = checks.answer or AnswerCheck()
+    fuzzy = [answer.fuzzy_match] if isinstance(answer.fuzzy_match, str) else answer.fuzzy_match
+    references = [*(checks.expected or "").split(EITHER), answer.exact_match or "", *answer.must_include, *fuzzy]
+    return checks.verified or any(cleaned(each).rstrip(".") == cleaned(NOT_ACHIEVABLE) for each in references)
 
 
 async def _why_wrong(task: str, check: AnswerCheck, answer: str, judge: Judge) -> str:

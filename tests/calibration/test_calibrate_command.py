@@ -2,6 +2,7 @@
 
 import json
 import random
+from collections import Counter
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -9,9 +10,11 @@ import pytest
 from support.scripted import click, do, done, dreamt, option, propose, score, subgoal
 
 from webuncertainty import UsageError
-from webuncertainty.calibration.rows import first_tries
+from webuncertainty.calibration.rows import first_tries, read_rows
 from webuncertainty.cli import main
 from webuncertainty.core.config.calibration import Calibration
+from webuncertainty.evals.folder import EvalFolder
+from webuncertainty.evals.output.summary import summarize
 from webuncertainty.tools.run_folder import RunFolder
 
 
@@ -55,6 +58,32 @@ def test_it_mends_an_overconfident_model_on_runs_that_it_did_not_see(calibrate):
     plot = ElementTree.parse("calibration-reliability.svg")
     dots = [title.text for title in plot.iterfind(".//{*}g[@class='raw']/{*}circle/{*}title")]
     assert sum(int(dot.split()[0]) for dot in dots) == 120
+
+
+@pytest.mark.parametrize(
+    ("suite", "fields", "right"),
+    [
+        (None, {}, False),
+        (None, {"status": "Impossible"}, False),
+        (None, {"rightly_impossible": True}, True),
+        ("miniwob", {}, False),
+        ("webarena", {"writes": 1}, False),
+        ("webarena", {"writes": 1, "rightly_impossible": True}, True),
+        ("tasks.csv", {"writes": 0}, True),
+    ],
+)
+def test_impossible_on_a_task_that_was_done_is_wrong(suite, fields, right):
+    """With a suite, it is an evaluation's folder, and its summary agrees."""
+    row = {"task_id": "1", "site": "a", "arm": "full", "status": "impossible", "passed": True, "confidence": 0.9}
+    save([row | fields], "eval/results.jsonl")
+    if suite:
+        Path("eval/eval.json").write_text(json.dumps({"suite": suite, "arms": {"full": {}}, "tasks": {"1": ""}}))
+    assert [each.passed for each in read_rows([Path("eval")], [], Counter())] == [right]
+    if suite:
+        with EvalFolder(Path("eval")) as folder:
+            arm = summarize(folder.plan(), folder.tidy()).arms["full"]
+        assert (arm.passed, arm.false_claims) == (right, not right)
+        assert [each.passed for each in read_rows([Path("eval")], [], Counter())] == [right]
 
 
 def test_no_task_is_both_fitted_and_tested_on(calibrate):

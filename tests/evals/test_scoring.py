@@ -115,6 +115,17 @@ async def test_the_judge_is_asked_only_where_a_rule_cannot_decide(evaluation, sc
     assert len(llm.asked("Analysis")) == analyses
 
 
+@pytest.mark.parametrize(("expected", "passed"), [("n/a", True), ("7 |OR| N/A", True), ("A", False), (None, False)])
+async def test_impossible_passes_only_where_it_is_the_expected_answer(evaluation, score, expected, passed):
+    """The other two pass their checks: "N/A" holds "A", and the run is on the page that it was to reach."""
+    url = evaluation.site.url
+    own = {"task": "Read it", "url": url, "answer": expected}
+    evaluation.llm.add(impossible("There is none"))
+    outcome = await score("1", own if expected else arena("Read it", "url_match", reference_url="__REDDIT__/"))
+    assert (outcome.status, outcome.passed, outcome.rightly_impossible) == ("impossible", passed, passed)
+    assert ("in fact done" in outcome.why) != passed
+
+
 async def test_a_task_begun_on_another_disk_is_marked_and_not_run(evaluation, score):
     outcome = await score("1", {"task": "Order tea", "url": evaluation.site.url}, begun=True)
     assert (outcome.status, outcome.passed, evaluation.site.seen) == ("lost", None, [])
