@@ -37,7 +37,7 @@ def content_of(shown: str, lines: Sequence[Line], typed: Collection[str]) -> str
     for line in lines:
         if (row := str(line)) in rows or row.startswith(cut):
             value = "" if one_line(line.value or "") in typed else line.value
-            parts += [line.text, value, *line.options, line.context, line.href]
+            parts += [line.text, value, *line.options, line.context]
     return "\n".join(filter(None, parts))
 
 

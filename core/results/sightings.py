@@ -14,6 +14,7 @@ from .result import Check
 from .terms import Term, plain, terms_in
 
 _NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
+_HASH = re.compile(r"\b(?=[\da-f]*\d[a-f]+\d)[\da-f]{7,}\b")  # would vouch for any small number
 
 
 def unseen_terms(answer: str, texts: Iterable[str], reports: bool = False) -> list[Check]:
@@ -36,6 +37,8 @@ class Corpus:
         if term.kind == "figure":
             return self._has_figure(term.text)
         if self._has_name(term.text):
+            return True
+        if term.labels and all(self._has_in_lower_case(word, answer) for word in term.text.split()):
             return True
         first, _, rest = term.text.partition(" ")
         if not term.opens:
@@ -83,7 +86,7 @@ class Corpus:
         return any(not (each[1] or "")[:1].isupper() for each in found)
 
     def _has_in_lower_case(self, word: str, answer: str) -> bool:
-        search = re.compile(rf"(?<!\S){re.escape(word.lower())} ")
+        search = re.compile(rf"(?<!\S){re.escape(word.lower())}(?![\w@-]|\.\w)")
         return any(map(search.search, [answer, *self._holding(word)]))
 
 
@@ -95,7 +98,7 @@ def _values(figure: str) -> set[object]:
 
 def _values_in(line: str) -> set[object]:
     values: set[object] = set()
-    for figure in literals(line):
+    for figure in literals(_HASH.sub(" ", line)):
         meant = _values(figure)
         values |= meant | {("yearless", each) for each in meant if isinstance(each, tuple)}
         if days := [each for each in meant if isinstance(each, date)]:

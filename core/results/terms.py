@@ -16,9 +16,12 @@ _BREAK = "\ufffc"  # takes the place of a term that has been picked out
 _LETTER = rf"(?:(?!{UNSPACED.pattern})[^\W_])"
 _NUMBERING = re.compile(r"(?<!\S)\(?(\d{1,3})[.)](?= +\S)")
 _QUOTED = re.compile(r'(?<![^\W\u2e80-\u9fff])["“„«「『`]([^"“”„«»「」『』`\n]+)["”“»」』`](:?)')
-_COMPOUND = re.compile(rf"https?://[!#-&*-;=?-Z_a-z~]*[A-Za-z\d/]|{_LETTER}+(?:[-_@.+]{_LETTER}+)*")
+_SINGLY_QUOTED = re.compile(r"(?<!\w)['\u2018](\w[^'\u2019\n]*)['\u2019](?!\w)(:?)")
+_HEADING = re.compile(r"^#+ .*|^\|.*(?=\n\|[ :]*--)", re.MULTILINE)  # Markdown's, of a section or a table
+_COMPOUND = re.compile(rf"https?://[!#-&*-;=?-Z_a-z~]*[A-Za-z\d/]|@?{_LETTER}+(?:[-_@.+]{_LETTER}+)*")
 _CODE = re.compile(r"@|://|[^\W\d_]-?\d|[^\W\d_]\.[a-z]{2}")
 _CLAUSE = re.compile(r"(?:[^.!?:|\n。]|[.:](?=\w))+(:?)")
+_GOES_ON = re.compile(r"[.!]+ +\S")  # as after "Sure!"
 _WORD = re.compile(rf"{_LETTER}+(?:[-'\u2019]{_LETTER}+)*|\S")
 _CLITIC = re.compile(r"['\u2019][a-z]{1,2}$|^[^\W\d]['\u2019](?=[a-z])|^[a-z]+['\u2019]")
 # German gives every noun a capital. No other language has these words.
@@ -34,6 +37,7 @@ class Term(NamedTuple):
     text: str
     kind: Literal["figure", "name"]
     opens: bool = False  # It starts a sentence, so its first word may be an ordinary one.
+    labels: bool = False  # It stands before a colon, where all its words may be ordinary ones.
 
 
 def plain(text: str) -> str:
@@ -60,7 +64,7 @@ def terms_in(answer: str, reports: bool = False) -> list[Term]:
         return _BREAK
 
     text = re.sub(r"(?<=\d-\d\d)T(?=\d\d:)", " ", text)
-    text = _COMPOUND.sub(take_code, _QUOTED.sub(take_quoted, text))
+    text = _COMPOUND.sub(take_code, _SINGLY_QUOTED.sub(take_quoted, _QUOTED.sub(take_quoted, text)))
     pieces = []
     for figure in literals(text):
         before, _, text = text.partition(figure)
@@ -92,17 +96,18 @@ def _without_numbering(text: str) -> str:
 
 def _names(text: str, reports: bool) -> Iterator[Term]:
     capitalises_nouns = bool(_GERMAN.search(text))
-    for clause in _CLAUSE.finditer(text):
+    for clause in _CLAUSE.finditer(_HEADING.sub("", text)):
         body = clause[0].strip(" \t:*_#>-•()[]{}\"'")
+        is_label = bool(clause[1])
         if _is_bare(body):
-            is_label, is_report = bool(clause[1]), reports and not clause.start()
-            if not (is_label or is_report or _REPLY.fullmatch(words(body))):
+            is_remark = not clause.start() and (reports or bool(_GOES_ON.match(text, clause.end())))
+            if not (is_label or is_remark or _REPLY.fullmatch(words(body))):
                 yield Term(body, "name")
             continue
         for run, opens in _runs(body):
             sure = run[1:] if opens else run
             if len(sure) > 1 or (sure and not capitalises_nouns and _may_be_name(sure[0])):
-                yield Term(" ".join(run), "name", opens)
+                yield Term(" ".join(run), "name", opens, is_label)
 
 
 def _is_bare(clause: str) -> bool:

@@ -25,7 +25,8 @@ Due Apr 9
 担当者 田中太郎 合計 ９８０円
 المدير محمد علي ٧٣٥
 Менеджер Иван Петров
-report.pdf"""
+report.pdf at commit 9f13ab3c
+What is the order number?"""
 RIGHT = [
     *(
         "The total is $1,250.",
@@ -50,6 +51,7 @@ RIGHT = [
     *("See https://shop.example/orders/77.", 'It says "in stock".', "Saved as report.pdf, e.g. for the PDF archive."),
     *("1. Alice Smith\n2. Bob Miller\n3. Carol Diaz", "They are 1) Alice, 2) Bob and 3) Carol.", "- Alice\n- Bob"),
     *('{"price": 12.5, "city": "Oslo", "open": true, "day": "5 March 2024"}', "**Total:** $1,250"),
+    *("Sure! It is 12.50.", "Order Number: ORD-4471", "## Summary\n| Full Name |\n|---|\n| Bob Miller |"),
     *("田中太郎", "محمد علي", "Это Иван Петров.", "Note: The order is closed. Nothing else was changed."),
 ]
 WRONG = {
@@ -75,6 +77,9 @@ WRONG = {
     "It is Zed's.": "Zed",
     "Owner: Zed": "Zed",
     "Bergen": "Bergen",
+    "Alice Miller: 12.50": "Alice Miller",
+    "Opened by @zed.": "@zed",
+    "It's 'sold out', isn't it?": "sold out",
     "pending": "pending",
     "Yes, from IBM.": "IBM",
     "The Green Lamp costs 12.50.": "The Green Lamp",
@@ -93,7 +98,9 @@ WRONG = {
 }
 # Nothing but the meaning of a word tells these from the ones above.
 DOUBTED_THOUGH_RIGHT = ["It was placed on Tuesday.", "Kyllä", "The order went through the API.", "Placed am 5. März"]
+DOUBTED_THOUGH_RIGHT += ["Finished.", "Task Completed", "Lieferung per Post.", "It is at Sohne."]
 MISSED = ["Zed owns it.", "Der Kunde ist Zed.", "the owner is zed", "担当者は鈴木一郎です。", "There are nine."]
+MISSED += ["Opened by jsmith.", "Bergen, Oslo"]
 
 
 def doubts(answer, texts=(SEEN,), reports=False):
