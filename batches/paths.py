@@ -1,6 +1,7 @@
 """What a batch has learnt from its rows: their paths, and how to sign in. From that, how the next row begins."""
 
 import json
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
@@ -22,6 +23,7 @@ from .conditions import Sharing
 from .jobs import RUNS, SESSION, RowStart
 from .results import RowResult
 from .template import Template, Values
+from .witnesses import add_witnesses
 
 SIGN_IN = "sign_in.json"
 MOST_PATHS = 16
@@ -103,8 +105,10 @@ class Paths:
         write_private(self._folder / SIGN_IN, sign_in.model_dump_json())
         self._sign_in = sign_in
 
-    def starts(self, key: str, values: Values, sharing: Sharing, other_cells: list[str]) -> list[RowStart]:
-        """Returns how the row begins, and how it begins again if the session has ended."""
+    def starts(
+        self, key: str, values: Values, sharing: Sharing, other_cells: list[str], entered: Sequence[Values]
+    ) -> list[RowStart]:
+        """Returns how the row begins, and how it begins again if the session has ended. `entered` are earlier rows."""
         sign_in, session = self._sign_in, self._sign_in.id if self._sign_in else ""
         shared = (path for path in self._paths if sharing.allows(path.values, values))
         ordered = sorted(shared, key=lambda path: (path.recording.reads, not path.is_allowed))
@@ -114,6 +118,7 @@ class Paths:
             return [RowStart(url=self._url, session=session)]
         (path, recording), *others = fitting
         self._followed[key], recording.other_cells = path, other_cells
+        add_witnesses(recording, path.values, values, entered)
         for _, other in others:
             for move, variant in zip(recording.writes, other.writes, strict=False):
                 if variant.outline == move.outline:

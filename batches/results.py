@@ -14,6 +14,7 @@ class RowResult(BaseModel):
     where: str = ""  # in the sheet, such as "line 7"
     status: Status | Literal["pending", "unknown"] = "pending"
     answer: str = ""
+    verified: bool | None = None
     confidence: float | None = None
     reason: str = ""
     run_dir: str = ""

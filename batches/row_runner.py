@@ -1,7 +1,8 @@
-"""One row from start to result. A row that has sent something is resumed or reported, and never started over."""
+"""One row from start to result. One that has sent something starts over only if the site shows that it lacks it."""
 
 import asyncio
 import shutil
+import time
 from contextlib import AsyncExitStack
 from dataclasses import replace
 from pathlib import Path
@@ -13,8 +14,9 @@ from ..core.config.options import BOUNDS, BudgetOptions, ModelOptions
 from ..core.config.settings import Settings, make_settings
 from ..core.errors import UsageError, WebUncertaintyError
 from ..core.replay.starting import WHY_SHUT_OUT
-from ..core.results.result import Result
+from ..core.results.result import Result, Usage
 from ..core.text import quoted
+from ..core.verification.pages import changes_among
 from ..core.writes.record import TOO_MANY_REQUESTS, Write
 from ..core.writes.redacted import LONGEST_MESSAGE
 from ..graph.runner import Caller, resume_run, start_run
@@ -29,6 +31,7 @@ from .results import RowResult
 
 LOCK_SECONDS = 60  # A worker that has lost its batch takes a moment to close its run.
 PAUSES, LONGEST_PAUSE = (2, 8, 20), 60  # seconds before each new try at a rate limit that names no time
+OF_THE_RESULT = {"status", "answer", "verified", "confidence", "reason", "pending"}
 MAY_CHANGE = {*BOUNDS, "writes", "browser_path", "headed", *ModelOptions.model_fields, *BudgetOptions.model_fields}
 
 
@@ -62,13 +65,22 @@ class RowRunner(AsyncExitStack):
             return RowResult(key=job.key, status="failed", reason=str(error), outage=True)
 
     async def _do(self, job: RowJob) -> RowResult:
+        spent = Usage()
         if earlier := await asyncio.to_thread(_worth_keeping, job.run_dir):
             row = await self._continue(job, earlier)
+            # A server may work on a write for as long as its reply would have been waited for.
+            waited, patience = await asyncio.to_thread(_seconds_since_sending, earlier), job.settings["load_timeout"]
+            if _never_arrived(earlier, row) and waited < patience:
+                await asyncio.sleep(patience - waited)
+                row = await self._continue(job, earlier)
             # What happened to it back then says nothing of the session, or of the site, as they are now.
             row.signed_in &= not job.starts[0].session
             row.outage = row.status == "interrupted" and not row.pending
-            return row
+            if not _never_arrived(earlier, row):
+                return row
+            spent = row.usage
         row = await self._start(job, *job.starts)
+        row.usage += spent
         for pause in PAUSES:
             if row.status != "pending":
                 break
@@ -99,7 +111,7 @@ class RowRunner(AsyncExitStack):
 
     async def _continue(self, job: RowJob, folder: RunFolder) -> RowResult:
         result = folder.result()
-        if (result and result.status == "done") or _unanswered(writes_in(folder)):
+        if result and result.status == "done":
             return _row_result(job, folder, result, None)
         stored, answerer = folder.spec.settings, Answerer(job, None, self._caller.on_interrupt)
         changes = {name: job.settings[name] for name in MAY_CHANGE if job.settings[name] != stored.get(name)}
@@ -151,9 +163,19 @@ def _worth_keeping(run_dir: Path) -> RunFolder | None:
 
 
 def _unanswered(writes: list[Write]) -> Write | None:
-    """Returns a write that may or may not have taken effect. A server can fail after it has done the work."""
-    own = (write for write in writes if not write.is_routine)
-    return next((each for each in own if each.outcome == "unknown" or (each.status or 0) >= 500), None)
+    """Returns a write that may or may not have taken effect, for all that the site has shown."""
+    return next((each for each in writes if each.is_open and each.arrived is None and not each.is_routine), None)
+
+
+def _never_arrived(folder: RunFolder, row: RowResult) -> bool:
+    """Returns whether the row has just been looked for, and the site has none of its changes."""
+    changes = changes_among(writes_in(folder)).values()
+    return row.verified is False and bool(changes) and all(write.arrived is False for write in changes)
+
+
+def _seconds_since_sending(folder: RunFolder) -> float:
+    sendings = (line["time"] for line in folder.lines(JOURNAL) if line.get("state") == "sending")
+    return time.time() - max(sendings, default=0)
 
 
 def _asked_pause(run_dir: Path) -> float:
@@ -173,7 +195,7 @@ def _row_result(job: RowJob, folder: RunFolder, result: Result | None, answerer:
     own, sign_ins = ([write for write in writes if write.sign_in == kind] for kind in (False, True))
     row = RowResult(key=job.key, run_dir=str(folder.path), wrote=any(write.outcome == "sent" for write in own))
     if result:
-        row = row.model_copy(update=result.model_dump(include={"status", "answer", "confidence", "reason", "pending"}))
+        row = row.model_copy(update=result.model_dump(include=OF_THE_RESULT))
     row.usage = usage or row.usage
     row.guides = answerer is None or answerer.asked or row.usage.calls > 0
     row.signed_in = bool(sign_ins) and sign_ins[-1].outcome == "sent"
@@ -185,8 +207,10 @@ def _row_result(job: RowJob, folder: RunFolder, result: Result | None, answerer:
         row.status, row.confidence, row.pending, row.outage = "unknown", None, None, True
         row.reason = (
             f"Its outcome is unknown, so it is not sent again: {_why_unknown(unanswered)}. "
-            "Look at the site. If the row is not there, delete its run folder and give the same command again"
+            "The same command again looks for it once more. If you find that it is not there, delete its run folder"
         )
+    elif _never_arrived(folder, row):
+        row.reason = "It did not arrive, as a look at the site has shown. The same command again enters it"
     elif was_put_off or (answerer and answerer.shut_out == "throttled"):
         is_open = all(write.is_throttled or write.is_routine or write.sign_in for write in writes)
         row.status, row.confidence, row.throttled = "pending" if is_open else "failed", None, True

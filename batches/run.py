@@ -152,7 +152,9 @@ class _Batch:
     def note_start(self, key: str) -> None:
         """Tells the row how to begin, by all that is known once its turn has come."""
         row, sharing = self.rows[key], self.folder.sharing or Sharing()
-        self.jobs[key].starts = self.paths.starts(key, row.values, sharing, self.sheet.cells_around(row))
+        others = (each for each in self.folder.results.values() if each.key in self.rows and each.key != key)
+        entered = [self.rows[each.key].values for each in others if each.wrote]
+        self.jobs[key].starts = self.paths.starts(key, row.values, sharing, self.sheet.cells_around(row), entered)
         self.folder.note_start(key)
 
     def record(self, result: RowResult) -> None:

@@ -1,6 +1,6 @@
 """The graph's state. It is checkpointed as plain JSON, and holds no page, cookie or secret."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any, Self
 from uuid import uuid4
 
@@ -15,6 +15,8 @@ from .results.blocked import Blocked
 from .results.result import Ending
 from .text import one_line, shorten
 from .tree import Edge, Node, Ref, Tree
+from .verification.findings import Findings
+from .verification.pages import changes_among
 from .writes.gate_memory import GateMemory
 from .writes.record import Write
 
@@ -23,6 +25,7 @@ LONGEST_NOTE = 1000
 MOST_REMEMBERED = 50
 MOST_CLOSED = 200
 MOST_STALLS = 3
+MOST_CRITERIA = 30
 
 
 class Episode(BaseModel):
@@ -48,6 +51,7 @@ class Assessment(BaseModel):
     ending: Ending | None = None
     delivered: list[str] = []
     question: str = ""
+    criteria: list[str] = []
     notes: list[str] | None = None
     estimated: bool = True  # False if u_plan is known, so that it is not smoothed
     view: str = ""
@@ -111,6 +115,9 @@ class Update(TypedDict, total=False):
     question: str
     ending: Ending | None
     delivered: list[str]
+    criteria: list[str]
+    findings: Findings | None
+    sent_back: bool
     blocked: list[Blocked]
     reload: bool
     lookahead: Assessment | None
@@ -184,6 +191,9 @@ class AttemptState(SearchState, frozen=True):
     question: str = ""
     ending: Ending | None = None
     delivered: list[str] = []  # what the ending claims to have given the user
+    criteria: list[str] = []  # what will have to be true on the site, as it was said before the first write
+    findings: Findings | None = None  # of the latest look at the site
+    sent_back: bool = False  # `verify` has returned the task to the analyst, which it does only once.
     blocked: list[Blocked] = []  # requests to ask the user about, before the ending stands
     reload: bool = False  # The page has to be loaded anew, since more of its requests pass.
 
@@ -193,6 +203,12 @@ class AttemptState(SearchState, frozen=True):
     def with_notes(self, notes: Iterable[str]) -> Update:
         written = (shorten(one_line(note), LONGEST_NOTE) for note in notes)
         return {"notes": list(dict.fromkeys([*self.notes, *filter(None, written)]))[-MOST_NOTES:]}
+
+    def with_criteria(self, criteria: Sequence[str], writes: Sequence[Write]) -> Update:
+        """Returns the criteria, unless a change has been sent. Later ones could be fitted to what was done."""
+        if not criteria or changes_among(writes):
+            return {}
+        return {"criteria": [shorten(one_line(each), LONGEST_NOTE) for each in criteria[:MOST_CRITERIA]]}
 
     def with_closed(self, keys: Iterable[str], why: str) -> Update:
         return {"closed": dict(list((self.closed | dict.fromkeys(keys, shorten(why, 300))).items())[-MOST_CLOSED:])}

@@ -1,4 +1,4 @@
-"""The task level: analyze, plan one way or the other, search, and analyze again."""
+"""The task level: analyze, plan one way or the other, search, analyze again, and at the end verify."""
 
 from functools import cache
 from typing import Any, Literal
@@ -15,6 +15,7 @@ from ..nodes.context import Run
 from ..nodes.leave import leave_search
 from ..nodes.plan import plan_explicit, plan_implicit
 from ..nodes.unblock import unblock
+from ..nodes.verify import needs_a_look, verify
 from ..tools.migrations import StoredState
 from .mcts import SEARCH
 from .steps import announce, for_checkpoint, out_of_budget, step
@@ -23,14 +24,20 @@ from .steps import announce, for_checkpoint, out_of_budget, step
 RECURSION_LIMIT = 1_000_000
 
 
-def after_analyze(state: State) -> Literal["plan_explicit", "plan_implicit", "ask_user", "unblock", "conclude"]:
+def after_analyze(
+    state: State, runtime: Runtime[Run]
+) -> Literal["plan_explicit", "plan_implicit", "ask_user", "unblock", "verify", "conclude"]:
     if state.blocked:
         return "unblock"
     if state.ending:
-        return "conclude"
+        return "verify" if needs_a_look(state, runtime.context.journal) else "conclude"
     if state.question:
         return "ask_user"
     return "plan_explicit" if state.mode == "explicit" else "plan_implicit"
+
+
+def after_verify(state: State) -> Literal["analyze", "conclude"]:
+    return "conclude" if state.ending else "analyze"
 
 
 def after_conclude(state: State) -> Literal["analyze", "__end__"]:
@@ -62,7 +69,7 @@ def wired() -> StateGraph[State, Run]:
     for node in (analyze, plan_explicit, plan_implicit):
         graph.add_node(step(node, ends_run=True))
     graph.add_node(mcts)
-    for node in (ask_user, unblock, conclude):
+    for node in (ask_user, unblock, verify, conclude):
         graph.add_node(step(node, timed=False))
 
     graph.add_edge(START, "analyze")
@@ -72,6 +79,7 @@ def wired() -> StateGraph[State, Run]:
     graph.add_edge("mcts", "analyze")
     graph.add_edge("ask_user", "analyze")
     graph.add_edge("unblock", "analyze")
+    graph.add_conditional_edges("verify", after_verify)
     graph.add_conditional_edges("conclude", after_conclude)
     return graph
 

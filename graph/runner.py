@@ -23,11 +23,12 @@ from ..core.errors import Outage, UsageError
 from ..core.replay.recording import Recording
 from ..core.results.result import Result
 from ..core.secrets.logins import without_login
+from ..core.verification.pages import changes_among
 from ..core.writes.approval_text import why_waiting
 from ..core.writes.reviews import own_answer
 from ..nodes.context import Run
 from ..nodes.policies.protocol import Policy, PolicyContext
-from ..nodes.reopening import under_wider_bounds, without_last_action
+from ..nodes.reopening import for_another_look, under_wider_bounds, without_last_action
 from ..tools import terminal
 from ..tools.browser.launch import Launched
 from ..tools.gate.rules import still_blocked
@@ -198,14 +199,16 @@ class _RunLoop:
         return await self._waiting(pending)
 
     def _reopened(self, result: Result, state: StoredState, rebounded: bool) -> dict[str, Any] | None:
-        """Returns the input with which a run goes on that its bounds had stopped, now that they have changed."""
+        """Returns the input with which an ended run goes on: its bounds have changed, or a write is still open."""
         journal = self.resources.journal
         blocked = still_blocked(self.resources.patterns, journal)
         stopped = result.blocked or any(refusal.by == "bounds" for refusal in journal.refusals)
         changed = rebounded or len(blocked) < len(result.blocked)  # The profile may have been edited.
-        if result.status == "done" or not (stopped and changed):
-            return None
-        return for_checkpoint(state, under_wider_bounds(state, journal))
+        if result.status != "done" and stopped and changed:
+            return for_checkpoint(state, under_wider_bounds(state, journal))
+        is_open = any(write.is_open for write in changes_among(journal.writes).values())
+        may_settle = is_open and result.status in ("failed", "impossible")
+        return for_checkpoint(state, for_another_look()) if may_settle else None
 
     async def _advance(self, given: Any, run: Run) -> None:
         options = {"context": run, "durability": "sync", "stream_mode": "custom", "subgraphs": True}

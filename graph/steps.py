@@ -17,6 +17,7 @@ from ..tools.migrations import StoredState
 
 Node = Callable[[State, Runtime[Run]], Awaitable[Update]]
 TRACED = ("u_plan", "mode", "eu", "au", "score", "imagined", "branch", "reward", "input_tokens", "output_tokens")
+TRACED += ("verified", "checks", "unasked")
 _UPDATE = TypeAdapter(Update)
 
 

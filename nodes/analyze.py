@@ -37,7 +37,8 @@ async def analyze(state: State, runtime: Runtime[Run]) -> Update:
     status, delivered = assessed.ending.status if assessed.ending else "continue", assessed.delivered
     run.record.detail(status=status, u_plan=u_plan, remaining=assessed.remaining, url=place.url, delivered=delivered)
     run.record.path(PathEntry(attempt=state.attempt_number, noted=bool(assessed.notes), delivered=delivered))
-    return state.with_notes(assessed.notes or []) | {
+    learnt = state.with_notes(assessed.notes or []) | state.with_criteria(assessed.criteria, run.journal.writes)
+    return learnt | {
         "place": place,
         "remaining": assessed.remaining,
         "u_plan": u_plan,

@@ -8,21 +8,22 @@ from langgraph.runtime import Runtime
 
 from ..core.errors import Lost, OutOfBudget
 from ..core.replay.recording import PathEntry
-from ..core.results import attempts, evidence
+from ..core.results import attempts
 from ..core.results.attempts import ANSWERED, Attempt
 from ..core.results.blocked import with_blocked_hint
-from ..core.results.downloads import with_unfinished
-from ..core.results.result import Check, Ending, Result, Usage, summarize
-from ..core.results.unsent import missing_writes, reconcile, summary
+from ..core.results.result import Ending, Result, Usage, summarize
+from ..core.results.unsent import reconcile, summary
 from ..core.state import State, Update
 from ..core.writes.record import Write
 from ..core.writes.typed import edits_in
 from ..tools.gate import Journal
-from ..tools.gate.rules import still_unsent
 from ..tools.run_folder import RunFolder
-from ..tools.tables.doubts import tables_behind, with_missing_rows
+from ..tools.tables.doubts import with_missing_rows
 from ..tools.tables.store import Tables
+from .checking import checked, missing_in
 from .context import Run
+
+_IN_THE_EVENT = {"status", "reason", "answer", "verified", "confidence"}
 
 
 async def conclude(state: State, runtime: Runtime[Run]) -> Update:
@@ -34,7 +35,7 @@ async def conclude(state: State, runtime: Runtime[Run]) -> Update:
     if state.ending.status in ANSWERED and browser.place is None and state.place:
         with suppress(Lost):  # After a resume the browser is new.
             await browser.reach(state.place)
-    latest = Attempt(place=browser.place or state.place, ending=await _checked(state, run, state.ending))
+    latest = Attempt(place=browser.place or state.place, ending=await checked(state, run, state.ending))
     made = [*state.attempts, latest]
     may_retry = attempts.may_start_again(run.journal.writes, run.journal.refusals)
     if may_retry and attempts.wants_another(made, run.settings) and state.subgoals < run.settings.max_subgoals:
@@ -45,7 +46,7 @@ async def conclude(state: State, runtime: Runtime[Run]) -> Update:
     # Once the site has been changed, only the attempt that changed it describes it truly.
     best = attempts.choose(made, run.settings) if may_retry else latest
     # What later attempts tried counts against an earlier one too.
-    ending = best.ending if best is latest else reconcile(best.ending, [], _missing(run), [])
+    ending = best.ending if best is latest else reconcile(best.ending, [], missing_in(run), [])
     if best is not latest and best.place:
         with suppress(Lost):
             await browser.reach(best.place)
@@ -53,58 +54,14 @@ async def conclude(state: State, runtime: Runtime[Run]) -> Update:
     place, folder, usage = browser.place or best.place, run.record.folder, run.record.timed(run.meter.usage)
     url, ending = place.url if place else state.url, with_blocked_hint(ending, run.blocked)
     fields = {"attempts": len(made), "data": data, "blocked": [each.model_dump() for each in run.blocked]}
-    result = await result_of(ending, url, usage, folder, run.journal, _missing(run), **fields)
+    result = await result_of(ending, url, usage, folder, run.journal, missing_in(run), **fields)
     await asyncio.to_thread(folder.save, "result.json", result)
     chosen = next(number for number, each in enumerate(made, 1) if each is best)
-    run.record.detail(**result.model_dump(include={"status", "reason", "answer", "confidence"}), chosen=chosen)
+    run.record.detail(**result.model_dump(include=_IN_THE_EVENT), chosen=chosen)
     run.record.path(PathEntry(attempt=chosen, chosen=True))
     for notice in await run.memory.update(result, was_stopped=bool(run.journal.refusals)):
         run.record.extend("notices", notice)
     return {"result": result.model_dump(mode="json"), "place": place}
-
-
-async def _checked(state: State, run: Run, ending: Ending) -> Ending:
-    """Returns the ending as the pages, the files and the journal bear it out."""
-    writes = run.journal.writes
-    if ending.status in ANSWERED:
-        ending = await _with_confidence(state, run, ending)
-        checks = await run.record.find_quotes(ending.evidence, writes)
-        if ending.status == "done":
-            ending, deliveries = await _with_deliveries(ending, state.delivered, run)
-            checks += deliveries
-        ending = evidence.discounted(ending, checks, needs_quotes=bool(ending.evidence))
-    wrote = any(write.requests and not write.sign_in for write in writes)
-    typing = edits_in(run.browser.steps_on_page[-1:])
-    if ending.status == "done" and "write" in state.delivered and typing and not wrote:
-        ending = Ending(status="failed", reason=f"An edit was not saved (nothing left the browser): {typing[0]}")
-    return reconcile(ending, writes, _missing(run), run.journal.refusals)
-
-
-async def _with_confidence(state: State, run: Run, ending: Ending) -> Ending:
-    raw, calibration, model = ending.confidence, run.settings.calibration, run.settings.model
-    with suppress(OutOfBudget):
-        raw = await run.policy.confidence(state, ending)
-    if calibration and calibration.model not in ("", model):
-        run.record.warn_once(f"The calibration was fitted for {calibration.model}, not for {model}")
-    confidence = calibration.calibrated(raw) if calibration else raw
-    return ending.model_copy(update={"confidence": confidence, "raw_confidence": raw})
-
-
-async def _with_deliveries(ending: Ending, delivered: list[str], run: Run) -> tuple[Ending, list[Check]]:
-    """Returns the ending with any doubt about its downloads and tables, and a check of each thing that it claims."""
-    documents, tables = run.browser.driver.documents, run.browser.driver.tables
-    with suppress(OutOfBudget):
-        async with run.clock.within_limit():
-            await documents.finish(run.settings.download_timeout)
-    ending = with_unfinished(ending, await documents.unfinished(), delivered)
-    made = [entry for entry in await asyncio.to_thread(tables.entries) if entry.is_made]
-    files = await asyncio.to_thread(run.record.folder.downloads) or [str(tables.path(each.name)) for each in made]
-    checks = evidence.find_deliveries(delivered, run.journal.writes, files)
-    return with_missing_rows(ending, tables_behind(ending, made)), checks
-
-
-def _missing(run: Run) -> list[Write]:
-    return missing_writes(run.journal.writes, [*still_unsent(run.bounds, run.journal), *run.journal.approvals])
 
 
 async def _new_attempt(state: State, run: Run, latest: Attempt) -> Update:

@@ -28,5 +28,10 @@ def without_last_action(state: State, journal: Journal) -> Update:
     return _not_ended() | SearchState.blank()
 
 
+def for_another_look() -> Update:
+    """Returns the state with its ending, and without what was found on the site, so that `verify` comes next."""
+    return {"result": None, "findings": None, "sent_back": False}
+
+
 def _not_ended() -> Update:
-    return {"result": None, "ending": None, "blocked": [], "lookahead": None}
+    return for_another_look() | {"ending": None, "blocked": [], "lookahead": None}

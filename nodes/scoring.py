@@ -88,7 +88,7 @@ async def evaluated(state: State, run: Run, effect: Effect, committed: Write | N
     update |= state.with_notes(judged.notes)
     update |= state.with_edge(outcome=outcome.model_copy(update={"noted": bool(judged.notes)}))
     if ahead:
-        update |= Update(lookahead=ahead, plan=judged.plan)
+        update |= Update(lookahead=ahead, plan=judged.plan) | state.with_criteria(ahead.criteria, run.journal.writes)
     reason = f"{failure}. {judged.reason}" if failure else judged.reason
     return update | scored(state.updated(update), run, score, reason)
 

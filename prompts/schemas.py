@@ -48,14 +48,22 @@ def _deliveries(value: Any) -> Any:
     return [kind for kind in ("answer", "write", "download", "page") if kind in str(value).lower()]
 
 
+def _numbers(value: Any) -> Any:
+    """Takes "write 2" for 2. A text with no number stands for a write that it does not say, which is 0."""
+    given = filter(None, value if isinstance(value, list) else [value])
+    return [number for each in given for number in re.findall(r"\d{1,9}", str(each))[:1] or [0]]
+
+
 Status = Annotated[Literal["continue", "done", "impossible"], Lowered]
 Deliveries = Annotated[list[Literal["answer", "write", "download", "page"]], BeforeValidator(_deliveries)]
+Numbers = Annotated[list[int], BeforeValidator(_numbers)]
 Score = Annotated[float, Field(ge=0, le=10)]
 
 
 class Analysis(BaseModel):
     notes: Texts = []
     remaining: Text = ""
+    criteria: Texts = []
     status: Status
     uncertainty: Probability = 1
     question: Text = ""
@@ -100,6 +108,18 @@ class Evaluation(BaseModel):
 class Prediction(BaseModel):
     changes: Texts
     read_only: bool = False
+
+
+class Finding(BaseModel):
+    claim: Text = ""
+    quote: Text = ""
+    verdict: Annotated[Literal["holds", "fails", "unseen"], Lowered]
+    writes: Numbers = []
+
+
+class Verification(BaseModel):
+    checks: list[Finding]
+    unasked: Numbers = []
 
 
 class Refinement(BaseModel):

@@ -76,6 +76,7 @@ class Turn(BaseModel):
     notes: Texts = []
     end: End | None = None
     uncertainty: Probability = 1
+    criteria: Texts = []
     subgoals: Texts = []
     candidates: list[Move] = []
 
@@ -90,7 +91,7 @@ class Turn(BaseModel):
         return given | {"end": {"status": "ask", "answer": given["question"]} if given.get("question") else None}
 
     def analysis(self) -> Analysis:
-        shared = {"notes": self.notes, "uncertainty": self.uncertainty}
+        shared = {"notes": self.notes, "uncertainty": self.uncertainty, "criteria": self.criteria}
         if self.end is None or self.end.status == "ask":
             return Analysis(status="continue", question=self.end.answer if self.end else "", **shared)
         ending = self.end.model_dump()

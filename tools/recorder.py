@@ -16,6 +16,7 @@ from ..core.results.performed import PerformedAction
 from ..core.results.result import Check, Usage
 from ..core.results.sightings import unseen_terms
 from ..core.text import one_line
+from ..core.verification.pages import PageLoad
 from ..core.writes.record import Write
 from ..core.writes.redacted import FOR_COMPARING, redacted_step
 from .clock import Clock
@@ -25,7 +26,7 @@ from .run_folder import BackgroundWriter, RunFolder
 from .tables.store import Tables
 
 Event = dict[str, Any]
-PATH, VIEWS = "path.jsonl", "views.jsonl"
+PATH, VIEWS, LOADS = "path.jsonl", "views.jsonl", "loads.jsonl"
 # What an event keeps of a write. The rest serves only to compare it with others.
 _OF_A_WRITE = {"id", "state", "outcome", "by", "why", "action", "steps", "page", "sign_in", "requests", "dialog"}
 _OF_A_WRITE |= {"paging", "mismatches", "sent_before", "leaves_for", "landed", "message", "unfinished", "typed"}
@@ -104,6 +105,9 @@ class Recorder:
             with suppress(StepError):  # It is too large, so only the rows that the model was shown count.
                 rows = tables.select(f'SELECT * FROM "{entry.name}"').rows
                 yield from (" | ".join(str(cell) for cell in row if cell is not None) for row in rows)
+
+    async def loads(self) -> list[PageLoad]:
+        return await asyncio.wrap_future(self._writer.do(self.folder.loads))
 
     def exchange(self, exchange: Exchange) -> None:
         call_id = uuid4().hex[:12]

@@ -5,12 +5,15 @@ from collections.abc import Mapping
 from ..core.actions import TYPING_OPS
 from ..core.errors import UsageError
 from ..core.replay.parameters import with_values
-from ..core.replay.recording import PathEntry, RecordedAction, Recording
+from ..core.replay.recording import PathEntry, RecordedAction, Recording, SiteLook
 from ..core.results.evidence import SeenText, find_quotes
 from ..core.results.result import Result
 from ..core.secrets.secrets import PLACEHOLDER
 from ..core.text import words
 from ..core.values.mentions import mentions
+from ..core.verification.addresses import since_sign_in
+from ..core.verification.pages import FreshPage, changes_among, loads_of
+from ..core.writes.record import Write
 from .recorder import PATH
 from .run_folder import RunFolder
 from .run_writes import writes_in
@@ -55,8 +58,21 @@ def recorded_path(folder: RunFolder, task: str, for_new_values: bool = False) ->
         reads="answer" in delivered or not acted or bool(folder.spec.settings.get("result_schema")),
         confidence=result.confidence,
         delivered=delivered,
+        verified=bool(result.verified),
+        look=_last_look(folder, list(writes.values()), result),
         verdicts={each["shape"]: each["reads"] for each in folder.lines("verdicts.jsonl")},
     )
+
+
+def _last_look(folder: RunFolder, writes: list[Write], result: Result) -> SiteLook | None:
+    loads, changes = folder.loads(), changes_among(writes)
+    anew = {load.url: load.page for load in loads if load.anew and load.writes_before == len(writes)}
+    if not (anew and changes):
+        return None
+    own = since_sign_in(loads, writes)
+    pages = [FreshPage(url, page, loads_of(url, own)) for url, page in anew.items()]
+    links = {line.href for load in own if load.writes_before <= min(changes) for line in load.page.lines}
+    return SiteLook(pages, changes, [check for check in result.checks if check.kind == "site"], links)
 
 
 def _path(folder: RunFolder) -> tuple[list[RecordedAction], bool, list[str]]:

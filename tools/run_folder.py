@@ -17,6 +17,7 @@ from ..core.errors import UsageError
 from ..core.results.performed import PerformedAction
 from ..core.results.result import Result, Usage
 from ..core.shell import WINDOWS
+from ..core.verification.pages import PageLoad
 from .files import append_json, json_lines, lock_folder, private_folder, refuse_newer, write_private
 from .migrations import run_folder as migration
 
@@ -24,7 +25,7 @@ FORMAT = 2
 CONTENTS = (
     *("run.json", "result.json", "usage.json", "session.json", "script.json", "key_digests.json", ".thread"),
     *("events.jsonl", "calls.jsonl", "pages.jsonl", "writes.jsonl", "path.jsonl", "verdicts.jsonl", "tables.jsonl"),
-    *("views.jsonl", "steps.json", ".waiting.json", "network.har", "report.html"),
+    *("views.jsonl", "loads.jsonl", "steps.json", ".waiting.json", "network.har", "report.html"),
     *("screenshots", "downloads", "unfinished", "tables"),
     *(f"{name}.sqlite{suffix}" for name in ("checkpoints", "tables") for suffix in ("", "-wal", "-shm", "-journal")),
 )
@@ -105,6 +106,9 @@ class RunFolder:
 
     def performed(self) -> Iterator[PerformedAction]:
         return map(PerformedAction.model_validate, self.lines("views.jsonl"))
+
+    def loads(self) -> list[PageLoad]:
+        return list(map(PageLoad.model_validate, json_lines(self.path / "loads.jsonl")))
 
     def append(self, name: str, entry: dict[str, Any], durable: bool = False) -> None:
         append_json(self.path / name, entry, durable)

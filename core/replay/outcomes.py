@@ -13,8 +13,8 @@ from ..values.mentions import akin, literals, mentions
 from ..writes.record import Write
 from .expected import unexpected
 from .frames import cells_of
-from .recording import LONGEST_LINE, Aftermath, RecordedAction, RecordedOutcome, Recording, new_lines
-from .records import Record, generic, setting_of
+from .recording import Aftermath, RecordedAction, RecordedOutcome, Recording, new_lines
+from .records import Record, generic, has_text, setting_of
 
 FEWEST_OF_A_LIST = 3
 VALUE = "…"
@@ -60,7 +60,7 @@ def _other_outcome(recorded: RecordedOutcome, outcome: RecordedOutcome, page: Ob
     is_alike = then == now or (changed and len(then) == len(now) > 4 and then[:4] == now[:4])
     if not is_alike or (page.status or 0) >= 400:
         return f"it led to {page.url}, and before it led to {recorded.url}"
-    missing = [text for text in recorded.appeared if not any(_shows(line.text, text) for line in page.lines)]
+    missing = [text for text in recorded.appeared if not any(has_text(line.text, text) for line in page.lines)]
     if missing and not _only_left_out(missing, recorded, outcome):
         return f"the page does not show this, as it did before: {missing[0]}"
     return "the page shows an alert, unlike before" if wrote and outcome.alerts > recorded.alerts else ""
@@ -71,12 +71,7 @@ def _only_left_out(missing: list[str], recorded: RecordedOutcome, outcome: Recor
     kept = [text for text in recorded.appeared if text not in missing]
     if len(missing) > min(recorded.may_lack, len(kept)) or recorded.appeared[-1] in missing:
         return False
-    return sum(map(_shows, outcome.appeared, kept)) == len(kept) and (outcome.status or 0) // 100 == 3
-
-
-def _shows(line: str, text: str) -> bool:
-    """Returns whether the line holds the text, in which an ellipsis stands for any words."""
-    return all(f" {part} " in f" {generic(line[:LONGEST_LINE])} " for part in map(generic, text.split("…")) if part)
+    return sum(map(has_text, outcome.appeared, kept)) == len(kept) and (outcome.status or 0) // 100 == 3
 
 
 def _after_write(move: RecordedAction, now: Repetition, before: Observation, others: list[str]) -> Departure:
@@ -109,7 +104,7 @@ def _confirms(lines: list[Line], appeared: list[str], is_same_page: bool) -> boo
 
     On the same page all that is new is the write's doing.
     """
-    found = sum(any(_shows(line.text, text) for line in lines) for text in appeared)
+    found = sum(any(has_text(line.text, text) for line in lines) for text in appeared)
     return found > 0 and found >= (min(2, len(appeared)) if is_same_page else len(appeared))
 
 

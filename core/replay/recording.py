@@ -1,21 +1,24 @@
 """What an action did, kept so that a replay can tell whether it does the same again."""
 
 from collections.abc import Sequence
-from typing import Self
+from typing import NamedTuple, Self
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, InstanceOf
 
 from ..actions import Action, Step
 from ..pages.observation import Line, Locator, Observation
 from ..planning import page_kind
+from ..results.result import Check
 from ..text import digest, words
+from ..verification.pages import Changes, FreshPage
 from ..writes.hold import Hold
 from ..writes.record import Write
 from ..writes.redacted import RedactedRequest
 from .expected import Expected, unexplained
-from .records import Anchor, Record, generic
+from .read_back import ExpectedLine
+from .records import LONGEST_LINE, Anchor, Record, generic
 
-MOST_LINES, LONGEST_LINE = 4, 300
+MOST_LINES = 4
 
 
 class RecordedOutcome(BaseModel):
@@ -119,12 +122,24 @@ class Parameter(BaseModel):
     new: str
 
 
+class SiteLook(NamedTuple):
+    """The recorded run's last look at the site."""
+
+    pages: list[FreshPage]
+    changes: Changes
+    checks: list[Check]
+    links: set[str]  # where the pages led before its first change
+
+
 class Recording(BaseModel):
     moves: list[RecordedAction]
     complete: bool  # the moves alone carry out the task
     reads: bool  # the answer is information from the site
     confidence: float
     delivered: list[str] = []
+    verified: bool = False
+    look: InstanceOf[SiteLook] | None = Field(default=None, exclude=True)
+    expected_lines: list[ExpectedLine] = []  # what `look` comes to with the new values
     changed: bool = False  # it has new values
     verdicts: dict[str, bool] = {}  # by shape, whether a request that no action caused only reads
     task: str = ""

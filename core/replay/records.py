@@ -16,6 +16,7 @@ from .frames import cells_of, frame_of
 
 SETTINGS = ("checked", "unchecked", "mixed", "pressed")
 NAMING = ("", "link", "clickable", "option", "checkbox", "radio", "treeitem")  # roles whose text may name a record
+LONGEST_LINE = 300
 NEAR = 2  # lines of text, on each side of a control that no value is beside
 
 
@@ -140,6 +141,11 @@ def fitting(wanted: Locator, lines: Sequence[Line], among: Sequence[int] | None 
             return same[:1]
     context = wanted.context.casefold()
     return [at for at in found if not context or lines[at].locator.context.casefold() == context]
+
+
+def has_text(line: str, text: str) -> bool:
+    """Returns whether the line holds the text, in which an ellipsis stands for any words and a number for any."""
+    return all(f" {part} " in f" {generic(line[:LONGEST_LINE])} " for part in map(generic, text.split("…")) if part)
 
 
 def is_shown(control: Locator, lines: Sequence[Line]) -> bool:

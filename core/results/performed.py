@@ -7,7 +7,7 @@ from pydantic import BaseModel
 from ..pages.observation import Observation
 from ..writes.hold import Hold
 
-_LEFT_OUT = {"taken": True, "lines": {"__all__": {"box", "sketch"}}}
+LEFT_OUT = {"taken": True, "lines": {"__all__": {"box", "sketch"}}}
 
 
 class PerformedAction(BaseModel):
@@ -22,4 +22,4 @@ class PerformedAction(BaseModel):
     write: str | None = None  # the id in the journal of what it sent
 
     def as_line(self) -> dict[str, Any]:
-        return self.model_dump(mode="json", exclude_defaults=True, exclude={"before": _LEFT_OUT, "after": _LEFT_OUT})
+        return self.model_dump(mode="json", exclude_defaults=True, exclude={"before": LEFT_OUT, "after": LEFT_OUT})

@@ -86,7 +86,7 @@ def unresolved_failure(writes: Sequence[Write]) -> Write | None:
 
 def reconcile(ending: Ending, writes: Sequence[Write], missing: Sequence[Write], refusals: Sequence[Write]) -> Ending:
     """Returns the ending that the record supports."""
-    ending = _overruled(ending, writes, refusals)
+    ending = overruled(ending, writes, refusals)
     if ending.status == "done" and (unsaved := next((each for each in missing if each.edit), None)):
         ending = Ending(status="failed", reason=f"An edit was not saved ({unsaved.why}): {unsaved.action}")
     reasons = ((each.action, why_missing(each)[1]) for each in missing)
@@ -100,7 +100,8 @@ def reconcile(ending: Ending, writes: Sequence[Write], missing: Sequence[Write],
     unanswered = (write for write in writes if write.outcome == "unknown" and not write.message)
     if unknown := [write.action for write in unanswered if not write.is_routine]:
         doubts.append(f"No reply was seen to this write, so its outcome is unknown: {'; '.join(unknown)}")
-    aside = (each for write in writes if write.state == "sent" for each in write.requests if not each.beacon)
+    accepted = (write for write in writes if write.state == "sent" and not write.arrived)
+    aside = (each for write in accepted for each in write.requests if not each.beacon)
     doubts += [f"{each.line} failed. If it only tracks, use --ignore" for each in aside if each.failed][:1]
     typed = {field: how for write in writes if write.state != "failed" for field, how in write.typed.items()}
     doubts += list(filter(None, typed.values()))[:MOST_NAMED]
@@ -114,7 +115,8 @@ def reconcile(ending: Ending, writes: Sequence[Write], missing: Sequence[Write],
     return ending.model_copy(update={"reason": reason, "confidence": confidence})
 
 
-def _overruled(ending: Ending, writes: Sequence[Write], refusals: Sequence[Write]) -> Ending:
+def overruled(ending: Ending, writes: Sequence[Write], refusals: Sequence[Write]) -> Ending:
+    """Returns `failed` in place of an ending that a refused or failed write rules out."""
     for refusal in reversed(refusals if ending.status in ("done", "impossible", "failed") else []):
         later = [write for write in writes[refusal.writes_before :] if not write.sign_in]
         if (refusal.needed or ending.status != "done") and all(write.state == "failed" for write in later):

@@ -94,6 +94,15 @@ class Write(Hold, BaseModel):
         return self.outcome != "local" and not self.is_routine
 
     @property
+    def is_open(self) -> bool:
+        """Whether only the site can tell what came of it. A server can fail after it has done the work."""
+        return not self.arrived and (self.outcome == "unknown" or self.arrived is False or (self.status or 0) >= 500)
+
+    def looked_for(self, arrived: bool) -> Self:
+        """Returns the write in the state that a look at the site gives it."""
+        return self.becomes("sent" if arrived else "failed", arrived=arrived, message="" if arrived else self.message)
+
+    @property
     def is_routine(self) -> bool:
         return self.by == "routine"
 
@@ -164,6 +173,8 @@ class Write(Hold, BaseModel):
     @property
     def failure(self) -> str:
         """The server's answer to a failed write, as a sentence."""
+        if self.arrived is False:
+            return "A look at the site shows no effect"
         answer = f"answered HTTP {self.status}" if self.status else "replied"
         return f"The server {answer}" + (f" with {quoted(self.message, LONGEST_MESSAGE)}" if self.message else "")
 
@@ -178,6 +189,9 @@ class Write(Hold, BaseModel):
         message = f", saying {quoted(self.message, LONGEST_MESSAGE)}" if self.message else ""
         if self.state == "routine":
             return ": it sent only requests that the user allows as routine"
+        if self.arrived is not None:
+            found = "ARRIVED" if self.arrived else "DID NOT ARRIVE"
+            return f"{f' ({sent})' if sent else ''}: a look at the site shows that it {found}"
         outcomes = {
             "sent": "SENT only in part" if self.unfinished else "SENT",
             "failed": f"SENT, and the server refused it or failed{message}",

@@ -59,6 +59,7 @@ class CallingAgentPolicy(Policy):
     """
 
     counts_stalls = False  # When to give up is the agent's decision.
+    reconsiders = False  # `finish` ends the task.
 
     def __init__(self, context: PolicyContext, next_move: NextMove | None = None) -> None:
         self._context, self._browser, self._next_move = context, context.browser, next_move

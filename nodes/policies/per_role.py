@@ -1,5 +1,6 @@
 """The paper's policy: one model call for each role."""
 
+from collections.abc import Sequence
 from functools import partial
 
 from ...core import tree as trees
@@ -10,10 +11,13 @@ from ...core.results.result import DONE, Ending
 from ...core.state import Assessment, Proposal, State
 from ...core.text import shorten
 from ...core.uncertainty import is_close_call
+from ...core.verification.findings import Findings
+from ...core.verification.pages import Changes, FreshPage
 from ...prompts.schemas import Analysis, Candidate, Candidates, Evaluation, Plan, Subgoal, Summary
 from ...tools.browser.session import Effect
 from .extracting import extract
 from .protocol import Dream, Judgement
+from .verifying import ask_verifier
 from .world_model import WorldModel
 
 GONE = (404, 410)
@@ -39,6 +43,7 @@ class PerRolePolicy(WorldModel):
 
     def assessment(self, reply: Analysis) -> Assessment:
         assessed = Assessment(u_plan=reply.uncertainty, remaining=reply.remaining, notes=reply.notes)
+        assessed.criteria = reply.criteria
         if reply.status == "continue":
             assessed.question = reply.question.strip() if self.context.can_ask else ""
             return assessed
@@ -120,6 +125,11 @@ class PerRolePolicy(WorldModel):
         # An embedded model's score is computed, and would come out the same.
         may_differ = self.settings.simulate == "browser" and not self.models.is_small("evaluator")
         return may_differ and is_close_call([dream.score for dream in dreams], self.settings.tau)
+
+    async def verify(self, state: State, ending: Ending, pages: Sequence[FreshPage], changes: Changes) -> Findings:
+        if self.models.is_small("evaluator"):  # It writes no JSON.
+            return await super().verify(state, ending, pages, changes)
+        return await ask_verifier(self.context, state, pages, changes)
 
     async def confidence(self, state: State, ending: Ending) -> float:
         return await self.probability(state, "answer", ending.confidence, ending=ending)

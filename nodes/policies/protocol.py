@@ -1,6 +1,6 @@
 """All that a node asks of a model. A policy decides nothing about writes: the nodes and the gate do."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
@@ -10,6 +10,9 @@ from ...core.config.settings import Settings
 from ...core.planning import Mode
 from ...core.results.result import Ending
 from ...core.state import Assessment, Proposal, ReplayProgress, State
+from ...core.verification.findings import Findings
+from ...core.verification.pages import Changes, FreshPage
+from ...core.verification.weighing import without_model
 from ...core.writes.hold import Hold
 from ...core.writes.requests import Request
 from ...tools.browser.run_browser import RunBrowser
@@ -65,6 +68,7 @@ class Policy(Protocol):
     """A policy has to implement the first six methods. A subclass of this one inherits the rest."""
 
     counts_stalls: bool = True  # The run gives up after a few subgoals without progress.
+    reconsiders: bool = True  # It is asked again if a look at the site contradicts its ending.
 
     async def analyze(self, state: State, notices: list[str]) -> Assessment:
         """Returns where the task stands. `notices` tell what has happened on the page since the last action."""
@@ -93,6 +97,18 @@ class Policy(Protocol):
     async def refine(self, state: State, actions: Sequence[Action]) -> list[int]:
         """Returns the indexes of the actions that are worth imagining, under `--simulate dream`."""
         return list(range(len(actions)))
+
+    def where_to_look(self, changes: Changes, loaded: Collection[str]) -> list[str] | None:
+        """Returns the addresses at which the changes have to show, or None for the usual ones among the `loaded`."""
+        return None
+
+    async def verify(self, state: State, ending: Ending, pages: Sequence[FreshPage], changes: Changes) -> Findings:
+        """Returns what the pages, which have been loaded anew, show of the task and of those writes."""
+        return without_model(ending.evidence if ending.status == "done" else [], pages, changes)
+
+    def quotes_pages(self) -> bool:
+        """Returns whether its endings are somebody's claims, which count for less unless they quote a page."""
+        return True
 
     async def confidence(self, state: State, ending: Ending) -> float:
         return ending.confidence

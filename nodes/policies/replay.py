@@ -1,6 +1,6 @@
 """Follows a recorded path in place of asking the model. At the first difference the model takes over for good."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from functools import cached_property
 
@@ -11,15 +11,20 @@ from ...core.pages.rendering import render
 from ...core.planning import Mode
 from ...core.replay.expected import unexpected, unlike
 from ...core.replay.outcomes import Repetition, departure
+from ...core.replay.read_back import addresses_of, read_back
 from ...core.replay.recording import RecordedAction, Recording, signature
 from ...core.replay.relocating import relocated
 from ...core.results.result import Ending
 from ...core.state import Assessment, Proposal, State
+from ...core.verification.findings import Findings, nothing_seen
+from ...core.verification.pages import Changes, FreshPage
 from ...core.writes.hold import Hold
 from ...core.writes.requests import Request
 from ...tools.browser.session import Effect
 from .per_role import PerRolePolicy
 from .protocol import Dream, Judgement, Policy, PolicyContext
+
+NOT_VERIFIED = "The site showed all of the recorded run's task done"
 
 
 class ReplayPolicy(Policy):
@@ -143,6 +148,26 @@ class ReplayPolicy(Policy):
     async def reads(self, request: Request) -> bool | None:
         recorded = self._recording.verdicts.get(request.shape)
         return await self._model.reads(request) if recorded is None else recorded
+
+    def _is_read_back(self, changes: Changes) -> bool:
+        """Returns whether the changes are the recording's, so that no model has to check them."""
+        recording, progress = self._recording, self._progress
+        is_repeated = progress.moves == len(recording.moves) and len(changes) == len(recording.writes)
+        return not progress.handed_over or (recording.complete and is_repeated)
+
+    def where_to_look(self, changes: Changes, loaded: Collection[str]) -> list[str] | None:
+        return addresses_of(self._recording.expected_lines, changes, loaded) if self._is_read_back(changes) else None
+
+    async def verify(self, state: State, ending: Ending, pages: Sequence[FreshPage], changes: Changes) -> Findings:
+        recording = self._recording
+        if not self._is_read_back(changes):
+            return await self._model.verify(state, ending, pages, changes)
+        findings = read_back(recording.expected_lines, pages, changes, recording.other_cells)
+        findings.checks += [] if recording.verified else nothing_seen(NOT_VERIFIED).checks
+        return findings
+
+    def quotes_pages(self) -> bool:
+        return self._progress.handed_over
 
     async def confidence(self, state: State, ending: Ending) -> float:
         return await self._model.confidence(state, ending) if self._progress.handed_over else ending.confidence

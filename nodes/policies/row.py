@@ -24,6 +24,12 @@ class RowPolicy(ReplayPolicy):
         ended = (each for each in writes if each.outcome in ("failed", "unknown") and not each.is_routine)
         return next((each for each in ended if each.message != SIGNED_OUT), None)
 
+    def _has_arrived(self) -> bool:
+        """Returns whether a look at the site has found the row's last write, after which it has nothing to deliver."""
+        writes, recording = self._journal.writes, self._recording
+        is_last = len(writes) == sum(bool(move.outcome.write) for move in recording.moves)
+        return bool(writes and writes[-1].arrived) and is_last and "download" not in recording.delivered
+
     def _shut_out(self) -> ShutOut | None:
         controls, page = self._recording.sign_in_controls, self._browser.page
         if self._progress.handed_over or self._journal.writes:
@@ -38,6 +44,8 @@ class RowPolicy(ReplayPolicy):
         if write := self._unsuccessful():
             reason = f"{write.failure} to: {write.action}" if write.outcome == "failed" else "Its outcome is unknown"
             return Assessment(u_plan=0, ending=Ending(status="failed", reason=reason))
+        if self._has_arrived():
+            self._progress.moves = len(self._recording.moves)
         if why := self._shut_out():
             self._record.detail(shut_out=why)
             return Assessment(u_plan=0, ending=Ending(status="failed", reason=WHY_SHUT_OUT[why]))

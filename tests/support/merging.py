@@ -32,6 +32,7 @@ class Merging(Endpoint):
         super().__init__()
         self._parts = []
         self.always(("Turn", self._turn), ("Foresight", self._foresight))
+        self.always(("Verification", {"checks": []}))  # A test that is about the look at the site scripts its own.
 
     def asked(self, schema):
         """The calls that a role answered, by itself or within a merged reply."""

@@ -10,14 +10,17 @@ from playwright.async_api import ElementHandle, Page
 
 from ...core.actions import OPS, Action
 from ...core.errors import Lost, StartPageError
+from ...core.hosts import is_web_page
 from ...core.pages.observation import Line, Observation
 from ...core.place import Place
+from ...core.verification.pages import FreshPage, PageLoad, loads_of
 from ...core.writes.hold import Hold
 from ..own_ops import OwnOp
-from ..recorder import Recorder
+from ..recorder import LOADS, Recorder
 from ..tracing import browser_span
 from .driver import Driver
 from .going_back.rewind import Fits
+from .second_tab import load_anew, second_tab
 from .session import Browser, Effect
 from .sign_in.storage import SessionFile
 
@@ -35,6 +38,35 @@ class RunBrowser(Browser):
         self.own_ops.update({own.name: partial(self._perform, own) for own in ops})
         self.before: Observation | None = None  # the page on which the latest action began
         self.simulating: str | None = None  # the id of the simulation whose action this very browser has begun
+        self._recorded: set[tuple[str, int]] = set()
+
+    async def _arrive(self, place: Place, after_write: bool = False) -> Place:
+        """Also records the page, the first time since a write that a GET has led to its address."""
+        url, writes, load = self.page.url, len(self.driver.gate.journal.writes), self.driver.loads.of(self.driver.page)
+        # The reply to a form has the address that the form was sent to, unless its script has set another.
+        is_reply = load is not None and not load.by_get and load.url == url.partition("#")[0]
+        if (url, writes) not in self._recorded and is_web_page(url) and not is_reply:
+            self._recorded.add((url, writes))
+            self._record.append(LOADS, PageLoad(url=url, writes_before=writes, page=self.page).as_line())
+        return await super()._arrive(place, after_write)
+
+    async def look_anew(self, urls: Sequence[str], earlier: list[PageLoad], sought: list[str]) -> list[FreshPage]:
+        """Returns those of the pages that load, in order. The run's own page stays as it is."""
+        driver, pages, writes = self.driver, [], len(self.driver.gate.journal.writes)
+        # The run's own comes last, since a benchmark may take the last load for where the run has ended.
+        here = self.page.url
+        async with second_tab(driver):
+            for url in sorted(urls, key=lambda url: url == here):
+                before = loads_of(url, earlier)
+                is_known = any(load.writes_before < writes for load in before)
+                with browser_span("load_anew", url=url):
+                    page = await load_anew(driver, url, sought, keeps_alerts=is_known)
+                if page:
+                    pages.append(FreshPage(url, page, before, driver.take_notices()))
+                    self._record.append(LOADS, PageLoad(url=url, writes_before=writes, page=page, anew=True).as_line())
+        if self.place:  # The session may have been renewed.
+            await self._arrive(self.place)
+        return sorted(pages, key=lambda each: urls.index(each.address))
 
     async def _perform(self, own: OwnOp, page: Page, element: ElementHandle | None, value: str | None) -> None:
         self.driver.notify(f"{own.name}: {await own.perform(page, element, value)}", longest=LONGEST_RETURN)

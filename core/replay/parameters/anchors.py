@@ -10,6 +10,7 @@ from ..frames import frame_of
 from ..recording import RecordedAction, ends_of
 from ..records import NAMING, Anchor, Record, fitting, setting_of
 from .aftermath import Anchored, aftermath_of, confirmation
+from .expecting import expected_lines
 from .rebinding import Input, Rebinding
 
 NEAREST = 6  # lines between a control that has no look-alike and the line that says whose it is
@@ -35,6 +36,7 @@ def add_page_checks(path: Rebinding) -> set[str]:
                 sender = used[-1] if then.action.steps[-1].element else None
                 move.aftermath = aftermath_of(then, move, sender, given, about)
         move.outcome.appeared = confirmation(move.outcome.appeared, path, about)
+    path.script.expected_lines = expected_lines(path, given, about)
     return checked
 
 

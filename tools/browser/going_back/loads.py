@@ -23,6 +23,7 @@ class Load:
     """The request that brought a page."""
 
     url: str
+    by_get: bool
     repeatable: bool  # False for the answer to a write, which the server gives only once
     cookies: dict[str, str] | None = None  # None until they have been read
 
@@ -44,8 +45,9 @@ class Loads:
             return
         if 300 <= response.status < 400 or response.headers.get("content-disposition", "").startswith("attachment"):
             return
-        once = response.request.method != "GET" or self._committing() or self._returning == "to the cache"
-        self._latest[page] = load = Load(response.url, repeatable=not once)
+        by_get = response.request.method == "GET"
+        once = not by_get or self._committing() or self._returning == "to the cache"
+        self._latest[page] = load = Load(response.url, by_get, repeatable=not once)
         self._tasks.start(_read_cookies(response, load))
 
     @contextmanager

@@ -1,0 +1,36 @@
+"""Asks a model whether the fresh pages show the task done. It is shown none of the actor's notes or claims."""
+
+from collections.abc import Sequence
+from datetime import date
+
+from ... import prompts
+from ...core.state import State
+from ...core.verification.findings import Claim, Findings
+from ...core.verification.pages import Changes, FreshPage
+from ...core.verification.showing import excerpts
+from ...core.verification.weighing import weighed
+from ...prompts.schemas import Verification
+from ...tools.model.client import Prompt
+from .protocol import PolicyContext
+
+
+async def ask_verifier(context: PolicyContext, state: State, pages: Sequence[FreshPage], changes: Changes) -> Findings:
+    values = {"task_text": prompts.Fenced(state.task), "today": date.today().strftime("%A %Y-%m-%d")}
+    values |= {"site_notes": context.site_notes, "answers": state.answers, "criteria": state.criteria}
+
+    def build(budget: int) -> Prompt:
+        shown = excerpts(pages, changes, " ".join([state.task, *state.criteria]), budget)
+        for each in shown:
+            context.record.saw(each.address, each.text, each.page.lines)
+        fenced = [prompts.Fenced(each.text) for each in shown]
+        return Prompt(*prompts.render("verifier", changes=changes, excerpts=shown, pages=fenced, **values))
+
+    reply = await context.models.ask("evaluator", Verification, build)
+    claims = [Claim(each.claim, each.verdict, each.quote, [n - 1 for n in each.writes]) for each in reply.checks]
+    # The checks come in the criteria's order, so these have none.
+    claims += [Claim(criterion, "unseen") for criterion in state.criteria[len(claims) :]]
+    named = [number for number in dict.fromkeys(reply.unasked) if number - 1 in changes]
+    if len(named) < len(set(reply.unasked)):
+        claims.append(Claim("Every write serves a part of the task", "unseen"))
+    unasked = [changes[number - 1].action for number in named if changes[number - 1].state != "failed"]
+    return weighed(claims, pages, changes).model_copy(update={"unasked": unasked, "by_model": True})

@@ -1,0 +1,86 @@
+"""Looks at the site before a run claims a change, and settles the writes whose outcome is open. It only reads."""
+
+import asyncio
+
+from langgraph.runtime import Runtime
+
+from ..core.errors import OutOfBudget, StartPageError
+from ..core.results.result import Ending
+from ..core.results.unsent import overruled
+from ..core.state import State, Update
+from ..core.verification import addresses
+from ..core.verification.findings import Findings, nothing_seen
+from ..core.verification.pages import Changes, FreshPage, changes_among, entered_by
+from ..tools.gate import Journal
+from .context import Run
+
+SECOND_LOOK_SECONDS = 2  # A server may still be at work on a write whose reply was lost.
+NO_PAGE = "A page that shows the change can be loaded anew"
+
+
+def needs_a_look(state: State, journal: Journal) -> bool:
+    """Returns whether the ending claims success after a change, or leaves a write open that has not been looked for."""
+    assert state.ending is not None
+    changes = changes_among(journal.writes).values()
+    if not changes or state.ending.status in ("budget", "interrupted"):
+        return False
+    if overruled(state.ending, journal.writes, journal.refusals).status == "done":
+        return True
+    return any(write.is_open for write in changes) and not (state.findings and state.findings.are_of(journal.writes))
+
+
+async def verify(state: State, runtime: Runtime[Run]) -> Update:
+    run, ending = runtime.context, state.ending
+    assert ending is not None
+    await run.browser.drop("the run ended")
+    changes, pages = changes_among(run.journal.writes), list[FreshPage]()
+    try:
+        async with run.clock.within_limit():
+            pages = await _fresh_pages(run, changes)
+            findings = await run.policy.verify(state, ending, pages, changes) if pages else nothing_seen(NO_PAGE)
+    except OutOfBudget as error:
+        findings = nothing_seen(f"The site could be checked. {error}")
+    findings.writes = len(run.journal.writes)
+    for write in (each for each in changes.values() if each.id in findings.arrived):
+        await run.journal.record_commit(write.looked_for(findings.arrived[write.id]))
+    checks = [check.model_dump() for check in findings.checks]
+    run.record.detail(verified=findings.verified, checks=checks, pages=[page.address for page in pages])
+    run.record.detail(unasked=findings.unasked, arrived=findings.arrived)
+    if state.sent_back or not run.policy.reconsiders or not _contradicts(findings, ending, run.journal):
+        return {"findings": findings}
+    return await _sent_back(run, pages, findings)
+
+
+async def _fresh_pages(run: Run, changes: Changes) -> list[FreshPage]:
+    browser, writes = run.browser, run.journal.writes
+    loads = addresses.since_sign_in(await run.record.loads(), writes)
+    given = run.policy.where_to_look(changes, {load.url for load in loads})
+    urls = addresses.usual_addresses(loads, writes) if given is None else addresses.may_be_loaded(given, writes)
+    sought = sorted((value for write in changes.values() for value in entered_by(write)), key=len, reverse=True)
+    pages = await browser.look_anew(urls, loads, sought) if urls else []
+    is_open = {at: write for at, write in changes.items() if write.is_open}
+    if pages and any(not any(page.has_sign_of(*each) for page in pages) for each in is_open.items()):
+        await asyncio.sleep(SECOND_LOOK_SECONDS)
+        pages = await browser.look_anew(urls, loads, sought)
+    if further := addresses.further_addresses(pages, browser.page.lines, writes):
+        pages += await browser.look_anew(further, loads, sought)
+    return pages
+
+
+def _contradicts(findings: Findings, ending: Ending, journal: Journal) -> bool:
+    """Returns whether the analyst ended without knowing what has been found. An unasked write cannot be put right."""
+    if ending.status == "done":
+        return bool(findings.claims("fails"))
+    return any(write.arrived is not None for write in journal.writes)
+
+
+async def _sent_back(run: Run, pages: list[FreshPage], findings: Findings) -> Update:
+    """Returns the task to the analyst on a fresh page, since the run's own may show what the site never stored."""
+    failed = (check.where for check in findings.checks if check.verdict == "fails" and check.where)
+    try:
+        place = await run.browser.open(next(failed, pages[0].address))
+    except StartPageError:
+        return {"findings": findings}
+    run.record.detail(sent_back=True)
+    anew = Update(ending=None, lookahead=None, surprised=True, stalls=0, place=place)
+    return anew | {"findings": findings, "sent_back": True}
