@@ -38,9 +38,7 @@ def excerpts(pages: Sequence[FreshPage], changes: Changes, task: str, budget: in
     sought = [value for write in changes.values() for value in (*entered_by(write), write.record)]
     phrases, found = {" ".join(pair) for pair in pairwise(words(task).split())}, []
     for page, at, difference in zip(distinct, firsts, differences, strict=True):
-        came, went = (
-            ([page.page.lines[index] for index in difference.came], difference.went) if difference else ([], [])
-        )
+        came, went = difference[:2] if difference else ([], [])
         is_unchanged = difference is not None and not difference
         tokens = min(share, max(budget // UNCHANGED_SHARE, FEWEST_TOKENS)) if is_unchanged and telling else share
         focus = _focus(page, came, sought, phrases)

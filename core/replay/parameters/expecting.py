@@ -112,7 +112,5 @@ class _PageReader:
         texts = self._fresh.texts
         if values_in(unquote(" ".join(urlsplit(self._fresh.address)[2:])), naming):
             return None
-        near = sorted(
-            range(max(index - NEAREST, 0), min(index + NEAREST + 1, len(texts))), key=lambda at: abs(at - index)
-        )
-        return next(filter(None, (Anchor.of(Line(texts[at]), naming, at - index) for at in near if at != index)), None)
+        offsets = (each for each in sorted(range(-NEAREST, NEAREST + 1), key=abs)[1:] if 0 <= index + each < len(texts))
+        return next(filter(None, (Anchor.of(Line(texts[index + each]), naming, each) for each in offsets)), None)
