@@ -149,7 +149,7 @@ async def test_it_loads_no_address_that_could_write_and_lets_no_write_out(agent,
     site["/finish"], site["/drop"] = "<a href=/>Home</a>", lambda _: html("<h1>Gone</h1>")
     llm.add(write(click("Pay")), write(click("Confirm")), subgoal("Go home"), do(click("Home")), score(9, done=True))
     llm.add(write(click("Delete"), irreversible=True), done())
-    await agent.run(reads="patterns")
+    await agent.run(reads="rules")
     assert [len(site.requests(path)) for path in ("/pay", "/confirm", "/finish", "/drop", "/seen")] == [1, 1, 1, 1, 0]
     assert len(pages_in(llm.asked("Verification")[0])) == 1
 
