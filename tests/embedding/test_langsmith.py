@@ -7,6 +7,7 @@ import pytest
 from aiohttp import web
 from support.scripted import click, do, done, fill, score, subgoal, write
 from support.site import Site
+from support.verifiers import check, saying
 
 
 @pytest.fixture
@@ -38,9 +39,9 @@ def test_a_span_for_each_node_call_and_browser_action_and_no_secret(agent, llm, 
     llm.add(
         subgoal("Try"), do(fill("Item", "{{CANARY}}")), score(1), write(fill("Item", "{{CANARY}}"), click("Buy"))[2:]
     )
-    llm.add(done())
+    llm.always(done(), saying(check("fails")))
     ended = agent.cli(*agent.run_arguments("--secret", "CANARY"), env=variables(langsmith, "true"))
-    assert ended.returncode == 0, (ended.stderr, llm.problems)
+    assert ended.returncode == 1, (ended.stderr, llm.problems)
     assert order_form.writes[0].form == {"item": "c4nary-7391"}
     spans = {}
     for batch in langsmith.requests("/runs/batch"):
@@ -66,6 +67,9 @@ def test_a_span_for_each_node_call_and_browser_action_and_no_secret(agent, llm, 
     )
     assert {"eu", "au"} <= figures(f"{search}/conactu").keys()
     assert (figures(f"{search}/regenerate")["score"], figures(f"{search}/regenerate")["branch"]) == (1, "regenerate")
+    assert {"webuncertainty/verify/evaluator", "webuncertainty/verify/browser.load_anew"} <= by_path.keys()
+    assert figures("webuncertainty/conclude")["verified"] is figures("webuncertainty/verify")["verified"] is False
+    assert figures("webuncertainty/verify")["checks"][0]["claim"] == "It is on the site"
     assert figures(f"{search}/expand")["input_tokens"] > 0
 
 

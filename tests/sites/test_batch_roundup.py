@@ -8,6 +8,7 @@ import time
 from collections import Counter
 from contextlib import suppress
 from itertools import pairwise
+from pathlib import Path
 from statistics import median
 
 import psutil
@@ -15,12 +16,15 @@ import pytest
 from playwright.async_api import async_playwright
 from support.agent import Agent
 from support.merging import Merging
-from support.rows import play, results_in, save_rows
+from support.rows import cells_in, play, results_in, save_rows
 from support.scripted import click, fill, step
+from support.verifiers import looking_for
 
 from webuncertainty import abatch
 from webuncertainty.evals.sites import Roundup
 from webuncertainty.tools.browser.launch import FLAGS, find_browser
+from webuncertainty.tools.run_folder import RunFolder
+from webuncertainty.tools.run_writes import writes_in
 
 pytestmark = [pytest.mark.sites, pytest.mark.timeout(3600)]
 ROWS, KILLS = int(os.environ.get("BATCH_ROWS", "200")), int(os.environ.get("BATCH_KILLS", "20"))
@@ -62,6 +66,7 @@ def agent(roundup, tmp_path):
 
     with Merging() as llm:
         play(llm, SUBMIT, next_steps)
+        llm.always(looking_for(lambda call: [f"value={json.dumps(cells_in(call)[0], ensure_ascii=False)}"]))
         yield Agent(llm, roundup, tmp_path, "fast")
         assert not llm.problems
 
@@ -150,6 +155,7 @@ async def test_the_database_equals_the_sheet_with_no_model_after_the_first_row(r
     )
     after = await by_hand(roundup, rows[eighth : 2 * eighth])
     print("\nbatch", per_row(marks), "\nby hand", per_row(before, after), "\ncalls", result.calls)
+    print("verified", Counter(row.verified for row in result.results))
 
     assert [(row.where, row.reason) for row in result.results if row.status != "done"] == []
     assert entered(roundup) == [*rows[:eighth], *rows, *rows[eighth : 2 * eighth]]
@@ -158,7 +164,7 @@ async def test_the_database_equals_the_sheet_with_no_model_after_the_first_row(r
     assert [row.signed_in for row in result.results] == [True] + [False] * (ROWS - 1)
 
 
-def test_a_batch_that_is_killed_again_and_again_enters_no_row_twice(roundup, agent, tmp_path):
+def test_a_batch_that_is_killed_again_and_again_settles_each_row_and_enters_none_twice(roundup, agent, tmp_path):
     rows, draw, out = sheet_for(roundup, ROWS), random.Random(7), tmp_path / "out"
     rows[2] = rejected = (*rows[2][:2], "nonesuch", rows[2][3])
     model = [
@@ -172,7 +178,7 @@ def test_a_batch_that_is_killed_again_and_again_enters_no_row_twice(roundup, age
         "--quiet",
     ]
     command = ["batch", TASK, "--rows", save_rows(tmp_path / "issues.csv", HEADER, rows), "--url", roundup.url + "/"]
-    command += ["--out", out, "--writes", "auto", *model]
+    command += ["--out", out, "--writes", "auto", "--load-timeout", "10", *model]
 
     def check(results):
         """No row is there twice, a done row is there, and no row is there unless it is done or unknown."""
@@ -185,35 +191,41 @@ def test_a_batch_that_is_killed_again_and_again_enters_no_row_twice(roundup, age
     def is_at(number, moment):
         if not (out / "results.csv").exists() or not (run_dir := results_in(out)[number]["run_dir"]):
             return False
-        with suppress(FileNotFoundError), open(os.path.join(run_dir, moment[0])) as file:  # noqa: PTH118, PTH123
-            return moment[1] in file.read()
+        with suppress(FileNotFoundError):
+            return moment[1] in (Path(run_dir) / moment[0]).read_text()
         return False
 
     # From the row's start, through the held request and the write on its way, to the result that is not yet listed.
     moments = [
         ("run.json", ""),
         ("events.jsonl", '"held"'),
-        ("writes.jsonl", SUBMIT),
+        ("writes.jsonl", '"sending"'),
+        ("writes.jsonl", '"sending"'),
+        ("writes.jsonl", '"sending"'),
         ("events.jsonl", '"commit"'),
         ("result.json", ""),
     ]
+    left_open = Counter()
     for turn, number in enumerate([0, *sorted(draw.sample(range(3, ROWS - 1, 2), KILLS - 1))]):
         moment, process = moments[(turn + 1) % len(moments)], agent.spawn(*command)
         while not is_at(number, moment):
             assert process.poll() is None, process.communicate()
-            time.sleep(0.02)
-        time.sleep(draw.uniform(0, 0.4) * draw.random())
+            time.sleep(0.005)
+        time.sleep(draw.choice([0, 0.1, 0.4]) * draw.random())
         process.kill()
         process.communicate()
-        check(results_in(out))
+        time.sleep(1)  # The server may still be storing the row.
+        is_there, run_dir = rows[number] in check(results_in(out)), Path(results_in(out)[number]["run_dir"])
+        if any(write.is_open and not write.sign_in for write in writes_in(RunFolder(run_dir))):
+            left_open["arrived" if is_there else "did not arrive"] += 1
 
     ended = agent.cli(*command)
-    results, found = results_in(out), check(results_in(out))
-    unknown = [row in found for row, result in zip(rows, results, strict=True) if result["status"] == "unknown"]
-    print("\n", json.loads(ended.stdout)["statuses"], f"{sum(unknown)} of {len(unknown)} unknown rows arrived")
+    results = results_in(out)
+    check(results)
+    print("\n", json.loads(ended.stdout)["statuses"], "writes that a kill left open:", dict(left_open))
     print(results[2]["reason"], "\ncalls", json.loads(ended.stdout)["calls"])
-    assert ended.returncode == 1 and len(unknown) <= KILLS
-    assert [row for row, result in zip(rows, results, strict=True) if result["status"] not in ("done", "unknown")] == [
-        rejected
-    ]
+    assert ended.returncode == 1 and left_open
+    assert [
+        (row, result["status"]) for row, result in zip(rows, results, strict=True) if result["status"] != "done"
+    ] == [(rejected, "failed")]
     assert "nonesuch" in results[2]["reason"] and results[2]["reason"].startswith("The site rejected it")
