@@ -43,10 +43,10 @@ out, to learn what came of it, and after the user has decided at a terminal."""
 UNBLOCK = """Asks the user whether the requests that a result listed as `Blocked:` only read, and if so loads the page \
 again with them. Use it only when the page does not work without them, as in an app that loads its data by POST."""
 FINISH = """Ends the task and closes the browser. Your claim is checked against what was really seen and sent. After a \
-write the pages are loaded anew, and `verified` is true only if they show your quotes and all that you entered. Returns \
-that, the checked `status` and `confidence`, the outcome of every write (`writes`) and of those that are missing \
-(`unsent`), and in `untrusted` their details and the files. Tell the user of any that is missing. A later call opens \
-the browser again, with the same record and what is left of the permits."""
+write the pages are loaded anew, and `verified` is true only if they show your quotes and all that you entered. \
+Returns that, the checked `status` and `confidence`, the outcome of every write (`writes`) and of those that are \
+missing (`unsent`), and in `untrusted` their details and the files. Tell the user of any that is missing. A later call \
+opens the browser again, with the same record and what is left of the permits."""
 EVIDENCE = """Short word-for-word quotes from pages that prove it. After a write, quote only the changed record as the \
 site shows it, and no message such as "Saved", which a reload does not bring back."""
 OP_HELP = "What to do:" + "".join(f"\n{name}: {op.help}." for name, op in OPS.items())
