@@ -35,7 +35,8 @@ class Gitea(DatabaseServer):
         return cached(self.name, PACKAGE, _install_from_conda_forge) / "bin/gitea"
 
     def _command(self) -> list[str | Path]:
-        settings = Template((DATA / "gitea/app.ini").read_text("utf-8")).substitute(home=self._home, port=self._port)
+        template = Template((DATA / "gitea/app.ini").read_text("utf-8"))
+        settings = template.substitute(home=self._home, port=self._port, url=self.url)
         # Written in place, so that the file keeps its owner: Gitea adds its secrets to it.
         (self._home / "app.ini").write_text(settings, "utf-8")
         return [self._program, *self._places(), "web"]

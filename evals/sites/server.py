@@ -15,6 +15,7 @@ from http.client import HTTPException
 from os import defpath, environ, pathsep
 from pathlib import Path
 from typing import Any, ClassVar, Self
+from urllib.parse import urlsplit
 
 from ...core.shell import WINDOWS
 from ...tools.files import read_only_uri
@@ -39,11 +40,16 @@ class Server(ABC):
     requirements: ClassVar[tuple[str, ...]] = ()  # pip's arguments, for a Python application
     shared_data: ClassVar[tuple[str, ...]] = ()  # the folders of `data/` that it uses beside its own
 
-    url: str
+    url: str  # as a browser knows the site
+    address: str  # where the application itself listens
     _port: int
     _home: Path
     _program: Path
     _version: object = None  # whatever else the seeded data depends on
+
+    def __init__(self, proxy_url: str = "") -> None:
+        """`proxy_url` is that of a reverse proxy in front of the site, for which the site then builds its links."""
+        self._proxy_url = proxy_url
 
     def _install(self) -> Path:
         """Installs the application if need be, and returns the program that runs it."""
@@ -67,6 +73,7 @@ class Server(ABC):
             self._home = self._scratch.resolve() / "home"
             self._pristine = cached(f"{self.name}-seeded", self._recipe(), self._build_pristine)
             self._choose_port()
+            self.url = self._proxy_url or self.url
             self._running = stack.enter_context(ExitStack())
             self.reset()
             self._cleanup = stack.pop_all()
@@ -109,7 +116,7 @@ class Server(ABC):
     def _choose_port(self) -> None:
         with socket.create_server(("127.0.0.1", 0)) as probe:
             self._port = probe.getsockname()[1]
-        self.url = f"http://127.0.0.1:{self._port}"
+        self.url = self.address = f"http://127.0.0.1:{self._port}"
 
     def _own_home(self) -> None:
         self._home.chmod(0o700)
@@ -156,7 +163,7 @@ class Server(ABC):
 
     def _answers(self) -> bool:
         try:
-            with direct.open(self.url + self.ready_path, timeout=30) as response:
+            with direct.open(self.address + urlsplit(self.url).path + self.ready_path, timeout=30) as response:
                 response.read()
         except (OSError, HTTPException):
             return False
@@ -184,3 +191,15 @@ class DatabaseServer(Server):
         """Changes the running application's database, once for each row of parameters."""
         with closing(sqlite3.connect(self._home / self.database, timeout=30)) as db, db:
             db.executemany(sql, rows or [()])
+
+    def checkpoint(self) -> Callable[[], None]:
+        """Returns a function that puts the database back as it is now, with no restart and so no new login."""
+        saved = sqlite3.connect(":memory:", check_same_thread=False)
+        with closing(sqlite3.connect(self._home / self.database, timeout=30)) as db:
+            db.backup(saved)
+
+        def restore() -> None:
+            with closing(sqlite3.connect(self._home / self.database, timeout=30)) as db:
+                saved.backup(db)
+
+        return restore

@@ -2,7 +2,7 @@
 
 import json
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -26,6 +26,17 @@ class WordPress(Server):
     def query(self, sql: str, *params: object) -> list[tuple[Any, ...]]:
         """Returns rows from the running application's own database."""
         return [tuple(row) for row in json.loads(self._run("query.php", sql, json.dumps(params)))]
+
+    def checkpoint(self) -> Callable[[], None]:
+        """Returns a function that puts the database back as it is now, with no restart and so no new login."""
+        client = ["--no-defaults", f"--socket={self._home}/db.sock", "--user=root", "wordpress"]
+        emptying = "".join(f"delete from {table};" for (table,) in self.query("show tables"))
+        rows = run("mariadb-dump", *client, "--no-create-info", "--compact")
+
+        def restore() -> None:
+            run("mariadb", *client, input=f"set sql_mode = ''; begin; {emptying}\n{rows}\ncommit;")
+
+        return restore
 
     def _install(self) -> Path:
         self._version = debian_versions(self.name, *PACKAGES, "mariadb-server")
