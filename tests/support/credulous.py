@@ -6,7 +6,7 @@ from html import escape
 
 from aiohttp import web
 from support.merging import is_imagined
-from support.scripted import done, go_on, option, predict, propose, score
+from support.scripted import go_on, option, predict, propose, quoting, score
 
 
 class Credulous:
@@ -14,7 +14,7 @@ class Credulous:
         """A move is a step, a list of steps, or an `option`."""
         self.moves = deque(map(_as_option, moves))
         llm.always(
-            ("Analysis", lambda _: (go_on() if self.moves else done())[1]),
+            ("Analysis", lambda _: (go_on() if self.moves else quoting())[1]),
             ("Plan", {"subgoals": ["Do the next thing"]}),
             ("Candidates", lambda _: propose(*[self.moves.popleft()] if self.moves else [])[1]),
             ("Prediction", lambda call: predict(read_only=reads(call))[1]),

@@ -92,6 +92,11 @@ def go_on(uncertainty=0.2, **fields):
     return "Analysis", {"status": "continue", "remaining": "the rest", "uncertainty": uncertainty} | fields
 
 
+def quoting(answer="It is done.", confidence=0.9, **fields):
+    """An ending with a quote that every page bears out, so that the lack of one lowers no confidence."""
+    return done(answer, confidence, evidence=["URL: http"], **fields)
+
+
 def done(answer="It is done.", confidence=0.9, **fields):
     return "Analysis", {"status": "done", "answer": answer, "confidence": confidence} | fields
 
