@@ -7,13 +7,14 @@ from typing import Literal, NamedTuple
 
 from pydantic import BaseModel
 
-from .pages.observation import Locator, Observation, stable_url
+from .pages.observation import Line, Locator, Observation, stable_url
 from .pages.phrases import with_insertion
 from .secrets.secrets import PLACEHOLDER
 from .text import digest, quoted, shorten
 
 Need = Literal["required", "optional", "unused"]
 MOST_STEPS = 30
+LONGEST_HELD = 2000
 # What an op does, as far as the rest of the agent has to know. A new op joins each list that describes it.
 TYPING_OPS = ("type", "insert")  # put text into a field, which is later looked for in the request
 FILLING_OPS = (*TYPING_OPS, "select", "upload")  # change a field, which an approval lists among its changes
@@ -96,6 +97,7 @@ class Step(BaseModel):
     value: str | None = None
     element: Locator | None = None
     destination: Locator | None = None
+    before: str | None = None  # what its element held when the step was chosen
     whole: bool = False  # the text that it clicks has to be all that an element shows
 
     def __str__(self) -> str:
@@ -131,6 +133,10 @@ class Action(BaseModel):
     @property
     def key(self) -> str:
         return digest([step.meaning() for step in self.steps])
+
+    def first(self, count: int | None) -> "Action":
+        """Returns the action with only that many of its steps, or with all of them for None."""
+        return self.model_copy(update={"steps": self.steps[:count]})
 
 
 def points(text: str | None) -> list[tuple[float, float]]:
@@ -175,7 +181,7 @@ def _ground_step(step: Step, page: Observation, ops: Mapping[str, Op]) -> tuple[
     if target is not None:
         if target not in page.elements:
             return step, f"there is no element {target} on the page"
-        step.element = page.elements[target].locator
+        step.element, step.before = page.elements[target].locator, _held_by(page.elements[target], page)
     elif (
         op.target == "required"
         or (step.op == "click" and value is None)
@@ -189,6 +195,19 @@ def _ground_step(step: Step, page: Observation, ops: Mapping[str, Op]) -> tuple[
             return step, f"there is no element {shorten(value, 20)} on the page"
         step.destination = page.elements[int(value)].locator
     return step, ""
+
+
+def _held_by(line: Line, page: Observation) -> str | None:
+    """Returns a field's value, a box's state, or for a radio button the label of the one that is chosen."""
+    if line.role == "radio" and line.field_name:
+        group = (each for each in page.elements.values() if (each.role, each.field_name) == ("radio", line.field_name))
+        return next((each.text for each in group if "checked" in each.states), "")
+    if line.role in TICKED_ROLES:
+        return "checked" if "checked" in line.states else "unchecked"
+    if line.value is None:
+        return "" if line.role in ("textbox", "spinbutton") and not line.locator.password else None
+    has_lines = "multiline" in line.states or not line.field_name  # An editor has no name, and is not marked.
+    return shorten(line.value.replace("\\n", "\n") if has_lines else line.value, LONGEST_HELD)
 
 
 def merge_duplicates(proposed: Sequence[tuple[Action, float]]) -> list[tuple[Action, float]]:
@@ -231,6 +250,11 @@ def form_values(action: Action, page: Observation) -> dict[str, str]:
                 values |= {str(line.locator): "" for line in group if element.field or line.locator == element}
             values[str(element)] = "" if values.get(str(element)) else "checked"
     return {name: value for name, value in values.items() if value}
+
+
+def values_after(action: Action, page: Observation) -> dict[str, str]:
+    """Returns the same as `form_values`, but with the box that the last step clicks changed too."""
+    return form_values(Action(steps=[*action.steps, Step(op="wait")]), page)
 
 
 def _selections(page: Observation) -> dict[str, str]:

@@ -18,7 +18,8 @@ def dream_keys(action: Action, page: Observation, hold: Hold | None = None) -> l
     They name it both by its control and by its request, since Enter and a click send the same form.
     """
     text = [line.identity() for line in page.lines if line.id is None and not line.fleeting and not line.gap]
-    keys = [control_key(action, page), *(request.key for request in (hold.requests[:1] if hold else []))]
+    hold = hold or Hold()
+    keys = [control_key(action.first(hold.steps_done), page), *(request.key for request in hold.requests[:1])]
     return [digest(page.layout, text, key) for key in keys]
 
 

@@ -44,7 +44,7 @@ async def approve(state: State, runtime: Runtime[Run]) -> Update:
 
 async def _ask(state: State, run: Run, write: Write) -> Verdict:
     """Returns the verdict once the user has answered."""
-    control = state.edge.action.steps[-1].element if state.edge.action.steps else None
+    control = write.steps[-1].element if write.steps else None
     link = (control and control.href) or ""
     question = asking.question_about(write, run.bounds, run.journal, state.task, state.edge.prediction, link)
     if run.journal.decision(write.id) is None:

@@ -49,7 +49,8 @@ async def commit(state: State, runtime: Runtime[Run]) -> Update:
 
 async def _send(state: State, run: Run, performer: Performer, granted: Write) -> tuple[Write, Effect | Hold]:
     """Journals the write and lets the gate send it, also through each further hold that its grant covers."""
-    browser = run.browser
+    browser, edited = run.browser, performer.edited_page()
+    browser.stop_after(granted.steps_done)  # Nobody has been shown the later ones.
     browser.rejections = [each.message for each in run.journal.writes if each.message]
     write = (await performer.describe(browser.holding() or Hold())).becomes("sending", by=granted.by)
     write.repeats, write.sign_in = granted.repeats, write.sign_in or granted.sign_in
@@ -72,8 +73,13 @@ async def _send(state: State, run: Run, performer: Performer, granted: Write) ->
         if not _is_covered(state, run, granted, further):
             break
         write = further.becomes("sending", by=write.by if browser.sent else decision.by)
-    await run.journal.record_commit(write := _settled(write, outcome, browser))
-    return write, outcome
+    settled = _settled(write, outcome, browser)
+    if isinstance(outcome, Effect):
+        # A flagged action goes on after a request, and the last one may have left without being held.
+        was_held = all(each.key in {one.key for one in write.requests} for each in settled.main_requests[-1:])
+        settled = performer.as_sent(settled, write.steps_done if was_held else outcome.steps_done, edited)
+    await run.journal.record_commit(settled)
+    return settled, outcome
 
 
 async def _held_further(state: State, run: Run, granted: Write, further: Write) -> Update:

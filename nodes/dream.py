@@ -73,7 +73,7 @@ async def _weigh_held(state: State, run: Run, write: Write) -> Update:
         run.record.detail(decided=write.becomes("dropped", why=ENDLESS))
         return await abandoned(state, run, ENDLESS)
     may_pass = write.may_be_read and run.model_clears_reads
-    [dreamt] = await run.policy.imagine(state, [(state.edge.action, write)], may_pass)
+    [dreamt] = await run.policy.imagine(state, [(state.edge.action.first(write.steps_done), write)], may_pass)
     tree = state.tree.with_simulations(1 if is_further else 0).with_edge(state.ref, prediction=dreamt.prediction)
     state = state.updated(state.with_simulation(dreams=state.simulation.dreams + 1))
     if dreamt.reads and may_pass and (read := _taken_for_read(write, run)).state == "read":
@@ -174,7 +174,7 @@ async def _pass_or_reject(state: State, run: Run, write: Write) -> Update:
 def _ruled_out(state: State, run: Run, edge: Edge, hold: Hold) -> Update:
     """Returns the blocklist with a rejected write on it. A plain link comes off it again on another page."""
     keys = blocklist.dream_keys(edge.action, run.browser.acted_on, hold)
-    last = edge.action.steps[-1] if edge.action.steps else None
+    last = next(reversed(edge.action.first(hold.steps_done).steps), None)
     is_link = last is not None and (last.op == "goto" or bool(last.element and last.element.href))
     is_plain = not (hold.dialog or hold.sent_before) and all(each.method == "GET" for each in hold.requests)
     links = [*state.closed_links, *keys] if is_link and is_plain else state.closed_links

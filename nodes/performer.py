@@ -7,6 +7,7 @@ from ..core.errors import Lost
 from ..core.pages.observation import Observation
 from ..core.state import State
 from ..core.writes import approvals
+from ..core.writes.carrying import EditedPage
 from ..core.writes.hold import Hold
 from ..core.writes.record import FURTHER, Write
 from ..core.writes.typed import edits_in
@@ -17,6 +18,7 @@ from .context import Run
 
 # An editor may never save what is typed while it starts. An action that is redone waits for no model's reply.
 STARTING_SECONDS = 2
+_OF_ITS_STEPS = ("steps_done", "action", "steps", "element", "control", "inputs", "openers", "about", "record", "edits")
 
 
 class Performer:
@@ -55,9 +57,9 @@ class Performer:
 
     async def describe(self, hold: Hold) -> Write:
         """Returns the action as a held write on the page at hand, with the files that it would send."""
-        action, browser, before, sent = self._action, self._browser, self._held, self._journal.writes
-        page = browser.acted_on
-        write = approvals.describe(action, page, browser.steps_on_page, hold)
+        browser, before, sent = self._browser, self._held, self._journal.writes
+        action, page = self._action.first(hold.steps_done), browser.acted_on
+        write = self._on_page(self.edited_page(), hold)
         write.id = before.id + FURTHER if before else self._id
         write.confirmed, write.may_repeat = before.confirmed if before else [], self._may_repeat
         write.leaves_for, write.outside = action.leaves_for, browser.acts_outside(action)
@@ -72,6 +74,24 @@ class Performer:
         if browser.place and action.steps and (control := action.steps[-1].element):
             write.elsewhere = await browser.in_other_forms(control)
         return write
+
+    def edited_page(self) -> EditedPage:
+        page = self._browser.acted_on
+        return EditedPage(page, self._browser.steps_on_page, self._browser.unsaved.on(page))
+
+    def _on_page(self, edited: EditedPage, hold: Hold) -> Write:
+        action = self._action.first(hold.steps_done)
+        write = approvals.describe(action, edited.page, edited.steps, hold)
+        write.record, write.edits = edited.in_words(action, hold, self._browser.driver.gate.redactor.scrub)
+        return write
+
+    def as_sent(self, write: Write, steps_done: int | None, edited: EditedPage) -> Write:
+        """Returns a commit as the work of those steps, with the edits that all its requests have carried."""
+        hold = Hold(requests=write.requests, steps_done=steps_done, other_forms=write.other_forms)
+        accepted, action = write.state in ("sent", "unknown"), self._action.first(steps_done)
+        self._browser.unsaved = edited.left_by(action, hold, accepted, self._browser.page)
+        told = self._on_page(edited, hold)
+        return write.model_copy(update={name: getattr(told, name) for name in _OF_ITS_STEPS})
 
     async def held_write(self) -> Write:
         """Returns the simulation's write. If only its requests are known, its page has to tell the rest."""
@@ -97,7 +117,7 @@ class Performer:
 
     async def rebuild(self, write: Write, anew: bool = False) -> None:
         """Looks for a page with the write's control and values. One with other values serves, to be asked about."""
-        action = self._action
+        action = self._action.first(write.steps_done)
         # A form that came back under the URL that it was sent to is found again under the one that it came from.
         came_back = any(each.state == "failed" and each.landed == write.page for each in self._journal.writes)
         urls = [write.page, *(leg.url for leg in self._place.route if came_back)]
@@ -124,7 +144,7 @@ class Performer:
         if not granted.repeats and self.sent_on_another_branch(granted):
             return granted
         if self._action.irreversible and (granted.confirmed or all(each.method == "GET" for each in granted.requests)):
-            now = await self.describe(Hold(dialog=granted.dialog))
+            now = await self.describe(Hold(dialog=granted.dialog, steps_done=granted.steps_done))
             if approvals.differences(granted.model_copy(update={"requests": []}), now):
                 return Hold()
             self._browser.simulating = self._id
@@ -135,9 +155,10 @@ class Performer:
         """Stored bytes are never sent. The action is done again, and has to make the request that was approved."""
         if isinstance(again := await self._redo(), Effect):
             return again
-        now, page = await self.describe(again), self._browser.acted_on
         if again.dialog in granted.confirmed and not again.requests:  # Its request is checked once it exists.
             granted = granted.model_copy(update={"requests": [], "dialog": again.dialog})
+            again = again.model_copy(update={"steps_done": granted.steps_done})
+        now, page = await self.describe(again), self._browser.acted_on
         if not approvals.differences(granted, now):
             return None
         if not (suspects := approvals.possible_nonces(granted, now, page)):

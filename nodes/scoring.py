@@ -62,9 +62,10 @@ async def evaluated(state: State, run: Run, effect: Effect, committed: Write | N
     """Returns the score of what the action did. A step or a write that has failed keeps it under the threshold."""
     simulation, tau, write = state.simulation, run.settings.tau, run.journal.find(state.simulation.id)
     run.browser.simulating = None
+    action = state.edge.action.first(effect.steps_done).model_copy(update={"tables": effect.tables})
+    state = state.updated(state.with_edge(action=action))
     outcome = _record_performed(state, run, effect, write)
-    action = state.edge.action.model_copy(update={"tables": effect.tables})
-    state = state.updated(state.with_edge(action=action, outcome=outcome))
+    state = state.updated(state.with_edge(outcome=outcome))
     said, failure = list(effect.said), effect.said[0] if effect.failed else ""
     if committed:
         said += [f"Its write{committed.aftermath}", *filter(None, committed.typed.values())]

@@ -41,9 +41,10 @@ class Change(BaseModel):
     kind: Kind
     action: str  # as the record has it
     title: str  # its control, such as “Save” button
-    near: str = ""  # the page's text around that control
+    record: str = ""  # as the page names it
     page: str = ""
-    values: list[tuple[str, str]] = []  # the typed ones first, under their labels
+    edits: list[tuple[str, str]] = []  # each field's label, and its values before and after
+    values: list[tuple[str, str]] = []  # of the request, where the edits do not tell them; the typed ones first
     hidden: int = 0  # how many tokens, passwords and secrets are left out of `values`
     why: str = ""  # from the record, and never the model's words
     site_said: str = ""
@@ -62,13 +63,15 @@ class Change(BaseModel):
         return [(who, words) for who, words in (said | {"The model expects": self.model_expects}).items() if words]
 
     def lines(self) -> list[str]:
-        details = [f"{name}: {shorten(value, 200)}" for name, value in self.values[:MOST_VALUES]]
-        if len(self.values) > MOST_VALUES:
-            details.append(f"and {counted(len(self.values) - MOST_VALUES, 'more value')}")
+        record = f"{self.record}, " if self.record else ""
+        details = [f"{record}{label}: {values}" for label, values in self.edits]
+        details += [f"{name}: {shorten(value, 200)}" for name, value in self.values]
+        if len(details) > MOST_VALUES:
+            details[MOST_VALUES:] = [f"and {counted(len(details) - MOST_VALUES, 'more value')}"]
         details += [self.why, *(f"{who}: “{words}”" for who, words in self.quotes)]
         if self.permits_needed:
             details.append(f"To allow it: {as_flags('--permit', self.permits_needed)}")
-        title = f"{self.title} at “{self.near}”" if self.near else self.title
+        title = f"{self.title} at “{self.record}”" if self.record and not self.edits else self.title
         title = f"{title} on {self.page}" if self.page else title
         return [one_line(title), *(f"  {one_line(line)}" for line in details if line)]
 
@@ -122,7 +125,7 @@ class Account(BaseModel):
             if len(changes) > MOST_LISTED:
                 lines.append(f"  and {len(changes) - MOST_LISTED} more")
         for each in self.sign_ins:
-            title, *details = each.model_copy(update={"values": []}).lines()
+            title, *details = each.model_copy(update={"edits": [], "values": []}).lines()
             lines += [f"Sign-in, {COUNTED_AS[each.kind]}: {title}", *details]
         routine = _endpoints(note for note in self.notes if note.kind == "routine")
         notes = [

@@ -1,7 +1,6 @@
 """Lists a run's changes from the records of its writes: those in its journal, its events and its result."""
 
 import math
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import Any
@@ -14,10 +13,9 @@ from . import causes
 from .account import Change, Kind
 from .result import Result
 from .unsent import is_superseded, summary, unaccepted_requests
-from .values import values_of, without_tokens
+from .values import transition, values_of, without_tokens
 from .wording import control_name
 
-_IMAGE = re.compile(r"\(image: [^)]*\) ")
 ALLOWED_BY = {"auto": "sent without asking", "user": "approved when asked", "permit": "sent under a permit"}
 
 
@@ -81,7 +79,8 @@ def _writes_from(result: Result, records: Sequence[WriteEvent]) -> Iterator[Writ
         if write:
             sent.remove(write)
         known = {"id": write.id, "steps": write.steps} if write else {"id": str(number)}
-        yield Write.model_validate(listed | known | {"state": listed["outcome"]})
+        known |= {"state": listed["outcome"], "edits": listed.get("changes", []), "changes": {}}
+        yield Write.model_validate(listed | known)
 
 
 def _is_no_change(write: Write, writes: Sequence[Write]) -> bool:
@@ -127,8 +126,8 @@ def _waiting(result: Result | None, records: Sequence[WriteEvent]) -> Change | N
     if "action" not in pending or pending.get("blocked"):  # A question is no change.
         return None
     record = next((each for each in reversed(records) if each.write.action == pending["action"]), None)
-    steps, requests = record.write.steps if record else [], pending.get("requests", [])
-    write = Write(action=pending["action"], steps=steps, page=pending.get("url", ""), requests=requests)
+    held = record.write.model_dump(include={"steps", "record", "edits", "mismatches"}) if record else {}
+    write = Write(action=pending["action"], page=pending.get("url", ""), requests=pending.get("requests", []), **held)
     kind, why = ("unsent", causes.DRY_RUN) if pending.get("dry_run") else ("waiting", causes.WAITING)
     change = _change(write, kind, why, record.event if record else None)
     change.model_expects = pending.get("prediction", "")
@@ -144,11 +143,16 @@ def _missing(unsent: dict[str, Any]) -> Change:
 def _change(write: Write, kind: Kind, why: str, event: int | None = None) -> Change:
     requests, control = write.main_requests, write.steps[-1].element if write.steps else None
     values, hidden = values_of(write.steps, [each for each in requests if each.method != "GET"] or requests)
+    # The request's own fields are shown only where the page's words do not tell what was sent.
+    if (write.record or write.edits) and not any([*write.mismatches.values(), *write.typed.values()]):
+        given = [step.value for step in write.steps if step.value and not write.edits]
+        values, hidden = [(name, value) for name, value in values if value in given], 0
     return Change(
         kind=kind,
         action=write.action,
         title=control_name(write.steps[-1]) if write.steps else write.action,
-        near=shorten(_IMAGE.sub("", control.context), 60) if control else "",
+        record=write.record or (shorten(control.context, 60) if control else ""),
+        edits=[(edit.field, transition(edit)) for edit in write.edits],
         page=without_tokens(write.page),
         values=values,
         hidden=hidden,

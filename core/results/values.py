@@ -3,14 +3,18 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from os.path import commonprefix
 from urllib.parse import unquote_plus
 
 from ..actions import FILLING_OPS, Step
 from ..secrets.secrets import HIDDEN, PLACEHOLDER
-from ..text import shorten
+from ..text import one_line, shorten
+from ..writes.edits import Edit
 from ..writes.guesses import is_token
 from ..writes.redacted import RedactedRequest
 
+EMPTY = "(empty)"
+LONGEST_SHOWN = 120
 _PARAMETER = re.compile(r'(?<=[?&])([^?=&#\s]{1,200})=([^&#\s"]*)')
 
 
@@ -21,6 +25,17 @@ def without_tokens(text: str) -> str:
 
 def _is_hidden(name: str, value: str) -> bool:
     return bool(value) and bool(value == HIDDEN or PLACEHOLDER.fullmatch(value) or is_token(name, value))
+
+
+def transition(edit: Edit) -> str:
+    """Returns an edit's values: `New → Closed`. Of two long texts, the part where they begin to differ is shown."""
+    before, after = one_line(edit.before or ""), one_line(edit.after)
+    shared = len(commonprefix([before, after]))
+    if before != after and shared > LONGEST_SHOWN // 2 and max(len(before), len(after)) > LONGEST_SHOWN:
+        before, after = ("…" + text[shared - LONGEST_SHOWN // 4 :] for text in (before, after))
+    old = f"{shorten(before, LONGEST_SHOWN)} → " if before and before != after else ""
+    sent = "" if edit.sent is None else f", but sent as {shorten(edit.sent, LONGEST_SHOWN) or EMPTY}"
+    return f"{old}{shorten(after, LONGEST_SHOWN) or EMPTY}{sent}"
 
 
 def values_of(steps: Sequence[Step], requests: Sequence[RedactedRequest]) -> tuple[list[tuple[str, str]], int]:
@@ -35,7 +50,7 @@ def values_of(steps: Sequence[Step], requests: Sequence[RedactedRequest]) -> tup
     # An empty value matters only if the agent emptied a field.
     kept = [(name, value) for name, value in shown if value or "" in typed.values()]
     kept.sort(key=lambda field: (field[1] not in typed.values(), not field[1]))
-    named = [(labels.get(value, name) if requests else name, value or "(empty)") for name, value in kept]
+    named = [(labels.get(value, name) if requests else name, value or EMPTY) for name, value in kept]
     return named, len(fields) - len(shown)
 
 

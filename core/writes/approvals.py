@@ -2,14 +2,14 @@
 
 import re
 from collections.abc import Collection, Mapping, Sequence
-from itertools import takewhile
 
-from ..actions import FILLING_OPS, TICKED_ROLES, Action, Step, control_key, form_values
+from ..actions import FILLING_OPS, TICKED_ROLES, Action, Step, control_key, form_values, values_after
 from ..pages.observation import Observation, stable_url
 from ..secrets.secrets import PLACEHOLDER
 from ..text import digest, quoted, shorten, without_clocks_and_tokens
 from .guesses import AMOUNT_NAME, MONEY, SIGN_IN, is_nonce
 from .hold import Hold
+from .naming import layer_at, position
 from .record import Write
 from .redacted import ADDRESS, LONGEST_VALUE, RedactedRequest, redacted_step
 
@@ -21,15 +21,17 @@ _BUSY = ("…", "...")
 
 def describe(action: Action, page: Observation, earlier: Sequence[Step], hold: Hold) -> Write:
     """Returns an action on this page as a held write. `earlier` are the steps taken since the page loaded."""
-    values, changes = form_values(action, page), {}
+    action = action.first(hold.steps_done)
+    values, afterwards, changes = form_values(action, page), values_after(action, page), {}
     for step in (*earlier, *action.steps):
         if (field := step.element) is None:
             continue
         if step.op == "click" and field.role in TICKED_ROLES:
-            changes[str(field)] = values.get(str(field), "unchecked")
+            changes[str(field)] = afterwards.get(str(field), "unchecked")
         elif step.op in FILLING_OPS:
             changes[str(field)] = redacted_step(step).value or ""
-    filling, at = [step.meaning() for step in action.steps[:-1]], _position(action, page)
+    filling = [step.meaning() for step in action.steps[:-1]]
+    at = position(action.steps[-1].element if action.steps else None, page)
     appeared = at < len(page.lines) and (page.lines[at].front or page.lines[at].mark == "new")
     clicked = [step.element for step in earlier if appeared and step.op == "click" and step.element]
     above = [amount for line in page.lines[: at + 1] if not line.fleeting for amount in MONEY.findall(line.text)]
@@ -49,19 +51,10 @@ def describe(action: Action, page: Observation, earlier: Sequence[Step], hold: H
     )
 
 
-def _position(action: Action, page: Observation) -> int:
-    """Returns the index of the line with the action's last control, or the number of lines."""
-    control = action.steps[-1].element if action.steps else None
-    lines = page.matches(control) if control else []
-    return next((index for index, line in enumerate(page.lines) if lines and line is lines[0]), len(page.lines))
-
-
 def _dialog_text(page: Observation, at: int) -> str:
-    """Returns the text of the dialog that holds this line, or "". A whole page may be one fixed layer, and is none."""
-    before = list(takewhile(lambda line: line.front, reversed(page.lines[: at + 1])))
-    layer = [*reversed(before), *takewhile(lambda line: line.front, page.lines[at + 1 :])] if before else []
-    texts = (str(line.identity()[0]).lstrip("# ") for line in layer if line.id is None and not line.fleeting)
-    return shorten(" ".join(texts), LONGEST_ABOUT) if len(layer) < len(page.lines) else ""
+    """Returns the text of the dialog that holds this line, or ""."""
+    texts = (line.identity()[0] for line in layer_at(page, at) if line.id is None and not line.fleeting)
+    return shorten(" ".join(str(text).lstrip("# ") for text in texts), LONGEST_ABOUT)
 
 
 def looks_like_sign_in(write: Write, page: Observation, codes: Collection[str], last: Write | None) -> bool:

@@ -12,10 +12,12 @@ class Hold(BaseModel):
     """The requests or dialog that stopped an action at the gate. Empty for a flagged action, which stops earlier."""
 
     requests: list[RedactedRequest] = []  # the one that matters most comes first
+    steps_done: int | None = None  # how many of the action's steps led to the requests; None with no request
     dialog: str = ""
     may_be_read: bool = False  # no rule says that it writes, so the model may clear it
     paging: bool = False  # a collect caused it, so it passes as a read or not at all
     mismatches: dict[str, str] = {}  # by field, how the requests differ from what was typed into it
+    other_forms: list[str] = []  # the edited fields that are known to be outside the last step's form or dialog
     sent_before: int = 0  # how often this run has sent the same write
     leaves_for: str = ""  # the host that the action would take text to, if the user never named it
     has_password: bool = False  # a password or a one-time code has been entered on its page

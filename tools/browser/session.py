@@ -16,6 +16,7 @@ from ...core.pages.observation import Locator, Observation
 from ...core.place import Leg, Place, extend_route
 from ...core.secrets.logins import with_login_of
 from ...core.secrets.secrets import Secrets
+from ...core.writes.carrying import Unsaved
 from ...core.writes.hold import Hold
 from ...core.writes.record import ReadBy, Write
 from ...core.writes.redacted import MOST_FIELDS, RedactedRequest
@@ -44,6 +45,7 @@ class Browser:
         self._is_new = True  # no page has been shown yet
         self._has_dropped_write = False  # the page may still have a dropped write in its memory
         self._still_typed: tuple[str, list[Step]] = "", []  # a document, and typing that its commits have left unsent
+        self.unsaved = Unsaved()
         self.rejections: list[str] = []  # the messages of the run's failed writes
 
     @property
@@ -143,7 +145,8 @@ class Browser:
         previous = self._route[-2].url if len(self._route) > 1 else None
         document, typing = self._still_typed
         earlier = [*(typing if document == self.page.document else []), *self.steps_on_page]
-        self._execution, self.place = Execution(self.driver, action, previous, self._bookmark, earlier), None
+        unsaved = self.unsaved.on(self.page).steps
+        self._execution, self.place = Execution(self.driver, action, previous, self._bookmark, earlier, unsaved), None
         await self._execution.begin()
 
     async def _bookmark(self, steps: Sequence[Step]) -> Place:
@@ -174,6 +177,11 @@ class Browser:
         await self._execution.tables.decline(everything=True)
         return await self._proceed()
 
+    def stop_after(self, steps: int | None) -> None:
+        """Leaves out the later steps of the action that has begun."""
+        if self._execution and steps is not None:
+            self._execution.stop_after(steps)
+
     async def commit(self, write: Write | None = None) -> Effect | Hold:
         """Sends the writes of the action that has begun. Returns a Hold if something comes up that was not decided on.
 
@@ -186,7 +194,7 @@ class Browser:
             return await self.decline()
         attribution = execution.attribution
         if attribution.held and not execution.action.irreversible:
-            execution.stop_after_this_step()
+            execution.stop_after(len(execution.done))
         attribution.checking = write is not None and not (attribution.has_written and execution.in_last_step)
         self.driver.connections.prepare(self.driver.tabs.current.target)
         with suppress(PlaywrightError):

@@ -109,7 +109,7 @@ class SmallModelPolicy(PerRolePolicy):
     async def _dream_evaluation(self, state: State, future: Sequence[tuple[str, str]], **_: Any) -> Evaluation:
         """Scores a write against all its rivals, so that it does not pass because a better one was refused."""
         scorer, edges = self._scorer(state, "evaluator"), state.node.edges
-        edge = next(edge for edge in reversed(edges) if str(edge.action) == future[0][0])
+        edge = next((edge for edge in reversed(edges) if str(edge.action) == future[0][0]), None) or state.edge
         if subject := await scorer.unseen_subject(self.browser.page):
             return Evaluation(score=0, reason=f"The task is about {quoted(subject)}, which nothing here names")
         return await self._scored(scorer, edge, [rival for rival in edges if rival.action.key != edge.action.key], "")

@@ -31,6 +31,7 @@ class Effect:
     unfinished: bool = False  # a commit sent nothing, and at most opened a dialog
     tables: list[str] = field(default_factory=list)  # the names of those that it saved
     routine: bool = False  # a routine request has left
+    steps_done: int | None = None  # of an action that has sent a write
 
 
 async def effect_of(execution: Execution, said: list[str], route: list[Leg], rejections: Collection[str]) -> Effect:
@@ -54,9 +55,8 @@ async def effect_of(execution: Execution, said: list[str], route: list[Leg], rej
     notices, tables = driver.take_notices(), [entry.name for entry in execution.tables.saved]
     said = [*said, *notices, *mark_changes(before, page)]
     failed, changed = bool(execution.error), changed or downloaded or bool(notices or tables)
-    return Effect(
-        Place.of(page, route), said, failed, changed, sent, typed, rejection, unfinished, tables, cause.routine
-    )
+    place, done = Place.of(page, route), execution.steps_done if sent else None
+    return Effect(place, said, failed, changed, sent, typed, rejection, unfinished, tables, cause.routine, done)
 
 
 async def _look_after(execution: Execution) -> Observation:

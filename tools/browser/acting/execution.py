@@ -13,7 +13,7 @@ from ....core.errors import StepError
 from ....core.hosts import same_site
 from ....core.text import shorten
 from ....core.writes.hold import Hold
-from ....core.writes.redacted import RedactedRequest
+from ....core.writes.redacted import MOST_FIELDS, RedactedRequest
 from ....core.writes.typed import Typed, compare
 from ...background import wait_until
 from ...gate.attribution import Attribution
@@ -42,17 +42,18 @@ class Execution:
     previous_url: str | None
     bookmark: Bookmark
     earlier: Sequence[Step] = ()  # the steps since the page was loaded
+    unsaved: Sequence[Step] = ()  # those from before its last commit whose edits may still be sent
     done: list[Step] = field(default_factory=list)
     error: str = ""
     _frame: Frame | None = None
     _typed: list[Typed] = field(default_factory=list)
-    _cut_short: bool = False
+    _other_forms: list[list[str]] = field(default_factory=list)  # for each step, see Hold
     _in_step: bool = False
     _opener_waited: bool = False
 
     def __post_init__(self) -> None:
         self.before, self.tab = self.driver.snapshot.page, self.driver.tabs.current
-        self.downloads_before = self.driver.documents.count
+        self.downloads_before, self._steps_to_do = self.driver.documents.count, len(self.action.steps)
         control = control_key(self.action, self.before)
         self.attribution = Attribution(control, self.before.url, flagged=self.action.irreversible)
         self._autosave = AutosaveWait(self.driver, self.attribution, self.before)
@@ -71,12 +72,17 @@ class Execution:
         gate.redactor.hide([])
         gate.attribution = self.attribution
 
-    def stop_after_this_step(self) -> None:
-        self._cut_short = True
+    def stop_after(self, steps: int) -> None:
+        self._steps_to_do = min(steps, self._steps_to_do)
 
     @property
     def in_last_step(self) -> bool:
-        return len(self.done) == len(self.action.steps) or self._cut_short
+        return len(self.done) >= self._steps_to_do
+
+    @property
+    def steps_done(self) -> int:
+        """How many steps a request is put down to. If the first one has failed, nothing else can have caused it."""
+        return max(len(self.done), 1)
 
     async def proceed(self) -> Hold | None:
         """Runs until the page has settled and returns None, or until the gate holds something and returns that."""
@@ -123,7 +129,7 @@ class Execution:
             await self._finish_table_step()
         if self.done:
             await self._settle()
-        while len(self.done) < len(steps) and not (self.error or self._cut_short or self.attribution.holding):
+        while not (self.in_last_step or self.error or self.attribution.holding):
             step = steps[len(self.done)]
             if self.done and not await self._still_on_the_page():
                 break
@@ -134,6 +140,7 @@ class Execution:
                 redactor.hide(redactor.passwords.union(*await in_frames(driver.snapshot.frames, "passwords")))
             if len(self.done) == len(steps) - 1:
                 self._typed = await forms.typed_for(driver, self.earlier, steps)
+            self._other_forms.append(await self._edited_elsewhere(step))
             self._describe(step)
             self.done.append(step)  # First, since a step that is held never returns.
             ids_hold = self.action.document == self.before.document
@@ -153,6 +160,13 @@ class Execution:
             await self._settle()
         if not (self.error or self.attribution.holding):
             await self._autosave.run(self.done, self._frame, self._settle)
+
+    async def _edited_elsewhere(self, step: Step) -> list[str]:
+        """Returns the names of the edited fields outside the step's form. A page that is held cannot be asked."""
+        steps = (*self.unsaved, *self.earlier, *self.done) if step.op in ("click", "press", "select") else ()
+        fields = [each.element for each in steps if each.element and (each.before is not None or each.op != "click")]
+        sent = await forms.sent_by(self.driver, step.element, fields[-MOST_FIELDS:]) if fields else {}
+        return [name for name, is_sent in sent.items() if is_sent is False]
 
     def _describe(self, step: Step) -> None:
         """Tells the gate what it needs to know of the step that comes next."""
@@ -221,10 +235,12 @@ class Execution:
         typed = self.typed([*attribution.sent, *held]) if held and not is_early else {}
         return Hold(
             requests=requests,
+            steps_done=self.steps_done if held else None,
             dialog=shorten(self.driver.secrets.scrub(dialogs.describe(dialog)), 500) if dialog else "",
             may_be_read=not (dialog or attribution.committing) and all(each.nature != "write" for each in requests),
             paging=self.tables.home is not None,
             mismatches={name: how for name, how in typed.items() if how},
+            other_forms=self._other_forms[self.steps_done - 1] if self._other_forms else [],
             has_password=attribution.has_password,
         )
 
