@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from os.path import commonprefix
+from itertools import takewhile
 from urllib.parse import unquote_plus
 
 from ..actions import FILLING_OPS, Step
@@ -30,7 +30,7 @@ def _is_hidden(name: str, value: str) -> bool:
 def transition(edit: Edit) -> str:
     """Returns an edit's values: `New → Closed`. Of two long texts, the part where they begin to differ is shown."""
     before, after = one_line(edit.before or ""), one_line(edit.after)
-    shared = len(commonprefix([before, after]))
+    shared = len(list(takewhile(lambda pair: pair[0] == pair[1], zip(before, after, strict=False))))
     if before != after and shared > LONGEST_SHOWN // 2 and max(len(before), len(after)) > LONGEST_SHOWN:
         before, after = ("…" + text[shared - LONGEST_SHOWN // 4 :] for text in (before, after))
     old = f"{shorten(before, LONGEST_SHOWN)} → " if before and before != after else ""

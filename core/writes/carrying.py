@@ -54,10 +54,11 @@ class EditedPage:
         return scrub(naming.record_of(control, entries, openers, self.page)), edits
 
     def left_by(self, action: Action, hold: Hold, accepted: bool, now: Observation) -> Unsaved:
-        """Returns what is unsaved after the action's commit. A form that was turned down may come back as a new page."""
+        """Returns what is unsaved after the action's commit."""
         steps, self_sent = [*self.unsaved.steps, *self.steps, *action.steps], self.unsaved.self_sent
-        if not accepted:
-            return Unsaved((now.document, now.url), steps, self_sent)
+        if not accepted:  # A form that was turned down may come back as a new page.
+            still_there = [step for step in steps if step.element and now.matches(step.element)]
+            return Unsaved((now.document, now.url), still_there, self_sent)
         entries = self._carried(action, hold)
         sent = [step for entry in entries for step in entry.steps]
         steps, self_sent = ([step for step in each if step not in sent] for each in (steps, self_sent))

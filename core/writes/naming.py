@@ -26,7 +26,7 @@ def record_of(control: Locator | None, entries: Sequence[Entry], clicked: Sequen
     opener = next((row_of(each, page) or _brief(each.context) for each in reversed(clicked) if each.context), "")
     dialog = [*[heading[2] for text in texts if (heading := _HEADING.fullmatch(text))][:1], opener if layer else ""]
     asked = "" if entries else " ".join(texts)
-    return _brief(" › ".join(filter(None, dialog)) or asked or _heading(page, at))
+    return _brief(" > ".join(filter(None, dialog)) or asked or _heading(page, at))
 
 
 def label_of(entry: Entry, control: Locator | None, page: Observation) -> str:
@@ -68,7 +68,7 @@ def _heading(page: Observation, at: int) -> str:
             outline = {outer: text for outer, text in outline.items() if outer < level} | {level: heading[2]}
     numbers = set(re.findall(r"\d+", " ".join(urlsplit(page.url)[2:])))
     numbered = (text for text in (*reversed(outline.values()), page.title) if numbers & set(re.findall(r"\d+", text)))
-    return next(numbered, "") or " › ".join([*outline.values()][-2:]) or page.title
+    return next(numbered, "") or " > ".join([*outline.values()][-2:]) or page.title
 
 
 def position(element: Locator | None, page: Observation) -> int:

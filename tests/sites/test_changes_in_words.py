@@ -52,5 +52,5 @@ async def test_the_editors_preference_is_put_down_to_the_click_that_saved_it(llm
         result = await agent.run("Retitle the post", "/wp-admin/post.php?post=4&action=edit", session=session)
         lines = listed(agent, result)
         assert site.query("select post_title from wp_posts where ID = 4") == [("Growing peas",)]
-    assert [write["action"] for write in result.writes][0] == 'press "Escape"'
+    assert result.writes[0]["action"] == 'press "Escape"'
     assert [line.rpartition(", ")[2] for line in lines] == ["Add title: Growing beans → Growing peas"]
