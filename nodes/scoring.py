@@ -76,7 +76,8 @@ async def evaluated(state: State, run: Run, effect: Effect, committed: Write | N
     if write and judged.unconfirmed:
         await run.journal.record_commit(write.becomes("unknown", message=run.record.scrub(judged.unconfirmed)))
     run.record.detail(happened=happened, url=effect.place.url, notes=judged.notes, failure=failure, said=judged.reason)
-    run.record.saw(effect.place.url, "\n".join(said[1:] if effect.failed else said))
+    seen, told = ("\n".join(each[1:] if effect.failed else each) for each in (said, effect.told))
+    run.record.saw(effect.place.url, seen, content=told)
 
     score = min(judged.score, tau / 2) if failure else judged.score
     ahead = judged.lookahead if score >= tau or not run.strategy.looks_first else None

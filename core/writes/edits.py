@@ -44,8 +44,9 @@ class Entry(NamedTuple):
 def entries_of(earlier: Sequence[Step], action: Action, page: Observation) -> list[Entry]:
     """Returns each field that the earlier steps or the action have set, as it stands once the action is done."""
     entries: dict[str, Entry] = {}
-    for entry in _entered([*earlier, *action.steps], page):
-        field = entry.element
+    for found in _entered([*earlier, *action.steps], page):
+        field = _as_named_now(found.element, page)
+        entry = found._replace(element=field)
         key = field.field if field.role == "radio" and field.field else field.model_dump_json()
         if old := entries.pop(key, None):
             # A field that holds something else by now has been loaded anew, as in a dialog that serves many rows.
@@ -72,6 +73,12 @@ def _entered(steps: Sequence[Step], page: Observation) -> Iterator[Entry]:
             yield Entry(Edit(field=_label(field), before=step.before, after=after, ticked=True), field, [step])
         elif opener and (choice := _chosen(opener, step)):
             yield Entry(Edit(field=_label(opener), before=previous.before, after=choice), opener, [previous, step])
+
+
+def _as_named_now(field: Locator, page: Observation) -> Locator:
+    """Returns the field's locator on this page. More words may have come beside it, such as its row's buttons."""
+    renamed = (line.locator for line in page.elements.values() if line.was(field))
+    return field if page.matches(field) else next(renamed, field)
 
 
 def _chosen(opener: Locator, click: Step) -> str:

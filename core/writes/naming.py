@@ -11,7 +11,7 @@ from .edits import Entry
 
 LONGEST_NAME = 100
 _HEADING = re.compile(r"(#{1,6}) (.+)")
-_IMAGE = re.compile(r"\(image: [^)]*\) ?")
+_ASIDE = re.compile(r"\(image: [^)]*\) ?| \^\S+")  # how a page's lines give a picture, and a raised badge
 
 
 def record_of(control: Locator | None, entries: Sequence[Entry], clicked: Sequence[Locator], page: Observation) -> str:
@@ -85,4 +85,4 @@ def layer_at(page: Observation, at: int) -> list[Line]:
 
 
 def _brief(text: str) -> str:
-    return shorten(_IMAGE.sub("", text), LONGEST_NAME)
+    return shorten(_ASIDE.sub("", text), LONGEST_NAME)

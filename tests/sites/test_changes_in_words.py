@@ -40,7 +40,8 @@ async def test_comments_that_are_moderated_together_are_named_by_their_rows(llm,
         result = await agent.run("Approve two", "/wp-admin/edit-comments.php?comment_status=moderated", session=session)
         assert site.query("select comment_approved from wp_comments where comment_ID in (9, 13)") == [("1",), ("1",)]
     thyme, figs, action = listed(agent, result)
-    assert thyme.startswith("Comments, Reader 12 ") and "thyme?" in thyme and "figs?" in figs
+    assert thyme.startswith("Comments, Reader 12 ") and "thyme?" in thyme
+    assert figs.startswith("Comments, Reader 8 ") and "figs?" in figs
     assert action == "Comments, Select bulk action: Bulk actions → Approve"
 
 

@@ -261,7 +261,7 @@ class Browser:
             home = Place.of(self.page)
         self.driver.take_notices()
         tables = [entry.name for entry in execution.tables.saved]
-        return Effect(await self._arrive(home), said, bool(execution.error), True, tables=tables)
+        return Effect(await self._arrive(home), said, bool(execution.error), True, tables=tables, told=said)
 
 
 @asynccontextmanager

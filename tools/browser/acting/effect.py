@@ -31,6 +31,7 @@ class Effect:
     unfinished: bool = False  # a commit sent nothing, and at most opened a dialog
     tables: list[str] = field(default_factory=list)  # the names of those that it saved
     routine: bool = False  # a routine request has left
+    told: list[str] = field(default_factory=list)  # the part of `said` that is not about what changed on the page
     steps_done: int | None = None  # of an action that has sent a write
 
 
@@ -53,10 +54,11 @@ async def effect_of(execution: Execution, said: list[str], route: list[Leg], rej
         # A replay would download the file again.
         route = extend_route(route, [] if downloaded and not changed else steps, before, page)
     notices, tables = driver.take_notices(), [entry.name for entry in execution.tables.saved]
-    said = [*said, *notices, *mark_changes(before, page)]
+    told = [*said, *notices]
+    said = [*told, *mark_changes(before, page)]
     failed, changed = bool(execution.error), changed or downloaded or bool(notices or tables)
     place, done = Place.of(page, route), execution.steps_done if sent else None
-    return Effect(place, said, failed, changed, sent, typed, rejection, unfinished, tables, cause.routine, done)
+    return Effect(place, said, failed, changed, sent, typed, rejection, unfinished, tables, cause.routine, told, done)
 
 
 async def _look_after(execution: Execution) -> Observation:
