@@ -10,9 +10,10 @@ from rich.console import Console
 from rich.text import Text
 
 from ..core import shell
+from ..core.results.look import Look
 from ..core.results.result import Result
 from ..core.results.values import without_tokens
-from ..core.results.wording import why_cost_is_unknown
+from ..core.results.wording import counted, why_cost_is_unknown
 from ..core.text import one_line, shorten
 from ..core.writes.approval_text import in_words
 from ..tools import run_writes, step_runs
@@ -25,6 +26,7 @@ BRANCH_STYLES = {
     "retry_sibling": "yellow",
     "regenerate": "cyan",
 }
+LOOK_STYLES = {True: "green", False: "red", None: "yellow"}
 
 
 class Progress:
@@ -71,6 +73,10 @@ def _line(event: dict[str, Any]) -> list[tuple[str, str]]:
         write = event["write"]
         sent = "; ".join(f"{each['method']} {each['url']} → {each['status'] or '?'}" for each in write["requests"][:2])
         return [(f"  write, {write['outcome']}:", "bold blue"), (sent or write["action"], "")]
+    if node == "verify" and "verified" in event:
+        look, pages = Look.model_validate(event), counted(len(event["pages"]), "page")
+        doubts = [(f"({check.claim})", "dim") for check in look.checks if not check.found][:1]
+        return [(f"Loaded {pages} anew:", "bold"), (look.tag.lower(), LOOK_STYLES[look.verified]), *doubts]
     return []
 
 
@@ -79,16 +85,20 @@ def show(result: Result, as_json: bool, quiet: bool = False) -> int:
     if as_json:
         print(json.dumps(result.model_dump(mode="json")))
         if not quiet:
-            print("\n".join(_changes(result)), file=sys.stderr)
+            print("\n".join([*_look(result), *_changes(result)]), file=sys.stderr)
         if result.status != "done":
             print(f"{result.status}: {one_line(result.reason)}", file=sys.stderr)
     else:
-        print("\n".join([*_ending(result), "", *_changes(result), "", *_closing(result)]))
+        print("\n".join([*_ending(result), *_look(result), "", *_changes(result), "", *_closing(result)]))
     return 0 if result.status == "done" else 1
 
 
 def _changes(result: Result) -> list[str]:
     return run_writes.account_in(Path(result.run_dir), result).lines()
+
+
+def _look(result: Result) -> list[str]:
+    return look.lines() if (look := Look.of(result)) else []
 
 
 def _ending(result: Result) -> list[str]:

@@ -11,6 +11,7 @@ from ..core.errors import UsageError
 from ..core.results.account import Account, Note
 from ..core.results.blocked import Blocked
 from ..core.results.changes import last_write_events, list_changes
+from ..core.results.look import Look
 from ..core.results.result import Result
 from ..core.writes.record import Write
 from .gate.journal import NAME, Journal, Noted
@@ -50,6 +51,7 @@ def account_of(lines: Iterable[Any], events: Iterable[Any], result: Result | Non
         blocked=list(map(Blocked.model_validate, result.blocked) if result else journal.blocked.values()),
         notes=notes,
         permits=journal.permits_used,
+        look=Look.of(result),
         damaged=damaged,
     )
 

@@ -39,8 +39,9 @@ def claim_of(records: Records, stages: Sequence[Stage]) -> Claim | None:
     """Returns the result's claim. A result that overrules the model drops its claim, so that is read from its reply."""
     if (result := records.result) is None or not (result.usage.calls or result.answer):  # A replay claims nothing.
         return None
-    if result.status in ANSWERED or result.checks or result.answer:
-        checks = result.checks or _checked(result.evidence, records)
+    own = [check for check in result.checks if check.kind != "site"]
+    if result.status in ANSWERED or own or result.answer:
+        checks = own or _checked(result.evidence, records)
         return Claim(result.status, result.answer, False, _placed(checks, records, stages))
     analyses = [event for stage in stages[-1:] for event in stage.events if event.node == "analyze"]
     if result.status != "failed" or not analyses or (status := analyses[-1].status) not in ANSWERED:

@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field, ValidationError
 from ...core.actions import Step
 from ...core.config.options import SearchOptions
 from ...core.results.evidence import SeenText
-from ...core.results.result import Result, Usage
+from ...core.results.result import Check, Result, Usage
 from ...core.results.wording import capitalized, plain_action
 from ...core.tree import Ref
 from ...core.uncertainty import Branch
@@ -99,6 +99,10 @@ class Event(BaseModel):
     prediction: str | None = None
     imagined: float | None = None
     read: bool = False
+
+    verified: bool | None = None
+    checks: list[Check] = []
+    pages: list[str] = []  # the addresses that `verify` loaded
 
 
 class ModelCall(Usage):

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ...core.results.account import Change
+from ...core.results.look import Look
 from ...core.tree import Ref
 from .records import DrawnEdge, Event, ModelCall
 
@@ -69,6 +70,12 @@ class Stage(EventGroup):
         nodes = {event.node for event in self.events}
         named = (("subgoal", self.number), ("ending", "conclude" in nodes), ("question", "ask_user" in nodes))
         return next((kind for kind, fits in named if fits), "analysis")
+
+    @property
+    def look(self) -> Look | None:
+        """What its `verify` found, if that ran."""
+        events = (event for event in reversed(self.events) if event.node == "verify")
+        return next((Look(verified=event.verified, checks=event.checks) for event in events), None)
 
     @property
     def planned(self) -> Event | None:

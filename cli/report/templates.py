@@ -14,7 +14,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from ...core import shell
-from ...core.results.account import COUNTED_AS, HEADINGS, NO_PROOF
+from ...core.results.account import COUNTED_AS, HEADINGS
+from ...core.results.look import VERDICTS
 from ...core.results.values import without_tokens
 from ...core.results.wording import counted
 
@@ -61,7 +62,7 @@ def _environment() -> Environment:
         "quote": shell.quote,
         "file_name": lambda path: Path(path).name,
     }
-    environment.globals |= {"HEADINGS": HEADINGS, "COUNTED_AS": COUNTED_AS, "NO_PROOF": NO_PROOF}
+    environment.globals |= {"HEADINGS": HEADINGS, "COUNTED_AS": COUNTED_AS, "VERDICTS": VERDICTS}
     return environment
 
 

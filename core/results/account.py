@@ -11,15 +11,17 @@ from ..writes.permits import as_flags
 from ..writes.record import Write
 from ..writes.redacted import RedactedRequest
 from .blocked import Blocked
+from .look import Look
 from .wording import counted
 
-Kind = Literal["waiting", "sent", "unknown", "failed", "unsent"]
+Kind = Literal["waiting", "sent", "unknown", "failed", "lost", "unsent"]
 # In the order in which they are listed.
 HEADINGS: dict[Kind, str] = {
     "waiting": "Waiting for approval",
     "sent": "Sent",
     "unknown": "Outcome unknown",
     "failed": "Refused by the site",
+    "lost": "Did not arrive",
     "unsent": "Not sent",
 }
 COUNTED_AS: dict[Kind, str] = {
@@ -27,6 +29,7 @@ COUNTED_AS: dict[Kind, str] = {
     "sent": "sent",
     "unknown": "with an unknown outcome",
     "failed": "refused by the site",
+    "lost": "that did not arrive",
     "unsent": "not sent",
 }
 NO_PROOF = "The site reported no error, which is not proof that it kept the change."
@@ -52,6 +55,7 @@ class Change(BaseModel):
     model_expects: str = ""  # of a write that waits
     allowed_by: str = ""
     permits_needed: list[str] = []  # as `--permit` takes them
+    was_seen: bool = False  # a look at the site has shown that it arrived
     sign_in: bool = False  # one that the user allows as routine
     requests: list[RedactedRequest] = []
     event: int | None = None  # the index of an event of its action
@@ -92,6 +96,7 @@ class Account(BaseModel):
     blocked: list[Blocked] = []  # kept back, although they may only read
     notes: list[Note] = []
     permits: dict[str, int] = {}  # how often each pattern was used
+    look: Look | None = None  # at the site, once the run had ended
     damaged: bool = False  # a part of the journal could not be read
 
     @property
@@ -108,6 +113,12 @@ class Account(BaseModel):
         return headline(self.counts, self.damaged)
 
     @property
+    def no_proof(self) -> str:
+        """The warning that goes with the sent changes, unless a look at the site has answered it."""
+        answered = self.look is not None and self.look.verified is not None
+        return "" if answered or all(each.was_seen for each in self.groups.get("sent", [])) else NO_PROOF
+
+    @property
     def caveats(self) -> list[str]:
         """Why the list may not be all that happened on the site."""
         caveats = ["A part of the run's journal is damaged, so this list may be incomplete."] if self.damaged else []
@@ -120,7 +131,7 @@ class Account(BaseModel):
         """Returns the account as plain text, with no control character in it."""
         lines = [self.headline]
         for kind, changes in self.groups.items():
-            lines.append(f"{HEADINGS[kind]}. {NO_PROOF}" if kind == "sent" else f"{HEADINGS[kind]}.")
+            lines.append(f"{HEADINGS[kind]}. {self.no_proof}".rstrip() if kind == "sent" else f"{HEADINGS[kind]}.")
             lines += [f"  {line}" for change in changes[:MOST_LISTED] for line in change.lines()]
             if len(changes) > MOST_LISTED:
                 lines.append(f"  and {len(changes) - MOST_LISTED} more")
@@ -146,7 +157,7 @@ def headline(counts: Mapping[Kind, int], damaged: bool = False) -> str:
     nothing = "The damaged record shows no change as sent" if damaged else "No change was sent"
     if not (present := [(counts[kind], words) for kind, words in COUNTED_AS.items() if counts.get(kind)]):
         return f"{nothing}."
-    if not any(counts.get(kind) for kind in ("sent", "unknown", "failed")):
+    if not any(counts.get(kind) for kind in ("sent", "unknown", "failed", "lost")):
         kept = (f"{count:,} {words.replace('not sent', 'held back')}" for count, words in present)
         return f"{nothing}: {', '.join(kept)}."
     (first, words), *others = present

@@ -11,6 +11,8 @@ NO_REPLY_EXPECTED = "It went over a live connection, which gives no reply to che
 WAITING = "Nothing of it has left the browser."
 DRY_RUN = "This was a dry run, which stops before its first change."
 LOOK_FIRST = "It may or may not have taken effect, so look at the site before you try again."
+ARRIVED = "No reply settled it, and a look at the site showed that it had arrived."
+NOT_ARRIVED = "No reply settled it, and a look at the site showed that it had not arrived."
 ENTRY_LOST = f"It was carried out, and the journal has lost what came of it. {LOOK_FIRST}"
 # What a person is told in place of the reasons that are worded for the model.
 _REFUSALS = {
@@ -24,7 +26,7 @@ _REFUSALS = {
 def of_commit(write: Write, was_sent_later: bool) -> tuple[Kind, str]:
     """Returns how a commit is listed, and why."""
     kind, cause = _outcome(write)
-    later = LATER_TRY if kind == "failed" and was_sent_later else ""
+    later = LATER_TRY if kind in ("failed", "lost") and was_sent_later else ""
     no_reply = NO_REPLY_EXPECTED if any(each.method == SOCKET for each in write.requests) else ""
     return kind, " ".join(filter(None, [cause, later, no_reply, *write.typed.values()]))
 
@@ -32,6 +34,8 @@ def of_commit(write: Write, was_sent_later: bool) -> tuple[Kind, str]:
 def _outcome(write: Write) -> tuple[Kind, str]:
     if write.outcome == "local":
         return "unsent", "It was done on the page, and nothing left the browser."
+    if write.arrived is not None:
+        return ("sent", ARRIVED) if write.arrived else ("lost", NOT_ARRIVED)
     if write.outcome == "unknown":
         gave_up = write.status in GATEWAY_STATUSES
         cause = f"A server on the way gave up waiting (HTTP {write.status})." if gave_up else "No reply was seen."

@@ -95,7 +95,8 @@ def _has_passed(record: WriteEvent) -> bool:
 
 def _committed(write: Write, writes: Sequence[Write]) -> Change:
     change = _change(write, *causes.of_commit(write, is_superseded(write, writes)))
-    change.site_said, change.sign_in = write.message, write.is_routine
+    change.site_said, change.sign_in = write.message if write.arrived is None else "", write.is_routine
+    change.was_seen = bool(write.arrived)
     change.allowed_by = ALLOWED_BY.get(write.by, "") if write.requests else ""
     return change
 

@@ -11,7 +11,7 @@ from .edits import Entry
 
 LONGEST_NAME = 100
 _HEADING = re.compile(r"(#{1,6}) (.+)")
-_ASIDE = re.compile(r"\(image: [^)]*\) ?| \^\S+")  # how a page's lines give a picture, and a raised badge
+_ASIDE = re.compile(r"\(image: [^)]*\) ?| \^[^\d\s]+(?!\S)")  # how a page's lines give a picture, and a raised badge
 
 
 def record_of(control: Locator | None, entries: Sequence[Entry], clicked: Sequence[Locator], page: Observation) -> str:

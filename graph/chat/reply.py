@@ -20,7 +20,8 @@ def in_markdown(result: Result, account: Account) -> str:
         quotation(result.answer),
         f"**{STATUS_WORDS[result.status]}{sure}.** {plain(result.reason)}".rstrip(),
         "" if result.data is None else code_block(json.dumps(result.data, ensure_ascii=False, indent=2).split("\n")),
-        _changes(account),
+        _with_details(account.look.lines()) if account.look else "",
+        _with_details(account.lines()),
         "\n".join(files),
         f"Last page: {code(result.url)}  \nRun folder: {code(result.run_dir)}",
     )
@@ -33,13 +34,13 @@ def earlier_changes(lines: Sequence[str]) -> str:
 
 def stopped(why: str, account: Account | None = None) -> str:
     """Returns the reply to a task that an error kept from starting, or from going on."""
-    return paragraphs(f"**Stopped.** {plain(why)}", _changes(account or Account()))
+    return paragraphs(f"**Stopped.** {plain(why)}", _with_details((account or Account()).lines()))
 
 
 def paragraphs(*texts: str) -> str:
     return "\n\n".join(filter(None, texts))
 
 
-def _changes(account: Account) -> str:
-    headline, *details = account.lines()
+def _with_details(lines: Sequence[str]) -> str:
+    headline, *details = lines
     return paragraphs(headline, code_block(details))
