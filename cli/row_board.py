@@ -4,6 +4,8 @@ import sys
 from typing import Any
 
 from ..batches.results import BatchResult, RowResult
+from ..core.results.look import TAGS
+from ..core.results.wording import counted
 from ..core.text import one_line, shorten
 from ..tools import terminal
 from .printing import print_line, print_table
@@ -31,12 +33,14 @@ class RowBoard(ProgressBar):
         self._ended[row.key] = row.status
         done = list(self._ended.values()).count("done")
         self._bar.update(self._task, completed=len(self._ended), description=f"{done} done")
+        unshown = row.wrote and not row.verified
+        look = ", verified" if row.verified else f", {TAGS[None].lower()}" if unshown else ""
         if row.status != "done":
             self._say(f"{row.where}: {row.status}: {shorten(row.reason, 200)}", "red")
         elif row.usage.calls:
-            self._say(f"{row.where}: done, with {row.usage.calls} model calls")
-        elif not self._console.is_terminal:
-            self._say(f"{row.where}: done")
+            self._say(f"{row.where}: done, with {row.usage.calls} model calls{look}")
+        elif unshown or not self._console.is_terminal:
+            self._say(f"{row.where}: done{look}")
 
     async def ask(self, pending: dict[str, Any]) -> dict[str, Any] | None:
         self._hide_bar()
@@ -61,5 +65,8 @@ def print_closing(result: BatchResult, index: Index | None, as_json: bool) -> No
     if result.stopped and "pending" in result.statuses:
         print_line(result.stopped)
     print_line(f"{result.done} of {result.rows} rows are done, with {result.calls} model calls: {result.results_csv}")
+    if wrote := [row for row in result.results if row.wrote or row.verified is not None]:
+        verified = sum(row.verified is True for row in wrote)
+        print_line(f"Verified by a look at the site: {verified} of {counted(len(wrote), 'row')} that wrote.")
     if index:
         print_line(f"{index.headline} Each row's changes: {index.path}")
