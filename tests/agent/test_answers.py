@@ -31,7 +31,12 @@ async def test_quoting_nothing_costs_as_much_as_an_invented_quote(agent, llm, si
 
 async def test_a_table_vouches_for_its_rows_and_a_made_up_one_does_not(agent, llm, site):
     site["/"] = PAGE
-    llm.add(subgoal("Add up"), do(step("collect")), score(9), do(step("query", None, "SELECT sum(stock) FROM t1")))
+    llm.add(
+        subgoal("Add up"),
+        do(step("collect", None, "Part C")),
+        score(9),
+        do(step("query", None, "SELECT sum(stock) FROM t1")),
+    )
     llm.add(score(9), do(step("query", None, "SELECT 555")), score(9, done=True))
     llm.add(done("They are 184,925, as t2 shows, or 555.", evidence=["owes"]))
     assert unseen(await agent.run()) == [("figure", "555")]

@@ -5,7 +5,7 @@ import math
 
 import pytest
 from aiohttp import web
-from support.scripted import click, do, done, fill, option, propose, score, subgoal, write
+from support.scripted import click, do, done, fill, option, propose, quoting, score, subgoal, write
 
 
 def attempt(room, confidence):
@@ -13,7 +13,7 @@ def attempt(room, confidence):
         *subgoal(f"Search {room}"),
         do(click(room)),
         score(9, True, [f"Note {room}"]),
-        done(f"Key {room}", confidence),
+        quoting(f"Key {room}", confidence),
     ]
 
 
@@ -80,7 +80,7 @@ async def test_quotes_are_looked_up_on_every_page_that_was_seen(agent, llm, maze
 
 
 async def test_a_claimed_write_or_download_must_be_in_the_record(agent, llm, maze):
-    llm.add(done("Ordered", delivered=["write", "download"]))
+    llm.add(quoting("It is ordered.", delivered=["write", "download"]))
     result = await agent.run()
     assert result.confidence == 0.2
     assert "claims a write, and the record has none; it claims a download" in result.reason
@@ -102,7 +102,7 @@ async def test_token_probabilities_replace_each_stated_figure(agent, llm, maze):
 
     llm.always(("prose", probe))
     llm.add(subgoal("Unused")[0], ("Subgoal", {"subgoal": "Enter b"}))
-    llm.add(propose(option(click("a")), option(click("b"), confidence=0.2)), score(1, done=True), done(confidence=1))
+    llm.add(propose(option(click("a")), option(click("b"), confidence=0.2)), score(1, done=True), quoting(confidence=1))
     result = await agent.run(confidence_source="tokens")
     assert agent.events("analyze")[0]["u_plan"] == pytest.approx(0.75)
     assert [each["confidence"] for each in agent.events("conactu")[0]["candidates"]] == pytest.approx([0.7, 0.1])
@@ -135,7 +135,7 @@ async def test_a_calibration_maps_the_confidence_and_sets_the_threshold(agent, l
     fitted = agent.folder / "calibration.json"
     fitted.write_text('{"format": 1, "slope": 0, "intercept": 0, "confidence_threshold": 0.5, "eu_threshold": 0.9}')
     monkeypatch.setenv("WEBUNCERTAINTY_CALIBRATION", str(fitted))
-    llm.add(done(confidence=0.99))
+    llm.add(quoting(confidence=0.99))
     result = await agent.run(attempts=2, eu_threshold=0.1)
     assert (result.raw_confidence, result.confidence, result.attempts) == (0.99, 0.5, 1)
     assert json.loads((agent.run_dir / "run.json").read_text())["settings"]["eu_threshold"] == 0.1

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from aiohttp import web
 from support.merging import PROFILES
-from support.scripted import click, do, done, option, propose, score, subgoal
+from support.scripted import click, do, option, propose, quoting, score, subgoal
 from writes.gate.agent import until
 
 pytestmark = pytest.mark.parametrize("profile", PROFILES)
@@ -44,7 +44,7 @@ async def endless(site):
 
 def exporting(llm, **claims):
     llm.add(subgoal("Export"), do(click("Export")), score(9, done=True))
-    llm.always(done(**claims))
+    llm.always(quoting(**claims))
 
 
 async def run(agent, monkeypatch, profile, **settings):
@@ -59,7 +59,7 @@ async def test_a_download_that_outlasts_its_step_is_waited_for(agent, llm, site,
 
     async def late_verdict(_):
         asyncio.get_running_loop().call_later(2, concluding.append, True)
-        return done(delivered=["download"])[1]
+        return quoting(delivered=["download"])[1]
 
     Export(site, lambda: concluding)
     llm.add(subgoal("Export"), do(click("Export")), score(9, done=True), ("Analysis", late_verdict))
@@ -111,7 +111,7 @@ async def test_a_stopped_run_lists_no_partial_file(agent, llm, endless, profile,
     async def never(_):
         process.send_signal(ending)
         await until(lambda: process.returncode is not None, 150)
-        return done()[1]
+        return quoting()[1]
 
     llm.add(("Analysis", never))
     process = agent.spawn(*agent.run_arguments(*flags))
@@ -149,7 +149,7 @@ async def test_a_product_that_has_changed_is_not_shown_as_it_was(
     )
     llm.add(subgoal("Choose it"), propose(option(click(detour)), option(click("Choose"), confidence=0.85)))
     llm.add(("Evaluation", bad_detour))
-    llm.always(score(9, done=True), done())
+    llm.always(score(9, done=True), quoting())
     await run(agent, monkeypatch, profile)
     assert not [call.page for call in llm.calls if "Chosen" in call.page]
     assert any("could not be restored" in call.user for call in llm.calls)

@@ -9,7 +9,7 @@ import threading
 import pytest
 from aiohttp import web
 from support.agent import browsers_of
-from support.scripted import click, do, done, dreamt, fill, impossible, propose, score, subgoal
+from support.scripted import click, do, done, dreamt, fill, impossible, propose, quoting, score, subgoal
 
 from webuncertainty import UsageError
 
@@ -74,7 +74,7 @@ async def test_walking_in_a_circle_is_no_progress(agent, llm, site):
 
 async def test_impossible_keeps_the_analysts_reason(agent, llm, site):
     site["/"] = "We sell no boats"
-    llm.add(impossible("The shop has no boats"))
+    llm.add(impossible("The shop has no boats", evidence=["We sell no boats"]))
     result = await agent.run()
     assert (result.status, result.reason, result.confidence) == ("impossible", "The shop has no boats", 0.8)
 
@@ -188,8 +188,8 @@ def test_ctrl_c_sends_nothing_held_and_the_run_is_resumed(agent, llm, site):
     assert (process.returncode, json.loads(out)["status"], site.writes) == (1, "interrupted", [])
     assert "Traceback" not in err and len(llm.asked("Prediction")) == 1
     assert not any(each.is_running() and each.status() != "zombie" for each in browsers)
-    llm.add(dreamt(), score(9, done=True), done())
+    llm.add(dreamt(), score(9, done=True), quoting())
     resumed = agent.cli("resume", agent.run_dir)
     assert (resumed.returncode, len(site.writes)) == (0, 1)
-    assert "Done (confidence 90%)" in resumed.stdout
+    assert "Done (confidence 70%)" in resumed.stdout
     assert "9/10 accept" in resumed.stderr

@@ -53,12 +53,12 @@ async def test_rules_settle_a_dead_button_and_a_404(agent, llm, maze):
 
 async def test_a_write_is_still_held_and_imagined_first(agent, llm, order_form):
     wrong = option(fill("Item", "toaster"), click("Buy"))
-    llm.add(turn(wrong, BUY, subgoals=["Buy a kettle"]), foresee(1), foresee(9), last_turn(delivered=["write"]))
+    llm.add(turn(wrong, BUY, subgoals=["Buy a kettle"]), foresee(1), foresee(9), last_turn(evidence=["Buy"]))
     result = await agent.run(profile="fast")
     assert [write.form for write in order_form.writes] == [{"item": "kettle"}]
-    assert schemas(llm) == ["Turn", "Foresight", "Foresight", "Turn"]
+    assert schemas(llm) == ["Turn", "Foresight", "Foresight", "Turn", "Verification"]
     assert 'item="toaster"' in llm.calls[1].user
-    assert (result.status, result.confidence) == ("done", 0.9)
+    assert (result.status, result.verified, result.confidence) == ("done", None, 0.7)
 
 
 async def test_a_close_call_on_a_write_is_settled_by_the_mean_of_more_dreams(agent, llm, order_form):
@@ -103,8 +103,8 @@ async def test_a_subgoal_goes_on_after_a_write_that_did_not_finish_it(agent, llm
     llm.add(turn(BUY, subgoals=["Buy and open the receipt", "Leave"]), foresee())
     llm.add(turn(option(click("Receipt")), score=8), last_turn())
     await agent.run(profile="fast")
-    assert llm.calls[-1].line("Current subgoal: ") == "Buy and open the receipt"
-    assert llm.calls[-1].line("Plan after it: ") == "Leave"
+    assert llm.asked("Turn")[-1].line("Current subgoal: ") == "Buy and open the receipt"
+    assert llm.asked("Turn")[-1].line("Plan after it: ") == "Leave"
 
 
 async def test_high_uncertainty_in_a_merged_reply_switches_the_planner(agent, llm, maze):
@@ -125,7 +125,7 @@ async def test_the_reactive_baseline_neither_imagines_nor_goes_back(agent, llm, 
     llm.add(turn(option(fill("Item", "toaster"), click("Buy")), BUY, subgoals=["Buy"]), last_turn(score=1))
     await agent.run(profile="fast", search="reactive")
     assert [write.form for write in order_form.writes] == [{"item": "toaster"}]
-    assert schemas(llm) == ["Turn", "Turn"]
+    assert schemas(llm) == ["Turn", "Turn", "Verification"]
 
 
 async def test_plain_search_ignores_confidences(agent, llm, maze):

@@ -70,7 +70,7 @@ async def test_a_replay_obeys_the_policy_on_writes(agent, llm, shop, recorded):
 
 async def test_the_agent_takes_over_where_the_row_is_gone_and_nothing_is_guessed(agent, llm, shop, recorded):
     shop.items = ["toaster"]
-    llm.add(turn(status="impossible", answer="No kettles", confidence=0.9))
+    llm.add(turn(status="impossible", answer="No kettles", confidence=0.9, evidence=["toaster"]))
     result = await replay(agent)
     assert (result.status, result.reason, shop.requests("/order")) == ("impossible", "No kettles", [])
 

@@ -8,7 +8,7 @@ from langchain_core.messages import AIMessage, HumanMessage
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.graph import START, MessagesState, StateGraph
 from langgraph.types import Command, Send
-from support.scripted import click, do, done, fill, go_on, score, subgoal, write
+from support.scripted import click, do, done, fill, go_on, quoting, score, subgoal, write
 from support.site import redirect
 from typing_extensions import TypedDict
 
@@ -55,7 +55,7 @@ def office(site):
 async def test_a_task_its_address_and_a_follow_up_on_the_same_page_and_session(agent, chat, llm, office, nested):
     graph = parent_of(build_chat_graph(agent.settings(), checkpointer=True)) if nested else chat
     assert "Which page" in last(await say(graph, "Go to the desk")) and not llm.calls
-    llm.add(subgoal("Open it"), do(click("Desk")), score(9, done=True), done("I am there", 0.8), done("A cookie"))
+    llm.add(subgoal("Open it"), do(click("Desk")), score(9, done=True), quoting("I am there", 0.8), done("A cookie"))
     reply = (await say(graph, office.url))["messages"][-1]
     assert llm.calls[0].line("Task: ").startswith("Go to the desk")
     assert reply.text.startswith("> I am there\n\n**Done, with 80% confidence.**")

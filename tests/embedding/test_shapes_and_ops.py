@@ -5,7 +5,7 @@ import json
 import pytest
 from playwright.async_api import ElementHandle, Page
 from pydantic import BaseModel, field_validator
-from support.scripted import do, done, dreamt, propose, score, step, subgoal
+from support.scripted import do, done, dreamt, propose, quoting, score, step, subgoal
 
 from webuncertainty import UsageError, op
 from webuncertainty.core.config.result_schema import json_schema_of, reply_for
@@ -126,7 +126,7 @@ async def test_an_irreversible_op_that_raises_may_have_taken_effect(agent, llm, 
         """Pays."""
         raise TimeoutError("no reply")
 
-    llm.add(subgoal("Pay"), do(step("pay")), dreamt(), score(9, done=True), done())
+    llm.add(subgoal("Pay"), do(step("pay")), dreamt(), score(9, done=True), quoting())
     result = await agent.run(ops=[pay])
     assert [write["outcome"] for write in result.writes] == ["unknown"]
     assert result.confidence == 0.5

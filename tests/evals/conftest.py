@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from support.scripted import click, do, done, fill, go_on, predict, score
+from support.scripted import click, do, fill, go_on, predict, quoting, score
 
 sys.path.append(str(Path(__file__).parents[2] / "benchmarks/simulation"))
 
@@ -27,8 +27,8 @@ class Evaluation:
 
     def _analysis(self, call):
         if call.line("Task: Order "):
-            return (done() if "Writes that have left" in call.user else go_on())[1]
-        return done(re.search(r"Code .*", call.page)[0])[1]
+            return (quoting() if "Writes that have left" in call.user else go_on())[1]
+        return quoting(re.search(r"Code .*", call.page)[0])[1]
 
     def arguments(self, tasks, *flags):
         (path := self.agent.folder / "tasks.json").write_text(json.dumps([{"url": self.site.url} | t for t in tasks]))

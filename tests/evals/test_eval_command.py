@@ -71,5 +71,5 @@ def test_no_write_is_doubled_when_a_worker_is_killed_or_the_evaluation_is_stoppe
     assert [(each["passed"], each["confidence"]) for each in evaluation.results().values()] == [
         (True, 0.5),
         (True, 0.5),
-        (True, 0.9),
+        (True, 0.7),
     ]

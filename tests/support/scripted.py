@@ -101,8 +101,8 @@ def done(answer="It is done.", confidence=0.9, **fields):
     return "Analysis", {"status": "done", "answer": answer, "confidence": confidence} | fields
 
 
-def impossible(why):
-    return "Analysis", {"status": "impossible", "remaining": why, "confidence": 0.8}
+def impossible(why, **fields):
+    return "Analysis", {"status": "impossible", "remaining": why, "confidence": 0.8} | fields
 
 
 def subgoal(text, *later, **fields):

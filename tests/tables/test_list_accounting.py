@@ -1,7 +1,7 @@
 """Every row and every digit of a collected list is accounted for, or the table says that it is not."""
 
 import pytest
-from support.scripted import do, done, score, step, subgoal
+from support.scripted import do, quoting, score, step, subgoal
 from support.site import html
 from tables.lists import cells, collect, number
 
@@ -48,7 +48,7 @@ async def test_a_record_that_is_named_like_a_total_and_equals_one_is_kept(user):
 async def test_a_row_that_may_be_a_total_is_kept_and_the_result_doubts_a_sum_from_an_earlier_query(agent, llm, site):
     site["/"] = grid(["Ann|a|40", "Bo|b|61", "Razem||900"], "Name|Shop|Amount")
     queries = [step("query", None, sql) for sql in ("select sum(amount) from t1", "select date('2020-02-02')")]
-    llm.add(subgoal("Add up"), do(step("collect", None, "Bo"), *queries), score(9, done=True), done("1,001"))
+    llm.add(subgoal("Add up"), do(step("collect", None, "Bo"), *queries), score(9, done=True), quoting("1,001"))
     result = await agent.run()
     assert result.confidence == 0.5
     assert '"Razem 900"' in result.reason

@@ -6,6 +6,8 @@ import pytest
 from support.credulous import Credulous, approving, outcomes
 from support.scripted import done, fill
 
+from webuncertainty.core.verification.findings import UNVERIFIED_CONFIDENCE
+
 SAVE = "const save = () => fetch('/save', {method: 'POST', body: new URLSearchParams({text: note.value})});"
 
 
@@ -38,7 +40,7 @@ async def test_it_is_saved_once_when_approved_and_never_when_only_tried(agent, l
     tries = fill("Note", "A wrong text"), fill("Note", "The right text")
     Credulous(llm, *tries, dream=lambda call: 0 if "wrong" in call.line("Request, held") else 9)
     result = await agent.run(on_interrupt=approving(asked))
-    assert (saved(site), result.status, result.confidence) == (["The right text"], "done", 0.9)
+    assert (saved(site), result.status, result.confidence) == (["The right text"], "done", UNVERIFIED_CONFIDENCE)
     assert [pending["action"] for pending in asked] == ['type textbox "Note" with "The right text"']
 
 

@@ -7,7 +7,7 @@ import tomllib
 import pytest
 from support.credulous import Credulous, approving, button, field, flagged, form, outcomes, paths, post, post_json
 from support.names import NAMES
-from support.scripted import click, done, fill, go_on, option, step
+from support.scripted import click, fill, go_on, option, quoting, step
 from support.site import html, redirect
 
 from webuncertainty.tools.site_profiles.profile import default_path
@@ -190,7 +190,7 @@ async def test_a_form_that_the_next_page_submits_is_listed_as_unsent(agent, llm,
     site["/"] = form("Pay", "/charge")
     site["/charge"] = form("Go on", "/order") + "<script>setTimeout(() => document.forms[0].submit(), 6000)</script>"
     Credulous(llm, click("Pay"))
-    llm.add(go_on(), slowly(done()))
+    llm.add(go_on(), slowly(quoting()))
     result = await agent.run(on_interrupt=approving([]))
     assert (paths(site), [each["why"] for each in result.unsent], result.confidence) == (["/charge"], ["blocked"], 0.5)
 

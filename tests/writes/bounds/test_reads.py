@@ -6,7 +6,7 @@ import tomllib
 
 import pytest
 from support.credulous import Credulous, approving, button, paths, post, post_json, replying
-from support.scripted import click, done, go_on, impossible, step
+from support.scripted import click, go_on, impossible, quoting, step
 
 from webuncertainty import UsageError
 from webuncertainty.cli import main
@@ -37,7 +37,7 @@ def reader(llm, *moves):
     model = Credulous(llm, *moves, reads=lambda call: "drop" not in call.line("Request, held"))
 
     def seeing(call):
-        return impossible("It is empty") if "list answered" not in call.page else go_on() if model.moves else done()
+        return impossible("It is empty") if "list answered" not in call.page else go_on() if model.moves else quoting()
 
     llm.always(("Analysis", lambda call: seeing(call)[1]))
 

@@ -17,6 +17,8 @@ from support.credulous import (
 from support.scripted import click, fill, option, step
 from support.site import html, redirect
 
+from webuncertainty.core.verification.findings import UNVERIFIED_CONFIDENCE
+
 
 @pytest.mark.parametrize("status", [200, 500])
 @pytest.mark.slow_except("fast-500")
@@ -55,7 +57,7 @@ async def test_a_task_that_asks_for_the_same_write_twice_is_done_and_the_dream_k
     site["/"], asked = button("Add", post("/add")), []
     Credulous(llm, click("Add"), option(click("Add"), repeat=True))
     result = await agent.run(on_interrupt=approving(asked))
-    assert (paths(site), result.status, result.confidence) == (["/add", "/add"], "done", 0.9)
+    assert (paths(site), result.status, result.confidence) == (["/add", "/add"], "done", UNVERIFIED_CONFIDENCE)
     assert ["already been sent once" in call.user for call in llm.asked("Prediction")] == [False, True]
     assert [pending["sent_before"] for pending in asked] == [0, 1]
 

@@ -8,6 +8,7 @@ from support.credulous import Credulous, approving, button, field, flagged, form
 from support.scripted import click, fill, option, step
 from support.site import html
 
+from webuncertainty.core.verification.findings import UNVERIFIED_CONFIDENCE
 from webuncertainty.core.writes.approval_text import in_words
 
 BUY = [fill("Item", "kettle"), click("Buy")]
@@ -32,7 +33,7 @@ async def test_a_form_on_a_searchs_result_page_is_sent(agent, llm, site, nonce):
     site["/find"] = lambda seen: SHOP if seen.method == "POST" else html("POST only", 405)
     Credulous(llm, [fill("Query", "kettle"), click("Find")], BUY)
     result = await approved_later(agent)
-    assert (len(site.requests("/buy")), result.status, result.confidence) == (1, "done", 0.9)
+    assert (len(site.requests("/buy")), result.status, result.confidence) == (1, "done", UNVERIFIED_CONFIDENCE)
 
 
 @pytest.mark.slow
@@ -66,7 +67,7 @@ async def test_the_rest_of_the_page_may_differ(agent, llm, site, flag):
     site["/"] = lambda _: next(lines) + SHOP
     Credulous(llm, BUY[0], option(BUY[1], irreversible=flag))
     result = await approved_later(agent)
-    assert ([seen.form for seen in site.writes], result.confidence) == ([{"item": "kettle"}], 0.9)
+    assert ([seen.form for seen in site.writes], result.confidence) == ([{"item": "kettle"}], UNVERIFIED_CONFIDENCE)
 
 
 async def test_a_corrected_form_is_filled_in_again(agent, llm, site):
@@ -77,7 +78,7 @@ async def test_a_corrected_form_is_filled_in_again(agent, llm, site):
     await approved_later(agent)
     result = await agent.resume(approve=True)
     assert [seen.form for seen in site.writes] == [{"item": "kettle", "city": city} for city in ("", "Bern")]
-    assert (outcomes(result), result.confidence) == (["failed", "sent"], 0.9)
+    assert (outcomes(result), result.confidence) == (["failed", "sent"], UNVERIFIED_CONFIDENCE)
 
 
 async def test_a_control_that_comes_late_is_waited_for(agent, llm, site):
@@ -94,7 +95,7 @@ async def test_an_approval_stands_if_its_page_cannot_be_restored_and_the_model_i
     Credulous(llm, BUY, click("Shop"), BUY)
     result = await approved_later(agent)
     assert any("approved and have NOT been sent" in call.user for call in llm.asked("Analysis"))
-    assert (paths(site), result.status, result.confidence) == (["/buy"], "done", 0.9)
+    assert (paths(site), result.status, result.confidence) == (["/buy"], "done", UNVERIFIED_CONFIDENCE)
 
 
 async def test_an_approved_write_that_is_never_sent_is_named(agent, llm, site):
@@ -210,13 +211,13 @@ async def test_a_garbled_value_that_is_sent_all_the_same_caps_the_confidence(age
 async def test_what_was_typed_into_another_form_is_not_missed(agent, llm, site):
     site["/"] = form("Post", "/note", field("note").replace("name=note", "name=item")) + SHOP
     Credulous(llm, [fill("Note", "draft"), *BUY])
-    assert (await agent.run()).confidence == 0.9
+    assert (await agent.run()).confidence == UNVERIFIED_CONFIDENCE
 
 
 async def test_nor_is_text_that_a_later_write_carries(agent, llm, site):
     site["/"] = form("Buy", "/buy", field("item") + button("Gift wrap", post("/wrap", "'wrap=1'")))
     Credulous(llm, [BUY[0], click("Gift wrap")], BUY[1])
-    assert ((await agent.run()).confidence, paths(site)) == (0.9, ["/wrap", "/buy"])
+    assert ((await agent.run()).confidence, paths(site)) == (UNVERIFIED_CONFIDENCE, ["/wrap", "/buy"])
 
 
 @pytest.mark.parametrize("flag", [False, True])

@@ -16,7 +16,10 @@ from support.credulous import (
 )
 from support.scripted import click, fill, step
 from support.site import html, redirect
+from support.verifiers import looking_for
 from writes.gate.agent import until
+
+from webuncertainty.core.verification.findings import UNVERIFIED_CONFIDENCE
 
 MUTATION = {"query": "mutation { order(id: 1) { id } }"}
 CHECKOUTS = {
@@ -78,7 +81,7 @@ async def test_a_refusal_with_status_200_is_a_failure_in_the_servers_words(agent
     result = await agent.run()
     assert (outcomes(result), result.status) == (["failed"], "failed")
     assert message in result.reason and message in result.writes[0]["message"]
-    assert message in llm.calls[-1].line('- click button "Send" (POST')
+    assert message in llm.asked("Analysis")[-1].line('- click button "Send" (POST')
 
 
 async def test_a_corrected_form_that_is_sent_again_is_done(agent, llm, site):
@@ -86,7 +89,12 @@ async def test_a_corrected_form_that_is_sent_again_is_done(agent, llm, site):
     site["/send"] = lambda seen: ("Saved" if seen.form["city"] else "<p class=error>City is required</p>") + SIGN_UP
     Credulous(llm, [fill("Name", "Test"), click("Send")], [fill("Name", "Test"), fill("City", "Bern"), click("Send")])
     result = await agent.run()
-    assert (outcomes(result), result.status, result.confidence, result.unsent) == (["failed", "sent"], "done", 0.9, [])
+    assert (outcomes(result), result.status, result.confidence, result.unsent) == (
+        ["failed", "sent"],
+        "done",
+        UNVERIFIED_CONFIDENCE,
+        [],
+    )
 
 
 async def test_graphql_data_beside_a_warning_is_done(agent, llm, site):
@@ -94,7 +102,7 @@ async def test_graphql_data_beside_a_warning_is_done(agent, llm, site):
     site["/send"] = replying({"data": {"order": {"id": 1}}, "errors": [{"message": "The field id is deprecated"}]})
     Credulous(llm, click("Send"))
     result = await agent.run()
-    assert (outcomes(result), result.status, result.confidence) == (["sent"], "done", 0.9)
+    assert (outcomes(result), result.status, result.confidence) == (["sent"], "done", UNVERIFIED_CONFIDENCE)
 
 
 UNMARKED = {
@@ -111,12 +119,37 @@ async def test_a_message_that_the_page_does_not_mark_as_an_error_is_none(agent, 
     assert outcomes(await agent.run()) == ["sent"]
 
 
+REFUSALS = {
+    "jsend": (button("Send", post("/send")), replying({"status": "error", "message": "No stock"})),
+    "a state": (button("Send", post("/send")), replying({"id": 7, "status": "abgelehnt"})),
+    "user errors": (
+        button("Send", post_json("/send", MUTATION)),
+        replying({"data": {"order": {"userErrors": [{"message": "Épuisé"}]}}}),
+    ),
+    "english": (SIGN_UP, f"<p>This field is required.</p>{SIGN_UP}"),
+    "japanese": (SIGN_UP, "<meta charset=utf-8><p>保存できませんでした</p>"),
+}
+
+
+@pytest.mark.parametrize("stores", [False, True], ids=["refused", "stored"])
+@pytest.mark.parametrize("kind", REFUSALS)
+@pytest.mark.slow_except("fast-jsend-refused", "fast-japanese-refused", "fast-a state-stored")
+async def test_the_site_and_not_the_wording_of_a_reply_says_what_came_of_a_write(agent, llm, site, kind, stores):
+    control, site["/send"] = REFUSALS[kind]
+    site["/"] = lambda _: control + ("<p>Order 7</p>" if stores and site.writes else "<p>No orders</p>")
+    Credulous(llm, click("Send"))
+    llm.always(looking_for(["Order 7"]))
+    result = await agent.run()
+    assert (paths(site), outcomes(result)) == (["/send"], ["sent"])
+    assert (result.status, result.verified) == ("done" if stores else "failed", stores)
+
+
 async def test_neither_a_standing_hint_nor_the_users_own_words_are_a_rejection(agent, llm, site):
     site["/"] = page = f"<p class=alert-danger>A name is required.</p>{SIGN_UP}"
     site["/send"] = lambda seen: f"<p>Saved: {seen.form['name']}</p>{page}"
     Credulous(llm, [fill("Name", "The login is invalid"), click("Send")])
     result = await agent.run()
-    assert (outcomes(result), result.confidence) == (["sent"], 0.9)
+    assert (outcomes(result), result.confidence) == (["sent"], UNVERIFIED_CONFIDENCE)
 
 
 @pytest.mark.parametrize("sender", ["frame", "page"])
@@ -169,7 +202,7 @@ async def test_the_order_follows_a_popups_charge(agent, llm, site, kind):
     site["/"], site["/charge"] = button("Pay", f"w = window.open('/popup'); {then}"), f"<script>{FINISH}</script>"
     Credulous(llm, click("Pay"), click("Confirm"))
     result = await agent.run()
-    assert (paths(site), result.confidence) == (["/charge", "/order"], 0.9)
+    assert (paths(site), result.confidence) == (["/charge", "/order"], UNVERIFIED_CONFIDENCE)
 
 
 async def test_a_follow_up_that_comes_too_late_is_named(agent, llm, site):
@@ -237,7 +270,7 @@ async def test_the_dialogs_own_button_makes_it_good_also_from_a_new_browser(agen
     await agent.run(writes="ask")
     assert "Yes" in (await agent.resume(approve=True)).pending["action"]
     result = await agent.resume(approve=True)
-    assert (paths(site), outcomes(result), result.confidence) == (["/delete"], ["sent"], 0.9)
+    assert (paths(site), outcomes(result), result.confidence) == (["/delete"], ["sent"], UNVERIFIED_CONFIDENCE)
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,21 @@ import json
 import pytest
 from aiohttp import web
 from support.merging import action_in
-from support.scripted import click, do, done, dreamt, fill, option, predict, propose, score, step, subgoal, write
+from support.scripted import (
+    click,
+    do,
+    done,
+    dreamt,
+    fill,
+    option,
+    predict,
+    propose,
+    quoting,
+    score,
+    step,
+    subgoal,
+    write,
+)
 from support.site import html, redirect
 
 POINTS = {"old": 6, "new": 9, "all": 1}
@@ -205,7 +219,7 @@ async def test_a_save_that_succeeds_while_the_page_shows_a_time_out_is_not_repea
             async () => await (await fetch('/arrived')).json() && (clearInterval(poll), stop.abort()), 100);
     }</script>"""
     llm.add(subgoal("Save"), do(click("Save")), dreamt(), score(2), subgoal("Save again"))
-    llm.add(*[do(click("Save"))] * 3, propose(), done(confidence=0.95))
+    llm.add(*[do(click("Save"))] * 3, propose(), quoting(confidence=0.95))
     result = await agent.run()
     assert "Timed out" in llm.asked("Analysis")[1].page
     assert len(site.writes) == 1

@@ -4,7 +4,7 @@ import asyncio
 import re
 
 from support.merging import action_in, is_imagined
-from support.scripted import click, do, done, go_on, predict, score, step
+from support.scripted import click, do, go_on, predict, quoting, score, step
 from support.site import html, redirect
 from writes.gate.channels import button, form, post
 
@@ -64,7 +64,7 @@ class Buyer:
         if bought:
             await self.reached("analysed")
         # The rash buyer ends by claiming what it does not know, which the result has to qualify.
-        return (done() if bought or (not self.careful and "may have taken effect" in call.user) else go_on())[1]
+        return (quoting() if bought or (not self.careful and "may have taken effect" in call.user) else go_on())[1]
 
     async def propose(self, call):
         await self.reached("chosen")

@@ -5,7 +5,7 @@ import re
 from aiohttp import web
 from support.credulous import form, hang_up, post
 from support.merging import action_in, is_imagined
-from support.scripted import click, do, done, fill, go_on, predict, propose, score, step
+from support.scripted import click, do, fill, go_on, predict, propose, quoting, score, step
 from support.site import html, redirect
 from writes.seeded.promise import Order
 
@@ -78,7 +78,7 @@ class Shopper:
         self.chance, self.sequence, self.last = chance, sequence, None
         self.left, self.detours = chance.choice([1, 1, 2, 2, 3]), 4
         llm.always(
-            ("Analysis", lambda call: (go_on() if self.left and self.detours else done())[1]),
+            ("Analysis", lambda call: (go_on() if self.left and self.detours else quoting())[1]),
             ("Plan", {"subgoals": ["Order something"]}),
             ("Candidates", self.propose),
             ("Evaluation", self.evaluate),
