@@ -56,7 +56,7 @@ async def test_the_models_verdicts_on_reads_outlive_a_wait(agent, llm, site):
     )
     assert (await agent.run()).pending["question"] == "Which?"
     await agent.resume(answer="The kettle")
-    assert paths(site) == ["/list", "/list", "/buy"]
+    assert paths(site) == ["/list", "/list", "/buy", "/list"]  # The last is for the look at the site.
     assert sum("/list" in call.line("Request, held") for call in llm.calls) == 1
 
 

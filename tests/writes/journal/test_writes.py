@@ -55,6 +55,7 @@ async def test_a_write_is_dreamt_from_its_request_and_sent_once(agent, llm, site
         "backprop",
         "mcts",
         "analyze",
+        "verify",
         "conclude",
     ]
     assert [(each["method"], each["status"], each["outcome"]) for each in result.writes] == [("POST", 200, "sent")]
@@ -71,7 +72,7 @@ async def test_a_commit_that_scores_low_still_returns_to_analyze(agent, llm, sit
         done(),
     )
     await agent.run()
-    assert agent.nodes()[-6:] == ["commit", "retry_sibling", "backprop", "mcts", "analyze", "conclude"]
+    assert agent.nodes()[-7:] == ["commit", "retry_sibling", "backprop", "mcts", "analyze", "verify", "conclude"]
     assert "Saved" in llm.asked("Analysis")[1].page
 
 
