@@ -10,7 +10,7 @@ from ..core.results.unsent import overruled
 from ..core.state import State, Update
 from ..core.verification import addresses
 from ..core.verification.findings import Findings, nothing_seen
-from ..core.verification.pages import Changes, FreshPage, changes_among, entered_by
+from ..core.verification.pages import Changes, FreshPage, changes_among, entered_by, without_echoes
 from ..tools.gate import Journal
 from .context import Run
 
@@ -62,9 +62,10 @@ async def _fresh_pages(run: Run, changes: Changes) -> list[FreshPage]:
     if pages and any(not any(page.has_sign_of(*each) for page in pages) for each in is_open.items()):
         await asyncio.sleep(SECOND_LOOK_SECONDS)
         pages = await browser.look_anew(urls, loads, sought)
-    if further := addresses.further_addresses(pages, browser.page.lines, writes):
+    links = [line for page in (browser.page, *(load.page for load in loads)) for line in page.lines if line.href]
+    if further := addresses.further_addresses(pages, links, writes):
         pages += await browser.look_anew(further, loads, sought)
-    return pages
+    return pages if given is not None else without_echoes(pages, changes)
 
 
 def _contradicts(findings: Findings, ending: Ending, journal: Journal) -> bool:

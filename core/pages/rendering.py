@@ -12,11 +12,11 @@ MOST_REMOVED = 12
 MOST_MOVED = 4
 
 
-def render(page: Observation, budget: int) -> str:
-    return _render(page, set(window(page, budget)), budget)
+def render(page: Observation, budget: int, can_scroll: bool = True) -> str:
+    return _render(page, set(window(page, budget)), budget, can_scroll)
 
 
-def _render(page: Observation, shown: set[int], budget: int) -> str:
+def _render(page: Observation, shown: set[int], budget: int, can_scroll: bool = True) -> str:
     body: list[str] = []
     passed = set(_screenful(page)[: page.skipped])
     for is_shown, run in groupby(range(len(page.lines)), shown.__contains__):
@@ -27,7 +27,7 @@ def _render(page: Observation, shown: set[int], budget: int) -> str:
         else:
             amount = "much more" if any(line.gap for line in lines) else f"{len(lines)} lines"
             way = "up" if lines[0].away < 0 or indexes[0] in passed else "down"
-            body.append(f"… {amount} left out: scroll {way}, or find a text")
+            body.append(f"… {amount} left out" + (f": scroll {way}, or find a text" if can_scroll else ""))
     return "\n".join(["<page>", *_heading(page, budget), *(body or ["(the page is empty)"]), "</page>"])
 
 

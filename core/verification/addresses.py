@@ -45,7 +45,7 @@ def _may_act(url: str) -> bool:
 
 
 def further_addresses(pages: Sequence[FreshPage], links: Sequence[Line], writes: Sequence[Write]) -> list[str]:
-    """Returns where links lead that may show what the pages do not. `links` are more of them, from the current page.
+    """Returns where links lead that may show what the pages do not. `links` are those that the run has seen.
 
     Those are a new link that an entered value names, and one to the list that a write was sent to.
     """
@@ -56,7 +56,7 @@ def further_addresses(pages: Sequence[FreshPage], links: Sequence[Line], writes:
             new = (page.page.lines[index] for page in pages for index in page.new_lines(at))
             named = (line for line in new if line.href and any(same_value(line.text, each) for each in values))
             found += [line.href for line in named if _only_shows(line, write, values)]
-        if not any(page.has_sign_of(at, write) for page in pages):
+        if not any(page.tells_of(at, write) for page in pages):
             every = (line for line in (*links, *(line for page in pages for line in page.page.lines)) if line.href)
             lists = [line for line in every if _is_above(line.href, write) and _only_shows(line, write, [])]
             found += sorted((line.href for line in lists), key=len)[-1:]

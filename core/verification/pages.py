@@ -4,10 +4,10 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from difflib import SequenceMatcher
+from difflib import SequenceMatcher, get_close_matches
 from functools import cached_property
 from typing import Any, NamedTuple
-from urllib.parse import unquote_plus
+from urllib.parse import unquote_plus, urlsplit
 
 from pydantic import BaseModel
 
@@ -17,11 +17,14 @@ from ..results.performed import LEFT_OUT
 from ..secrets.secrets import HIDDEN
 from ..text import words
 from ..values.mentions import free_mentions
+from ..writes.edits import Edit
 from ..writes.record import Write
 
 LONGEST_SOUGHT = 12  # words of a value. A page may break a longer one into lines.
 SHORTEST_CUT = 8  # characters that a page leaves of a value which it cuts
-SHORTEST_NAME = 4
+SHORTEST_NAME = 3
+ALIKE, ALIKE_WORDS = 0.8, 0.6
+LONGEST_MESSAGE = 2  # lines
 _CUT = re.compile(r"…|\.{3}")
 Changes = dict[int, Write]  # the writes that may have changed the site, by their place among the journal's
 
@@ -89,17 +92,59 @@ class FreshPage:
             return None
         return next((self.texts[index] for index in self.new_lines(at) if shows(self.texts[index], value)), None)
 
-    def has_sign_of(self, at: int, write: Write) -> bool:
-        """Returns whether the page has changed since that write or, if it is new, has some of the write's words.
+    def is_own(self, write: Write) -> bool:
+        """Returns whether the write was sent from this page, or led to it."""
+        return urlsplit(self.address)[:3] in (urlsplit(url)[:3] for url in (write.page, write.landed or ""))
 
-        A page that says "Thank you" to every request has neither.
+    def tells_of(self, at: int, write: Write) -> bool:
+        """Returns whether what came or went has one of the write's values, or half the words that name its record."""
+        values, difference = entered_by(write), self.difference(at)
+        if any(self.line_with(value, at) for value in values):
+            return True
+        if values and difference is None:
+            return False
+        texts = [
+            *(self.texts[each] for each in self.new_lines(at)),
+            *map(text_of, difference.went if difference else []),
+        ]
+        names = {word for word in words(write.record).split() if len(word) >= SHORTEST_NAME} or {
+            *words(write.record).split()
+        }
+        return bool(texts) and 2 * len(names.intersection(words(" ".join(texts)).split())) >= len(names)
+
+    def has_sign_of(self, at: int, write: Write) -> bool:
+        """Returns whether the page tells of the write, or is its own and has changed.
+
+        Neither is so of a page that says "Thank you" to every request, or of another where only a counter has moved.
         """
-        if (difference := self.difference(at)) is not None:
-            return bool(difference)
-        if values := entered_by(write):
-            return any(self.line_with(value, at) for value in values)
-        names = {word for word in words(write.record).split() if len(word) >= SHORTEST_NAME}
-        return not names or not names.isdisjoint(words(" ".join(self.texts)).split())
+        return (self.is_own(write) and bool(self.difference(at))) or self.tells_of(at, write)
+
+    def near_miss(self, value: str, at: int) -> str | None:
+        """Returns a new line with most of the value's words, or with a word much like it."""
+        sought = words(value).split()[:LONGEST_SOUGHT]
+
+        def is_like(text: str) -> bool:
+            said = words(text).split()
+            if len(sought) == 1:
+                return not sought[0][0].isdecimal() and bool(get_close_matches(sought[0], said, 1, ALIKE))
+            return len(sought) > 2 and sum(word in said for word in sought) >= ALIKE_WORDS * len(sought)
+
+        return next(filter(is_like, (self.texts[index] for index in self.new_lines(at))), None)
+
+
+def without_echoes(pages: Sequence[FreshPage], changes: Changes) -> list[FreshPage]:
+    """Returns the pages without those that are another but for a message in their address, as in `?saved=1`."""
+
+    def is_echo(page: FreshPage, other: FreshPage) -> bool:
+        first, path = min(changes), urlsplit(page.address).path
+        if page.before(max(changes)) or not other.before(first) or path != urlsplit(other.address).path:
+            return False
+        extra = set(map(_key, page.page.lines)) - set(map(_key, other.page.lines))
+        values = [value for write in changes.values() for value in entered_by(write)]
+        has_more = any(page.line_with(each, first) and not other.line_with(each, first) for each in values)
+        return len(extra) <= LONGEST_MESSAGE and page.page.title == other.page.title and not has_more
+
+    return [page for page in pages if not any(is_echo(page, other) for other in pages)]
 
 
 def loads_of(url: str, loads: Sequence[PageLoad]) -> list[PageLoad]:
@@ -113,6 +158,12 @@ def changes_among(writes: Sequence[Write]) -> Changes:
 def entered_by(write: Write) -> list[str]:
     """Returns the texts that a write has typed or chosen, which a page may show afterwards."""
     return [edit.after for edit in write.edits if not edit.ticked and edit.after != HIDDEN and words(edit.after)]
+
+
+def last_entered(changes: Changes) -> list[tuple[int, Edit]]:
+    """Returns each text that was entered and that no later write has replaced, with the place of its write."""
+    latest = {(write.record, edit.field): (at, edit) for at, write in changes.items() for edit in write.edits}
+    return [(at, edit) for at, edit in latest.values() if edit.after in entered_by(changes[at])]
 
 
 def text_of(line: Line) -> str:

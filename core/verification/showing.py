@@ -9,12 +9,12 @@ from typing import NamedTuple
 from ..pages.observation import Line, Observation
 from ..pages.rendering import render
 from ..text import quoted, words
-from .pages import Changes, FreshPage, entered_by, shows, text_of
+from .pages import Changes, Difference, FreshPage, entered_by, shows, text_of
 
 MOST_LINES, LONGEST_LINE = 12, 160
 FEWEST_TOKENS = 150
 ALL_PAGES = 2  # times the budget of one page
-UNCHANGED_SHARE = 8  # An unchanged page gets one part in so many of that budget, if another has changed.
+GLANCE = 8  # A page that tells nothing gets one part in so many of that budget.
 
 
 class Excerpt(NamedTuple):
@@ -31,21 +31,29 @@ class Excerpt(NamedTuple):
 def excerpts(pages: Sequence[FreshPage], changes: Changes, task: str, budget: int) -> list[Excerpt]:
     """Returns each page once, within its share of the budget, which is in tokens."""
     distinct = list({page.page.fingerprint: page for page in reversed(pages)}.values())[::-1]
-    firsts = [next((at for at in changes if page.before(at)), None) for page in distinct]
-    differences = [None if at is None else page.difference(at) for page, at in zip(distinct, firsts, strict=True)]
-    telling = sum(each is None or bool(each) for each in differences)
-    share = max(min(budget, ALL_PAGES * budget // (telling or len(distinct))), FEWEST_TOKENS)
+    telling = _telling(distinct, changes)
+    share = max(min(budget, ALL_PAGES * budget // len(telling)), FEWEST_TOKENS)
+    glance = min(share, max(budget // GLANCE, FEWEST_TOKENS))
     sought = [value for write in changes.values() for value in (*entered_by(write), write.record)]
     phrases, found = {" ".join(pair) for pair in pairwise(words(task).split())}, []
-    for page, at, difference in zip(distinct, firsts, differences, strict=True):
-        came, went = difference[:2] if difference else ([], [])
-        is_unchanged = difference is not None and not difference
-        tokens = min(share, max(budget // UNCHANGED_SHARE, FEWEST_TOKENS)) if is_unchanged and telling else share
-        focus = _focus(page, came, sought, phrases)
-        shown, since = _around(page.page, focus), None if at is None else at + 1
-        facts = (page.address, since, _named([page.page.lines[index] for index in came]), _named(went), is_unchanged)
-        found.append(Excerpt(*facts, page.notices, shown, render(shown, tokens)))
+    for page in distinct:
+        at = next((at for at in changes if page.before(at)), None)
+        came, went, _ = difference = (at is not None and page.difference(at)) or Difference([], [], False)
+        shown = _around(page.page, _focus(page, came, sought, phrases))
+        text = render(shown, share if page.address in telling else glance, can_scroll=False)
+        lines = _named([page.page.lines[index] for index in came]), _named(went)
+        since = None if at is None else at + 1
+        found.append(Excerpt(page.address, since, *lines, not difference, page.notices, shown, text))
     return found
+
+
+def _telling(pages: Sequence[FreshPage], changes: Changes) -> set[str]:
+    """Returns the addresses of the pages with a sign of a write, or else of those that should have one."""
+    telling = {page.address for page in pages if not page.before(max(changes))}
+    for at, write in changes.items():
+        signs = [page for page in pages if page.has_sign_of(at, write)]
+        telling |= {page.address for page in signs or pages}
+    return telling
 
 
 def _focus(page: FreshPage, came: Sequence[int], sought: Sequence[str], phrases: set[str]) -> list[int]:

@@ -7,8 +7,9 @@ from ..pages.observation import Observation
 from ..pages.rendering import render
 from ..results.evidence import SeenText, find_quotes, readings_of
 from ..text import quoted, words
+from ..writes.edits import Edit
 from .findings import Claim, Findings
-from .pages import Changes, FreshPage, entered_by, text_of
+from .pages import Changes, FreshPage, last_entered, shows, text_of
 
 WHOLE_PAGE = 10_000_000  # tokens
 UNCHANGED = "The pages show some sign of the writes"
@@ -30,8 +31,10 @@ def weighed(claims: Sequence[Claim], pages: Sequence[FreshPage], changes: Change
         counted.append(claim._replace(quote=claim.quote if holders else "", writes=named))
         checks.append(counted[-1].as_check(next((page.address for page in (*proofs, *holders)), "")))
     signs = {at for at, write in changes.items() if any(page.has_sign_of(at, write) for page in pages)}
-    if not signs and all(check.found for check in checks):
-        checks += [Claim(UNCHANGED, "unseen").as_check()] if checks else []
+    if checks and all(check.found for check in checks):
+        checks += [
+            each.as_check() for each in (_near_misses(pages, changes) if signs else [Claim(UNCHANGED, "unseen")])
+        ]
     arrived = {}
     for at, write in ((at, write) for at, write in changes.items() if write.is_open):
         own = [each for each in counted if at in each.writes] if any(each.writes for each in counted) else counted
@@ -51,12 +54,24 @@ def without_model(quotes: Sequence[str], pages: Sequence[FreshPage], changes: Ch
     claims = [Claim(f"The site shows {quoted(quote)}", "holds", quote) for quote in quotes]
     if not any(_is_news(quote, page, at) for quote in quotes for page in pages for at in changes):
         claims.append(Claim(NO_QUOTE, "unseen"))
-    latest = {(write.record, edit.field): (at, edit) for at, write in changes.items() for edit in write.edits}
-    for at, edit in latest.values():
-        if edit.after in entered_by(changes[at]):
-            line = next(filter(None, (page.line_with(edit.after, at) for page in pages)), "")
-            claims.append(Claim(f"{edit.field} is {quoted(edit.after)}", "holds" if line else "unseen", line, [at]))
+    for at, edit in last_entered(changes):
+        line = next(filter(None, (page.line_with(edit.after, at) for page in pages)), "")
+        claims.append(Claim(_as_claim(edit), "holds" if line else "unseen", line, [at]))
     return weighed(claims, pages, changes)
+
+
+def _near_misses(pages: Sequence[FreshPage], changes: Changes) -> list[Claim]:
+    """Returns a doubt for each entered text that is on no page, where a new line has one much like it."""
+    doubts = []
+    for at, edit in last_entered(changes):
+        is_shown = any(shows(text, edit.after) for page in pages for text in page.texts)
+        if not is_shown and (line := next(filter(None, (page.near_miss(edit.after, at) for page in pages)), None)):
+            doubts.append(Claim(_as_claim(edit), "unseen", line))
+    return doubts
+
+
+def _as_claim(edit: Edit) -> str:
+    return f"{edit.field} is {quoted(edit.after)}"
 
 
 def _is_news(quote: str, page: FreshPage, at: int) -> bool:

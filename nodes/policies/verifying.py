@@ -4,26 +4,32 @@ from collections.abc import Sequence
 from datetime import date
 
 from ... import prompts
+from ...core.results.values import without_tokens
 from ...core.state import State
+from ...core.text import shorten
 from ...core.verification.findings import Claim, Findings
 from ...core.verification.pages import Changes, FreshPage
 from ...core.verification.showing import excerpts
 from ...core.verification.weighing import weighed
+from ...core.writes.record import Write
 from ...prompts.schemas import Verification
 from ...tools.model.client import Prompt
 from .protocol import PolicyContext
+
+MOST_REQUESTS, LONGEST_REQUEST, LONGEST_VALUE = 2, 400, 60
 
 
 async def ask_verifier(context: PolicyContext, state: State, pages: Sequence[FreshPage], changes: Changes) -> Findings:
     values = {"task_text": prompts.Fenced(state.task), "today": date.today().strftime("%A %Y-%m-%d")}
     values |= {"site_notes": context.site_notes, "answers": state.answers, "criteria": state.criteria}
+    values |= {"changes": changes, "requests": {at: _requests_of(write) for at, write in changes.items()}}
 
     def build(budget: int) -> Prompt:
         shown = excerpts(pages, changes, " ".join([state.task, *state.criteria]), budget)
         for each in shown:
             context.record.saw(each.address, each.text, each.page.lines)
         fenced = [prompts.Fenced(each.text) for each in shown]
-        return Prompt(*prompts.render("verifier", changes=changes, excerpts=shown, pages=fenced, **values))
+        return Prompt(*prompts.render("verifier", excerpts=shown, pages=fenced, **values))
 
     reply = await context.models.ask("evaluator", Verification, build)
     claims = [Claim(each.claim, each.verdict, each.quote, [n - 1 for n in each.writes]) for each in reply.checks]
@@ -34,3 +40,12 @@ async def ask_verifier(context: PolicyContext, state: State, pages: Sequence[Fre
         claims.append(Claim("Every write serves a part of the task", "unseen"))
     unasked = [changes[number - 1].action for number in named if changes[number - 1].state != "failed"]
     return weighed(claims, pages, changes).model_copy(update={"unasked": unasked, "by_model": True})
+
+
+def _requests_of(write: Write) -> str:
+    """Returns what a write has sent. Its fields are left out where its edits say that in the page's words."""
+    lines = []
+    for request in write.main_requests[:MOST_REQUESTS]:
+        fields = {name: value for name, value in request.fields.items() if value and not write.edits}
+        lines.append(shorten(request.model_copy(update={"fields": fields}).describe(LONGEST_VALUE), LONGEST_REQUEST))
+    return without_tokens(f"Sent from {shorten(write.page, 200)}: {'; '.join(lines) or 'no request'}")

@@ -177,7 +177,7 @@ def as_turn(fields):
     end = {name: fields[name] for name in ("status", "answer", "evidence", "delivered", "confidence") if name in fields}
     if fields["status"] == "continue":
         end = {"status": "ask", "answer": fields["question"]} if fields.get("question") else None
-    names = ("reason", "score", "subgoal_done", "notes", "uncertainty", "subgoals")
+    names = ("reason", "score", "subgoal_done", "notes", "uncertainty", "criteria", "subgoals")
     moves = [move(**each) for each in fields.get("candidates", [])]
     return {name: fields[name] for name in names if name in fields} | {"end": end, "candidates": moves}
 

@@ -3,7 +3,7 @@
 import pytest
 from aiohttp import web
 from mcp_server.stepping import stepping
-from support.credulous import button, form, outcomes, post
+from support.credulous import button, field, form, outcomes, post
 from support.merging import PROFILES
 from support.scripted import click, do, done, dreamt, fill, impossible, score, subgoal, write
 from support.site import html, redirect
@@ -21,7 +21,7 @@ async def test_one_call_sees_the_criteria_and_fresh_pages_and_nothing_that_the_a
     agent.profile = profile
     llm.add(subgoal("Send it", criteria=["Ada from Bern is a member"], notes=["A private thought"]))
     llm.add(do(*ADDING), *dreamt(), score(9, done=True))
-    llm.add(
+    llm.always(
         done("I have added her", 0.4, criteria=["Anything at all"], delivered=["write"]), looking_for(["Town: Bern"])
     )
     result = await club.add_ada()
@@ -87,6 +87,23 @@ async def test_a_message_that_waits_for_the_next_load_is_no_proof(agent, site, l
     assert (await agent.run()).verified is None and "It is archived" not in lines_in(llm.asked("Verification")[0])
 
 
+async def test_a_counter_that_has_moved_on_another_page_is_no_sign_of_a_write(agent, site, llm):
+    site["/"] = lambda _: f"<p>Unread: {2 - bool(site.requests('/ticket'))}</p><a href=/ticket>Printer jam</a>"
+    site["/ticket"], site["/close"] = "<h1>Printer jam</h1>" + form("Close", "/close"), redirect("/ticket#closed")
+    llm.add(subgoal("Open it"), do(click("Printer jam")), score(9, done=True), write(click("Close")), done())
+    llm.add(saying(check("holds", "Printer jam")))
+    assert (await agent.run("Close the ticket")).verified is None
+    assert len(pages_in(llm.asked("Verification")[0])) == 2
+
+
+async def test_a_value_that_shows_only_nearly_is_not_verified(agent, site, llm):
+    site["/"] = lambda _: form("Save", "/save", field("note")) + "<p>Print 2 pages today</p>" * len(site.writes)
+    site["/save"] = redirect("/")
+    llm.add(write(fill("Note", "Print 23 pages today"), click("Save")), done(), saying(check("holds", "Print")))
+    result = await agent.run()
+    assert result.verified is None and 'Note is "Print 23 pages today"' in result.reason
+
+
 async def test_a_criterion_that_the_reply_leaves_out_is_unseen(club, llm):
     llm.add(subgoal("Send it", criteria=["Ada is listed", "Ada is welcomed"]), do(*ADDING), *dreamt())
     llm.add(score(9, done=True), done(), looking_for(["Ada"]))
@@ -113,7 +130,7 @@ async def test_a_fresh_page_settles_a_write_whose_reply_says_nothing(club, agent
     arrived = "dropped" not in harm
     assert (result.status, result.verified) == (("done", True) if arrived else ("failed", False))
     assert (outcomes(result), result.writes[0]["arrived"]) == (["sent" if arrived else "failed"], arrived)
-    assert club.names == (["Ada"] if arrived else []) and len(club.site.writes) == 1
+    assert club.names == (["Ada"] if arrived else []) and len(club.site.requests("/members")) == 1
     assert result.confidence == (0.9 if arrived else 0) and bool(result.unsent) != arrived
 
 

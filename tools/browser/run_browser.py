@@ -45,7 +45,8 @@ class RunBrowser(Browser):
         url, writes, load = self.page.url, len(self.driver.gate.journal.writes), self.driver.loads.of(self.driver.page)
         # The reply to a form has the address that the form was sent to, unless its script has set another.
         is_reply = load is not None and not load.by_get and load.url == url.partition("#")[0]
-        if (url, writes) not in self._recorded and is_web_page(url) and not is_reply:
+        # An error page has the address of the request that failed, and is no web page.
+        if (url, writes) not in self._recorded and is_web_page(self.driver.page.url) and not is_reply:
             self._recorded.add((url, writes))
             self._record.append(LOADS, PageLoad(url=url, writes_before=writes, page=self.page).as_line())
         return await super()._arrive(place, after_write)

@@ -58,4 +58,8 @@ async def _load(driver: Driver, url: str) -> Observation | None:
     except (StepError, PlaywrightError):
         driver.check()
         return None
-    return await driver.look()
+    notices, page = driver.take_notices(), await driver.look()
+    driver.take_notices()  # A look tells only of passing messages.
+    for notice in notices:
+        driver.notify(notice)
+    return page
