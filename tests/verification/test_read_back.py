@@ -22,7 +22,9 @@ async def test_a_replay_has_to_show_its_values_where_the_recorded_ones_showed(cl
     llm.add(looking_for(["Town: Bern"]))
     await club.add_ada()
     club.harm["Bodil"] = harm
-    result = await areplay(agent.run_dir, {"Ada": "Bodil", "Bern": "Graz"}, writes="auto", runs_dir=agent.folder / "runs")
+    result = await areplay(
+        agent.run_dir, {"Ada": "Bodil", "Bern": "Graz"}, writes="auto", runs_dir=agent.folder / "runs"
+    )
     assert (result.verified, result.usage.calls, result.status) == (verified, 0, "done" if verified else "failed")
     assert club.names == ["Ada", "Bodil"] and (verified or '"Graz"' in result.reason)
 
