@@ -2,6 +2,7 @@
 
 import asyncio
 import threading
+from html import escape
 
 import pytest
 from support.rows import play
@@ -23,6 +24,7 @@ from support.scripted import (
     write,
 )
 from support.site import html, redirect
+from support.verifiers import looking_for
 
 from webuncertainty import abatch
 
@@ -196,7 +198,9 @@ async def batch(agent):
     """Its second row is rejected, and its third has markup."""
     form = "<form method=post action=/people><input name=name aria-label=Name><button>Save</button></form>"
     taken = html("<p role=alert>Error: that name is taken</p>" + form, 422)
-    agent.site["/New"], agent.site["/saved"] = form, "<h1>Saved</h1>"
+    agent.site["/New"] = form
+    agent.site["/saved"] = lambda _: f"<h1>Saved</h1><p>Added: {escape(agent.site.writes[-1].form['name'])}</p>"
+    agent.llm.always(looking_for(["Added: "]))
     agent.site["/people"] = lambda seen: taken if seen.form["name"] == "Bo" else redirect("/saved")
     play(agent.llm, "Save", lambda _, name: [fill("Name", name), click("Save")])
     rows, agent.run_dir = [{"name": name} for name in ("Ada", "Bo", "<b id=injected>Cy</b>")], agent.folder / "out"

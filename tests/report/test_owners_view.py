@@ -151,7 +151,8 @@ async def test_permits_blocked_requests_and_a_wide_table(made, read, screen):
 async def test_a_waiting_run_shows_the_held_write_and_no_secret(made, read, screen):
     page = await read(await made("waiting"), screen)
     assert await texts(page, "#headline") == ["No change was sent: 1 waiting for approval."]
-    assert (await counts(page), await values(page, "#waiting")) == ({"waiting": 1}, [("Amount", "44.00")])
+    assert await counts(page) == {"waiting": 1}
+    assert await values(page, "#waiting") == [("Code", "(hidden)"), ("Amount", "44.00")]
     assert "--approve" in await page.locator("#next").inner_text() and await on_screen(page.locator("#waiting"))
     await page.locator("#waiting a").click()
     assert "/pay" in await panel_text(page) and PIN not in await page.content()
@@ -242,6 +243,8 @@ async def test_a_batchs_index_has_each_rows_changes_and_report(made, read, scree
     assert main(["report", str(folder)]) == 0 and capsys.readouterr().out == f"{folder / 'index.html'}\n"
     await page.goto((folder / "index.html").as_uri())
     assert await texts(page, "#headline") == ["2 changes sent, 1 refused by the site."]
+    assert await texts(page, "#done .name .tag.is-done") == ["Done", "Verified"] * 2
+    assert await texts(page, "#verified") == ["Verified by a look at the site: 2 of 3 rows."]
     assert await values(page, "#done") == [("Name", "Ada"), ("Name", "<b id=injected>Cy</b>")]
     assert await values(page, "#troubled") == [("Name", "Bo")] and await page.locator("#injected").count() == 0
     assert await texts(page, "#troubled .said") == ["The site said: Error: that name is taken"]
