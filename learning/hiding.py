@@ -132,7 +132,7 @@ class Hider:
         ]
         mismatches = {self.text(name): self.text(how) for name, how in hold.mismatches.items()}
         return hold.model_copy(
-            update={"requests": requests, "dialog": self.text(hold.dialog), "mismatches": mismatches}
+            update={"requests": requests, "dialog": self.text(hold.dialog), "mismatches": mismatches, "other_forms": []}
         )
 
 

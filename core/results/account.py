@@ -115,8 +115,8 @@ class Account(BaseModel):
     @property
     def no_proof(self) -> str:
         """The warning that goes with the sent changes, unless a look at the site has answered it."""
-        answered = self.look is not None and self.look.verified is not None
-        return "" if answered or all(each.was_seen for each in self.groups.get("sent", [])) else NO_PROOF
+        all_seen = all(each.was_seen for each in self.changes if each.kind == "sent")
+        return "" if all_seen or (self.look and self.look.verified) else NO_PROOF
 
     @property
     def caveats(self) -> list[str]:

@@ -75,7 +75,7 @@ def summarize(write: Write) -> dict[str, Any]:
     return {
         "action": write.action,
         "record": write.record,
-        "changes": [edit.model_dump(exclude={"ticked"} if edit.sent else {"ticked", "sent"}) for edit in write.edits],
+        "changes": [edit.model_dump(exclude={"ticked"}) for edit in write.edits],
         "method": first.method if first else None,
         "url": first.url if first else write.page,
         "fields": first.fields if first else {},

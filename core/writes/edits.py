@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from ..actions import FILLING_OPS, TICKED_ROLES, TYPING_OPS, Action, Step, values_after
 from ..pages.observation import Locator, Observation
@@ -25,7 +25,8 @@ class Edit(BaseModel):
     before: str | None = None  # None if that is not known, or must not be shown
     after: str
     ticked: bool = False  # It is a box, so its values are no text of the page.
-    sent: str | None = None  # what the request has for the field, if that is something else
+    # What the request has for the field, if that is something else.
+    sent: str | None = Field(default=None, exclude_if=lambda sent: sent is None)
 
 
 class Entry(NamedTuple):

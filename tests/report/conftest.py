@@ -7,7 +7,7 @@ from playwright.async_api import async_playwright
 from support.agent import Agent
 from support.scripted import Endpoint
 from support.site import Site
-from support.verifiers import saying
+from support.verifiers import looking_for, saying
 
 from webuncertainty import Settings
 from webuncertainty.cli.report import write_report
@@ -19,7 +19,7 @@ async def shown(tmp_path_factory):
     """The showcase, run once. Tests that damage its folder take `copied`."""
     with Site() as site, Endpoint() as llm:
         showcase.build(site)
-        llm.always(saying())
+        llm.always(looking_for(["On its way"]))
         llm.add(showcase.finding(), showcase.ordering())
         agent = Agent(llm, site, tmp_path_factory.mktemp("showcase"))
         agent.result = await agent.run(showcase.TASK, screenshots=True, price=showcase.PRICE)

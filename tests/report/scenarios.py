@@ -197,7 +197,7 @@ async def long(agent):
 async def batch(agent):
     """Its second row is rejected, and its third has markup."""
     form = "<form method=post action=/people><input name=name aria-label=Name><button>Save</button></form>"
-    taken = html("<p role=alert>Error: that name is taken</p>" + form, 422)
+    taken = html("<p role=alert class=error>Error: that name is taken</p>" + form, 422)
     agent.site["/New"] = form
     agent.site["/saved"] = lambda _: f"<h1>Saved</h1><p>Added: {escape(agent.site.writes[-1].form['name'])}</p>"
     agent.llm.always(looking_for(["Added: "]))

@@ -20,9 +20,10 @@ def build(site):
     site["/Pans"], site["/Cups"] = "<h1>Pans</h1>", "<h1>Cups</h1>"
     site["/Water"] = "<h1>Water</h1>" + links("Jugs", "Kettle")
     site["/Jugs"] = "<h1>Jugs</h1>"
-    site["/Kettle"] = f"""<body bgcolor=blue><h1>Blue kettle {shown}</h1>
+    kettle = f"""<body bgcolor=blue><h1>Blue kettle {shown}</h1>
         <form method=post action=/subscribe><button>Subscribe</button></form>
         <form method=post action=/order><input name=note aria-label=Note><button>Order {shown}</button></form>"""
+    site["/Kettle"] = lambda _: kettle + ("<p>On its way to you</p>" if site.writes else "")
     site["/order"] = "<body bgcolor=lime><h1>Order 1042 is placed</h1>"
 
 

@@ -3,8 +3,9 @@
 import json
 
 import pytest
-from support.credulous import Credulous, approving, button, flagged, form, paths, post, post_json
+from support.credulous import Credulous, approving, button, flagged, form, in_turn, paths, post, post_json
 from support.scripted import click, fill, step
+from support.site import html
 
 from webuncertainty.core.results.values import transition
 from webuncertainty.core.writes.edits import Edit
@@ -70,6 +71,46 @@ async def test_rows_are_named_by_their_text(agent, site, llm):
         "    Comments, Bo · Says hi, Pick: unchecked → checked",
         "    Comments, Cy · Says hi, Pick: unchecked → checked",
     ]
+
+
+@pytest.mark.slow
+async def test_records_that_share_a_page_are_told_apart(agent, site, llm):
+    def row(name):
+        saving = f'onchange="{post(f"/row/{name}", "this.value")}"'
+        choice = f"<select aria-label=Zustand {saving}><option value=1>Offen<option value=2>Zu</select>"
+        opening = f"who = '{name}'; town.value = '{name}heim'; box.showModal()"
+        return f"<tr><td>{name}<td>{choice}<td>{button('Ändern', opening)}"
+
+    saving = button("Speichern", f"{post('/town', 'JSON.stringify({who, ort: town.value})')}; box.close()")
+    dialog = f"<dialog id=box><h2>Kunde</h2><label>Ort <input id=town></label>{saving}</dialog>"
+    cards = "".join(f"<div><p>{name} 3 €</p>{button('Kaufen', post(f'/{name}'))}</div>" for name in ("Tee", "Saft"))
+    site["/"] = f"<h1>Kunden</h1><table><tr><th>Name<th>Zustand<th>{row('Ada')}{row('Bo')}</table>{cards}{dialog}"
+    for path in ("/row/Ada", "/row/Bo", "/town", "/Saft"):
+        site[path] = ""
+    moves = [step("select", f'"Zu" in "{name}', "Zu") for name in ("Ada", "Bo")]
+    for name in ("Ada", "Bo"):
+        moves += [click(f'"Ändern" in "{name}'), [fill("Ort", "Bern"), click("Speichern")]]
+    Credulous(llm, *moves, click('"Kaufen" in "Saft'))
+    result = await agent.run()
+    assert listed(agent, result) == [
+        "Ada · Offen, Zustand: Offen → Zu",
+        "Bo · Offen, Zustand: Offen → Zu",
+        "Kunde > Ada · Zu, Ort: Adaheim → Bern",
+        "Kunde > Bo · Zu, Ort: Boheim → Bern",
+    ]
+    assert result.writes[-1]["record"] == "Saft 3 €"
+
+
+@pytest.mark.slow
+async def test_a_form_that_came_back_keeps_the_values_from_before_the_first_try(agent, site, llm):
+    def page(title, town):
+        fields = f"<label>Title <input name=title value={title}></label><label>Town <input name=t value={town}></label>"
+        return f"<h1>Post 4</h1>{form('Save', '/save', fields)}"
+
+    site["/"], site["/save"] = page("Old", "Bern"), in_turn(html(page("Bad", "Graz"), 422), "Saved")
+    Credulous(llm, [fill("Title", "Bad"), fill("Town", "Graz"), click("Save")], [fill("Title", "Good"), click("Save")])
+    result = await agent.run()
+    assert listed(agent, result)[:2] == ["Post 4, Town: Bern → Graz", "Post 4, Title: Old → Good"]
 
 
 @pytest.mark.slow

@@ -38,13 +38,13 @@ async def test_each_view_has_the_verdict_and_its_checks(
     show(result, as_json=False)
     for text in (capsys.readouterr().out, in_markdown(result, account_in(agent.run_dir, result))):
         assert f"\n{sentence}" in text and f"  {line}\n" in text
-        assert ("not proof" in text) == (verdict == "unseen")
+        assert ("not proof" in text) == (verdict != "holds")
     assert f" anew: {tag.lower()}" in as_text(agent.events("verify")[-1])
 
     page = await read(agent.run_dir, {"width": 390, "height": 844})
     assert (await texts(page, ".status .tag"))[1] == tag and await fits_sideways(page)
     assert (await texts(page, "#look .check p"), await texts(page, "#look q")) == ([CLAIM], [quote] if quote else [])
-    assert ("not proof" in await page.locator("#changes").inner_text()) == (verdict == "unseen")
+    assert ("not proof" in await page.locator("#changes").inner_text()) == (verdict != "holds")
     await page.locator("#timeline .stage", has_text="A check of the site").last.click()
     assert f"{site.url}/saved" in await panel_text(page) and await page.locator("#injected").count() == 0
     assert llm.asked("Verification")[-1].user in await page.locator("#panel pre").all_text_contents()

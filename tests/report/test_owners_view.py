@@ -127,7 +127,7 @@ async def test_the_terminal_gives_the_same_account(made, capsys):
     ending, account, closing = capsys.readouterr().out.split("\n\n")
     assert ending.startswith("Failed") and "No price is known for “scripted”" in closing
     assert account.startswith("1 change sent, 1 refused by the site, 1 not sent.\n") and TOKEN not in account
-    assert all(f"    {name}: {value}\n" in account for name, value in ADDRESS.items())
+    assert all(f"    Your account, {name}: {value}\n" in account for name, value in ADDRESS.items())
     show(result, as_json=True)
     printed = capsys.readouterr()
     assert json.loads(printed.out) == result.model_dump(mode="json") and account in printed.err

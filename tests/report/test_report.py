@@ -61,8 +61,8 @@ async def test_markup_in_the_task_page_and_answer_stays_text(shown, read):
 
 async def test_the_result_its_evidence_and_its_cost(shown, read):
     page, usage = await read(shown.run_dir), shown.result.usage
-    assert (await page.locator(".status").inner_text()).split() == ["Done", "85%", "confident"]
-    assert await page.locator(".check").inner_text() == "Order 1042 is placed\nSeen at step 8 on /order"
+    assert (await page.locator(".status").inner_text()).split() == ["Done", "Verified", "85%", "confident"]
+    assert await page.locator("#evidence .check").inner_text() == "Order 1042 is placed\nSeen at step 8 on /order"
     assert await colour(page.locator("#last-page img")) == ["green"]
     cost = f"${(2 * usage.input_tokens + 10 * usage.output_tokens) / 1e6:.4f}"
     spent, _, *counts = await page.locator(".totals dd").all_inner_texts()
@@ -127,7 +127,7 @@ async def test_the_keyboard_reaches_walks_and_folds_the_tree(shown, read):
     assert await after("ArrowRight") == "Click “Pans”"
     assert await after("ArrowLeft", "ArrowLeft", "ArrowDown") == "Click “Garden”"
     assert await row(page, "Pans").count() == 0
-    assert await after("End") == "Conclusion"
+    assert await after("End") == "A check of the site, and the conclusion"
     assert await after("Home") == "Find the kettle"
     await after("Enter", "Tab", "Tab", "Enter")
     assert await page.locator("#panel details[open]").count() == 1
