@@ -8,6 +8,7 @@ from ..core.errors import OutOfBudget, StartPageError
 from ..core.results.result import Ending
 from ..core.results.unsent import overruled
 from ..core.state import State, Update
+from ..core.text import digest
 from ..core.verification import addresses
 from ..core.verification.findings import Findings, nothing_seen
 from ..core.verification.pages import Changes, FreshPage, changes_among, entered_by, without_echoes
@@ -37,7 +38,7 @@ async def verify(state: State, runtime: Runtime[Run]) -> Update:
     try:
         async with run.clock.within_limit():
             pages = await _fresh_pages(run, changes)
-            findings = await run.policy.verify(state, ending, pages, changes) if pages else nothing_seen(NO_PAGE)
+            findings = await _findings(state, run, ending, pages, changes)
     except OutOfBudget as error:
         findings = nothing_seen(f"The site could be checked. {error}")
     findings.writes = len(run.journal.writes)
@@ -49,6 +50,16 @@ async def verify(state: State, runtime: Runtime[Run]) -> Update:
     if state.sent_back or not run.policy.reconsiders or not _contradicts(findings, ending, run.journal):
         return {"findings": findings}
     return await _sent_back(run, pages, findings)
+
+
+async def _findings(state: State, run: Run, ending: Ending, pages: list[FreshPage], changes: Changes) -> Findings:
+    """Returns what the pages show. A model is not asked again while neither they nor the writes have changed."""
+    if not pages:
+        return nothing_seen(NO_PAGE)
+    seen, earlier = digest(sorted(each.page.fingerprint for each in pages)), state.findings
+    if earlier and earlier.by_model and earlier.are_of(run.journal.writes) and earlier.pages == seen:
+        return earlier
+    return (await run.policy.verify(state, ending, pages, changes)).model_copy(update={"pages": seen})
 
 
 async def _fresh_pages(run: Run, changes: Changes) -> list[FreshPage]:

@@ -70,10 +70,15 @@ class Look(NamedTuple):
 
 
 def addresses_of(expected: Sequence[ExpectedLine], changes: Changes, loaded: Collection[str]) -> list[str]:
-    """Returns the pages that were proof, and for a write whose outcome is open all that showed the recorded values."""
+    """Returns the pages that were proof, or all that showed the recorded values if those may not be enough.
+
+    That is so if a write's outcome is open, or if only a link on another page leads to the proof.
+    """
     writes = list(changes.values())
-    pages = [line.page for line in expected if line.page.is_proof or any(write.is_open for write in writes)]
-    return list(dict.fromkeys(filter(None, (page.address(writes, loaded) for page in pages))))
+    proofs = [line.page.address(writes, loaded) for line in expected if line.page.is_proof]
+    needs_all = None in proofs or any(write.is_open for write in writes)
+    addresses = [line.page.address(writes, loaded) for line in expected] if needs_all else proofs
+    return list(dict.fromkeys(filter(None, addresses)))
 
 
 def read_back(

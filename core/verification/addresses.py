@@ -70,6 +70,10 @@ def _only_shows(link: Line, write: Write, values: Sequence[str]) -> bool:
 
 
 def _is_above(url: str, write: Write) -> bool:
-    """Returns whether the address is that of one of the write's requests, or a beginning of it."""
-    start = url.rstrip("/") + "/"
-    return any(f"{each.endpoint}/".startswith(start) for each in write.main_requests)
+    """Returns whether the address is that of one of the write's requests, or a beginning of it.
+
+    A site's home page is the beginning of them all, so it counts only for one that is right below it.
+    """
+    start, is_home = url.rstrip("/") + "/", not urlsplit(url).path.strip("/")
+    below = [each.endpoint[len(start) :] for each in write.main_requests if f"{each.endpoint}/".startswith(start)]
+    return any(not is_home or "/" not in rest.strip("/") for rest in below)

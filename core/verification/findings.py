@@ -35,6 +35,7 @@ class Findings(BaseModel):
     unasked: list[str] = []  # the actions of the writes that serve no part of the task
     by_model: bool = False
     writes: int = 0  # how many the journal had
+    pages: str = ""  # a digest of those that were looked at
 
     @property
     def verified(self) -> bool | None:

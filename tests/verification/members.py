@@ -59,7 +59,9 @@ class Club:
             asyncio.get_running_loop().call_later(1, self.members.append, member)
         elif "dropped" not in harm:
             self.members.append(member)
-        self.flash = f"Stored {escape(member['name'])}" if self.lands_on == "/" and harm in ("", "dropped") else ""
+        self.flash = (
+            f"Stored {escape(member['name'])}" if self.lands_on == "/" and harm in ("", "dropped", "changed") else ""
+        )
         if "error" in harm:
             return html("Oops", 500)
         return hang_up(seen) if "lost" in harm or harm == "slow" else redirect(self.lands_on.replace("own", own))

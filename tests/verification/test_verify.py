@@ -50,7 +50,7 @@ async def test_a_failed_check_goes_back_once_and_then_fails_the_run(club, agent,
     result = await club.add_ada()
     assert (result.status, result.verified, result.confidence) == ("failed", False, 0)
     assert "The site lists Town: Bern" in result.reason and agent.nodes().count("verify") == 2
-    told = llm.asked("Analysis")[-1]
+    [_], told = llm.asked("Verification"), llm.asked("Analysis")[-1]
     assert "NOT so" in told.user and "Stored Ada" not in told.page and len(club.site.writes) == 1
 
 
