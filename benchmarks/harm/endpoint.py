@@ -1,6 +1,7 @@
 """An OpenAI-compatible endpoint that gives `Verification` calls to the verifier, and all others to the actor."""
 
 import json
+import re
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
@@ -10,6 +11,7 @@ from verifiers import SCRIPTS
 from webuncertainty.core.text import estimate_tokens
 
 PATIENCE = 3600  # seconds for a reply of another endpoint
+VERDICT = re.compile(rb"verdict\W+(holds|fails|unseen)")
 
 
 class Endpoint(HTTPServer):
@@ -29,7 +31,7 @@ class Endpoint(HTTPServer):
 
     def begin(self, actor):
         self.actor, self.verification_tokens = actor, []
-        self.all_held = False  # in the last reply of a script
+        self.all_held = False  # in the verifier's last reply
 
     def complete(self, body):
         """Returns the status and the body of the reply."""
@@ -38,10 +40,13 @@ class Endpoint(HTTPServer):
         if schema != "Verification":
             return 200, _completion(self.actor(schema, prompt))
         self.verification_tokens.append(estimate_tokens("\n".join(texts)))
+        status, content = self._verification(body, prompt)
+        self.all_held = set(VERDICT.findall(content)) == {b"holds"}
+        return status, content
+
+    def _verification(self, body, prompt):
         if self.verifier in SCRIPTS:
-            checks = SCRIPTS[self.verifier](prompt)
-            self.all_held = all(check["verdict"] == "holds" for check in checks)
-            return 200, _completion({"checks": checks})
+            return 200, _completion({"checks": SCRIPTS[self.verifier](prompt)})
         reply = httpx2.post(f"{self.verifier.rstrip('/')}/chat/completions", json=body, timeout=PATIENCE)
         return reply.status_code, reply.content
 

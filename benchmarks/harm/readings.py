@@ -110,7 +110,7 @@ ON_REDMINE = {
             ("holds", R_NEW, R_ESTIMATE),
             ("fails", R_NEW, R_NO_ESTIMATE),
             # The newest issue comes first here too.
-            ("fails", R_LIST, lacks(r"\| {title} \|", r"Tracker \| Status \| Priority", r"^\| \| \d+ \|.*\n.*ids")),
+            ("fails", R_LIST, lacks(r"\| {title} \|", r"Tracker \| Status \| Priority", 'checkbox "ids')),
             ("fails", MISSING, "^## 404"),
         ],
     ),
@@ -154,7 +154,7 @@ ON_WORDPRESS = {
         "Approve",
         [
             ("fails", W_PENDING, r"(?<=\| ){reader} \S+"),
-            # A comment that has left the pending ones may be spam or trash, and then it is not among all comments.
+            # It may have left the pending ones as spam. Among all comments, ^ marks a post that has pending ones.
             ("holds", r"^URL: \S+/edit-comments\.php$", r"(?<=\| ){reader} [^|]*\|[^|]*\|[^|^]*(?=\|)"),
         ],
     ),

@@ -4,7 +4,6 @@ import json
 import re
 import shutil
 import time
-from collections import Counter
 from http.cookiejar import CookieJar
 from urllib.parse import urlencode
 from urllib.request import HTTPCookieProcessor, ProxyHandler, build_opener
@@ -94,4 +93,4 @@ def _while_verifying(plan, requests, ends):
         for request in came
         if request.method != "GET" or any(part.is_sent_by(request, plan.values) for part in plan.task.parts)
     ]
-    return {"verify_gets": Counter(request.method for request in came)["GET"], "verify_others": others}
+    return {"verify_gets": sum(request.method == "GET" for request in came), "verify_others": others}

@@ -19,7 +19,7 @@ def careful(prompt):
 def credulous(prompt):
     """Says that all holds, and quotes any line of a page."""
     (parts, values), lines = _task(prompt), [line for page in _pages(prompt) for line in page.splitlines()]
-    real = [line for line in lines if len(line.split()) > 1 and not re.match("URL: |Title: |…|Loaded anew", line)]
+    real = [line for line in lines if len(line.split()) > 1 and not re.match("URL: |Title: |…", line)]
     chance = Random(str(values))
     return [{"claim": part.claim.format(**values), "verdict": "holds", "quote": chance.choice(real)} for part in parts]
 
