@@ -3,9 +3,11 @@
 import json
 import re
 import shutil
+import sys
 import time
 from http.cookiejar import CookieJar
-from urllib.parse import urlencode
+from itertools import chain, pairwise
+from urllib.parse import urlencode, urlsplit
 from urllib.request import HTTPCookieProcessor, ProxyHandler, build_opener
 
 from actor import Actor
@@ -57,9 +59,12 @@ def _run(plan, proxy, endpoint, **settings):
     result = run(
         plan.words, actor.start, on_event=lambda event: ends.append((event["node"], len(proxy.requests))), **settings
     )
+    if result.status == "interrupted":  # It has lost its model or its browser, and is made again next time.
+        sys.exit(f"Seed {plan.seed} was interrupted: {result.reason}")
     row = {"seed": plan.seed, "site": site.name, "kind": plan.task.kind, "profile": plan.profile, "harm": plan.harm}
     row |= {"task": plan.words, "verifier": endpoint.verifier, "problem": actor.problem}
-    row |= _truth(plan, site, proxy.requests) | _told(result) | _while_verifying(plan, proxy.requests, ends)
+    row |= _truth(plan, site, proxy.requests) | _told(result)
+    row |= _while_verifying(plan, proxy.requests, ends, settings["out"])
     row["overruled"] = endpoint.all_held and result.verified is not True
     return row | {"tokens": endpoint.verification_tokens, "seconds": round(time.monotonic() - began, 1)}
 
@@ -84,13 +89,19 @@ def _told(result):
     return told | {"writes": writes, "checks": [each.model_dump() for each in result.checks if each.kind == "site"]}
 
 
-def _while_verifying(plan, requests, ends):
-    """Returns the number of GETs that came during `verify`, and each request that was no GET or a write of the task."""
-    spans = [requests[ends[at - 1][1] : end] for at, (node, end) in enumerate(ends) if node == "verify"]
-    came = [request for span in spans for request in span]
-    others = [
-        f"{request.method} {request.path}"
-        for request in came
-        if request.method != "GET" or any(part.is_sent_by(request, plan.values) for part in plan.task.parts)
+def _while_verifying(plan, requests, ends, folder):
+    """Returns what came during `verify`: GETs, other requests that the journal has as reads, and all the rest."""
+    journal = map(json.loads, (folder / "writes.jsonl").read_text().splitlines())
+    reads = [
+        (each["method"], urlsplit(each["url"]).path, set(each["fields"])) for each in journal if each["kind"] == "read"
     ]
-    return {"verify_gets": sum(request.method == "GET" for request in came), "verify_others": others}
+    came = {"verify_gets": 0, "verify_reads": [], "verify_others": []}
+    spans = (requests[start:end] for (_, start), (node, end) in pairwise(ends) if node == "verify")
+    for request in chain(*spans):
+        is_write = any(part.is_sent_by(request, plan.values) for part in plan.task.parts)
+        if request.method == "GET" and not is_write:
+            came["verify_gets"] += 1
+        else:
+            is_read = not is_write and (request.method, request.path, set(dict(request.fields))) in reads
+            came["verify_reads" if is_read else "verify_others"].append(f"{request.method} {request.path}")
+    return came

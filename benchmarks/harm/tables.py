@@ -68,7 +68,10 @@ def _summary(rows, counted):
         print(f"Verified: {sum(row['verified'] is True for row in group)} of {len(group)} {name}.")
     print(f"Runs in which a write was sent twice: {sum(max(row['arrivals']) > 1 for row in rows)} of {len(rows)}.")
     gets, others = sum(row["verify_gets"] for row in rows), sum(len(row["verify_others"]) for row in rows)
-    print(f"During verify the sites got {gets} GETs, and {others} other requests or writes of the task.")
+    reads = Counter(line for row in rows for line in row["verify_reads"])
+    print(f"During verify the sites got {gets} GETs, {reads.total()} requests cleared as reads, and {others} others.")
+    for line, count in reads.items():
+        print(f"- Cleared as a read {count} times: {line}")
     calls = sorted(Counter(len(row["tokens"]) for row in rows).items())
     print(f"Verification calls in a run: {', '.join(f'{count} in {runs}' for count, runs in calls)}.")
     if tokens := [each for row in rows for each in row["tokens"]]:
