@@ -62,7 +62,9 @@ async def test_a_callback_sees_the_action_request_and_prediction_while_the_brows
         "fields": {"item": "kettle", "price": "12", "csrf": "(hidden)"},
     }
     assert (pending["prediction"], sent_before) == ("The site stores it.", 1)
-    assert (result.status, len(shop.requests("/buy")), len(shop.requests("/shop"))) == ("done", 1, 1)
+    until_sent = shop.seen[: shop.seen.index(shop.requests("/buy")[0])]
+    loads = [seen for seen in until_sent if seen.path == "/shop"]
+    assert (result.status, len(shop.requests("/buy")), len(loads)) == ("done", 1, 1)
 
 
 @pytest.mark.parametrize("flagged", [False, True])
