@@ -168,9 +168,13 @@ def _unanswered(writes: list[Write]) -> Write | None:
 
 
 def _never_arrived(folder: RunFolder, row: RowResult) -> bool:
-    """Returns whether the row has just been looked for, and the site has none of its changes."""
+    """Returns whether the row has just been looked for, and the site has neither its changes nor a word on them.
+
+    A page that has said something unexpected may have put the row into a queue that no list shows.
+    """
     changes = changes_among(writes_in(folder)).values()
-    return row.verified is False and bool(changes) and all(write.arrived is False for write in changes)
+    lost = [each.arrived is False and not (each.message and (each.status or 0) < 500) for each in changes]
+    return row.verified is False and bool(lost) and all(lost)
 
 
 def _seconds_since_sending(folder: RunFolder) -> float:
@@ -211,6 +215,8 @@ def _row_result(job: RowJob, folder: RunFolder, result: Result | None, answerer:
         )
     elif _never_arrived(folder, row):
         row.reason = "It did not arrive, as a look at the site has shown. The same command again enters it"
+    elif own and own[-1].arrived is False and own[-1].message:
+        row.reason = f"The site does not show it, and {own[-1].message}"
     elif was_put_off or (answerer and answerer.shut_out == "throttled"):
         is_open = all(write.is_throttled or write.is_routine or write.sign_in for write in writes)
         row.status, row.confidence, row.throttled = "pending" if is_open else "failed", None, True

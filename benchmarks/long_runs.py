@@ -21,6 +21,7 @@ from webuncertainty import Settings, arun, build_graph
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from support.scripted import Endpoint, click, foresee, last_turn, option, turn
 from support.site import Site, redirect
+from support.verifiers import saying
 
 WRITE_EVERY, NOTE_EVERY = 10, 5
 
@@ -79,7 +80,7 @@ async def many_runs(llm, url, settings, runs):
 async def main(arguments):
     with Site() as site, Endpoint() as llm, tempfile.TemporaryDirectory() as folder:
         site["/"], site["/save"] = page, lambda seen: redirect(f"/?n={seen.query['n']}")
-        llm.always(foresee())
+        llm.always(foresee(), saying())
         settings = Settings(model="scripted", base_url=llm.base_url, runs_dir=Path(folder), writes="auto")
         if arguments.actions:
             await one_long_run(llm, f"{site.url}/?n=0", settings, arguments.actions)

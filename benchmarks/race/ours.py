@@ -53,7 +53,8 @@ class Ours:
         return {"status": "done", "uncertainty": 0} | NO_ENDING | ending
 
     def analysis(self, prompt):
-        return {"notes": [], "remaining": ", then ".join(self.plan(prompt)["subgoals"])} | self.outlook(prompt)
+        remaining, criteria = ", then ".join(self.plan(prompt)["subgoals"]), [] if self.done else self.criteria
+        return {"notes": [], "remaining": remaining, "criteria": criteria} | self.outlook(prompt)
 
     def plan(self, _):
         return {"subgoals": [turn.goal for turn in self.task.turns[self.done :]]}
@@ -68,6 +69,16 @@ class Ours:
     def foresight(self, prompt):
         return self.prediction(prompt) | {"reason": "It is what the task asks for, with the right values.", "score": 10}
 
+    def verification(self, prompt):
+        """Returns a reply as long as a model's. Whether the task was done, the race asks the server."""
+        quote = re.search("^Title: (.*)", prompt, re.MULTILINE)[1]
+        checks = [{"claim": each, "quote": quote, "verdict": "holds", "writes": []} for each in self.criteria]
+        return {"checks": checks, "unasked": []}
+
+    @property
+    def criteria(self):
+        return [turn.effect for turn in self.task.turns if turn.effect][-1:]
+
     def merged(self, prompt):
         first = "\nLast action: " not in prompt
         judged = {"reason": "", "score": None} | self.met(False) if first else self.evaluation(prompt)
@@ -77,7 +88,7 @@ class Ours:
         moves = [as_move(each) for each in self.candidates(prompt)["candidates"]] if goes_on else []
         end = {name: outlook[name] for name in ("status", "answer", "evidence", "delivered", "confidence")}
         ahead = {"end": end if end["status"] == "done" else None, "uncertainty": outlook["uncertainty"]}
-        return judged | ahead | plan | {"candidates": moves}
+        return judged | ahead | {"criteria": self.criteria if first else []} | plan | {"candidates": moves}
 
 
 def as_move(candidate):

@@ -54,6 +54,8 @@ class Policy:
                 return self._turn(at, system)
             case "Refinement":
                 return {"keep": [1, 2, 3]}
+            case "Verification":  # A verifier that is always right would hide what the search gains.
+                return {"checks": []}
             case "Summary":
                 return {"summary": "The attempt ended unsure."}
         raise ValueError(f"The simulator does not know the schema {schema}")
@@ -75,6 +77,7 @@ class Policy:
         return {
             "status": "impossible" if at.finished and at.route.impossible else "done",
             "answer": at.route.answer if at.finished else "Something from the wrong page",
+            "evidence": [at.url.geturl()],
             "confidence": (score if draw.random() < self._p.calibration else unrelated) / 10,
         }
 

@@ -141,12 +141,12 @@ def _claims(looks: Sequence[Look], may_fail: bool) -> list[tuple[Claim, str]]:
 def _arrived(looks: Sequence[Look], write: Write, at: int, other_cells: Sequence[str]) -> bool | None:
     """Returns True if a page shows all that it should, and False if one would have to and shows none of it."""
     by_page = [[each for each in looks if each.line.page == one.line.page] for one in looks]
-    # The page may have said "exists already", which an equal record explains, or "is waiting for review".
+    # The page may have said "exists already", which an equal record explains.
     is_doubted = write.state == "unknown" and bool(write.message)
     sure = [own for own in by_page if not is_doubted or all(each.page and each.page.before(at) for each in own)]
     if any({"new"} <= {each.sight for each in own} <= {"new", "there"} for own in sure):
         return True
-    if is_doubted or any(each.sight == "new" for each in looks):
+    if any(each.sight == "new" for each in looks):
         return None
     if write.arrived is False:  # Other rows may have changed the pages since an earlier look found this one missing.
         return False if any(each.page and each.page.has_loaded for each in looks) else None

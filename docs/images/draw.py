@@ -20,6 +20,7 @@ sys.path.insert(0, str(HERE.parents[1] / "tests"))
 
 from support.agent import Agent  # noqa: E402
 from support.scripted import Endpoint, click, do, done, fill, go_on, option, predict, propose, score, step, subgoal  # noqa: E402
+from support.verifiers import check, saying  # noqa: E402
 
 TASK = "Save 12 Harbour Road, Bristol, BS1 4RN as my address, and put a kettle that has a warranty in my cart."
 ADDRESS = {"First name": "Sample", "Last name": "Buyer", "First line of address": "12 Harbour Road", "City": "Bristol"}
@@ -74,8 +75,12 @@ SCRIPT = [
         evidence=[
             "12 Harbour Road",
             "Has five temperatures and a 2 year warranty.",
-            "Electric Kettle has been added to your cart.",
         ],
+        delivered=["write"],
+    ),
+    saying(
+        check("holds", "12 Harbour Road", "The address book has 12 Harbour Road, Bristol, BS1 4RN"),
+        check("holds", "Electric Kettle", "The cart holds a kettle that has a warranty"),
     ),
 ]
 

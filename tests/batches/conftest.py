@@ -49,7 +49,7 @@ class AddressBook:
     async def _save(self, seen):
         name, email = seen.form["name"], seen.form["email"]
         if email and "@" not in email:
-            return html(FORM.format(error="<p role=alert>Error: that is not a valid address</p>", plan=self.plan))
+            return html(FORM.format(error="<p class=error>Error: that is not a valid address</p>", plan=self.plan))
         self.people.append((name, email))
         if self.on_save and (wait := self.on_save(name)):
             await asyncio.sleep(wait)

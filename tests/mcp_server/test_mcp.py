@@ -94,7 +94,7 @@ async def test_over_stdio_a_question_and_an_approval_reach_the_user_while_the_pa
     assert all(part in user.forms[1] for part in (f"POST {site.url}/buy", "item = kettle", "The site stores it."))
     assert user.sent_before == [0, 0]
     assert [seen.form for seen in site.writes] == [{"item": "kettle"}]
-    assert len(site.requests("/")) == 1
+    assert len(site.requests("/")) == 2  # The second load looks for the order.
     counts, messages = zip(*progress, strict=True)
     assert list(counts) == sorted(set(counts))
     assert "Subgoal: Send it (explicit, u_plan 0.20)" in messages

@@ -63,7 +63,7 @@ async def test_under_deny_a_write_is_refused_with_its_permit_whose_count_outlast
         await agent.open(site.url)
         await agent.buy()
         result = await agent.finish(evidence=["Order placed"], changed_site=True)
-        assert (result["status"], result["confidence"]) == ("done", 0.9)
+        assert (result["status"], result["verified"], result["confidence"]) == ("done", None, 0.7)
         await agent.open(site.url)
         assert "used up" in await agent.buy("toaster")
     assert bought(site) == ["kettle"]
@@ -125,7 +125,7 @@ async def test_going_on_gives_up_a_waiting_write_which_can_be_asked_about_again(
         await agent.open(site.url)
         await agent.buy()
         assert "Not sent (nobody approved it)" in await agent.act()
-        result = await agent.finish()
+        result = await agent.finish(answer="", evidence=["Buy"])
         assert (result["confidence"], len(result["unsent"]), site.writes) == (0.5, 1, [])
         await agent.buy()
         assert (await agent.finish())["unsent"] == []

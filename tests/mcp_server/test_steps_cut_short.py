@@ -154,7 +154,7 @@ async def test_a_crashed_browser_is_opened_again_and_its_write_is_not_repeated(s
         kill(browsers_of())
         assert "OUTCOME UNKNOWN" in await acting
         assert "may have taken effect" in await agent.buy()
-        assert (await agent.finish())["confidence"] == 0.5
+        assert (await agent.finish(answer="", evidence=["Buy"]))["confidence"] == 0.5
     assert (len(site.writes), browsers_of()) == (1, [])
 
 

@@ -45,7 +45,7 @@ async def test_a_waiting_run_resumes_and_sends_once(agent, site, unpack, kind):
     site["/"] = ("<p>Saving…</p>" if not kind else "") + SHOP.format(1)
     result = await agent.resume(approve=True, **settings)
     assert [seen.form for seen in site.requests("/buy")] == [{"item": "kettle", "csrf": "t1"}]
-    assert (result.status, result.confidence, outcomes(result)) == ("done", 0.9, ["sent"])
+    assert (result.status, result.confidence, outcomes(result)) == ("done", 0.7, ["sent"])
     if not kind:
         await replays_without_the_model(agent, settings)
 

@@ -36,7 +36,7 @@ async def test_a_draft_is_saved_once_when_approved_and_then_published(llm, tmp_p
         options = {"session": session, "routine": ["POST /admin/editing-sessions/*"], "on_interrupt": approving(asked)}
         result = await agent.run(path=f"/admin/pages/{ABOUT}/edit/", **options)
         print(len(llm.calls), "calls", [each["action"] for each in asked], result.reason, result.blocked)
-        assert (result.status, result.confidence) == ("done", 0.9), result.reason
+        assert (result.status, result.confidence) == ("done", 0.7), result.reason
         assert result.blocked == []
         assert [re.search("type|click", each["action"])[0] for each in asked] == ["type", "click"]
         assert (drafts, revisions("Walrus")) == ([0, 0, 1], 0)

@@ -55,7 +55,7 @@ def approve_each_in_a_new_process(agent, path, *flags):
         again = bool(result["pending"] and result["pending"]["differences"])
         print("Asked again:" if again else "Sent:", asked[-1]["action"])
         assert [write["outcome"] for write in result["writes"]] == ["sent"] * (len(asked) - again), result
-    assert (result["status"], result["confidence"]) == ("done", 0.9), result["reason"]
+    assert (result["status"], result["confidence"]) == ("done", 0.7), result["reason"]
     return asked
 
 

@@ -4,7 +4,7 @@ import csv
 import json
 import re
 
-from .scripted import do, done, go_on, impossible, predict, score
+from .scripted import do, go_on, impossible, predict, quoting, score
 
 STRING = re.compile(r'"(?:[^"\\]|\\.)*"')
 
@@ -25,7 +25,7 @@ def play(llm, button, next_steps, sender=None, **flags):
         written = call.user.partition("Writes that have left the browser")[2].partition("\n\n")[0]
         own = [line for line in written.splitlines() if (sender or f'click button "{button}"') in line]
         if any(line.endswith(": SENT") for line in own):
-            return done(delivered=["write"])[1]
+            return quoting(delivered=["write"])[1]
         refused = "Writes that were refused" in call.user or any(
             "sign" not in line.partition("saying")[2] for line in own
         )

@@ -62,6 +62,7 @@ class Club:
         self.flash = (
             f"Stored {escape(member['name'])}" if self.lands_on == "/" and harm in ("", "dropped", "changed") else ""
         )
+        self.flash = "Es wartet auf Freigabe" if harm == "dropped and queued" else self.flash
         if "error" in harm:
             return html("Oops", 500)
         return hang_up(seen) if "lost" in harm or harm == "slow" else redirect(self.lands_on.replace("own", own))

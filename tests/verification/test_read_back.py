@@ -48,6 +48,15 @@ async def test_a_row_that_turns_up_after_it_was_found_missing_is_not_entered_aga
     assert outcomes(await club.batch(ROWS[:2])) == [DONE, DONE] and club.names == ["Ada", "Bodil"]
 
 
+@pytest.mark.slow
+async def test_a_row_that_the_page_spoke_of_and_no_list_shows_has_failed_and_is_not_entered_again(club):
+    club.harm["Cyrus"] = "dropped and queued"
+    for _ in range(2):
+        result = await club.batch(ROWS[:3])
+        assert outcomes(result) == [DONE, DONE, REFUTED] and "Es wartet auf Freigabe" in result.results[2].reason
+    assert len(club.site.writes) == 3
+
+
 @pytest.mark.slow_except("next page")
 @pytest.mark.parametrize("why", ["next page", "filtered", "namesake"])
 async def test_a_list_that_need_not_show_the_row_settles_nothing(club, why):
