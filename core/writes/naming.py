@@ -55,7 +55,8 @@ def row_of(element: Locator, page: Observation) -> str:
     if at == len(page.lines) or row is None or not row.table or row.header:
         return ""
     _, top, _, bottom = page.lines[at].box
-    cells = (cell.strip().replace("\\|", "|") for cell in re.split(r"(?<!\\)\|", row.text))
+    # Bars with nothing between them stand where a cell's buttons were left out, and no more of its own text follows.
+    cells = (cell.replace("\\|", "|").partition("| |")[0].strip() for cell in re.split(r"(?<!\\)\|", row.text))
     return _brief(" · ".join(filter(None, cells))) if row.box[1] <= (top + bottom) / 2 <= row.box[3] else ""
 
 

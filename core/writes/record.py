@@ -161,7 +161,14 @@ class Write(Hold, BaseModel):
         return bool(set(self.inputs) & set(other.inputs)) and self.same_sender(other) and self.same_record(other)
 
     def same_control(self, other: "Write") -> bool:
-        return bool(self.control) and self.control == other.control and self.same_record(other)
+        same = bool(self.control) and self.control == other.control
+        return (same or self._begins(other)) and self.same_record(other)
+
+    def _begins(self, other: "Write") -> bool:
+        """Returns whether the other's first steps sent this GET, which a flagged action sends without a hold."""
+        own, others = ([step.meaning() for step in each.steps] for each in (self, other))
+        by_get = {each.method for each in self.requests} == {"GET"} and not other.requests
+        return by_get and self.page == other.page and 0 < len(own) < len(others) and own == others[: len(own)]
 
     def same_record(self, other: "Write") -> bool:
         """Returns False if one control is seen to serve two records, as the dialog that a list's rows share does."""

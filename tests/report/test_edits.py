@@ -167,6 +167,15 @@ async def test_a_flagged_action_that_fails_after_its_write_is_not_taken_for_all_
 
 
 @pytest.mark.slow
+async def test_the_whole_action_is_still_a_repeat_of_the_get_that_its_first_step_sent(agent, site, llm):
+    site["/"] = button("Vote", "fetch('/vote?r=' + Math.random())") + STATUS.format("")
+    site["/vote"], voting = "", flagged(click("Vote"), step("select", "Status", "No such"))
+    Credulous(llm, voting, voting)
+    await agent.run()
+    assert len(site.requests("/vote")) == 1
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize("flag", [False, True], ids=["held", "flagged"])
 async def test_an_approval_from_a_new_process_sends_only_the_steps_that_it_was_shown(agent, site, llm, flag):
     site["/"], site["/preference"], site["/save"] = EDITOR, "", "Saved"

@@ -41,7 +41,7 @@ async def test_comments_that_are_moderated_together_are_named_by_their_rows(llm,
         assert site.query("select comment_approved from wp_comments where comment_ID in (9, 13)") == [("1",), ("1",)]
     thyme, figs, action = listed(agent, result)
     assert thyme.startswith("Comments, Reader 12 ") and "thyme?" in thyme
-    assert figs.startswith("Comments, Reader 8 ") and "figs?" in figs
+    assert figs.startswith("Comments, Reader 8 ") and "figs? · Growing" in figs
     assert action == "Comments, Select bulk action: Bulk actions → Approve"
 
 
