@@ -9,10 +9,7 @@ from webuncertainty.core.statistics import auroc_in_words
 from webuncertainty.evals.folder import EvalFolder
 from webuncertainty.evals.outcomes import TaskOutcome
 from webuncertainty.evals.output.files import write_outputs
-from webuncertainty.tools.files import write_private
 from webuncertainty.tools.run_folder import RunFolder
-
-ANSWERS = "answers.jsonl"  # for `calibrate`
 
 
 def print_figures(path: Path) -> None:
@@ -21,8 +18,7 @@ def print_figures(path: Path) -> None:
         outcomes, arms = folder.tidy(), folder.plan().arms
     by_arm = {arm: [each for each in outcomes if each.arm == arm] for arm in arms}
     print_line("Confidence, of the runs that gave an answer", "bold")
-    answers = [judged(each) for each in outcomes if each.claimed and each.scored]
-    write_private(path / ANSWERS, "".join(f"{each.model_dump_json()}\n" for each in answers))
+    answers = [each for each in outcomes if each.claimed and each.scored]
     rows = [[arm, *confidence([each for each in answers if arm in (each.arm, "all")])] for arm in (*arms, "all")]
     rows.append(["all, done alone", *confidence([each for each in answers if each.status == "done"])])
     print_table(["arm", "answers", "right", "AUROC, stated", "AUROC, checked"], rows, figures=True)
@@ -30,11 +26,6 @@ def print_figures(path: Path) -> None:
     counts = {arm: search(path, runs) for arm, runs in by_arm.items()}
     names = sorted({name for each in counts.values() for name in each})
     print_table(["", *counts], [[name, *(str(each[name]) for each in counts.values())] for name in names], figures=True)
-
-
-def judged(outcome: TaskOutcome) -> TaskOutcome:
-    """Every episode can be won, so the answer `impossible` is wrong even where the run has won it unawares."""
-    return outcome.model_copy(update={"passed": outcome.passed and outcome.status == "done"})
 
 
 def confidence(answers: list[TaskOutcome]) -> list[str]:
