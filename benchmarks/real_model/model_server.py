@@ -61,8 +61,8 @@ class ModelServer(Server):
 
     name, ready_path = "llama-cpp-native", "/health"
 
-    def __init__(self, slots: int) -> None:
-        self._slots = slots
+    def __init__(self, slots: int, threads: int | None = None) -> None:
+        self._slots, self._threads = slots, threads
 
     def _install(self) -> Path:
         return llama_cpp() / "build/bin/llama-server"
@@ -74,7 +74,8 @@ class ModelServer(Server):
         size = ["--parallel", str(self._slots), "--ctx-size", str(4096 * self._slots), "--kv-unified"]
         address = ["--offline", "--host", "127.0.0.1", "--port", str(self._port)]
         cache = ["--cache-ram", "0", "--slot-save-path", self._home]
-        return [self._program, "--model", weights(), "--reasoning", "off", *size, *cache, *address]
+        threads = ["--threads", str(self._threads)] if self._threads else []
+        return [self._program, "--model", weights(), "--reasoning", "off", *size, *threads, *cache, *address]
 
     def client(self) -> PrefixCache:
         return PrefixCache(self.url, self._slots, self._home)
