@@ -16,7 +16,7 @@ from ..core.errors import UsageError, WebUncertaintyError
 from ..core.replay.starting import WHY_SHUT_OUT
 from ..core.results.result import Result, Usage
 from ..core.text import quoted
-from ..core.verification.pages import changes_among
+from ..core.verification.sought import changes_among
 from ..core.writes.record import TOO_MANY_REQUESTS, Write
 from ..core.writes.redacted import LONGEST_MESSAGE
 from ..graph.runner import Caller, resume_run, start_run

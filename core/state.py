@@ -16,7 +16,7 @@ from .results.result import Ending
 from .text import one_line, shorten
 from .tree import Edge, Node, Ref, Tree
 from .verification.findings import Findings
-from .verification.pages import changes_among
+from .verification.sought import changes_among
 from .writes.gate_memory import GateMemory
 from .writes.record import Write
 

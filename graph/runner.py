@@ -23,7 +23,7 @@ from ..core.errors import Outage, UsageError
 from ..core.replay.recording import Recording
 from ..core.results.result import Result
 from ..core.secrets.logins import without_login
-from ..core.verification.pages import changes_among
+from ..core.verification.sought import changes_among
 from ..core.writes.approval_text import why_waiting
 from ..core.writes.reviews import own_answer
 from ..nodes.context import Run

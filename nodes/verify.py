@@ -11,12 +11,13 @@ from ..core.state import State, Update
 from ..core.text import digest
 from ..core.verification import addresses
 from ..core.verification.findings import Findings, nothing_seen
-from ..core.verification.pages import Changes, FreshPage, changes_among, entered_by, without_echoes
+from ..core.verification.pages import FreshPage, without_echoes
+from ..core.verification.sought import Changes, changes_among, entered_by
 from ..tools.gate import Journal
 from .context import Run
 
 SECOND_LOOK_SECONDS = 2  # A server may still be at work on a write whose reply was lost.
-NO_PAGE = "A page that shows the change can be loaded anew"
+NO_PAGE = "no page that shows it could be loaded anew"
 
 
 def needs_a_look(state: State, journal: Journal) -> bool:
@@ -40,7 +41,7 @@ async def verify(state: State, runtime: Runtime[Run]) -> Update:
             pages = await _fresh_pages(run, changes)
             findings = await _findings(state, run, ending, pages, changes)
     except OutOfBudget as error:
-        findings = nothing_seen(f"The site could be checked. {error}")
+        findings = nothing_seen(f"it could not be checked. {error}")
     findings.writes = len(run.journal.writes)
     for write in (each for each in changes.values() if each.id in findings.arrived):
         await run.journal.record_commit(write.looked_for(findings.arrived[write.id]))

@@ -12,7 +12,8 @@ from ..core.secrets.secrets import PLACEHOLDER
 from ..core.text import words
 from ..core.values.mentions import mentions
 from ..core.verification.addresses import since_sign_in
-from ..core.verification.pages import FreshPage, changes_among, loads_of
+from ..core.verification.pages import FreshPage, loads_of
+from ..core.verification.sought import changes_among
 from ..core.writes.record import Write
 from .recorder import PATH
 from .run_folder import RunFolder

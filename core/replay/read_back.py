@@ -9,7 +9,8 @@ from ..pages.observation import Line
 from ..text import quoted, words
 from ..values.mentions import is_short
 from ..verification.findings import Claim, Findings
-from ..verification.pages import Changes, FreshPage, shows, text_of
+from ..verification.pages import FreshPage
+from ..verification.sought import Changes, shows, text_of
 from ..writes.record import Write
 from .records import Anchor, has_text
 

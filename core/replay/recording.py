@@ -10,7 +10,8 @@ from ..pages.observation import Line, Locator, Observation
 from ..planning import page_kind
 from ..results.result import Check
 from ..text import digest, words
-from ..verification.pages import Changes, FreshPage
+from ..verification.pages import FreshPage
+from ..verification.sought import Changes
 from ..writes.hold import Hold
 from ..writes.record import Write
 from ..writes.redacted import RedactedRequest

@@ -123,7 +123,7 @@ def overruled(ending: Ending, writes: Sequence[Write], refusals: Sequence[Write]
             reason = f"A write that the task needs was refused ({refusal.why}): {refusal.action}"
             return Ending(status="failed", reason=reason)
     if ending.status == "done" and (failed := unresolved_failure(writes)):
-        return Ending(status="failed", reason=f"{failed.failure} to: {failed.action}")
+        return Ending(status="failed", reason=failed.failure_and_action)
     refuted = (each for each in writes if each.state == "unknown" and each.message and not is_superseded(each, writes))
     if ending.status == "done" and (write := next(refuted, None)):
         return Ending(status="failed", reason=f"Nothing confirms {write.action}: {write.message}")

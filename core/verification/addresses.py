@@ -8,7 +8,8 @@ from ..pages.observation import Line, stable_url
 from ..values.formats import same_value
 from ..writes import guesses
 from ..writes.record import Write
-from .pages import FreshPage, PageLoad, changes_among, entered_by
+from .pages import FreshPage, PageLoad
+from .sought import changes_among, entered_by
 
 MOST_PAGES = 24
 MOST_BESIDE = 2  # pages from before the first write, from after the last, and behind links

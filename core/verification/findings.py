@@ -52,8 +52,13 @@ class Findings(BaseModel):
         return self.writes == len(writes)
 
 
+def doubt(why: str) -> Claim:
+    """Returns a claim that keeps a run from being verified, whatever else holds."""
+    return Claim(f"The change, since {why}", "unseen")
+
+
 def nothing_seen(why: str) -> Findings:
-    return Findings(checks=[Claim(why, "unseen").as_check()])
+    return Findings(checks=[doubt(why).as_check()])
 
 
 def with_findings(ending: Ending, findings: Findings) -> Ending:

@@ -1,10 +1,9 @@
 """A page that was loaded anew after a run's writes, beside the same page as it was before them."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from difflib import SequenceMatcher, get_close_matches
+from difflib import SequenceMatcher
 from functools import cached_property
 from typing import Any, NamedTuple
 from urllib.parse import unquote_plus, urlsplit
@@ -14,19 +13,10 @@ from pydantic import BaseModel
 from ..pages.observation import Line, Observation, stable_url
 from ..pages.paging import pager
 from ..results.performed import LEFT_OUT
-from ..secrets.secrets import HIDDEN
-from ..text import words
-from ..values.mentions import free_mentions
-from ..writes.edits import Edit
 from ..writes.record import Write
+from .sought import Changes, entered_by, names, resembles, shows, text_of
 
-LONGEST_SOUGHT = 12  # words of a value. A page may break a longer one into lines.
-SHORTEST_CUT = 8  # characters that a page leaves of a value which it cuts
-SHORTEST_NAME = 3
-ALIKE, ALIKE_WORDS = 0.8, 0.6
 LONGEST_MESSAGE = 2  # lines
-_CUT = re.compile(r"…|\.{3}")
-Changes = dict[int, Write]  # the writes that may have changed the site, by their place among the journal's
 
 
 class PageLoad(BaseModel):
@@ -44,10 +34,10 @@ class PageLoad(BaseModel):
 class Difference(NamedTuple):
     came: list[int]  # indexes of the fresh page's lines
     went: list[Line]
-    is_reordered: bool
+    differs: bool  # if only in the order of its lines
 
     def __bool__(self) -> bool:
-        return bool(self.came or self.went or self.is_reordered)
+        return self.differs
 
 
 @dataclass
@@ -103,14 +93,8 @@ class FreshPage:
             return True
         if values and difference is None:
             return False
-        texts = [
-            *(self.texts[each] for each in self.new_lines(at)),
-            *map(text_of, difference.went if difference else []),
-        ]
-        names = {word for word in words(write.record).split() if len(word) >= SHORTEST_NAME} or {
-            *words(write.record).split()
-        }
-        return bool(texts) and 2 * len(names.intersection(words(" ".join(texts)).split())) >= len(names)
+        came, went = [self.texts[index] for index in self.new_lines(at)], difference.went if difference else []
+        return bool(came or went) and names(" ".join([*came, *map(text_of, went)]), write.record)
 
     def has_sign_of(self, at: int, write: Write) -> bool:
         """Returns whether the page tells of the write, or is its own and has changed.
@@ -120,16 +104,7 @@ class FreshPage:
         return (self.is_own(write) and bool(self.difference(at))) or self.tells_of(at, write)
 
     def near_miss(self, value: str, at: int) -> str | None:
-        """Returns a new line with most of the value's words, or with a word much like it."""
-        sought = words(value).split()[:LONGEST_SOUGHT]
-
-        def is_like(text: str) -> bool:
-            said = words(text).split()
-            if len(sought) == 1:
-                return not sought[0][0].isdecimal() and bool(get_close_matches(sought[0], said, 1, ALIKE))
-            return len(sought) > 2 and sum(word in said for word in sought) >= ALIKE_WORDS * len(sought)
-
-        return next(filter(is_like, (self.texts[index] for index in self.new_lines(at))), None)
+        return next((self.texts[index] for index in self.new_lines(at) if resembles(self.texts[index], value)), None)
 
 
 def without_echoes(pages: Sequence[FreshPage], changes: Changes) -> list[FreshPage]:
@@ -149,39 +124,6 @@ def without_echoes(pages: Sequence[FreshPage], changes: Changes) -> list[FreshPa
 
 def loads_of(url: str, loads: Sequence[PageLoad]) -> list[PageLoad]:
     return [load for load in loads if stable_url(load.url) == stable_url(url)]
-
-
-def changes_among(writes: Sequence[Write]) -> Changes:
-    return {at: write for at, write in enumerate(writes) if write.is_change and not write.sign_in}
-
-
-def entered_by(write: Write) -> list[str]:
-    """Returns the texts that a write has typed or chosen, which a page may show afterwards."""
-    return [edit.after for edit in write.edits if not edit.ticked and edit.after != HIDDEN and words(edit.after)]
-
-
-def last_entered(changes: Changes) -> list[tuple[int, Edit]]:
-    """Returns each text that was entered and that no later write has replaced, with the place of its write."""
-    latest = {(write.record, edit.field): (at, edit) for at, write in changes.items() for edit in write.edits}
-    return [(at, edit) for at, edit in latest.values() if edit.after in entered_by(changes[at])]
-
-
-def text_of(line: Line) -> str:
-    """Returns what a line says: its text, and for a field its value and whether it is ticked."""
-    settings = (state for state in line.states if state in ("checked", "unchecked", "pressed", "selected"))
-    return ": ".join(filter(None, [line.text, line.value, *settings]))
-
-
-def shows(text: str, value: str) -> bool:
-    """Returns whether the text has the value, in any spelling or markup, or its start before an ellipsis."""
-    said, sought = f" {words(text)} ", words(value.strip().partition("\n")[0]).split()[:LONGEST_SOUGHT]
-    if not sought:
-        return False
-    if free_mentions(text, value) or (not sought[0][0].isdecimal() and f" {' '.join(sought)} " in said):
-        return True
-    start = words(value)[:SHORTEST_CUT]
-    kept = (f" {words(part)}".rpartition(f" {start}") for part in _CUT.split(text)[:-1])
-    return any(found and words(value).startswith(start + rest) for _, found, rest in kept)
 
 
 def _difference(before: Observation, after: Observation) -> Difference:

@@ -9,7 +9,8 @@ from typing import NamedTuple
 from ..pages.observation import Line, Observation
 from ..pages.rendering import render
 from ..text import quoted, words
-from .pages import Changes, Difference, FreshPage, entered_by, shows, text_of
+from .pages import Difference, FreshPage
+from .sought import Changes, entered_by, shows, text_of
 
 MOST_LINES, LONGEST_LINE = 12, 160
 FEWEST_TOKENS = 150

@@ -8,12 +8,13 @@ from ..pages.rendering import render
 from ..results.evidence import SeenText, find_quotes, readings_of
 from ..text import quoted, words
 from ..writes.edits import Edit
-from .findings import Claim, Findings
-from .pages import Changes, FreshPage, last_entered, shows, text_of
+from .findings import Claim, Findings, doubt
+from .pages import FreshPage
+from .sought import Changes, last_entered, shows, text_of
 
 WHOLE_PAGE = 10_000_000  # tokens
-UNCHANGED = "The pages show some sign of the writes"
-NO_QUOTE = "The claim of success quotes words that the change has brought onto the site"
+UNCHANGED = "the pages have no sign of it"
+NO_QUOTE = "no quote is new on a page that was loaded anew"
 
 
 def weighed(claims: Sequence[Claim], pages: Sequence[FreshPage], changes: Changes) -> Findings:
@@ -32,18 +33,18 @@ def weighed(claims: Sequence[Claim], pages: Sequence[FreshPage], changes: Change
         checks.append(counted[-1].as_check(next((page.address for page in (*proofs, *holders)), "")))
     signs = {at for at, write in changes.items() if any(page.has_sign_of(at, write) for page in pages)}
     if checks and all(check.found for check in checks):
-        checks += [
-            each.as_check() for each in (_near_misses(pages, changes) if signs else [Claim(UNCHANGED, "unseen")])
-        ]
-    arrived = {}
-    for at, write in ((at, write) for at, write in changes.items() if write.is_open):
-        own = [each for each in counted if at in each.writes] if any(each.writes for each in counted) else counted
-        verdicts = {each.verdict for each in own}
-        if verdicts == {"holds"} and at in signs:
-            arrived[write.id] = True
-        elif "fails" in verdicts and at not in signs and any(page.before(at) for page in pages):
-            arrived[write.id] = False
-    return Findings(checks=checks, arrived=arrived)
+        checks += [each.as_check() for each in (_near_misses(pages, changes) if signs else [doubt(UNCHANGED)])]
+    outcomes = ((write, _arrived(at, counted, pages, at in signs)) for at, write in changes.items() if write.is_open)
+    return Findings(checks=checks, arrived={write.id: each for write, each in outcomes if each is not None})
+
+
+def _arrived(at: int, claims: Sequence[Claim], pages: Sequence[FreshPage], has_sign: bool) -> bool | None:
+    """Returns whether a write has arrived, if both its claims and the pages say so."""
+    own = [each for each in claims if at in each.writes] if any(each.writes for each in claims) else claims
+    verdicts = {each.verdict for each in own}
+    if has_sign:
+        return True if verdicts == {"holds"} else None
+    return False if "fails" in verdicts and any(page.before(at) for page in pages) else None
 
 
 def without_model(quotes: Sequence[str], pages: Sequence[FreshPage], changes: Changes) -> Findings:
@@ -53,7 +54,7 @@ def without_model(quotes: Sequence[str], pages: Sequence[FreshPage], changes: Ch
     """
     claims = [Claim(f"The site shows {quoted(quote)}", "holds", quote) for quote in quotes]
     if not any(_is_news(quote, page, at) for quote in quotes for page in pages for at in changes):
-        claims.append(Claim(NO_QUOTE, "unseen"))
+        claims.append(doubt(NO_QUOTE))
     for at, edit in last_entered(changes):
         line = next(filter(None, (page.line_with(edit.after, at) for page in pages)), "")
         claims.append(Claim(_as_claim(edit), "holds" if line else "unseen", line, [at]))

@@ -181,9 +181,13 @@ class Write(Hold, BaseModel):
     def failure(self) -> str:
         """The server's answer to a failed write, as a sentence."""
         if self.arrived is False:
-            return "A look at the site shows no effect"
+            return "A look at the site has found no effect"
         answer = f"answered HTTP {self.status}" if self.status else "replied"
         return f"The server {answer}" + (f" with {quoted(self.message, LONGEST_MESSAGE)}" if self.message else "")
+
+    @property
+    def failure_and_action(self) -> str:
+        return f"{self.failure} {'of' if self.arrived is False else 'to'}: {self.action}"
 
     def __str__(self) -> str:
         return self.action + self.aftermath

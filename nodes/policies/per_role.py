@@ -12,7 +12,8 @@ from ...core.state import Assessment, Proposal, State
 from ...core.text import shorten
 from ...core.uncertainty import is_close_call
 from ...core.verification.findings import Findings
-from ...core.verification.pages import Changes, FreshPage
+from ...core.verification.pages import FreshPage
+from ...core.verification.sought import Changes
 from ...prompts.schemas import Analysis, Candidate, Candidates, Evaluation, Plan, Subgoal, Summary
 from ...tools.browser.session import Effect
 from .extracting import extract

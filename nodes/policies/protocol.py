@@ -11,7 +11,8 @@ from ...core.planning import Mode
 from ...core.results.result import Ending
 from ...core.state import Assessment, Proposal, ReplayProgress, State
 from ...core.verification.findings import Findings
-from ...core.verification.pages import Changes, FreshPage
+from ...core.verification.pages import FreshPage
+from ...core.verification.sought import Changes
 from ...core.verification.weighing import without_model
 from ...core.writes.hold import Hold
 from ...core.writes.requests import Request

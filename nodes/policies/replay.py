@@ -16,15 +16,16 @@ from ...core.replay.recording import RecordedAction, Recording, signature
 from ...core.replay.relocating import relocated
 from ...core.results.result import Ending
 from ...core.state import Assessment, Proposal, State
-from ...core.verification.findings import Findings, nothing_seen
-from ...core.verification.pages import Changes, FreshPage
+from ...core.verification.findings import Findings, doubt
+from ...core.verification.pages import FreshPage
+from ...core.verification.sought import Changes
 from ...core.writes.hold import Hold
 from ...core.writes.requests import Request
 from ...tools.browser.session import Effect
 from .per_role import PerRolePolicy
 from .protocol import Dream, Judgement, Policy, PolicyContext
 
-NOT_VERIFIED = "The site showed all of the recorded run's task done"
+NOT_VERIFIED = "the recorded run was not verified"
 
 
 class ReplayPolicy(Policy):
@@ -163,7 +164,7 @@ class ReplayPolicy(Policy):
         if not self._is_read_back(changes):
             return await self._model.verify(state, ending, pages, changes)
         findings = read_back(recording.expected_lines, pages, changes, recording.other_cells)
-        findings.checks += [] if recording.verified else nothing_seen(NOT_VERIFIED).checks
+        findings.checks += [] if recording.verified else [doubt(NOT_VERIFIED).as_check()]
         return findings
 
     def quotes_pages(self) -> bool:

@@ -42,7 +42,7 @@ class RowPolicy(ReplayPolicy):
 
     async def analyze(self, state: State, notices: list[str]) -> Assessment:
         if write := self._unsuccessful():
-            reason = f"{write.failure} to: {write.action}" if write.outcome == "failed" else "Its outcome is unknown"
+            reason = write.failure_and_action if write.outcome == "failed" else "Its outcome is unknown"
             return Assessment(u_plan=0, ending=Ending(status="failed", reason=reason))
         if self._has_arrived():
             self._progress.moves = len(self._recording.moves)

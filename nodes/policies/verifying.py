@@ -7,9 +7,10 @@ from ... import prompts
 from ...core.results.values import without_tokens
 from ...core.state import State
 from ...core.text import shorten
-from ...core.verification.findings import Claim, Findings
-from ...core.verification.pages import Changes, FreshPage
+from ...core.verification.findings import Claim, Findings, doubt
+from ...core.verification.pages import FreshPage
 from ...core.verification.showing import excerpts
+from ...core.verification.sought import Changes
 from ...core.verification.weighing import weighed
 from ...core.writes.record import Write
 from ...prompts.schemas import Verification
@@ -37,8 +38,10 @@ async def ask_verifier(context: PolicyContext, state: State, pages: Sequence[Fre
     claims += [Claim(criterion, "unseen") for criterion in state.criteria[len(claims) :]]
     named = [number for number in dict.fromkeys(reply.unasked) if number - 1 in changes]
     if len(named) < len(set(reply.unasked)):
-        claims.append(Claim("Every write serves a part of the task", "unseen"))
-    unasked = [changes[number - 1].action for number in named if changes[number - 1].state != "failed"]
+        claims.append(doubt("the verifier objects to a write, and does not say which"))
+    # A write that alone has brought about a part of the task serves it, whatever else the reply says.
+    serving = [each.writes[0] for each in reply.checks if each.verdict == "holds" and len(each.writes) == 1]
+    unasked = [changes[n - 1].action for n in named if n not in serving and changes[n - 1].state != "failed"]
     return weighed(claims, pages, changes).model_copy(update={"unasked": unasked, "by_model": True})
 
 

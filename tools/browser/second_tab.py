@@ -9,7 +9,7 @@ from playwright.async_api import Error as PlaywrightError
 from ...core.actions import Step
 from ...core.errors import StepError
 from ...core.pages.observation import Observation
-from ...core.verification.pages import shows, text_of
+from ...core.verification.sought import shows, text_of
 from .acting import ops
 from .driver import Driver
 

@@ -8,7 +8,8 @@ from urllib.parse import unquote, urlsplit
 from ...pages.observation import Line
 from ...text import words
 from ...values.mentions import is_short, substitute, values_in
-from ...verification.pages import FreshPage, entered_by, text_of
+from ...verification.pages import FreshPage
+from ...verification.sought import entered_by, text_of
 from ..read_back import ExpectedLine, ExpectedPage, PageRole
 from ..recording import SiteLook
 from ..records import Anchor
