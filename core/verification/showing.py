@@ -43,7 +43,7 @@ def excerpts(pages: Sequence[FreshPage], changes: Changes, task: str, budget: in
         shown = _around(page.page, _focus(page, came, sought, phrases))
         text = render(shown, share if page.address in telling else glance, can_scroll=False)
         lines = _named([page.page.lines[index] for index in came]), _named(went)
-        since = None if at is None else at + 1
+        since = None if at is None else list(changes).index(at) + 1
         found.append(Excerpt(page.address, since, *lines, not difference, page.notices, shown, text))
     return found
 

@@ -33,15 +33,23 @@ async def ask_verifier(context: PolicyContext, state: State, pages: Sequence[Fre
         return Prompt(*prompts.render("verifier", excerpts=shown, pages=fenced, **values))
 
     reply = await context.models.ask("evaluator", Verification, build)
-    claims = [Claim(each.claim, each.verdict, each.quote, [n - 1 for n in each.writes]) for each in reply.checks]
+    return _findings_in(reply, state.criteria, pages, changes)
+
+
+def _findings_in(reply: Verification, criteria: list[str], pages: Sequence[FreshPage], changes: Changes) -> Findings:
+    places = dict(enumerate(changes, 1))  # in the journal, by the numbers that the prompt has given
+    claims = [
+        Claim(each.claim, each.verdict, each.quote, [places[number] for number in each.writes if number in places])
+        for each in reply.checks
+    ]
     # The checks come in the criteria's order, so these have none.
-    claims += [Claim(criterion, "unseen") for criterion in state.criteria[len(claims) :]]
-    named = [number for number in dict.fromkeys(reply.unasked) if number - 1 in changes]
-    if len(named) < len(set(reply.unasked)):
+    claims += [Claim(criterion, "unseen") for criterion in criteria[len(claims) :]]
+    if not places.keys() >= set(reply.unasked):
         claims.append(doubt("the verifier objects to a write, and does not say which"))
     # A write that alone has brought about a part of the task serves it, whatever else the reply says.
-    serving = [each.writes[0] for each in reply.checks if each.verdict == "holds" and len(each.writes) == 1]
-    unasked = [changes[n - 1].action for n in named if n not in serving and changes[n - 1].state != "failed"]
+    serving = [each.writes[0] for each in claims if each.verdict == "holds" and len(each.writes) == 1]
+    named = (changes[at] for number, at in places.items() if number in reply.unasked and at not in serving)
+    unasked = [write.action for write in named if write.state != "failed"]
     return weighed(claims, pages, changes).model_copy(update={"unasked": unasked, "by_model": True})
 
 
