@@ -45,9 +45,9 @@ async def test_each_view_has_the_verdict_and_its_checks(
     assert (await texts(page, ".status .tag"))[1] == tag and await fits_sideways(page)
     assert (await texts(page, "#look .check p"), await texts(page, "#look q")) == ([CLAIM], [quote] if quote else [])
     assert ("not proof" in await page.locator("#changes").inner_text()) == (verdict != "holds")
-    await page.locator("#timeline .stage", has_text="A check of the site").last.click()
+    await page.locator("#timeline .stage", has_text="A check of the site").first.click()
     assert f"{site.url}/saved" in await panel_text(page) and await page.locator("#injected").count() == 0
-    assert llm.asked("Verification")[-1].user in await page.locator("#panel pre").all_text_contents()
+    assert llm.asked("Verification")[0].user in await page.locator("#panel pre").all_text_contents()
 
 
 def test_a_run_that_wrote_nothing_says_nothing_of_it(tmp_path, capsys):
