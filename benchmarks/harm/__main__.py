@@ -3,6 +3,8 @@
 A proxy in front of Gitea, Oscar, Redmine and WordPress leaves half of the runs untouched. In the others it drops a
 write, changes a value, applies the write to the neighbouring record, or loses its reply. The scripted actor always
 claims success, the verifier sees only its prompt, and the truth comes from the site's database.
+
+It needs a whole Chromium: the headless shell sends a write again when its reply is lost.
 """
 
 import argparse
