@@ -1,6 +1,7 @@
 """Looks at the site before a run claims a change, and settles the writes whose outcome is open. It only reads."""
 
 import asyncio
+from http import HTTPStatus
 
 from langgraph.runtime import Runtime
 
@@ -16,7 +17,7 @@ from ..core.verification.sought import Changes, changes_among, entered_by
 from ..tools.gate import Journal
 from .context import Run
 
-SECOND_LOOK_SECONDS = 2  # A server may still be at work on a write whose reply was lost.
+SECOND_LOOK_SECONDS = 2  # A server may still be at work on a write whose reply was lost, or says so.
 NO_PAGE = "no page that shows it could be loaded anew"
 
 
@@ -70,8 +71,8 @@ async def _fresh_pages(run: Run, changes: Changes) -> list[FreshPage]:
     urls = addresses.usual_addresses(loads, writes) if given is None else addresses.may_be_loaded(given, writes)
     sought = sorted((value for write in changes.values() for value in entered_by(write)), key=len, reverse=True)
     pages = await browser.look_anew(urls, loads, sought) if urls else []
-    is_open = {at: write for at, write in changes.items() if write.is_open}
-    if pages and any(not any(page.has_sign_of(*each) for page in pages) for each in is_open.items()):
+    awaited = [(at, write) for at, write in changes.items() if write.is_open or write.status == HTTPStatus.ACCEPTED]
+    if pages and any(not any(page.has_sign_of(*each) for page in pages) for each in awaited):
         await asyncio.sleep(SECOND_LOOK_SECONDS)
         pages = await browser.look_anew(urls, loads, sought)
     links = [line for page in (browser.page, *(load.page for load in loads)) for line in page.lines if line.href]

@@ -49,11 +49,12 @@ def excerpts(pages: Sequence[FreshPage], changes: Changes, task: str, budget: in
 
 
 def _telling(pages: Sequence[FreshPage], changes: Changes) -> set[str]:
-    """Returns the addresses of the pages with a sign of a write, or else of those that should have one."""
+    """Returns the addresses of the pages with a sign of a write, and of those that should have one."""
     telling = {page.address for page in pages if not page.before(max(changes))}
     for at, write in changes.items():
         signs = [page for page in pages if page.has_sign_of(at, write)]
-        telling |= {page.address for page in signs or pages}
+        own = [] if any(page.is_own(write) for page in signs) else [page for page in pages if page.is_own(write)]
+        telling |= {page.address for page in (*(signs or pages), *own)}
     return telling
 
 

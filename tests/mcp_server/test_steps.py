@@ -305,7 +305,7 @@ async def test_many_mistakes_do_not_end_the_run_and_it_replays_with_no_model(sit
             assert (await agent.call("act", steps=[step], intent="Try")).startswith("Not done")
         await agent.buy()
         assert (await agent.finish(changed_site=True))["status"] == "done"
-    assert len(site.requests("/")) == 1
+    assert len(site.requests("/")) == 2  # The second load looks for the order.
     assert main(["report", agent.run_dir]) == 0
     assert (await areplay(agent.run_dir)).status == "done"
     assert bought(site) == ["kettle", "kettle"]

@@ -5,7 +5,7 @@ from aiohttp import web
 from mcp_server.stepping import stepping
 from support.credulous import button, field, form, outcomes, post
 from support.merging import PROFILES
-from support.scripted import click, do, done, dreamt, fill, impossible, score, subgoal, write
+from support.scripted import click, do, done, dreamt, fill, impossible, score, step, subgoal, write
 from support.site import html, redirect
 from support.verifiers import check, lines_in, looking_for, pages_in, saying
 
@@ -169,6 +169,28 @@ async def test_it_loads_no_address_that_could_write_and_lets_no_write_out(agent,
     await agent.run(reads="rules")
     assert [len(site.requests(path)) for path in ("/pay", "/confirm", "/finish", "/drop", "/seen")] == [1, 1, 1, 1, 0]
     assert len(pages_in(llm.asked("Verification")[0])) == 1
+
+
+@pytest.mark.slow
+async def test_a_page_comes_from_the_server_and_not_from_a_service_workers_cache(club, site, llm):
+    worker = """oninstall = (event) => event.waitUntil(caches.open('pages').then((cache) => cache.add('/')));
+    onfetch = (event) => { if (new URL(event.request.url).pathname == '/') event.respondWith(caches.match('/')) };"""
+    site["/worker.js"] = lambda _: web.Response(text=worker, content_type="text/javascript")
+    site["/new"] = site.routes["/new"] + "<script>navigator.serviceWorker.register('/worker.js')</script>"
+    llm.add(subgoal("Wait"), do(step("wait", None, "1")), score(9, done=True))
+    club.script()
+    llm.always(looking_for(["| Ada |"]))
+    assert (await club.add_ada()).verified is True and "Ada" not in llm.asked("Analysis")[-1].page
+
+
+@pytest.mark.slow
+async def test_a_page_that_hands_over_a_file_as_it_loads_does_not_do_so_again(agent, site, llm):
+    site["/"], site["/export"] = form("Export", "/export"), lambda _: redirect("/ready")
+    site["/ready"] = "<h1>Ready</h1><script>location = '/file'</script>"
+    site["/file"] = lambda _: web.Response(text=str(len(site.seen)), headers={"Content-Disposition": "attachment"})
+    llm.add(write(click("Export")), done(delivered=["download"]))
+    result = await agent.run()
+    assert (len(site.requests("/ready")), len(result.downloads), result.status) == (2, 1, "done")
 
 
 async def test_a_spent_budget_leaves_the_change_unconfirmed(club, llm):

@@ -16,11 +16,16 @@ from .driver import Driver
 
 @asynccontextmanager
 async def second_tab(driver: Driver) -> AsyncIterator[None]:
-    """Makes a new tab the current one while the block lasts."""
+    """Makes a new tab the current one while the block lasts. What its pages offer for download is not saved."""
     tabs, snapshot, notices = driver.tabs, driver.snapshot, driver.take_notices()
     first, others = tabs.current, list(tabs.open)
     try:
         tabs.current = await tabs.new()
+        driver.documents.unwanted_from = tabs.current.page
+        # A worker may answer with what it has kept from before the write, or with a write that it has yet to pass on.
+        if driver.launched.context.service_workers:
+            await tabs.current.cdp.send("Network.enable")
+            await tabs.current.cdp.send("Network.setBypassServiceWorker", {"bypass": True})
         yield
     finally:
         tabs.current = first if first in tabs.open else tabs.current

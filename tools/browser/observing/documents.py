@@ -37,6 +37,7 @@ class Documents:
         self.saving = Tasks()
         self.count = 0
         self.refusing = False  # downloads are cancelled, and nothing is saved
+        self.unwanted_from: Page | None = None  # the same, for one tab
         self.begun_at = 0.0
         self._expected_until = self._aborted_at = 0.0
         self._asked = self._notice_due = False
@@ -65,7 +66,7 @@ class Documents:
         return time.monotonic() < self._expected_until
 
     def on_download(self, download: Download) -> None:
-        self._begin(download.suggested_filename, download.save_as, download.cancel)
+        self._begin(download.suggested_filename, download.save_as, download.cancel, download.page is self.unwanted_from)
 
     def on_print(self, name: str, save_as: Callable[[Path], Awaitable[None]], copy: str = "") -> None:
         """Saves a printout as a download. A page that prints the same `copy` again, as at each load, adds no file."""
@@ -95,10 +96,12 @@ class Documents:
         cdp.on("Browser.downloadProgress", on_progress)
         await cdp.send("Browser.setDownloadBehavior", {"behavior": "default", "eventsEnabled": True})
 
-    def _begin(self, name: str, save_as: Callable[[Path], Awaitable[None]], cancel: Cancel) -> None:
+    def _begin(
+        self, name: str, save_as: Callable[[Path], Awaitable[None]], cancel: Cancel, unwanted: bool = False
+    ) -> None:
         self._expected_until, self._asked, self.begun_at = 0, False, time.monotonic()
         self.count += 1
-        self.saving.start(cancel() if self.refusing else self._save(self._scrub(name), save_as))
+        self.saving.start(cancel() if self.refusing or unwanted else self._save(self._scrub(name), save_as))
 
     async def _save(self, name: str, save_as: Callable[[Path], Awaitable[None]]) -> None:
         path = await asyncio.to_thread(self._folder.begin, name)
