@@ -62,6 +62,7 @@ class ModelServer(Server):
     name, ready_path = "llama-cpp-native", "/health"
 
     def __init__(self, slots: int, threads: int | None = None) -> None:
+        super().__init__()
         self._slots, self._threads = slots, threads
 
     def _install(self) -> Path:
