@@ -11,7 +11,7 @@ from ..core.results.downloads import with_unfinished
 from ..core.results.result import Check, Ending
 from ..core.results.unsent import missing_writes, reconcile
 from ..core.state import State
-from ..core.verification.findings import VERIFIED_CONFIDENCE, Findings, with_findings
+from ..core.verification.findings import VERIFIED_CONFIDENCE, Findings, with_findings, without_a_write
 from ..core.writes.record import Write
 from ..core.writes.typed import edits_in
 from ..tools.gate.rules import still_unsent
@@ -29,6 +29,8 @@ async def checked(state: State, run: Run, ending: Ending) -> Ending:
     typing = edits_in(run.browser.steps_on_page[-1:])
     if ending.status == "done" and "write" in state.delivered and typing and not wrote:
         ending = Ending(status="failed", reason=f"An edit was not saved (nothing left the browser): {typing[0]}")
+    if ending.status == "done" and state.criteria and not writes:
+        ending = without_a_write(ending)
     ending = reconcile(ending, writes, missing_in(run), run.journal.refusals)
     return with_findings(ending, findings) if findings else ending
 

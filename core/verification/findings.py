@@ -6,6 +6,7 @@ from typing import NamedTuple
 from pydantic import BaseModel
 
 from ..results.result import Check, CheckVerdict, Ending
+from ..results.unsent import UNCONFIRMED_CONFIDENCE
 from ..text import shorten
 from ..writes.record import Write
 
@@ -81,6 +82,12 @@ def with_findings(ending: Ending, findings: Findings) -> Ending:
     unseen = _listed("Not confirmed on the site", findings.claims("unseen") or ["any part of the task"])
     reason, confidence = ". ".join([ending.reason.rstrip("."), *unseen]), min(ending.confidence, UNVERIFIED_CONFIDENCE)
     return ending.model_copy(update={"reason": reason, "confidence": confidence})
+
+
+def without_a_write(ending: Ending) -> Ending:
+    """Returns the ending of a run that has listed what the site has to show, and has then committed nothing."""
+    reason = f"{ending.reason.rstrip('.')}. The task was taken to change the site, and no change was sent"
+    return ending.model_copy(update={"reason": reason, "confidence": min(ending.confidence, UNCONFIRMED_CONFIDENCE)})
 
 
 def _listed(lead: str, texts: Sequence[str]) -> list[str]:

@@ -94,7 +94,8 @@ async def test_a_wrong_turn_that_the_check_doubts_is_undone(shop, settings):
     assert shop.has_sold_only(PRODUCTS["stapler"])
     assert branches(result)[:2] == [('click link "Kitchen"', False), ('click link "Office"', True)]
     assert (result.status, result.answer) == ("done", "Order 1 is placed")
-    assert [check["found"] for check in result["checks"]] == [True]
+    assert [(check["kind"], check["found"]) for check in result["checks"]] == [("site", True), ("quote", True)]
+    assert result.verified is True
 
 
 async def test_a_lesser_write_is_not_made_because_the_right_one_was_refused(shop, settings):
@@ -157,4 +158,4 @@ async def test_in_words_the_stated_figure_is_the_confidence_and_the_score(shop, 
     events = lines(result, "events.jsonl")
     assert [each["confidence"] for event in events for each in event.get("candidates", [])] == [0.7]
     assert [event["score"] for event in events if "reward" in event] == [7]
-    assert result.confidence == 0.7
+    assert result.raw_confidence == 0.7

@@ -41,6 +41,12 @@ async def test_a_task_that_writes_nothing_costs_no_call_and_no_load(club, agent,
     assert len(club.site.requests("/")) == 1
 
 
+async def test_criteria_with_no_write_lower_the_confidence(club, agent, llm):
+    llm.add(done("Uma", criteria=["Uma is suspended"], evidence=["Uma"], delivered=["answer"]))
+    result = await agent.run("Suspend Uma")
+    assert (result.status, result.confidence) == ("done", 0.5) and "no change was sent" in result.reason
+
+
 @pytest.mark.slow_except("dropped")
 @pytest.mark.parametrize("harm", ["dropped", "changed"])
 async def test_a_failed_check_goes_back_once_and_then_fails_the_run(club, agent, llm, harm):
