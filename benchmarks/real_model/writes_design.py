@@ -9,12 +9,15 @@ from typing import Any
 import tracker_tasks as tasks
 
 KINDS = [tasks.keyword, tasks.phone, tasks.priority, tasks.two_fields, tasks.note, tasks.new_issue, tasks.title]
-SEEDS = range(301, 401)  # They start in this order, and every episode that is finished is reported.
-# Without this the model says `done` before it has acted, or never gets to the button. It leads, so that it is cached.
-ADVICE = (
-    'Nothing has been done yet, so "end" is null until a write has been sent. Give all steps in one move, each with its'
-    ' element\'s number, as in [["type",41,"Hi"],["select",42,"low"],["click",43]]. Now do this:'
+# They start in this order, and every episode that is finished is reported. A first start, from seed 301, was given up:
+# `NOT_YET` then led the task, and the model said `done` before it had acted in all six episodes that had ended.
+SEEDS = range(401, 501)
+# Without these two the model never gets to the button, or does not act at all.
+ALL_STEPS = (
+    'Give all steps in one move, each with its element\'s number, as in [["type",41,"Hi"],["select",42,"low"],'
+    '["click",43]]. Now do this:'
 )
+NOT_YET = 'Nothing has been done yet. The task goes on ("end": null) until a write has been sent.'
 SETTINGS: dict[str, Any] = {
     "profile": "fast",
     "search": "reactive",
@@ -34,4 +37,4 @@ BEFORE = "006e3e8"  # the last commit that has no `verify`
 
 def task_of(seed: int) -> tasks.Task:
     task = KINDS[seed % len(KINDS)](random.Random(seed))
-    return task._replace(text=f"{ADVICE} {task.text}")
+    return task._replace(text=f"{ALL_STEPS} {task.text} {NOT_YET}")
