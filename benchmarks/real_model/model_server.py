@@ -72,7 +72,7 @@ class ModelServer(Server):
         pass
 
     def _command(self) -> list[str | Path]:
-        size = ["--parallel", str(self._slots), "--ctx-size", str(4096 * self._slots), "--kv-unified"]
+        size = ["--parallel", str(self._slots), "--ctx-size", str(8192 * self._slots), "--no-kv-unified"]
         address = ["--offline", "--host", "127.0.0.1", "--port", str(self._port)]
         cache = ["--cache-ram", "0", "--slot-save-path", self._home]
         threads = ["--threads", str(self._threads)] if self._threads else []

@@ -18,7 +18,7 @@ from model_server import MODEL, ModelServer
 from playwright.async_api import Browser
 from shared_replies import sharing
 from tracker import Tracker
-from writes_design import BEFORE, LONGEST_REPLY, SEEDS
+from writes_design import BEFORE, LONGEST_REPLY, SEEDS, narrowed
 from writes_episode import chromium, episodes_in, play
 from writes_figures import print_figures
 
@@ -42,9 +42,11 @@ async def play_all(out: Path, seeds: list[int], threads: int | None, minutes: fl
     (out / "replies").mkdir(parents=True, exist_ok=True)
     finished, last_start = episodes_in(out / "after"), time.monotonic() + 60 * minutes
     left = (seed for seed in seeds if seed not in finished and time.monotonic() < last_start)
-    with ModelServer(SLOTS, threads) as server, sharing(server.client().complete, out / "replies") as url:
-        async with chromium() as browser:
-            await asyncio.gather(*(work(left, browser, out, url) for _ in range(WORKERS)))
+    with ModelServer(SLOTS, threads) as server:
+        client = server.client()
+        with sharing(lambda request: client.complete(narrowed(request)), out / "replies") as url:
+            async with chromium() as browser:
+                await asyncio.gather(*(work(left, browser, out, url) for _ in range(WORKERS)))
 
 
 def judge_as_before(out: Path) -> None:

@@ -4,20 +4,22 @@ The run ends by the clock, whatever its figures are. `writes_figures.py` is the 
 """
 
 import random
+import re
 from typing import Any
 
 import tracker_tasks as tasks
 
 KINDS = [tasks.keyword, tasks.phone, tasks.priority, tasks.two_fields, tasks.note, tasks.new_issue, tasks.title]
-# They start in this order, and every episode that is finished is reported. A first start, from seed 301, was given up:
-# `NOT_YET` then led the task, and the model said `done` before it had acted in all six episodes that had ended.
-SEEDS = range(401, 501)
-# Without these two the model never gets to the button, or does not act at all.
-ALL_STEPS = (
+# They start in this order, and every episode that is finished is reported. Two starts were given up, which tried to do
+# the work of `narrowed` by words in the task. From seed 301, the model said `done` before it had acted in all six
+# episodes that had ended. From seed 401, it said so in none of its ten replies, and no episode had ended.
+SEEDS = range(501, 601)
+# Without this the model seldom gets to the button. It leads the task, so that it is cached.
+ADVICE = (
     'Give all steps in one move, each with its element\'s number, as in [["type",41,"Hi"],["select",42,"low"],'
     '["click",43]]. Now do this:'
 )
-NOT_YET = 'Nothing has been done yet. The task goes on ("end": null) until a write has been sent.'
+FIRST_TURN = re.compile(r"^Today: .*\n\nThere is no current subgoal", re.MULTILINE)
 SETTINGS: dict[str, Any] = {
     "profile": "fast",
     "search": "reactive",
@@ -37,4 +39,18 @@ BEFORE = "006e3e8"  # the last commit that has no `verify`
 
 def task_of(seed: int) -> tasks.Task:
     task = KINDS[seed % len(KINDS)](random.Random(seed))
-    return task._replace(text=f"{ALL_STEPS} {task.text} {NOT_YET}")
+    return task._replace(text=f"{ADVICE} {task.text}")
+
+
+def narrowed(request: dict[str, Any]) -> dict[str, Any]:
+    """Returns the request with a narrower schema for a turn, which the server enforces. The prompt stays as it is.
+
+    The first turn cannot end the task, or hardly any claim would follow a write. No turn has notes or subgoals, which
+    are half of a reply and of no use on one page.
+    """
+    fields = request.get("response_format", {}).get("json_schema", {}).get("schema", {}).get("properties", {})
+    if "end" in fields:
+        fields |= {"notes": {"const": []}, "subgoals": {"const": []}}
+        if FIRST_TURN.search(request["messages"][-1]["content"]):
+            fields["end"] = {"type": "null"}
+    return request
