@@ -23,7 +23,7 @@ from .conditions import Sharing
 from .jobs import RUNS, SESSION, RowStart
 from .results import RowResult
 from .template import Template, Values
-from .witnesses import add_witnesses
+from .witnesses import EarlierRow, add_witnesses
 
 SIGN_IN = "sign_in.json"
 MOST_PATHS = 16
@@ -47,6 +47,10 @@ def _changes(recording: Recording) -> int:
     """Returns how many writes a path makes, and how many boxes it ticks or clears."""
     steps = (step for move in recording.moves if not move.sign_in for step in move.action.steps)
     return len(recording.writes) + sum(bool(step.element and step.element.role in TICKED_ROLES) for step in steps)
+
+
+def _outlines(recording: Recording) -> list[object]:
+    return [move.outline for move in recording.writes]
 
 
 class Paths:
@@ -88,7 +92,9 @@ class Paths:
             self._share_session(run, SignIn.of(run.spec.id, run.spec.url, recording), values)
         # A row that found a part of its work done is no model for the others.
         is_shortcut = followed is not None and _changes(recording) < _changes(followed.recording)
-        if is_new and recording.complete and recording.moves and not is_shortcut:
+        # A row that no model had a part in adds nothing to its path, unless it is the first to be allowed.
+        is_copy = bool(self._paths) and not result.usage.calls and (self.any_allowed or not allowed)
+        if is_new and recording.complete and recording.moves and not (is_shortcut or is_copy):
             path = _Path(values, run.spec.url, recording)
             self._paths = [path, *self._paths][:MOST_PATHS]
 
@@ -106,9 +112,9 @@ class Paths:
         self._sign_in = sign_in
 
     def starts(
-        self, key: str, values: Values, sharing: Sharing, other_cells: list[str], entered: Sequence[Values]
+        self, key: str, values: Values, sharing: Sharing, other_cells: list[str], earlier: Sequence[EarlierRow]
     ) -> list[RowStart]:
-        """Returns how the row begins, and how it begins again if the session has ended. `entered` are earlier rows."""
+        """Returns how the row begins, and how it begins again if the session has ended."""
         sign_in, session = self._sign_in, self._sign_in.id if self._sign_in else ""
         shared = (path for path in self._paths if sharing.allows(path.values, values))
         ordered = sorted(shared, key=lambda path: (path.recording.reads, not path.is_allowed))
@@ -118,7 +124,11 @@ class Paths:
             return [RowStart(url=self._url, session=session)]
         (path, recording), *others = fitting
         self._followed[key], recording.other_cells = path, other_cells
-        add_witnesses(recording, path.values, values, entered)
+        # A path that was itself a replay has been read back on fewer pages than the one that it followed.
+        alike = (each for each in fitting if _outlines(each[1]) == _outlines(recording))
+        source, widest = max(alike, key=lambda each: len({line.page.url for line in each[1].expected_lines}))
+        add_witnesses(widest, source.values, values, earlier)
+        recording.expected_lines = widest.expected_lines
         for _, other in others:
             for move, variant in zip(recording.writes, other.writes, strict=False):
                 if variant.outline == move.outline:

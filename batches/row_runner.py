@@ -2,7 +2,6 @@
 
 import asyncio
 import shutil
-import time
 from contextlib import AsyncExitStack
 from dataclasses import replace
 from pathlib import Path
@@ -16,7 +15,6 @@ from ..core.errors import UsageError, WebUncertaintyError
 from ..core.replay.starting import WHY_SHUT_OUT
 from ..core.results.result import Result, Usage
 from ..core.text import quoted
-from ..core.verification.sought import changes_among
 from ..core.writes.record import TOO_MANY_REQUESTS, Write
 from ..core.writes.redacted import LONGEST_MESSAGE
 from ..graph.runner import Caller, resume_run, start_run
@@ -28,6 +26,7 @@ from ..tools.workers.serving import serve
 from .answering import Answerer
 from .jobs import PLAN, SESSION, RowJob, RowStart
 from .results import RowResult
+from .sent import never_arrived, seconds_since_sending, unanswered, writes_of_row
 
 LOCK_SECONDS = 60  # A worker that has lost its batch takes a moment to close its run.
 PAUSES, LONGEST_PAUSE = (2, 8, 20), 60  # seconds before each new try at a rate limit that names no time
@@ -69,14 +68,14 @@ class RowRunner(AsyncExitStack):
         if earlier := await asyncio.to_thread(_worth_keeping, job.run_dir):
             row = await self._continue(job, earlier)
             # A server may work on a write for as long as its reply would have been waited for.
-            waited, patience = await asyncio.to_thread(_seconds_since_sending, earlier), job.settings["load_timeout"]
-            if _never_arrived(earlier, row) and waited < patience:
+            waited, patience = await asyncio.to_thread(seconds_since_sending, earlier), job.settings["load_timeout"]
+            if waited < patience and await asyncio.to_thread(never_arrived, earlier, row):
                 await asyncio.sleep(patience - waited)
                 row = await self._continue(job, earlier)
             # What happened to it back then says nothing of the session, or of the site, as they are now.
             row.signed_in &= not job.starts[0].session
             row.outage = row.status == "interrupted" and not row.pending
-            if not _never_arrived(earlier, row):
+            if not await asyncio.to_thread(never_arrived, earlier, row):
                 return row
             spent = row.usage
         row = await self._start(job, *job.starts)
@@ -157,29 +156,9 @@ def _worth_keeping(run_dir: Path) -> RunFolder | None:
     folder.lock().release()  # It raises if the user is resuming the run.
     result = folder.result()
     waits = result and result.pending and result.usage.calls and not result.pending.get("dry_run")
-    own = (write for write in writes_in(folder) if not (write.is_routine or write.is_throttled))
+    own = (write for write in writes_of_row(folder) if not (write.is_routine or write.is_throttled))
     sent = not all(write.sign_in and write.state == "failed" and (write.status or 0) < 500 for write in own)
     return folder if sent or waits or (result and result.status == "done") else None
-
-
-def _unanswered(writes: list[Write]) -> Write | None:
-    """Returns a write that may or may not have taken effect, for all that the site has shown."""
-    return next((each for each in writes if each.is_open and each.arrived is None and not each.is_routine), None)
-
-
-def _never_arrived(folder: RunFolder, row: RowResult) -> bool:
-    """Returns whether the row has just been looked for, and the site has neither its changes nor a word on them.
-
-    A page that has said something unexpected may have put the row into a queue that no list shows.
-    """
-    changes = changes_among(writes_in(folder)).values()
-    lost = [each.arrived is False and not (each.message and (each.status or 0) < 500) for each in changes]
-    return row.verified is False and bool(lost) and all(lost)
-
-
-def _seconds_since_sending(folder: RunFolder) -> float:
-    sendings = (line["time"] for line in folder.lines(JOURNAL) if line.get("state") == "sending")
-    return time.time() - max(sendings, default=0)
 
 
 def _asked_pause(run_dir: Path) -> float:
@@ -195,7 +174,7 @@ def _why_unknown(write: Write) -> str:
 
 def _row_result(job: RowJob, folder: RunFolder, result: Result | None, answerer: Answerer | None) -> RowResult:
     """Returns how the row stands. There is no answerer if its run has ended under an earlier command."""
-    writes, usage = writes_in(folder), result.usage if result else folder.usage()
+    writes, usage = writes_of_row(folder), result.usage if result else folder.usage()
     own, sign_ins = ([write for write in writes if write.sign_in == kind] for kind in (False, True))
     row = RowResult(key=job.key, run_dir=str(folder.path), wrote=any(write.outcome == "sent" for write in own))
     if result:
@@ -207,13 +186,13 @@ def _row_result(job: RowJob, folder: RunFolder, result: Result | None, answerer:
         return row
     row.outage = bool(sign_ins) and sign_ins[-1].outcome == "failed"
     was_put_off = writes and writes[-1].status == TOO_MANY_REQUESTS and not row.pending
-    if unanswered := _unanswered(writes):
+    if write := unanswered(writes):
         row.status, row.confidence, row.pending, row.outage = "unknown", None, None, True
         row.reason = (
-            f"Its outcome is unknown, so it is not sent again: {_why_unknown(unanswered)}. "
+            f"Its outcome is unknown, so it is not sent again: {_why_unknown(write)}. "
             "The same command again looks for it once more. If you find that it is not there, delete its run folder"
         )
-    elif _never_arrived(folder, row):
+    elif never_arrived(folder, row):
         row.reason = "It did not arrive, as a look at the site has shown. The same command again enters it"
     elif own and own[-1].arrived is False and own[-1].message:
         row.reason = f"The site does not show it, and {own[-1].message}"

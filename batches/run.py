@@ -29,6 +29,7 @@ from .results import BatchResult, RowResult
 from .row_runner import RowRunner
 from .sheet import BatchSheet, Rows, SheetRow, read_rows
 from .template import COLUMN, Template
+from .witnesses import EarlierRow
 
 MOST_OUTAGES = 3
 
@@ -153,8 +154,9 @@ class _Batch:
         """Tells the row how to begin, by all that is known once its turn has come."""
         row, sharing = self.rows[key], self.folder.sharing or Sharing()
         others = (each for each in self.folder.results.values() if each.key in self.rows and each.key != key)
-        entered = [self.rows[each.key].values for each in others if each.wrote]
-        self.jobs[key].starts = self.paths.starts(key, row.values, sharing, self.sheet.cells_around(row), entered)
+        sent = (each for each in others if each.wrote or each.status == "unknown")
+        earlier = [EarlierRow(self.rows[each.key].values, each.status == "done") for each in sent]
+        self.jobs[key].starts = self.paths.starts(key, row.values, sharing, self.sheet.cells_around(row), earlier)
         self.folder.note_start(key)
 
     def record(self, result: RowResult) -> None:

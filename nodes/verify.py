@@ -6,18 +6,20 @@ from http import HTTPStatus
 from langgraph.runtime import Runtime
 
 from ..core.errors import OutOfBudget, StartPageError
+from ..core.pages.paging import next_address
 from ..core.results.result import Ending
 from ..core.results.unsent import overruled
 from ..core.state import State, Update
 from ..core.text import digest
 from ..core.verification import addresses
 from ..core.verification.findings import Findings, nothing_seen
-from ..core.verification.pages import FreshPage, without_echoes
+from ..core.verification.pages import FreshPage, joined, without_echoes
 from ..core.verification.sought import Changes, changes_among, entered_by
 from ..tools.gate import Journal
 from .context import Run
 
 SECOND_LOOK_SECONDS = 2  # A server may still be at work on a write whose reply was lost, or says so.
+MOST_LIST_PAGES = 20
 NO_PAGE = "no page that shows it could be loaded anew"
 
 
@@ -75,10 +77,26 @@ async def _fresh_pages(run: Run, changes: Changes) -> list[FreshPage]:
     if pages and any(not any(page.has_sign_of(*each) for page in pages) for each in awaited):
         await asyncio.sleep(SECOND_LOOK_SECONDS)
         pages = await browser.look_anew(urls, loads, sought)
+    # A replay knows on which lists its values show. Reading those to the end is too slow for any but a lost write.
+    lost = [(at, write) for at, write in changes.items() if given is not None and (write.is_open or write.arrived)]
+    if any(not any(page.tells_of(*each) for page in pages) for each in lost):
+        pages = [await _with_later_pages(run, page) for page in pages]
     links = [line for page in (browser.page, *(load.page for load in loads)) for line in page.lines if line.href]
     if further := addresses.further_addresses(pages, links, writes):
         pages += await browser.look_anew(further, loads, sought)
     return pages if given is not None else without_echoes(pages, changes)
+
+
+async def _with_later_pages(run: Run, first: FreshPage) -> FreshPage:
+    """Returns a list with all its pages, or only the first if they are too many or one does not load."""
+    parts = [first]
+    while url := next_address(parts[-1].page):
+        is_new = len(parts) < MOST_LIST_PAGES and all(url != part.address for part in parts)
+        later = await run.browser.look_anew(addresses.may_be_loaded([url], []), [], []) if is_new else []
+        if not later or not later[0].has_loaded:
+            return first
+        parts += later
+    return joined(parts) if len(parts) > 1 else first
 
 
 def _contradicts(findings: Findings, ending: Ending, journal: Journal) -> bool:

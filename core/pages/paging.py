@@ -32,6 +32,18 @@ def pager(page: Observation) -> list[int]:
     return group if len(group) <= MOST_LINES else group[: MOST_LINES - 4] + group[-4:]
 
 
+def next_address(page: Observation) -> str:
+    """Returns where the pager's link to the next page leads, or ""."""
+    links = (page.lines[index] for index in pager(page) if page.lines[index].href)
+    # A record's page may link to the next record.
+    own = (link for link in links if _list_path(link.href) == _list_path(page.url))
+    return next((link.href for link in own if _NEXT.fullmatch(link.text)), "")
+
+
+def _list_path(url: str) -> str:
+    return re.sub(r"(/page/\d+)?/?$", "", urlsplit(url).path, count=1)
+
+
 def _turns_the_page(page: Observation, index: int) -> bool:
     line = page.lines[index]
     if line.role not in ("link", "button", "clickable"):
@@ -41,8 +53,7 @@ def _turns_the_page(page: Observation, index: int) -> bool:
     if not _NUMBER.fullmatch(line.text):
         return False
     if line.href:  # A row's number leads to another path, and a page's to this one.
-        here, there = (re.sub(r"(/page/\d+)?/?$", "", urlsplit(url).path, count=1) for url in (page.url, line.href))
-        return here == there
+        return _list_path(page.url) == _list_path(line.href)
     return any(other.role and _NUMBER.fullmatch(other.text) for other in page.lines[index - 1 : index + 2 : 2])
 
 

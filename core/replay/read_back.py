@@ -50,6 +50,7 @@ class ExpectedLine(BaseModel):
     is_gone: bool = False
     may_be_old: bool = False  # An equal line may have been there before this replay.
     witnesses: list[list[str]] = []  # the values of a batch's earlier rows in this line, the latest last
+    new_choices: list[str] = []  # the options that it has chosen, and none of those rows
 
     @property
     def claim(self) -> str:
@@ -146,7 +147,8 @@ def _arrived(looks: Sequence[Look], write: Write, at: int, other_cells: Sequence
     is_doubted = write.state == "unknown" and bool(write.message)
     sure = [own for own in by_page if not is_doubted or all(each.page and each.page.before(at) for each in own)]
     if any({"new"} <= {each.sight for each in own} <= {"new", "there"} for own in sure):
-        return True
+        # A list may show a namesake, whose own page has other values.
+        return None if any(each.sight == "missing" and each.line.page.is_proof for each in looks) else True
     if any(each.sight == "new" for each in looks):
         return None
     if write.arrived is False:  # Other rows may have changed the pages since an earlier look found this one missing.
@@ -164,6 +166,9 @@ def _is_absent(look: Look, at: int, other_cells: Sequence[str]) -> bool:
     # Only other rows show that a list is neither filtered nor cut off where this one would stand.
     places = [next((n for n, text in enumerate(page.texts) if _has_values(text, each)), -1) for each in line.witnesses]
     if -1 in places or line.page.fewest_witnesses is None or len(set(places)) < line.page.fewest_witnesses:
+        return False
+    rows = [each.text for each in page.page.lines if each.table and not each.header]
+    if not all(any(shows(row, choice) for row in rows) for choice in line.new_choices):
         return False
     is_newest_first = len(set(places)) > 1 and places == sorted(places, reverse=True)
     return (page.is_whole or is_newest_first) and not any(_may_be_own(text, line, other_cells) for text in page.texts)

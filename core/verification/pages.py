@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from difflib import SequenceMatcher
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -120,6 +120,15 @@ def without_echoes(pages: Sequence[FreshPage], changes: Changes) -> list[FreshPa
         return len(extra) <= LONGEST_MESSAGE and page.page.title == other.page.title and not has_more
 
     return [page for page in pages if not any(is_echo(page, other) for other in pages)]
+
+
+def joined(parts: Sequence[FreshPage]) -> FreshPage:
+    """Returns all pages of a list as one, with no pager. Only the first of them may have been seen before."""
+    lines = []
+    for part in parts:
+        turning = pager(part.page)
+        lines += [line for index, line in enumerate(part.page.lines) if index not in turning]
+    return FreshPage(parts[0].address, replace(parts[0].page, lines=lines), [])
 
 
 def loads_of(url: str, loads: Sequence[PageLoad]) -> list[PageLoad]:

@@ -178,7 +178,7 @@ def test_a_batch_that_is_killed_again_and_again_settles_each_row_and_enters_none
         "--quiet",
     ]
     command = ["batch", TASK, "--rows", save_rows(tmp_path / "issues.csv", HEADER, rows), "--url", roundup.url + "/"]
-    command += ["--out", out, "--writes", "auto", "--load-timeout", "10", *model]
+    command += ["--out", out, "--writes", "auto", "--load-timeout", "8", *model]
 
     def check(results):
         """No row is there twice, a done row is there, and no row is there unless it is done or unknown."""
@@ -192,7 +192,8 @@ def test_a_batch_that_is_killed_again_and_again_settles_each_row_and_enters_none
         if not (out / "results.csv").exists() or not (run_dir := results_in(out)[number]["run_dir"]):
             return False
         with suppress(FileNotFoundError):
-            return moment[1] in (Path(run_dir) / moment[0]).read_text()
+            lines = (Path(run_dir) / moment[0]).read_text().splitlines()
+            return any(all(text in line for text in moment[1:]) for line in lines)
         return False
 
     # From the row's start, through the held request and the write on its way, to the result that is not yet listed.
@@ -200,8 +201,7 @@ def test_a_batch_that_is_killed_again_and_again_settles_each_row_and_enters_none
         ("run.json", ""),
         ("events.jsonl", '"held"'),
         ("writes.jsonl", '"sending"'),
-        ("writes.jsonl", '"sending"'),
-        ("writes.jsonl", '"sending"'),
+        *[("writes.jsonl", '"sending"', SUBMIT)] * 4,
         ("events.jsonl", '"commit"'),
         ("result.json", ""),
     ]
@@ -211,12 +211,12 @@ def test_a_batch_that_is_killed_again_and_again_settles_each_row_and_enters_none
         while not is_at(number, moment):
             assert process.poll() is None, process.communicate()
             time.sleep(0.005)
-        time.sleep(draw.choice([0, 0.1, 0.4]) * draw.random())
+        time.sleep(draw.choice([0, 0.3, 0.6]) * draw.random())
         process.kill()
         process.communicate()
         time.sleep(1)  # The server may still be storing the row.
         is_there, run_dir = rows[number] in check(results_in(out)), Path(results_in(out)[number]["run_dir"])
-        if any(write.is_open and not write.sign_in for write in writes_in(RunFolder(run_dir))):
+        if any(write.is_open and SUBMIT in write.last_step for write in writes_in(RunFolder(run_dir))):
             left_open["arrived" if is_there else "did not arrive"] += 1
 
     ended = agent.cli(*command)

@@ -25,6 +25,7 @@ class Club:
         self.harm = {}  # by name, what happens to the next write about that member
         self.lands_on = "/"  # or "own", for the member's page
         self.newest_first, self.per_page, self.flash = False, None, ""
+        self.pager = "<a href=/?page={}>Next</a>"
         self.site["/"], self.site["/new"], self.site["/members"] = self._list, FORM, self._add
         self.site["/member"], self.site["/suspend"] = self._member, self._suspend
         self.site["/thanks"] = "<h1>Thank you</h1><p>All has been stored.</p>"
@@ -33,15 +34,16 @@ class Club:
     def names(self):
         return [each["name"] for each in self.members[2:]]
 
-    def _list(self, _):
+    def _list(self, seen):
         listed = [(at, each) for at, each in enumerate(self.members) if each["kind"] != "Former"]
         listed = listed[::-1] if self.newest_first else listed
+        size, number = self.per_page or len(listed), int(seen.query.get("page", 1))
         rows = "".join(
             f"<tr><td><a href=/member?id={at}>{escape(each['name'])}</a><td>{each['state']}"
             f"<td><form method=post action=/suspend><button name=id value={at}>Suspend</button></form>"
-            for at, each in listed[: self.per_page]
+            for at, each in listed[(number - 1) * size : number * size]
         )
-        pager = "<a href=/?page=2>Next</a>" if self.per_page and len(listed) > self.per_page else ""
+        pager = self.pager.format(number + 1) if len(listed) > number * size else ""
         flash, self.flash = self.flash, ""
         table = f"<table><tr><th>Name<th>State<th>{rows}</table>"
         return f"<title>Members</title><p>{flash}</p><a href=/new>New member</a>{table}{pager}"

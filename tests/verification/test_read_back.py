@@ -6,6 +6,7 @@ from support.verifiers import looking_for
 from webuncertainty import areplay
 
 ROWS = [("Ada", "Bern"), ("Bodil", "Graz"), ("Cyrus", "Lyon"), ("Dinah", "Turku"), ("Edgar", "Porto")]
+BY_SCRIPT = "<button>Next</button>"
 
 
 def outcomes(result):
@@ -63,6 +64,7 @@ async def test_a_list_that_need_not_show_the_row_settles_nothing(club, why):
     name = "Ada" if why == "namesake" else "Cyrus"
     rows = [(*ROWS[0], "Guest"), (*ROWS[1], "Guest"), (name, "Lyon", "Former" if why == "filtered" else "Guest")]
     club.per_page, task = 4 if why == "next page" else None, "Add {name} from {town} as {kind}"
+    club.pager = BY_SCRIPT
     await club.batch(rows[:2], task)
     club.harm[name] = "dropped and lost" if why == "namesake" else "lost"
     for _ in range(2):
@@ -71,8 +73,17 @@ async def test_a_list_that_need_not_show_the_row_settles_nothing(club, why):
 
 
 @pytest.mark.slow
+async def test_a_row_is_looked_for_on_every_page_of_a_list(club):
+    club.per_page, club.harm = 3, {"Cyrus": "lost", "Edgar": "dropped and lost"}
+    club.lands_on = "own"
+    assert outcomes(await club.batch(ROWS)) == [DONE, DONE, DONE, DONE, REFUTED]
+    assert outcomes(await club.batch(ROWS)) == [DONE] * 5 and club.names == [name for name, _ in ROWS]
+
+
+@pytest.mark.slow
 async def test_a_list_with_the_newest_first_settles_a_row_although_it_has_pages(club):
     club.per_page, club.newest_first, club.harm = 3, True, {"Cyrus": "dropped and lost"}
+    club.pager = BY_SCRIPT
     assert outcomes(await club.batch(ROWS[:3])) == [DONE, DONE, REFUTED]
     assert outcomes(await club.batch(ROWS[:3])) == [DONE] * 3 and club.names == ["Ada", "Bodil", "Cyrus"]
 
