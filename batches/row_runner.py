@@ -65,7 +65,7 @@ class RowRunner(AsyncExitStack):
 
     async def _do(self, job: RowJob) -> RowResult:
         spent = Usage()
-        if earlier := await asyncio.to_thread(_worth_keeping, job.run_dir):
+        if earlier := await asyncio.to_thread(_worth_keeping, job):
             row = await self._continue(job, earlier)
             # A server may work on a write for as long as its reply would have been waited for.
             waited, patience = await asyncio.to_thread(seconds_since_sending, earlier), job.settings["load_timeout"]
@@ -102,7 +102,7 @@ class RowRunner(AsyncExitStack):
         await asyncio.to_thread(shutil.rmtree, job.run_dir, ignore_errors=True)
         caller = await self._equipped(answerer, settings, start.session)
         result = await start_run(job.task, start.url, settings, caller, recording)
-        if fallback and answerer.shut_out == "signed_out" and not await asyncio.to_thread(_worth_keeping, job.run_dir):
+        if fallback and answerer.shut_out == "signed_out" and not await asyncio.to_thread(_worth_keeping, job):
             return await self._start(job, *fallback)
         row = await self._ended(job, result, answerer)
         row.outage |= not (answerer.concluded or result.pending)
@@ -142,21 +142,21 @@ class RowRunner(AsyncExitStack):
         return row
 
 
-def _worth_keeping(run_dir: Path) -> RunFolder | None:
+def _worth_keeping(job: RowJob) -> RunFolder | None:
     """Returns an earlier run of the row that is done, has sent something, or has got to a question with a model.
 
     A sign-in that the site rejected does not count as sent.
     """
     try:
-        folder = RunFolder(run_dir)
+        folder = RunFolder(job.run_dir)
     except UsageError:
-        if (run_dir / JOURNAL).exists():
+        if (job.run_dir / JOURNAL).exists():
             raise
         return None
     folder.lock().release()  # It raises if the user is resuming the run.
     result = folder.result()
     waits = result and result.pending and result.usage.calls and not result.pending.get("dry_run")
-    own = (write for write in writes_of_row(folder) if not (write.is_routine or write.is_throttled))
+    own = (write for write in writes_of_row(folder, job.cells) if not (write.is_routine or write.is_throttled))
     sent = not all(write.sign_in and write.state == "failed" and (write.status or 0) < 500 for write in own)
     return folder if sent or waits or (result and result.status == "done") else None
 
@@ -174,7 +174,7 @@ def _why_unknown(write: Write) -> str:
 
 def _row_result(job: RowJob, folder: RunFolder, result: Result | None, answerer: Answerer | None) -> RowResult:
     """Returns how the row stands. There is no answerer if its run has ended under an earlier command."""
-    writes, usage = writes_of_row(folder), result.usage if result else folder.usage()
+    writes, usage = writes_of_row(folder, job.cells), result.usage if result else folder.usage()
     own, sign_ins = ([write for write in writes if write.sign_in == kind] for kind in (False, True))
     row = RowResult(key=job.key, run_dir=str(folder.path), wrote=any(write.outcome == "sent" for write in own))
     if result:

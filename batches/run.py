@@ -119,7 +119,8 @@ class _Batch:
                 self.folder.record(result := RowResult(key=row.key, status="failed", reason=why))
                 self.setup.on_row(result)
             else:
-                self.jobs[row.key] = RowJob(key=row.key, task=self.template.task(row.values), **shared)
+                task, cells = self.template.task(row.values), list(row.values.values())
+                self.jobs[row.key] = RowJob(key=row.key, task=task, cells=cells, **shared)
 
     def _unfit(self, row: SheetRow, secrets: Secrets) -> str:
         if any(map(secrets.named_in, self.template.words(row.values))):

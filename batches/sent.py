@@ -1,7 +1,9 @@
 """What a row's run has sent, as far as that decides whether the row may be started over."""
 
 import time
+from collections.abc import Sequence
 
+from ..core.values.mentions import mentions
 from ..core.verification.sought import changes_among
 from ..core.writes.record import Write
 from ..tools.gate.journal import NAME as JOURNAL
@@ -11,15 +13,22 @@ from ..tools.run_writes import writes_in
 from .results import RowResult
 
 
-def writes_of_row(folder: RunFolder) -> list[Write]:
-    """Returns the row's writes, without a GET that every row makes alike on the way to its own.
+def writes_of_row(folder: RunFolder, cells: Sequence[str]) -> list[Write]:
+    """Returns the row's writes, without those that have nothing of the row and that the next row makes anyway.
 
-    The gate holds a link such as "Create new" on a guess. It is safe by the protocol, and has nothing of the row.
+    Those are a sign-in that got no reply, and a GET on the way. The gate holds a link such as "Create new" on a guess.
     """
     writes, recording = writes_in(folder), stored_recording(folder)
     on_the_way = (request for move in (recording.writes[:-1] if recording else []) for request in move.requests)
     alike = {request.key for request in on_the_way if request.method == "GET"}
-    return [write for write in writes if not (write.requests and {each.key for each in write.requests} <= alike)]
+
+    def is_shared(write: Write) -> bool:
+        if write.sign_in and write.outcome == "unknown":
+            typed = [*write.values.values(), *(value for each in write.requests for value in each.fields.values())]
+            return not any(mentions(text, cell) for text in typed for cell in cells)
+        return bool(write.requests) and {request.key for request in write.requests} <= alike
+
+    return [write for write in writes if not is_shared(write)]
 
 
 def unanswered(writes: list[Write]) -> Write | None:
@@ -32,7 +41,7 @@ def never_arrived(folder: RunFolder, row: RowResult) -> bool:
 
     A page that has said something unexpected may have put the row into a queue that no list shows.
     """
-    changes = changes_among(writes_of_row(folder)).values()
+    changes = changes_among(writes_of_row(folder, [])).values()
     lost = [each.arrived is False and not (each.message and (each.status or 0) < 500) for each in changes]
     return row.verified is False and bool(lost) and all(lost)
 

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 from pydantic import BaseModel
 
 from ..pages.observation import Line
-from ..text import quoted, words
+from ..text import quoted, without_clocks_and_tokens, words
 from ..values.mentions import is_short
 from ..verification.findings import Claim, Findings
 from ..verification.pages import FreshPage
@@ -49,6 +49,7 @@ class ExpectedLine(BaseModel):
     beside: Anchor | None = None  # the line that says whose it is, in a list
     is_gone: bool = False
     may_be_old: bool = False  # An equal line may have been there before this replay.
+    look_alikes: list[str] = []  # the recorded page's lines that have some of its words, without their clocks
     witnesses: list[list[str]] = []  # the values of a batch's earlier rows in this line, the latest last
     new_choices: list[str] = []  # the options that it has chosen, and none of those rows
 
@@ -69,6 +70,7 @@ class Look(NamedTuple):
     sight: Sight
     page: FreshPage | None = None
     quote: str = ""
+    by_link: bool = False
 
 
 def addresses_of(expected: Sequence[ExpectedLine], changes: Changes, loaded: Collection[str]) -> list[str]:
@@ -94,7 +96,8 @@ def read_back(
     def look(line: ExpectedLine) -> Look:
         own = [page for page in pages if page.address == line.page.address(writes, addresses)]
         looks = [_look(line, page, places[line.write]) for page in own or by_link if line.write < len(writes)]
-        return min(looks, key=lambda each: _BEST_FIRST.index(each.sight), default=Look(line, "unclear"))
+        best = min(looks, key=lambda each: _BEST_FIRST.index(each.sight), default=Look(line, "unclear"))
+        return best._replace(by_link=not own)
 
     looks = list(map(look, expected))
     for number in sorted({line.write for line in expected}):
@@ -134,7 +137,7 @@ def _claims(looks: Sequence[Look], may_fail: bool) -> list[tuple[Claim, str]]:
     """Returns the claims about one write. Lines that were there already are no proof by themselves."""
     holding = ("new", "there") if any(each.sight == "new" for each in looks) else ()
     claims = []
-    for line, sight, page, quote in looks:
+    for line, sight, page, quote, _ in looks:
         verdict = "holds" if sight in holding else "fails" if sight == "missing" and may_fail else "unseen"
         claims.append((Claim(line.claim, verdict, quote), page.address if page else ""))
     return claims
@@ -149,6 +152,7 @@ def _arrived(looks: Sequence[Look], write: Write, at: int, other_cells: Sequence
     if any({"new"} <= {each.sight for each in own} <= {"new", "there"} for own in sure):
         # A list may show a namesake, whose own page has other values.
         return None if any(each.sight == "missing" and each.line.page.is_proof for each in looks) else True
+    looks = [each for each in looks if not each.by_link]  # Another record's title may equal one of its values.
     if any(each.sight == "new" for each in looks):
         return None
     if write.arrived is False:  # Other rows may have changed the pages since an earlier look found this one missing.
@@ -171,7 +175,8 @@ def _is_absent(look: Look, at: int, other_cells: Sequence[str]) -> bool:
     if not all(any(shows(row, choice) for row in rows) for choice in line.new_choices):
         return False
     is_newest_first = len(set(places)) > 1 and places == sorted(places, reverse=True)
-    return (page.is_whole or is_newest_first) and not any(_may_be_own(text, line, other_cells) for text in page.texts)
+    new = (page.texts[index] for index in page.new_lines(at))
+    return (page.is_whole or is_newest_first) and not any(_may_be_own(text, line, other_cells) for text in new)
 
 
 def _may_be_own(text: str, line: ExpectedLine, other_cells: Sequence[str]) -> bool:
@@ -179,6 +184,8 @@ def _may_be_own(text: str, line: ExpectedLine, other_cells: Sequence[str]) -> bo
     values = list(line.values.values())
     shared = {word for each in line.witnesses for word in words(" ".join(each)).split()}
     own = {word for word in words(" ".join(values)).split() if len(word) >= SHORTEST_WORD} - shared
+    if without_clocks_and_tokens(text) in line.look_alikes:
+        return False
     if _has_values(text, values):
         return True
     others = (cell for cell in other_cells if cell not in values and not is_short(cell))

@@ -56,7 +56,8 @@ def further_addresses(pages: Sequence[FreshPage], links: Sequence[Line], writes:
         if not all(any(page.line_with(value, at) for page in pages) for value in values):
             new = (page.page.lines[index] for page in pages for index in page.new_lines(at))
             named = (line for line in new if line.href and any(same_value(line.text, each) for each in values))
-            found += [line.href for line in named if _only_shows(line, write, values)]
+            longest_first = sorted(named, key=lambda line: -len(line.text))
+            found += [line.href for line in longest_first if _only_shows(line, write, values)]
         if not any(page.tells_of(at, write) for page in pages):
             every = (line for line in (*links, *(line for page in pages for line in page.page.lines)) if line.href)
             lists = [line for line in every if _is_above(line.href, write) and _only_shows(line, write, [])]

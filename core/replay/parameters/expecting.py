@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from itertools import islice
 from typing import get_args
 from urllib.parse import unquote, urlsplit
 
 from ...pages.observation import Line
-from ...text import words
+from ...text import without_clocks_and_tokens, words
 from ...values.mentions import is_short, substitute, values_in
 from ...verification.pages import FreshPage
 from ...verification.sought import entered_by, text_of
@@ -17,6 +18,7 @@ from .aftermath import confirmation
 from .rebinding import Rebinding
 
 MOST_LINES = 8  # of one page
+MOST_LOOK_ALIKES = 50
 NEAREST = 6  # lines between one that has changed and the one that says whose it is
 
 
@@ -67,7 +69,8 @@ class _PageReader:
 
     def _that_came(self, index: int) -> ExpectedLine | None:
         text = self._fresh.texts[index]
-        line, quoted_part = self._line(text), self._quoted_part(text)
+        line = self._line(text)
+        quoted_part = self._quoted_part(text, line.is_entered)
         if not all(line.values.values()):
             return None  # It had a value that is empty this time.
         if line.is_entered:
@@ -80,6 +83,9 @@ class _PageReader:
             return None
         line.beside = self._naming_line(index) if line.values.keys() <= self._senders.keys() else None
         line.may_be_old = bool(line.indexes(self._fresh.texts))
+        own = set(words(" ".join(line.values.values())).split())
+        alike = (each for each in self._fresh.texts if not own.isdisjoint(words(each).split()))
+        line.look_alikes = list(map(without_clocks_and_tokens, islice(alike, MOST_LOOK_ALIKES)))
         return line
 
     def _that_went(self) -> Iterator[ExpectedLine]:
@@ -97,10 +103,11 @@ class _PageReader:
             page=self._page, write=max(senders, default=own), values=values, is_entered=bool(senders), anchor=anchor
         )
 
-    def _quoted_part(self, text: str) -> str:
-        """Returns what a check of the recorded run has quoted of the line, or ""."""
+    def _quoted_part(self, text: str, is_entered: bool = True) -> str:
+        """Returns what a check of the recorded run has quoted of the line, or "". A value's label is left out."""
         said = words(text)
-        for part in (part for quote in self._quotes for part in re.split(r"…|\.{3}|\n", quote) if words(part)):
+        quotes = [quote for quote in self._quotes if is_entered or not values_in(quote, self._senders)]
+        for part in (part for quote in quotes for part in re.split(r"…|\.{3}|\n", quote) if words(part)):
             if said and {*said.split()} <= {*words(part).split()}:
                 return text
             if f" {words(part)} " in f" {said} ":
