@@ -26,7 +26,7 @@ class RowJob(Work):
 
     key: str
     task: str
-    cells: list[str] = []
+    cells: list[str] = Field(default=[])
     starts: list[RowStart] = Field(default=[])  # The second is for when the session turns out to have ended.
     attended: bool = False  # someone can be asked, if not by this worker then later
     replay_screenshots: bool = False

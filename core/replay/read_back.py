@@ -171,7 +171,7 @@ def _is_absent(look: Look, at: int, other_cells: Sequence[str]) -> bool:
     places = [next((n for n, text in enumerate(page.texts) if _has_values(text, each)), -1) for each in line.witnesses]
     if -1 in places or line.page.fewest_witnesses is None or len(set(places)) < line.page.fewest_witnesses:
         return False
-    rows = [each.text for each in page.page.lines if each.table and not each.header]
+    rows = [each.text for each in page.page.lines if each.table]
     if not all(any(shows(row, choice) for row in rows) for choice in line.new_choices):
         return False
     is_newest_first = len(set(places)) > 1 and places == sorted(places, reverse=True)

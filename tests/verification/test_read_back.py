@@ -58,7 +58,7 @@ async def test_a_row_that_the_page_spoke_of_and_no_list_shows_has_failed_and_is_
     assert len(club.site.writes) == 3
 
 
-@pytest.mark.slow_except("next page")
+@pytest.mark.slow
 @pytest.mark.parametrize("why", ["next page", "filtered", "namesake"])
 async def test_a_list_that_need_not_show_the_row_settles_nothing(club, why):
     name = "Ada" if why == "namesake" else "Cyrus"

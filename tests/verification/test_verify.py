@@ -60,6 +60,7 @@ async def test_a_failed_check_goes_back_once_and_then_fails_the_run(club, agent,
     assert "NOT so" in told.user and "Stored Ada" not in told.page and len(club.site.writes) == 1
 
 
+@pytest.mark.slow
 async def test_a_dropped_write_is_sent_again_only_by_the_usual_rule(club, agent, llm):
     club.harm["Ada"] = "dropped"
     again = [*subgoal("Open the form"), do(click("New member")), score(9, done=True), *subgoal("Once more")]
@@ -93,6 +94,7 @@ async def test_a_message_that_waits_for_the_next_load_is_no_proof(agent, site, l
     assert (await agent.run()).verified is None and "It is archived" not in lines_in(llm.asked("Verification")[0])
 
 
+@pytest.mark.slow
 async def test_a_counter_that_has_moved_on_another_page_is_no_sign_of_a_write(agent, site, llm):
     site["/"] = lambda _: f"<p>Unread: {2 - bool(site.requests('/ticket'))}</p><a href=/ticket>Printer jam</a>"
     site["/ticket"], site["/close"] = "<h1>Printer jam</h1>" + form("Close", "/close"), redirect("/ticket#closed")
@@ -102,6 +104,7 @@ async def test_a_counter_that_has_moved_on_another_page_is_no_sign_of_a_write(ag
     assert len(pages_in(llm.asked("Verification")[0])) == 2
 
 
+@pytest.mark.slow
 async def test_a_value_that_shows_only_nearly_is_not_verified(agent, site, llm):
     site["/"] = lambda _: form("Save", "/save", field("note")) + "<p>Print 2 pages today</p>" * len(site.writes)
     site["/save"] = redirect("/")
@@ -140,6 +143,7 @@ async def test_a_fresh_page_settles_a_write_whose_reply_says_nothing(club, agent
     assert result.confidence == (0.9 if arrived else 0) and bool(result.unsent) != arrived
 
 
+@pytest.mark.slow
 async def test_an_analyst_that_gives_up_on_a_lost_reply_is_told_that_it_arrived(club, llm):
     club.harm["Ada"], club.site["/new"] = "lost", club.site.routes["/new"] + "<a href=/>All members</a>"
     club.script(impossible("The site is down"))
@@ -155,6 +159,7 @@ async def test_it_runs_after_an_approval_in_a_new_browser(club, agent, llm):
     assert (await agent.resume(approve=True)).verified is True
 
 
+@pytest.mark.slow
 async def test_resume_looks_again_for_a_write_that_was_left_open(club, agent, llm):
     club.harm["Ada"], club.site["/new"] = "lost", club.site.routes["/new"] + "<a href=/>All members</a>"
     club.script(impossible("The site is down"))
@@ -199,12 +204,14 @@ async def test_a_page_that_hands_over_a_file_as_it_loads_does_not_do_so_again(ag
     assert (len(site.requests("/ready")), len(result.downloads), result.status) == (2, 1, "done")
 
 
+@pytest.mark.slow
 async def test_a_spent_budget_leaves_the_change_unconfirmed(club, llm):
     club.script(evidence=["Stored Ada"])
     result = await club.add_ada(max_calls=7)
     assert (result.status, result.verified, result.confidence) == ("done", None, 0.7) and "max_calls" in result.reason
 
 
+@pytest.mark.slow
 async def test_the_record_is_found_in_a_list_that_is_too_long_to_be_shown(club, llm):
     club.members += [{"name": f"Member {n}", "town": "", "kind": "Full", "state": "active"} for n in range(1500)]
     club.script()
