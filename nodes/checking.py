@@ -29,7 +29,7 @@ async def checked(state: State, run: Run, ending: Ending) -> Ending:
     typing = edits_in(run.browser.steps_on_page[-1:])
     if ending.status == "done" and "write" in state.delivered and typing and not wrote:
         ending = Ending(status="failed", reason=f"An edit was not saved (nothing left the browser): {typing[0]}")
-    if ending.status == "done" and state.criteria and not writes:
+    if ending.status == "done" and state.criteria and all(write.outcome == "local" for write in writes):
         ending = without_a_write(ending)
     ending = reconcile(ending, writes, missing_in(run), run.journal.refusals)
     return with_findings(ending, findings) if findings else ending

@@ -29,9 +29,10 @@ def needs_a_look(state: State, journal: Journal) -> bool:
     changes = changes_among(journal.writes).values()
     if not changes or state.ending.status in ("budget", "interrupted"):
         return False
+    found = state.findings if state.findings and state.findings.are_of(journal.writes) else None
     if overruled(state.ending, journal.writes, journal.refusals).status == "done":
-        return True
-    return any(write.is_open for write in changes) and not (state.findings and state.findings.are_of(journal.writes))
+        return not (found and found.verified)
+    return any(write.is_open for write in changes) and not found
 
 
 async def verify(state: State, runtime: Runtime[Run]) -> Update:

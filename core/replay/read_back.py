@@ -125,6 +125,8 @@ def _look(line: ExpectedLine, page: FreshPage, at: int) -> Look:
         return Look(line, "new" if is_new else "there", page, page.texts[(new or found)[0]])
     is_unchanged = difference is not None and not difference
     lacks_values = line.is_entered and not any(_has_values(text, line.values.values()) for text in page.texts)
+    if page.address == line.page.url and line.witnesses:  # It may show only the latest row, which is another job's.
+        lacks_values &= any(_has_values(text, line.witnesses[-1]) for text in page.texts)
     would_show = page.has_loaded and (page.is_whole or not line.is_entered)
     return Look(line, "missing" if would_show and (is_unchanged or lacks_values) else "unclear", page)
 

@@ -85,7 +85,7 @@ def with_findings(ending: Ending, findings: Findings) -> Ending:
 
 
 def without_a_write(ending: Ending) -> Ending:
-    """Returns the ending of a run that has listed what the site has to show, and has then committed nothing."""
+    """Returns the ending of a run that has listed what the site has to show, and has then sent nothing."""
     reason = f"{ending.reason.rstrip('.')}. The task was taken to change the site, and no change was sent"
     return ending.model_copy(update={"reason": reason, "confidence": min(ending.confidence, UNCONFIRMED_CONFIDENCE)})
 

@@ -114,9 +114,10 @@ def without_echoes(pages: Sequence[FreshPage], changes: Changes) -> list[FreshPa
         first, path = min(changes), urlsplit(page.address).path
         if page.before(max(changes)) or not other.before(first) or path != urlsplit(other.address).path:
             return False
-        extra = set(map(_key, page.page.lines)) - set(map(_key, other.page.lines))
-        values = [value for write in changes.values() for value in entered_by(write)]
-        has_more = any(page.line_with(each, first) and not other.line_with(each, first) for each in values)
+        known = set(map(_key, other.page.lines))
+        extra = [text_of(line) for line in page.page.lines if _key(line) not in known]
+        values = [value for write in changes.values() for value in entered_by(write) if page.line_with(value, first)]
+        has_more = any(shows(text, value) for text in extra for value in values)
         return len(extra) <= LONGEST_MESSAGE and page.page.title == other.page.title and not has_more
 
     return [page for page in pages if not any(is_echo(page, other) for other in pages)]

@@ -143,7 +143,7 @@ async def test_a_site_that_is_down_stops_the_batch(book):
 
 @pytest.mark.slow
 async def test_a_row_that_was_killed_on_its_way_is_not_sent_again_and_two_jobs_do_the_rest(book, tmp_path):
-    arrived = threading.Event()
+    arrived, book.site["/saved"] = threading.Event(), "<h1>Saved</h1>"  # No page shows who was added.
     book.on_save = lambda name: name == "Bo" and (arrived.set() or 600)
     command = book.command(save_rows(tmp_path / "people.csv", ["name", "email"], PEOPLE))
     process = book.agent.spawn(*command)

@@ -101,7 +101,6 @@ LISTED = "list.append(Object.assign(document.createElement('li'), {textContent: 
 # The reply to a write that is refused, its type, and what the page does with any reply.
 REPLIES = {
     "code": (f'{{"code":500,"msg":"{REFUSAL}"}}', "application/json", SHOW.format("''")),
-    "code and no text": ('{"code":500}', "application/json", ""),
     "livewire": (f'{{"components":[{{"effects":{{"html":"{REFUSAL}"}}}}]}}', "application/json", SHOW.format("'OK'")),
     "turbo": (f"<turbo-stream>{REFUSAL}</turbo-stream>", "text/vnd.turbo-stream.html", SHOW.format("''")),
     "next, optimistic": (f'0:["$@1"]\n1:"{REFUSAL}"', "text/x-component", LISTED + SHOW.format("''")),
@@ -117,6 +116,13 @@ def app(agent, on_save, shows=""):
 
 def saved(agent):
     return [seen.form["name"] for seen in agent.site.writes]
+
+
+@pytest.mark.slow
+async def test_a_refusal_that_neither_a_protocol_nor_any_page_shows_leaves_the_row_unconfirmed(agent):
+    app(agent, lambda seen: web.json_response({"code": 403 if seen.form["name"] == "Bo" else 0}))
+    row = (await batch(agent, "Add {name}", ["Ann", "Bo"])).results[1]
+    assert (row.verified, row.confidence) == (None, 0.7) and "Not confirmed on the site" in row.reason
 
 
 @pytest.mark.parametrize("kind", REPLIES)

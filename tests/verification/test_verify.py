@@ -41,7 +41,11 @@ async def test_a_task_that_writes_nothing_costs_no_call_and_no_load(club, agent,
     assert len(club.site.requests("/")) == 1
 
 
-async def test_criteria_with_no_write_lower_the_confidence(club, agent, llm):
+@pytest.mark.slow_except("no action")
+@pytest.mark.parametrize("acts", [False, True], ids=["no action", "only on the page"])
+async def test_criteria_with_no_write_lower_the_confidence(club, agent, llm, acts):
+    club.site["/"] = "<p>Uma</p>" + button("Suspend", "this.textContent = 'Suspended'")
+    llm.add(write(click("Suspend"), irreversible=True) if acts else [])
     llm.add(done("Uma", criteria=["Uma is suspended"], evidence=["Uma"], delivered=["answer"]))
     result = await agent.run("Suspend Uma")
     assert (result.status, result.confidence) == ("done", 0.5) and "no change was sent" in result.reason

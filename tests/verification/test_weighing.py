@@ -6,7 +6,7 @@ import pytest
 
 from webuncertainty.core.pages.observation import Line, Observation
 from webuncertainty.core.verification.findings import Claim
-from webuncertainty.core.verification.pages import FreshPage, PageLoad
+from webuncertainty.core.verification.pages import FreshPage, PageLoad, without_echoes
 from webuncertainty.core.verification.sought import shows
 from webuncertainty.core.verification.weighing import weighed, without_model
 from webuncertainty.core.writes.edits import Edit
@@ -48,6 +48,14 @@ def test_a_name_that_has_come_is_verified_and_is_never_taken_for_missing(seed):
     findings = weighed([Claim("It is there", "holds", name)], pages, changes)
     assert (findings.verified, findings.arrived) == (True, {"w": True})
     assert weighed([Claim("It is there", "fails")], pages, changes).arrived == {}
+
+
+@pytest.mark.parametrize(("extra", "is_kept"), [("Saved", False), ("Zoë", True)])
+def test_a_page_that_is_another_but_for_a_message_is_left_out(extra, is_kept):
+    unchanged = fresh(["Ada", "Bo"], ["Ada", "Bo"])
+    landed = FreshPage(f"{URL}?ok=1", Observation(f"{URL}?ok=1", "", list(map(Line, [extra, "Ada", "Bo"]))), [])
+    changes = adding("Zoë" if is_kept else "Ada")
+    assert (landed in without_echoes([landed, unchanged], changes)) is is_kept
 
 
 @pytest.mark.parametrize(
