@@ -53,7 +53,7 @@ async def run(agent, monkeypatch, profile, **settings):
     return await agent.run()
 
 
-@pytest.mark.slow_except("fast")
+@pytest.mark.slow
 async def test_a_download_that_outlasts_its_step_is_waited_for(agent, llm, site, monkeypatch, profile):
     concluding = []
 

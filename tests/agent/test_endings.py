@@ -49,6 +49,7 @@ async def test_a_budget_ends_the_run(agent, llm, endless, limit, named):
     assert agent.nodes()[-1] == "conclude"
 
 
+@pytest.mark.slow
 async def test_the_time_limit_cuts_a_slow_model_short_and_sends_nothing_held(agent, llm, site):
     site["/"] = "<form method=post action=/save><button>Save</button></form>"
     llm.add(subgoal("Save"), do(click("Save")), ("Prediction", lambda _: asyncio.sleep(100)))
@@ -156,6 +157,7 @@ async def test_an_outage_after_a_commit_does_not_send_it_again(agent, llm, site)
     assert [seen.method for seen in site.requests("/save")] == ["POST"]
 
 
+@pytest.mark.slow
 @pytest.mark.own_browser
 async def test_a_browser_crash_is_resumed(agent, llm, site):
     site["/"] = FORM
@@ -175,6 +177,7 @@ async def test_a_browser_crash_is_resumed(agent, llm, site):
     assert [seen.form for seen in site.writes] == [{"who": "Test One"}]
 
 
+@pytest.mark.slow
 def test_ctrl_c_sends_nothing_held_and_the_run_is_resumed(agent, llm, site):
     site["/"] = FORM
     dreaming = threading.Event()

@@ -81,6 +81,7 @@ async def test_a_write_with_another_outcome_is_not_reported_as_done(agent, llm, 
     assert ((await replay(agent)).status, len(shop.writes)) == ("impossible", 1)
 
 
+@pytest.mark.slow
 def test_a_replay_that_is_killed_after_its_write_does_not_send_it_again(agent, llm, shop, recorded):
     """The journal has the reply, and the checkpoint that knows of it was never saved."""
     again = agent.folder / "again"

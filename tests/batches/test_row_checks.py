@@ -52,7 +52,7 @@ async def test_the_only_hit_is_not_taken_for_the_record_unless_it_equals_the_cel
 
 
 @pytest.mark.parametrize(("job", "layout"), [("checkbox", "table"), ("toggle", "cards"), ("toggle", "list")])
-@pytest.mark.slow_except("checkbox-table")
+@pytest.mark.slow
 async def test_a_record_that_is_in_the_wanted_state_already_is_left_alone(agent, job, layout):
     register = Register(job=job, layout=layout, search=False, by_script=True)
     for name, active in (("Ann", True), ("Bo", False), ("Cy", True)):
@@ -177,6 +177,7 @@ async def test_a_word_in_a_reply_does_not_decide(agent, reply):
     assert saved(agent) == ["Ann", "Bo"] and all(row.confidence > 0.5 for row in result.results)
 
 
+@pytest.mark.slow
 async def test_a_rate_limit_is_waited_for_and_then_leaves_the_rows_open(agent):
     stored, times, room = [], [], [1]
 
@@ -241,7 +242,7 @@ def parcels(agent, ticks=lambda call, kg: int(kg) > 20):
     ],
     ids=["a condition", "settled by a column", "no answer", "a figure that the model overlooks"],
 )
-@pytest.mark.slow_except("settled by a column")
+@pytest.mark.slow
 async def test_a_condition_is_decided_for_each_row(agent, llm, condition, reply, replayed):
     stored = parcels(agent)
     llm.always(reply)

@@ -135,6 +135,7 @@ async def test_going_back_never_repeats_a_write(user, site):
     assert len(site.writes) == 1
 
 
+@pytest.mark.slow
 async def test_tabs_opened_since_are_closed_and_session_storage_comes_along(user, site):
     site["/other"] = "Other"
     await user.visit("<script>sessionStorage.name = 'Ada'</script>", "/login")

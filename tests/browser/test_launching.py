@@ -72,7 +72,7 @@ async def test_viewport_locale_and_a_proxy_with_a_login(tmp_path, site):
 
 
 @pytest.mark.parametrize("kind", ["session", "profile"])
-@pytest.mark.slow_except("session")
+@pytest.mark.slow
 async def test_a_saved_session_or_a_profile_carries_a_login(tmp_path, site, kind):
     (first := tmp_path / "first").mkdir()
     profile = {"user_data_dir": tmp_path / "profile"} if kind == "profile" else {}

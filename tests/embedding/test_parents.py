@@ -45,6 +45,7 @@ def errand(site, task="Buy a kettle"):
     return {"task": task, "url": site.url}
 
 
+@pytest.mark.slow
 def test_a_sync_parent_streams_progress_and_gets_the_interrupt(agent, llm, order_form):
     llm.add(write(*BUY), done("Bought"))
     with SqliteSaver.from_conn_string(str(agent.folder / "theirs.sqlite")) as saver:

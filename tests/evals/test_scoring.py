@@ -72,6 +72,7 @@ def arena(intent, kind, **check):
     return task | {"eval": {"eval_types": [kind]} | check}
 
 
+@pytest.mark.slow
 async def test_webarenas_page_checks_see_the_site_as_the_signed_in_user(evaluation, score):
     site, cookie = evaluation.site, {"name": "user", "value": "ada", "url": evaluation.site.url}
     (evaluation.agent.folder / "reddit_state.json").write_text(json.dumps({"cookies": [cookie]}))
@@ -89,6 +90,7 @@ async def test_webarenas_page_checks_see_the_site_as_the_signed_in_user(evaluati
     assert (wrong.passed, wrong.claimed, wrong.why[:17]) == (False, True, "Page check 3 of 3")
 
 
+@pytest.mark.slow
 async def test_the_judge_is_asked_only_where_a_rule_cannot_decide(evaluation, score):
     llm, voyager = evaluation.llm, {"web_name": "Shop", "id": "Shop--1", "ques": "Read it", "web": evaluation.site.url}
     not_achievable = arena(

@@ -34,6 +34,7 @@ def test_with_no_endpoint_it_turns_to_the_embedded_model(monkeypatch, capsys):
     assert f"loading {DEFAULT_MODEL}" in said
 
 
+@pytest.mark.slow
 def test_an_unknown_product_is_named_with_the_stock(capsys):
     assert main(["demo", "--product", "piano"]) == 2
     assert 'no "piano". It has: steel kettle, ' in capsys.readouterr().err

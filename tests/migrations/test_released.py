@@ -58,7 +58,7 @@ async def test_a_finished_run_gives_its_result_and_replays(agent, site, unpack):
     assert (result.status, outcomes(result), bought(site)) == ("done", ["sent"], ["toaster"])
 
 
-@pytest.mark.slow_except("fast")
+@pytest.mark.slow
 async def test_a_run_killed_before_its_write_goes_on_and_then_replays_whole(agent, site, unpack):
     settings = unpack("killed")
     result = await agent.resume(**settings)

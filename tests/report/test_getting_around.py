@@ -28,6 +28,7 @@ async def test_an_enlarged_picture_has_its_own_size_and_every_column_is_in_reach
     assert all([await on_screen(cell) for cell in await page.locator("#roles tfoot td").all()])
 
 
+@pytest.mark.slow
 async def test_the_sheet_keeps_the_focus_and_gives_it_back(made, read):
     page = await read(await made("mixed"), PHONE)
     await step_row(page, 7).click()

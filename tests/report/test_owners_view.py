@@ -53,6 +53,7 @@ async def test_an_overruled_claim_is_shown_with_each_quote_checked(made, read, s
     assert await texts(page, ".check.is-failed") == [f"{FALSE_QUOTE} On no page that the agent saw"]
 
 
+@pytest.mark.slow
 async def test_an_overruled_claim_is_read_from_a_merged_reply_too(made, read):
     page = await read(await made("overruled"))
     assert await texts(page, "#evidence .said") == ["Its words: Your day is saved."]
@@ -222,7 +223,7 @@ async def test_a_run_of_200_actions_stays_readable(made, read, screen):
     assert await page.locator("[id^=actions-] a").count() == 200 and await fits_sideways(page)
 
 
-@pytest.mark.slow_except("finished-paper")
+@pytest.mark.slow
 @pytest.mark.parametrize("profile", ["paper", "fast"])
 @pytest.mark.parametrize("kind", ["finished", "", "flagged", "killed", "killed-sending"])
 async def test_a_released_folder_gives_a_whole_report(read, tmp_path, profile, kind):

@@ -56,6 +56,7 @@ async def test_a_sum_over_all_pages_is_shown_saved_and_evidence(agent, llm, site
     assert f'<td class="decimal-cell">{TOTAL}</td>' in report
 
 
+@pytest.mark.slow
 async def test_going_back_does_not_collect_again_and_a_replay_does_once(agent, llm, site):
     site["/"], site["/away"] = (
         paged(lambda page, last: f"<a href=/away>Away</a> {'' if last else f'<a href=?page={page + 1}>Next</a>'}"),
@@ -77,6 +78,7 @@ async def test_going_back_does_not_collect_again_and_a_replay_does_once(agent, l
     assert rows_of(again.tables[-1]) == [{"sum_unit_price": "17416"}]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("profile", "by"), [("fast", "form"), ("paper", "script")])
 async def test_paging_by_post_goes_on_once_it_is_cleared_as_a_read(agent, llm, site, profile, by):
     site["/"] = posting_form if by == "form" else posting_script(site, "fetch('/seen', { method: 'PUT' })")

@@ -30,7 +30,7 @@ async def test_a_replay_has_to_show_its_values_where_the_recorded_ones_showed(cl
     assert club.names == ["Ada", "Bodil"] and (verified or '"Graz"' in result.reason)
 
 
-@pytest.mark.slow_except("own")
+@pytest.mark.slow
 @pytest.mark.parametrize("lands_on", ["/", "own"])
 async def test_rows_whose_replies_are_lost_are_settled_and_entered_once(club, lands_on):
     club.lands_on, club.harm = lands_on, {"Bodil": "lost", "Dinah": "dropped and lost"}

@@ -102,6 +102,7 @@ async def test_a_dry_run_prints_the_permits_with_which_the_run_then_works(agent,
     assert (result.status, paths(board)) == ("done", ["/login", "/login", "/comment"])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("how", [{"approve": True}, {"dry_run": False, "permit": ["GET /wi*"]}], ids=["yes", "permit"])
 async def test_a_dry_run_can_be_resumed_to_send_its_write_once(agent, llm, board, how):
     Credulous(llm, flagged(click("Wipe")), flagged(click("Again")))
@@ -128,6 +129,7 @@ async def test_a_tool_keeps_to_its_permit(agent, llm, board):
     assert (paths(board), len(json.loads(told)["unsent"])) == (["/comment"], 1)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("flags", "setting"), [(False, "permit"), (True, "routine")], ids=["held", "flagged"])
 async def test_a_refused_sign_in_is_offered_by_name_and_a_resume_takes_it(agent, llm, board, flags, setting):
     Credulous(llm, option(*SIGN_IN, irreversible=flags))

@@ -54,6 +54,7 @@ async def test_a_judge_that_fails_releases_nothing_and_is_asked_again(agent, sit
     assert paths(site) == ["/list"]
 
 
+@pytest.mark.slow
 async def test_a_page_that_never_repeats_itself_gets_only_so_many_verdicts(agent, site):
     await agent.visit("Shop")
     await agent.attempt(agent.step("press", value="Tab"))
@@ -184,6 +185,7 @@ async def test_a_retry_after_the_action_is_not_put_to_the_judge(agent, site):
     assert paths(site) == ["/buy"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("reads", [True, False])
 async def test_a_tab_whose_load_waits_for_a_verdict_is_not_taken_for_hung(agent, site, reads):
     async def slow_judge(_):

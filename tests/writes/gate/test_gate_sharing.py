@@ -102,7 +102,7 @@ async def test_other_tabs_are_left_alone_while_a_run_holds(agent, site, tab):
 
 
 @pytest.mark.parametrize("browsers", ["one", "two"])
-@pytest.mark.slow_except("one")
+@pytest.mark.slow
 async def test_parallel_runs_decide_only_their_own_writes(agent, site, tmp_path, cdp_url, browsers):
     site["/"] = form(site, "Buy", "/buy") + CHANNELS["cross_site_frame"](site, "Star", "/star")
     async with AsyncExitStack() as stack:

@@ -4,10 +4,12 @@ import json
 import resource
 
 import psutil
+import pytest
 from support.credulous import Credulous, form, paths
 from support.scripted import click
 
 
+@pytest.mark.slow
 def test_a_disk_that_fills_after_a_payment_gives_a_result_and_the_run_goes_on(agent, llm, site):
     def pay(_):
         # From here on no file of the run can grow.

@@ -26,7 +26,7 @@ async def approved_later(agent, **options):
 
 
 @pytest.mark.parametrize("nonce", [False, True], ids=["plain", "with a nonce of its own"])
-@pytest.mark.slow_except("fast-with a nonce of its own")
+@pytest.mark.slow
 async def test_a_form_on_a_searchs_result_page_is_sent(agent, llm, site, nonce):
     extra = (lambda: f"<input type=hidden name=k value=a{secrets.token_hex(16)}>") if nonce else str
     site["/"] = lambda _: form("Find", "/find", field("query") + extra(), "role=search")
@@ -70,6 +70,7 @@ async def test_the_rest_of_the_page_may_differ(agent, llm, site, flag):
     assert ([seen.form for seen in site.writes], result.confidence) == ([{"item": "kettle"}], UNVERIFIED_CONFIDENCE)
 
 
+@pytest.mark.slow
 async def test_a_corrected_form_is_filled_in_again(agent, llm, site):
     site["/"] = page = form("Buy", "/buy", field("item") + field("city"))
     again = "<p class=error>A city is required</p>" + page.replace("id=item", "id=item value=kettle")
@@ -81,6 +82,7 @@ async def test_a_corrected_form_is_filled_in_again(agent, llm, site):
     assert (outcomes(result), result.confidence) == (["failed", "sent"], UNVERIFIED_CONFIDENCE)
 
 
+@pytest.mark.slow
 async def test_a_control_that_comes_late_is_waited_for(agent, llm, site):
     late = f'<p id=o>Loading</p><script>setTimeout(() => o.outerHTML = "{SHOP}", 2000)</script>'
     site["/"] = in_turn(SHOP, late)
@@ -90,6 +92,7 @@ async def test_a_control_that_comes_late_is_waited_for(agent, llm, site):
     assert len(site.writes) == 1
 
 
+@pytest.mark.slow
 async def test_an_approval_stands_if_its_page_cannot_be_restored_and_the_model_is_told(agent, llm, site):
     site["/"], site["/shop"] = in_turn(SHOP, "Moved to <a href=/shop>Shop</a>"), SHOP
     Credulous(llm, BUY, click("Shop"), BUY)
