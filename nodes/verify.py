@@ -73,6 +73,8 @@ async def _fresh_pages(run: Run, changes: Changes) -> list[FreshPage]:
     given = run.policy.where_to_look(changes, {load.url for load in loads})
     urls = addresses.usual_addresses(loads, writes) if given is None else addresses.may_be_loaded(given, writes)
     sought = sorted((value for write in changes.values() for value in entered_by(write)), key=len, reverse=True)
+    if given == []:  # The recorded run's change showed on no page.
+        return []
     pages = await browser.look_anew(urls, loads, sought) if urls else []
     awaited = [(at, write) for at, write in changes.items() if write.is_open or write.status == HTTPStatus.ACCEPTED]
     if pages and any(not any(page.has_sign_of(*each) for page in pages) for each in awaited):

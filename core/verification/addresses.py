@@ -58,7 +58,8 @@ def further_addresses(pages: Sequence[FreshPage], links: Sequence[Line], writes:
             named = (line for line in new if line.href and any(same_value(line.text, each) for each in values))
             longest_first = sorted(named, key=lambda line: -len(line.text))
             found += [line.href for line in longest_first if _only_shows(line, write, values)]
-        if not any(page.tells_of(at, write) for page in pages):
+        # A list may set a filter in the session, so it is left alone if the form's own page has taken the values.
+        if not any(page.has_sign_of(at, write) if values else page.tells_of(at, write) for page in pages):
             every = (line for line in (*links, *(line for page in pages for line in page.page.lines)) if line.href)
             lists = [line for line in every if _is_above(line.href, write) and _only_shows(line, write, [])]
             found += sorted((line.href for line in lists), key=len)[-1:]

@@ -95,3 +95,13 @@ async def test_a_change_that_enters_no_value_has_to_show_on_the_rows_own_record(
     rows = [("Ada",), ("Bodil",), ("Cyrus",), ("Edgar",), ("Vic",)]
     result = await club.batch(rows, "Suspend {name}")
     assert outcomes(result)[:4] == [DONE, DONE, DONE, REFUTED] and result.results[4].verified is not True
+
+
+@pytest.mark.slow
+async def test_a_replay_whose_recorded_change_showed_nowhere_loads_no_list(club, agent):
+    club.lands_on, club.site["/new"] = "/thanks", club.site.routes["/new"] + "<a href=/>All members</a>"
+    club.site["/"] = "<p>This page lists nobody.</p>"
+    club.script()
+    await club.add_ada()
+    result = await areplay(agent.run_dir, {"Ada": "Bodil"}, writes="auto", runs_dir=agent.folder / "runs")
+    assert (result.status, result.verified, len(club.site.requests("/"))) == ("done", None, 1)
