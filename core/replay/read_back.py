@@ -158,7 +158,9 @@ def _arrived(looks: Sequence[Look], write: Write, at: int, other_cells: Sequence
     if any(each.sight == "new" for each in looks):
         return None
     if write.arrived is False:  # Other rows may have changed the pages since an earlier look found this one missing.
-        return False if any(each.page and each.page.has_loaded for each in looks) else None
+        loaded = [(each.line, each.page) for each in looks if each.page and each.page.has_loaded]
+        new = ((line, page.texts[index]) for line, page in loaded if line.is_entered for index in page.new_lines(at))
+        return False if loaded and not any(_may_be_own(text, line, other_cells) for line, text in new) else None
     return False if any(_is_absent(each, at, other_cells) for each in looks) else None
 
 

@@ -105,3 +105,12 @@ async def test_a_replay_whose_recorded_change_showed_nowhere_loads_no_list(club,
     await club.add_ada()
     result = await areplay(agent.run_dir, {"Ada": "Bodil"}, writes="auto", runs_dir=agent.folder / "runs")
     assert (result.status, result.verified, len(club.site.requests("/"))) == ("done", None, 1)
+
+
+@pytest.mark.slow
+async def test_a_row_that_turns_up_reworded_is_not_entered_again(club):
+    club.harm["Bodil"] = "dropped and lost"
+    assert outcomes(await club.batch(ROWS[:2])) == [DONE, REFUTED]
+    club.members.append({"name": "BODIL (new)", "town": "Graz", "kind": "Full", "state": "active"})
+    await club.batch(ROWS[:2])
+    assert club.names == ["Ada", "BODIL (new)"]
