@@ -116,6 +116,14 @@ class Step(BaseModel):
         return self.op, target, self.destination.model_dump() if self.destination else self.value
 
 
+class Row(BaseModel, frozen=True):
+    """A point in an `each`."""
+
+    loop: str  # its id in the journal
+    index: int  # of the row
+    step: int = 0  # which of the loop's steps
+
+
 class Action(BaseModel):
     """Steps on one page. No steps means: evaluate the page as it stands."""
 

@@ -8,7 +8,7 @@ from typing import Any, Literal, Self
 
 from pydantic import BaseModel, computed_field
 
-from ..actions import Step
+from ..actions import Row, Step
 from ..hosts import same_site
 from ..text import quoted
 from .edits import Edit
@@ -37,6 +37,7 @@ class Write(Hold, BaseModel):
     steps: list[Step] = []  # of its action, redacted
     page: str = ""
     writes_before: int = 0  # how many had left when it was decided on
+    row: Row | None = None  # in an `each`, the row and the step that it comes from
 
     # What tells it from other writes before its requests are known.
     element: str = ""  # a digest of the page and the control

@@ -7,6 +7,8 @@ from collections.abc import Callable, Iterable
 from concurrent.futures import Future
 from typing import Any, Literal
 
+from ...core.actions import Row
+from ...core.loops import Loop
 from ...core.results.blocked import Blocked
 from ...core.results.unsent import is_superseded
 from ...core.writes.record import Write
@@ -30,6 +32,8 @@ class Journal:
         self.blocked: dict[str, Blocked] = {}  # by pattern
         self._noted: Counter[tuple[str, str]] = Counter()
         self.inherited: list[Write] = []  # sent by other runs, which this one may be repeating
+        self.loops: dict[str, Loop] = {}  # by id
+        self.finished: dict[str, list[int]] = {}  # by loop, the indexes of the rows whose steps are all done
         self.permits_used: Counter[str] = Counter()
         self.trusted = False  # the user allows every further write of this run
         self.may_fork = False  # The run's checkpoints are on a thread that can be run again from the past.
@@ -51,6 +55,11 @@ class Journal:
             case "maybe_read":
                 blocked = Blocked.model_validate(line)
                 self.blocked[blocked.pattern] = blocked
+            case "each":
+                loop = Loop.model_validate(line)
+                self.loops[loop.id], self.finished[loop.id] = loop, []
+            case "row":
+                self.finished[line["loop"]].append(line["index"])
             case "permit":
                 self.permits_used[line["permit"]] += 1
             case "trusted":
@@ -108,6 +117,12 @@ class Journal:
         """Counts a request against a permit, and returns once that is on disk."""
         self._add("permit", {"permit": pattern, **request.model_dump(include={"method", "url"})})
         await self.on_disk()
+
+    def begin_loop(self, loop: Loop) -> None:
+        self._add("each", loop.model_dump(mode="json", exclude_defaults=True))
+
+    def finish_row(self, row: Row) -> None:
+        self._add("row", row.model_dump(include={"loop", "index"}))
 
     def trust(self) -> None:
         self._add("trusted", {})
