@@ -20,6 +20,7 @@ from ..text import (
 
 MOST_OPTIONS = 40
 LONGEST_VALUE = 600
+LONGEST_CONTEXT = 60
 # These depend on where the mouse, the focus or the scroll bar happens to be.
 TRANSIENT_STATES = ("focused", "covered", "scrolled", "at=")
 
@@ -50,6 +51,9 @@ class Line:
     options: list[str] = field(default_factory=list)
     context: str = ""
     earlier_contexts: list[str] = field(default_factory=list)  # those that it had before more words came beside it
+    around: list[str] = field(default_factory=list)  # the words of its own row or card, and the headings over it
+    stands_for: int | None = None  # the control that it labels, or the only one that it wraps
+    behind: bool = False  # under a dialog that covers the whole screen, even if it lies beyond the screen
     href: str = ""
     field_name: str = ""
     away: float = 0  # pixels above (negative) or below what is on screen
@@ -75,7 +79,7 @@ class Line:
         if len(self.options) > MOST_OPTIONS:
             parts.append(f"and {len(self.options) - MOST_OPTIONS} more")
         if self.context:
-            parts.append(f"in {quoted(self.context, 60)}")
+            parts.append(f"in {quoted(self.context, LONGEST_CONTEXT)}")
         return " ".join(parts) + mark
 
     @property
