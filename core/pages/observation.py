@@ -97,6 +97,9 @@ class Line:
         """Returns whether the locator named this element before more words, such as a notice, came beside it."""
         return any(replace(self, context=each).locator == locator for each in self.earlier_contexts)
 
+    def differs_from(self, old: "Line") -> bool:
+        return (self.identity(), self.text, self.sketch) != (old.identity(), old.text, old.sketch)
+
     def _timeless(self) -> str:
         text = self.text
         for clock in self.clocks:

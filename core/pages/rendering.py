@@ -17,21 +17,31 @@ def render(page: Observation, budget: int, can_scroll: bool = True) -> str:
 
 
 def _render(page: Observation, shown: set[int], budget: int, can_scroll: bool = True) -> str:
-    body: list[str] = []
+    body = [part if isinstance(part, str) else line_text(part, budget) for part in view(page, shown, can_scroll)]
+    return fenced(page, body or ["(the page is empty)"], budget)
+
+
+def view(page: Observation, shown: set[int], can_scroll: bool = True) -> list[Line | str]:
+    """Returns the lines with those indexes, and a note in place of each run of the others."""
+    parts: list[Line | str] = []
     passed = set(_screenful(page)[: page.skipped])
     for is_shown, run in groupby(range(len(page.lines)), shown.__contains__):
         indexes = list(run)
         lines = [page.lines[index] for index in indexes]
         if is_shown:
-            body += [_shown(line, budget) for line in lines]
+            parts += lines
         else:
             amount = "much more" if any(line.gap for line in lines) else f"{len(lines)} lines"
             way = "up" if lines[0].away < 0 or indexes[0] in passed else "down"
-            body.append(f"… {amount} left out" + (f": scroll {way}, or find a text" if can_scroll else ""))
-    return "\n".join(["<page>", *_heading(page, budget), *(body or ["(the page is empty)"]), "</page>"])
+            parts.append(f"… {amount} left out" + (f": scroll {way}, or find a text" if can_scroll else ""))
+    return parts
 
 
-def _shown(line: Line, budget: int) -> str:
+def fenced(page: Observation, body: list[str], budget: int) -> str:
+    return "\n".join(["<page>", *_heading(page, budget), *body, "</page>"])
+
+
+def line_text(line: Line, budget: int) -> str:
     return fit(str(line), max(budget // 3, 100))
 
 
@@ -57,7 +67,7 @@ def window(page: Observation, budget: int) -> list[int]:
     shown: dict[int, None] = {}
     for index in screenful[page.skipped :] + [index for index in pager_lines if lines[index].away] + others:
         needed = [each for each in (headers.get(lines[index].table), index) if each is not None and each not in shown]
-        left -= sum(estimate_tokens(_shown(lines[each], budget)) + 1 for each in set(needed))
+        left -= sum(estimate_tokens(line_text(lines[each], budget)) + 1 for each in set(needed))
         if left < 0 and shown:
             break
         shown |= dict.fromkeys(needed)
@@ -65,7 +75,7 @@ def window(page: Observation, budget: int) -> list[int]:
     chosen = list(shown)
     while len(chosen) > 1 and (excess := estimate_tokens(_render(page, set(chosen), budget)) - budget) > 0:
         while len(chosen) > 1 and excess > 0:
-            excess -= estimate_tokens(_shown(lines[chosen.pop()], budget)) + 1
+            excess -= estimate_tokens(line_text(lines[chosen.pop()], budget)) + 1
     return chosen
 
 
@@ -80,7 +90,7 @@ def skip_for_scroll(page: Observation, budget: int, direction: int) -> int | Non
     place, left = page.skipped, budget // 2
     while place > 0 and left > 0:
         place -= 1
-        left -= estimate_tokens(_shown(page.lines[screenful[min(place, len(screenful) - 1)]], budget)) + 1
+        left -= estimate_tokens(line_text(page.lines[screenful[min(place, len(screenful) - 1)]], budget)) + 1
     return place if page.skipped else None
 
 
@@ -131,7 +141,7 @@ def mark_changes(before: Observation, after: Observation) -> list[str]:
             old_text[line.text] -= 1
         elif (old := before.elements.get(line.id)) is None:
             line.mark = "new"
-        elif (old.identity(), old.text) != (line.identity(), line.text) or old.sketch != line.sketch:
+        elif line.differs_from(old):
             line.mark = "changed"
     messages += _mark_moves(before, after)
     gone = [text for text, count in old_text.items() if count > 0 and text]
