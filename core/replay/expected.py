@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Sequence
-from urllib.parse import parse_qsl, unquote, urlsplit
+from urllib.parse import unquote, urlsplit
 
 from pydantic import BaseModel
 
@@ -12,11 +12,14 @@ from ..planning import page_kind
 from ..text import one_line, quoted
 from ..values.formats import readings, same_value
 from ..values.mentions import free_mentions, is_short, substitute
-from ..writes.redacted import HIDDEN, LONGEST_VALUE, RedactedRequest
+from ..writes.guesses import OPERATION_FIELD, looks_like_money
+from ..writes.redacted import HIDDEN, LONGEST_VALUE, MORE, RedactedRequest
+from .parts import Parts, both, kind_of_name, parts_of
 
 Requests = Sequence[RedactedRequest]
-NUMBERED = re.compile(r"^[a-zA-Z]{3,}[-_]?(?=\d+$)")  # the word in a URL's issue7
 _WORD = re.compile(r"[A-Za-z][a-z]*(?:[-_][a-z]+)*|[A-Z]+(?:_[A-Z]+)*")  # as a program spells a state or an action
+_ID = re.compile(r"[\w-]*\d[\w-]*")
+_RANDOM_ID = re.compile(r"(?=.*\d)[\w-]{16,}")
 
 
 class Expected(BaseModel):
@@ -28,25 +31,31 @@ class Expected(BaseModel):
     chosen: bool = False  # from a list of options
     everywhere: bool = False  # the old value may not stay in any part of the request
     exact: bool = False  # where the old value went letter for letter, so has the new
+    optional: bool = False  # It may account for a change, and the request need not hold it.
 
 
 def unexpected(requests: Requests, recorded: Requests, expected: Sequence[Expected]) -> str:
     """Returns how the requests differ from what was meant, or ""."""
     for request in requests:
-        problems = [_first_problem(_parts(each), _parts(request), expected) for each in _alike(recorded, request)]
+        pairs = (both(each, request) for each in _alike(recorded, request, expected))
+        problems = [_first_problem(then.values, now.values, expected) for then, now in pairs]
         if problems and all(problems):
             return problems[0]
     return ""
 
 
-def unexplained(requests: Requests, recorded: Requests, expected: Sequence[Expected]) -> str:
-    """Returns how the requests differ from the recorded ones by more than the new values, or ""."""
+def unexplained(requests: Requests, recorded: Requests, expected: Sequence[Expected], any_id: bool = False) -> str:
+    """Returns how the requests differ from the recorded ones by more than the new values and the record's own, or "".
+
+    With `any_id`, an id needs no word from the page, as long as the recorded one had none.
+    """
     writes = [each for each in requests if each.method != "GET"] or requests
     if len(writes) > len(recorded):
         return "it makes more requests than the one that was allowed"
+    changes = [each for each in expected if each.old != each.new]
     for request in writes:
-        alike = [each for each in _alike(recorded, request) if host_of(each.url) == host_of(request.url)]
-        problems = [_other_change(each, request, expected) for each in alike]
+        alike = [each for each in _alike(recorded, request, changes) if host_of(each.url) == host_of(request.url)]
+        problems = [_other_change(each, request, changes, any_id) for each in alike]
         if all(problems):
             return problems[0] if problems else f"{request.line} is not the request that was allowed"
     return unexpected(requests, recorded, expected)
@@ -58,58 +67,103 @@ def unlike(requests: Requests, recorded: Requests, shown: Collection[str]) -> st
     `shown` are the new values, and the names and values of the page's fields. Ids and tokens differ anyway.
     """
     accounted = {spelling(each) for each in shown}
-    for then, now in ((_parts(each), _parts(request)) for request in requests for each in _alike(recorded, request)):
-        for name, old in then.items() if then.keys() == now.keys() else ():
-            are_words = old != now[name] and _WORD.fullmatch(old) and _WORD.fullmatch(now[name])
-            if are_words and not {spelling(name), spelling(now[name])} & accounted:
-                return f"the request has {quoted(now[name])} as {name}, and the recorded one had {quoted(old)}"
+    for then, now in (both(each, request) for request in requests for each in _alike(recorded, request)):
+        for name, old in then.values.items() if then.is_state or then.values.keys() == now.values.keys() else ():
+            new = old if name in now.kinds else now.values.get(name, old)
+            are_words = old != new and _WORD.fullmatch(old) and _WORD.fullmatch(new)
+            if are_words and not {spelling(name), spelling(new)} & accounted:
+                return f"the request has {quoted(new)} as {name}, and the recorded one had {quoted(old)}"
     return ""
 
 
 def is_carried(value: str, field: str, requests: Requests) -> bool:
     """Returns whether a request has the field, or the value that was typed into it, if only its start among markup."""
     start = " ".join(value.split()[:2])
-    parts = [part for request in requests for part in _parts(request).values()]
+    parts = [part for request in requests for part in parts_of(request).values.values()]
     named = any(field in request.fields or field in request.checksums for request in requests)
     return named or any(_is(part, value) or free_mentions(part, start) for part in parts)
 
 
-def _other_change(recorded: RedactedRequest, request: RedactedRequest, expected: Sequence[Expected]) -> str:
-    if recorded.fields.keys() != request.fields.keys():
+def _other_change(recorded: RedactedRequest, request: RedactedRequest, changes: list[Expected], any_id: bool) -> str:
+    then, now = both(recorded, request)
+    if _has_other_fields(then, now):
         return "the request has other fields than the one that was allowed"
-    if "…" in request.fields or any(len(value) >= LONGEST_VALUE - 1 for value in request.fields.values()):
+    if _differs_out_of_sight(recorded, request, now):
         return "the request is too long to be compared with the one that was allowed"
-    then, now = _parts(recorded), _parts(request)
-    changes = [each for each in expected if each.old != each.new]
-    for name in then | now:
-        old, new = then.get(name, ""), now.get(name, "")
-        coded = any(each.chosen and each.field == name for each in changes)
-        own = any(
-            _is(old, each.old) and _is(new, each.new) and (each.field == name or each.field not in then)
-            for each in changes
-        )
-        within = {each.old: each.new for each in changes if not is_short(each.old)}
-        if old != new and not (coded or own or one_line(substitute(old, within)) == new):
+    olds, news = then.values, now.values
+    names = [name for name in olds | news if name not in then.body.keys() ^ now.body.keys()]
+    differing = {name: pair for name in names if len({*(pair := (olds.get(name, ""), news.get(name, "")))}) > 1}
+    causes = {name: _causes(name, *pair, olds, changes) for name, pair in differing.items()}
+    naming = [name for name, found in causes.items() if found and not any(each.exact for each in found)]
+    is_named, ids = any(now.kinds.get(name) in ("id", "name") for name in naming), set()
+    for name, (old, new) in ((name, pair) for name, pair in differing.items() if not causes[name]):
+        # A number that both pages show and no field does may well be an amount.
+        is_shown = old in recorded.served.shown and new in request.served.shown and len(old + new) > 2
+        kind = now.kinds.get(name) if then.kinds.get(name) == now.kinds.get(name) else None
+        if (kind in ("own", "name") and not is_shown) or (kind == "id" and is_named):
+            continue
+        is_id = kind == "id" or (_are_ids(name, old, new) and (name in now.address or not now.is_state))
+        is_free = any_id and old not in recorded.served.linked and (name in now.address or not naming)
+        is_linked = new in request.served.linked and not (is_shown and naming)
+        ids.add(new)
+        is_cell = any(_is(old, each.old) for each in changes)
+        if is_cell or (len(ids) > 1 and name in now.body) or not (is_id and (is_free or is_linked)):
             return f"the request has {quoted(new, 80)} as {name}, and the one that was allowed had {quoted(old, 80)}"
     return ""
 
 
-def _alike(recorded: Requests, request: RedactedRequest) -> list[RedactedRequest]:
-    return [
-        each for each in recorded if each.method == request.method and page_kind(each.url) == page_kind(request.url)
-    ]
+def _has_other_fields(then: Parts, now: Parts) -> bool:
+    """Returns whether the bodies differ in their names. A state's bookkeeping may be less, or more of the same."""
+    loose = {name for each in (then, now) for name, kind in each.kinds.items() if each.is_state and kind != "id"}
+    unknown = {kind_of_name(name) for name in now.body if now.kinds.get(name) != "name"} - then.body.keys()
+    return bool((then.body.keys() ^ now.body.keys()) - loose or (now.is_state and unknown))
 
 
-def _parts(request: RedactedRequest) -> dict[str, str]:
-    url = urlsplit(request.url)
-    parts = (NUMBERED.sub("", unquote(part)) for part in url.path.split("/"))
-    path = {f"part {number} of the path": part for number, part in enumerate(parts) if part}
-    return path | {f"?{name}": value for name, value in parse_qsl(url.query)} | request.fields
+def _differs_out_of_sight(recorded: RedactedRequest, request: RedactedRequest, now: Parts) -> bool:
+    """Returns whether the requests may differ in a value that their records have cut or left out."""
+    cut = {name for name, value in now.body.items() if name == MORE or len(value) >= LONGEST_VALUE - 1}
+    if not cut or now.is_state or not (recorded.checksums and request.checksums):
+        return bool(cut - now.kinds.keys())
+    one, other = recorded.checksums, request.checksums
+    known = (now.body.keys() - cut) | ({*recorded.served.own} & {*request.served.own})
+    return any(one.get(name) != other.get(name) for name in one | other if name not in known and name[:1] not in "?(")
+
+
+def _causes(name: str, old: str, new: str, recorded: dict[str, str], changes: list[Expected]) -> list[Expected]:
+    """Returns the new values that account for a part's change."""
+    coded = [each for each in changes if each.chosen and each.field == name]
+    own = [each for each in changes if each.field == name or each.field not in recorded]
+    whole = [each for each in own if _is(old, each.old) and _is(new, each.new)]
+    within = [each for each in changes if not is_short(each.old)]
+    if coded or whole or one_line(substitute(old, {each.old: each.new for each in within})) != new:
+        return coded or whole
+    return [each for each in within if free_mentions(old, each.old)]
+
+
+def _are_ids(name: str, *values: str) -> bool:
+    is_id = all(_ID.fullmatch(each) and not looks_like_money(name, each) for each in values)
+    return is_id and not OPERATION_FIELD.search(name)
+
+
+def _alike(recorded: Requests, request: RedactedRequest, changes: Sequence[Expected] = ()) -> list[RedactedRequest]:
+    """Returns the recorded requests to the same endpoint, which may have another id or a new value in its path."""
+
+    def is_same(old: str, new: str) -> bool:
+        are_random = _RANDOM_ID.fullmatch(old) and _RANDOM_ID.fullmatch(new)
+        is_value = any(_is(old, each.old) and _is(new, each.new) for each in changes)
+        return page_kind(old) == page_kind(new) or bool(are_random) or is_value
+
+    def segments(url: str) -> list[str]:
+        return [page_kind(urlsplit(url).netloc), *map(unquote, urlsplit(url).path.split("/"))]
+
+    own = segments(request.url)
+    same_depth = (each for each in recorded if each.method == request.method and len(segments(each.url)) == len(own))
+    return [each for each in same_depth if all(map(is_same, segments(each.url), own))]
 
 
 def _first_problem(then: dict[str, str], now: dict[str, str], expected: Sequence[Expected]) -> str:
     for each in expected:
-        if (name := _wrong_part(then, now, each)) is not None:
+        if not each.optional and (name := _wrong_part(then, now, each)) is not None:
             return f"the request has {quoted(now.get(name, ''), 80)} as {name}, where {quoted(each.new, 80)} was meant"
     return ""
 

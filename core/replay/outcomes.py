@@ -41,14 +41,14 @@ class Repetition(NamedTuple):
 def departure(recording: Recording, move: RecordedAction, now: Repetition) -> Departure:
     """Returns the gravest way in which the outcome differs from the recorded one."""
     write, found = now.write, Departure()
-    if write and write.state == "sent" and now.before and not move.sign_in:
-        found = _after_write(move, now, now.before, recording.other_cells)
+    if write and write.state == "sent" and now.before and move.aftermath and not move.sign_in:
+        found = after_write(move.aftermath, move.outcome.appeared, now, now.before, recording.other_cells)
     why = unexpected(write.requests if write else [], move.requests, move.expected)
-    why = why or _other_outcome(move.outcome, now.outcome, now.page, recording.changed)
+    why = why or other_outcome(move.outcome, now.outcome, now.page, recording.changed)
     return Departure(why) if why and not found.refutes else found
 
 
-def _other_outcome(recorded: RecordedOutcome, outcome: RecordedOutcome, page: Observation, changed: bool) -> str:
+def other_outcome(recorded: RecordedOutcome, outcome: RecordedOutcome, page: Observation, changed: bool) -> str:
     """Returns how the status, the address or the confirmation differs, or "". `changed` says that values are new."""
     status, wrote = outcome.status, bool(outcome.write)
     if wrote != bool(recorded.write):
@@ -74,11 +74,11 @@ def _only_left_out(missing: list[str], recorded: RecordedOutcome, outcome: Recor
     return sum(map(has_text, outcome.appeared, kept)) == len(kept) and (outcome.status or 0) // 100 == 3
 
 
-def _after_write(move: RecordedAction, now: Repetition, before: Observation, others: list[str]) -> Departure:
+def after_write(
+    then: Aftermath, appeared: list[str], now: Repetition, before: Observation, others: list[str]
+) -> Departure:
     """Returns how the whole page differs from the one after the recorded write. `others` are other rows' values."""
-    if (then := move.aftermath) is None:
-        return Departure()
-    page, appeared, values = now.page, move.outcome.appeared, _phrases([*then.values, *now.about])
+    page, values = now.page, _phrases([*then.values, *now.about])
     new = [line for line in new_lines(before.lines, page.lines) if line.role in ("", "clickable")]
     unknown = _unknown([line for line in new if line.text not in then.texts], then, values, others, page)
     shown = f" {words(' '.join(line.text for line in page.lines))} "

@@ -14,18 +14,19 @@ from ..verification.pages import FreshPage
 from ..verification.sought import Changes
 from ..writes.hold import Hold
 from ..writes.record import Write
-from ..writes.redacted import RedactedRequest
+from ..writes.redacted import MORE, RedactedRequest
 from .expected import Expected, unexplained
 from .read_back import ExpectedLine
 from .records import LONGEST_LINE, Anchor, Record, generic
 
-MOST_LINES = 4
+MOST_LINES, MOST_TEXTS = 4, 80
 
 
 class RecordedOutcome(BaseModel):
     url: str  # where it led
     seconds: float  # on the run's clock, before the model saw the outcome
     appeared: list[str] = []  # after a write, the first lines that were not there before
+    texts: list[str] = []  # more of them, with the controls, if the write is a row's of an `each`
     alerts: int = 0
     noted: bool = False  # the model took notes on the page that followed
     holds: dict[str, bool] = {}  # by signature, all that the gate held, and whether it passed as a read
@@ -39,9 +40,9 @@ class RecordedOutcome(BaseModel):
     ) -> Self:
         outcome = cls(url=page.url, seconds=seconds, holds=holds, alerts=sum(line.fleeting for line in page.lines))
         if write and before:
-            texts = [line for line in new_lines(before.lines, page.lines) if line.id is None]
-            alerts_first = sorted(texts, key=lambda line: not line.fleeting)
-            outcome.appeared = [line.text[:LONGEST_LINE] for line in alerts_first[:MOST_LINES]]
+            alerts_first = sorted(new_lines(before.lines, page.lines), key=lambda line: not line.fleeting)
+            outcome.appeared = [line.text[:LONGEST_LINE] for line in alerts_first if line.id is None][:MOST_LINES]
+            outcome.texts = [line.text[:LONGEST_LINE] for line in alerts_first[:MOST_TEXTS] if write.row]
             outcome.write, outcome.status = write.id, write.status
         return outcome
 
@@ -171,7 +172,10 @@ class Recording(BaseModel):
 
 def signature(hold: Hold) -> str:
     """Returns a digest that is equal for the same requests and dialog with other values."""
-    requests = {(each.method, page_kind(each.url), *sorted(map(generic, each.fields))) for each in hold.requests}
+    # Which fields of a whole state are on record depends on what it changes.
+    names = ([] if each.changes and MORE in each.fields else each.fields for each in hold.requests)
+    named = zip(hold.requests, names, strict=True)
+    requests = {(each.method, page_kind(each.url), *sorted(map(generic, fields))) for each, fields in named}
     return digest(sorted(requests), bool(hold.dialog))
 
 

@@ -81,6 +81,12 @@ def is_token(name: str, value: str) -> bool:
     return bool(is_nonce(name, value) or opaque or _SURE_CREDENTIAL.search(name))
 
 
+def looks_like_money(name: str, value: str) -> bool:
+    """Returns whether a field holds a number that is named like an amount, or has a currency or two decimals."""
+    is_named = AMOUNT_NAME.search(name) and re.fullmatch(r"-?\d[\d.,' ]*", value)
+    return bool(is_named or MONEY.fullmatch(value) or re.fullmatch(r"-?\d[\d.,' ]*[.,]\d\d", value))
+
+
 def is_telemetry(url: str, page_url: str) -> bool:
     """Returns whether a URL is named like tracking. On the page's own site, `/events` may well be its calendar."""
     pattern = _OWN_TELEMETRY if same_site(url, page_url) else _FOREIGN_TELEMETRY

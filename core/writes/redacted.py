@@ -10,14 +10,17 @@ from ..text import as_data, quoted, shorten
 from .nature import Nature
 from .patterns import parse
 from .requests import Request
+from .served import Served
+from .states import Change
 
 MOST_FIELDS = 60
 LONGEST_VALUE = 2000
 LONGEST_MESSAGE = 300
+MORE = "…"  # the name under which it says how many fields were left out
 ADDRESS = "(the address)"
 # What the gate compares requests by, which means nothing to a reader.
 FOR_COMPARING = {"key", "loose_key", "operation", "checksums", "nature", "acts_as", "matches", "differs"}
-FOR_COMPARING |= {"permit", "read_pattern", "retry_after"}
+FOR_COMPARING |= {"permit", "read_pattern", "retry_after", "changes", "served"}
 
 
 class RedactedRequest(BaseModel):
@@ -32,6 +35,8 @@ class RedactedRequest(BaseModel):
     acts_as: str = ""  # its method, or the one that a field or header puts in its place
     matches: dict[str, bool] = {}  # for each of the user's patterns, whether the request itself matched it
     differs: dict[str, tuple[str | None, str | None]] = {}  # by field, the value last sent there and this one's
+    changes: list[Change] = []  # the same with the records that it is in, if the body is a whole state
+    served: Served = Served()  # only in an `each`
     permit: str = ""  # the pattern that would permit it
     read_pattern: str = ""  # the pattern that would let it pass as a read, or as routine
     beacon: bool = False
@@ -68,6 +73,8 @@ class RedactedRequest(BaseModel):
         return f"{self.method} {as_data(shorten(self.url, 200))}"
 
     def describe(self, longest: int = 600) -> str:
+        if self.changes and MORE in self.fields:
+            return f"{self.line} with the page's whole state, in which: {'; '.join(map(str, self.changes))}"
         fields = ", ".join(f"{as_data(name)}={quoted(value, longest)}" for name, value in self.fields.items())
         return f"{self.line} with {fields}" if fields else self.line
 

@@ -1,25 +1,32 @@
 """Makes the copies of a request that `verdict` judges, and that may be shown and stored."""
 
+import re
+import time
 from collections import defaultdict, deque
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import replace
-from difflib import SequenceMatcher
 
+from ...core.pages.observation import Observation
 from ...core.secrets.secrets import HIDDEN, PLACEHOLDER, SHORTEST, Secret, Secrets
 from ...core.text import digest, one_line, shorten
 from ...core.writes.bodies import Fields, unfolded
 from ...core.writes.guesses import OPAQUE, PASSWORD, is_nonce, is_token
 from ...core.writes.patterns import parse
-from ...core.writes.redacted import ADDRESS, LONGEST_MESSAGE, LONGEST_VALUE, MOST_FIELDS, RedactedRequest
+from ...core.writes.redacted import ADDRESS, LONGEST_MESSAGE, LONGEST_VALUE, MORE, MOST_FIELDS, RedactedRequest
 from ...core.writes.requests import Request
+from ...core.writes.served import Form, served_in
+from ...core.writes.states import Change, Comparison
 from ...core.writes.suggesting import permit_pattern, read_pattern
 from .bounds import Bounds
 from .paused import Paused
 
 FEW_FIELDS = 12  # A body of no more is shown whole.
 MOST_KEPT = 50
+MOST_COMPARED = 12
 MOST_CHECKSUMS = 500
 LONGEST_NAME = 100
+_IN_A_LIST = re.compile(r"(?:^|\.)\d+\.")  # in the name of a field of a list's record
 
 
 class Redactor:
@@ -30,6 +37,7 @@ class Redactor:
         self._hiding = Secrets()
         self.sent_tokens: deque[str] = deque(maxlen=MOST_KEPT)
         self._bodies: dict[tuple[str, str], Request] = {}
+        self._compared: deque[tuple[Request, list[Change], float]] = deque(maxlen=MOST_COMPARED)
 
     def hide(self, passwords: Collection[str]) -> None:
         """Hides these passwords from now on, in place of the earlier ones."""
@@ -71,14 +79,10 @@ class Redactor:
         named = [*request.headers, *self.without_secrets(request).fields]
         fields: dict[str, str] = {}
         for name, raw in sorted(named, key=lambda field: field[0] not in first)[:MOST_FIELDS]:
-            value = self._clean(raw)
-            private = raw in self.passwords or PASSWORD.search(name) or is_token(name, raw)
-            if value and private and not PLACEHOLDER.fullmatch(value):
-                value = HIDDEN
-            name, value = shorten(self._clean(name), LONGEST_NAME), shorten(value, LONGEST_VALUE)
+            name, value = self._name(name), self._value(name, raw)
             fields[name] = f"{fields[name]}, {value}" if name in fields else value
         if len(named) > MOST_FIELDS:
-            fields["…"] = f"{len(named) - MOST_FIELDS} more fields"
+            fields[MORE] = f"{len(named) - MOST_FIELDS} more fields"
         address = [(ADDRESS, request.endpoint), *((f"?{name}", value) for name, value in request.query)]
         return RedactedRequest(
             method=request.method,
@@ -91,28 +95,61 @@ class Redactor:
             beacon=request.kind == "Ping",
         )
 
+    def _name(self, raw: str) -> str:
+        return shorten(self._clean(raw), LONGEST_NAME)
+
+    def _value(self, name: str, raw: str) -> str:
+        value, private = self._clean(raw), raw in self.passwords or PASSWORD.search(name) or is_token(name, raw)
+        return HIDDEN if value and private and not PLACEHOLDER.fullmatch(value) else shorten(value, LONGEST_VALUE)
+
     def _checksums(self, fields: Fields) -> dict[str, str]:
         values: dict[str, list[str]] = defaultdict(list)
         for raw_name, raw in fields:
-            name, value = shorten(self._clean(raw_name), LONGEST_NAME), self.scrub(raw)
+            name, value = self._name(raw_name), self.scrub(raw)
             if not (is_nonce(name.removeprefix("?"), value) and OPAQUE.fullmatch(value)):
-                values[name if name in values or len(values) < MOST_CHECKSUMS else "…"].append(value)
+                values[name if name in values or len(values) < MOST_CHECKSUMS else MORE].append(value)
         return {name: digest(sorted(each))[:12] for name, each in values.items()}
 
-    def whole(self, paused: Paused) -> RedactedRequest:
-        """Returns the copy to show. Its read pattern holds nothing that was typed, since a site profile may keep it."""
+    def whole(self, paused: Paused, sender: tuple[Form, Observation] | None = None) -> RedactedRequest:
+        """Returns the copy to show. Its read pattern holds nothing that was typed, since a site profile may keep it.
+
+        `sender` is the form that sends it, with its page.
+        """
         request, reply, home = paused.request, paused.reply, self._bounds.home
-        before = self._bodies.get((request.method, request.endpoint), request)
-        gone, come = _changed(before.fields, request.fields)
-        shown, scrubbed = self.plain(request, first=come), self.without_secrets(request)
-        old = {name: value for name, value in self.plain(before, gone).fields.items() if name in gone} if gone else {}
-        new = {name: value for name, value in shown.fields.items() if name in come}
-        shown.differs = {name: (old.get(name), new.get(name)) for name in new | old}
+        found, when = self._compare(request)
+        shown, scrubbed = self.plain(request, first={each.field for each in found}), self.without_secrets(request)
+        changes = [self._redacted(each) for each in found[:MOST_FIELDS]]
+        differing = (each for each, raw in zip(changes, found, strict=False) if raw.before != raw.after)
+        for each in differing if len(request.fields) > FEW_FIELDS else ():
+            before, after = shown.differs.get(each.field, (None, None))
+            shown.differs[each.field] = each.before if before is None else before, after or each.after
+        if _is_state(request, found):
+            more = len(found) - len(changes)
+            shown.changes = [*changes, Change(field=MORE, after=f"{more} more fields")] if more else changes
+        if sender:
+            shown.served = served_in(scrubbed, shown.changes, *sender, when, self._clean)
         shown.permit = permit_pattern(request, home, self._is_secret, scrubbed)
         shown.read_pattern = read_pattern(request, home, self._is_private, scrubbed)
         shown.status, shown.retry_after = reply.status, reply.retry_after
         shown.error = shorten(self._clean(reply.error), LONGEST_MESSAGE)
         return shown.model_copy(update=self.facts(paused).model_dump(include={"nature", "acts_as", "matches"}))
+
+    def _redacted(self, change: Change) -> Change:
+        before, after = (raw and self._value(change.field, raw) for raw in (change.before, change.after))
+        texts = {"field": self._name(change.field), "label": self._value(change.field, change.label)}
+        return change.model_copy(update=texts | {"before": before, "after": after})
+
+    def _compare(self, request: Request) -> tuple[list[Change], float]:
+        """Returns how a body differed from the one before it when it was first seen, and when that was."""
+        if known := next((each for each in self._compared if each[0] is request), None):
+            return known[1:]
+        changes, now = [], time.time()
+        if before := self._bodies.get((request.method, request.endpoint)):
+            old, new = (_document(self.without_secrets(each)) for each in (before, request))
+            with suppress(RecursionError):
+                changes = Comparison(old, new, now).changes()
+        self._compared.append((request, changes, now))
+        return changes, now
 
     def _is_secret(self, text: str) -> bool:
         return self.scrub(text) != text or text in self.passwords or bool(PLACEHOLDER.search(text))
@@ -127,21 +164,23 @@ class Redactor:
         self.sent_tokens += (
             each[1] for each in request.fields if was_sent and is_token(*each) and OPAQUE.fullmatch(each[1])
         )
-        if len(request.fields) > FEW_FIELDS and (was_sent or address not in self._bodies):
+        is_long = len(request.fields) > FEW_FIELDS or any(_IN_A_LIST.search(name) for name, _ in request.fields)
+        if is_long and (was_sent or address not in self._bodies):
+            self._compare(request)
             self._bodies = dict([*self._bodies.items()][-MOST_KEPT:]) | {address: request}
 
 
-def _changed(old: Fields, new: Fields) -> tuple[set[str], set[str]]:
-    """Returns the names of the fields that differ, in the old body and in the new."""
-    if [name for name, _ in old] == [name for name, _ in new]:
-        names = {then[0] for then, now in zip(old, new, strict=True) if then != now}
-        return names, names
-    # An item that joins or leaves a list renumbers those after it.
-    one, other = [
-        [(name.translate(dict.fromkeys(b"0123456789")), value) for name, value in side] for side in (old, new)
-    ]
-    edits = [each for each in SequenceMatcher(None, one, other).get_opcodes() if each[0] != "equal"]
-    return (
-        {name for _, start, end, _, _ in edits for name, _ in old[start:end]},
-        {name for _, _, _, start, end in edits for name, _ in new[start:end]},
-    )
+def _document(request: Request) -> object:
+    if isinstance(request.json, dict | list):
+        return request.json
+    values: dict[str, list[str]] = defaultdict(list)
+    for name, value in request.fields:
+        values[name].append(value)
+    return {name: ", ".join(each) for name, each in values.items()}
+
+
+def _is_state(request: Request, changes: list[Change]) -> bool:
+    """Returns whether a JSON body is mostly the one before it again, and is long or changes a list of records."""
+    changed = [each.field for each in changes if each.before != each.after]
+    is_plural = len(request.fields) > MOST_FIELDS or any(map(_IN_A_LIST.search, changed))
+    return request.json is not None and is_plural and 0 < 2 * len(changed) <= len(request.fields)

@@ -8,8 +8,8 @@ from ...pages.observation import Locator
 from ...text import quoted, words
 from ...values.formats import same_value
 from ...values.mentions import akin, free_mentions, is_labelled, is_short, mentions, substitute
-from ..expected import NUMBERED
 from ..frames import is_identifier
+from ..parts import NUMBERED
 from ..recording import Parameter
 from ..records import Record, is_shown
 from .rebinding import COMMANDS, Edit, Rebinding, Unclear, doubting

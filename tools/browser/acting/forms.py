@@ -7,10 +7,11 @@ from urllib.parse import urlsplit
 from playwright.async_api import Error as PlaywrightError
 from playwright.async_api import Frame
 
-from ....core.actions import Step
+from ....core.actions import FILLING_OPS, Step
 from ....core.pages.observation import Locator, Observation
 from ....core.text import one_line
 from ....core.writes import replies
+from ....core.writes.served import Form
 from ....core.writes.typed import Typed, typed_in
 from ...gate.paused import Paused
 from .. import page_scripts
@@ -45,6 +46,15 @@ async def sent_by(driver: Driver, control: Locator | None, fields: Sequence[Loca
         )
         return dict(zip(ids, sent, strict=True))
     return {}
+
+
+async def as_served(driver: Driver, step: Step) -> Form:
+    """Returns the form that a step is about to use. Only a page that is asked before each step knows what they set."""
+    frame, control_id = _element(driver, step.element) or (driver.page.main_frame, 0)
+    with suppress(PlaywrightError, TimeoutError):
+        sets_it = step.op in FILLING_OPS
+        return Form(*await page_scripts.call(frame, "formAsServed", control_id, sets_it, timeout=FRAME_SECONDS))
+    return Form({}, [], {}, [])
 
 
 def _element(driver: Driver, locator: Locator | None) -> tuple[Frame, int] | None:

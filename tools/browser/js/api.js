@@ -16,7 +16,7 @@ const api = {
   fieldText, hasContent, selectedText, splitAtSelection, textBeforeCursor, selectAfter, selectByArrows, confineSelection,
   noteSelection, entered, chosen, showsNearby, conceal, concealCodeBoxes, codeIn, passwords,
   // Forms and saves
-  searchForm, sentBy, formsAndLinks, formErrors, takeRejections, blurAndReturn, saveTimers,
+  searchForm, sentBy, formAsServed, formsAndLinks, formErrors, takeRejections, blurAndReturn, saveTimers,
   // Going back
   putBack, scrollBack, storage, hasDatabases, restoreStorage, cancelSync,
   // Files

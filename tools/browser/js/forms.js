@@ -15,6 +15,49 @@ function sentBy(controlId, fieldIds) {
   });
 }
 
+const firstValues = new WeakMap();
+// By name, since a page may draw its form anew with a step's value in it.
+const setBySteps = new Set();
+const nameOf = (field) => field.name || field.id;
+
+function valuesOf(field) {
+  if (is(field, "select")) return [...field.selectedOptions].map((option) => option.value);
+  return /^(checkbox|radio)$/.test(field.type) && !field.checked ? [] : [field.value];
+}
+
+// Returns whether a field holds what it did when it came into view. A dialog that many records share does so anew.
+function isAsServed(field) {
+  const now = JSON.stringify(valuesOf(field));
+  const isInView = isVisible(formOf(field) ?? field.parentElement ?? field);
+  if (!isInView) firstValues.delete(field);
+  else if (!firstValues.has(field)) firstValues.set(field, now);
+  return (!isInView || firstValues.get(field) === now) && !setBySteps.has(nameOf(field));
+}
+
+// Returns the parts of `Form` for the control that a step is about to use.
+function formAsServed(controlId, setsIt) {
+  const control = element(controlId) ?? document.activeElement ?? document.documentElement;
+  if (isField(control) && (setsIt || /^(checkbox|radio)$/.test(control.type))) setBySteps.add(nameOf(control));
+  const all = [...control.getRootNode().querySelectorAll("input, select, textarea")];
+  const named = all.filter((field) => nameOf(field) && !/^(submit|image|button|reset|file)$/.test(field.type) && !isPassword(field));
+  const changed = new Set(named.filter((field) => !isAsServed(field)));
+  const form = formOf(control);
+  const groups = [...Map.groupBy(named.filter((field) => !field.disabled && formOf(field) === form), nameOf)];
+  const untouched = groups.filter(([, fields]) => !fields.some((field) => changed.has(field)));
+  const hidden = untouched.filter(([, fields]) => fields.every((field) => field.type === "hidden"));
+  const choices = (field) => [...(field.options ?? (field.type === "radio" ? [field] : []))];
+  const labelled = (choice) => [choice.value, squeeze(choice.labels?.[0]?.textContent ?? choice.label) || choice.value];
+  const options = groups.filter(([name]) => setBySteps.has(name)).map(([name, fields]) => [name, Object.fromEntries(fields.flatMap(choices).map(labelled))]);
+  const around = [...ancestry(control), form].filter((node) => node instanceof Element);
+  const attributes = around.flatMap((node) => [...Reflect.get(Element.prototype, "attributes", node)]).filter(({ name }) => !/^(style|class|aria-.*|tabindex)$/.test(name));
+  return [
+    Object.fromEntries(untouched.map(([name, fields]) => [name, fields.flatMap(valuesOf)])),
+    hidden.map(([name]) => name),
+    Object.fromEntries(options),
+    [location.pathname + location.search + location.hash, ...attributes.map(({ value }) => value), ...hidden.flatMap(([, fields]) => fields.flatMap(valuesOf))],
+  ];
+}
+
 // Returns the ids of a form's fields and of the buttons that submit it, as far as they have been observed.
 function partsOfForm(form) {
   const known = (fits) => controlsOf(form).filter(fits).map((node) => ids.get(node) ?? ids.get(node.labels?.[0])).filter(Boolean);
