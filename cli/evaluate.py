@@ -7,15 +7,18 @@ from uuid import uuid4
 
 from . import flags
 
+SUITES = "practice, miniwob, webarena, webarena-verified, world, a file, or a clone of WebArena-Infinity."
+
 
 def declare_eval(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("suite", metavar="SUITE_OR_FILE", help="practice, miniwob, webarena, webarena-verified, world, or a file.")
+    add("suite", metavar="SUITE_OR_FILE", help=SUITES)
     add("--out", dest="folder", type=Path, help="The evaluation's folder. One that holds results is continued.")
     add("--json", action="store_true", help="Print the summary, and nothing else, as JSON.")
     add("--quiet", action="store_true", help="Show no progress.")
     add = parser.add_argument_group("Tasks").add_argument
     add("--only", action="append", default=[], metavar="GLOB", help="Task ids or sites, such as 'gitlab,1?'.")
+    add("--difficulty", action="append", default=[], metavar="NAME", help="WebArena-Infinity's easy, medium or hard.")
     add("--list", action="store_true", help="Check and print the tasks, and run none.")
     advanced = [
         add(

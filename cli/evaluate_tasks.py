@@ -19,8 +19,9 @@ from ..evals.formats import Sources
 from ..evals.formats.webarena import SITES
 from ..evals.output import experiments
 from ..evals.output.files import write_outputs
-from ..evals.suites import WORLD, load_suite
+from ..evals.suites import WORLD, load_suite, of_difficulty
 from ..evals.tasks import Task
+from ..evals.trivial import without_trivial
 from .run import stoppable
 from .scoreboard import Scoreboard, print_summary
 
@@ -33,7 +34,7 @@ def evaluate_tasks(arguments: argparse.Namespace, settings: Settings, out: Path)
         raise UsageError(f"--states applies only to the suite {WORLD}")
     arms, tasks = design(settings, arguments.arm, arguments.sweep), _tasks(arguments)
     if arguments.list:
-        return _print_tasks(tasks, arguments.json)
+        return _print_tasks(asyncio.run(without_trivial(tasks, settings)), arguments.json)
     if arguments.langsmith:
         experiments.check_langsmith()
     has_chosen = all(each.writes for each in arms.arms.values())
@@ -68,7 +69,7 @@ def _tasks(arguments: argparse.Namespace) -> list[Task]:
             raise UsageError(f"--site takes NAME=URL, where NAME is one of {', '.join(SITES)}")
         addresses[name.lower()] = checked_url(url, [])
     sources = Sources(addresses, arguments.auth, arguments.references, arguments.seeds)
-    return load_suite(arguments.suite, sources, arguments.only)
+    return of_difficulty(load_suite(arguments.suite, sources, arguments.only), arguments.difficulty)
 
 
 def _print_tasks(tasks: list[Task], as_json: bool) -> int:

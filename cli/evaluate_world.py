@@ -19,7 +19,7 @@ from ..evals.world.states import WorldState, read_states
 from .printing import print_line, print_table
 from .run import stoppable
 
-UNUSED = ("arm", "sweep", "reset", "ray", "postgres", "langsmith", "references")
+UNUSED = ("arm", "difficulty", "sweep", "reset", "ray", "postgres", "langsmith", "references")
 
 
 def evaluate_world(arguments: argparse.Namespace, settings: Settings, out: Path) -> int:

@@ -47,4 +47,6 @@ def print_summary(summary: EvalSummary, as_json: bool) -> None:
         print_table(header, rows, figures=True)
     if unchecked := sum(arm.unchecked for arm in summary.arms.values()):
         print_line(f"{unchecked} of {summary.tasks} had no expected answer, and passed if the agent said so.")
+    if summary.left_out:
+        print_line(f"Left out, since they pass with no action: {summary.left_out}")
     print_line(f"Every run: {Path(summary.folder, 'index.html')}")

@@ -25,6 +25,7 @@ from .outcomes import TaskOutcome
 from .running.checkpoints import set_up_tables
 from .running.jobs import TaskJob
 from .tasks import Task
+from .trivial import without_trivial
 
 
 @dataclass
@@ -46,9 +47,11 @@ async def evaluate(suite: str, tasks: Sequence[Task], design: Design, out: Path,
     await asyncio.to_thread(_check, tasks, design, setup)
     if setup.postgres:
         await set_up_tables(setup.postgres)
-    async with worker_pool(setup.workers, setup.ray, next(iter(design.arms.values()))) as workers:
+    settings, chosen = next(iter(design.arms.values())), {task.id for task in tasks}
+    tasks = await without_trivial(tasks, settings)
+    async with worker_pool(setup.workers, setup.ray, settings) as workers:
         with EvalFolder(out) as folder:
-            folder.extend(suite, tasks, design)
+            folder.extend(suite, tasks, design, left_out=chosen - {task.id for task in tasks})
             jobs, started = _jobs(tasks, design, folder, setup), {arm for arm, _ in folder.started()}
             setup.on_start(len(tasks) * len(design.arms) - len(jobs), len(tasks) * len(design.arms))
             try:

@@ -1,7 +1,7 @@
 """An evaluation's folder: what was asked, which tasks were begun, and how each ended."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 from uuid import uuid4
 
@@ -39,6 +39,7 @@ class EvalPlan(BaseModel):
     arms: dict[str, dict[str, Any]] = {}
     sweeps: dict[str, dict[str, str]] = {}
     tasks: dict[str, str] = {}  # a digest of each
+    left_out: list[str] = []  # the ids of the tasks that pass with no action
 
 
 class EvalFolder(JobFolder):
@@ -47,7 +48,7 @@ class EvalFolder(JobFolder):
     def plan(self) -> EvalPlan:
         return self.read(PLAN, EvalPlan) or EvalPlan()
 
-    def extend(self, suite: str, tasks: Sequence[Task], design: Design) -> None:
+    def extend(self, suite: str, tasks: Sequence[Task], design: Design, left_out: Collection[str] = ()) -> None:
         """Adds arms and tasks to the plan. One that has begun may not change, since that would mix results."""
         plan, started = self.plan(), self.started()
         begun_arms, begun_tasks = {arm for arm, _ in started}, {task_id for _, task_id in started}
@@ -62,6 +63,7 @@ class EvalFolder(JobFolder):
             if task.id in begun_tasks and plan.tasks.get(task.id, mark) != mark:
                 raise UsageError(f"Task {task.id} has changed since it ran in {self.path}: give another --out")
             plan.tasks[task.id] = mark
+        plan.left_out = sorted({*plan.left_out, *left_out} - plan.tasks.keys())
         plan.suite = plan.suite or suite
         plan.sweeps |= {name: plan.sweeps.get(name, {}) | points for name, points in design.sweeps.items()}
         self.write(PLAN, plan)

@@ -57,6 +57,7 @@ class Checks(BaseModel):
     reference: str = ""  # what that judge is told of the right answer
     reward: bool = False  # a MiniWoB++ episode's
     verified: bool = False  # WebArena-Verified's own scorer
+    checker: str = ""  # WebArena-Infinity's: a Python file in the task's app
 
     @property
     def exist(self) -> bool:
@@ -78,6 +79,8 @@ class Task(BaseModel):
     addresses: dict[str, str] = {}  # a placeholder such as __GITLAB__, and its URL
     hosted: str | None = None  # the local site that a worker starts for it
     account: str | None = None  # on that site
+    app: Path | None = None  # the folder that it is served from, in a clone of WebArena-Infinity
+    difficulty: str = ""
     may_write: bool = True
     allowed_writes: list[AllowedWrite] | None = None  # None if nobody has said which writes are stray
     settings: dict[str, Any] = {}  # on top of the arm's

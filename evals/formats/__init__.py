@@ -1,4 +1,4 @@
-"""Task files: a user's own, WebArena's and WebVoyager's. The fields of a file tell which it is."""
+"""Task files: a user's own, WebArena's, WebArena-Infinity's and WebVoyager's. The fields of a file tell which it is."""
 
 import logging
 from collections import Counter
@@ -10,7 +10,7 @@ from ...core.errors import UsageError
 from ...core.text import one_line
 from ...core.validation import validating
 from ..tasks import Task
-from . import own, webarena, webvoyager
+from . import infinity, own, webarena, webvoyager
 from .rows import OWN_FIELDS, TaskRow, read_rows
 
 MOST_PROBLEMS = 10
@@ -29,6 +29,8 @@ class Sources:
 
 def load_tasks(path: Path, sources: Sources) -> list[Task]:
     """Returns the file's tasks. Raises UsageError that names every bad row, so that all can be fixed at once."""
+    if apps := infinity.task_files(path):
+        return [task for file in apps for task in load_tasks(file, sources)]
     rows = read_rows(path)
     if not rows:
         raise UsageError(f"{path} holds no tasks")
@@ -55,6 +57,9 @@ def load_tasks(path: Path, sources: Sources) -> list[Task]:
 def _format(first: TaskRow, path: Path, sources: Sources) -> Callable[[TaskRow], Task]:
     if "intent" in first.fields and "task" not in first.fields:
         return lambda row: webarena.convert(row.fields, sources.addresses, sources.auth)
+    if {"instruction", "verify"} <= first.fields.keys() and "task" not in first.fields:
+        app = infinity.app_of(path)
+        return lambda row: infinity.convert(row.fields, app)
     if "ques" in first.fields:
         references = webvoyager.read_references(sources.references, beside=path)
         return lambda row: webvoyager.convert(row.fields, references)

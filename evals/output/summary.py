@@ -56,6 +56,7 @@ class EvalSummary(BaseModel):
     tasks: int  # a task counts once for each arm
     passed: int
     unscored: int
+    left_out: int = 0  # tasks that pass with no action
     arms: dict[str, ArmSummary]
     sweeps: dict[str, dict[str, Rate]]  # each on the tasks that all of its points ran
 
@@ -72,6 +73,7 @@ def summarize(plan: EvalPlan, outcomes: Sequence[TaskOutcome], folder: str = "")
         tasks=len(outcomes),
         passed=sum(arm.passed for arm in arms.values()),
         unscored=sum(arm.unscored for arm in arms.values()),
+        left_out=len(plan.left_out),
         arms=arms,
         sweeps={name: sweep for name, points in plan.sweeps.items() if (sweep := _sweep(points, by_arm))},
     )

@@ -1,7 +1,7 @@
 """Sets a task up: its site, its logins, and a page that outlives the run so that it can be checked."""
 
 import asyncio
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass
 from typing import Any
@@ -15,6 +15,7 @@ from ...tools.browser.launch import context_options, launch
 from ...tools.browser.sign_in.storage import load_session
 from ..formats.webarena import filled
 from ..practice.hosting import Hosting
+from ..sites.infinity import serving
 from ..tasks import Task
 
 
@@ -41,21 +42,32 @@ class Environment(AsyncExitStack):
         if not task.need_page:
             yield prepared
             return
-        if task.hosted:
-            prepared.site, login = await asyncio.to_thread(self._hosting.fresh, task.hosted, task.account)
-            placed = filled(task.model_dump_json(exclude={"addresses"}), {task.hosted: prepared.site.url})
-            prepared.task, states = Task.model_validate_json(placed), [login]
-            # The applications link to their makers' sites, where a practice run has no business.
-            prepared.settings = settings.model_copy(update={"allow": [urlsplit(prepared.site.url).netloc]})
-        else:
-            states = [load_session(path) for path in task.sessions or filter(None, [settings.session])]
-        state: Any = {part: [each for one in states for each in one.get(part, [])] for part in ("cookies", "origins")}
-        context = await (await self._browser(settings)).new_context(storage_state=state, **context_options(settings))
-        try:
-            prepared.page = await context.new_page()
+        async with AsyncExitStack() as stack:
+            if task.hosted:
+                prepared.site, login = await self._fresh_site(task, settings, stack)
+                placed = filled(task.model_dump_json(exclude={"addresses"}), {task.hosted: prepared.site.url})
+                prepared.task, states = Task.model_validate_json(placed), [login]
+                # The applications link to their makers' sites, where a practice run has no business.
+                prepared.settings = settings.model_copy(update={"allow": [urlsplit(prepared.site.url).netloc]})
+            else:
+                states = [load_session(path) for path in task.sessions or filter(None, [settings.session])]
+            prepared.page = await stack.enter_async_context(self._page(settings, states))
             if task.checks.reward:
                 await _begin_episode(prepared, prepared.page)
             yield prepared
+
+    async def _fresh_site(self, task: Task, settings: Settings, stack: AsyncExitStack) -> tuple[Any, dict[str, Any]]:
+        """Returns the task's site as seeded, and a login state. An app's server lasts as long as the stack."""
+        if task.app:
+            return await stack.enter_async_context(serving(task.app, await self._browser(settings))), {}
+        return await asyncio.to_thread(self._hosting.fresh, str(task.hosted), task.account)
+
+    @asynccontextmanager
+    async def _page(self, settings: Settings, states: Sequence[Any]) -> AsyncIterator[Page]:
+        state: Any = {part: [each for one in states for each in one.get(part, [])] for part in ("cookies", "origins")}
+        context = await (await self._browser(settings)).new_context(storage_state=state, **context_options(settings))
+        try:
+            yield await context.new_page()
         finally:
             with suppress(PlaywrightError):
                 await context.close()

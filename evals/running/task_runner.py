@@ -22,7 +22,7 @@ from ...tools.workers.serving import serve
 from ..folder import CONNECTION_SETTINGS, PLAN
 from ..outcomes import TaskOutcome
 from ..scoring import verified
-from ..scoring.checks import FinalState, allows_impossible, stray_writes, why_failed
+from ..scoring.checks import FinalState, allows_impossible, stray_writes, why_checker_fails, why_failed
 from ..scoring.judge import Judge
 from .checkpoints import checkpoints
 from .environment import Environment, PreparedTask
@@ -105,6 +105,8 @@ async def _score(job: TaskJob, prepared: PreparedTask, result: Result) -> dict[s
         return {"status": "error", "why": result.reason}  # The site or the model was not there.
     if task.checks.verified:
         why = await verified.why_failed(task, result, judge)
+    elif task.checks.checker:
+        why = await why_checker_fails(task.checks.checker, site)
     else:
         pages = prepared.page.context.pages if prepared.page else []
         page = next((each for each in reversed(pages) if each.url == result.url), pages[-1] if pages else None)

@@ -12,14 +12,16 @@ from urllib.parse import urlsplit
 from playwright.async_api import Page
 
 from ...core.results.result import Result
-from ...core.text import quoted
+from ...core.text import one_line, quoted, shorten
 from ...tools.run_folder import RunFolder
+from ..sites.infinity import InfinityApp
 from ..tasks import NOT_ACHIEVABLE, AllowedWrite, AnswerCheck, Checks, Task
 from .answers import EITHER, answer_holds, cleaned, expected_holds, url_holds
 from .judge import Judge, stacked
-from .pages import PageContext, page_holds
+from .pages import CheckError, PageContext, page_holds
 
 MOST_SCREENS = 3
+LONGEST_MESSAGE = 1000
 
 
 @dataclass
@@ -57,6 +59,15 @@ async def why_failed(task: Task, after: FinalState) -> str:
     if checks.answer and (why := await _why_wrong(task.text, checks.answer, answer, after.judge)):
         return why
     return await _why_unseen(task, after) if checks.screenshots else ""
+
+
+async def why_checker_fails(checker: str, app: InfinityApp) -> str:
+    """Returns what the checker finds wrong with the app, or "". Raises CheckError if it comes to no verdict."""
+    (report,) = await app.check([checker])
+    message = shorten(one_line(report.message), LONGEST_MESSAGE)
+    if report.passed is None:
+        raise CheckError(f"The checker {checker} failed: {message}")
+    return "" if report.passed else message or f"The checker {checker} does not pass it"
 
 
 def allows_impossible(checks: Checks) -> bool:
