@@ -91,25 +91,39 @@ def _other_change(recorded: RedactedRequest, request: RedactedRequest, changes: 
     if _differs_out_of_sight(recorded, request, now):
         return "the request is too long to be compared with the one that was allowed"
     olds, news = then.values, now.values
-    names = [name for name in olds | news if name not in then.body.keys() ^ now.body.keys()]
-    differing = {name: pair for name in names if len({*(pair := (olds.get(name, ""), news.get(name, "")))}) > 1}
-    causes = {name: _causes(name, *pair, olds, changes) for name, pair in differing.items()}
-    naming = [name for name, found in causes.items() if found and not any(each.exact for each in found)]
-    is_named, ids = any(now.kinds.get(name) in ("id", "name") for name in naming), set()
-    for name, (old, new) in ((name, pair) for name, pair in differing.items() if not causes[name]):
+    shared = [name for name in olds | news if name not in then.body.keys() ^ now.body.keys()]
+    pairs = {name: (olds.get(name, ""), news.get(name, "")) for name in shared}
+    kinds = {name: kind for name, kind in now.kinds.items() if then.kinds.get(name) == kind}
+    # An application may copy what a record has, as into the record's history.
+    own = [Expected(old=olds[name], new=news[name]) for name, kind in kinds.items() if kind == "name" and olds[name]]
+    causes = {name: _causes(name, *pair, olds, changes) for name, pair in pairs.items() if pair[0] != pair[1]}
+    has_cell = any(found and not any(each.exact for each in found) for found in causes.values())
+    is_named, ids = any(_names(*pairs[name], changes) for name in kinds if kinds[name] != "own"), set[str]()
+    for name, (old, new) in pairs.items():
+        kind, is_hidden_id = kinds.get(name), kinds.get(name) == "id" and new == HIDDEN
         # A number that both pages show and no field does may well be an amount.
         is_shown = old in recorded.served.shown and new in request.served.shown and len(old + new) > 2
-        kind = now.kinds.get(name) if then.kinds.get(name) == now.kinds.get(name) else None
-        if (kind in ("own", "name") and not is_shown) or (kind == "id" and is_named):
+        if (old == new and not is_hidden_id) or causes.get(name) or (kind == "id" and is_named):
             continue
-        is_id = kind == "id" or (_are_ids(name, old, new) and (name in now.address or not now.is_state))
-        is_free = any_id and old not in recorded.served.linked and (name in now.address or not naming)
-        is_linked = new in request.served.linked and not (is_shown and naming)
+        if (kind in ("own", "name") and not is_shown) or (not kind and _is_copy(name, old, new, own)):
+            continue
         ids.add(new)
-        is_cell = any(_is(old, each.old) for each in changes)
-        if is_cell or (len(ids) > 1 and name in now.body) or not (is_id and (is_free or is_linked)):
+        is_id = kind == "id" or (_are_ids(name, old, new) and (name in now.address or not now.is_state))
+        is_id &= (len(ids) == 1 or name in now.address) and not any(_is(old, each.old) for each in changes)
+        is_free = any_id and old not in recorded.served.linked and (name in now.address or kind or not has_cell)
+        if not (is_id and (is_free or (new in request.served.linked and not (is_shown and has_cell)))):
             return f"the request has {quoted(new, 80)} as {name}, and the one that was allowed had {quoted(old, 80)}"
     return ""
+
+
+def _names(old: str, new: str, changes: list[Expected]) -> bool:
+    """Returns whether a record's name has an old value in the recorded request, and its new one in this."""
+    are_same = (_is(old, each.old) and _is(new, each.new) for each in changes)
+    return any(are_same) or any(_holds(old, each.old) and _holds(new, each.new) for each in changes)
+
+
+def _is_copy(name: str, old: str, new: str, own: list[Expected]) -> bool:
+    return not looks_like_money(name, new) and not is_short(old) and bool(_causes(name, old, new, {}, own))
 
 
 def _has_other_fields(then: Parts, now: Parts) -> bool:
@@ -182,8 +196,9 @@ def _wrong_part(then: dict[str, str], now: dict[str, str], expected: Expected) -
             return value == one_line(new)
         return _is(value, new) if _is(then[name], old) else not new or bool(free_mentions(value, new))
 
-    if holders and not any(map(has_new, [own] if own in holders else holders)):
-        return own if own in holders else holders[0]
+    whole = [name for name in holders if _is(then[name], old)]
+    if holders and not any(map(has_new, places := [own] if own in holders else whole or holders)):
+        return places[0]
     stale = (name for name in holders if _is(now.get(name, ""), old) or _holds(now.get(name, ""), old))
     return next((name for name in stale if expected.everywhere and not has_new(name)), None)
 

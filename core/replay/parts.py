@@ -2,14 +2,15 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterator
 from typing import NamedTuple
 from urllib.parse import parse_qsl, unquote, urlsplit
 
-from ..writes.guesses import AMOUNT_NAME
 from ..writes.redacted import RedactedRequest
 from ..writes.states import Change, Part
 
 NUMBERED = re.compile(r"^[a-zA-Z]{3,}[-_]?(?=\d+$)")  # the word in a URL's issue7
+NAMES = "the names of its record"
 
 
 class Parts(NamedTuple):
@@ -33,13 +34,25 @@ def parts_of(request: RedactedRequest, as_state: bool = False) -> Parts:
         labels = {name: label for name, label in request.served.labels.items() if name in request.fields}
         return Parts(address, request.fields | labels, dict.fromkeys(request.served.own, "own"), False)
     parts, seen = Parts(address, {}, {}, True), Counter[str]()
-    for change in _without_tallies(request.changes):
-        seen[name := _name_of(change)] += 1
+    for name, value, kind in _of_state(request.changes):
+        seen[name := re.sub(r"\d+", "#", name)] += 1
         name += f" ({seen[name]})" if seen[name] > 1 else ""
-        parts.body[name] = change.label or (change.before if change.after is None else change.after) or ""
-        if (kind := "own" if _is_count(change) else change.part) != "value":
-            parts.kinds[name] = kind
+        parts.body[name] = value
+        parts.kinds.update({} if kind == "value" else {name: kind})
     return parts
+
+
+def _of_state(changes: list[Change]) -> Iterator[tuple[str, str, Part]]:
+    for each in changes:
+        if each.after is None or each.before == each.after:
+            how = "removed" if each.after is None else "of the record"
+            yield f"{each.field} ({how})", each.label or each.before or "", each.part
+            continue
+        yield each.field, each.label or each.after, each.part
+        if each.before is not None and each.part == "value":
+            yield f"{each.field} (before)", each.before, "name"
+    # One cell may have a person's first and last name.
+    yield NAMES, " ".join(each.before or "" for each in changes if each.part == "name"), "name"
 
 
 def both(recorded: RedactedRequest, request: RedactedRequest) -> tuple[Parts, Parts]:
@@ -50,24 +63,3 @@ def both(recorded: RedactedRequest, request: RedactedRequest) -> tuple[Parts, Pa
 def kind_of_name(name: str) -> str:
     """Returns a part's name without the count that sets it apart from others of that name."""
     return re.sub(r" \(\d+\)$", "", name)
-
-
-def _name_of(change: Change) -> str:
-    is_name = change.before == change.after
-    suffix = " (of the record)" if is_name else " (removed)" if change.after is None else ""
-    return re.sub(r"\d+", "#", change.field) + suffix
-
-
-def _is_count(change: Change) -> bool:
-    numbers = [int(each) for each in (change.before, change.after) if each and re.fullmatch(r"[0-9]{1,9}", each)]
-    return len(numbers) == 2 and abs(numbers[0] - numbers[1]) == 1 and not AMOUNT_NAME.search(change.field)
-
-
-def _without_tallies(changes: list[Change]) -> list[Change]:
-    """Returns the changes without the names of records that only keep count of another's change, as a folder does."""
-    real = [each.field for each in changes if each.before != each.after and not _is_count(each)]
-
-    def is_tally(naming: Change) -> bool:
-        return not any(field.startswith(f"{naming.field.rpartition('.')[0]}.") for field in real)
-
-    return [each for each in changes if each.before != each.after or not (real and is_tally(each))]

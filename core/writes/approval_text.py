@@ -12,7 +12,7 @@ from .permits import as_flags
 from .redacted import HIDDEN
 
 Pending = Mapping[str, Any]
-LINE, MOST_LISTED = 240, 10
+LINE, MOST_LISTED, MOST_ROWS = 240, 10, 50
 REMEMBERED = {"read": "it only reads", "routine": "it is routine"}  # by the key of the answer that says so
 _OUTSIDE_A_NUMBER = r"(?!(?<=\d)[.,]?\d|(?<=\d[.,])\d)"  # 20 is not in 2000, nor in 20.50.
 
@@ -59,6 +59,7 @@ def summary(pending: Pending) -> dict[str, str]:
     action = [pending.get("last_step", pending["action"]) if pending.get("changes") else pending["action"]]
     action += [f"“{text}”" for text in dict.fromkeys([pending.get("about"), pending["dialog"]]) if text]
     count = f" ({len(requests)} requests)" if len(requests) > 1 else ""
+    count += f", for each of {len(rows)} rows" if (rows := pending.get("rows", []))[1:] else ""
     return {
         "warning": _warning(pending),
         "action": f"The agent wants to: {' — '.join(_cut(each, LINE // len(action)) for each in action)}{count}",
@@ -73,6 +74,7 @@ def _warning(pending: Pending) -> str:
     shown = [*warnings[1:][-1:], *warnings[:1], *(f"changed since your approval: {each}" for each in changed[:1])]
     parts = [f"this run has already sent it {'once' if times == 1 else f'{times} times'}"] if times else []
     parts += ["it repeats an earlier write"] if pending.get("repeats") else []
+    parts += [f"rows may be missing: {_cut(pending['caveat'], LINE)}"] if pending.get("caveat") else []
     parts += [_cut(each, max(LINE // len(shown), 100)) for each in shown]
     parts += [f"and {more} more"] if (more := len(warnings) + len(changed) - len(shown)) else []
     return f"Warning: {'; '.join(parts)}" if parts else ""
@@ -118,7 +120,7 @@ def _differing(pending: Pending, request: Pending) -> list[Value]:
     for name, (old, new) in pending.get("differs", {}).items() if request == pending["request"] else ():
         note = " (new)" if old is None else f" ({'removed, ' if new is None else ''}was “{_cut(str(old), 28)}”)"
         values.append(Value(name, "" if new is None else str(new), note=note))
-    return values
+    return values + [Value(*each) for each in pending.get("records", {}).items() if values]
 
 
 def _ranked(values: list[Value]) -> list[Value]:
@@ -149,7 +151,9 @@ def _details(pending: Pending, in_full: bool) -> Iterator[str]:
             yield from _listed(heading, _fields(pending, request), most, request["fields"].get("…", ""))
     if most and requests[most:]:
         yield f"It sends {len(requests) - most} more requests"
-    if not pending.get("blocked"):
+    if pending.get("rows", [])[1:]:
+        yield from _rows(pending, None if in_full else MOST_ROWS)
+    elif not pending.get("blocked"):
         yield "An approval also covers what the page sends next to finish this action."
     for key, patterns in offered(pending).items():
         yield f"If {REMEMBERED[key]}, these patterns say so:"
@@ -158,6 +162,20 @@ def _details(pending: Pending, in_full: bool) -> Iterator[str]:
         yield "It looks like a sign-in. Answer that it is routine, and you will not be asked again for this site."
     if pending.get("permitted"):
         yield "The run's permits allow it."
+
+
+def _rows(pending: Pending, most: int | None) -> Iterator[str]:
+    rows, own = pending["rows"], pending["own_fields"]
+    yield f"That is the first of these {len(rows)} rows:"
+    for cells in (rows[0].keys(), *(row.values() for row in rows[:most])):
+        yield "  " + " | ".join(_cut(each, LINE // len(cells) + 20) if most else each for each in cells)
+    if more := len(rows) - len(rows[:most]):
+        yield f"  and {more} more, which the details and the run's report list"
+    yield "An approval covers what this action sends, and the same once for each row, with that row's values."
+    if own or not pending["requests"]:
+        names = f": {_cut(', '.join(own), LINE) if most else ', '.join(own)}" if own else "."
+        yield f"Each row sends back the fields that no step changes as its own page has them{names}"
+    yield "You are asked again about a row that differs in anything else."
 
 
 def _listed(heading: str, values: list[Value], most: int | None, unrecorded: str = "") -> Iterator[str]:

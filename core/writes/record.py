@@ -17,8 +17,9 @@ from .redacted import LONGEST_MESSAGE, RedactedRequest
 from .requests import SOCKET
 
 WriteState = Literal["held", "read", "routine", "dropped", "refused", "granted", "sending", "sent", "failed", "unknown"]
-# Whose word put a write into its state. `bounds` are the settings that refuse one.
-Decider = Literal["", "user", "permit", "auto", "routine", "bounds"]
+# Whose word put a write into its state. `bounds` are the settings that refuse one, and `each` is the user's
+# approval of an earlier row's write.
+Decider = Literal["", "user", "each", "permit", "auto", "routine", "bounds"]
 ReadBy = Literal["", "model", "user"]  # who says that a request only reads
 # What came of a commit. `local` was performed on the page and sent no request. `withdrawn` was not even performed.
 Outcome = Literal["sent", "failed", "unknown", "local", "withdrawn"]

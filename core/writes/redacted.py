@@ -11,7 +11,7 @@ from .nature import Nature
 from .patterns import parse
 from .requests import Request
 from .served import Served
-from .states import Change
+from .states import Change, in_brief
 
 MOST_FIELDS = 60
 LONGEST_VALUE = 2000
@@ -74,7 +74,7 @@ class RedactedRequest(BaseModel):
 
     def describe(self, longest: int = 600) -> str:
         if self.changes and MORE in self.fields:
-            return f"{self.line} with the page's whole state, in which: {'; '.join(map(str, self.changes))}"
+            return f"{self.line} with the page's whole state, changed in {in_brief(self.changes)}"
         fields = ", ".join(f"{as_data(name)}={quoted(value, longest)}" for name, value in self.fields.items())
         return f"{self.line} with {fields}" if fields else self.line
 

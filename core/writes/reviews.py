@@ -67,4 +67,5 @@ def _action(pending: Mapping[str, Any]) -> tuple[str, dict[str, Any]]:
     if pending.get("blocked"):
         patterns = [each for listed in offered(pending).values() for each in listed]
         return "allow_requests", {"patterns": patterns, "url": pending["url"]}
-    return "send_write", {"action": pending["action"], **pending["request"]}
+    rows = {"rows": pending["rows"]} if pending.get("rows") else {}
+    return "send_write", {"action": pending["action"], **pending["request"], **rows}

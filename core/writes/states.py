@@ -2,21 +2,25 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from datetime import datetime
 from functools import cached_property
+from itertools import groupby
 from typing import Any, Literal
 
 from pydantic import BaseModel
 
 from ..text import as_data, quoted
 from .bodies import flatten
+from .guesses import AMOUNT_NAME
 
 MOST_NAMES, MOST_REFERENCES = 3, 2
 DISTINCT = 0.8  # the share of a list's records that a field has to tell apart to name them
 CLOCK_SECONDS = 300
 _DAY = re.compile(r"\d{4}-\d\d-\d\d")
+LONGEST_SHOWN = 300
+_RECORD = re.compile(r"((?:.*?\.)??\d+)\.")  # the start of a field's name, up to its place in the outermost list
 Record = dict[str, Any]
 # `id` and `name` tell which record is meant. `own` is the application's bookkeeping, such as a clock or a new id.
 Part = Literal["value", "id", "name", "own"]
@@ -31,13 +35,31 @@ class Change(BaseModel):
     part: Part = "value"
     label: str = ""  # the name of the record whose id the value is
 
-    def __str__(self) -> str:
-        value = quoted(self.after or self.before or "", 200) + (f" ({quoted(self.label, 60)})" if self.label else "")
-        if self.before == self.after:
-            return f"{as_data(self.field)} is {value}"
-        if None in (self.before, self.after):
-            return f"{as_data(self.field)} {'removed' if self.after is None else 'added'}: {value}"
-        return f"{as_data(self.field)}: {quoted(self.before or '', 60)} → {value if self.after else quoted('')}"
+    @property
+    def is_count(self) -> bool:
+        """Whether a number has gone up or down by one."""
+        numbers = [int(each) for each in (self.before, self.after) if each and re.fullmatch(r"[0-9]{1,9}", each)]
+        return len(numbers) == 2 and abs(numbers[0] - numbers[1]) == 1 and not AMOUNT_NAME.search(self.field)
+
+
+def in_brief(changes: Sequence[Change]) -> str:
+    """Returns the changes record by record, without the clocks, the new ids and the empty fields of a new record."""
+    telling = [each for each in changes if each.before is not None or each.after not in ("", "null", "[]", "{}")]
+    telling = [each for each in telling if each.part != "own" or each.after is None] or changes
+    groups = []
+    for record, group in groupby(telling, lambda each: found[1] if (found := _RECORD.match(each.field)) else ""):
+        parts = ", ".join(_in_words(each.field.removeprefix(f"{record}."), each) for each in group)
+        groups.append(f"{as_data(record)}: {parts}" if record else parts)
+    return "; ".join(groups)
+
+
+def _in_words(name: str, change: Change) -> str:
+    value = quoted(change.label or (change.before if change.after is None else change.after) or "", LONGEST_SHOWN)
+    if change.before == change.after:
+        return f"{as_data(name)} is {value}"
+    if change.before is None or change.after is None:
+        return f"{as_data(name)} {'removed' if change.after is None else 'added'} {value}"
+    return f"{as_data(name)} {quoted(change.before, 60)} → {value}"
 
 
 def is_now(value: str, now: float) -> bool:
@@ -57,7 +79,7 @@ class Comparison:
 
     def changes(self) -> list[Change]:
         """Returns what differs, with each record's naming fields before its changes. Raises RecursionError."""
-        return list(self._between("", self._old, self._new))
+        return _without_tallies(list(self._between("", self._old, self._new)))
 
     def _between(self, path: str, old: Any, new: Any) -> Iterator[Change]:
         if old == new:
@@ -93,9 +115,9 @@ class Comparison:
             if identity in before:
                 yield from self._in_record(f"{path}{at}", old[before[identity]], new[at], _records(old), key)
         for at in added:
+            ids = [f"{path}{at}.{name}" for name in _new_ids(new[at], _records(old), key)]
             for each in self._between(f"{path}{at}", ..., new[at]):
-                is_new_id = each.field == f"{path}{at}.{key}" and bool(re.fullmatch(r"\S*\d\S*", each.after or ""))
-                yield each.model_copy(update={"part": "own", "label": ""}) if is_new_id else each
+                yield each.model_copy(update={"part": "own", "label": ""}) if each.field in ids else each
         kept = [before[identity] for identity in after if identity in before]
         if kept != sorted(kept):
             yield Change(field=f"{path}(order)", before="as it was", after=" ".join(map(str, kept)))
@@ -134,6 +156,27 @@ class Comparison:
                 named = (each for each in records if name in each and re.fullmatch(r"\D+\d.*", str(each[key])))
                 labels |= {each[key]: str(each[name]) for each in named if name}
         return labels
+
+
+def _without_tallies(changes: list[Change]) -> list[Change]:
+    """Returns the changes with the counts that follow another record's change, as a folder's does, marked as such."""
+    real = [each.field for each in changes if each.before != each.after and not each.is_count]
+
+    def is_tally(change: Change) -> bool:
+        record = _RECORD.match(change.field)
+        return bool(real) and not (record and any(field.startswith(record[0]) for field in real))
+
+    kept = (each for each in changes if each.before != each.after or not (_RECORD.match(each.field) and is_tally(each)))
+    return [each.model_copy(update={"part": "own"}) if each.is_count and is_tally(each) else each for each in kept]
+
+
+def _new_ids(record: Any, others: list[Record], key: str | None) -> Iterator[str]:
+    """Yields the fields of a new record that the application has numbered."""
+    for name, value in record.items() if isinstance(record, dict) else ():
+        numbers = [each[name] for each in others if isinstance(each.get(name), int)]
+        is_next = len({*numbers}) == len(others) > 0 and value == max(numbers) + 1
+        if is_next or (name == key and re.fullmatch(r"\S*\d\S*", str(value))):
+            yield name
 
 
 def _records(items: Any) -> list[Record]:

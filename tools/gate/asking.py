@@ -1,14 +1,18 @@
 """The question about a write that its verdict leaves held, and what the user's answer makes of it."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable
 from typing import Any
 
+from ...core.loops import Cells
 from ...core.writes.approvals import differences
 from ...core.writes.hold import needing_permits
+from ...core.writes.patterns import CHECKSUM, SEGMENT
 from ...core.writes.reasons import USER_REFUSED
 from ...core.writes.record import Write
-from ...core.writes.redacted import RedactedRequest
+from ...core.writes.redacted import HIDDEN, RedactedRequest
+from .allowances import approved_for_rows, beyond_approval, rows_asked_about
 from .bounds import Bounds
 from .journal import SEEN, Journal
 from .rules import Verdict, standing_approval, verdict
@@ -37,6 +41,7 @@ def question_about(
         "task_text": task,
         "changes": write.changes,
         "differs": {name: list(values) for each in own[:1] for name, values in each.differs.items()},
+        "records": {each.field: each.after for one in own[:1] for each in one.changes if each.before == each.after},
         "warnings": [*write.mismatches.values(), *leaving],
         "sent_before": write.sent_before,
         "repeats": write.repeats or None,
@@ -50,18 +55,40 @@ def question_about(
         "dialog": write.dialog,
         "url": write.page,
         "how": HOW_TO_ANSWER,
-    }
+    } | _about_rows(write, journal)
     return question | _dry_run_report(write, bounds, journal) if bounds.dry_run and not write.paging else question
+
+
+def _about_rows(write: Write, journal: Journal) -> Question:
+    """Returns the rows that a yes covers, or how the write differs from the one that was approved for its row."""
+    if approved := approved_for_rows(write, journal):
+        return {"differences": [*filter(None, [beyond_approval(write, approved, journal)])]}
+    if not (write.row and (rows := rows_asked_about(write, journal))):
+        return {}
+    own = [name for each in write.requests for name in each.served.own if each.fields.get(name) != HIDDEN]
+    return {"rows": rows, "caveat": journal.loops[write.row.loop].caveat, "own_fields": list(dict.fromkeys(own))}
 
 
 def _dry_run_report(write: Write, bounds: Bounds, journal: Journal) -> Question:
     """Returns the permits for an unattended run: this write's, after those for the sign-ins that led to it."""
     signing_in = [one for each in journal.writes if each.sign_in and not each.is_routine for one in each.main_requests]
     own = needing_permits(write.requests, write.page)
-    permits = permits_for([*signing_in, *own])
     permitted = bool(own) and bounds.assign_permits(own, journal.permits_used) is not None
+    own = [one for each in own for one in _for_all(each, rows_asked_about(write, journal))]
+    permits = permits_for([*signing_in, *own])
     permit = permits.get(own[0].permit) if own else None
     return {"dry_run": True, "permit": permit, "permits": list(permits.values()), "permitted": permitted}
+
+
+def _for_all(request: RedactedRequest, rows: list[Cells]) -> list[RedactedRequest]:
+    """Returns the request once for each row, with a permit that leaves open what the row puts into its path."""
+    if not rows[1:] or not request.permit or f"{CHECKSUM}=" in request.permit:
+        return [request]
+    method, address, *body = request.permit.split(" ", 2)
+    cells = {cell for column, cell in rows[0].items() if cell and any(row.get(column) != cell for row in rows)}
+    varying = (cells & {*address.split("/")}) or {*re.findall(r"(?<=/)\d+(?=/|$)", address)[-1:]}
+    address = "/".join(SEGMENT if each in varying else each for each in address.split("/"))
+    return [request.model_copy(update={"permit": " ".join([method, address, *body])})] * len(rows)
 
 
 def permits_for(requests: Iterable[RedactedRequest]) -> dict[str, str]:
@@ -102,6 +129,8 @@ def verdict_after(
         return Verdict("read", "user")
     if answer.get("all") is True:
         journal.trust()
+    if write.row and question.get("rows"):
+        journal.allow_rows(write.row)
     # The user's last word on a form counts, or its request would be stopped by an earlier no.
     for no in filter(write.same_form, journal.refusals):
         journal.decide(no.becomes("refused", by=""))

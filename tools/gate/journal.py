@@ -34,6 +34,7 @@ class Journal:
         self.inherited: list[Write] = []  # sent by other runs, which this one may be repeating
         self.loops: dict[str, Loop] = {}  # by id
         self.finished: dict[str, list[int]] = {}  # by loop, the indexes of the rows whose steps are all done
+        self.allowed_rows: dict[tuple[str, int], int] = {}  # by loop and step, the row whose approval covers the rest
         self.permits_used: Counter[str] = Counter()
         self.trusted = False  # the user allows every further write of this run
         self.may_fork = False  # The run's checkpoints are on a thread that can be run again from the past.
@@ -60,6 +61,8 @@ class Journal:
                 self.loops[loop.id], self.finished[loop.id] = loop, []
             case "row":
                 self.finished[line["loop"]].append(line["index"])
+            case "rows_allowed":
+                self.allowed_rows[line["loop"], line["step"]] = line["index"]
             case "permit":
                 self.permits_used[line["permit"]] += 1
             case "trusted":
@@ -123,6 +126,9 @@ class Journal:
 
     def finish_row(self, row: Row) -> None:
         self._add("row", row.model_dump(include={"loop", "index"}))
+
+    def allow_rows(self, first: Row) -> None:
+        self._add("rows_allowed", first.model_dump(include={"loop", "index", "step"}))
 
     def trust(self) -> None:
         self._add("trusted", {})

@@ -26,6 +26,7 @@ MOST_KEPT = 50
 MOST_COMPARED = 12
 MOST_CHECKSUMS = 500
 LONGEST_NAME = 100
+_LIST_OF_SESSIONS = re.compile(r"sessions(?=\.\d+\.)", re.IGNORECASE)
 _IN_A_LIST = re.compile(r"(?:^|\.)\d+\.")  # in the name of a field of a list's record
 
 
@@ -135,9 +136,13 @@ class Redactor:
         return shown.model_copy(update=self.facts(paused).model_dump(include={"nature", "acts_as", "matches"}))
 
     def _redacted(self, change: Change) -> Change:
-        before, after = (raw and self._value(change.field, raw) for raw in (change.before, change.after))
-        texts = {"field": self._name(change.field), "label": self._value(change.field, change.label)}
-        return change.model_copy(update=texts | {"before": before, "after": after})
+        def shown(raw: str | None) -> str | None:
+            # The words by which a list of sessions names one are no secret, although its id may be.
+            is_words = change.part == "name" and not OPAQUE.fullmatch(raw or "")
+            return raw and self._value(_LIST_OF_SESSIONS.sub("", change.field) if is_words else change.field, raw)
+
+        texts = {name: shown(getattr(change, name)) for name in ("before", "after", "label")}
+        return change.model_copy(update=texts | {"field": self._name(change.field)})
 
     def _compare(self, request: Request) -> tuple[list[Change], float]:
         """Returns how a body differed from the one before it when it was first seen, and when that was."""

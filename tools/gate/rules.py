@@ -11,6 +11,7 @@ from ...core.writes.reasons import ALREADY_SENT, MAYBE_SENT
 from ...core.writes.record import Decider, Write, WriteState
 from ...core.writes.redacted import RedactedRequest
 from ...core.writes.requests import NEVER_READS
+from .allowances import approved_for_rows, beyond_approval, is_confirmed
 from .bounds import Bounds
 from .journal import SEEN, Journal
 
@@ -41,8 +42,11 @@ def verdict(write: Write, bounds: Bounds, journal: Journal) -> Verdict:
     made = [each for each in others if each.is_change]
     if most is not None and len(made) >= most:
         return Verdict("refused", "bounds", f"the run may make no more than {most} write{'' if most == 1 else 's'}")
-    if mode != "deny" and (write.by == "user" or _is_approved(write, journal)):
+    if mode != "deny" and (write.by == "user" or _is_approved(write, journal) or is_confirmed(write, journal)):
         return Verdict("granted", "user")
+    approved = approved_for_rows(write, journal) if mode == "ask" and not bounds.dry_run else None
+    if approved and not beyond_approval(write, approved, journal):
+        return Verdict("granted", "each")
     if not write.repeats:
         if mode == "auto" and not bounds.dry_run:
             return Verdict("granted", "auto")
