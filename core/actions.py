@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 
 from pydantic import BaseModel
 
+from .pages.names import Name
 from .pages.observation import Line, Locator, Observation, stable_url
 from .pages.phrases import with_insertion
 from .secrets.secrets import PLACEHOLDER
@@ -39,55 +40,37 @@ OPS: dict[str, Op] = {
     "click": Op(
         "optional",
         "optional",
-        'click the target. value: "double", "right", "x,y" within the target, or the answer to a prompt() that it '
-        'opens. Without a target, value is visible text to click, or "x,y" on the screen',
+        'value, if any: "double", "right", "x,y", or the answer to a prompt(). Without a target, value is visible '
+        'text, or "x,y" on the screen',
     ),
-    "type": Op(
-        "required",
-        "optional",
-        "replace all the target's text with value, as plain text. Dates are YYYY-MM-DD, times HH:MM",
-    ),
+    "type": Op("required", "optional", "replace all the target's text, as plain text. Dates YYYY-MM-DD, times HH:MM"),
     "select_text": Op(
         "required",
         "required",
-        "select the phrase in value within the target field or editor; if it occurs twice, add a neighbouring word. "
-        'Then insert replaces it and keeps the formatting, or a toolbar button or "Control+b" formats it',
+        'select a phrase that the target has once, to insert over it or format it with a button or "Control+b". An '
+        "editor shows its formatting as Markdown, and indents as ␣",
     ),
-    "insert": Op(
-        "optional",
-        "optional",
-        "type value as plain text over the target's selection, else at its cursor, else at its end",
-    ),
-    "select": Op("required", "required", 'choose the option whose whole label is value; for several, "A | B"'),
-    "press": Op("optional", "required", 'press the key in value, such as "Enter" or "Control+a"'),
-    "hover": Op("required", "optional", 'move the mouse over the target, or to "x,y" within it'),
-    "drag": Op(
-        "optional",
-        "required",
-        'drag the target onto the id in value, onto a visible text, or by "dx,dy". Without a target, value is a path '
-        'on the screen, "x,y x,y ..."',
-    ),
-    "scroll": Op("optional", "optional", "scroll the page or target: down, up, left, right, top or bottom"),
-    "find": Op("unused", "required", "bring the next place that holds the text in value into view"),
-    "upload": Op("required", "required", 'attach the file named in value; for several, "A | B"'),
-    "save_pdf": Op("unused", "unused", "save this page as a PDF"),
-    "goto": Op("unused", "required", "load the http(s) URL in value"),
-    "back": Op("unused", "unused", "go to the previous page"),
-    "switch_tab": Op("unused", "required", "switch to the tab whose number is value"),
-    "close_tab": Op("unused", "optional", "close this tab, or the one whose number is value"),
-    "wait": Op("unused", "optional", "wait until the page changes, for at most value seconds"),
+    "insert": Op("optional", "optional", "type plain text over the selection, else at the cursor or the end"),
+    "select": Op("required", "required", 'choose an option by its whole label; several as "A | B"'),
+    "press": Op("optional", "required", 'a key, such as "Enter" or "Control+a"'),
+    "hover": Op("required", "optional", 'over the target, or "x,y" in it'),
+    "drag": Op("optional", "required", 'onto an id or a text, or by "dx,dy". Without a target, a path "x,y x,y ..."'),
+    "scroll": Op("optional", "optional", "down, up, left, right, top or bottom"),
+    "find": Op("unused", "required", "bring a text's next place into view"),
+    "upload": Op("required", "required", 'attach the named file; several as "A | B"'),
+    "save_pdf": Op("unused", "unused", "save this page"),
+    "goto": Op("unused", "required", "load a URL"),
+    "back": Op("unused", "unused", "to the previous page"),
+    "switch_tab": Op("unused", "required", "value is its number"),
+    "close_tab": Op("unused", "optional", "this one, or that number"),
+    "wait": Op("unused", "optional", "for a change, at most value seconds"),
     "collect": Op(
         "optional",
         "required",
-        "copy a whole table or list, from all its pages, to a CSV file that is the next table: t1, t2 and so on. "
-        "value: a text in any one row. target: the control for its next page or for more, if it has one. "
-        "Use it to count, add up, compare or export many rows",
+        "copy a whole table or list, from all its pages, to the next table: t1, t2 and so on. value: a text in one "
+        "row. target: its control for the next page or more, if any. Use it to count, compare or export many rows",
     ),
-    "query": Op(
-        "unused",
-        "required",
-        "run the one SQLite SELECT in value on the tables. Its result is shown, and saved as the next table",
-    ),
+    "query": Op("unused", "required", "run one SQLite SELECT on the tables. Its result is the next table"),
 }
 
 
@@ -95,6 +78,7 @@ class Step(BaseModel):
     op: str
     target: int | None = None
     value: str | None = None
+    name: Name | None = None  # of its target, until that has been looked up
     element: Locator | None = None
     destination: Locator | None = None
     before: str | None = None  # what its element held when the step was chosen
@@ -102,17 +86,26 @@ class Step(BaseModel):
 
     def __str__(self) -> str:
         parts = [self.op if OP_NAME.fullmatch(self.op) else quoted(self.op, 40)]
-        if self.element or self.target is not None:
-            parts.append(str(self.element or f"element {self.target}"))
+        if self.element or self.name or self.target is not None:
+            parts.append(str(self.element or self.name or f"element {self.target}"))
         if self.destination:
             parts.append(f"onto {self.destination}")
         elif self.value is not None:
-            hidden = self.element and self.element.password and not PLACEHOLDER.fullmatch(self.value)
-            parts.append(("with " if self.element else "") + ("a password" if hidden else quoted(self.value, 300)))
+            unshown = "a password" if self.element else "a text"
+            hidden = self.may_be_password and not PLACEHOLDER.fullmatch(self.value)
+            parts.append(
+                ("with " if self.element or self.name else "") + (unshown if hidden else quoted(self.value, 300))
+            )
         return " ".join(parts)
 
+    @property
+    def may_be_password(self) -> bool:
+        """Whether it types into a password field. Until its name has been looked up, any field may be one."""
+        return self.element.password if self.element else bool(self.name) and self.op in TYPING_OPS
+
     def meaning(self) -> tuple[object, ...]:
-        target = self.element.model_dump() if self.element else self.target
+        named = self.element or self.name
+        target = named.model_dump() if named else self.target
         return self.op, target, self.destination.model_dump() if self.destination else self.value
 
 
@@ -122,6 +115,16 @@ class Row(BaseModel, frozen=True):
     loop: str  # its id in the journal
     index: int  # of the row
     step: int = 0  # which of the loop's steps
+    key: str = ""  # a digest of all that the row's steps do
+
+
+class Rest(BaseModel):
+    """The steps of a move that are looked up once those before them are done."""
+
+    steps: list[Step] = []
+    irreversible: bool = False  # of the last one
+    repeat: bool = False
+    document: str = ""  # the page load in which their ids hold
 
 
 class Action(BaseModel):
@@ -134,17 +137,23 @@ class Action(BaseModel):
     problem: str = ""  # why it cannot be performed at all
     tables: list[str] = []  # the names of those that it saved, which a replay gives them again
     document: str = ""  # the page load in which the steps' ids hold
+    rest: Rest | None = None  # if it is a part of a move, which goes on after it
+    row: Row | None = None  # if it is a step of an `each`
 
     def __str__(self) -> str:
-        return ", then ".join(map(str, self.steps)) or "look at the page as it stands"
+        return ", then ".join(map(str, self.steps + self.later)) or "look at the page as it stands"
+
+    @property
+    def later(self) -> list[Step]:
+        return self.rest.steps if self.rest else []
 
     @property
     def key(self) -> str:
-        return digest([step.meaning() for step in self.steps])
+        return digest([step.meaning() for step in self.steps + self.later])
 
     def first(self, count: int | None) -> "Action":
-        """Returns the action with only that many of its steps, or with all of them for None."""
-        return self.model_copy(update={"steps": self.steps[:count]})
+        """Returns the action with only that many of its steps, or with all of them for None, and no later ones."""
+        return self.model_copy(update={"steps": self.steps[:count], "rest": None})
 
 
 def points(text: str | None) -> list[tuple[float, float]]:
@@ -171,7 +180,7 @@ def _with_cursors(steps: Sequence[Step], page: Observation) -> Iterator[Step]:
     focused = [number for number, line in page.elements.items() if "focused" in line.states]
     cursor = focused[0] if len(focused) == 1 else None
     for step in steps:
-        if step.op == "insert" and step.target is None:
+        if step.op == "insert" and step.target is None and not step.name:
             step = step.model_copy(update={"target": cursor})
         cursor = step.target if step.op in EDITING_OPS else None
         yield step
@@ -185,12 +194,13 @@ def _ground_step(step: Step, page: Observation, ops: Mapping[str, Op]) -> tuple[
     value = None if op.value == "unused" else step.value or None
     if step.op in ("switch_tab", "close_tab") and value is None and step.target is not None:
         value = str(step.target)
-    step = Step(op=step.op, target=target, value="" if value is None and step.op == "type" else value)
+    name = None if op.target == "unused" else step.name
+    step = Step(op=step.op, target=target, name=name, value="" if value is None and step.op == "type" else value)
     if target is not None:
         if target not in page.elements:
             return step, f"there is no element {target} on the page"
         step.element, step.before = page.elements[target].locator, _held_by(page.elements[target], page)
-    elif (
+    elif not name and (
         op.target == "required"
         or (step.op == "click" and value is None)
         or (step.op == "drag" and len(points(value)) < 2)
@@ -227,6 +237,8 @@ def merge_duplicates(proposed: Sequence[tuple[Action, float]]) -> list[tuple[Act
         key = digest(action.key, ids, [step.value for step in action.steps if step.destination])
         first, best = merged.get(key, (action, confidence))
         flagged = first.model_copy(update={"irreversible": first.irreversible or action.irreversible})
+        if flagged.rest and action.rest and action.rest.irreversible:
+            flagged.rest = action.rest
         merged[key] = flagged, max(best, confidence)
     return list(merged.values())
 

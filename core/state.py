@@ -7,9 +7,10 @@ from uuid import uuid4
 from pydantic import BaseModel, Field
 from typing_extensions import TypedDict
 
-from .actions import Action, Step
+from .actions import Action, Row, Step
 from .place import Place
 from .planning import Mode
+from .replay.recording import RecordedOutcome
 from .results.attempts import Attempt
 from .results.blocked import Blocked
 from .results.result import Ending
@@ -57,6 +58,14 @@ class Assessment(BaseModel):
     view: str = ""
     plan: list[str] = []  # the first is the subgoal that the proposals serve
     proposals: list[Proposal] = []
+    goes_on: bool = False  # It is the rest of a move, or was foreseen with a write, so no policy is asked.
+
+
+class LoopProgress(BaseModel):
+    """Where an `each` stands while it runs."""
+
+    row: Row
+    outcomes: dict[int, RecordedOutcome] = {}  # by step, those of the first row that something was held for
 
 
 class ReplayProgress(BaseModel):
@@ -80,7 +89,8 @@ class Simulation(BaseModel, frozen=True):
     dreamt: bool = False  # That write has passed its dream.
     holds: dict[str, bool] = {}  # by signature, all that was decided on, and whether it passed as a read
     dreams: int = 0
-    chosen: bool = False  # It was the best of the imagined candidates.
+    chosen: bool = False  # It was the best of the imagined candidates, or goes on with a move.
+    told: list[str] = []  # what the browser has said during the move's earlier actions
     committed: bool = False
     reached: Place | None = None  # None if the action changed nothing
     subgoal_done: bool = False
@@ -121,7 +131,9 @@ class Update(TypedDict, total=False):
     blocked: list[Blocked]
     reload: bool
     lookahead: Assessment | None
-    surprised: bool
+    foreseen: Assessment | None
+    each: LoopProgress | None
+    unjudged: list[str]
     subgoal: str
     plan: list[str]
     tree: Tree
@@ -161,6 +173,11 @@ class SearchState(BaseModel, frozen=True):
         return self.tree.edge(self.ref)
 
     @property
+    def origin(self) -> Place:
+        """Where the selected action begins."""
+        return self.edge.via or self.node.place
+
+    @property
     def path(self) -> list[Edge]:
         """The actions that led to the selected node."""
         return self.tree.path(self.node.parent) if self.cursor else []
@@ -198,7 +215,9 @@ class AttemptState(SearchState, frozen=True):
     reload: bool = False  # The page has to be loaded anew, since more of its requests pass.
 
     lookahead: Assessment | None = None  # what a reply has already said for the nodes that come next
-    surprised: bool = False  # The last subgoal did not go as expected.
+    foreseen: Assessment | None = None  # what a write's dream has said of the time when its move has gone well
+    each: LoopProgress | None = None
+    unjudged: list[str] = []  # what pages have shown after writes whose outcome no model has seen
 
     def with_notes(self, notes: Iterable[str]) -> Update:
         written = (shorten(one_line(note), LONGEST_NOTE) for note in notes)

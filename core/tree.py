@@ -7,11 +7,12 @@ from pydantic import BaseModel
 
 from .actions import Action
 from .place import Place
-from .replay.recording import RecordedOutcome
+from .replay.recording import RecordedAction, RecordedOutcome
 from .uncertainty import Branch
 
 VERY_HIGH_EU = 0.8
 MOST_FAILURES_SHOWN = 10
+MOST_ACTIONS_SHOWN = 30
 
 
 class Ref(NamedTuple):
@@ -22,7 +23,7 @@ class Ref(NamedTuple):
 
 
 class Edge(BaseModel):
-    action: Action
+    action: Action  # of a move, the one that is being performed or came last
     confidence: float
     prior: float = 0
     eu: float = 0  # of the expansion that proposed it
@@ -40,6 +41,21 @@ class Edge(BaseModel):
     outcome: RecordedOutcome | None = None
     may_return: bool = False  # failed in a way that proposing it again can mend
     may_repeat: list[str] = []  # earlier writes that the model knowingly asks to send again
+    move: Action | None = None  # as it was proposed, once `action` is another
+    passed: list[RecordedAction] = []  # the move's actions before this one
+    via: Place | None = None  # where those have led
+
+    @property
+    def proposed(self) -> Action:
+        return self.move or self.action
+
+    @property
+    def performed(self) -> str:
+        """Its actions as far as they have come, in words."""
+        earlier = [str(each.action) for each in self.passed]
+        if len(earlier) > MOST_ACTIONS_SHOWN:
+            earlier[1:-MOST_ACTIONS_SHOWN] = ["…"]
+        return ", then ".join([*earlier, str(self.action.first(None) if self.action.steps else self.action)])
 
     @property
     def untried(self) -> bool:
@@ -87,12 +103,12 @@ class Tree(BaseModel):
 
     def drawn(self) -> list[dict[str, object]]:
         """Returns the tree as an event shows it."""
-        hidden = {"may_return", "may_repeat", "outcome"}
+        hidden = {"may_return", "may_repeat", "outcome", "move", "passed", "via"}
         return [
             {
                 "url": node.place.url,
                 "title": node.place.title,
-                "edges": [edge.model_dump(exclude=hidden) | {"action": str(edge.action)} for edge in node.edges],
+                "edges": [edge.model_dump(exclude=hidden) | {"action": edge.performed} for edge in node.edges],
             }
             for node in self.nodes
         ]
@@ -180,5 +196,5 @@ def failures(tree: Tree, here: Node | None) -> list[str]:
     lines = []
     for node in sorted(tree.nodes, key=lambda node: node is here):
         where = "" if node is here else f"(on {node.place.title or node.place.url}) "
-        lines += [f"{where}{edge.action} → {edge.reason}" for edge in node.edges if edge.failed]
+        lines += [f"{where}{edge.performed} → {edge.reason}" for edge in node.edges if edge.failed]
     return lines[-MOST_FAILURES_SHOWN:]

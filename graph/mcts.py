@@ -29,7 +29,7 @@ def in_simulation(state: State) -> Literal["simulate", "dream", "approve", "comm
     simulation, write = state.simulation, state.simulation.write
     if state.edge.branch:
         return state.edge.branch
-    if write is None:  # Under `--simulate dream`, only the best of the imagined candidates is performed.
+    if write is None:  # A move goes on, or under `--simulate dream` the candidates are imagined first.
         return "simulate" if simulation.chosen else "dream"
     if write.state == "held":
         return "approve" if simulation.dreamt else "dream"
@@ -52,10 +52,10 @@ def _wired() -> StateGraph[State, Run]:
     graph.add_conditional_edges("select", after_select)
     graph.add_edge("expand", "conactu")
     graph.add_edge("conactu", "select")
-    graph.add_conditional_edges("simulate", in_simulation, ["dream", *BRANCHES])
+    graph.add_conditional_edges("simulate", in_simulation, ["simulate", "dream", *BRANCHES])
     graph.add_conditional_edges("dream", in_simulation, ["approve", "simulate", *BRANCHES])
     graph.add_conditional_edges("approve", in_simulation, ["commit", "simulate", *BRANCHES])
-    graph.add_conditional_edges("commit", in_simulation, ["dream", "approve", *BRANCHES])
+    graph.add_conditional_edges("commit", in_simulation, ["simulate", "dream", "approve", *BRANCHES])
     for branch in BRANCHES:
         graph.add_edge(branch, "backprop")
     graph.add_conditional_edges("backprop", after_backprop)

@@ -11,6 +11,7 @@ from ..core.results.result import Ending
 from ..core.state import MOST_REMEMBERED, State, Update
 from ..tools.browser.run_browser import RunBrowser
 from .context import Run
+from .going_on import after_interruption
 
 MOST_BLOCKED_AT_ONCE = 20
 
@@ -20,10 +21,14 @@ async def analyze(state: State, runtime: Runtime[Run]) -> Update:
         return {}
     run, settings = runtime.context, runtime.context.settings
     place, notices = await _look(state, run.browser)
+    ahead = state.lookahead
+    is_due = ahead is not None and ahead.goes_on and ahead.view == place.view and not notices
     async with run.browser.photographing(state.place is None):
-        assessed = await run.policy.analyze(state, notices)
+        assessed = (ahead if is_due else await after_interruption(state, run)) or await run.policy.analyze(
+            state, notices
+        )
 
-    limit = state.limit_reached(settings.max_subgoals, run.policy.counts_stalls)
+    limit = None if assessed.goes_on else state.limit_reached(settings.max_subgoals, run.policy.counts_stalls)
     if limit and assessed.remaining:
         limit.reason += f" Still to do: {assessed.remaining}"
     ending, u_plan = assessed.ending or limit, assessed.u_plan
@@ -48,6 +53,8 @@ async def analyze(state: State, runtime: Runtime[Run]) -> Update:
         "delivered": delivered,
         "question": "" if ending else assessed.question,
         "lookahead": assessed if assessed.plan and goes_on else None,
+        "foreseen": state.foreseen if is_due else None,
+        "each": state.each if assessed.goes_on else None,
         "blocked": _blocked_to_ask_about(ending, state.asked_about, run),
         "reload": False,
     }

@@ -17,7 +17,7 @@ async def accept(state: State, runtime: Runtime[Run]) -> Update:
 
 async def penalize(state: State, runtime: Runtime[Run]) -> Update:
     """Also rules the action out on this page for the rest of the attempt, unless proposing it again can mend it."""
-    keys = [] if state.edge.may_return else [blocklist.penalty_key(state.edge.action, state.node.place.fingerprint)]
+    keys = [] if state.edge.may_return else [blocklist.penalty_key(state.edge.proposed, state.node.place.fingerprint)]
     return _take("penalize", state, runtime.context) | state.with_closed(keys, state.edge.reason)
 
 
@@ -43,7 +43,7 @@ def _take(branch: Branch, state: State, run: Run) -> Update:
     earned, steer = reward(branch, edge.score), run.strategy.steer(tree, ref, branch)
     if trees.close_if_ignorant(tree, ref, run.settings.ignorance_limit):
         earned, steer = reward("penalize", edge.score), None
-    run.record.detail(at=ref, branch=branch, action=str(edge.action), score=edge.score, reward=earned)
+    run.record.detail(at=ref, branch=branch, action=edge.performed, score=edge.score, reward=earned)
     run.record.detail(reason=edge.reason, eu=edge.eu, au=edge.au, child=edge.child)
     update: Update = {"tree": tree, "steer": steer, "failures": [*state.failures, edge.failed][-RECENT_SIMULATIONS:]}
     return update | state.with_simulation(reward=earned, subgoal_done=simulation.subgoal_done and not edge.failed)

@@ -14,6 +14,7 @@ from ..core.writes.hold import Hold
 from ..core.writes.record import Write
 from ..tools.browser.run_browser import RunBrowser
 from ..tools.browser.session import Effect
+from . import rows
 from .context import Run
 from .performer import Performer
 from .scoring import evaluated, held, outcome_of
@@ -98,6 +99,8 @@ async def _held_further(state: State, run: Run, granted: Write, further: Write) 
 def _is_covered(state: State, run: Run, granted: Write, further: Write) -> bool:
     """Returns whether the dream and the grant of a write cover what its action has gone on to ask or send."""
     if (further.dialog and further.dialog not in granted.confirmed) or run.policy.objection(state, further):
+        return False
+    if rows.difference(state, run, further):
         return False
     # A request that an earlier dream rejected stays ruled out, unless a person has approved this action.
     if granted.by != "user" and blocklist.why_ruled_out(state.closed, state.edge.action, run.browser.acted_on, further):

@@ -9,6 +9,7 @@ from ..core.tree import Edge, Ref, Tree
 from ..core.writes.hold import Hold
 from ..core.writes.record import Write
 from ..tools.gate.rules import repeated
+from . import rows
 from .context import Run
 from .performer import Performer
 from .policies.protocol import Dream
@@ -21,17 +22,25 @@ ENDLESS = "The page kept making new requests, so the action was given up"
 async def dream(state: State, runtime: Runtime[Run]) -> Update:
     run, write = runtime.context, state.simulation.write
     if run.browser.simulating != state.simulation.id:  # The action has not been performed, or not in this browser.
-        await (Performer(state, run).rebuild(write) if write and write.control else run.browser.reach(state.node.place))
+        await (Performer(state, run).rebuild(write) if write and write.control else run.browser.reach(state.origin))
     if write is None:
         return await _choose_among_all(state, run)
     known = run.policy.precedent(state, write)
     if write.paging:
         return await _weigh_paging(state, run, write, known)
-    if known or not run.strategy.looks_first or run.verdict(write).state == "routine":
+    is_routine = run.verdict(write).state == "routine"
+    if rows.was_read(state, write):
+        known = Dream("It only reads, as in the first row", reads=True)
+    elif rows.checked_writes(write, run) and not is_routine:
+        if why := rows.difference(state, run, write):
+            run.record.detail(decided=write.becomes("dropped"), said=why)
+            return await abandoned(state, run, f"Not sent, since this row differs from the first: {why}")
+        known = Dream("The same as for the first row, with this row's values")
+    if known or not run.strategy.looks_first or is_routine:
         if known and known.reads and write.may_be_read:
             write = _taken_for_read(write, run)
         return _passed(state, run, write) | state.with_edge(prediction=(known or state.edge).prediction)
-    if write.requests or write.dialog:
+    if write.requests or write.dialog or not (run.policy.compares_rivals or state.edge.imagined is not None):
         return await _weigh_held(state, run, write)
     return await _choose_among_flagged(state, run, write)
 
@@ -81,7 +90,8 @@ async def _weigh_held(state: State, run: Run, write: Write) -> Update:
         return _passed(state, run, read) | {"tree": tree}
     tree = tree.with_edge(state.ref, imagined=dreamt.score, reason=dreamt.reason)
     write = write.model_copy(update={"needed": not dreamt.looks_like_read})
-    return Update(tree=tree) | await _pass_or_reject(state.updated({"tree": tree}), run, write)
+    update = Update(tree=tree, foreseen=dreamt.lookahead)
+    return update | await _pass_or_reject(state.updated(update), run, write)
 
 
 async def _choose_among_flagged(state: State, run: Run, write: Write) -> Update:
@@ -91,8 +101,10 @@ async def _choose_among_flagged(state: State, run: Run, write: Write) -> Update:
         return edge.action.irreversible and run.verdict(_flagged(edge, run)).state != "dropped"
 
     tree, rivals = state.tree, [state.ref]
-    if not state.simulation.chosen:
+    if not (state.simulation.chosen or state.edge.move):
         rivals = [ref for ref in _open_siblings(state, run) if ref == state.ref or is_rival(tree.edge(ref))]
+        tree = await _imagine_all(state, run, rivals, prepaid=state.ref)
+    elif state.edge.imagined is None:
         tree = await _imagine_all(state, run, rivals, prepaid=state.ref)
     rivals = [ref for ref in rivals if tree.edge(ref).imagined is not None]
     update: Update = {"cursor": (best := _best(tree, rivals))}

@@ -9,6 +9,7 @@ from .context import Run
 
 MOST_EPISODES = 8
 MOST_LINES = 6
+GOES_ON = "under way, and its last write went through"
 
 
 async def leave_search(state: State, run: Run, took_notes: bool, lost: str) -> Update:
@@ -17,14 +18,10 @@ async def leave_search(state: State, run: Run, took_notes: bool, lost: str) -> U
     wrote = run.journal.find(simulation.id)
     place, path, outcome = await _final_position(state, run, lost)
     learned = bool(path) and (place.view not in (*state.seen, root.view) or took_notes)
-    learned = learned or any(edge.action.tables for edge in path)
+    learned = learned or any(each.action.tables for edge in path for each in _recorded(edge, ""))
     progress = learned or (wrote is not None and wrote.outcome != "failed" and not wrote.unfinished)
     bad_write = wrote is not None and (wrote.outcome not in ("sent", "local") or any(e.failed for e in path[-1:]))
-    actions = [
-        RecordedAction(subgoal=state.subgoal, action=edge.action, prediction=edge.prediction, outcome=edge.outcome)
-        for edge in path
-        if edge.outcome
-    ]
+    actions = [action for edge in path for action in _recorded(edge, state.subgoal)]
     astray, trail = bool(lost) or bad_write, [each.model_dump(mode="json", exclude_defaults=True) for each in actions]
     run.record.detail(subgoal=state.subgoal, outcome=outcome, progress=progress, tree=tree.drawn(), url=place.url)
     run.record.detail(trail=trail, astray=astray)
@@ -37,11 +34,10 @@ async def leave_search(state: State, run: Run, took_notes: bool, lost: str) -> U
     reopened = state.closed_links if place.fingerprint != root.fingerprint else []
     return SearchState.blank() | {
         "place": place,
-        "history": [*state.history, episode][-MOST_EPISODES:],
+        "history": _with_episode(state.history, episode)[-MOST_EPISODES:],
         "seen": list(dict.fromkeys([*state.seen, root.view, place.view]))[-MOST_REMEMBERED:],
         "stalls": 0 if progress or simulation.as_expected else state.stalls + 1,
         "lookahead": lookahead,
-        "surprised": lookahead is None and not simulation.as_expected,
         "closed": {key: why for key, why in state.closed.items() if key not in reopened},
         "closed_links": [] if reopened else state.closed_links,
         "known_commits": [*state.known_commits, *([simulation.id] if wrote and simulation.committed else [])],
@@ -57,11 +53,26 @@ async def _final_position(state: State, run: Run, lost: str) -> tuple[Place, lis
         place = run.browser.place or (state.node if state.cursor else tree.nodes[0]).place
         return place, [], lost or state.edge.reason
     if state.cursor and (simulation.subgoal_done or wrote):
-        outcome = "done" if simulation.subgoal_done else "stopped at a write, before it was seen to be done"
+        went_well = wrote is not None and wrote.outcome in ("sent", "local") and not state.edge.failed
+        outcome = "done" if simulation.subgoal_done else GOES_ON if went_well else "stopped at a write that went wrong"
         return simulation.reached or state.node.place, tree.path(state.ref), outcome
     best = run.strategy.best_node(tree)
     return tree.nodes[best].place, tree.path(Ref(best)), "only partly done" if best else "no way was found"
 
 
+def _recorded(edge: Edge, subgoal: str) -> list[RecordedAction]:
+    if edge.outcome is None:
+        return []
+    last = RecordedAction(subgoal=subgoal, action=edge.action, prediction=edge.prediction, outcome=edge.outcome)
+    return [*edge.passed, last]
+
+
+def _with_episode(history: list[Episode], episode: Episode) -> list[Episode]:
+    """Returns the history with the episode. A write ends a search, and the subgoal that goes on stays one episode."""
+    if not history or (history[-1].subgoal, history[-1].outcome) != (episode.subgoal, GOES_ON):
+        return [*history, episode]
+    return [*history[:-1], episode.model_copy(update={"did": [*history[-1].did, *episode.did][-MOST_LINES:]})]
+
+
 def _lines(edges: list[Edge]) -> list[str]:
-    return [f"{shorten(str(edge.action), 500)} → {edge.reason}" for edge in edges[-MOST_LINES:]]
+    return [f"{shorten(edge.performed, 500)} → {edge.reason}" for edge in edges[-MOST_LINES:]]

@@ -26,7 +26,7 @@ class Performer:
 
     def __init__(self, state: State, run: Run) -> None:
         self._browser, self._journal, self._uploads = run.browser, run.journal, run.settings.upload
-        self._action, self._may_repeat, self._place = state.edge.action, state.edge.may_repeat, state.node.place
+        self._action, self._may_repeat, self._place = state.edge.action, state.edge.may_repeat, state.origin
         self._id, self._held = state.simulation.id, state.simulation.write
         self._known_commits = state.known_commits
 
@@ -35,6 +35,14 @@ class Performer:
         await self._browser.reach(self._place)
         self._browser.simulating = self._id
         return await self._browser.traced("try", self._action, self._browser.attempt(self._action))
+
+    async def probe(self) -> Effect | Hold:
+        """Returns the write of a flagged action with its requests, or with none if it cannot be made to show them."""
+        self._browser.simulating = self._id
+        outcome = await self._browser.traced("try", self._action, self._browser.probe(self._action))
+        if outcome == Hold():
+            await self._browser.reach(self._place)
+        return outcome
 
     async def go_on(self, write: Write) -> Effect | Hold:
         """Finishes an action whose held request passes without a commit, or is left unsent."""
@@ -61,6 +69,7 @@ class Performer:
         action, page = self._action.first(hold.steps_done), browser.acted_on
         write = self._on_page(self.edited_page(), hold)
         write.id = before.id + FURTHER if before else self._id
+        write.row = action.row
         write.confirmed, write.may_repeat = before.confirmed if before else [], self._may_repeat
         write.leaves_for, write.outside = action.leaves_for, browser.acts_outside(action)
         others = [each for each in sent if each.id != self._id]

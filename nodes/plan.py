@@ -21,14 +21,15 @@ async def _plan(mode: Mode, state: State, run: Run) -> Update:
     # After a resume the browser is new. Whatever page it can get to becomes the root.
     arrived = await run.browser.go_to(state.place, run.browser.start_url)
     lookahead = state.lookahead if arrived else None
-    subgoals = await run.policy.plan(state.updated({"lookahead": lookahead}), mode)
+    going_on = lookahead.plan if lookahead and lookahead.goes_on else []
+    subgoals = going_on or await run.policy.plan(state.updated({"lookahead": lookahead}), mode)
     subgoals, place = subgoals if mode == "explicit" else subgoals[:1], run.browser.place
     assert place is not None
     run.record.detail(mode=mode, u_plan=state.u_plan, subgoal=subgoals[0], plan=subgoals, url=place.url)
     return SearchState.blank() | {
         "place": place,
         "lookahead": lookahead,
-        "subgoals": state.subgoals + 1,
+        "subgoals": state.subgoals + (0 if going_on else 1),
         "subgoal": subgoals[0],
         "plan": subgoals[1:],
         "tree": Tree(nodes=[Node(place=place)]),

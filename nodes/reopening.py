@@ -10,7 +10,7 @@ def under_wider_bounds(state: State, journal: Journal) -> Update:
     """Returns the state without what the user's new patterns or permits have made untrue, and lifts their refusals."""
     for refusal in (each for each in journal.refusals if each.by == "bounds"):
         journal.decide(refusal.becomes("refused", by=""))
-    reset = Update(surprised=False, stalls=0, closed={}, closed_links=[], reload=True)
+    reset = Update(stalls=0, closed={}, closed_links=[], reload=True)
     return _not_ended() | reset | state.with_notes([TRY_AGAIN])
 
 
@@ -25,7 +25,7 @@ def without_last_action(state: State, journal: Journal) -> Update:
     if state.ending and state.ending.status in ("done", "impossible") and state.result:
         for refusal in journal.refusals:  # They stay closed, and no longer decide the status of what is done next.
             journal.decide(refusal.becomes("refused", needed=False))
-    return _not_ended() | SearchState.blank()
+    return _not_ended() | SearchState.blank() | {"each": None}
 
 
 def for_another_look() -> Update:
@@ -34,4 +34,4 @@ def for_another_look() -> Update:
 
 
 def _not_ended() -> Update:
-    return for_another_look() | {"ending": None, "blocked": [], "lookahead": None}
+    return for_another_look() | {"ending": None, "blocked": [], "lookahead": None, "foreseen": None}

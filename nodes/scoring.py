@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from ..core import blocklist
 from ..core.actions import Action
-from ..core.replay.recording import RecordedOutcome
+from ..core.replay.recording import RecordedAction, RecordedOutcome
 from ..core.results.performed import PerformedAction
 from ..core.state import State, Update
 from ..core.text import shorten
@@ -16,16 +16,18 @@ from ..tools.browser.run_browser import RunBrowser
 from ..tools.browser.session import Effect
 from ..tools.gate.rules import repeated, why_refused
 from .context import Run
+from .going_on import ahead_of, sequel_of, within_the_edge
 from .performer import Performer
+from .policies.protocol import Judgement
 
 
 def scored(state: State, run: Run, score: float, reason: str) -> Update:
-    """Returns the end of a simulation: its edge has a score, and with that a branch."""
+    """Returns the end of a simulation: its edge has a score, and with that a branch. Its move goes no further."""
     branch, reason = run.strategy.branch(state.edge, score, state.simulation.reached is not None), shorten(reason, 400)
-    run.record.detail(at=state.ref, action=str(state.edge.action), score=score, reason=reason)
+    run.record.detail(at=state.ref, action=state.edge.performed, score=score, reason=reason)
     if branch != "accept":
         run.policy.on_failure(reason)
-    return state.with_edge(score=score, reason=reason, branch=branch)
+    return state.with_edge(score=score, reason=reason, branch=branch) | {"each": None, "foreseen": None}
 
 
 async def abandoned(state: State, run: Run, reason: str, score: float = 0) -> Update:
@@ -54,38 +56,64 @@ async def held(state: State, run: Run, write: Write) -> Update:
         run.record.detail(decided=write.becomes("dropped", why=why))
     if why := why or blocklist.why_ruled_out(state.closed, state.edge.action, run.browser.acted_on, write):
         return update | await abandoned(state.updated(update), run, why)
-    run.record.detail(at=state.ref, action=str(state.edge.action), held=write)
+    run.record.detail(at=state.ref, action=write.action, held=write)
     return state.with_simulation(write=write, dreamt=False)
 
 
 async def evaluated(state: State, run: Run, effect: Effect, committed: Write | None = None) -> Update:
-    """Returns the score of what the action did. A step or a write that has failed keeps it under the threshold."""
-    simulation, tau, write = state.simulation, run.settings.tau, run.journal.find(state.simulation.id)
+    """Returns the score of what the action did, or the simulation at the next action of its move."""
+    simulation, edge, write = state.simulation, state.edge, run.journal.find(state.simulation.id)
     run.browser.simulating = None
-    action = state.edge.action.first(effect.steps_done).model_copy(update={"tables": effect.tables})
-    state = state.updated(state.with_edge(action=action))
-    outcome = _record_performed(state, run, effect, write)
-    state = state.updated(state.with_edge(outcome=outcome))
-    said, failure = list(effect.said), effect.said[0] if effect.failed else ""
+    # A move that fails on its way has got somewhere, and the model says whether that helps.
+    has_begun = effect.failed and bool(edge.passed) and not committed
+    is_cut = has_begun or (edge.action.rest is not None and not effect.failed)
+    action = edge.action.first(effect.steps_done or (len(edge.action.steps) - len(effect.left) if is_cut else None))
+    action.tables = effect.tables
+    outcome = _record_performed(state.updated(state.with_edge(action=action)), run, effect, write)
+    said, failure = list(effect.said), effect.said[0] if effect.failed and not has_begun else ""
     if committed:
         said += [f"Its write{committed.aftermath}", *filter(None, committed.typed.values())]
         failure = committed.failure if committed.state == "failed" else failure
-    happened = said or ["Nothing on the page changed." if action.steps else "Nothing was done."]
-    async with run.browser.photographing():
-        judged = await run.policy.evaluate(state, effect, happened, failure)
-    if write and judged.unconfirmed:
-        await run.journal.record_commit(write.becomes("unknown", message=run.record.scrub(judged.unconfirmed)))
-    run.record.detail(happened=happened, url=effect.place.url, notes=judged.notes, failure=failure, said=judged.reason)
     seen, told = ("\n".join(each[1:] if effect.failed else each) for each in (said, effect.told))
     run.record.saw(effect.place.url, seen, content=told)
+    happened = said or ["Nothing on the page changed." if action.steps else "Nothing was done."]
+    run.record.detail(happened=happened, url=effect.place.url, failure=failure)
 
+    sequel = await sequel_of(state, run, effect, write, outcome)
+    effect.place = run.browser.place or effect.place  # A name that did not fit at once has had the page seen again.
+    if sequel.action and not simulation.committed:
+        run.record.detail(at=state.ref, action=str(action))
+        done = RecordedAction(subgoal=state.subgoal, action=action, prediction=edge.prediction, outcome=outcome)
+        return within_the_edge(state, run, effect, done, sequel.action)
+    ahead = ahead_of(state, run, sequel, write, outcome)
+    state = state.updated(
+        state.with_edge(action=action, outcome=outcome, move=edge.proposed if edge.action.rest else edge.move)
+    )
+    happened = [*simulation.told, *happened, *filter(None, [sequel.stop])]
+    run.record.detail(happened=happened)
+    async with run.browser.photographing(not (write and write.row and write.row.index)):
+        judged = _as_foreseen(state, ahead) if ahead else await run.policy.evaluate(state, effect, happened, failure)
+    if write and judged.unconfirmed:
+        await run.journal.record_commit(write.becomes("unknown", message=run.record.scrub(judged.unconfirmed)))
+    return _with_judgement(state, run, effect, judged, failure) | (ahead or {"unjudged": []})
+
+
+def _as_foreseen(state: State, ahead: Update) -> Judgement:
+    return Judgement(10, "It went as planned", as_expected=True, lookahead=ahead.get("lookahead"), plan=state.plan)
+
+
+def _with_judgement(state: State, run: Run, effect: Effect, judged: Judgement, failure: str) -> Update:
+    """Returns the end of a simulation. A step or a write that has failed keeps its score under the threshold."""
+    tau, outcome = run.settings.tau, state.edge.outcome
+    assert outcome is not None
+    run.record.detail(notes=judged.notes, said=judged.reason)
     score = min(judged.score, tau / 2) if failure else judged.score
     ahead = judged.lookahead if score >= tau or not run.strategy.looks_first else None
     update = state.with_simulation(
         subgoal_done=(judged.subgoal_done and score >= tau) or bool(ahead and (ahead.ending or ahead.question)),
         as_expected=judged.as_expected,
         # Even an unchanged page is where a lookahead's proposals apply.
-        reached=effect.place if effect.changed or simulation.committed or ahead else None,
+        reached=effect.place if effect.changed or state.edge.via or state.simulation.committed or ahead else None,
     )
     update |= state.with_notes(judged.notes)
     update |= state.with_edge(outcome=outcome.model_copy(update={"noted": bool(judged.notes)}))

@@ -2,13 +2,13 @@
 
 from langgraph.runtime import Runtime
 
-from ..core import repeats, uncertainty
 from ..core import tree as trees
+from ..core import uncertainty
 from ..core.actions import Action
 from ..core.state import Simulation, State, Update
 from ..core.tree import Edge
-from ..core.writes.leaving import leaves_for
 from .context import Run
+from .moving import prepared, repeatable
 from .scoring import why_closed
 
 
@@ -28,38 +28,25 @@ async def expand(state: State, runtime: Runtime[Run]) -> Update:
     """Asks for candidate actions. Those that are ruled out still count in ConActU, and are never selected."""
     run, browser, edges = runtime.context, runtime.context.browser, []
     await browser.reach(state.node.place)
-    browser.links |= {browser.page.url, *(line.href for line in browser.page.lines if line.href)}
-    for proposal in await run.policy.propose(state):
-        host = _unnamed_host(proposal.action, state.notes, run)
-        irreversible = proposal.action.irreversible or bool(host)
-        action = proposal.action.model_copy(update={"leaves_for": host, "irreversible": irreversible})
+    goes_on = state.lookahead is not None and state.lookahead.goes_on and state.proposed_ahead
+    for proposal in goes_on or await run.policy.propose(state):
+        action = prepared(proposal.action, state, run)
         why = why_closed(action, state.closed, run)
         tried = any(_tried_before(action, old) for old in state.node.edges)
         edge = Edge(action=action, confidence=proposal.confidence, reason=why, failed=bool(why))
         edge.closed = edge.failed or tried or edge.confidence < run.settings.confidence_floor
-        edge.may_repeat = repeats.repeatable(run.journal.writes, action, state.warned)
+        edge.may_repeat = repeatable(action, state, run)
         edges.append(edge)
     run.record.detail(at=state.ref)
     tree = state.tree.model_copy(update={"expansions": state.tree.expansions + 1})
     return {"proposed": edges, "tree": tree, "lookahead": None}
 
 
-def _unnamed_host(action: Action, notes: list[str], run: Run) -> str:
-    """Returns the unnamed host that the action would take text to, which makes it a write. `--allow` names them all."""
-    if run.settings.allow:
-        return ""
-    auto, told, page = run.settings.writes == "auto", [run.bounds.told], run.browser.page
-    if auto:
-        told += [each.url.split("/")[2] for write in run.journal.writes if write.leaves_for for each in write.requests]
-    seen = [*notes, *(line.text for line in page.lines)]
-    return leaves_for(action, page, run.browser.links, " ".join(told), " ".join(seen), typing_counts=not auto)
-
-
 def _tried_before(action: Action, old: Edge) -> bool:
-    look_alike = action.document == old.action.document and any(
-        new.target != step.target for new, step in zip(action.steps, old.action.steps, strict=False)
+    look_alike = action.document == old.proposed.document and any(
+        new.target != step.target for new, step in zip(action.steps, old.proposed.steps, strict=False)
     )
-    return old.score is not None and not old.may_return and action.key == old.action.key and not look_alike
+    return old.score is not None and not old.may_return and action.key == old.proposed.key and not look_alike
 
 
 async def conactu(state: State, runtime: Runtime[Run]) -> Update:

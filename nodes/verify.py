@@ -52,6 +52,9 @@ async def verify(state: State, runtime: Runtime[Run]) -> Update:
     checks = [check.model_dump() for check in findings.checks]
     run.record.detail(verified=findings.verified, checks=checks, pages=[page.address for page in pages])
     run.record.detail(unasked=findings.unasked, arrived=findings.arrived)
+    if state.foreseen and not findings.verified and (state.sent_back or not findings.claims("fails")):
+        # The ending was given before the write was sent, and the page that came back may tell what these do not.
+        return {"findings": findings, "ending": None, "foreseen": None}
     if state.sent_back or not run.policy.reconsiders or not _contradicts(findings, ending, run.journal):
         return {"findings": findings}
     return await _sent_back(run, pages, findings)
@@ -117,5 +120,5 @@ async def _sent_back(run: Run, pages: list[FreshPage], findings: Findings) -> Up
     except StartPageError:
         return {"findings": findings}
     run.record.detail(sent_back=True)
-    anew = Update(ending=None, lookahead=None, surprised=True, stalls=0, place=place)
+    anew = Update(ending=None, lookahead=None, foreseen=None, stalls=0, place=place)
     return anew | {"findings": findings, "sent_back": True}

@@ -34,7 +34,7 @@ def _target(value: Any) -> Any:
     return int(found[1]) if found else value.strip() or None
 
 
-def _value(value: Any) -> Any:
+def step_value(value: Any) -> Any:
     return " | ".join(map(str, value)) if isinstance(value, list) else None if value is None else _text(value)
 
 
@@ -84,7 +84,7 @@ class Subgoal(BaseModel):
 class ProposedStep(BaseModel):
     op: Annotated[str, Lowered]
     target: Annotated[int | None, BeforeValidator(_target)] = None
-    value: Annotated[str | None, BeforeValidator(_value)] = None
+    value: Annotated[str | None, BeforeValidator(step_value)] = None
 
 
 class Candidate(BaseModel):
@@ -139,9 +139,3 @@ class Conditions(BaseModel):
     has_condition: bool
     has_derived_value: bool
     decided_by: Texts = []
-
-
-# A prediction and its evaluation in one.
-class Foresight(Prediction):
-    reason: Text = ""
-    score: Score

@@ -1,32 +1,43 @@
-"""The fast profile's merged reply. A strict endpoint writes every field, so each has to earn its tokens."""
+"""The fast profile's merged replies. A strict endpoint writes every field, so each has to earn its tokens."""
 
+import json
 import re
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, BeforeValidator, WithJsonSchema, model_validator
+from pydantic import BaseModel, BeforeValidator, ValidationError, WithJsonSchema, model_validator
 
-from .schemas import Analysis, Candidate, Deliveries, Lowered, Probability, ProposedStep, Score, Text, Texts
+from ..core.actions import Step, points
+from ..core.moves import EACH
+from ..core.pages.names import parse_name
+from .schemas import Analysis, Deliveries, Lowered, Prediction, Probability, Score, Text, Texts, step_value
 
 _ENDING = ("status", "answer", "evidence", "delivered", "confidence")
-_AIMED = ("click", "hover", "scroll")
-_ID = re.compile(r"\s*(\d+|\[\d+\])\s*")
+_NUMBER = re.compile(r"\[(\d{1,9})\](?:\s.*)?|(\d{1,9})")
 
 
-def _step(given: Any) -> Any:
-    """Reads [op, target, value], in which either of the last two may be left out.
-
-    A target is a number. It may be in quotes where the op enters no text, so a click on the text "12" is
-    ["click", "", "12"].
-    """
-    if not isinstance(given, list):
-        return given
-    if not 1 <= len(given) <= 3:
+def _step(given: Any) -> Step:
+    """Reads [op, target, value], in which either of the last two may be left out."""
+    if isinstance(given, dict):
+        given = [given.get("op"), given.get("target"), given.get("value")]
+    if not isinstance(given, list) or not 1 <= len(given) <= 3 or not isinstance(given[0], str):
         raise ValueError("a step is [op, target, value]")
-    op, *rest = given
-    quoted_id = str(op).strip().lower() in _AIMED and bool(rest) and _ID.fullmatch(str(rest[0]))
-    has_target = len(rest) == 2 or (bool(rest) and type(rest[0]) is int) or quoted_id
+    op, *rest = given[0].strip().lower(), *given[1:]
+    has_target = len(rest) == 2 or (bool(rest) and _is_target(op, rest[0]))
     target, value = (*rest, None)[:2] if has_target else (None, *rest, None)[:2]
-    return {"op": op, "target": target, "value": value}
+    value = json.dumps(value) if op == EACH and isinstance(value, list) else step_value(value)
+    if not isinstance(target, str) or not (target := target.strip()):
+        return Step(op=op, target=None if target == "" else target, value=value)
+    # Digits in quotes may be a number or a name, which only the page can tell.
+    number = _NUMBER.fullmatch(target)
+    name = None if number and number[1] else parse_name(target)
+    return Step(op=op, target=number and int(number[1] or number[2]), name=name, value=value)
+
+
+def _is_target(op: str, only: Any) -> bool:
+    """Returns whether the one part after the op is its target."""
+    if not isinstance(only, str):
+        return type(only) is int
+    return (op in ("click", "hover") and not points(only)) or (op == "scroll" and bool(_NUMBER.fullmatch(only.strip())))
 
 
 def _steps(given: Any) -> Any:
@@ -35,7 +46,7 @@ def _steps(given: Any) -> Any:
 
 
 ShortStep = Annotated[
-    ProposedStep,
+    Step,
     BeforeValidator(_step),
     WithJsonSchema({"type": "array", "items": {"anyOf": [{"type": "string"}, {"type": "integer"}]}}),
 ]
@@ -56,9 +67,13 @@ class Move(BaseModel):
         flagged = given.get("write") or given.get("irreversible")
         return given | {"write": "again" if given.get("repeat") is True else "yes" if flagged else "no"}
 
-    def candidate(self) -> Candidate:
-        flags = {"irreversible": self.write != "no", "repeat": self.write == "again"}
-        return Candidate(steps=self.steps, confidence=self.confidence, **flags)
+
+def _move_or_none(given: Any) -> Any:
+    """Takes bare steps for a move. What cannot be read counts as none, since the verdict stands without it."""
+    try:
+        return Move.model_validate({"confidence": 1} | ({"steps": given} if isinstance(given, list) else given))
+    except (ValidationError, TypeError):
+        return None
 
 
 class End(BaseModel):
@@ -98,3 +113,10 @@ class Turn(BaseModel):
         if self.end.status == "impossible":
             ending |= {"answer": "", "remaining": self.end.answer}
         return Analysis(**ending, **shared)
+
+
+class Foresight(Prediction):
+    reason: Text = ""
+    score: Score
+    next: Annotated[Move | None, BeforeValidator(_move_or_none)] = None
+    done: Annotated[Text, BeforeValidator(lambda said: said if isinstance(said, str) else "")] = ""

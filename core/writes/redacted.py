@@ -83,5 +83,5 @@ def redacted_step(step: Step) -> Step:
     """Returns the step as it may be stored: with no password, and with a long text cut."""
     if step.value is None:
         return step
-    hidden = step.element and step.element.password and not PLACEHOLDER.fullmatch(step.value)
+    hidden = step.may_be_password and not PLACEHOLDER.fullmatch(step.value)
     return step.model_copy(update={"value": HIDDEN if hidden else shorten(step.value, LONGEST_VALUE)})

@@ -86,7 +86,7 @@ class PerRolePolicy(WorldModel):
         proposals, browser = [], self.browser
         for candidate in candidates:
             action = ground([Step(**step.model_dump()) for step in candidate.steps], browser.page, browser.ops)
-            action.irreversible = browser.acts_outside(action) or (candidate.irreversible and bool(action.steps))
+            action.irreversible = candidate.irreversible and bool(action.steps)
             action.repeat = candidate.repeat
             proposals.append(Proposal(action=action, confidence=candidate.confidence))
         return proposals
@@ -95,16 +95,16 @@ class PerRolePolicy(WorldModel):
         settings = self.settings
         if settings.profile == "fast" and settings.search != "reactive" and (why := self._sure_failure(state, effect)):
             return Judgement(0, why)
-        return await self.judge(state, happened)
+        return await self.judge(state, effect, happened)
 
-    async def judge(self, state: State, happened: list[str]) -> Judgement:
+    async def judge(self, state: State, effect: Effect, happened: list[str]) -> Judgement:
         if self.settings.search == "reactive":  # It has no evaluator: the analyst looks after each action.
             return Judgement(self.settings.tau, shorten(" ".join(happened), 200), subgoal_done=True)
         return await self.evaluation(state, happened)
 
     async def evaluation(self, state: State, happened: list[str], reply: Evaluation | None = None) -> Judgement:
         """Returns the evaluator's judgement, asking for it unless `reply` gives it."""
-        values = {"action": state.edge.action, "happened": happened}
+        values = {"action": state.edge.performed, "happened": happened}
         reply = reply or await self.ask("evaluator", "evaluator", Evaluation, state, **values)
         score = round(10 * await self.probability(state, "outcome", reply.score / 10, **values), 9)
         return Judgement(score, reply.reason, reply.subgoal_done, reply.notes)
@@ -112,7 +112,7 @@ class PerRolePolicy(WorldModel):
     def _sure_failure(self, state: State, effect: Effect) -> str:
         """Returns why an action has failed, if that takes no evaluator. The outcome of a write always gets one."""
         action, page = state.edge.action, self.browser.page
-        if state.simulation.committed or not action.steps:
+        if state.simulation.committed or state.edge.passed or not action.steps:
             return ""
         if effect.failed and not effect.changed:
             return "Nothing changed"

@@ -11,13 +11,16 @@ from ... import prompts
 from ...core import repeats
 from ...core.config.options import Role
 from ...core.pages.rendering import render
+from ...core.pages.since import render_since
 from ...core.state import State
 from ...tools.model.client import Prompt
 from ...tools.tables.catalog import describe
+from .conversation import Conversation, Untold
 from .protocol import PolicyContext
 
 Reply = TypeVar("Reply", bound=BaseModel)
 T = TypeVar("T")
+Writer = Callable[[int, Conversation, Untold], Prompt]
 Question = Literal["candidate", "outcome", "future", "way", "answer"]
 ROLES: dict[Question, Role] = {
     "candidate": "actor",
@@ -26,7 +29,12 @@ ROLES: dict[Question, Role] = {
     "way": "analyst",
     "answer": "analyst",
 }
-PLANNING = ("plan_explicit", "plan_implicit", "turn")  # the templates that show the site profile's routes and map
+PLANNING = (
+    "plan_explicit",
+    "plan_implicit",
+    "turn",
+    "foresight",
+)  # the templates that show the site profile's routes and map
 
 
 class Prompter:
@@ -39,12 +47,31 @@ class Prompter:
 
     async def prompt(self, template: str, state: State, with_image: bool, **values: Any) -> Callable[[int], Prompt]:
         """Returns the prompt as a function of the page's budget, which the client lowers if the context overflows."""
+        write = await self._writer(template, state, with_image, values)
+        return lambda budget: write(budget, Conversation(), Untold())
+
+    async def converse(
+        self, so_far: Conversation, role: Role, template: str, schema: type[Reply], state: State, **values: Any
+    ) -> tuple[Reply, Conversation]:
+        """Returns the reply to one more message, and the conversation with both."""
+        write, page = await self._writer(template, state, self.settings.vision, values), self.browser.page
+        endpoint, kept, untold = self.models.endpoint(role), so_far, Untold()
+
+        def build(budget: int) -> Prompt:
+            nonlocal kept, untold
+            kept = so_far.continued((budget, self.browser.returns, state.attempt_number), endpoint.history_tokens)
+            return write(budget, kept, untold := Untold(kept.told))
+
+        reply, exchange = await self.models.exchange(role, schema, build)
+        return reply, kept.with_exchange(exchange.prompt.user, exchange.reply, page, untold.now | kept.told)
+
+    async def _writer(self, template: str, state: State, with_image: bool, given: dict[str, Any]) -> Writer:
         page, writes = self.browser.page, self.journal.writes
         image = await self.browser.picture(marks=self.settings.vision) if with_image else None
         tables = describe(await asyncio.to_thread(self.browser.driver.tables.current))
         for table in tables:
             self.record.saw(f"the table {table.entry.name}", table.evidence)
-        values |= {
+        values = {
             "state": state.updated(state.with_notes([self.context.replay.note])),
             "task_text": prompts.Fenced(state.task),
             "today": date.today().strftime("%A %Y-%m-%d"),
@@ -54,18 +81,21 @@ class Prompter:
             "ops": self.browser.ops,
             "secrets": self.placeholders,
             "writes": repeats.listed(writes),
+            "loops": self.journal.loops_in_words(),
             "approved": [each for each in self.journal.approvals if each.commit_id != state.simulation.id],
             "refusals": self.journal.refusals,
             "tables": tables,
             "has_image": image is not None,
-        }
+        } | given
 
-        def build(budget: int) -> Prompt:
-            shown = render(page, budget)
-            self.record.saw(page.url, shown, page.lines)
-            return Prompt(*prompts.render(template, page=prompts.Fenced(shown), **values), image=image)
+        def write(budget: int, so_far: Conversation, untold: Untold) -> Prompt:
+            whole, changes = render(page, budget), so_far.page and render_since(so_far.page, page, budget)
+            self.record.saw(page.url, whole, page.lines)
+            shown = {"page": prompts.Fenced(changes or whole), "shows_changes": bool(changes)}
+            texts = prompts.render(template, opening=not so_far.messages, untold=untold, **shown, **values)
+            return Prompt(*texts, image=image, earlier=so_far.messages, goes_on=bool(so_far.setting))
 
-        return build
+        return write
 
     @property
     def placeholders(self) -> list[str]:

@@ -62,12 +62,14 @@ class Dream:
     score: float = 0
     reason: str = ""
     reads: bool = False  # It may pass as a read, and has no score.
+    lookahead: Assessment | None = None  # what comes next once its whole move has gone well
     looks_like_read: bool = False
 
 
 class Policy(Protocol):
     """A policy has to implement the first six methods. A subclass of this one inherits the rest."""
 
+    compares_rivals = True  # A flagged action is imagined along with its flagged siblings.
     counts_stalls: bool = True  # The run gives up after a few subgoals without progress.
     reconsiders: bool = True  # It is asked again if a look at the site contradicts its ending.
 

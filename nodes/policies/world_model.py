@@ -10,12 +10,13 @@ from ... import prompts
 from ...core.actions import Action
 from ...core.config.options import Role
 from ...core.pages.rendering import render
-from ...core.state import State
+from ...core.state import Assessment, State
 from ...core.text import one_line, shorten
 from ...core.writes.hold import Hold
 from ...core.writes.requests import Request
 from ...prompts import trained
-from ...prompts.schemas import Evaluation, Foresight, NextStep, Prediction, Refinement
+from ...prompts.schemas import Evaluation, NextStep, Prediction, Refinement
+from ...prompts.turn import Foresight
 from ...tools.model.client import Prompt
 from ...tools.model.trained import trained_page_tokens
 from .prompting import Prompter
@@ -90,6 +91,10 @@ class WorldModel(Prompter, Policy):
         """Returns a prediction with its score, if the policy gets both from one call."""
         return None
 
+    def foreseen_in(self, reply: Foresight) -> Assessment | None:
+        """Returns what such a reply says of the time after the action."""
+        return None
+
     async def _sample(self, state: State, action: Action, hold: Hold, may_pass: bool) -> Dream:
         in_full = self.settings.simulate == "dream"
         reply = None if await self.trained_page_tokens() else await self.predict_and_score(state, action, hold)
@@ -105,10 +110,12 @@ class WorldModel(Prompter, Policy):
             if not step.action.strip():
                 break
             future.append((step.action, (await self._predict(state, step.action, hold, future, False))[0]))
+        ahead = reply and self.foreseen_in(reply)
         reply = reply or await self.ask("evaluator", "dream_evaluator", Evaluation, state, future=future, hold=hold)
         score = round(10 * await self.probability(state, "future", reply.score / 10, future=future, hold=hold), 9)
         looks_like_read = reads and hold.may_be_read
-        return Dream(changes, _grade(score) if in_full else score, reply.reason, looks_like_read=looks_like_read)
+        score = _grade(score) if in_full else score
+        return Dream(changes, score, reply.reason, lookahead=ahead, looks_like_read=looks_like_read)
 
     async def _predict(self, state: State, action: str, hold: Hold, future: Future, judge: bool) -> tuple[str, bool]:
         values = {"action": action, "hold": hold, "future": future}

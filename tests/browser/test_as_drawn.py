@@ -4,7 +4,6 @@ import pytest
 from aiohttp import web
 from browser.test_reading import pdf
 
-from webuncertainty.core.actions import Step
 from webuncertainty.prompts.turn import Move
 
 UTF8 = "<meta charset=utf-8>"
@@ -148,7 +147,7 @@ async def test_an_id_in_quotes_is_an_id(user):
       <p>Page <span id=one>1</span><p id=out></p>
       <script>onclick = (event) => event.target === one && out.append('text ')</script>""")
     for step in (["click", "1"], ["Click", "[1]"], ["click", "", "1"]):
-        await user.act(Step(**Move(steps=[step], confidence=1).steps[0].model_dump()))
+        await user.act(Move(steps=[step], confidence=1).steps[0].model_copy(update={"name": None}))
     assert await user.js("out.textContent") == "button button text "
     steps = Move(steps=[["hover", "4"], ["press", "4"], ["find", "4"]], confidence=1).steps
     assert [(step.target, step.value) for step in steps] == [(4, None), (None, "4"), (None, "4")]

@@ -11,7 +11,7 @@ from webuncertainty.tools.model.replies import BadReply, read_object
 
 
 def candidate(**move):
-    return read_object(json.dumps({"candidates": [{"confidence": 1} | move]}), Turn).candidates[0].candidate()
+    return read_object(json.dumps({"candidates": [{"confidence": 1} | move]}), Turn).candidates[0]
 
 
 @settings(derandomize=True, max_examples=100, deadline=None)
@@ -44,7 +44,7 @@ def test_an_unclear_candidate_is_asked_for_again(move):
 @pytest.mark.parametrize("flag", [{"write": "Yes"}, {"write": True}, {"irreversible": True}, {"write": "again"}])
 def test_no_spelling_of_a_warning_is_lost(flag):
     read = candidate(steps=[["click", 1]], **flag)
-    assert (read.irreversible, read.repeat) == (True, flag == {"write": "again"})
+    assert read.write == ("again" if flag == {"write": "again"} else "yes")
 
 
 @pytest.mark.parametrize("nested", [True, False])

@@ -48,6 +48,8 @@ class Merging(Endpoint):
 
     async def _merged(self, call):
         reply = {"status": "continue", "uncertainty": 0.2}
+        if call.line("Current subgoal: ") and not action_in(call):
+            return reply | await self._part("Candidates", call)
         if action_in(call):
             reply |= await self._part("Evaluation", call)
             if reply["score"] < TAU or "the server refused it" in call.line("- Its write"):

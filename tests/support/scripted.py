@@ -7,6 +7,7 @@ from collections import defaultdict, deque
 
 from aiohttp import web
 
+from .reading import line_in, page_in, said_in, text_of
 from .site import Site
 
 ELEMENT = re.compile(r'^\[(\d+)\] \S+ "((?:[^"\\]|\\.)*)"(.*)$', re.MULTILINE)
@@ -16,8 +17,9 @@ class Call:
     def __init__(self, body):
         self.body = body
         self.schema = body.get("response_format", {}).get("json_schema", {}).get("name", "prose")
-        self.system, self.user = (_text(body["messages"][index]["content"]) for index in (0, -1))
-        self.page = self.user.partition("<page>")[2].partition("</page>")[0]
+        self.system, self.said = text_of(body["messages"][0]["content"]), said_in(body)
+        self.user = "\n\n".join(text_of(each["content"]) for each in body["messages"][1:] or body["messages"])
+        self.page = page_in(self.said)
 
     def id(self, name):
         """The element with this name, or failing that the first whose line holds it."""
@@ -28,11 +30,7 @@ class Call:
         return int(found[0])
 
     def line(self, start):
-        return next((line.removeprefix(start) for line in self.user.splitlines() if line.startswith(start)), "")
-
-
-def _text(content):
-    return content if isinstance(content, str) else "".join(part.get("text", "") for part in content)
+        return line_in(self.said, start)
 
 
 class Endpoint(Site):
@@ -170,15 +168,19 @@ def turn(*options, score=None, done=False, **fields):
 def as_turn(fields):
     """The fields of the roles' own replies, in the shape that the merged reply's schema asks for."""
 
-    def move(steps, irreversible=False, repeat=False, **rest):
+    def short_move(steps, irreversible=False, repeat=False, **rest):
         short = [[part for part in map(each.get, ("op", "target", "value")) if part is not None] for each in steps]
+        short = [
+            ["click", "", each[1]] if each[:1] == ["click"] and isinstance(each[-1], str) and len(each) == 2 else each
+            for each in short
+        ]
         return rest | {"steps": short, "write": "again" if repeat else "yes" if irreversible else "no"}
 
     end = {name: fields[name] for name in ("status", "answer", "evidence", "delivered", "confidence") if name in fields}
     if fields["status"] == "continue":
         end = {"status": "ask", "answer": fields["question"]} if fields.get("question") else None
     names = ("reason", "score", "subgoal_done", "notes", "uncertainty", "criteria", "subgoals")
-    moves = [move(**each) for each in fields.get("candidates", [])]
+    moves = [short_move(**each) for each in fields.get("candidates", [])]
     return {name: fields[name] for name in names if name in fields} | {"end": end, "candidates": moves}
 
 
@@ -186,5 +188,16 @@ def last_turn(answer="It is done.", confidence=0.9, score=9, **fields):
     return turn(score=score, done=True, status="done", answer=answer, confidence=confidence, **fields)
 
 
-def foresee(points=9, read_only=False):
-    return "Foresight", {"changes": ["The site stores it."], "read_only": read_only, "reason": "Asked", "score": points}
+def foresee(points=9, read_only=False, **ahead):
+    """`ahead` is the `next` move, or the sentence for `done`."""
+    verdict = {"changes": ["The site stores it."], "read_only": read_only, "reason": "Asked", "score": points}
+    return "Foresight", verdict | ahead
+
+
+def move(*steps, write="no", confidence=0.9):
+    """A move as the fast profile's model writes it. The agent looks up the names in it."""
+    return {"steps": steps, "confidence": confidence, "write": write}
+
+
+def moving(*moves, score=None, **fields):
+    return "Turn", {"reason": "As the script says", "score": score, "uncertainty": 0.2, "candidates": moves} | fields

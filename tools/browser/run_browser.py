@@ -38,6 +38,7 @@ class RunBrowser(Browser):
         self.own_ops.update({own.name: partial(self._perform, own) for own in ops})
         self.before: Observation | None = None  # the page on which the latest action began
         self.simulating: str | None = None  # the id of the simulation whose action this very browser has begun
+        self.returns = 0  # how often it has gone back to an earlier page
         self._recorded: set[tuple[str, int]] = set()
 
     async def _arrive(self, place: Place, after_write: bool = False) -> Place:
@@ -87,6 +88,7 @@ class RunBrowser(Browser):
         with browser_span("go_back", url=place.url) as outputs:
             way = outputs["way"] = await self.go_to(place, self.start_url, fits, anew)
         self._record.detail(went_back=way or "failed")
+        self.returns += way != "unchanged"
         if way is None:
             raise Lost("An earlier page could not be restored as it was, so the run goes on from the page below.")
 

@@ -22,9 +22,11 @@ from ...core.writes.record import ReadBy, Write
 from ...core.writes.redacted import MOST_FIELDS, RedactedRequest
 from ...core.writes.typed import edits_in
 from ..gate import Journal
+from . import page_scripts
 from .acting import forms
 from .acting.effect import Effect, effect_of, move_mouse_away, take_back
 from .acting.execution import Execution
+from .acting.targets import holders_of
 from .driver import Driver, OwnOp
 from .going_back.rewind import Fits, Rewinder
 from .launch import Launched, first_line, launch
@@ -32,6 +34,7 @@ from .observing import har, screenshot
 from .sign_in.storage import SessionFile, load_session
 
 B = TypeVar("B", bound="Browser")
+CATCH_UP_MS = 700
 
 
 class Browser:
@@ -94,6 +97,23 @@ class Browser:
             return await self._arrive(self.place)
         return await self._arrive(Place.of(page, extend_route(self.place.route, [], before, page)))
 
+    async def catch_up(self) -> bool:
+        """Gives a page that may still be drawing a moment. Returns whether it has changed, and was observed again."""
+        frame = self.driver.page.main_frame
+        with suppress(PlaywrightError):  # A navigation is a change too.
+            await page_scripts.call(frame, "changed", CATCH_UP_MS)
+            if not await page_scripts.call(frame, "hasChanged"):
+                return False
+        await self.driver.settle()
+        await self.refresh()
+        return True
+
+    async def places_of(self, text: str) -> int:
+        """Returns how many elements show just that text."""
+        with suppress(PlaywrightError, StepError):
+            return len(await holders_of(self.driver, text, whole=True))
+        return 0
+
     async def _arrive(self, place: Place, after_write: bool = False) -> Place:
         self.place, self._route, self._is_new, self._picture = place, place.route, False, None
         self._has_dropped_write = False
@@ -140,6 +160,22 @@ class Browser:
         """Performs an action without sending any write. After a Hold, call `pass_as_read`, `commit` or `drop`."""
         await self.begin(action)
         return await self._proceed()
+
+    async def probe(self, action: Action) -> Effect | Hold:
+        """Tries a flagged action with all that it causes held. One that shows no write is taken back: an empty Hold."""
+        await self.begin(action)
+        execution = self._execution
+        assert execution is not None
+        attribution = execution.attribution
+        attribution.probing = True
+        hold = await execution.proceed()
+        held = [paused.request for paused in attribution.held]
+        if hold and (hold.dialog or any(each.method != "GET" or each.kind == "Document" for each in held)):
+            return hold
+        if not hold and (execution.error or attribution.routine):
+            return await self._proceed()
+        await self.drop("it was only tried")
+        return Hold()
 
     async def begin(self, action: Action) -> None:
         previous = self._route[-2].url if len(self._route) > 1 else None
@@ -215,7 +251,7 @@ class Browser:
             return
         execution, self._execution = self._execution, None
         attribution = execution.attribution
-        is_undone = attribution.holding and not attribution.sent
+        is_undone = (attribution.holding or attribution.probing) and not attribution.sent
         with suppress(PlaywrightError):
             await self.driver.gate.drop(why)
         await execution.tables.abandon(why)

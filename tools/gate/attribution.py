@@ -29,6 +29,7 @@ class Attribution:
     page_url: str
     write: Write | None = None  # the commit that is under way. With none, the action is a trial.
     flagged: bool = False
+    probing: bool = False  # a flagged action is tried, to see its requests
     checking: bool = False  # the commit was decided before any request was seen, so the first ones are held
     has_password: bool = False  # see Hold
     routine: bool = False  # a routine request has passed

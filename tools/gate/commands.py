@@ -22,7 +22,7 @@ def why_held(paused: Paused, cause: Attribution, earlier: Iterable[Write], typed
     if paused.follows in cause.sent or not url.startswith("http"):
         return ""  # The server has sent the browser on from a commit.
     is_link = request.kind == "Document" and stable_url(url) == cause.link.partition("#")[0]
-    if cause.flagged and cause.committing:
+    if cause.flagged and (cause.committing or cause.probing):
         has_sent = any(each.request.method != "GET" or each.request.kind in DATA_KINDS for each in cause.sent)
         only_waits = request.kind == "Document" and cause.has_written
         if is_link or not (has_sent or only_waits):

@@ -17,6 +17,7 @@ from ...core.writes.redacted import RedactedRequest
 NAME = "writes.jsonl"
 MOST_ALIKE = 20  # A page that polls by POST would otherwise fill the disk.
 MOST_BLOCKED = 100
+LOOPS_SHOWN = 3
 SEEN = {"method", "url", "fields"}
 Noted = Literal["read", "routine", "dropped", "blocked", "ignored"]
 Append = Callable[[dict[str, Any], bool], Future[Any]]  # queues a line, and says when it is written; True syncs it
@@ -33,8 +34,8 @@ class Journal:
         self._noted: Counter[tuple[str, str]] = Counter()
         self.inherited: list[Write] = []  # sent by other runs, which this one may be repeating
         self.loops: dict[str, Loop] = {}  # by id
-        self.finished: dict[str, list[int]] = {}  # by loop, the indexes of the rows whose steps are all done
         self.allowed_rows: dict[tuple[str, int], int] = {}  # by loop and step, the row whose approval covers the rest
+        self.finished: dict[str, set[int]] = {}  # by loop, the indexes of the rows whose steps are all done
         self.permits_used: Counter[str] = Counter()
         self.trusted = False  # the user allows every further write of this run
         self.may_fork = False  # The run's checkpoints are on a thread that can be run again from the past.
@@ -58,9 +59,9 @@ class Journal:
                 self.blocked[blocked.pattern] = blocked
             case "each":
                 loop = Loop.model_validate(line)
-                self.loops[loop.id], self.finished[loop.id] = loop, []
+                self.loops[loop.id], self.finished[loop.id] = loop, set()
             case "row":
-                self.finished[line["loop"]].append(line["index"])
+                self.finished[line["loop"]].add(line["index"])
             case "rows_allowed":
                 self.allowed_rows[line["loop"], line["step"]] = line["index"]
             case "permit":
@@ -129,6 +130,14 @@ class Journal:
 
     def allow_rows(self, first: Row) -> None:
         self._add("rows_allowed", first.model_dump(include={"loop", "index", "step"}))
+
+    def loops_in_words(self) -> list[str]:
+        """Returns for each of the latest loops which of its rows are done."""
+        rows = [write.row for write in self.writes if write.row]
+        return [
+            loop.progress(self.finished[loop.id], {row.index for row in rows if row.loop == loop.id})
+            for loop in list(self.loops.values())[-LOOPS_SHOWN:]
+        ]
 
     def trust(self) -> None:
         self._add("trusted", {})

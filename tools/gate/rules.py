@@ -145,10 +145,18 @@ def why_refused(write: Write, journal: Journal) -> str:
     return ""
 
 
+def _is_other_row(write: Write, earlier: Write) -> bool:
+    """Returns whether an `each` was told to do something else for the two, and their requests bear that out."""
+    if write.row is None or earlier.row is None or write.row.key == earlier.row.key or write.keys & earlier.keys:
+        return False
+    return write.row.loop == earlier.row.loop or earlier.outcome != "unknown"
+
+
 def repeated(write: Write, writes: Sequence[Write]) -> list[Write]:
     """Returns those of the writes that this one would repeat. Where an outcome is unknown, a near match counts."""
     if write.state == "sending":  # A page may follow each of its writes with the same request, which is no repeat.
         return [each for each in writes if {first.key for first in each.main_requests[:1]} & write.keys]
+    writes = [each for each in writes if not _is_other_row(write, each)]
     held, endpoints = write.main_requests, {request.endpoint for each in writes for request in each.requests}
 
     def is_same(earlier: Write) -> bool:

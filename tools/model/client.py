@@ -41,10 +41,14 @@ class Models:
 
     async def ask(self, role: Role, schema: type[T], build: Callable[[int], Prompt]) -> T:
         """Returns the model's reply as `schema`. `build` makes the prompt from the tokens that the page may take."""
+        return (await self.exchange(role, schema, build))[0]
+
+    async def exchange(self, role: Role, schema: type[T], build: Callable[[int], Prompt]) -> tuple[T, Exchange]:
+        """Returns the same as `ask`, with the texts that were sent and received."""
         return await ModelQuestion(self._of_role(role), schema, build).answer(lambda text: read_object(text, schema))
 
     async def say(self, role: Role, build: Callable[[int], Prompt]) -> str:
-        return await ModelQuestion(self._of_role(role), None, build).answer(read_prose)
+        return (await ModelQuestion(self._of_role(role), None, build).answer(read_prose))[0]
 
     async def chance(self, role: Role, build: Callable[[int], Prompt]) -> float | None:
         """Returns how likely the model is to answer yes, or None if its endpoint does not tell, which is remembered."""

@@ -16,7 +16,7 @@ class Dialect:
     formats: tuple[Format, ...] = ("text",)  # ways to ask for a schema: the one in use, then those to fall back on
     temperature: bool = True
     system: bool = True
-    cache: bool = False  # whether the system text is marked for the provider's prompt cache
+    cache: bool = False  # whether what recurs is marked for the provider's prompt cache
     cap: int | None = None  # the most output tokens to ask for
     max_tokens: bool = True  # whether an OpenAI-compatible API takes the cap by that name
 

@@ -26,6 +26,7 @@ from .extra_body import merging_hook, split_cap
 from .prices import find_price
 
 CONNECT_TIMEOUT = 5
+PAGES_OF_HISTORY = 4
 Schema = type[BaseModel] | None
 logger = logging.getLogger(__name__)
 
@@ -53,6 +54,7 @@ class Endpoint:
         """Opens the model at `address`, and sends nothing. With no address, `chat` is the caller's own."""
         self.settings, self.address, self.chat = settings, address, chat
         self.page_tokens, self.connections = settings.page_tokens, AsyncExitStack()
+        self.history_tokens = PAGES_OF_HISTORY * settings.page_tokens  # past which a conversation is cut back
         own_name = _attribute(chat, "model_name", "model", "model_id", "deployment_name") or type(chat).__name__
         self.name = address.model if address else own_name
         self.url = address.url if address else _attribute(chat, "openai_api_base", "base_url")
@@ -95,7 +97,7 @@ class Endpoint:
         return self.chat
 
     def for_the_cache(self, text: str) -> str | list[Any]:
-        """Returns the system text, marked for the provider's prompt cache. Nothing after it ever recurs."""
+        """Returns a message's text, marked as the end of a part that the provider's prompt cache should keep."""
         return text
 
     def text(self, reply: BaseMessage) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from langchain_core.messages import BaseMessage, HumanMessage, SystemMessage
+from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage
 
 from ...core.config.options import Role
 from ...core.text import estimate_tokens, one_line
@@ -25,6 +25,12 @@ class Prompt:
     system: str
     user: str
     image: bytes | None = None  # a JPEG
+    earlier: tuple[tuple[str, str], ...] = ()  # the user's messages before this one, each with its reply
+    goes_on: bool = False  # A later prompt may begin with all of this one.
+
+    @property
+    def history_tokens(self) -> int:
+        return sum(estimate_tokens(text) for exchange in self.earlier for text in exchange)
 
 
 @dataclass
@@ -46,21 +52,25 @@ class Exchange:
 
 
 def as_messages(prompt: Prompt, system: bool, mark: Callable[[str], Any]) -> list[BaseMessage]:
-    """Returns the messages. Without `system`, the system text heads the user's. `mark` makes the system's content."""
+    """Returns the messages. Without `system`, the system text heads the first. `mark` ends a part to be cached."""
     apart = system or not prompt.system
-    text = prompt.user if apart else f"{prompt.system}\n\n{prompt.user}"
-    user = HumanMessage(text)
+    texts = [*(text for exchange in prompt.earlier for text in exchange), prompt.user]
+    texts[0] = texts[0] if apart else f"{prompt.system}\n\n{texts[0]}"
+    last = mark(texts[-1]) if prompt.goes_on else texts[-1]
     if prompt.image:
         url = f"data:image/jpeg;base64,{base64.b64encode(prompt.image).decode()}"
-        user = HumanMessage([{"type": "text", "text": text}, {"type": "image_url", "image_url": {"url": url}}])
-    return [SystemMessage(mark(prompt.system)), user] if apart and prompt.system else [user]
+        parts = last if isinstance(last, list) else [{"type": "text", "text": last}]
+        last = [*parts, {"type": "image_url", "image_url": {"url": url}}]
+    messages = [(AIMessage if at % 2 else HumanMessage)(content) for at, content in enumerate([*texts[:-1], last])]
+    return [SystemMessage(mark(prompt.system)), *messages] if apart and prompt.system else [*messages]
 
 
 def count_tokens(prompt: Prompt, reply: BaseMessage) -> Tokens:
     """Returns the endpoint's figures. What it left out, or gave as 0, is estimated."""
     usage = getattr(reply, "usage_metadata", None) or {}
     reported = max(usage.get("input_tokens", 0), 0), max(usage.get("output_tokens", 0), 0)
-    sent = reported[0] or estimate_tokens(f"{prompt.system}\n{prompt.user}") + (IMAGE_TOKENS if prompt.image else 0)
+    others = 0 if reported[0] else prompt.history_tokens + (IMAGE_TOKENS if prompt.image else 0)
+    sent = reported[0] or estimate_tokens(f"{prompt.system}\n{prompt.user}") + others
     received = reported[1] or estimate_tokens(reply.text)
     estimated = (sent, received) != reported
     reasoning = _detail(usage.get("output_token_details"), "reasoning")

@@ -81,13 +81,13 @@ class ModelQuestion:
     logprobs: bool = False
     correction: str = ""
 
-    async def answer(self, read: Callable[[str], T]) -> T:
+    async def answer(self, read: Callable[[str], T]) -> tuple[T, Exchange]:
         """Returns what `read` makes of the reply. The model is asked again, and told why, if that is no use."""
         model, problem = self.model, ""
         for _ in range(1 + REASKS):
             exchange, reply = await self.obtain()
             try:
-                return read(model.endpoint.text(reply))
+                return read(model.endpoint.text(reply)), exchange
             except BadReply as error:
                 problem = exchange.problem = model.scrub(why_unusable(reply, str(error)))
             finally:
@@ -117,6 +117,8 @@ class ModelQuestion:
                     continue  # A refusal with no known reason often passes.
                 if (plainer := dialect.without(fault, structured=self.schema is not None)) != dialect:
                     dialect = plainer
+                elif fault.kind == "overflow" and (history := self.build(page_tokens).history_tokens):
+                    endpoint.history_tokens = history // 2
                 elif fault.kind == "overflow" and (fewer := self._fewer_than(page_tokens)):
                     page_tokens = fewer
                 elif about_logprobs or (self.logprobs and fault.kind in ("refused", "format")):
@@ -132,7 +134,9 @@ class ModelQuestion:
         model, endpoint, built, outline = self.model, self.model.endpoint, self.build(page_tokens), ""
         if self.schema and (dialect.format not in ("json_schema", "tool") or endpoint.ignores_schema):
             outline = describe_schema(self.schema)
-        prompt = Prompt(model.clean(built.system, outline), model.clean(built.user, self.correction), built.image)
+        prompt = replace(
+            built, system=model.clean(built.system, outline), user=model.clean(built.user, self.correction)
+        )
         chat = endpoint.prepare(dialect, self.schema)
         if self.logprobs:
             chat = chat.bind(logprobs=True, top_logprobs=ALTERNATIVES)

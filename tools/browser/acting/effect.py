@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from playwright.async_api import Error as PlaywrightError
 from playwright.async_api import Page
 
+from ....core.actions import Step
 from ....core.pages.observation import Observation
 from ....core.pages.rendering import mark_changes
 from ....core.place import Leg, Place, extend_route, start_route
@@ -33,6 +34,7 @@ class Effect:
     routine: bool = False  # a routine request has left
     told: list[str] = field(default_factory=list)  # the part of `said` that is not about what changed on the page
     steps_done: int | None = None  # of an action that has sent a write
+    left: list[Step] = field(default_factory=list)  # the steps that were not done, which `said` begins with
 
 
 async def effect_of(execution: Execution, said: list[str], route: list[Leg], rejections: Collection[str]) -> Effect:
@@ -58,7 +60,8 @@ async def effect_of(execution: Execution, said: list[str], route: list[Leg], rej
     said = [*told, *mark_changes(before, page)]
     failed, changed = bool(execution.error), changed or downloaded or bool(notices or tables)
     place, done = Place.of(page, route), execution.steps_done if sent else None
-    return Effect(place, said, failed, changed, sent, typed, rejection, unfinished, tables, cause.routine, told, done)
+    details = (sent, typed, rejection, unfinished, tables, cause.routine, told, done)
+    return Effect(place, said, failed, changed, *details, left=execution.action.steps[len(execution.done) :])
 
 
 async def _look_after(execution: Execution) -> Observation:

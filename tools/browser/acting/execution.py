@@ -14,9 +14,10 @@ from ....core.hosts import same_site
 from ....core.text import shorten
 from ....core.writes.hold import Hold
 from ....core.writes.redacted import MOST_FIELDS, RedactedRequest
+from ....core.writes.served import Form
 from ....core.writes.typed import Typed, compare
 from ...background import wait_until
-from ...gate.attribution import Attribution
+from ...gate.attribution import FLAGGED, Attribution
 from ...gate.commands import command_in
 from ...gate.paused import Paused
 from .. import page_scripts
@@ -48,6 +49,7 @@ class Execution:
     _frame: Frame | None = None
     _typed: list[Typed] = field(default_factory=list)
     _other_forms: list[list[str]] = field(default_factory=list)  # for each step, see Hold
+    _form: Form | None = None  # in an `each`, the one that the step uses
     _in_step: bool = False
     _opener_waited: bool = False
 
@@ -141,6 +143,8 @@ class Execution:
             if len(self.done) == len(steps) - 1:
                 self._typed = await forms.typed_for(driver, self.earlier, steps)
             self._other_forms.append(await self._edited_elsewhere(step))
+            if self.action.row:
+                self._form = await forms.as_served(driver, step)
             self._describe(step)
             self.done.append(step)  # First, since a step that is held never returns.
             ids_hold = self.action.document == self.before.document
@@ -229,7 +233,10 @@ class Execution:
         if not held and dialog is None:
             return None
         distinct = sorted({paused.request.key: paused for paused in held}.values(), key=self._rank)
-        requests = [self.driver.gate.redactor.whole(paused) for paused in distinct]
+        if attribution.probing:  # A spinner's picture is held with the write, and is no part of it.
+            distinct = [paused for paused in distinct if paused.mark != FLAGGED] or distinct
+        unclear = not (dialog or attribution.committing or attribution.probing)
+        requests = list(map(self._redacted, distinct))
         # A flagged action's tracking may come before the request that has its text.
         is_early = attribution.committing and all(paused.is_incidental(self.before.url) for paused in held)
         typed = self.typed([*attribution.sent, *held]) if held and not is_early else {}
@@ -237,7 +244,7 @@ class Execution:
             requests=requests,
             steps_done=self.steps_done if held else None,
             dialog=shorten(self.driver.secrets.scrub(dialogs.describe(dialog)), 500) if dialog else "",
-            may_be_read=not (dialog or attribution.committing) and all(each.nature != "write" for each in requests),
+            may_be_read=unclear and all(each.nature != "write" for each in requests),
             paging=self.tables.home is not None,
             mismatches={name: how for name, how in typed.items() if how},
             other_forms=self._other_forms[self.steps_done - 1] if self._other_forms else [],
@@ -259,7 +266,10 @@ class Execution:
 
     @property
     def sent(self) -> list[RedactedRequest]:
-        return [self.driver.gate.redactor.whole(paused) for paused in self.attribution.written]
+        return list(map(self._redacted, self.attribution.written))
+
+    def _redacted(self, paused: Paused) -> RedactedRequest:
+        return self.driver.gate.redactor.whole(paused, self._form and (self._form, self.before))
 
     async def end(self) -> list[str]:
         """Ends the action at the gate, and returns a message if a step failed or was left out."""

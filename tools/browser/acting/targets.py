@@ -131,13 +131,17 @@ async def focused_field(driver: Driver) -> Target | None:
     return None
 
 
-async def locate_text(driver: Driver, text: str, whole: bool = False) -> Target:
-    """Returns the one element that shows the text. Unless `whole`, that may be a part of what it shows."""
-    found = [
+async def holders_of(driver: Driver, text: str, whole: bool) -> list[tuple[Frame, int]]:
+    """Returns the elements that show the text. Unless `whole`, that may be a part of what they show."""
+    return [
         (frame, each)
         for frame, revealed in text_by_frame(driver, text)
         for each in await page_scripts.call(frame, "holdersOf", revealed, whole)
     ]
+
+
+async def locate_text(driver: Driver, text: str, whole: bool = False) -> Target:
+    found = await holders_of(driver, text, whole)
     if len(found) > 1:
         raise StepError(f"{quoted(text)} is shown in {len(found)} places")
     if not found or (target := await Target.find(found[0][0], "element", found[0][1])) is None:

@@ -1,0 +1,160 @@
+"""Moves with named targets: one reply crosses menus, pages and writes, and stops where a name does not fit."""
+
+import pytest
+from aiohttp import web
+from support.scripted import click, foresee, last_turn, move, moving, option, turn
+from support.site import redirect
+from support.verifiers import looking_for
+
+from webuncertainty import areplay
+
+MENU = """<button onclick="menu.hidden = false">More</button><div id=menu hidden><a href=/settings>Settings</a></div>"""
+SETTINGS = "<form method=post action=/save><label>Title <input name=title></label><button>Save</button></form>"
+TO_THE_FORM = [["click", "More"], ["click", "Settings"], ["type", "Title", "Hi"]]
+
+
+@pytest.fixture
+def app(site):
+    site["/"], site["/settings"], site["/save"] = MENU, SETTINGS, lambda _: redirect("/shown")
+    site["/shown"] = lambda _: f"Title: {site.writes[-1].form['title']} <a href=/settings>Settings</a>"
+    return site
+
+
+def schemas(llm):
+    return [call.schema for call in llm.calls]
+
+
+@pytest.mark.parametrize("write", ["no", "yes"])
+async def test_a_move_crosses_a_menu_and_a_page_and_its_dream_ends_the_task(agent, llm, app, write):
+    llm.add(moving(move(*TO_THE_FORM, ["click", "Save"], write=write)), foresee(done="The title is Hi."))
+    llm.add(looking_for(["Title: Hi"]))
+    result = await agent.run(profile="fast")
+    assert [each.form for each in app.writes] == [{"title": "Hi"}]
+    assert schemas(llm) == ["Turn", "Foresight", "Verification"]
+    assert (result.status, result.verified, result.answer) == ("done", True, "The title is Hi.")
+    assert 'textbox "Title" focused value="Hi"' in llm.calls[1].page
+
+
+@pytest.mark.parametrize(
+    ("page", "name", "told"),
+    [
+        ("{0}{0}", "Löschen", '"Löschen" fits 2 elements'),
+        ("{0}", "Lösch", '"Lösch" fits no element'),
+        ("<p onclick=send()>Weg</p><p onclick=send()>Weg</p>", "Weg", '"Weg" fits 2 elements'),
+        ("<table><tr><td>7<td><tr><td>8<td>{0}</table>", "'Löschen' in '7'", "fits no element"),
+    ],
+    ids=["two", "a part", "two texts", "another row"],
+)
+@pytest.mark.slow_except("two")
+async def test_a_name_that_fits_two_elements_or_none_performs_nothing(agent, llm, site, page, name, told):
+    script = "<meta charset=utf-8><script>send = () => fetch('/clicked')</script><a href=/next>Next</a>"
+    site["/"] = "<a href=/list>List</a>"
+    site["/list"] = script + page.format("<button onclick=send()>Löschen</button>")
+    llm.add(moving(move(["click", "List"], ["click", name], ["click", "Next"])))
+    llm.add(moving(move(["click", name]), score=7), last_turn(score=None), last_turn(score=None))
+    await agent.run(profile="fast")
+    assert {seen.path for seen in site.seen} - {"/favicon.ico"} == {"/", "/list"}
+    assert told in llm.calls[1].line("- The move stopped here: ") and 'click "Next"' in llm.calls[1].said[-1]
+    assert f"Not performed: {llm.calls[1].line('- The move stopped here: ')[:20]}" in llm.calls[2].said[-1]
+
+
+async def test_a_low_score_undoes_the_whole_move_and_its_reply_names_the_next(agent, llm, maze):
+    llm.add(moving(move(["click", "a"], ["click", "a2"])), moving(move(["click", "b"]), score=2), last_turn())
+    result = await agent.run(profile="fast")
+    assert (result.url, schemas(llm)) == (maze.url + "/b", ["Turn"] * 3)
+    assert [(branch, action) for branch, action, _ in agent.branches()] == [
+        ("regenerate", 'click link "a", then click link "a2"'),
+        ("accept", 'click link "b"'),
+    ]
+    assert len(llm.calls[2].said) == 1  # The search went back, so the conversation was cut.
+
+
+@pytest.mark.slow
+async def test_a_number_of_the_page_that_is_given_up_is_not_used_on_the_one_before(agent, llm, maze):
+    llm.add(moving(move(["click", "b"])), moving(move(["click", 1]), score=2), moving(), last_turn(score=None))
+    await agent.run(profile="fast")
+    assert "/a" not in {seen.path for seen in maze.seen}
+
+
+@pytest.mark.slow
+async def test_a_sure_impossible_is_not_asked_again(agent, llm, maze):
+    end = {"status": "impossible", "answer": "There is no room z", "evidence": ["no z"], "confidence": 0.9}
+    llm.add(moving(move(["click", "a"])), moving(score=2, end=end))
+    assert (await agent.run(profile="fast")).status == "impossible"
+    assert schemas(llm) == ["Turn", "Turn"]
+
+
+PREFERENCES = (
+    """<label><input type=checkbox onchange="fetch('/prefs', {method: 'POST', body: 'wide=1'})"> Wide</label>"""
+)
+
+
+@pytest.mark.parametrize("by_number", [False, True], ids=["names", "numbers"])
+@pytest.mark.slow_except("numbers")
+async def test_a_move_goes_on_after_a_write_on_its_way(agent, llm, app, by_number):
+    app["/"], app["/prefs"] = PREFERENCES + SETTINGS, "ok"
+    wide, title, save = (1, 2, 3) if by_number else ("Wide", "Title", "Save")
+    llm.add(moving(move(["click", wide], ["type", title, "Hi"], ["click", save])), foresee(), foresee(), last_turn())
+    await agent.run(profile="fast", max_subgoals=1)
+    assert [each.path for each in app.writes] == ["/prefs", "/save"]
+    assert schemas(llm) == ["Turn", "Foresight", "Foresight", "Turn", "Verification"]
+
+
+async def test_a_dream_names_the_next_move_which_is_dreamt_in_its_turn(agent, llm, app):
+    again = move(["click", "Settings"], ["type", "Title", "Wrong"], ["click", "Save"])
+    llm.add(moving(move(*TO_THE_FORM, ["click", "Save"])), foresee(next=again), foresee(1, done="Never"))
+    llm.add(moving(), last_turn("Only Hi", score=None))
+    result = await agent.run(profile="fast")
+    assert [each.form for each in app.writes] == [{"title": "Hi"}]
+    assert schemas(llm)[:3] == ["Turn", "Foresight", "Foresight"] and 'title="Wrong"' in llm.calls[2].said[-1]
+    assert result.answer == "Only Hi"
+
+
+@pytest.mark.parametrize("status", [200, 422])
+@pytest.mark.slow_except("200")
+async def test_a_foreseen_ending_does_not_stand_unless_the_site_shows_it(agent, llm, app, status):
+    app["/save"] = lambda _: web.Response(status=status, text="Tytuł jest zajęty", content_type="text/html")
+    end = {"status": "impossible", "answer": "The title is taken", "confidence": 0.9}
+    llm.add(moving(move(*TO_THE_FORM, ["click", "Save"])), foresee(done="The title is Hi."), moving(score=2, end=end))
+    result = await agent.run(profile="fast")
+    assert result.status != "done" and "Tytuł jest zajęty" in llm.asked("Turn")[-1].page
+
+
+@pytest.mark.slow
+async def test_a_move_is_replayed_with_no_model(agent, llm, app):
+    llm.add(moving(move(*TO_THE_FORM, ["click", "Save"])), foresee(done="Done."), looking_for(["Title: Hi"]))
+    await agent.run("Set the title to Hi", profile="fast")
+    result = await areplay(agent.run_dir)
+    assert (result.status, result.usage.calls, [each.form for each in app.writes]) == ("done", 0, [{"title": "Hi"}] * 2)
+
+
+@pytest.mark.slow
+async def test_a_move_that_waits_for_approval_goes_on_in_a_new_browser(agent, llm, app):
+    llm.add(moving(move(*TO_THE_FORM, ["click", "Save"], ["click", "Settings"])), foresee(), last_turn())
+    assert (await agent.run(profile="fast", writes="ask")).status == "interrupted" and not app.writes
+    result = await agent.resume(approve=True)
+    assert ([each.form for each in app.writes], result.url) == ([{"title": "Hi"}], app.url + "/settings")
+
+
+async def test_each_request_begins_with_the_last_and_a_page_is_followed_by_its_changes(agent, llm, site):
+    rows = "".join(f"<li><a href=/{number}>The record with the number {number}</a>" for number in range(80))
+    site["/"] = (
+        f"<button onclick=\"out.innerHTML = '<a href=/7>Revealed</a>'\">Show</button><p id=out></p><ul>{rows}</ul>"
+    )
+    site["/7"] = "Seven"
+    llm.add(turn(option(click("Show"))), turn(option(click("The record with the number 7")), score=7), last_turn())
+    result = await agent.run(profile="fast")
+    first, second, third = (call.body["messages"] for call in llm.calls)
+    assert (second[:2], third[:4], result.url) == (first, second, site.url + "/7")
+    assert 'link "Revealed"' in second[-1]["content"] and len(second[-1]["content"]) < len(first[-1]["content"]) / 4
+
+
+@pytest.mark.slow
+async def test_a_long_conversation_is_cut_back_to_the_notes(agent, llm, site):
+    site["/"] = lambda seen: f"<a href='/?n={int(seen.query.get('n', 0)) + 1}'>Next</a>" + "<p>word" * 80
+    llm.add(*(moving(move(["click", "Next"]), score=9, subgoal_done=True, notes=[f"Seen {n}"]) for n in range(12)))
+    llm.add(last_turn())
+    await agent.run(profile="fast", page_tokens=200)
+    openings = [call for call in llm.calls[1:] if len(call.said) == 1]
+    assert openings and all("Task: " in call.user and "Seen 0" in call.user for call in openings)
+    assert max(len(call.user) for call in llm.calls) < 4000
