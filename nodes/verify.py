@@ -1,6 +1,7 @@
 """Looks at the site before a run claims a change, and settles the writes whose outcome is open. It only reads."""
 
 import asyncio
+from dataclasses import replace
 from http import HTTPStatus
 
 from langgraph.runtime import Runtime
@@ -11,15 +12,15 @@ from ..core.results.result import Ending
 from ..core.results.unsent import overruled
 from ..core.state import State, Update
 from ..core.text import digest
-from ..core.verification import addresses
+from ..core.verification import addresses, rows
 from ..core.verification.findings import Findings, nothing_seen
-from ..core.verification.pages import FreshPage, joined, without_echoes
+from ..core.verification.pages import FreshPage, PageLoad, joined, loads_of, without_echoes
 from ..core.verification.sought import Changes, changes_among, entered_by
 from ..tools.gate import Journal
 from .context import Run
 
 SECOND_LOOK_SECONDS = 2  # A server may still be at work on a write whose reply was lost, or says so.
-MOST_LIST_PAGES = 20
+MOST_LIST_PAGES = 50
 NO_PAGE = "no page that shows it could be loaded anew"
 
 
@@ -42,7 +43,8 @@ async def verify(state: State, runtime: Runtime[Run]) -> Update:
     changes, pages = changes_among(run.journal.writes), list[FreshPage]()
     try:
         async with run.clock.within_limit():
-            pages = await _fresh_pages(run, changes)
+            loops = rows.sent_rows(changes, run.journal.loops)
+            pages, changes = await _look(run, changes, loops)
             findings = await _findings(state, run, ending, pages, changes)
     except OutOfBudget as error:
         findings = nothing_seen(f"it could not be checked. {error}")
@@ -70,11 +72,32 @@ async def _findings(state: State, run: Run, ending: Ending, pages: list[FreshPag
     return (await run.policy.verify(state, ending, pages, changes)).model_copy(update={"pages": seen})
 
 
-async def _fresh_pages(run: Run, changes: Changes) -> list[FreshPage]:
-    browser, writes = run.browser, run.journal.writes
+async def _look(run: Run, changes: Changes, loops: list[rows.SentRows]) -> tuple[list[FreshPage], Changes]:
+    """Returns the fresh pages, and the changes that they were loaded for. Of a loop, those are some of its rows."""
+    writes, kept = run.journal.writes, {at for each in loops for at in each.of(each.sample)}
     loads = addresses.since_sign_in(await run.record.loads(), writes)
+    starts = [each.loop.url for each in loops if loads_of(each.loop.url, loads)]
+    pages = await _fresh_pages(run, loads, rows.without_rows(changes, loops, kept), starts)
+    for each in loops:
+        each.count_on(pages)
+        for first in [page for page in pages if next_address(page.page) and each.is_listed_on(page)]:
+            if each.doubted(pages) and (whole := await _with_later_pages(run, first)) is not first:
+                each.count_on([replace(whole, earlier=first.earlier)])
+                pages.append(whole)
+        doubted = each.of(each.doubted(pages)[: rows.MOST_DOUBTED])
+        urls = (url for url in addresses.own_addresses(loads, doubted) if all(url != page.address for page in pages))
+        if urls := addresses.may_be_loaded(urls, writes):
+            each.count_on(own := await run.browser.look_anew(urls, loads, []))
+            pages += own
+        kept |= doubted.keys()
+    return pages, rows.without_rows(changes, loops, kept)
+
+
+async def _fresh_pages(run: Run, loads: list[PageLoad], changes: Changes, starts: list[str]) -> list[FreshPage]:
+    browser, writes = run.browser, run.journal.writes
     given = run.policy.where_to_look(changes, {load.url for load in loads})
-    urls = addresses.usual_addresses(loads, writes) if given is None else addresses.may_be_loaded(given, writes)
+    urls = [*starts, *addresses.usual_addresses(loads, writes, changes)] if given is None else given
+    urls = addresses.may_be_loaded(urls, writes)
     sought = sorted((value for write in changes.values() for value in entered_by(write)), key=len, reverse=True)
     if given == []:  # The recorded run's change showed on no page.
         return []
@@ -88,8 +111,8 @@ async def _fresh_pages(run: Run, changes: Changes) -> list[FreshPage]:
     if any(not any(page.tells_of(*each) for page in pages) for each in lost):
         pages = [await _with_later_pages(run, page) for page in pages]
     links = [line for page in (browser.page, *(load.page for load in loads)) for line in page.lines if line.href]
-    if further := addresses.further_addresses(pages, links, writes):
-        pages += await browser.look_anew(further, loads, sought)
+    if further := addresses.may_be_loaded(addresses.further_addresses(pages, links, changes), writes):
+        pages += await browser.look_anew(further[: addresses.MOST_BESIDE], loads, sought)
     return pages if given is not None else without_echoes(pages, changes)
 
 

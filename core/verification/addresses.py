@@ -9,7 +9,7 @@ from ..values.formats import same_value
 from ..writes import guesses
 from ..writes.record import Write
 from .pages import FreshPage, PageLoad
-from .sought import changes_among, entered_by
+from .sought import Changes, changes_among, entered_by
 
 MOST_PAGES = 24
 MOST_BESIDE = 2  # pages from before the first write, from after the last, and behind links
@@ -22,15 +22,19 @@ def since_sign_in(loads: Iterable[PageLoad], writes: Sequence[Write]) -> list[Pa
     return [load for load in loads if load.writes_before >= signed_in and not load.anew]
 
 
-def usual_addresses(loads: Sequence[PageLoad], writes: Sequence[Write]) -> list[str]:
-    """Returns the pages that the writes were sent from and led to, those seen since, and some from the way there."""
-    changes, loaded = changes_among(writes), {load.url for load in loads}
-    own = [url for write in reversed(changes.values()) for url in (write.landed, write.page) if url in loaded]
-    others = [load for load in loads if load.url not in own]
+def usual_addresses(loads: Sequence[PageLoad], writes: Sequence[Write], changes: Changes) -> list[str]:
+    """Returns the pages that the changes were sent from and led to, those seen since, and some from the way there."""
+    own, of_any = own_addresses(loads, changes), {*own_addresses(loads, changes_among(writes))}
+    others = [load for load in loads if load.url not in of_any]
     later = [load.url for load in others if load.writes_before > min(changes)][::-1][:MOST_BESIDE]
     way = [load.url for load in others if load.writes_before <= min(changes)]
     beside = [*later, *way[::-1][:MOST_BESIDE], *way[:1]]
     return [*may_be_loaded(own, writes)[: MOST_PAGES - len(beside)], *may_be_loaded(beside, writes)]
+
+
+def own_addresses(loads: Sequence[PageLoad], changes: Changes) -> list[str]:
+    loaded = {load.url for load in loads}
+    return [url for write in reversed(changes.values()) for url in (write.landed, write.page) if url and url in loaded]
 
 
 def may_be_loaded(addresses: Iterable[str | None], writes: Sequence[Write]) -> list[str]:
@@ -45,13 +49,13 @@ def _may_act(url: str) -> bool:
     return guesses.address_risk(url) == guesses.HAS_TOKEN or guesses.ends_or_destroys(f"{parts.path} {parts.query}")
 
 
-def further_addresses(pages: Sequence[FreshPage], links: Sequence[Line], writes: Sequence[Write]) -> list[str]:
+def further_addresses(pages: Sequence[FreshPage], links: Sequence[Line], changes: Changes) -> list[str]:
     """Returns where links lead that may show what the pages do not. `links` are those that the run has seen.
 
     Those are a new link that an entered value names, and one to the list that a write was sent to.
     """
     found = []
-    for at, write in changes_among(writes).items():
+    for at, write in changes.items():
         values = entered_by(write)
         if not all(any(page.line_with(value, at) for page in pages) for value in values):
             new = (page.page.lines[index] for page in pages for index in page.new_lines(at))
@@ -64,7 +68,7 @@ def further_addresses(pages: Sequence[FreshPage], links: Sequence[Line], writes:
             lists = [line for line in every if _is_above(line.href, write) and _only_shows(line, write, [])]
             found += sorted((line.href for line in lists), key=len)[-1:]
     known = {stable_url(url).partition("#")[0] for page in pages for url in (page.address, page.page.url)}
-    return may_be_loaded((url for url in found if stable_url(url).partition("#")[0] not in known), writes)[:MOST_BESIDE]
+    return [url for url in found if stable_url(url).partition("#")[0] not in known]
 
 
 def _only_shows(link: Line, write: Write, values: Sequence[str]) -> bool:

@@ -46,7 +46,8 @@ class FreshPage:
     page: Observation
     earlier: list[PageLoad]  # of the same address, oldest first
     notices: list[str] = field(default_factory=list)
-    _differences: dict[int, Difference] = field(default_factory=dict)
+    shown_writes: set[int] = field(default_factory=set)  # the places of those rows' writes that it was seen to show
+    _differences: dict[int, Difference] = field(default_factory=dict, init=False)
 
     @cached_property
     def texts(self) -> list[str]:
@@ -101,7 +102,8 @@ class FreshPage:
 
         Neither is so of a page that says "Thank you" to every request, or of another where only a counter has moved.
         """
-        return (self.is_own(write) and bool(self.difference(at))) or self.tells_of(at, write)
+        has_changed = self.is_own(write) and bool(self.difference(at))
+        return at in self.shown_writes or has_changed or self.tells_of(at, write)
 
     def near_miss(self, value: str, at: int) -> str | None:
         return next((self.texts[index] for index in self.new_lines(at) if resembles(self.texts[index], value)), None)

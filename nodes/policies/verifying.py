@@ -2,61 +2,103 @@
 
 from collections.abc import Sequence
 from datetime import date
+from urllib.parse import urlsplit
 
 from ... import prompts
 from ...core.results.values import without_tokens
 from ...core.state import State
-from ...core.text import shorten
+from ...core.text import quoted, shorten
 from ...core.verification.findings import Claim, Findings, doubt
 from ...core.verification.pages import FreshPage
+from ...core.verification.rows import SentRows, entries, sent_rows
 from ...core.verification.showing import excerpts
-from ...core.verification.sought import Changes
+from ...core.verification.sought import Changes, changes_among
 from ...core.verification.weighing import weighed
 from ...core.writes.record import Write
+from ...core.writes.redacted import MORE
 from ...prompts.schemas import Verification
 from ...tools.model.client import Prompt
 from .protocol import PolicyContext
 
 MOST_REQUESTS, LONGEST_REQUEST, LONGEST_VALUE = 2, 400, 60
+LONGEST_ACTION = 600
 
 
 async def ask_verifier(context: PolicyContext, state: State, pages: Sequence[FreshPage], changes: Changes) -> Findings:
+    loops = sent_rows(changes_among(context.journal.writes), context.journal.loops)
+    listed = entries(changes, loops)
+    numbers = {at: number for number, (writes, _) in enumerate(listed, 1) for at in writes}
     values = {"task_text": prompts.Fenced(state.task), "today": date.today().strftime("%A %Y-%m-%d")}
     values |= {"site_notes": context.site_notes, "answers": state.answers, "criteria": state.criteria}
-    values |= {"changes": changes, "requests": {at: _requests_of(write) for at, write in changes.items()}}
+    values |= {"writes": [_loop_in_words(rows, pages) if rows else _in_words(*own.values()) for own, rows in listed]}
 
     def build(budget: int) -> Prompt:
         shown = excerpts(pages, changes, " ".join([state.task, *state.criteria]), budget)
         for each in shown:
             context.record.saw(each.address, each.text, each.page.lines)
         fenced = [prompts.Fenced(each.text) for each in shown]
-        return Prompt(*prompts.render("verifier", excerpts=shown, pages=fenced, **values))
+        return Prompt(*prompts.render("verifier", excerpts=shown, pages=fenced, numbers=numbers, **values))
 
     reply = await context.models.ask("evaluator", Verification, build)
-    return _findings_in(reply, state.criteria, pages, changes)
+    findings = _findings_in(reply, state.criteria, pages, changes, [writes for writes, _ in listed])
+    for rows in (each for each in loops if each.doubted(pages)):
+        doubted = rows.doubted(pages)
+        why = f"no page shows it for {len(doubted)} of {len(rows.writes)} rows: {rows.named(doubted)}"
+        findings.checks.append(doubt(why).as_check())
+    return findings
 
 
-def _findings_in(reply: Verification, criteria: list[str], pages: Sequence[FreshPage], changes: Changes) -> Findings:
-    places = dict(enumerate(changes, 1))  # in the journal, by the numbers that the prompt has given
+def _findings_in(
+    reply: Verification, criteria: list[str], pages: Sequence[FreshPage], changes: Changes, listed: list[Changes]
+) -> Findings:
+    numbered = dict(enumerate(listed, 1))
     claims = [
-        Claim(each.claim, each.verdict, each.quote, [places[number] for number in each.writes if number in places])
+        Claim(each.claim, each.verdict, each.quote, [at for number in each.writes for at in numbered.get(number, {})])
         for each in reply.checks
     ]
     # The checks come in the criteria's order, so these have none.
     claims += [Claim(criterion, "unseen") for criterion in criteria[len(claims) :]]
-    if not places.keys() >= set(reply.unasked):
+    if not numbered.keys() >= set(reply.unasked):
         claims.append(doubt("the verifier objects to a write, and does not say which"))
     # A write that alone has brought about a part of the task serves it, whatever else the reply says.
-    serving = [each.writes[0] for each in claims if each.verdict == "holds" and len(each.writes) == 1]
-    named = (changes[at] for number, at in places.items() if number in reply.unasked and at not in serving)
-    unasked = [write.action for write in named if write.state != "failed"]
+    named = (
+        [number for number in each.writes if number in numbered] for each in reply.checks if each.verdict == "holds"
+    )
+    objected = {*reply.unasked} - {numbers[0] for numbers in named if len(numbers) == 1}
+    lasts = (writes[max(writes)] for number, writes in numbered.items() if number in objected)
+    unasked = [write.action for write in lasts if write.state != "failed"]
     return weighed(claims, pages, changes).model_copy(update={"unasked": unasked, "by_model": True})
+
+
+def _loop_in_words(rows: SentRows, pages: Sequence[FreshPage]) -> str:
+    """Returns a loop's writes as its rows, the first row's writes, and what a count on the pages has found."""
+    loop, sent, doubted = rows.loop, list(rows.writes), rows.doubted(pages)
+    parts = [f"The same for each of {len(sent)} rows of {quoted(' | '.join(loop.rows[0]))}: {rows.named(sent)}."]
+    if others := [row for row in range(len(loop.rows)) if row not in rows.writes]:
+        parts.append(f"Its list had {len(others)} more, which are not among them: {rows.named(others)}.")
+    parts += [f"Its list may lack rows: {loop.caveat}."] if loop.caveat else []
+    parts += ["The first row's:", *map(_in_words, rows.writes[sent[0]].values())]
+    parts.append(
+        f"By a count over all their lines, the pages have changed for {len(sent) - len(doubted)} of these rows"
+    )
+    return " ".join(parts) + (f", and not for: {rows.named(doubted)}." if doubted else ".")
+
+
+def _in_words(write: Write) -> str:
+    record = f'At "{write.record}", ' if write.record else ""
+    outcome = " The server refused it." if write.state == "failed" else ""
+    outcome = " No reply confirms it." if write.is_open else outcome
+    return f"{record}{write.action[:LONGEST_ACTION]}. {_requests_of(write)}.{outcome}"
 
 
 def _requests_of(write: Write) -> str:
     """Returns what a write has sent. Its fields are left out where its edits say that in the page's words."""
-    lines = []
+    lines, origin = [], "{}://{}".format(*urlsplit(write.page))
     for request in write.main_requests[:MOST_REQUESTS]:
         fields = {name: value for name, value in request.fields.items() if value and not write.edits}
-        lines.append(shorten(request.model_copy(update={"fields": fields}).describe(LONGEST_VALUE), LONGEST_REQUEST))
+        fields = request.fields if request.changes and MORE in request.fields else fields
+        changes = [each for each in request.changes if not (each.part == "name" and each.label)]
+        url = request.url.removeprefix(origin) if request.url.startswith(f"{origin}/") else request.url
+        brief = request.model_copy(update={"url": url, "fields": fields, "changes": changes})
+        lines.append(shorten(brief.describe(LONGEST_VALUE), LONGEST_REQUEST))
     return without_tokens(f"Sent from {shorten(write.page, 200)}: {'; '.join(lines) or 'no request'}")
