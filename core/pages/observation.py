@@ -2,7 +2,7 @@
 
 import time
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from urllib.parse import parse_qsl, urlsplit
 
 from pydantic import BaseModel
@@ -192,6 +192,7 @@ class Observation:
         return found[:1] if locator.href else found
 
 
+@lru_cache(maxsize=4096)  # Each element's locator asks, many times for one page.
 def stable_url(url: str) -> str:
     """Returns the URL without the query fields that hold a token."""
     if "?" not in url:

@@ -31,7 +31,7 @@ async def test_a_new_tab_becomes_current(user, site, opener):
     assert user.line("Open")
     assert "no tab" in await user.fails("switch_tab", value="3")
     await user.do("close_tab", value="2")
-    assert len(user.browser.driver.page.context.pages) == 1
+    assert len(user.browser.driver.launched.pages) == 1
     assert "has to stay open" in await user.fails("close_tab")
 
 

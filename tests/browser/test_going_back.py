@@ -61,7 +61,7 @@ async def test_replay_rebuilds_what_no_url_holds(user, site):
     await user.do("click", "More")
     assert await user.go_to(once) == "replay"
     assert await user.js("out.textContent") == "1"
-    assert len(user.browser.driver.page.context.pages) == 1
+    assert len(user.browser.driver.launched.pages) == 1
     await user.do("back")
     assert await user.js("location.pathname") == "/"
 
@@ -101,7 +101,7 @@ async def test_state_that_cannot_be_rebuilt_is_not_reloaded_away(user, site):
     await user.act(user.step("type", "Draft", "long letter"), user.step("click", "More"))
     assert await user.go_to(start) is None
     assert await user.js("[draft.value, document.querySelector('p').textContent]") == ["long letter", "Ticket 1"]
-    assert len(user.browser.driver.page.context.pages) == 1
+    assert len(user.browser.driver.launched.pages) == 1
 
 
 async def test_history_does_not_leave_a_page_for_one_that_has_changed(user, site):
@@ -146,4 +146,4 @@ async def test_tabs_opened_since_are_closed_and_session_storage_comes_along(user
     await user.do("click", "New")
     assert await user.go_to(start) == "replay"
     assert await user.js("[out.textContent, sessionStorage.name]") == ["0", "Ada"]
-    assert len(user.browser.driver.page.context.pages) == 1
+    assert len(user.browser.driver.launched.pages) == 1

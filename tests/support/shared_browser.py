@@ -124,7 +124,7 @@ class _Window:
                 self._tab.remove_listener(*self._listeners.pop())
         if not await self._blank_tab():
             await self._keep(await self._context.new_page())
-        for page in self._context.pages:
+        for page in self._launched.pages:
             if page is not self._tab:
                 await asyncio.wait_for(page.close(), RESET_SECONDS)
         for target in (await self._cdp.send("Target.getTargets"))["targetInfos"]:

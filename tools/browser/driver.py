@@ -224,7 +224,7 @@ class Driver:
 
         self._discarding = True
         await self.tabs.leave_blank()
-        self.launched.detach_last_gate, self.launched.reusable = detach, len(self.launched.context.pages) == 1
+        self.launched.detach_last_gate, self.launched.reusable = detach, len(self.launched.pages) == 1
 
     async def _leave_shared_browser(self) -> None:
         for tab in list(self.tabs.open):

@@ -12,7 +12,7 @@ from .interception.connections import Connections
 from .launch import Launched, launch
 from .sign_in.storage import load_session
 
-MOST_RUNS = 100  # Each run leaves a few listeners on the tab, and pages leak too.
+MOST_RUNS = 100  # Pages leak memory.
 
 
 class KeptBrowser:

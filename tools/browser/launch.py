@@ -63,6 +63,8 @@ PLAYWRIGHT_DISABLES = (
 )
 # Each window would preload the address bar's popups, which is over half of a launch's work.
 POPUPS = ("WebUIOmniboxPopup", "WebUIOmniboxAimPopup")
+# Each load would build its frame anew, which is a third of a small page's work.
+NEW_FRAMES = "RenderDocument"
 # The browser itself sends reports, background fetches and what speculation rules name, where nothing can pause them.
 REPORTS = ("Reporting", "NetworkErrorLogging")
 # Prefetching has no switch, so its queue gets no room. A prerender starts with a prefetch.
@@ -72,7 +74,7 @@ NO_PREFETCHES = (
 )
 FLAGS = [
     "--enable-features=" + ",".join((*PLAYWRIGHT_ENABLES, NO_PREFETCHES)),
-    "--disable-features=" + ",".join((*PLAYWRIGHT_DISABLES, *POPUPS, *REPORTS)),
+    "--disable-features=" + ",".join((*PLAYWRIGHT_DISABLES, *POPUPS, NEW_FRAMES, *REPORTS)),
     "--disable-blink-features=BackgroundFetch",
 ]
 CLOSE_SECONDS = 3
@@ -98,6 +100,12 @@ class Launched:
     connections: Connections | None = None  # those of a kept browser, whose hidden page costs as much as a tab
     detach_last_gate: Callable[[], Awaitable[None]] | None = None
     instrumented: bool = False  # its context has our page scripts
+    spare: Page | None = None  # a blank tab for the next look at the site, since a new one costs as much as four loads
+
+    @property
+    def pages(self) -> list[Page]:
+        """The context's tabs, without the spare one."""
+        return [page for page in self.context.pages if page is not self.spare]
 
 
 def find_browser(configured: Path | None, playwrights_own: str) -> str:

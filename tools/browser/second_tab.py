@@ -16,11 +16,11 @@ from .driver import Driver
 
 @asynccontextmanager
 async def second_tab(driver: Driver) -> AsyncIterator[None]:
-    """Makes a new tab the current one while the block lasts. What its pages offer for download is not saved."""
+    """Makes an empty tab the current one while the block lasts. What its pages offer for download is not saved."""
     tabs, snapshot, notices = driver.tabs, driver.snapshot, driver.take_notices()
-    first, others = tabs.current, list(tabs.open)
+    first, others, second = tabs.current, list(tabs.open), None
     try:
-        tabs.current = await tabs.new()
+        tabs.current = second = await tabs.borrow()
         driver.documents.unwanted_from = tabs.current.page
         # A worker may answer with what it has kept from before the write, or with a write that it has yet to pass on.
         if driver.launched.context.service_workers:
@@ -30,7 +30,7 @@ async def second_tab(driver: Driver) -> AsyncIterator[None]:
     finally:
         tabs.current = first if first in tabs.open else tabs.current
         for tab in [tab for tab in tabs.open if tab not in others and tab is not tabs.current]:
-            await tabs.close(tab)
+            await (tabs.give_back if tab is second and not driver.options.headed else tabs.close)(tab)
         driver.snapshot = snapshot
         driver.take_notices()
         for notice in notices:

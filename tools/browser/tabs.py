@@ -15,6 +15,7 @@ from .interception.interception import Interception
 from .launch import CLOSE_SECONDS, Launched
 from .sign_in.web_storage import WebStorage
 
+BLANK_SECONDS = 1
 Listeners = dict[str, Callable[[Any], Any]]
 
 
@@ -44,20 +45,34 @@ class Tabs:
         notify: Callable[[str], None],
     ) -> None:
         self._launched, self._cdp, self._interception, self._notify = launched, cdp, interception, notify
-        self._listeners = listeners | {"popup": self._on_popup}
+        self._listeners = listeners | {"popup": self._on_popup, "close": self._on_close, "crash": self._on_crash}
         self._callers: Tab | None = None
         self.ownership = interception.ownership
         self.open: list[Tab] = []
-        self.current: Tab
+        self._current: Tab
         self.storage: WebStorage
-        self.adopting = Tasks()
+        self.adopting, self._showing = Tasks(), Tasks()
+
+    @property
+    def current(self) -> Tab:
+        return self._current
+
+    @current.setter
+    def current(self, tab: Tab) -> None:
+        self._current = tab
+        self._show_current()
+
+    def _show_current(self) -> None:
+        """Brings the current tab to the front of our own browser, since one behind another draws a frame a second."""
+        if self._launched.exclusive and len(self._launched.context.pages) > 1:
+            self._showing.start(self._current.page.bring_to_front())
 
     async def start(self, state: dict[str, Any] | None) -> None:
         launched, interception, self.storage = self._launched, self._interception, WebStorage(state)
         if launched.exclusive:
             await (interception.sockets.route if launched.instrumented else interception.instrument)(launched.context)
             launched.instrumented = True
-        first = next(iter(launched.context.pages), None) if launched.exclusive else launched.given
+        first = next(iter(launched.pages), None) if launched.exclusive else launched.given
         self.current = await self._open(first, None)
         if launched.given is not None:
             self._callers = self.current
@@ -69,6 +84,23 @@ class Tabs:
     async def new(self) -> Tab:
         """Returns an empty tab that has the current one's `sessionStorage`, so that it is signed in too."""
         return await self._open(None, self.current.page)
+
+    async def borrow(self) -> Tab:
+        """Returns an empty tab as `new` does, but the browser's spare one if it has that. It may have a history."""
+        spare, self._launched.spare = self._launched.spare, None
+        return await self._open(spare if spare and not spare.is_closed() else None, self.current.page)
+
+    async def give_back(self, tab: Tab) -> None:
+        """Keeps a tab as the browser's spare one. It is closed if it cannot be emptied, or the browser is shared."""
+        with suppress(PlaywrightError, TimeoutError):
+            if self._launched.exclusive:
+                async with asyncio.timeout(BLANK_SECONDS):
+                    await tab.page.goto("about:blank")
+                if not any(self.storage.session(tab.page).values()):
+                    await self._let_go(tab)
+                    self._launched.spare = tab.page
+                    return
+        await self.close(tab)
 
     async def _open(self, page: Page | None, predecessor: Page | None) -> Tab:
         page = page or await self._new_page()
@@ -109,6 +141,10 @@ class Tabs:
             await self.close(other)
         await tab.page.goto("about:blank")
         await tab.cdp.send("Page.resetNavigationHistory")
+        await self._let_go(tab)
+
+    async def _let_go(self, tab: Tab) -> None:
+        self._on_close(tab.page)
         self._unwatch(tab.page)
         await tab.cdp.detach()
 
@@ -127,24 +163,30 @@ class Tabs:
         self.storage.follow(page, tab.cdp, opener.page if opener else None)
         if not page.is_closed():
             self.open.append(tab)
-            page.on("close", lambda _: self._on_close(tab))
-            page.on("crash", lambda _: setattr(tab, "crashed", True))
         return tab
 
-    def _on_close(self, tab: Tab) -> None:
-        if tab not in self.open:
-            return
-        self.open.remove(tab)
-        if tab is self.current and self.open:
-            self.current = tab.opener if tab.opener in self.open and tab.opener else self.open[-1]
+    def _find(self, page: Page) -> Tab | None:
+        return next((tab for tab in self.open if tab.page is page), None)
+
+    def _on_crash(self, page: Page) -> None:
+        if tab := self._find(page):
+            tab.crashed = True
+
+    def _on_close(self, page: Page) -> None:
+        if tab := self._find(page):
+            self.open.remove(tab)
+        if tab and tab is self.current and self.open:
+            self._current = tab.opener if tab.opener in self.open and tab.opener else self.open[-1]
             self._notify("The tab closed, and an earlier one is current again")
+        if self.open:
+            self._show_current()
 
     def is_callers(self, tab: Tab) -> bool:
         return tab is self._callers
 
     async def close(self, tab: Tab) -> None:
         """Closes the tab. The caller's own page is only removed from the run's tabs."""
-        self._on_close(tab)
+        self._on_close(tab.page)
         if self.is_callers(tab):
             return
         # Chromium forgets an order to close if a page is just arriving, and Playwright gives only one.

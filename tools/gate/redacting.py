@@ -60,7 +60,8 @@ class Redactor:
         """Returns the request with secrets replaced before parsing, since an unencoded `&` or `/` would split one."""
         secrets, is_structured = self._secrets, request.json is not None or "multipart/" in request.content_type.lower()
         body = request.body if is_structured or not secrets.all else secrets.scrub(request.text).encode()
-        return replace(request, url=secrets.scrub(request.url), body=body) if secrets.all or secrets.logins else request
+        scrubbed = replace(request, url=secrets.scrub(request.url), body=body)
+        return request if scrubbed == request else scrubbed  # A copy would be parsed again.
 
     def facts(self, paused: Paused) -> RedactedRequest:
         """Returns only what `verdict` needs of a request. It is not scrubbed, so it is never shown or stored."""

@@ -71,7 +71,8 @@ class WebStorage:
                 await tab.cdp.send("Page.enable")
                 source = f"{_FILL}({json.dumps([origin, list(items.items())])})"
                 tab.unfilled[origin] = await tab.cdp.send("Page.addScriptToEvaluateOnNewDocument", {"source": source})
-        page.on("framenavigated", partial(self._on_load, tab))
+        if tab.unfilled:
+            page.on("framenavigated", partial(self._on_load, tab))
 
     def _on_load(self, tab: TabStorage, frame: Frame) -> None:
         # Only an origin's first page is filled, or a reload would undo a sign-out.
