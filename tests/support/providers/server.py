@@ -95,7 +95,7 @@ def _as_scripted(asked):
     """Most providers are not told a schema's name, so it is known by its fields, or from the prompt."""
     shown = re.search(r"It must fit this JSON schema, (\w+):", asked.system + asked.user)
     name = BY_FIELDS.get(frozenset(asked.schema["properties"]), "Other") if asked.schema else shown and shown[1]
-    messages = [{"content": asked.system}, {"content": asked.user}]
+    messages = [{"role": "system", "content": asked.system}, {"role": "user", "content": asked.user}]
     return {"messages": messages, "response_format": {"json_schema": {"name": name or "prose"}}}
 
 
