@@ -184,7 +184,12 @@ async def _pass_or_reject(state: State, run: Run, write: Write) -> Update:
 
 
 def _ruled_out(state: State, run: Run, edge: Edge, hold: Hold) -> Update:
-    """Returns the blocklist with a rejected write on it. A plain link comes off it again on another page."""
+    """Returns the blocklist with a rejected write on it. A plain link comes off it again on another page.
+
+    The dream of an `each` also judges its other rows and steps, so it rules out that move and not its first write.
+    """
+    if edge.action.row:
+        return state.with_closed([blocklist.penalty_key(edge.proposed, state.node.place.fingerprint)], edge.reason)
     keys = blocklist.dream_keys(edge.action, run.browser.acted_on, hold)
     last = next(reversed(edge.action.first(hold.steps_done).steps), None)
     is_link = last is not None and (last.op == "goto" or bool(last.element and last.element.href))

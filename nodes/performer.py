@@ -41,7 +41,7 @@ class Performer:
         self._browser.simulating = self._id
         outcome = await self._browser.traced("try", self._action, self._browser.probe(self._action))
         if outcome == Hold():
-            await self._browser.reach(self._place)
+            await self._browser.restore(self._place)
         return outcome
 
     async def go_on(self, write: Write) -> Effect | Hold:

@@ -34,7 +34,8 @@ class MergedPolicy(PerRolePolicy):
     _unused: Assessment | None = None  # what the last reply has said for a page that the search has yet to be at
 
     async def assess(self, state: State, notices: list[str]) -> Assessment:
-        assessed, place = state.lookahead or self._take_unused(), self.browser.place
+        unused, place = self._take_unused(), self.browser.place
+        assessed = state.lookahead or unused
         if notices or assessed is None or place is None or assessed.view != place.view:
             turn = await self._turn(state, told=notices)
             assessed = self._lookahead(turn, turn.subgoals)
@@ -67,9 +68,10 @@ class MergedPolicy(PerRolePolicy):
         return state.lookahead.plan if state.lookahead else await super().plan(state, mode)
 
     async def candidates(self, state: State) -> list[Proposal]:
+        ahead = self._take_unused()
         if state.proposed_ahead:
             return state.proposed_ahead
-        if (ahead := self._take_unused()) is None or ahead.view != state.node.place.view:
+        if ahead is None or ahead.view != state.node.place.view:
             turn = await self._turn(state, failures=trees.failures(state.tree, state.node))
             ahead = self._lookahead(turn, [state.subgoal, *state.plan])
             ahead.notes = turn.notes
@@ -92,17 +94,20 @@ class MergedPolicy(PerRolePolicy):
     def _after_failure(self, state: State, effect: Effect, turn: Turn) -> Assessment | None:
         """Returns what a reply with a low score has said for the page from which the search goes on."""
         stays = state.simulation.committed or not (effect.changed or state.edge.via)
-        is_low, before = (turn.score or 0) < self.settings.tau, self.browser.before
+        is_low = (turn.score or 0) < self.settings.tau
         has_failed = effect.failed or bool(effect.rejection) or any(request.failed for request in effect.sent)
         if not (is_low or (stays and has_failed)):
             return None
-        # The numbers of a page that is given up would be those of other elements.
-        numbered = before if before and before.document == self.browser.page.document else NO_PAGE
-        ahead = self._lookahead(turn, [state.subgoal, *state.plan], None if stays else numbered)
+        ahead = self._lookahead(turn, [state.subgoal, *state.plan], None if stays else self._numbered(state))
         ahead.view = (effect.place if state.simulation.committed else state.node.place).view
         ahead.proposals = [each for each in ahead.proposals if not each.action.problem]
         gives_up = ahead.question or (ahead.ending and ahead.ending.status == "impossible")
         return ahead if gives_up or (ahead.proposals and not ahead.ending) else None
+
+    def _numbered(self, state: State) -> Observation:
+        """Returns the page whose numbers a move may use once the selected one is undone. Another load reuses them."""
+        rest, page = state.edge.proposed.rest, self.browser.page
+        return page if rest and rest.document == page.document else NO_PAGE
 
     async def _turn(self, state: State, **values: Any) -> Turn:
         self._unused = None
@@ -138,7 +143,9 @@ class MergedPolicy(PerRolePolicy):
 
     async def imagine(self, state: State, actions: Sequence[tuple[Action, Hold]], may_pass: bool) -> list[Dream]:
         self._before_dreams = self._conversation  # No sample may see another's reply.
-        return await super().imagine(state, actions, may_pass)
+        dreams = await super().imagine(state, actions, may_pass)
+        self._unused = self._unused if all(dream.score < self.settings.tau for dream in dreams) else None
+        return dreams
 
     async def predict_and_score(self, state: State, action: Action, hold: Hold) -> Foresight | None:
         settings = self.settings
@@ -149,7 +156,15 @@ class MergedPolicy(PerRolePolicy):
         is_selected = settings.simulate != "dream" and action.key == own.first(hold.steps_done).key
         values = {"action": action, "hold": hold, "passed": state.edge.passed if is_selected else []}
         values["later"] = Action(steps=own.steps[len(action.steps) :] + own.later if is_selected else [])
-        return await self._converse(self._before_dreams, "foresight", Foresight, state, **values)
+        reply = await self._converse(self._before_dreams, "foresight", Foresight, state, **values)
+        self._unused = None
+        if is_selected and reply.score < settings.tau and reply.next and not reply.read_only:
+            instead = self._proposal(reply.next, self._numbered(state))
+            ahead = Assessment(
+                u_plan=state.u_plan, view=state.node.place.view, plan=[state.subgoal], proposals=[instead]
+            )
+            self._unused = None if instead.action.problem or not reply.next.steps else ahead
+        return reply
 
     def foreseen_in(self, reply: Foresight) -> Assessment | None:
         ahead = Assessment(u_plan=0, estimated=False, goes_on=True)

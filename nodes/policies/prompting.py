@@ -81,7 +81,7 @@ class Prompter:
             "ops": self.browser.ops,
             "secrets": self.placeholders,
             "writes": repeats.listed(writes),
-            "loops": self.journal.loops_in_words(),
+            "loops": self.journal.loops_in_words(state.each and state.each.row),
             "approved": [each for each in self.journal.approvals if each.commit_id != state.simulation.id],
             "refusals": self.journal.refusals,
             "tables": tables,

@@ -110,7 +110,7 @@ class WorldModel(Prompter, Policy):
             if not step.action.strip():
                 break
             future.append((step.action, (await self._predict(state, step.action, hold, future, False))[0]))
-        ahead = reply and self.foreseen_in(reply)
+        ahead = self.foreseen_in(reply) if reply and reply.score >= self.settings.tau else None
         reply = reply or await self.ask("evaluator", "dream_evaluator", Evaluation, state, future=future, hold=hold)
         score = round(10 * await self.probability(state, "future", reply.score / 10, future=future, hold=hold), 9)
         looks_like_read = reads and hold.may_be_read

@@ -120,3 +120,12 @@ async def test_a_run_that_is_killed_goes_on_with_the_next_row_and_repeats_none(a
     process.communicate()
     await agent.resume()
     assert tracker.comments == [f"Closing {number}" for number in (1, 3, 4, 5, 6, 7)]
+
+
+@pytest.mark.slow
+async def test_an_each_that_is_rejected_for_another_row_can_be_corrected_in_the_same_reply(agent, llm, tracker):
+    everything = move(["collect", "Bug B"], ["each", "SELECT id, title FROM t1"], *CLOSE)
+    llm.add(moving(everything), foresee(1, next=move(OPEN, *CLOSE)), foresee(), last_turn())
+    await agent.run(profile="fast")
+    assert tracker.comments == ["Closing 1", "Closing 3", "Closing 4"]
+    assert schemas(llm)[:4] == ["Turn", "Foresight", "Foresight", "Turn"]

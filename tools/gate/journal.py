@@ -131,13 +131,13 @@ class Journal:
     def allow_rows(self, first: Row) -> None:
         self._add("rows_allowed", first.model_dump(include={"loop", "index", "step"}))
 
-    def loops_in_words(self) -> list[str]:
-        """Returns for each of the latest loops which of its rows are done."""
-        rows = [write.row for write in self.writes if write.row]
-        return [
-            loop.progress(self.finished[loop.id], {row.index for row in rows if row.loop == loop.id})
-            for loop in list(self.loops.values())[-LOOPS_SHOWN:]
-        ]
+    def loops_in_words(self, running: Row | None) -> list[str]:
+        """Returns which rows are done, of the loop that is running and of the latest that have written."""
+        begun: dict[str, set[int]] = {running.loop: set()} if running else {}
+        for row in (write.row for write in self.writes if write.row):
+            begun.setdefault(row.loop, set()).add(row.index)
+        shown = [loop for loop in self.loops.values() if loop.id in begun][-LOOPS_SHOWN:]
+        return [loop.progress(self.finished[loop.id], begun[loop.id]) for loop in shown]
 
     def trust(self) -> None:
         self._add("trusted", {})
