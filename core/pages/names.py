@@ -5,8 +5,8 @@ import unicodedata
 
 from pydantic import BaseModel
 
-from ..text import one_line, quoted, shorten, words
-from .observation import LONGEST_CONTEXT, Line, Observation
+from ..text import one_line, quoted, words
+from .observation import Line, Observation
 
 MOST_NEAR = 5
 _LISTS = ("combobox", "listbox")
@@ -15,10 +15,10 @@ _ROLES = (
     *(*_FIELDS, "listbox", "button", "link", "checkbox", "radio", "switch", "tab", "option", "treeitem", "canvas"),
     *("menuitem", "menuitemcheckbox", "menuitemradio", "clickable", "hoverable", "draggable", "dropzone", "pane"),
 )
+_GROUPED = ("option", "checkbox", "radio", "switch")  # may have their group or column before their name
 _QUOTED = r""""(?:[^"\\]|\\.)*"|'.*?'"""
 _SPELT = re.compile(rf"(?:((?i:{'|'.join(_ROLES)}))\s+)?({_QUOTED})(?:\s+in\s+({_QUOTED}))?")
 _ESCAPE = re.compile(r"""\\(["'\[\]]|\\(?=\\*(?:"|$)))""")
-_LABEL_MARKS = " :*…."
 # Arrows, shapes, emoji and the private characters of icon fonts.
 _ICONS = "«»‹›\u2190-\u21ff\u2300-\u23ff\u25a0-\u27bf\u2b00-\u2bff\ue000-\uf8ff\ufe0f\U0001f000-\U0001faff"  # noqa: RUF001
 # Any other sign is a mark only if a space sets it apart: "+ Add" is "Add", but "C++" is not "C", nor "< 5" "5".
@@ -78,7 +78,7 @@ def nearest(page: Observation, op: str, name: Name) -> list[Line]:
 
 
 def _reachable(page: Observation) -> list[Line]:
-    return [line for line in page.elements.values() if not line.behind and "covered" not in line.states]
+    return [line for line in page.elements.values() if not line.behind]
 
 
 def _takes(op: str, line: Line) -> bool:
@@ -97,16 +97,20 @@ def _folded(text: str) -> str:
 
 def _is_called(line: Line, text: str) -> bool:
     own, wanted = _folded(line.text), _folded(text)
-    bare = (own.rstrip(_LABEL_MARKS).lstrip("* "), _MARKS.sub("", own).rstrip(_LABEL_MARKS).lstrip("* "))
-    return own == wanted or (wanted.rstrip(_LABEL_MARKS).lstrip("* ") or None) in bare
+    spellings = [own, _MARKS.sub("", own), own.rpartition(" > ")[2] if line.role in _GROUPED else own]
+    return own == wanted or (_bare(wanted) or None) in map(_bare, spellings)
+
+
+def _bare(label: str) -> str:
+    return label.rstrip(" :*.").lstrip("* ")
 
 
 def _is_in(line: Line, within: str) -> bool:
     """Returns whether the words are those that the element's line shows, or stand in its own row or section."""
-    if not within or _folded(within) == _folded(shorten(line.context, LONGEST_CONTEXT)):
+    if not within or _folded(within) == _folded(line.shown_context):
         return True
     cells = [_whole_words(cell) for cell in within.split("|") if cell.strip()]
-    around = [_whole_words(text) for text in line.around or [line.context]]
+    around = [_whole_words(text) for text in line.around]
     return bool(cells) and all(cell.strip() and any(cell in text for text in around) for cell in cells)
 
 

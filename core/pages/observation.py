@@ -14,13 +14,14 @@ from ..text import (
     could_have_ticked,
     digest,
     quoted,
+    shorten,
     without_ages,
     without_clocks_and_tokens,
 )
 
 MOST_OPTIONS = 40
 LONGEST_VALUE = 600
-LONGEST_CONTEXT = 60
+LONGEST_CONTEXT, TERSE_CONTEXT = 60, 30
 # These depend on where the mouse, the focus or the scroll bar happens to be.
 TRANSIENT_STATES = ("focused", "covered", "scrolled", "at=")
 
@@ -54,6 +55,7 @@ class Line:
     around: list[str] = field(default_factory=list)  # the words of its own row or card, and the headings over it
     stands_for: int | None = None  # the control that it labels, or the only one that it wraps
     behind: bool = False  # under a dialog that covers the whole screen, even if it lies beyond the screen
+    terse: bool = False  # the row that it is in has a line and a text of its own, which say the rest of its context
     href: str = ""
     field_name: str = ""
     away: float = 0  # pixels above (negative) or below what is on screen
@@ -79,8 +81,12 @@ class Line:
         if len(self.options) > MOST_OPTIONS:
             parts.append(f"and {len(self.options) - MOST_OPTIONS} more")
         if self.context:
-            parts.append(f"in {quoted(self.context, LONGEST_CONTEXT)}")
+            parts.append(f"in {quoted(self.shown_context)}")
         return " ".join(parts) + mark
+
+    @property
+    def shown_context(self) -> str:
+        return shorten(self.context, TERSE_CONTEXT if self.terse else LONGEST_CONTEXT)
 
     @property
     def locator(self) -> Locator:

@@ -9,7 +9,8 @@ from playwright.async_api import ElementHandle, Frame
 
 _PARTS = (  # They share one scope.
     *("hooks", "dom", "visibility", "text", "styles", "roles", "graphics", "controls", "stand_ins", "editors"),
-    *("tables", "grids", "order", "walk", "observe", "activity", "working", "starting", "autosave", "senders"),
+    *("tables", "grids", "order", "walk", "records", "toggles", "numbers", "observe"),
+    *("activity", "working", "starting", "autosave", "senders"),
     *("act", "scrolling", "find", "editing", "readback", "concealing", "forms", "restore", "undo"),
     *("permissions", "blobs", "files", "printing"),
     *("list_text", "list_finding", "list_rows", "list_reading", "list_paging", "api"),

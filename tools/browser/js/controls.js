@@ -8,7 +8,9 @@ const boxRect = ([left, top, right, bottom]) => ({ left, top, right, bottom });
 
 function addField(walk, node, role, rect, at, handle = node) {
   const item = { id: idOf(handle), role, node: handle, text: isField(node) ? declaredName(node) || fieldName(node) : editorName(node) || squeeze(node.title) };
-  item.text ||= captionOf(walk, handle, role) || (role === "radio" && node.getAttribute("value")) || node.name || node.id || "";
+  item.text ||= captionOf(walk, handle, role);
+  item.unlabelled = !item.text;
+  item.text ||= (role === "radio" && node.getAttribute("value")) || node.name || node.id || "";
   const value = isField(node) ? valueOf(node) : editorText(node);
   Object.assign(item, { states: [...statesOf(node, role), ...selectionState(node)], value: value?.slice(0, LONGEST_VALUE), field: node.name });
   if (node.localName !== "select" && isSeeThrough(getComputedStyle(node))) item.value = null;
@@ -17,6 +19,7 @@ function addField(walk, node, role, rect, at, handle = node) {
     walk.panes.push(node);
     item.states.push(scrolledState(node));
   }
+  walk.labels.set(walk.words.length, node.labels?.length && !item.unlabelled ? item.text : "");
   walk.words.push(` ${role === "button" ? "" : (item.value ?? "").slice(0, 200)} `);
   walk.add(item, rect, at);
 }
@@ -101,6 +104,21 @@ function isWorthALine(node, role, rect, at, outer, nested, words) {
   return Boolean(words) && (role === "hoverable" || rowLike);
 }
 
+// Whether a text that inherits a hand for a cursor from its row is also given one of its own, as a link is.
+function isTextLink(node, style, outer, pointing) {
+  if (style.cursor !== "pointer" || outer.named || is(node, `label, label *, ${CELL}`) || !is(node, pointing)) return false;
+  return node.childElementCount < 3 && hasLetters(node.textContent);
+}
+
+// Whether a row that has no listener of its own begins with a text that is a control. The row may then do nothing.
+function isOpenedByTitle(node, inner) {
+  if (listensFor(node, "click") || listensFor(node, "press")) return false;
+  const isTitle = ({ role, unlabelled, text, node }) => /^(link|clickable)$/.test(role) && !unlabelled && hasLetters(text) && (text.length > 3 || node.localName === "a");
+  const title = inner.find(isTitle);
+  const all = squeeze(inner.map((item) => (item.role && item !== title ? "" : item.text ?? "")).join(" ").replaceAll("|", ""));
+  return Boolean(title) && all !== title.text && all.indexOf(title.text) <= title.text.length;
+}
+
 // Makes a control of an element whose content has just been read.
 function enclose(walk, node, role, start, rect, at, declared, outer) {
   const inner = walk.items.slice(start);
@@ -108,6 +126,7 @@ function enclose(walk, node, role, start, rect, at, declared, outer) {
   const nested = inner.some((item) => item.role || item.frame || item.gap) || inner.filter((item) => item.table).length > 1;
   const words = squeeze(inner.filter((item) => !item.role).map((item) => item.text ?? "").join(" "));
   if (!declared && !isWorthALine(node, role, rect, at, outer, nested, words)) return;
+  if (role === "clickable" && isOpenedByTitle(node, inner)) return;
   // A heading that holds a permalink stays a heading.
   if (role === "hoverable" && is(node, "h1, h2, h3, h4, h5, h6") && !listensFor(node, "hover") && node.querySelector("[href^='#']")) return;
   const label = isSegment(node) ? editorName(node) : declaredName(node) || labelText(node);
@@ -115,7 +134,12 @@ function enclose(walk, node, role, start, rect, at, declared, outer) {
   const absorbed = nested ? !structured && words.length <= BRIEF_NAME : words.length <= LONGEST_NAME;
   item.text = label || words || squeeze(inner[0]?.text);
   item.shape = !item.text && shapeName(node, role);
-  item.text ||= item.shape || (isToggle(node) && !tooltipOf(node) && squeeze(wrapperText(node))) || iconName(node);
+  item.text ||= isToggle(node) && !tooltipOf(node) ? squeeze(wrapperText(node)) : "";
+  item.unlabelled = !item.text && !tooltipOf(node);
+  item.text ||= item.shape || iconName(node);
+  const controls = inner.filter((each) => each.role);
+  if (!absorbed && !label) for (const each of controls) each.terse = true;
+  item.wraps = node.control ?? (controls.length === 1 && controls[0].role !== role ? controls[0].node : null);
   item.brief = !label && (!absorbed || !words && nested);
   if (absorbed && label && words && !unmarked(label.toLowerCase()).includes(unmarked(words.toLowerCase())) && shownText(node)) item.value ??= words;
   item.clocks = inner.flatMap((each) => each.clocks ?? []);
@@ -128,7 +152,7 @@ function enclose(walk, node, role, start, rect, at, declared, outer) {
   walk.items.length = start;
   if (item.href && !nested && absorbed && joinLinks(walk.items.at(-1), item)) walk.items.pop();
   walk.add(item, rect.height || !inner.length ? rect : boxRect(inner[0].box), at);
-  walk.items.push(...(absorbed ? inner.filter((each) => each.role) : inner));
+  walk.items.push(...(absorbed ? controls : inner));
 }
 
 const isDrawn = (node, rect) => node instanceof SVGElement && (node.localName !== "svg" || rect.width > 40);

@@ -1,5 +1,12 @@
 // The document as it is drawn, through shadow roots and slots, and the ids by which Python knows its elements.
 
+const GRID = "[role=grid], [role=treegrid], [role=table]";
+const TABLE = `table, ${GRID}`;
+const ROW = "tr, [role=row]";
+const CELL = "td, th, [role=cell], [role=gridcell], [role=columnheader], [role=rowheader]";
+const HEADING = "h1, h2, h3, h4, h5, h6, [role=heading]";
+const DIALOG = "dialog, [role=dialog], [role=alertdialog]";
+
 const squeeze = (text) => (text ?? "").replace(/\s+/g, " ").trim();
 // A form's fields hide its own properties, such as `children` and `id`, by their names.
 const nodesIn = (node) => Reflect.get(Node.prototype, "childNodes", node);
@@ -9,6 +16,11 @@ const shadowOf = (element) => element.shadowRoot ?? shadowRoots.get(element);
 const parentOf = (node) => node.assignedSlot ?? node.parentElement ?? node.getRootNode().host ?? null;
 const elementsIn = (node) => [...childrenOf(node)].filter((child) => child instanceof Element);
 const contains = (outer, node) => ancestry(node).includes(outer);
+
+function memoized(compute) {
+  const known = new Map();
+  return (node) => (known.has(node) ? known.get(node) : known.set(node, compute(node)).get(node));
+}
 
 // Returns the node and its ancestors, from the inside out.
 function ancestry(node) {

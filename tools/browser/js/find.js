@@ -59,11 +59,32 @@ function find(wanted) {
   return [index + 1, matches.length];
 }
 
-// Returns the ids of the visible elements whose whole text is `wanted`, or failing that of those that hold it.
+// Whether two neighbours are one running text, such as "Delete <b>all</b>", and not a name beside an icon or a count.
+function runOn(one, other) {
+  const elements = [one, other].filter((node) => node instanceof Element);
+  if (elements.length !== 1) return !elements.length;
+  const [own, outer] = [getComputedStyle(elements[0]), getComputedStyle(parentOf(elements[0]))];
+  const spaced = parseFloat(own.marginLeft) + parseFloat(own.marginRight) + parseFloat(own.paddingLeft) > 0;
+  return own.display === "inline" && !spaced && isClear(own.backgroundColor) && ["color", "fontSize", "fontFamily"].every((key) => own[key] === outer[key]);
+}
+
+// Returns the element in which the match is a whole text, or null if it is only a part of one.
+function wholeHolder({ node, holder }, wanted) {
+  const textsOf = (each) => (each instanceof Element ? [shownText(each), markedText(each)] : [squeeze(each.data)]);
+  const fits = (each) => each.textContent.length < wanted.length + LONGEST_RECORD && textsOf(each).some((text) => text.toLowerCase() === wanted.toLowerCase());
+  const pieces = ancestry(node).slice(0, 4).filter(fits);
+  if (!pieces.length) return null;
+  const worded = [...nodesIn(pieces.at(-1).parentNode)].filter((each) => each.localName === "br" || (each.nodeType !== Node.COMMENT_NODE && hasLetters(each.textContent)));
+  const neighbours = [-1, 1].map((step) => worded[worded.indexOf(pieces.at(-1)) + step]).filter((each) => each && each.localName !== "br");
+  return neighbours.some((each) => runOn(pieces.at(-1), each)) ? null : (pieces.find((each) => each instanceof Element) ?? holder);
+}
+
+// Returns the ids of the usable elements in which `wanted` is a whole text, or failing that of those that hold it.
 function holdersOf(wanted, whole) {
-  const holders = [...new Set(matchesOf(wanted).map((match) => match.holder))];
-  const exact = holders.filter((holder) => [shownText(holder), markedText(holder)].some((text) => text.toLowerCase() === squeeze(wanted).toLowerCase()));
-  return (exact.length || whole ? exact : holders).map(idOf);
+  const isBehind = behindDialog();
+  const matches = matchesOf(wanted).filter(({ holder }) => !isBehind(holder));
+  const exact = matches.map((match) => wholeHolder(match, squeeze(wanted))).filter(Boolean);
+  return [...new Set(exact.length || whole ? exact : matches.map(({ holder }) => holder))].map(idOf);
 }
 
 // A virtual or endless list holds only the rows near the screen, so it has to be searched screen by screen.

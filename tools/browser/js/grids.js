@@ -1,7 +1,6 @@
 // A scripted grid, such as AG Grid, reuses its rows in any order and cuts each into a piece for its pinned columns
 // and one for the rest. Its ARIA indexes say what belongs together.
 
-const GRID = "[role=grid], [role=treegrid], [role=table]";
 const MOST_GRID_PIECES = 1000; // more than a grid draws that keeps only the rows near the screen
 const rowIndexOf = (row) => Number(row.getAttribute("aria-rowindex"));
 const columnIndexOf = (cell) => Number(cell.getAttribute("aria-colindex"));

@@ -1,7 +1,5 @@
 // Which list a text belongs to, and where that list is on the next page.
 
-const TABLE = `table, ${GRID}`;
-const ROW = "tr, [role=row]";
 const ITEM = "li, article, [role=listitem], [role=article], [role=option]";
 const MOST_PLACES = 20;
 const MOST_COMPARED = 300;

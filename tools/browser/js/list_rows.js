@@ -1,6 +1,5 @@
 // The rows that a list has in the document now, and their cells.
 
-const CELL = "td, th, [role=cell], [role=gridcell], [role=columnheader], [role=rowheader]";
 const SKELETON = "[aria-busy=true], [class*=skeleton i], [class*=shimmer i]";
 const MORE = /^(load|show|see|view) (\d+ )?more|^more( results)?$/i;
 const WIDEST_SPAN = 200;

@@ -4,7 +4,6 @@ const LONGEST_CELL = 100000;
 const FORMATTING = "b, i, em, strong, mark, code, sup, sub, u, s, del, ins, strike, small, wbr, br, abbr, font, bdi";
 const SET_APART = /\ufdd0[^\ufdd1]*\ufdd1|\ufdd2[^\ufdd3]*\ufdd3/g; // what `bracketed` calls struck or raised
 const ICON = "(icon: ";
-const HEADING = "h1, h2, h3, h4, h5, h6, [role=heading]";
 const LAYOUT_CLASS = /^(tw-|d-|col($|-)|row$|flex$|grid$|ui$|text-|font-|bg-|items-|justify-|gap-|[mp][trblxyse]?-|[wh]-|fw-|fs-|muted$|truncate$|clearfix$)/;
 const VAGUE_CLASS = /flex|ellipsis|block|inline|wrap|inner|outer|container|content|body|item$|left$|right$|truncate|^btn|^icon$|^svg$/i;
 

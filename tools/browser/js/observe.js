@@ -16,10 +16,12 @@ function addContexts(walk) {
   }
   for (const twins of groups.values()) {
     // Links to one place need no telling apart.
-    if (twins.length < 2 || twins.every((twin) => twin.href && twin.href === twins[0].href)) continue;
-    const holding = new Map();
-    for (const node of twins.flatMap((twin) => ancestry(twin.node))) holding.set(node, (holding.get(node) ?? 0) + 1);
+    if (twins.every((twin) => twin.href && twin.href === twins[0].href)) continue;
+    const namedByColumn = twins.length === 1 && twins[0].column === twins[0].text;
+    if (twins.length < 2 && !namedByColumn) continue;
+    const holding = countHolders(twins);
     const contexts = twins.map((twin, index) => {
+      twin.ownBox = ancestry(twin.node).findLast((each) => holding.get(each) === 1);
       const [words, pieces, near] = wordsAround(walk, twin.node, holding);
       const before = () => walk.words.slice(walk.spans.get(twins[index - 1]?.node)?.[1] ?? 0, walk.spans.get(twin.node)?.[0] ?? 0);
       const context = words || squeeze(previousText.get(twin)).slice(0, 2000);
@@ -27,10 +29,17 @@ function addContexts(walk) {
       twin.earlier = earlierContexts(twin.node, { context, ...made }, { near, before });
       return context;
     });
-    if (contexts.some((context) => context !== contexts[0])) twins.forEach((twin, index) => (twin.context = contexts[index]));
+    if (namedByColumn || contexts.some((context) => context !== contexts[0])) twins.forEach((twin, index) => (twin.context = contexts[index]));
     const lists = twins.map(({ role, node }) => role === "option" && node.closest("[role=group]") && declaredName(node.closest("[role=group]")));
     if (new Set(lists).size > 1) twins.forEach((twin, index) => (twin.text = inGroup(lists[index], twin.text)));
   }
+}
+
+// Returns how many of the controls each element holds.
+function countHolders(controls) {
+  const holding = new Map();
+  for (const node of controls.flatMap((item) => ancestry(item.node))) holding.set(node, (holding.get(node) ?? 0) + 1);
+  return holding;
 }
 
 const pastContexts = new WeakMap(); // element -> its contexts, each with its pieces of text and where they came from
@@ -93,6 +102,18 @@ function markCovered(walk) {
   return cover ? describeCover(cover) : "";
 }
 
+// Returns the items as Python takes them. Many controls share their surroundings, so each of those texts is sent once.
+function reported(walk) {
+  const [places, isBehind] = [new Map(), behindDialog()];
+  const indexOf = (text) => places.get(text) ?? places.set(text, places.size).get(text);
+  const items = walk.items.map(({ node, shape, unlabelled, column, rowText, headings, ownBox, record, wraps, around, ...item }) => {
+    for (const key of ["text", "value", "context"]) item[key] &&= spelled(item[key]);
+    const behind = (node || item.frame) && isBehind(node ?? element(item.frame), item.states?.includes("covered"));
+    return { ...item, around: around?.map(indexOf), wraps: ids.get(wraps), behind: behind || undefined };
+  });
+  return { items, places: [...places.keys()].map(spelled) };
+}
+
 let lastLook = 0;
 const hasChanged = () => lastChange > lastLook;
 
@@ -104,17 +125,18 @@ function observe(view, snapshot, midAction) {
   const walk = new Walk({ left: -Infinity, right: Infinity, top, bottom });
   walk.items = foldShapes(walk.items);
   nameStandIns(walk);
+  nameToggles(walk);
   addContexts(walk);
+  addSurroundings(walk);
+  keepIds(walk);
   const cover = markCovered(walk);
   remember(snapshot, walk);
   const stillThere = appeared.length ? unmarked(walk.words.join("")) : "";
   const vanished = appeared.filter((text) => !stillThere.includes(unmarked(text)));
   appeared = [];
   const scroll = [scrollY, ...walk.panes.map((pane) => pane.scrollTop)].map(Math.round);
-  const items = walk.items.map(({ node, shape, ...item }) => item);
-  for (const item of items) for (const key of ["text", "value", "context"]) item[key] &&= spelled(item[key]);
   const status = performance.getEntriesByType("navigation")[0]?.responseStatus || null;
   const unseen = { late: cameLate, suspects: [...walk.spans.keys()].filter(mayHideRoot).map(idOf) };
   cameLate = false;
-  return { document: documentToken, url: location.href, title: document.title, status, items, scroll, cover, vanished, permissions: takePermissions(), ...unseen };
+  return { document: documentToken, url: location.href, title: document.title, status, ...reported(walk), scroll, cover, vanished, permissions: takePermissions(), ...unseen };
 }

@@ -1,17 +1,18 @@
-// What the page's style sheets say: whose :hover shows something, and which classes are only for looks.
+// What the page's style sheets say: whose :hover shows something, what is given a hand for a cursor, and which classes are only for looks.
 
 const PICTURE = /url\(|content:|background-position|mask|^--[\w-]+: ["']/;
 let styleRules = { sheets: -1 };
 
 function readStyles() {
   if (styleRules.sheets === document.styleSheets.length) return styleRules;
-  const [triggers, settings] = [new Set(), new Map()];
+  const [triggers, pointing, settings] = [new Set(), new Set(["a", "[style*=pointer]"]), new Map()];
   const scan = (rules, parent = "&") => {
     for (const rule of rules) {
       const selector = rule.selectorText?.replaceAll("&", parent) ?? "";
       if (rule.cssRules?.length) scan(rule.cssRules, selector ? `:is(${selector})` : parent);
       const [, name] = /^\.([\w-]+)(::before|::after)?$/.exec(selector) ?? [];
       if (name) (settings.get(name) ?? settings.set(name, []).get(name)).push(rule.style);
+      if (rule.style?.cursor === "pointer" && /^[^*:]+$/.test(selector)) pointing.add(selector);
       if (!selector.includes(":hover") || !(rule.style.display || rule.style.visibility || rule.style.opacity === "1")) continue;
       for (const [, trigger] of selector.matchAll(/([^,]+?):hover[\s>+~]+[^,\s]/g)) {
         if (CSS.supports(`selector(${trigger})`)) triggers.add(trigger);
@@ -25,7 +26,7 @@ function readStyles() {
       // Another origin's sheet cannot be read.
     }
   }
-  return (styleRules = { sheets: document.styleSheets.length, hover: [...triggers].join(","), settings });
+  return (styleRules = { sheets: document.styleSheets.length, hover: [...triggers].join(","), pointing: [...pointing].join(","), settings });
 }
 
 const declarationsOf = (name) => (readStyles().settings.get(name) ?? []).flatMap((style) => style.cssText.split(/; ?/).filter(Boolean));

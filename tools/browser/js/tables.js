@@ -19,7 +19,7 @@ function addRow(walk, node, rect, at) {
   const text = `| ${cells.map((cell) => cell.replaceAll("|", "\\|")).join(" | ")} |`;
   walk.items.length = start;
   if (cells.some(Boolean)) walk.add({ text, table: table.number, header, clocks: inner.flatMap((item) => item.clocks ?? []) }, rect, at);
-  walk.items.push(...inner.filter((item) => item.role));
+  walk.items.push(...inner.filter((item) => item.role).map((item) => Object.assign(item, { rowText: text })));
 }
 
 // The table's `spanning` holds, by column, the cells of earlier rows that reach down into this one.

@@ -81,6 +81,26 @@ function reaches(target, x, y) {
 
 const layerOf = (hit) => ancestry(hit).find((node) => /fixed|absolute|sticky/.test(getComputedStyle(node).position));
 
+// Returns what `reaches` does for the middle of the part of an element that is on screen.
+function hitOn(node) {
+  const { left, top, right, bottom } = intersect(node.getBoundingClientRect(), { left: 0, top: 0, right: innerWidth, bottom: innerHeight });
+  return left < right && top < bottom ? reaches(node, (left + right) / 2, (top + bottom) / 2) : null;
+}
+
+// Returns a test of whether a dialog keeps an element from being used. A bar that it can be scrolled from under does not.
+function behindDialog() {
+  const corner = elementAt(2, innerHeight - 20);
+  const fillsScreen = (node) => node.offsetWidth > 0.9 * innerWidth && node.offsetHeight > 0.9 * innerHeight;
+  const veil = ancestry(corner).find((node) => is(node, "dialog:modal") || (getComputedStyle(node).position === "fixed" && fillsScreen(node)));
+  const showsThrough = memoized((node) => !contains(node, veil) && (hitOn(node) === true || showsThrough(parentOf(node))));
+  return (node, mayBeCovered = true) => {
+    if (veil && !contains(veil, node)) return !showsThrough(node);
+    const hit = mayBeCovered && hitOn(node);
+    const dialog = hit instanceof Element && hit.closest(DIALOG);
+    return Boolean(dialog) && !contains(dialog, node);
+  };
+}
+
 function describeCover(hit) {
   const layer = layerOf(hit) ?? hit;
   const dialog = [...document.querySelectorAll("dialog[open], [role=dialog], [role=alertdialog]")].find((each) => each.checkVisibility());

@@ -5,6 +5,7 @@ const SCREENS_BELOW = 8;
 const LONG_LIST = 60;
 const LONGEST_TEXT = 60000;
 const MANY_ITEMS = 3000;
+const TITLE = `${HEADING}, legend, caption, summary`;
 
 class Walk {
   items = [];
@@ -15,11 +16,14 @@ class Walk {
   gridRow = null; // the row of a scripted grid that is being read
   spans = new Map(); // element -> the range of `words` that it holds
   words = [];
+  labels = new Map(); // the index of a field's value in `words` -> its label, which is not among them
+  headings = [];
   hiddenSeen = 0;
   lastWrapperText = "";
   formStart = 0; // words before a form are not the caption of its first field
   range = document.createRange();
   hover = readStyles().hover;
+  pointing = readStyles().pointing;
   hiddenFields = new Map(); // a labelled field that is out of sight -> the lines of its label
 
   constructor(screen) {
@@ -110,6 +114,7 @@ class Walk {
     const firstWord = this.words.length;
     this.element(node, style, rect, at, outer);
     this.spans.set(node, [firstWord, this.words.length]);
+    if (is(node, TITLE)) this.headings.push(node);
     if (block) this.line = null;
     if (style.display !== "inline" || parseFloat(style.marginRight) + parseFloat(style.paddingRight) > 2) this.words.push(" ");
     if (!block && style.display !== "inline" && style.display !== "contents") this.space();
@@ -173,7 +178,7 @@ class Walk {
   // Reads what an element holds, and makes a control of it if it acts as one.
   content(node, style, rect, at, outer, declared, shown) {
     const served = (outer.delegated && style.display !== "inline") || (outer.cells && node.localName === "td" && node.textContent.trim());
-    let role = declared ?? impliedRole(node, style, outer.cursor) ?? (served ? "clickable" : null);
+    let role = declared ?? impliedRole(node, style, outer.cursor) ?? (served || isTextLink(node, style, outer, this.pointing) ? "clickable" : null);
     if (served && role === "focusable") role = "clickable";
     // A listener on a list serves its rows, and one on a small table, such as a calendar, its cells.
     if (role === "clickable" && isPicker(node)) [role, at.cells] = [null, true];

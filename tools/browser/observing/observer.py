@@ -71,10 +71,17 @@ class Observer:
         snapshot.permissions += report["permissions"]
         page.scroll += report["scroll"]
         page.cover = page.cover or self._clean(report["cover"])
-        number = len(snapshot.frames)
+        number, places = len(snapshot.frames), [self._clean(text) for text in report["places"]]
+
+        def public(local: int) -> int:
+            return tab.ids.setdefault((report["document"], local), len(tab.ids) + 1)
+
         for item in report["items"]:
             if "frame" in item:
+                first = len(page.lines)
                 await self._add_child(snapshot, tab, frame, item, origin)
+                for line in page.lines[first:] if item.get("behind") else []:
+                    line.behind = True
                 continue
             left, top, right, bottom = item["box"]
             box = (left + origin[0], top + origin[1], right + origin[0], bottom + origin[1])
@@ -82,9 +89,10 @@ class Observer:
             if self._scrub(shown) != shown:
                 snapshot.secret_boxes.append(box)
             if "id" in item:
-                public = tab.ids.setdefault((report["document"], item["id"]), len(tab.ids) + 1)
-                snapshot.elements[public] = frame, item["id"]
-                page.lines.append(line := self._element(item, public, box))
+                snapshot.elements[public(item["id"])] = frame, item["id"]
+                page.lines.append(line := self._element(item, public(item["id"]), box))
+                line.around = [places[index] for index in item.get("around", [])]
+                line.stands_for = item.get("wraps") and public(item["wraps"])
                 # A long value goes on as text, which can be scrolled through.
                 if line.value and len(line.value) > LONGEST_VALUE:
                     rest = pieces("…" + line.value[LONGEST_VALUE - 1 :], LINE_TOKENS)
@@ -155,7 +163,8 @@ class Observer:
 
 def _traits(item: dict[str, Any]) -> dict[str, Any]:
     """Returns the fields of a line that hold no text to show, and so pass as the page gave them."""
-    return {name: item[name] for name in ("header", "fleeting", "clocks", "front", "sketch") if item.get(name)}
+    names = ("header", "fleeting", "clocks", "front", "behind", "terse", "sketch")
+    return {name: item[name] for name in names if item.get(name)}
 
 
 def _away(top: float, bottom: float, item: dict[str, Any]) -> float:
