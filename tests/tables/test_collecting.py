@@ -174,6 +174,14 @@ async def test_of_two_lists_only_the_one_that_was_meant(user):
     assert any("another list" in note for note in entry.notes)
 
 
+async def test_a_next_link_that_the_view_left_out_is_given_with_its_number(user):
+    rows = [[f"Customer {number} of the northern region", "1"] for number in range(55)]
+    user.options.page_tokens = 300
+    await user.visit(f"{table(rows)}<a href=?page=2>Onward</a>")
+    await collect(user, "Customer 1 of")
+    assert "Onward" not in user.text and '[1] link "Onward"' in user.said
+
+
 def fetching(site, reply):
     site["/rows"] = lambda seen: web.json_response(part(2)) if number(seen) == 2 else reply(seen)
     script = "next.onclick = async () => show(await (await fetch(`/rows?page=${++page}`)).json())"

@@ -29,7 +29,8 @@ from .redacting import Redactor
 from .rules import Verdict, model_clears_reads, verdict
 
 UNCAUSED = "no committed action caused it"
-MAY_READ = ". If the task cannot be done without it, end as impossible, and the user can allow it"
+MAY_READ = ". Go on without it. If the page then lacks what the task needs, say so: the user can allow it"
+OWN_SAVE = ". The page saved by itself. That does not hinder the task, and what your actions save is not affected"
 NO_PERMIT = "no permit allows it"
 MAYBE_RETRY = "it may be the page's retry of a request that was sent, or another write"
 WOULD_REPEAT = "loading it again would repeat a committed action; if the task needs that, set irreversible and repeat"
@@ -207,7 +208,8 @@ class Gate:
         request, uncaused = paused.request, why == UNCAUSED
         if request.kind not in UNNOTICED:
             missed = (may_read or uncaused) and not paused.is_incidental(self.bounds.home)
-            hint = MAY_READ if missed and self.missed.suggest(paused, why, uncaused) else ""
+            suggested = missed and self.missed.suggest(paused, why, uncaused)
+            hint = "" if not suggested else OWN_SAVE if paused.nature == "write" else MAY_READ
             # The notice goes first, since code that waits for the request resumes before the abort returns.
             self._notify(f"Blocked {request.method} {request.endpoint}: {why}{hint}")
             if uncaused and missed:

@@ -30,7 +30,7 @@ class Journal:
         self._append, self._last = append, None
         self._commits: dict[str, Write] = {}
         self._decided: dict[str, Write] = {}  # in the order of their latest decisions
-        self.blocked: dict[str, Blocked] = {}  # by pattern
+        self._blocked: dict[str, Blocked] = {}  # by pattern
         self._noted: Counter[tuple[str, str]] = Counter()
         self.inherited: list[Write] = []  # sent by other runs, which this one may be repeating
         self.loops: dict[str, Loop] = {}  # by id
@@ -56,7 +56,7 @@ class Journal:
                 self.inherited.append(Write.model_validate(line))
             case "maybe_read":
                 blocked = Blocked.model_validate(line)
-                self.blocked[blocked.pattern] = blocked
+                self._blocked[blocked.pattern] = blocked
             case "each":
                 loop = Loop.model_validate(line)
                 self.loops[loop.id], self.finished[loop.id] = loop, set()
@@ -73,6 +73,12 @@ class Journal:
     def writes(self) -> list[Write]:
         """The commits that were carried out, oldest first."""
         return [write for write in self._commits.values() if write.outcome != "withdrawn"]
+
+    @property
+    def blocked(self) -> dict[str, Blocked]:
+        """The requests that a page may need, by pattern, but for one that is also how the site saves an action."""
+        saves = {each.read_pattern for write in (*self.writes, *self._decided.values()) for each in write.requests}
+        return {key: each for key, each in self._blocked.items() if each.setting == "read" or key not in saves}
 
     def find(self, write_id: str) -> Write | None:
         return next((write for write in self.writes if write.id == write_id), None)
@@ -144,8 +150,8 @@ class Journal:
 
     def suggest(self, request: RedactedRequest, setting: Literal["read", "routine"], why: str) -> None:
         """Records a request that was kept back although a page may need it."""
-        pattern = request.read_pattern
-        if pattern and pattern not in self.blocked and len(self.blocked) < MOST_BLOCKED:
+        pattern = "" if setting == "read" and request.nature == "write" else request.read_pattern
+        if pattern and pattern not in self._blocked and len(self._blocked) < MOST_BLOCKED:
             entry = request.model_dump(include=SEEN) | {"pattern": pattern, "setting": setting, "why": why}
             self._add("maybe_read", entry, durable=False)
 

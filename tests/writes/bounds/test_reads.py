@@ -124,6 +124,18 @@ async def test_an_ignored_request_is_answered_and_never_sent_or_shown(agent, llm
     assert not [call for call in llm.calls if "/usage" in call.user]
 
 
+@pytest.mark.parametrize("at_load", [True, False])
+async def test_a_sites_own_save_is_no_reason_to_give_up_and_no_pattern_is_advised(agent, llm, site, at_load):
+    save = "fetch('/state', {method: 'PUT', body: '{}'})"
+    site["/"] = button("Rename", save) + (f"<script>{save}</script>" if at_load else "")
+    Credulous(llm, click("Rename"))
+    result = await agent.run(writes="deny")
+    assert (site.writes, result.blocked) == ([], []) and result.status != "done"
+    assert "--read" not in result.reason and "--routine" not in result.reason
+    notices = [line for call in llm.calls for line in call.user.splitlines() if "Blocked PUT" in line]
+    assert bool(notices) == at_load and not any("impossible" in line for line in notices)
+
+
 async def test_a_session_is_kept_alive_in_a_run_that_only_reads(agent, llm, site):
     refresh, ping = post("/oauth/token", "'grant_type=refresh_token&refresh_token=abc'"), post("/session/ping", "''")
     site["/"] = f"{button('Orders', refresh)}<script>setInterval(() => ({ping}, {post('/draft')}), 200)</script>"

@@ -29,6 +29,7 @@ class Collection:
     def __init__(self, driver: Driver, waiting: Waiting) -> None:
         self._driver, self._waiting, self._pages = driver, waiting, Pages(driver.secrets.scrub)
         self.url, self.incomplete = driver.secrets.scrub(driver.page.url), ""
+        self.onward = ""  # the name of a control for the next page that was not given as the target
         self._frame = self._pager_frame = driver.page.main_frame
         self._list: dict[str, Any] = {}
         self._pager: dict[str, Any] | None = None
@@ -120,8 +121,9 @@ class Collection:
             await self._look_around()
         if began_later:
             raise CutShort("it began after the list's first page")
-        if not self._pager and (onward := self._around["onward"]):
-            raise CutShort(f"the list has a control {self._quoted(onward)}: give that as the target to get it all")
+        if not self._pager and self._around["onward"]:
+            self.onward = self._driver.secrets.scrub(self._around["onward"])
+            raise CutShort(f"the list has a control {self._quoted(self.onward)}: give that as the target to get it all")
         if self._unseen:
             raise CutShort(f"the list says that it has {self._unseen:,} more rows, which did not come")
 

@@ -3,11 +3,13 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
+from dataclasses import replace
 
 from playwright.async_api import Error as PlaywrightError
 
 from ....core.actions import Action, Step
 from ....core.errors import StepError
+from ....core.pages.names import Name, fitting
 from ....core.place import Place
 from ....core.text import shorten
 from ....core.writes.nature import nature_of
@@ -20,6 +22,7 @@ from .collection import Collection
 from .waiting import Waiting
 
 LONGEST_REASON = 600
+MOST_CONTROLS = 3
 NOT_CLEARED = "collect sends no write, and it was not cleared as a read"
 Bookmark = Callable[[Sequence[Step]], Awaitable[Place]]
 
@@ -33,6 +36,7 @@ class TableSteps:
         self.home: Place | None = None  # where a collect began, once one has
         self.running: asyncio.Task[None] | None = None
         self._unsaved: Collection | None = None
+        self._onward = ""
         self._declined: set[str] = set()  # shapes
 
     def start(self, step: Step, earlier: Sequence[Step], ids_hold: bool) -> None:
@@ -69,6 +73,7 @@ class TableSteps:
             driver.check()
             raise StepError(first_line(error)) from None
         await collection.run()
+        self._onward = collection.onward
         await self._save(collection)
 
     async def _save(self, collection: Collection) -> None:
@@ -110,8 +115,11 @@ class TableSteps:
                 await dialog.dismiss()
 
     def report(self) -> list[str]:
-        return [
+        saved = [
             f"Saved {entry.name} with {entry.size}: see Tables"
             + (f". It stopped short: {entry.incomplete}" if entry.incomplete else "")
             for entry in self.saved
         ]
+        # A long list fills the view, which then leaves out the control below it.
+        controls = fitting(self._driver.snapshot.page, "collect", Name(text=self._onward)) if self._onward else []
+        return saved + [f"The list's control: {replace(line, mark='')}" for line in controls[:MOST_CONTROLS]]
