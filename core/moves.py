@@ -1,6 +1,7 @@
 """A move: steps that may cross pages. It is cut into actions as it runs, each tied to the page that it begins on."""
 
 from collections.abc import Mapping, Sequence
+from itertools import pairwise
 
 from .actions import MOST_STEPS, TABLE_OPS, Action, Op, Rest, Step, ground
 from .pages.names import fitting, nearest
@@ -23,14 +24,16 @@ def as_move(
 ) -> Action:
     """Returns a move of which nothing has been looked up yet. Its numbers are those of the page."""
     steps, problems = _with_one_target(steps, page)
-    at = next((index for index, step in enumerate(steps) if step.op == EACH), len(steps))
-    head, loop = (ground(part, page, {**ops, EACH: EACH_OP}) for part in (steps[:at], steps[at:]))
-    problems += [head.problem, loop.problem]
-    if len(loop.steps) == 1 or any(step.op in (EACH, *TABLE_OPS) for step in loop.steps[1:]):
+    names, ops = [step.op for step in steps], {**ops, EACH: EACH_OP}
+    # A collect ends its action, and the move goes on.
+    ends = [0, *(at + 1 for at, name in enumerate(names) if name == "collect"), len(steps)]
+    parts = [ground(steps[start:end], page, ops) for start, end in pairwise(ends)]
+    problems += [part.problem for part in parts]
+    if EACH in names and (names[-1] == EACH or {EACH, *TABLE_OPS} & set(names[names.index(EACH) + 1 :])):
         problems.append("each needs steps after it, and none of them can be each, collect or query")
     if len(steps) > MOST_STEPS:
         problems.append(f"an action has at most {MOST_STEPS} steps")
-    rest = Rest(steps=head.steps + loop.steps, repeat=repeat, document=page.document)
+    rest = Rest(steps=[step for part in parts for step in part.steps], repeat=repeat, document=page.document)
     rest.irreversible = irreversible and bool(steps)
     return Action(rest=rest, problem="; ".join(dict.fromkeys(filter(None, problems))))
 
@@ -64,7 +67,7 @@ def next_action(rest: Rest, page: Observation, ops: Mapping[str, Op]) -> Action:
     steps = [first.model_copy(update={"name": None, "target": found[0].id}) if found else first]
     for step in rest.steps[1:]:
         stays = not step.element or [line.id for line in _targets_of(step, page, ids_hold)] == [step.target]
-        if step.name or step.op == EACH or not stays:
+        if step.name or step.op == EACH or steps[-1].op in TABLE_OPS or not stays:
             break
         steps.append(step)
     action = with_rest(ground(steps, page, ops), rest)

@@ -42,6 +42,8 @@ class Episode(BaseModel):
 class Proposal(BaseModel):
     action: Action
     confidence: float
+    notes: list[str] = []  # that came in the same reply
+    criteria: list[str] = []
 
 
 class Assessment(BaseModel):

@@ -117,8 +117,9 @@ def _with_judgement(state: State, run: Run, effect: Effect, judged: Judgement, f
     )
     update |= state.with_notes(judged.notes)
     update |= state.with_edge(outcome=outcome.model_copy(update={"noted": bool(judged.notes)}))
+    update |= state.with_criteria(judged.lookahead.criteria if judged.lookahead else [], run.journal.writes)
     if ahead:
-        update |= Update(lookahead=ahead, plan=judged.plan) | state.with_criteria(ahead.criteria, run.journal.writes)
+        update |= Update(lookahead=ahead, plan=judged.plan)
     reason = f"{failure}. {judged.reason}" if failure else judged.reason
     return update | scored(state.updated(update), run, score, reason)
 

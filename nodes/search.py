@@ -26,10 +26,11 @@ async def select(state: State, runtime: Runtime[Run]) -> Update:
 
 async def expand(state: State, runtime: Runtime[Run]) -> Update:
     """Asks for candidate actions. Those that are ruled out still count in ConActU, and are never selected."""
-    run, browser, edges = runtime.context, runtime.context.browser, []
+    run, browser, edges, learnt = runtime.context, runtime.context.browser, [], Update()
     await browser.reach(state.node.place)
     goes_on = state.lookahead is not None and state.lookahead.goes_on and state.proposed_ahead
     for proposal in goes_on or await run.policy.propose(state):
+        learnt |= state.with_notes(proposal.notes) | state.with_criteria(proposal.criteria, run.journal.writes)
         action = prepared(proposal.action, state, run)
         why = why_closed(action, state.closed, run)
         tried = any(_tried_before(action, old) for old in state.node.edges)
@@ -39,7 +40,7 @@ async def expand(state: State, runtime: Runtime[Run]) -> Update:
         edges.append(edge)
     run.record.detail(at=state.ref)
     tree = state.tree.model_copy(update={"expansions": state.tree.expansions + 1})
-    return {"proposed": edges, "tree": tree, "lookahead": None}
+    return learnt | {"proposed": edges, "tree": tree, "lookahead": None}
 
 
 def _tried_before(action: Action, old: Edge) -> bool:

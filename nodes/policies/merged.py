@@ -75,10 +75,18 @@ class MergedPolicy(PerRolePolicy):
             turn = await self._turn(state, failures=trees.failures(state.tree, state.node))
             ahead = self._lookahead(turn, [state.subgoal, *state.plan])
             ahead.notes = turn.notes
-        self._unused = ahead if ahead.ending or ahead.question else None  # for `assess`, once the search has ended
-        return ahead.proposals
+        if ahead.ending or ahead.question:  # The search ends on this page, once `judge` has been given it as it stands.
+            self._unused, ahead = (
+                ahead,
+                ahead.model_copy(update={"proposals": [Proposal(action=Action(), confidence=1)]}),
+            )
+        noted = {"notes": ahead.notes or [], "criteria": ahead.criteria}
+        return [each.model_copy(update=noted) for each in ahead.proposals]
 
     async def judge(self, state: State, effect: Effect, happened: list[str]) -> Judgement:
+        ahead = self._take_unused()
+        if ahead and not ahead.proposals and not state.edge.action.steps and ahead.view == effect.place.view:
+            return Judgement(10, "There is nothing more to try", lookahead=ahead.model_copy(update={"notes": None}))
         values = {"happened": happened, "on_the_page": effect.said[len(effect.told) :]}
         turn = await self._turn(state, action=state.edge.performed, failures=trees.failures(state.tree, None), **values)
         if turn.score is None:

@@ -75,7 +75,7 @@ class PerRolePolicy(WorldModel):
             actions = [action for action, _ in rated]
             rated = sorted(zip(actions, await self.each(ratings), strict=True), key=lambda each: -each[1])
         most = 1 if settings.search == "reactive" else settings.candidates
-        return [Proposal(action=action, confidence=confidence) for action, confidence in rated[:most]]
+        return [proposed[0].model_copy(update={"action": each, "confidence": stated}) for each, stated in rated[:most]]
 
     async def candidates(self, state: State) -> list[Proposal]:
         failures = trees.failures(state.tree, state.node)

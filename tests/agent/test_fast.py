@@ -1,4 +1,4 @@
-"""The fast profile: one reply a step while all goes as expected, and the full loop after a surprise."""
+"""The fast profile: one reply a step while all goes as expected, and a second opinion on a doubtful ending."""
 
 import threading
 
@@ -34,12 +34,12 @@ async def test_a_low_score_discards_what_the_reply_said_ahead(agent, llm, maze):
     assert [branch for branch, *_ in agent.branches()] == ["retry_sibling", "accept"]
 
 
-async def test_a_subgoal_with_no_way_drops_back_to_a_call_for_each_role(agent, llm, maze):
-    llm.add(turn(option(click("a")), subgoals=["Find d"]), turn(score=1), propose())
-    llm.add(subgoal("Enter b"), do(click("b")), last_turn())
+async def test_a_subgoal_with_no_way_costs_one_call_to_begin_another(agent, llm, maze):
+    llm.add(turn(option(click("a")), subgoals=["Find d"]), turn(score=1), turn())
+    llm.add(turn(option(click("b")), subgoals=["Enter b"]), last_turn())
     result = await agent.run(profile="fast")
     assert result.url == maze.url + "/b"
-    assert schemas(llm) == ["Turn", "Turn", "Candidates", "Analysis", "Plan", "Candidates", "Turn"]
+    assert schemas(llm) == ["Turn"] * 5
 
 
 async def test_rules_settle_a_dead_button_and_a_404(agent, llm, maze):
@@ -77,18 +77,18 @@ async def test_one_noisy_dream_does_not_rule_out_the_right_write_under_paper(age
 
 async def test_an_unsure_ending_is_put_to_the_analyst(agent, llm, maze):
     llm.add(turn(option(click("a")), subgoals=["Enter a"]), last_turn("wrong room", 0.6))
-    llm.add(subgoal("Open a2"), do(click("a2")), last_turn("a2", 0.8))
+    llm.add(subgoal("Open a2"), turn(option(click("a2"))), last_turn("a2", 0.8))
     result = await agent.run(profile="fast")
     assert (result.answer, result.url) == ("a2", maze.url + "/a2")
-    assert schemas(llm) == ["Turn", "Turn", "Analysis", "Plan", "Candidates", "Turn"]
+    assert schemas(llm) == ["Turn", "Turn", "Analysis", "Plan", "Turn", "Turn"]
 
 
 async def test_a_sure_ending_that_quotes_no_page_is_put_to_the_analyst(agent, llm, maze):
     llm.add(last_turn("I entered a", 1, evidence=["Link a was clicked"]))
-    llm.add(subgoal("Enter a"), do(click("a")), last_turn("a", evidence=["Room a", "Link a was clicked"]))
+    llm.add(subgoal("Enter a"), turn(option(click("a"))), last_turn("a", evidence=["Room a", "Link a was clicked"]))
     result = await agent.run(profile="fast")
     assert (result.answer, result.url) == ("a", maze.url + "/a")
-    assert schemas(llm) == ["Turn", "Analysis", "Plan", "Candidates", "Turn"]
+    assert schemas(llm) == ["Turn", "Analysis", "Plan", "Turn", "Turn"]
 
 
 async def test_an_unsure_ending_stands_if_no_call_is_left(agent, llm, maze):

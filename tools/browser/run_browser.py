@@ -84,17 +84,16 @@ class RunBrowser(Browser):
     async def reach(self, place: Place, fits: Fits | None = None, anew: bool = False) -> None:
         """Goes to a place as `go_to` does, also in a new browser after a crash or a wait. Raises Lost if it cannot."""
         if not (self.place and self.place.id == place.id):
-            way = await self.restore(place, fits, anew)
-            self.returns += way != "unchanged"
+            self.returns += not (self.place and self.place.view == place.view)
+            await self.restore(place, fits, anew)
 
-    async def restore(self, place: Place, fits: Fits | None = None, anew: bool = False) -> str:
-        """Does the same without counting as a return of the search, and returns the way that worked."""
+    async def restore(self, place: Place, fits: Fits | None = None, anew: bool = False) -> None:
+        """Does the same without counting as a return of the search."""
         with browser_span("go_back", url=place.url) as outputs:
             way = outputs["way"] = await self.go_to(place, self.start_url, fits, anew)
         self._record.detail(went_back=way or "failed")
         if way is None:
             raise Lost("An earlier page could not be restored as it was, so the run goes on from the page below.")
-        return way
 
     async def reload(self, place: Place) -> None:
         """Loads a place anew, and takes whatever page that gives."""
