@@ -8,11 +8,12 @@ from pydantic import BaseModel
 from .actions import Action
 from .place import Place
 from .replay.recording import RecordedAction, RecordedOutcome
+from .text import shorten
 from .uncertainty import Branch
 
 VERY_HIGH_EU = 0.8
 MOST_FAILURES_SHOWN = 10
-MOST_ACTIONS_SHOWN = 30
+MOST_ACTIONS_SHOWN, LONGEST_PERFORMED = 30, 1000
 
 
 class Ref(NamedTuple):
@@ -20,6 +21,10 @@ class Ref(NamedTuple):
 
     node: int
     edge: int | None = None
+
+
+def outcome_line(performed: str, reason: str) -> str:
+    return f"{shorten(performed, LONGEST_PERFORMED)} → {reason}"
 
 
 class Edge(BaseModel):
@@ -56,6 +61,11 @@ class Edge(BaseModel):
         if len(earlier) > MOST_ACTIONS_SHOWN:
             earlier[1:-MOST_ACTIONS_SHOWN] = ["…"]
         return ", then ".join([*earlier, str(self.action.first(None) if self.action.steps else self.action)])
+
+    @property
+    def line(self) -> str:
+        """What it did and what came of that, for a prompt."""
+        return outcome_line(self.performed, self.reason)
 
     @property
     def untried(self) -> bool:
@@ -196,5 +206,5 @@ def failures(tree: Tree, here: Node | None) -> list[str]:
     lines = []
     for node in sorted(tree.nodes, key=lambda node: node is here):
         where = "" if node is here else f"(on {node.place.title or node.place.url}) "
-        lines += [f"{where}{edge.performed} → {edge.reason}" for edge in node.edges if edge.failed]
+        lines += [where + edge.line for edge in node.edges if edge.failed]
     return lines[-MOST_FAILURES_SHOWN:]

@@ -75,4 +75,4 @@ def _with_episode(history: list[Episode], episode: Episode) -> list[Episode]:
 
 
 def _lines(edges: list[Edge]) -> list[str]:
-    return [f"{shorten(edge.performed, 500)} → {edge.reason}" for edge in edges[-MOST_LINES:]]
+    return [edge.line for edge in edges[-MOST_LINES:]]

@@ -1,7 +1,7 @@
-"""The fast profile's requests as one conversation that only grows, so that a provider's cache serves its start."""
+"""Requests as a conversation that only grows, so that a provider's cache serves all but its last message."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
 from ...core.pages.observation import Observation
@@ -27,6 +27,10 @@ class Conversation:
     def with_exchange(self, said: str, reply: str, page: Observation, told: set[tuple[str, str]]) -> "Conversation":
         tokens = self.tokens + estimate_tokens(said) + estimate_tokens(reply)
         return Conversation((*self.messages, (said, reply)), tokens, page, frozenset(told), self.setting)
+
+    def knowing(self, own: Mapping[str, Iterable[str]]) -> "Conversation":
+        """Returns the conversation with the entries, by kind, that the model has written itself."""
+        return replace(self, told=self.told | {(kind, entry) for kind, entries in own.items() for entry in entries})
 
 
 @dataclass

@@ -2,12 +2,11 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import replace
 from typing import Any
 
 from ...core import moves
 from ...core import tree as trees
-from ...core.actions import Action
+from ...core.actions import Action, Op
 from ...core.errors import OutOfBudget
 from ...core.pages.observation import Observation
 from ...core.planning import Mode
@@ -20,7 +19,6 @@ from ...prompts.turn import Foresight, Move, Turn
 from ...tools.browser.session import Effect
 from .conversation import Conversation
 from .per_role import PerRolePolicy
-from .prompting import Reply
 from .protocol import Dream, Judgement
 
 WHAT_REMAINS = "Do what remains of the task"
@@ -29,8 +27,8 @@ NO_PAGE = Observation("", "", [])
 
 class MergedPolicy(PerRolePolicy):
     compares_rivals = False  # A rival is imagined if its turn comes.
-    _conversation = Conversation()
-    _before_dreams = Conversation()
+    # A provider's cache holds for one reply schema, so each has a conversation of its own.
+    _turns = _dreams = _earlier_dreams = Conversation()
     _unused: Assessment | None = None  # what the last reply has said for a page that the search has yet to be at
 
     async def assess(self, state: State, notices: list[str]) -> Assessment:
@@ -44,7 +42,7 @@ class MergedPolicy(PerRolePolicy):
             notes = assessed.notes or []
             with suppress(OutOfBudget):  # An unsure answer is better than none.
                 second = await super().assess(state.updated(state.with_notes(notes)), notices)
-                self._conversation = Conversation()  # It ends with an ending that may have been withdrawn.
+                self._turns = Conversation()  # It ends with an ending that may have been withdrawn.
                 return second.model_copy(update={"notes": [*notes, *(second.notes or [])]})
         return assessed
 
@@ -120,21 +118,19 @@ class MergedPolicy(PerRolePolicy):
     async def _turn(self, state: State, **values: Any) -> Turn:
         self._unused = None
         blank = {"told": [], "action": None, "happened": [], "failures": []}
-        turn = await self._converse(self._conversation, "turn", Turn, state, **blank | values)
-        own = {("note", note) for note in turn.notes}
-        self._conversation = replace(self._conversation, told=self._conversation.told | own)
-        return turn
-
-    async def _converse(
-        self, so_far: Conversation, name: str, schema: type[Reply], state: State, **values: Any
-    ) -> Reply:
         planning, delta = self.settings.planning, self.settings.delta
         lengths = {"adaptive": f"Name just one if uncertainty is over {delta:g}.", "implicit": "Name just one."}
-        values |= {"can_ask": self.context.can_ask, "plan_length": lengths.get(planning, "Name them all.")}
-        values |= {"ops": self.browser.ops | {moves.EACH: moves.EACH_OP}}
-        role = "actor" if schema is Turn else "world"
-        reply, self._conversation = await self.converse(so_far, role, name, schema, state, **values)
-        return reply
+        fixed = {"can_ask": self.context.can_ask, "plan_length": lengths.get(planning, "Name them all.")}
+        values = fixed | blank | values | {"ops": self._ops}
+        turn, turns = await self.converse(self._turns, "actor", "turn", Turn, state, **values)
+        own = {"note": turn.notes, "criterion": turn.criteria}
+        own["did"] = own["failure"] = [trees.outcome_line(values["action"] or "", turn.reason)]
+        self._turns = turns.knowing(own)
+        return turn
+
+    @property
+    def _ops(self) -> dict[str, Op]:
+        return self.browser.ops | {moves.EACH: moves.EACH_OP}
 
     def _lookahead(self, turn: Turn, plan: list[str], later_on: Observation | None = None) -> Assessment:
         """`plan` begins with the subgoal that the turn's candidates serve."""
@@ -150,7 +146,7 @@ class MergedPolicy(PerRolePolicy):
         return Proposal(action=action if later_on else moves.begun(action, page, ops), confidence=move.confidence)
 
     async def imagine(self, state: State, actions: Sequence[tuple[Action, Hold]], may_pass: bool) -> list[Dream]:
-        self._before_dreams = self._conversation  # No sample may see another's reply.
+        self._earlier_dreams = self._dreams  # No sample may see another's reply.
         dreams = await super().imagine(state, actions, may_pass)
         self._unused = self._unused if all(dream.score < self.settings.tau for dream in dreams) else None
         return dreams
@@ -162,9 +158,11 @@ class MergedPolicy(PerRolePolicy):
             return None
         own = state.edge.action
         is_selected = settings.simulate != "dream" and action.key == own.first(hold.steps_done).key
-        values = {"action": action, "hold": hold, "passed": state.edge.passed if is_selected else []}
+        values = {"ops": self._ops, "action": action, "hold": hold, "passed": state.edge.passed if is_selected else []}
         values["later"] = Action(steps=own.steps[len(action.steps) :] + own.later if is_selected else [])
-        reply = await self._converse(self._before_dreams, "foresight", Foresight, state, **values)
+        reply, self._dreams = await self.converse(
+            self._earlier_dreams, "world", "foresight", Foresight, state, **values
+        )
         self._unused = None
         if is_selected and reply.score < settings.tau and reply.next and not reply.read_only:
             instead = self._proposal(reply.next, self._numbered(state))

@@ -29,12 +29,7 @@ ROLES: dict[Question, Role] = {
     "way": "analyst",
     "answer": "analyst",
 }
-PLANNING = (
-    "plan_explicit",
-    "plan_implicit",
-    "turn",
-    "foresight",
-)  # the templates that show the site profile's routes and map
+PLANNING = ("plan_explicit", "plan_implicit", "turn")  # the templates that show the site profile's routes and map
 
 
 class Prompter:
