@@ -100,11 +100,12 @@ class Journal:
     def approvals(self) -> list[Write]:
         """The grants whose write has not left. Each is good for one write, and until the next word on its control."""
         decided, writes = [each for each in self._decided.values() if each.state != "held"], self.writes
+        left = {write.id for write in writes}
         return [
             write
             for at, write in enumerate(decided, 1)
-            if write.state == "granted" and not any(map(write.same_aim, decided[at:]))
-            if not self.find(write.commit_id) and not is_superseded(write, writes)
+            if write.state == "granted" and write.commit_id not in left
+            if not any(map(write.same_aim, decided[at:])) and not is_superseded(write, writes)
         ]
 
     def decide(self, write: Write) -> None:
