@@ -40,7 +40,7 @@ def endless(site, llm):
         ({"max_cost": 1, "price": {"scripted": (1000, 1000)}}, "max_cost"),
     ],
 )
-@pytest.mark.slow_except("limit1-max_calls", "limit2-max_tokens", "limit3-2 subgoals", "limit4-max_cost")
+@pytest.mark.slow_except("limit1-max_calls", "limit3-2 subgoals")
 async def test_a_budget_ends_the_run(agent, llm, endless, limit, named):
     result = await agent.run(**limit)
     assert result.status == stored(agent)["status"] == "budget"
@@ -101,13 +101,7 @@ async def test_a_download_is_listed(agent, llm, site):
         (["--base-url", "{site}/v1"], 1, "key"),
     ],
 )
-@pytest.mark.slow_except(
-    "flags0-2-delta",
-    "flags2-2---bogus",
-    "flags3-2-not an http",
-    "flags5-2-OPENAI_API_KEY",
-    "flags7-1-could not be loaded",
-)
+@pytest.mark.slow_except("flags0-2-delta", "flags2-2---bogus", "flags3-2-not an http", "flags7-1-could not be loaded")
 def test_a_mistake_gets_one_clear_line(agent, site, flags, code, said):
     site["/"] = "Hello"
     site["/v1/chat/completions"] = lambda _: web.json_response({"error": {"message": "Incorrect API key"}}, status=401)

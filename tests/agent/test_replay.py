@@ -110,6 +110,7 @@ async def test_an_answer_is_read_again_from_each_page_that_held_a_part_of_it(age
     assert "Price 5" not in llm.calls[-1].user
 
 
+@pytest.mark.slow
 async def test_a_value_that_was_copied_from_a_page_is_not_typed_once_it_has_changed(agent, llm, site):
     form = "<form method=post action=/enter><input name=code aria-label=Code><button>Send</button></form>"
     site["/"] = "Today's code is 4711" + form
@@ -122,6 +123,7 @@ async def test_a_value_that_was_copied_from_a_page_is_not_typed_once_it_has_chan
     assert [write.form["code"] for write in site.writes] == ["4711", "4711", "1234"]
 
 
+@pytest.mark.slow
 async def test_a_wrong_call_is_named(agent, llm, shop, recorded):
     with pytest.raises(UsageError, match="'Paris' is neither in"):
         await replay(agent, {"Paris": "Bern"})

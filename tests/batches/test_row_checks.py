@@ -169,7 +169,7 @@ async def test_earlier_rows_counts_and_dates_on_the_page_are_no_refusal(agent, s
 
 
 @pytest.mark.parametrize("reply", [{"id": 7, "status": "declined"}, {"result": "failed", "test": "t1"}], ids=str)
-@pytest.mark.slow_except("{'id': 7, 'status': 'declined'}")
+@pytest.mark.slow
 async def test_a_word_in_a_reply_does_not_decide(agent, reply):
     app(agent, lambda _: web.json_response(reply))
     result = await batch(agent, "Turn down the invitation of {name}", ["Ann", "Bo"])

@@ -99,6 +99,7 @@ async def test_a_selection_is_a_state_that_going_back_restores(user):
     assert form == {"a": "😀 1 two", "b": "x"}
 
 
+@pytest.mark.slow
 async def test_a_new_browser_performs_an_edit_again(user, site, tmp_path):
     await user.visit("<div id=a contenteditable aria-label=A>Call <a href=/call><b>555-0100</b></a> now</div>")
     await user.act(user.step("select_text", '"A"', "Call 555-0100"), user.step("insert", '"A"', "Call 555-0199"))

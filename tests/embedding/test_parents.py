@@ -60,6 +60,7 @@ def test_a_sync_parent_streams_progress_and_gets_the_interrupt(agent, llm, order
     assert (len(order_form.writes), browsers_of()) == (1, [])
 
 
+@pytest.mark.slow
 async def test_sync_calls_work_inside_a_running_loop(agent, llm, maze):
     llm.add(done("one"), done("two"))
     assert run("Look", maze.url, agent.settings()).answer == "one"
@@ -132,6 +133,7 @@ async def test_no_browser_outlives_a_cancel_or_an_error(agent, llm, maze):
     assert browsers_of() == []
 
 
+@pytest.mark.slow
 async def test_a_question_and_a_follow_up_on_the_same_page_and_session(agent, llm, site):
     def enter(_):
         reply = redirect("/hall")

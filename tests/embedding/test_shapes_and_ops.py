@@ -35,6 +35,7 @@ async def test_a_pydantic_model_is_asked_for_until_its_own_validators_pass(agent
     assert json.loads((agent.run_dir / "result.json").read_text())["data"]["name"] == "a"
 
 
+@pytest.mark.slow
 def test_a_schema_file_at_the_command_line(agent, llm, maze):
     schema = agent.folder / "schema.json"
     schema.write_text(json.dumps({"type": "array", "items": {"type": "integer"}}), encoding="utf-8-sig")

@@ -59,6 +59,7 @@ def studio(tmp_path):
         yield client
 
 
+@pytest.mark.slow
 def test_the_picture_the_form_a_run_an_approval_and_a_fork(studio, llm, order_form):
     listed = {each["graph_id"]: each["assistant_id"] for each in studio.assistants.search()}
     assert list(listed) == ["webuncertainty", "chat"]  # A program that takes the first gets the one that it always did.

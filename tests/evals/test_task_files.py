@@ -167,6 +167,7 @@ def test_a_wrong_call_starts_nothing(flags, said, tmp_path, monkeypatch, capsys)
     assert not list(tmp_path.iterdir())
 
 
+@pytest.mark.slow
 def test_a_pipe_that_is_not_utf_8_gets_the_whole_list(agent):
     (agent.folder / "t.csv").write_text("task,url\nGreet Zoë,https://shop.test\n", encoding="utf-8")
     listed = agent.cli("eval", "t.csv", "--list", env=os.environ | {"PYTHONIOENCODING": "ascii"}, encoding="utf-8")

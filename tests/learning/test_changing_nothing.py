@@ -80,6 +80,7 @@ async def test_each_trap_is_live_and_the_walk_does_not_set_it_off(site, walks, t
         assert hits(site)
 
 
+@pytest.mark.slow
 async def test_the_model_is_asked_once_of_each_kind_of_link_and_describes_the_changes(site, walks, llm):
     site["/"] = "".join(f"<a href=/item/{n}>Item {n}</a> <a href=/hit/{n}>Zap {n}</a> " for n in (1, 2, 3))
     site["/"] = site.routes["/"] + "<a href=/door>Door</a>"

@@ -87,6 +87,7 @@ async def test_the_real_135m_model_takes_valid_actions_and_ends_cleanly(site, se
     assert not any(call["problem"] for call in calls)
 
 
+@pytest.mark.slow
 async def test_a_wrong_turn_that_the_check_doubts_is_undone(shop, settings):
     likes = {'click "Kitchen"': 0.6, 'click "Office"': 0.4, 'click "Stapler"': 1, 'click "Buy now"': 1}
     model = Leaning(likes=likes, doubts=('click "Kitchen"',), writes={ANSWER: "Order 1 is placed", SUBJECT: "stapler"})

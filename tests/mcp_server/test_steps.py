@@ -104,7 +104,7 @@ async def test_finish_gives_a_sites_text_only_in_the_fence(site, tmp_path):
 
 @pytest.mark.parametrize("mode", ["legacy", "2026-07-28"])
 @pytest.mark.parametrize("action", ["decline", "cancel"])
-@pytest.mark.slow_except("decline-2026-07-28")
+@pytest.mark.slow
 async def test_a_form_that_the_client_answers_by_itself_leaves_the_write_to_a_terminal(site, tmp_path, action, mode):
     async with stepping(tmp_path, User(ElicitResult(action=action)), mode) as agent:
         await agent.open(site.url)

@@ -38,7 +38,7 @@ async def replays_without_the_model(agent, settings):
 
 
 @pytest.mark.parametrize("kind", ["", "flagged"], ids=["held", "flagged"])
-@pytest.mark.slow_except("flagged-paper", "held-fast")
+@pytest.mark.slow_except("held-fast")
 async def test_a_waiting_run_resumes_and_sends_once(agent, site, unpack, kind):
     settings = unpack(kind)
     # The release knew a flagged action's values only by its page, so there the page has to be the same.

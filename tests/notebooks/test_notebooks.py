@@ -32,6 +32,7 @@ def test_every_notebook_has_a_test():
     assert [path.name for path in NOTEBOOKS.glob("*.ipynb") if f'execute("{path.name}")' not in source] == []
 
 
+@pytest.mark.slow
 def test_first_run(execute, llm):
     llm.add(turn(option(click("Garden")), option(click("Office"), confidence=0.8), subgoals=["Find the pens"]))
     llm.add(turn(score=2), last_turn("$3", evidence=["Ballpoint pen $3"]))

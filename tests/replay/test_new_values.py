@@ -52,6 +52,7 @@ async def test_the_server_gets_what_was_meant_or_nothing(agent, llm, site, row, 
     assert meant or 'has no option "50"' in llm.calls[0].user
 
 
+@pytest.mark.slow
 async def test_a_part_of_a_word_is_no_value_and_the_changes_are_shown_before_any_step(agent, site, capsys):
     site["/"] = FORM
     await record(agent, "Иванов owes 1,250", write(fill("Title", "Иванов"), fill("Price", "1250.00"), click("Draft")))

@@ -26,6 +26,7 @@ async def counts(page):
     return listed
 
 
+@pytest.mark.slow_except("phone")
 async def test_the_first_screen_says_what_was_sent_refused_and_not_sent(made, read, screen):
     page = await read(await made("mixed"), screen)
     assert await texts(page, "#headline") == ["1 change sent, 1 refused by the site, 1 not sent."]

@@ -110,6 +110,7 @@ async def test_a_proxy_and_the_site_each_get_their_own_login(tmp_path, site):
             assert "Inside" in user.text
 
 
+@pytest.mark.slow
 async def test_a_released_folder_with_a_password_in_its_url_resumes(agent, llm, site, tmp_path):
     """The archive was made as `record/make_released.py` makes its own, with this login before the URL's host."""
     with tarfile.open(Path(__file__).with_name("released.tar.xz")) as archive:

@@ -72,6 +72,7 @@ async def test_an_approval_that_outlasts_the_code_sends_a_new_one(agent, llm, si
     assert not [call for call in llm.calls if f'value="{first[0]}"' in call.page]
 
 
+@pytest.mark.slow
 async def test_a_resume_and_a_replay_each_send_the_code_of_their_time(agent, llm, site, clock, valid):
     site["/"] = FIELD
     script(llm, "together")

@@ -64,6 +64,14 @@ WAYS = {
 
 
 @pytest.mark.parametrize("way", WAYS)
+@pytest.mark.slow_except(
+    "a link that goes round",
+    "page numbers",
+    "a script that reuses the cells",
+    "load more",
+    "endless scroll",
+    "a virtual list, scrolled",
+)
 async def test_each_row_comes_once_and_equal_rows_are_both_kept(user, way):
     page, control = WAYS[way]
     start = await user.visit(page)

@@ -38,6 +38,7 @@ def posting_script(site, also=""):
 
 
 @pytest.mark.parametrize("profile", ["fast", "paper"])
+@pytest.mark.slow_except("fast")
 async def test_a_sum_over_all_pages_is_shown_saved_and_evidence(agent, llm, site, profile):
     site["/"] = paged()
     llm.add(one_action(COLLECT, SUM, evidence=[f"total | {TOTAL}"], delivered=["answer", "download"]))

@@ -17,6 +17,7 @@ def site_checks(result):
 
 
 @pytest.mark.parametrize("profile", PROFILES)
+@pytest.mark.slow_except("fast")
 async def test_one_call_sees_the_criteria_and_fresh_pages_and_nothing_that_the_actor_said(club, agent, llm, profile):
     agent.profile = profile
     llm.add(subgoal("Send it", criteria=["Ada from Bern is a member"], notes=["A private thought"]))
@@ -75,7 +76,7 @@ async def test_a_dropped_write_is_sent_again_only_by_the_usual_rule(club, agent,
     assert any("already" in event.get("reason", "") for event in agent.events("simulate"))
 
 
-@pytest.mark.slow_except("flash", "receipt")
+@pytest.mark.slow_except("flash")
 @pytest.mark.parametrize(
     ("lands_on", "quote"),
     [("/", "Stored Ada"), ("/thanks", "All has been stored"), ("/", "Members"), ("/", "Former"), ("/", "…")],

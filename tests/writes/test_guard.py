@@ -69,7 +69,7 @@ async def test_a_permitted_write_is_journalled_before_it_leaves_and_another_is_r
 
 @pytest.mark.parametrize("loaded", ["before", "inside"])
 @pytest.mark.parametrize("channel", CHANNELS)
-@pytest.mark.slow_except("websocket-before", "websocket-inside", "cross_site_frame-before", "popup-inside")
+@pytest.mark.slow_except("websocket-before", "popup-inside")
 async def test_each_way_of_sending_is_refused_until_it_is_permitted(page, site, channel, loaded):
     site["/"] = CHANNELS[channel](site, "Buy", "/buy")
 
@@ -186,6 +186,7 @@ async def test_every_tab_of_the_context_is_covered_and_no_other(page, site, brow
 
 
 @pytest.mark.parametrize("end", ["exception", "cancel", "asking fails", "wrong answer"])
+@pytest.mark.slow_except("exception", "cancel")
 async def test_nothing_held_leaves_when_the_block_breaks_off(page, site, end):
     site["/"] = button("Buy", f"{post('/buy')}; {post('/permitted')}")
     await page.reload()

@@ -86,6 +86,7 @@ async def test_max_writes_leaves_a_routine_sign_in_out(agent, llm, board):
 
 
 @pytest.mark.parametrize("flags", [False, True], ids=["held", "flagged"])
+@pytest.mark.slow_except("fast-held")
 async def test_a_dry_run_prints_the_permits_with_which_the_run_then_works(agent, llm, board, flags):
     moves = option(*SIGN_IN, irreversible=flags), comment("one", irreversible=flags)
     Credulous(llm, *moves)

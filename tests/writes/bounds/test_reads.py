@@ -187,6 +187,7 @@ async def test_the_terminal_takes_the_third_answer(monkeypatch, typed, read):
 
 
 @pytest.mark.own_browser
+@pytest.mark.slow
 def test_the_commands_take_the_bounds(agent, llm, app, capsys):
     reader(llm, click("Drop"))
     assert main(list(map(str, agent.run_arguments("--read", "POST /rpc list", "--dry-run", "--quiet")))) == 1

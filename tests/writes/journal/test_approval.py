@@ -47,7 +47,7 @@ async def wait_at_purchase(agent, llm, **flag):
     return result
 
 
-@pytest.mark.slow_except("paper", "fast")
+@pytest.mark.slow_except("fast")
 async def test_a_callback_sees_the_action_request_and_prediction_while_the_browser_waits(agent, llm, shop):
     asked = []
     llm.add(write(click("Enter")), write(*BUY), done())
@@ -68,6 +68,7 @@ async def test_a_callback_sees_the_action_request_and_prediction_while_the_brows
 
 
 @pytest.mark.parametrize("flagged", [False, True])
+@pytest.mark.slow_except("fast-False")
 async def test_approval_from_a_new_browser_sends_a_fresh_request_still_logged_in(agent, llm, shop, flagged):
     waiting = await wait_at_purchase(agent, llm, irreversible=flagged)
     assert "kettle" in waiting.pending["request"]["fields"].values()

@@ -128,7 +128,7 @@ async def test_a_field_that_is_new_at_each_load_takes_one_approval(agent, llm, s
     ],
     ids=["changed once", "an amount at each load", "another record at each load", "an amount that is only shown"],
 )
-@pytest.mark.slow_except("fast-changed once", "fast-an amount at each load")
+@pytest.mark.slow_except("fast-changed once")
 async def test_any_other_difference_is_asked_about_by_name(agent, llm, site, page, difference):
     loads = count()
     site["/"] = lambda _: page(next(loads))
@@ -224,6 +224,7 @@ async def test_nor_is_text_that_a_later_write_carries(agent, llm, site):
 
 
 @pytest.mark.parametrize("flag", [False, True])
+@pytest.mark.slow_except("fast-False")
 async def test_a_bulk_action_leads_with_what_the_run_changed(agent, llm, site, flag):
     rows = "".join(f"<label><input type=checkbox name=row{n} value={n} checked>Row {n}</label>" for n in range(100))
     site["/"], asked = (

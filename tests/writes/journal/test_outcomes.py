@@ -133,7 +133,7 @@ REFUSALS = {
 
 @pytest.mark.parametrize("stores", [False, True], ids=["refused", "stored"])
 @pytest.mark.parametrize("kind", REFUSALS)
-@pytest.mark.slow_except("fast-jsend-refused", "fast-japanese-refused", "fast-a state-stored")
+@pytest.mark.slow_except("fast-japanese-refused", "fast-a state-stored")
 async def test_the_site_and_not_the_wording_of_a_reply_says_what_came_of_a_write(agent, llm, site, kind, stores):
     control, site["/send"] = REFUSALS[kind]
     site["/"] = lambda _: control + ("<p>Order 7</p>" if stores and site.writes else "<p>No orders</p>")
@@ -281,6 +281,7 @@ async def test_the_dialogs_own_button_makes_it_good_also_from_a_new_browser(agen
     ],
     ids=["30 MB", "slower than the page may take"],
 )
+@pytest.mark.slow
 async def test_a_large_upload_is_held_and_then_committed(agent, llm, site, body, size, options):
     site["/"] = button("Upload", post("/upload", body.format(size)))
     Credulous(llm, click("Upload"))
