@@ -9,9 +9,12 @@ INSTALLED := .venv/.installed
 .NOTPARALLEL:
 # Tests start many processes, and each would compile all its imports again.
 unexport PYTHONDONTWRITEBYTECODE
+export NODE_COMPILE_CACHE ?= $(CURDIR)/.venv/node-cache
 
+# Pyright takes one core. On the other, collecting the tests compiles their imports, which each worker would do again.
 # Tests also wait for pages, so four workers keep two cores busy.
-test: setup lint
+test: setup
+	$(BIN)/pytest --collect-only >/dev/null 2>&1 & $(MAKE) --no-print-directory lint && wait
 	$(BIN)/pytest -n 4 --dist worksteal $(ARGS)
 
 test-sites: setup
