@@ -12,6 +12,8 @@ import json
 import sys
 from pathlib import Path
 
+sys.path.append(str(Path(__file__).parents[1]))
+
 from endpoint import Endpoint
 from plans import APPS, app_of
 from runs import run_seeds

@@ -11,9 +11,9 @@ from urllib.parse import urlencode, urlsplit
 from urllib.request import HTTPCookieProcessor, ProxyHandler, build_opener
 
 from actor import Actor
-from endpoint import PATIENCE
 from plans import plan_for
 from proxy import Proxy
+from race.serving import PATIENCE
 
 from webuncertainty import run
 

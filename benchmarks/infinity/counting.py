@@ -7,7 +7,7 @@ from collections import Counter
 
 import httpx2
 from protocol import MOST_CALLS, PREFIX_PRICE
-from race.serving import ModelServer, forward, message_text, messages_text, refusal, repeated, request_text
+from race.serving import ModelServer, forward, messages_text, refusal, repeated, reply_text, request_text
 
 
 class CountingProxy(ModelServer):
@@ -36,8 +36,8 @@ def figures(folder):
     """Returns an episode's calls and characters. A call that got an error is not counted, and any other is."""
     paths = [path for path in sorted(folder.glob("*.request")) if not path.with_suffix(".error").exists()]
     bodies = [json.loads(path.read_bytes()) for path in paths]
-    replies = [json.loads(path.read_bytes())["choices"][0]["message"] for path in folder.glob("*.reply")]
-    counted = Counter(calls=len(bodies), output=sum(len(message_text(reply)) for reply in replies))
+    replies = [reply_text(path.read_bytes()) for path in folder.glob("*.reply")]
+    counted = Counter(calls=len(bodies), output=sum(map(len, replies)))
     for prefix, as_text in (("", request_text), ("messages ", messages_text)):
         texts = list(map(as_text, bodies))
         total, again = sum(map(len, texts)), repeated(texts)

@@ -2,8 +2,6 @@
 
 import asyncio
 import json
-import os
-import shlex
 import sys
 import tempfile
 import time
@@ -13,7 +11,8 @@ from pathlib import Path
 
 from counting import CountingProxy
 from protocol import MOST_CALLS
-from race.rival import QUIET, rival_command
+from race.confinement import confined_browser, confined_variables
+from race.rival import rival_command
 from race.serving import PATIENCE
 
 from webuncertainty import Settings
@@ -23,8 +22,6 @@ from webuncertainty.tools.browser.launch import launch
 
 OURS, THEIRS = AGENTS = "webuncertainty", "browser-use"
 RECORD = "episode.json"
-# The apps link to fonts on other hosts.
-LOOPBACK_ONLY = ("--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--no-proxy-server")
 
 
 @dataclass
@@ -51,7 +48,7 @@ async def play(agent, task, out, browser, base_url, model):
             app = await stack.enter_async_context(serving(task.app, launched.browser))
         proxy = stack.enter_context(CountingProxy(base_url, folder))
         home = Path(stack.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True)))
-        command = _command(agent, task.text, f"{app.url}/", proxy.url, _confined(browser, home), model, folder)
+        command = _command(agent, task.text, f"{app.url}/", proxy.url, confined_browser(browser, home), model, folder)
         ending = await _run(command, home, proxy.url, folder)
         if proxy.outage or not proxy.calls:
             raise WebUncertaintyError(f"The episode in {folder} does not count: {proxy.outage or 'it made no call'}")
@@ -71,20 +68,9 @@ def _command(agent, task, url, endpoint, browser, model, folder):
     return [sys.executable, "-m", "webuncertainty", "run", *flags, "--out", folder / "run", "--json", "--", task]
 
 
-def _confined(browser, home):
-    """Returns a program that starts the browser so that it reaches nothing but loopback."""
-    program = home / "chromium"
-    program.write_text(f'#!/bin/sh\nexec {shlex.join([browser, *LOOPBACK_ONLY])} "$@"\n')
-    program.chmod(0o700)
-    return program
-
-
 async def _run(command, home, endpoint, folder):
     """Returns the JSON that the agent prints as it ends, or {}."""
-    variables = {name: os.environ[name] for name in ("PATH", "PYTHONPATH") if name in os.environ}
-    # As a proxy for other hosts, the endpoint refuses everything.
-    variables |= dict.fromkeys(("HTTP_PROXY", "HTTPS_PROXY"), endpoint.removesuffix("/v1"))
-    variables |= {"NO_PROXY": "127.0.0.1,localhost", "HOME": str(home), "TMPDIR": str(home), **QUIET}
+    variables = confined_variables(home, endpoint)
     with (folder / "ending.json").open("wb") as ending, (folder / "log.txt").open("wb") as log:
         pipes = {"stdin": asyncio.subprocess.DEVNULL, "stdout": ending, "stderr": log}
         process = await asyncio.create_subprocess_exec(*map(str, command), cwd=home, env=variables, **pipes)

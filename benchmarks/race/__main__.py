@@ -1,12 +1,12 @@
-"""This agent in both profiles, browser-use in both modes and bare Playwright, on the same tasks with the same actions.
+"""This agent in both profiles, browser-use 1.0 and bare Playwright, on the same tasks with the same actions.
 
-The model is scripted and instant, so this measures cost and speed and says nothing of success. The contestants take
-turns on each task. browser-use installs into an environment of its own at first use.
+The model is scripted and instant, and knows the way before it has seen a page. So this measures the least that each
+can cost, with our `verify` and their judge, and says nothing of success. The contestants take turns on each task.
+browser-use installs into an environment of its own at first use.
 """
 
 import argparse
 import json
-import os
 import subprocess
 import sys
 import tempfile
@@ -16,57 +16,54 @@ from itertools import groupby, product
 from pathlib import Path
 
 from browser_path import browser_path
+from confinement import confined_browser, confined_variables
 from endpoint import TOKENIZER, Endpoint, Ledger
-from ours import Ours
+from ours import Merged, PerRole
+from rival import rival_command
 from tables import print_tables
 from tasks import load
-from theirs import QUIET, Theirs
+from theirs import Theirs
 
 from webuncertainty.evals import sites
-from webuncertainty.evals.sites.cache import python_environment
 from webuncertainty.tools.browser.launch import FLAGS
 
 HERE = Path(__file__).parent
-CONTESTANTS = ("fast", "paper", "default", "flash", "playwright")
-OURS = {"fast": ["--profile", "fast"], "paper": ["--profile", "paper"]}
+PROFILES = {"fast": Merged, "paper": PerRole}
+CONTESTANTS = (*PROFILES, "browser-use", "playwright")
 
 
-def entry(contestant, task, url, endpoint, mistakes):
-    """The command that runs a contestant, and its scripted model."""
-    browser = browser_path()
-    if contestant in OURS:
-        flags = ["--url", url, "--base-url", endpoint, "--writes", "auto", "--browser-path", browser, *OURS[contestant]]
-        model = Ours(task, mistakes)
-        return [sys.executable, "-m", "webuncertainty", "run", task.words, *flags], model
+def entry(contestant, task, url, endpoint, browser, mistakes):
+    """Returns the command that runs a contestant, and its scripted model."""
+    if contestant in PROFILES:
+        flags = ["--url", url, "--base-url", endpoint, "--writes", "auto", "--browser-path", browser]
+        command = [sys.executable, "-m", "webuncertainty", "run", task.words, *flags, "--profile", contestant]
+        return command, PROFILES[contestant](task, mistakes)
     if contestant == "playwright":
         steps = json.dumps([[step.op, step.css, step.value] for turn in task.turns for step in turn.steps])
         return [sys.executable, HERE / "run_playwright.py", url, browser, steps, *FLAGS], None
-    python = python_environment("browser-use", "browser-use==0.13.14") / "bin/python"
-    command = [python, HERE / "run_browser_use.py", task.words, url, endpoint, browser, contestant]
-    return command, Theirs(task, mistakes, contestant == "flash")
+    return rival_command(task.words, url, endpoint, browser), Theirs(task, url, mistakes)
 
 
 def run(contestant, task, site, endpoint, tokenizer, mistakes):
     site.reset()
     assert not task.is_done(site), f"{task.name} is done before it has begun"
-    command, policy = entry(contestant, task, task.url(site), endpoint.url, mistakes)
-    endpoint.ledger = ledger = Ledger(policy)
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as home:
+        browser = confined_browser(browser_path(), Path(home))
+        command, policy = entry(contestant, task, task.url(site), endpoint.url, browser, mistakes)
+        endpoint.ledger = ledger = Ledger(policy)
         pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
         began = time.monotonic()
-        process = subprocess.Popen(command, cwd=home, env={"PATH": os.environ["PATH"], "HOME": home, **QUIET}, **pipes)
+        process = subprocess.Popen(command, cwd=home, env=confined_variables(home, endpoint.url), **pipes)
         ledger.pid = process.pid
         output, _ = process.communicate()
         seconds = time.monotonic() - began - ledger.serving
-    if not (done := task.is_done(site)):
+    # A run that was cut short after its last write would look cheap.
+    if not (done := task.is_done(site) and not ledger.problem):
         print(f"{contestant} failed {task.name}:\n{ledger.problem or output.decode()[-2000:]}", file=sys.stderr)
-    acting = set(range(len(ledger.prompts))) - ledger.judging
-    sent, repeated, received = ledger.tokens(tokenizer, acting)
-    figures = {"calls": len(acting), "input": sent, "repeated": repeated, "output": received}
-    sent, _, received = ledger.tokens(tokenizer, ledger.judging)
-    figures |= {"judge calls": len(ledger.judging), "judge input": sent, "judge output": received}
+    sent, repeated, received = ledger.tokens(tokenizer)
+    figures = {"calls": len(ledger.prompts), "input": sent, "repeated": repeated, "output": received}
     figures |= {"seconds": seconds, "startup": (ledger.first_call or began) - began, "memory": ledger.peak_memory}
-    return {"tasks": 1, "done": done, "actions": task.actions} | figures
+    return {"tasks": 1, "done": done} | figures
 
 
 def main(arguments):

@@ -1,6 +1,6 @@
 """A sum, a count by group and a full export of thousands of records on Oscar and Gitea, held against the database.
 
-The model is scripted and instant. `script` and `paging` are browser-use's two ways to the sum and the counts on Oscar.
+The model is scripted and instant.
 """
 
 import argparse
@@ -17,35 +17,26 @@ from pathlib import Path
 import psutil
 from browser_path import browser_path
 from bulk_jobs import JOBS
-from bulk_models import Ours, Theirs
+from bulk_models import Ours
 from endpoint import TOKENIZER, Endpoint, Ledger, memory
-from theirs import QUIET
 
 from webuncertainty.evals import sites
-from webuncertainty.evals.sites.cache import python_environment
 from webuncertainty.tools.tables.files.reading import read_tables
 
 SAMPLE_SECONDS = 3
 
 
-def entry(contestant, job, url, endpoint):
-    """Returns the command that runs a contestant, and its scripted model."""
-    if contestant == "ours":
-        flags = ["--url", url, "--model", "scripted", "--base-url", endpoint, "--out", "run", "--timeout", "3600"]
-        flags += ["--writes", "auto"]
-        flags += ["--browser-path", browser_path()]
-        return [sys.executable, "-m", "webuncertainty", "run", f"{job.words} Export them all.", *flags], Ours(job)
-    python = python_environment("browser-use", "browser-use==0.13.14") / "bin/python"
-    runner = Path(__file__).with_name("run_browser_use.py")
-    command = [python, runner, job.words, url, endpoint, browser_path(), "flash"]
-    return command, Theirs(job, url, by_script=contestant == "script")
+def command_for(job, url, endpoint):
+    flags = ["--url", url, "--model", "scripted", "--base-url", endpoint, "--out", "run", "--timeout", "3600"]
+    flags += ["--writes", "auto", "--browser-path", browser_path()]
+    return [sys.executable, "-m", "webuncertainty", "run", f"{job.words} Export them all.", *flags]
 
 
 def measure(command, home, ledger):
     """Runs the command. Returns its seconds, the CPU seconds of all its processes, and their peak memory."""
     began, used, peak = time.monotonic(), {}, 0
     with (home / "output").open("wb") as output:
-        env = {"PATH": os.environ["PATH"], "HOME": str(home), "PYTHONPATH": os.environ.get("PYTHONPATH", ""), **QUIET}
+        env = {"PATH": os.environ["PATH"], "HOME": str(home), "PYTHONPATH": os.environ.get("PYTHONPATH", "")}
         process = psutil.Popen(command, cwd=home, env=env, stdin=subprocess.DEVNULL, stdout=output, stderr=output)
         ledger.pid = process.pid
         while process.poll() is None:
@@ -71,15 +62,16 @@ def comparable(rows):
     return [list(map(cell, row)) for row in rows]
 
 
-def run(contestant, job, site, endpoint, tokenizer):
-    command, model = entry(contestant, job, site.url + job.path, endpoint.url)
-    endpoint.ledger = ledger = Ledger(model)
+def run(job, site, endpoint, tokenizer):
+    command = command_for(job, site.url + job.path, endpoint.url)
+    endpoint.ledger = ledger = Ledger(Ours(job))
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as home:
         seconds, cpu, peak = measure(command, Path(home), ledger)
-        answers = our_answers(job, Path(home)) if contestant == "ours" else model.answer or {}
-        asked = [name for name in job.checks if contestant == "ours" or name != "export"]
+        answers = our_answers(job, Path(home))
         wrong = [
-            name for name in asked if comparable(answers.get(name, [])) != comparable(site.query(job.checks[name][1]))
+            name
+            for name in job.checks
+            if comparable(answers.get(name, [])) != comparable(site.query(job.checks[name][1]))
         ]
         if wrong:
             print(ledger.problem[-3000:] or (Path(home) / "output").read_text()[-3000:], file=sys.stderr)
@@ -96,10 +88,9 @@ def main(arguments):
         for records in arguments.records:
             with getattr(sites, kind)() as site:
                 JOBS[kind].seed(site, records)
-                for contestant in [each for each in arguments.contestants if each == "ours" or kind == "Oscar"]:
-                    figures = run(contestant, JOBS[kind], site, endpoint, tokenizer)
-                    print(kind, records, contestant, figures, flush=True)
-                    failed = failed or bool(figures["wrong"])
+                figures = run(JOBS[kind], site, endpoint, tokenizer)
+                print(kind, records, figures, flush=True)
+                failed = failed or bool(figures["wrong"])
     return int(failed)
 
 
@@ -107,5 +98,4 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--sites", nargs="+", choices=JOBS, default=list(JOBS))
     parser.add_argument("--records", nargs="+", type=int, default=[1000])
-    parser.add_argument("--contestants", nargs="+", choices=("ours", "script", "paging"), default=["ours"])
     sys.exit(main(parser.parse_args()))

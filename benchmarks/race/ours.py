@@ -1,33 +1,41 @@
-"""The scripted model for this agent. It sees only the request, and knows how far the task has come."""
+"""The scripted models for this agent. Each sees only the request, and knows how far the task has come."""
 
 import re
 
 ELEMENT = re.compile(r'^\[(\d+)\] (\S+) "((?:[^"\\]|\\.)*)"', re.MULTILINE)
+ENDING = ("status", "answer", "evidence", "delivered", "confidence")
 NO_ENDING = {"question": "", "answer": "", "evidence": [], "delivered": [], "confidence": 0}
+PASSED = {"reason": "It is what the task asks for, with the right values.", "score": 10}
+ASTRAY = {"reason": "This does not bring the subgoal any nearer.", "score": 1}
 
 
-class Ours:
+class PerRole:
+    """Answers the `paper` profile's calls, with one move for each page."""
+
     def __init__(self, task, mistakes):
         self.task, self.done = task, 0
         self.to_make = [turn for turn in task.turns if turn.wrong and mistakes]
         self.astray = False
 
     @property
-    def turn(self):
+    def current(self):
         return self.task.turns[self.done]
 
     def __call__(self, schema, prompt):
-        return getattr(self, schema.lower())(prompt) if schema != "Turn" else self.merged(prompt)
+        return getattr(self, schema.lower())(prompt)
 
     def candidates(self, prompt):
-        right, first = self.candidate(self.turn.steps, prompt, 0.95, bool(self.turn.effect)), self.turn.steps[0]
-        if self.turn not in self.to_make:
+        right, first = (
+            self.candidate(self.current.steps, prompt, 0.95, bool(self.current.effect)),
+            self.current.steps[0],
+        )
+        if self.current not in self.to_make:
             # Where the move is a choice among links, a real model often names a second one.
-            others = [self.candidate([self.task.mistake(self.turn)], prompt, 0.3)] if first.role == "link" else []
+            others = [self.candidate([self.task.mistake(self.current)], prompt, 0.3)] if first.role == "link" else []
             return {"candidates": [right, *others]}
-        self.to_make.remove(self.turn)
+        self.to_make.remove(self.current)
         self.astray = True
-        return {"candidates": [self.candidate([self.turn.wrong], prompt, 0.8), right | {"confidence": 0.7}]}
+        return {"candidates": [self.candidate([self.current.wrong], prompt, 0.8), right | {"confidence": 0.7}]}
 
     def candidate(self, steps, prompt, confidence, irreversible=False):
         steps = [{"op": step.op, "target": element(step, prompt), "value": step.value} for step in steps]
@@ -35,10 +43,10 @@ class Ours:
 
     def evaluation(self, prompt):
         if "\nPredicted: " in prompt:
-            return {"reason": "It is what the task asks for, with the right values.", "score": 10} | self.met(True)
+            return PASSED | self.met(True)
         if self.astray:
             self.astray = False
-            return {"reason": "This does not bring the subgoal any nearer.", "score": 1} | self.met(False)
+            return ASTRAY | self.met(False)
         self.done += 1
         return {"reason": self.task.turns[self.done - 1].saw, "score": 10} | self.met(True)
 
@@ -62,12 +70,9 @@ class Ours:
     def prediction(self, prompt):
         if "Action to predict" not in prompt and "\nAction: " not in prompt:
             return {"changes": [], "read_only": True}  # A request that the page made by itself.
-        if not self.turn.effect:  # A link that the gate holds since it looks like a command, such as "Create New".
-            return {"changes": [self.turn.saw], "read_only": True}
-        return {"changes": [self.turn.effect], "read_only": False}
-
-    def foresight(self, prompt):
-        return self.prediction(prompt) | {"reason": "It is what the task asks for, with the right values.", "score": 10}
+        if not self.current.effect:  # A link that the gate holds since it looks like a command, such as "Create New".
+            return {"changes": [self.current.saw], "read_only": True}
+        return {"changes": [self.current.effect], "read_only": False}
 
     def verification(self, prompt):
         """Returns a reply as long as a model's. Whether the task was done, the race asks the server."""
@@ -79,16 +84,55 @@ class Ours:
     def criteria(self):
         return [turn.effect for turn in self.task.turns if turn.effect][-1:]
 
-    def merged(self, prompt):
-        first = "\nLast action: " not in prompt
-        judged = {"reason": "", "score": None} | self.met(False) if first else self.evaluation(prompt)
-        outlook = self.outlook(prompt)
-        goes_on = outlook["status"] == "continue" and judged["score"] != 1
-        plan = self.plan(prompt) if first else {"subgoals": []}
-        moves = [as_move(each) for each in self.candidates(prompt)["candidates"]] if goes_on else []
-        end = {name: outlook[name] for name in ("status", "answer", "evidence", "delivered", "confidence")}
-        ahead = {"end": end if end["status"] == "done" else None, "uncertainty": outlook["uncertainty"]}
-        return judged | ahead | {"criteria": self.criteria if first else []} | plan | {"candidates": moves}
+
+class Merged(PerRole):
+    """Answers the `fast` profile's calls. A move crosses pages by names up to a write, whose check gives the next."""
+
+    def turn(self, prompt):
+        if self.done == len(self.task.turns):  # It is asked again after a write that sent no request.
+            end = {name: value for name, value in self.outlook(prompt).items() if name in ENDING}
+            ahead = {"end": end, "uncertainty": 0, "criteria": [], "subgoals": [], "candidates": []}
+            return {"reason": self.task.turns[-1].saw, "score": 10} | self.met(True) | ahead
+        if not self.astray and "\nTask: " not in prompt:
+            raise LookupError(f"the move did not go as foreseen:{prompt}")
+        judged, criteria = (ASTRAY, []) if self.astray else ({"reason": "", "score": None}, self.criteria)
+        ahead = {"end": None, "uncertainty": 0.15, "criteria": criteria, "subgoals": []}
+        move = self.move(seen=None if self.astray else prompt)
+        return judged | self.met(False) | ahead | {"candidates": [move]}
+
+    def foresight(self, prompt):
+        write = self.up_to_a_write[-1]
+        if self.astray or write.steps[-1].name not in re.search("^Action: .*", prompt, re.MULTILINE)[0]:
+            # A link that the gate holds since it looks like a command, such as "Create New".
+            return {"changes": [], "read_only": True} | PASSED | {"next": None, "done": ""}
+        self.done += len(self.up_to_a_write)
+        is_over = self.done == len(self.task.turns)
+        ahead = {"next": None, "done": write.saw} if is_over else {"next": self.move(), "done": ""}
+        return {"changes": [write.effect], "read_only": False} | PASSED | ahead
+
+    @property
+    def up_to_a_write(self):
+        left = self.task.turns[self.done :]
+        return left[: next(index for index, turn in enumerate(left, 1) if turn.effect)]
+
+    def move(self, seen=None):
+        """Returns the next move, which a mistake ends. Its first steps have numbers if their page has been seen."""
+        steps = []
+        for turn in self.up_to_a_write:
+            self.astray = turn in self.to_make
+            for step in [turn.wrong] if self.astray else turn.steps:
+                target = element(step, seen) if seen and turn is self.current else _named(step)
+                steps.append({"op": step.op, "target": target, "value": step.value})
+            if self.astray:
+                self.to_make.remove(turn)
+                break
+        return as_move({"steps": steps, "confidence": 0.8 if self.astray else 0.95, "irreversible": not self.astray})
+
+
+def _named(step):
+    if not (step.role or step.within):
+        return step.name
+    return f"{step.role} '{step.name}'" + (f" in '{step.within}'" if step.within else "")
 
 
 def as_move(candidate):

@@ -22,14 +22,6 @@ DEPENDENCIES = (
     "uuid7==0.1.0",
     "websockets==15.0.1",
 )
-# All that would call its makers.
-QUIET = {
-    "ANONYMIZED_TELEMETRY": "false",
-    "BH_TELEMETRY": "0",
-    "BH_UPDATE_CHECK": "0",
-    "BROWSER_USE_AUTO_LOGIN": "0",
-    "BROWSER_USE_NO_UPDATE_CHECK": "1",
-}
 
 
 def rival_command(task, url, endpoint, browser, *flags):

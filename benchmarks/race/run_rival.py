@@ -23,7 +23,6 @@ async def main(arguments):
         f"{arguments.task}\nStart at {arguments.url}",
         PatientModel(arguments.model, base_url=arguments.endpoint, api_key="none"),
         browser=Browser("chromium", executable_path=arguments.browser, headless=True),
-        mode=arguments.mode,
         use_vision=False,
     )
     result = await agent.run(max_steps=arguments.max_steps, timeout=PATIENCE * arguments.max_steps)
@@ -36,6 +35,5 @@ parser = argparse.ArgumentParser(description=__doc__)
 for name in ("task", "url", "endpoint", "browser"):
     parser.add_argument(name)
 parser.add_argument("--model", default="scripted")
-parser.add_argument("--mode", default="default", choices=("default", "ultrafast"))
 parser.add_argument("--max-steps", type=int, default=100)
 asyncio.run(main(parser.parse_args()))

@@ -4,11 +4,19 @@ import json
 import threading
 from abc import ABC, abstractmethod
 from contextlib import suppress
+from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from uuid import uuid4
 
 import httpx2
 
 PATIENCE = 3600  # seconds for a reply of another endpoint, which may be written by hand
+
+
+@dataclass
+class ToolCall:
+    name: str
+    arguments: dict
 
 
 class ModelServer(ThreadingHTTPServer, ABC):
@@ -44,8 +52,14 @@ class _Handler(BaseHTTPRequestHandler):
         pass
 
 
-def completion(message):
-    choice = {"index": 0, "message": message, "finish_reason": "tool_calls" if "tool_calls" in message else "stop"}
+def completion(reply):
+    """Returns a scripted reply, which is a ToolCall or the JSON to say."""
+    if isinstance(reply, ToolCall):
+        function = {"name": reply.name, "arguments": compact(reply.arguments)}
+        message = {"content": None, "tool_calls": [{"id": uuid4().hex, "type": "function", "function": function}]}
+    else:
+        message = {"content": compact(reply)}
+    choice = {"index": 0, "message": {"role": "assistant"} | message, "finish_reason": "stop"}
     body = {"id": "scripted", "object": "chat.completion", "created": 0, "model": "scripted", "choices": [choice]}
     return 200, json.dumps(body).encode()
 
@@ -53,10 +67,6 @@ def completion(message):
 def refusal(why):
     """Returns an error that no client tries again."""
     return 403, json.dumps({"error": {"message": why}}).encode()
-
-
-def saying(reply):
-    return {"role": "assistant", "content": compact(reply)}
 
 
 def forward(base_url, body, key=None):
@@ -75,6 +85,10 @@ def message_text(message):
     texts = [content] if isinstance(content, str) else [part.get("text", "") for part in content]
     calls = [call["function"]["name"] + call["function"]["arguments"] for call in message.get("tool_calls") or []]
     return "\n".join(filter(None, [*texts, *calls]))
+
+
+def reply_text(content):
+    return message_text(json.loads(content)["choices"][0]["message"])
 
 
 def messages_text(body):

@@ -13,6 +13,7 @@ class Step:
     label: str
     css: str
     value: str | None = None
+    within: str = ""  # words of its row, where its name is not enough
 
     def __post_init__(self):
         first, _, rest = self.label.partition(" ")
@@ -39,10 +40,6 @@ class Task:
     check: str = ""
     decoy: str = ""
 
-    @property
-    def actions(self):
-        return sum(len(turn.steps) for turn in self.turns)
-
     def url(self, site):
         return site.url + self.path if self.path else site.task_url(self.name, self.seed)
 
@@ -52,7 +49,14 @@ class Task:
     def mistake(self, turn):
         """A link that leads away, or on a page with no links a wrong text."""
         first = turn.steps[0]
-        return Step("click", f"link {self.decoy}", "") if self.decoy else Step("type", first.label, first.css, "wrong")
+        if self.decoy:
+            return Step("click", f"link {self.decoy}", f"a:text-is('{self.decoy}')")
+        return Step("type", first.label, first.css, "wrong")
+
+
+def _step(parts):
+    *given, last = parts
+    return Step(*given, **last) if isinstance(last, dict) else Step(*parts)
 
 
 def load():
@@ -60,7 +64,7 @@ def load():
     tasks = []
     for task in table["tasks"]:
         turns = [table["shared"][turn] if isinstance(turn, str) else turn for turn in task["turns"]]
-        turns = [Turn(**turn | {"steps": [Step(*step) for step in turn["steps"]]}) for turn in turns]
+        turns = [Turn(**turn | {"steps": list(map(_step, turn["steps"]))}) for turn in turns]
         tasks.append(Task(**task | {"turns": turns}))
     every = [(task, turn) for task in tasks for turn in task.turns]
     for task, turn in every[1::WRONG_EVERY]:
