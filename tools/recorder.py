@@ -116,7 +116,11 @@ class Recorder:
             input_tokens=self._details.get("input_tokens", 0) + exchange.input_tokens,
             output_tokens=self._details.get("output_tokens", 0) + exchange.output_tokens,
         )
-        entry = vars(exchange) | {"prompt": {"system": exchange.prompt.system, "user": exchange.prompt.user}}
+        prompt = exchange.prompt
+        entry = vars(exchange) | {
+            "prompt": {"system": prompt.system, "user": prompt.user},
+            "earlier": len(prompt.earlier),
+        }
         self._writer.do(self.folder.append, "calls.jsonl", {"id": call_id} | self._scrubbed(entry))
 
     def picture(self, picture: bytes) -> None:

@@ -114,6 +114,7 @@ class ModelCall(Usage):
     model: str = ""
     reply_schema: str = Field(default="", alias="schema")
     prompt: dict[str, str] = Field(default_factory=dict)
+    earlier: int = 0  # exchanges of its conversation that came before the prompt
     reply: str = ""
     problem: str = ""
 
