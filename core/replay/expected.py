@@ -86,7 +86,7 @@ def is_carried(value: str, field: str, requests: Requests) -> bool:
 
 def _other_change(recorded: RedactedRequest, request: RedactedRequest, changes: list[Expected], any_id: bool) -> str:
     then, now = both(recorded, request)
-    if _has_other_fields(then, now):
+    if _has_other_fields(then, now, {*recorded.served.pointers, *request.served.pointers}):
         return "the request has other fields than the one that was allowed"
     if _differs_out_of_sight(recorded, request, now):
         return "the request is too long to be compared with the one that was allowed"
@@ -101,8 +101,8 @@ def _other_change(recorded: RedactedRequest, request: RedactedRequest, changes: 
     is_named, ids = any(_names(*pairs[name], changes) for name in kinds if kinds[name] != "own"), set[str]()
     for name, (old, new) in pairs.items():
         kind, is_hidden_id = kinds.get(name), kinds.get(name) == "id" and new == HIDDEN
-        # A number that both pages show and no field does may well be an amount.
-        is_shown = old in recorded.served.shown and new in request.served.shown and len(old + new) > 2
+        # A number that both pages show in the same place, and no field does, may well be an amount.
+        is_shown = not {*recorded.served.shown.get(name, [])}.isdisjoint(request.served.shown.get(name, []))
         if (old == new and not is_hidden_id) or causes.get(name) or (kind == "id" and is_named):
             continue
         if (kind in ("own", "name") and not is_shown) or (not kind and _is_copy(name, old, new, own)):
@@ -126,11 +126,14 @@ def _is_copy(name: str, old: str, new: str, own: list[Expected]) -> bool:
     return not looks_like_money(name, new) and not is_short(old) and bool(_causes(name, old, new, {}, own))
 
 
-def _has_other_fields(then: Parts, now: Parts) -> bool:
-    """Returns whether the bodies differ in their names. A state's bookkeeping may be less, or more of the same."""
+def _has_other_fields(then: Parts, now: Parts, pointers: set[str]) -> bool:
+    """Returns whether the bodies differ in their names. A state's bookkeeping may be less, or more of the same.
+
+    The first and the last of a list lack one of the `pointers` to their neighbours.
+    """
     loose = {name for each in (then, now) for name, kind in each.kinds.items() if each.is_state and kind != "id"}
     unknown = {kind_of_name(name) for name in now.body if now.kinds.get(name) != "name"} - then.body.keys()
-    return bool((then.body.keys() ^ now.body.keys()) - loose or (now.is_state and unknown))
+    return bool((then.body.keys() ^ now.body.keys()) - loose - pointers or (now.is_state and unknown))
 
 
 def _differs_out_of_sight(recorded: RedactedRequest, request: RedactedRequest, now: Parts) -> bool:

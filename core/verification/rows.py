@@ -3,12 +3,14 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from ..loops import Loop
 from ..pages.observation import Line, Observation, stable_url
 from ..pages.paging import pager
 from ..text import quoted, words
 from ..values.mentions import is_short
+from ..writes.record import Write
 from .pages import FreshPage
 from .sought import Changes, entered_by, shows
 
@@ -38,6 +40,23 @@ class SentRows:
         """Returns the rows whose change none of the pages was seen to show."""
         shown = {at for page in pages for at in page.shown_writes}
         return [row for row, writes in self.writes.items() if shown.isdisjoint(writes)]
+
+    def left(self, writes: Sequence[Write], loops: Mapping[str, Loop]) -> list[int]:
+        """Returns the rows that have sent nothing, and that no later write is about."""
+        later = (each for each in writes[min(self.of(self.writes)) :] if not self._is_own(each))
+        texts = ([each.record, each.page, each.action, *_cells_of(each, loops)] for each in later)
+        said = f" {words(' '.join(text for each in texts for text in each))} "
+        unsent = ((row, cells) for row, cells in enumerate(self.loop.rows) if row not in self.writes)
+        columns = self._naming_columns
+        return [row for row, cells in unsent if not any(f" {words(cells.get(each, ''))} " in said for each in columns)]
+
+    def _is_own(self, write: Write) -> bool:
+        return write.row is not None and write.row.loop == self.loop.id and write.row.index in self.writes
+
+    @cached_property
+    def _naming_columns(self) -> list[str]:
+        rows = self.loop.rows
+        return [column for column in rows[0] if len({words(each.get(column, "")) for each in rows}) == len(rows)]
 
     def count_on(self, pages: Sequence[FreshPage]) -> None:
         """Notes on each page the writes of the rows whose change it shows."""
@@ -98,10 +117,10 @@ class SentRows:
             for position, cell in enumerate(line.text.split(" | ") if _is_row(line) else [line.text])
             if at not in turning
         ]
-        for column in self.loop.rows[0]:
-            rows = {words(self.loop.rows[row].get(column, "")): row for row in self.writes}
+        for column in self._naming_columns:
+            rows = {words(cells.get(column, "")): row for row, cells in enumerate(self.loop.rows)}
             long = sorted((cell for cell in rows if not is_short(cell) and cell), key=len, reverse=True)
-            for at, role, position, text in texts if len(rows) == len(self.writes) else ():
+            for at, role, position, text in texts:
                 cell = text if text in rows else next((each for each in long if f" {each} " in f" {text} "), "")
                 if cell:
                     named[column, role, position][at] = rows[cell]
@@ -109,12 +128,12 @@ class SentRows:
 
 
 def sent_rows(changes: Changes, loops: Mapping[str, Loop]) -> list[SentRows]:
-    """Returns the loops in which several rows have sent a write. One that is open or has failed stands by itself."""
+    """Returns the loops of several rows that have sent a write. One that is open or has failed stands by itself."""
     found = {key: SentRows(loop) for key, loop in loops.items()}
     for at, write in changes.items():
         if write.row and write.row.loop in found and write.state == "sent" and write.arrived is None:
             found[write.row.loop].writes.setdefault(write.row.index, {})[at] = write
-    return [each for each in found.values() if len(each.writes) > 1]
+    return [each for each in found.values() if each.writes and each.loop.rows[1:]]
 
 
 def without_rows(changes: Changes, loops: Sequence[SentRows], kept: Collection[int]) -> Changes:
@@ -130,6 +149,10 @@ def entries(changes: Changes, loops: Sequence[SentRows]) -> list[tuple[Changes, 
         own = next((each for each in loops if write.row and at in each.writes.get(write.row.index, {})), None)
         grouped.setdefault(own.loop.id if own else at, ({}, own))[0][at] = write
     return list(grouped.values())
+
+
+def _cells_of(write: Write, loops: Mapping[str, Loop]) -> list[str]:
+    return [*loops[write.row.loop].rows[write.row.index].values()] if write.row and write.row.loop in loops else []
 
 
 def _addresses(writes: Changes) -> set[str]:

@@ -3,7 +3,7 @@
 from bisect import bisect
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import pairwise, repeat, takewhile
+from itertools import accumulate, pairwise, repeat, takewhile
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
@@ -75,6 +75,8 @@ def _without_repeats(
 ) -> list[Line]:
     """Returns the lines with a note for the start and the end that another page has shown, such as a site's menu."""
     new = {id(lines[at]) for at in came}
+    rows = accumulate(lines, lambda last, line: line if line.id is None else last)
+    lines = [line for line, row in zip(lines, rows, strict=True) if id(line) in new or not _is_cell_of(line, row)]
 
     def is_repeat(line: Line, shown: object, is_end: bool) -> bool:
         # What is new near the start is a menu's counter. Near the end it may be the record's own history.
@@ -89,6 +91,11 @@ def _without_repeats(
             lines = [note, *lines[::step][count:]][::step]
     # A control's context repeats the text beside it. It stays where it says whose setting or news that is.
     return [replace(line, context="") if _is_plain(line) and id(line) not in new else line for line in lines]
+
+
+def _is_cell_of(line: Line, row: Line) -> bool:
+    """Returns whether a link only repeats a cell of the table's row before it."""
+    return row.table is not None and line.role == "link" and not line.value and f"| {line.text} |" in row.text
 
 
 def _is_plain(line: Line) -> bool:

@@ -1,19 +1,25 @@
 """What a page vouches for in a request: the fields that it served itself, and the ids that it gave the control."""
 
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Callable
 from typing import NamedTuple
-from urllib.parse import unquote
+from urllib.parse import unquote, urlsplit
 
 from pydantic import BaseModel
 
 from ..pages.observation import Observation
-from ..values.formats import same_value
+from ..planning import page_kind
+from ..text import digest
+from ..values.formats import readings, same_value
 from ..values.mentions import literals
 from .guesses import MONEY, OPERATION_FIELD, looks_like_money
 from .requests import Request
 from .states import Change, is_now
+
+MOST_FIELDS = 500
+_IN_TEXT = re.compile(r"\d+(?:[.,' ]\d\d\d?(?!\d))*")  # Without its marks, 12.50 is the cents that a request has.
 
 
 class Form(NamedTuple):
@@ -30,8 +36,9 @@ class Served(BaseModel):
 
     own: list[str] = []  # the fields that are sent as they were served, or that hold the present time
     labels: dict[str, str] = {}  # by field, the option that its value stands for
+    pointers: list[str] = []  # those of `own` that hold the id of another such page that it links to, as the next one
     linked: list[str] = []  # the ids in it that the page has given the control
-    shown: list[str] = []  # the numbers in it that are in the page's text and in no field that a user sees
+    shown: dict[str, list[str]] = {}  # by field that no user sees, digests of the places where the page has its number
 
 
 def served_in(
@@ -41,25 +48,46 @@ def served_in(
     sent: dict[str, list[str]] = defaultdict(list)
     for name, value in request.fields:
         sent[name].append(value.replace("\r\n", "\n"))
-    text = " ".join(line.text for line in page.lines)
-    sums, numbers = [number for each in MONEY.findall(text) for number in literals(each)], set(re.findall(r"\d+", text))
-    served = Served()
-    for name, values in sent.items():
-        own = name if name in form.untouched or name in form.options else name.rpartition(".")[2]
-        last, is_seen = values[-1], own in form.untouched and own not in form.hidden
-        is_money = looks_like_money(name, last) or any(same_value(last, each) for each in sums)
+    served, places = Served(), _numbers_on(page)
+    alike = (line.href for line in page.lines if line.href and page_kind(line.href) == page_kind(page.url))
+    neighbours = {each for url in alike for each in _ids(urlsplit(url).path)} - _ids(urlsplit(page.url).path)
+    for name, values in list(sent.items())[:MOST_FIELDS]:
+        own, last = name if name in form.untouched or name in form.options else name.rpartition(".")[2], values[-1]
+        is_seen = own in form.untouched and own not in form.hidden
         # A hidden word is an operation or a state, and no record's own text.
         is_operation = OPERATION_FIELD.search(name) or not (is_seen or not last or re.search(r"[\d/]", last))
-        if is_now(last, now) or (form.untouched.get(own) == values and not (is_money or is_operation)):
-            served.own.append(scrub(name))
-        if last in numbers and not is_seen and not changes:
-            served.shown.append(scrub(last))
+        is_served = form.untouched.get(own) == values and not (is_operation or _is_money(own, last, page))
+        served.own += [scrub(name)] if is_served or is_now(last, now) else []
+        served.pointers += [scrub(name)] if is_served and not is_seen and last in neighbours else []
+        if last in places and not (is_seen or changes):
+            served.shown[scrub(name)] = sorted(places[last])
         if all(each in form.options.get(own, {}) for each in values):
             served.labels[scrub(name)] = scrub(" | ".join(form.options[own][each] for each in values))
     given = {each for address in form.addresses for each in _ids(address)}
     values = [each.before or "" for each in changes if each.part == "id"] or [each[-1] for each in sent.values()]
     served.linked = sorted(scrub(each) for each in given & {*_ids(request.url), *values})
     return served
+
+
+def _is_money(field: str, value: str, page: Observation) -> bool:
+    """Returns whether a number is named like an amount, or stands beside a currency in its label or on the page."""
+    if not readings(value):
+        return looks_like_money(field, value)
+    labels = " ".join(line.text for line in page.lines if line.field_name == field)
+    sums = (number for line in page.lines for each in MONEY.findall(line.text) for number in literals(each))
+    has_currency = any(unicodedata.category(each) == "Sc" for each in labels)
+    return has_currency or looks_like_money(f"{field} {labels}", value) or any(same_value(value, n) for n in sums)
+
+
+def _numbers_on(page: Observation) -> dict[str, set[str]]:
+    """Returns for each whole number in the page's text where it stands: in which cell, and between which words."""
+    places = defaultdict(set)
+    for line in (each for each in page.lines if not each.href):
+        for column, cell in enumerate(line.text.split(" | ")):
+            for found in _IN_TEXT.finditer(cell):
+                before, after = cell[: found.start()].split()[-1:], cell[found.end() :].split()[:1]
+                places[re.sub(r"\D", "", found[0])].add(digest(column, re.sub(r"\d", "", str([before, after])))[:6])
+    return places
 
 
 def _ids(text: str) -> set[str]:

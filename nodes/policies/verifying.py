@@ -41,10 +41,11 @@ async def ask_verifier(context: PolicyContext, state: State, pages: Sequence[Fre
 
     reply = await context.models.ask("evaluator", Verification, build)
     findings = _findings_in(reply, state.criteria, pages, changes, [writes for writes, _ in listed])
-    for rows in (each for each in loops if each.doubted(pages)):
-        doubted = rows.doubted(pages)
-        why = f"no page shows it for {len(doubted)} of {len(rows.writes)} rows: {rows.named(doubted)}"
-        findings.checks.append(doubt(why).as_check())
+    for rows in loops:
+        left = rows.left(context.journal.writes, context.journal.loops)
+        for why, found in (("no page shows it", rows.doubted(pages)), ("nothing was sent", left)):
+            said = f"{why} for {len(found)} of {len(rows.loop.rows)} rows: {rows.named(found)}"
+            findings.checks += [doubt(said).as_check()] if found else []
     return findings
 
 
