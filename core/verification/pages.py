@@ -47,6 +47,7 @@ class FreshPage:
     earlier: list[PageLoad]  # of the same address, oldest first
     notices: list[str] = field(default_factory=list)
     shown_writes: set[int] = field(default_factory=set)  # the places of those rows' writes that it was seen to show
+    row_lines: list[int] = field(default_factory=list)  # the indexes of the lines that name rows, doubted ones first
     _differences: dict[int, Difference] = field(default_factory=dict, init=False)
 
     @cached_property

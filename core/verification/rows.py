@@ -61,7 +61,10 @@ class SentRows:
     def count_on(self, pages: Sequence[FreshPage]) -> None:
         """Notes on each page the writes of the rows whose change it shows."""
         for page in (each for each in pages if each.has_loaded):
-            page.shown_writes.update(self.of({*self._with_own_page(page), *self._listed_as_changed(page)}))
+            shown = {*self._with_own_page(page), *self._listed_as_changed(page)}
+            naming = self._named(page.page).get(self._place_on(page)[0], {})
+            page.shown_writes.update(self.of(shown))
+            page.row_lines.extend(sorted(naming, key=lambda at: naming[at] in shown))
 
     def named(self, rows: Sequence[int]) -> str:
         """Returns the first of the rows, in words."""

@@ -1,23 +1,25 @@
 """The fresh pages as the verifier is shown them: what has changed on each, and the lines around that."""
 
 from bisect import bisect
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
-from itertools import accumulate, pairwise, repeat, takewhile
+from itertools import pairwise
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from ..pages.observation import Line, Observation
-from ..pages.rendering import render, window
+from ..pages.rendering import render
+from ..planning import page_kind
 from ..text import quoted, words
 from .pages import Difference, FreshPage
 from .sought import Changes, entered_by, shows, text_of
+from .trimming import echoes, menu_of
 
-MOST_LINES, LONGEST_LINE = 12, 160
+MOST_LINES, MOST_NAMED, LONGEST_NEW, LONGEST_GONE = 12, 5, 40, 120
 FEWEST_TOKENS = 150
 ALL_PAGES = 2  # times the budget of one page
-SHORTEST_REPEAT = 5  # lines
 GLANCE = 8  # A page that tells nothing gets one part in so many of that budget.
+SHORT_VALUE = 25  # characters
 
 
 class Excerpt(NamedTuple):
@@ -26,10 +28,10 @@ class Excerpt(NamedTuple):
     came: str
     went: str
     is_unchanged: bool
+    is_brief: bool  # It has little more than its new lines.
     notices: list[str]
     page: Observation
     text: str
-    lines: list[object]  # the identity of each one that the text has, and None for the others
 
 
 def excerpts(pages: Sequence[FreshPage], changes: Changes, task: str, budget: int) -> list[Excerpt]:
@@ -39,18 +41,25 @@ def excerpts(pages: Sequence[FreshPage], changes: Changes, task: str, budget: in
     share = max(min(budget, ALL_PAGES * budget // len(telling)), FEWEST_TOKENS)
     glance = min(share, max(budget // GLANCE, FEWEST_TOKENS))
     sought = [value for write in changes.values() for value in (*entered_by(write), write.record)]
-    phrases, found = {" ".join(pair) for pair in pairwise(words(task).split())}, []
-    for page in distinct:
+    phrases, found, told = {" ".join(pair) for pair in pairwise(words(task).split())}, list[Excerpt](), set[str]()
+    for number, page in enumerate(distinct):
         at = next((at for at in changes if page.before(at)), None)
         came, went, _ = difference = (at is not None and page.difference(at)) or Difference([], [], False)
-        shown = _around(page.page, _focus(page, came, sought, phrases))
-        shown = replace(shown, lines=_without_repeats(shown.lines, [each.lines for each in found], came, sought))
-        size = share if page.address in telling else glance
-        text, visible = render(shown, size, can_scroll=False), {*window(shown, size)}
-        lines = _named([page.page.lines[index] for index in came]), _named(went)
-        notices = [each for each in page.notices if all(each not in other.notices for other in found)]
-        keys = [line.identity() if index in visible else None for index, line in enumerate(shown.lines)]
-        found.append(Excerpt(page.address, at, *lines, not difference, notices, shown, text, keys))
+        is_brief = bool(came) and _is_one_more(page, distinct[:number], changes)
+        lines, own = page.page.lines, _with_words_of(page, sought, set() if is_brief else phrases)
+        menu = menu_of(lines, [each.page.lines for each in distinct if each is not page])
+        # A counter in the menu is news once.
+        news = [index for index in came if index not in menu or page.texts[index] not in told]
+        idle = (menu - {*own, *news}) | {*echoes(lines, went)}
+        shown = _around(page.page, sorted({*own, *news[: 4 * MOST_LINES]} - idle), came, idle)
+        shown.title = "" if shown.title in told else shown.title
+        text = _rendered(shown, share if page.address in telling else glance, is_brief)
+        new = [lines[index] for index in news if index not in idle]
+        gone = [line for line in went if not is_brief or (line.id is None and not page.shown_writes)]
+        named = "" if is_brief else _named(new, LONGEST_NEW), _named(gone, LONGEST_GONE)
+        notices = [each for each in page.notices if each not in told]
+        told |= {*notices, page.page.title, *(page.texts[index] for index in came)}
+        found.append(Excerpt(page.address, at, *named, not difference, is_brief, notices, shown, text))
     return found
 
 
@@ -70,58 +79,63 @@ def _telling(pages: Sequence[FreshPage], changes: Changes) -> set[str]:
     return telling
 
 
-def _without_repeats(
-    lines: list[Line], earlier: Sequence[Sequence[object]], came: Sequence[int], sought: Sequence[str]
-) -> list[Line]:
-    """Returns the lines with a note for the start and the end that another page has shown, such as a site's menu."""
-    new = {id(lines[at]) for at in came}
-    rows = accumulate(lines, lambda last, line: line if line.id is None else last)
-    lines = [line for line, row in zip(lines, rows, strict=True) if id(line) in new or not _is_cell_of(line, row)]
+def _is_one_more(page: FreshPage, earlier: Sequence[FreshPage], changes: Changes) -> bool:
+    """Returns whether what is new on the page will do, since one like it has been shown and it lacks no value."""
 
-    def is_repeat(line: Line, shown: object, is_end: bool) -> bool:
-        # What is new near the start is a menu's counter. Near the end it may be the record's own history.
-        is_news = (is_end and id(line) in new) or any(shows(text_of(line), value) for value in sought)
-        return line.identity() == shown and not is_news
+    def writes_of(page: FreshPage) -> Changes:
+        return {at: write for at, write in changes.items() if page.address in (write.page, write.landed)}
 
-    for step, where in ((1, "start"), (-1, "end")):
-        runs = (map(is_repeat, lines[::step], other[::step], repeat(step < 0)) for other in earlier)
-        counts = [sum(takewhile(bool, run)) for run in runs]
-        if SHORTEST_REPEAT <= (count := max(counts, default=0)) < len(lines):
-            note = Line(f"… {count} lines, as at the {where} of page {counts.index(count) + 1}")
-            lines = [note, *lines[::step][count:]][::step]
-    # A control's context repeats the text beside it. It stays where it says whose setting or news that is.
-    return [replace(line, context="") if _is_plain(line) and id(line) not in new else line for line in lines]
+    own = writes_of(page)
+    if not all(page.line_with(value, at) for at, write in own.items() for value in entered_by(write)):
+        return False
+    if page.shown_writes and page.shown_writes <= {at for each in earlier for at in each.shown_writes}:
+        return True
+    if own:
+        return any(page_kind(each.address) == page_kind(page.address) and writes_of(each) for each in earlier)
+    return any(not writes_of(each) and each.difference(max(changes)) for each in earlier)
 
 
-def _is_cell_of(line: Line, row: Line) -> bool:
-    """Returns whether a link only repeats a cell of the table's row before it."""
-    return row.table is not None and line.role == "link" and not line.value and f"| {line.text} |" in row.text
-
-
-def _is_plain(line: Line) -> bool:
-    return line.role in ("button", "link") and not (line.value or line.states)
-
-
-def _focus(page: FreshPage, came: Sequence[int], sought: Sequence[str], phrases: set[str]) -> list[int]:
-    """Returns the indexes of the lines that matter most: with a write's words, new, or else with the task's."""
+def _with_words_of(page: FreshPage, sought: Sequence[str], phrases: set[str]) -> list[int]:
+    """Returns the indexes of the lines that name a row, or have a write's words or the task's."""
     own = [index for index, text in enumerate(page.texts) if any(shows(text, value) for value in sought)]
     pairs = (map(" ".join, pairwise(words(text).split())) for text in page.texts)
     alike = [index for index, each in enumerate(pairs) if not phrases.isdisjoint(each)]
-    return sorted({*own[:MOST_LINES], *came[: 4 * MOST_LINES], *alike[:MOST_LINES]})
+    return [*page.row_lines[:MOST_LINES], *own[:MOST_LINES], *alike[:MOST_LINES]]
 
 
-def _around(page: Observation, focus: list[int]) -> Observation:
-    """Returns the page with each line as far from the screen as it is from the focus, which `render` goes by."""
+def _around(page: Observation, focus: list[int], came: Collection[int], idle: set[int]) -> Observation:
+    """Returns the page with each line as far from the screen as it is from the focus, which `window` goes by."""
 
-    def distance(index: int) -> int:
+    def placed(index: int, line: Line) -> Line:
         after = bisect(focus, index)
-        return min((abs(index - each) for each in focus[max(after - 1, 0) : after + 1]), default=index)
+        away = min((abs(index - each) for each in focus[max(after - 1, 0) : after + 1]), default=index)
+        # A control's context repeats the text beside it. It stays where it says whose setting or news that is.
+        is_plain = line.role in ("button", "link") and not (line.value or line.states) and index not in came
+        return replace(line, away=away, options=[], context="" if is_plain else line.context)
 
-    lines = [replace(line, away=distance(index), options=[]) for index, line in enumerate(page.lines)]
+    lines = [placed(index, line) for index, line in enumerate(page.lines) if index not in idle]
     return replace(page, lines=lines, tabs=[], skipped=0)
 
 
-def _named(lines: Sequence[Line]) -> str:
-    texts = list(dict.fromkeys(filter(words, map(text_of, lines))))
-    more = [f"and {len(texts) - MOST_LINES} more"] if len(texts) > MOST_LINES else []
-    return ", ".join([*(quoted(text, LONGEST_LINE) for text in texts[:MOST_LINES]), *more])
+def _rendered(page: Observation, budget: int, is_brief: bool) -> str:
+    """Returns the lines that fit. In brief those are the focus, the headings, and the label before a short value."""
+    if not is_brief:
+        return render(page, budget, can_scroll=False)
+    lines, focused = page.lines, {each.table for each in page.lines if each.away == 0}
+
+    def is_kept(index: int, line: Line) -> bool:
+        is_label = any(not each.away and len(each.text) <= SHORT_VALUE for each in lines[index + 1 : index + 2])
+        is_above = line.text.startswith("# ") or (line.header and line.table in focused)
+        return line.away == 0 or is_above or (is_label and line.id is None)
+
+    kept = [line for index, line in enumerate(lines) if is_kept(index, line)]
+    note = Line(f"… {len(lines) - len(kept)} lines left out")
+    return render(replace(page, lines=[*kept, note]), budget, can_scroll=False)
+
+
+def _named(lines: Sequence[Line], longest: int) -> str:
+    """Returns the first of the lines, with text before controls."""
+    ordered = sorted(lines, key=lambda line: line.id is not None)
+    texts = list(dict.fromkeys(filter(words, map(text_of, ordered))))
+    more = [f"and {len(texts) - MOST_NAMED} more"] if len(texts) > MOST_NAMED else []
+    return ", ".join([*(quoted(text, longest) for text in texts[:MOST_NAMED]), *more])
