@@ -124,7 +124,7 @@ async def test_a_foreseen_ending_does_not_stand_unless_the_site_shows_it(agent, 
 async def test_a_move_is_replayed_with_no_model(agent, llm, app):
     llm.add(moving(move(*TO_THE_FORM, ["click", "Save"])), foresee(done="Done."), looking_for(["Title: Hi"]))
     await agent.run("Set the title to Hi", profile="fast")
-    result = await areplay(agent.run_dir, writes="auto")
+    result = await areplay(agent.run_dir, writes="auto", runs_dir=agent.folder)
     assert (result.status, result.usage.calls, [each.form for each in app.writes]) == ("done", 0, [{"title": "Hi"}] * 2)
 
 
