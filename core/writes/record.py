@@ -3,6 +3,7 @@
 held → read | routine | dropped | refused | granted → sending → sent | failed | unknown
 """
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any, Literal, Self
 
@@ -197,8 +198,9 @@ class Write(Hold, BaseModel):
     @property
     def aftermath(self) -> str:
         """Its requests and what came of them, worded to follow its action."""
-        shown = sorted(self.requests, key=lambda request: not request.failed)[:4]
-        sent = "; ".join(each.line + (f" answered HTTP {each.status}" if each.status else "") for each in shown)
+        ordered = sorted(self.requests, key=lambda request: not request.failed)
+        lines = Counter(each.line + (f" answered HTTP {each.status}" if each.status else "") for each in ordered)
+        sent = "; ".join(line if count == 1 else f"{line}, {count} times" for line, count in list(lines.items())[:4])
         message = f", saying {quoted(self.message, LONGEST_MESSAGE)}" if self.message else ""
         if self.state == "routine":
             return ": it sent only requests that the user allows as routine"
