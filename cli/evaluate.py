@@ -18,9 +18,9 @@ def declare_eval(parser: argparse.ArgumentParser) -> None:
     add("--quiet", action="store_true", help="Show no progress.")
     add = parser.add_argument_group("Tasks").add_argument
     add("--only", action="append", default=[], metavar="GLOB", help="Task ids or sites, such as 'gitlab,1?'.")
-    add("--difficulty", action="append", default=[], metavar="NAME", help="WebArena-Infinity's easy, medium or hard.")
     add("--list", action="store_true", help="Check and print the tasks, and run none.")
     advanced = [
+        add("--difficulty", action="append", default=[], metavar="NAME", help="WebArena-Infinity's, such as hard."),
         add(
             "--site",
             dest="addresses",

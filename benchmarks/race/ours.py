@@ -88,13 +88,16 @@ class PerRole:
 class Merged(PerRole):
     """Answers the `fast` profile's calls. A move crosses pages by names up to a write, whose check gives the next."""
 
+    has_begun = False
+
     def turn(self, prompt):
         if self.done == len(self.task.turns):  # It is asked again after a write that sent no request.
             end = {name: value for name, value in self.outlook(prompt).items() if name in ENDING}
             ahead = {"end": end, "uncertainty": 0, "criteria": [], "subgoals": [], "candidates": []}
             return {"reason": self.task.turns[-1].saw, "score": 10} | self.met(True) | ahead
-        if not self.astray and "\nTask: " not in prompt:
+        if self.has_begun and not self.astray:
             raise LookupError(f"the move did not go as foreseen:{prompt}")
+        self.has_begun = True
         judged, criteria = (ASTRAY, []) if self.astray else ({"reason": "", "score": None}, self.criteria)
         ahead = {"end": None, "uncertainty": 0.15, "criteria": criteria, "subgoals": []}
         move = self.move(seen=None if self.astray else prompt)
