@@ -8,7 +8,8 @@ from .observation import Line, Observation
 from .order import moved
 from .paging import pager
 
-MOST_REMOVED = 12
+MOST_REMOVED, LONGEST_REMOVED = 6, 40
+FEWEST_REPLACED = 12
 MOST_MOVED = 4
 
 
@@ -121,6 +122,13 @@ def _heading(page: Observation, budget: int) -> list[str]:
     return [fit(line, budget // 8) for line in lines]
 
 
+def is_replaced(before: Observation, after: Observation) -> bool:
+    """Returns whether so much has come and gone, as on a new route, that marks on single lines would say nothing."""
+    old, new = (Counter(line.id or line.text for line in page.lines) for page in (before, after))
+    came, went = (new - old).total(), (old - new).total()
+    return min(came, went) >= FEWEST_REPLACED and came > len(after.lines) / 2
+
+
 def mark_changes(before: Observation, after: Observation) -> list[str]:
     """Marks the new and changed lines of `after`, and says in words what else is different."""
     messages = []
@@ -134,6 +142,8 @@ def mark_changes(before: Observation, after: Observation) -> list[str]:
         messages.append("The view scrolled.")
         if any(line.gap for line in before.lines + after.lines):
             return messages  # Lines come and go at the edges of a long page without anything having changed.
+    if is_replaced(before, after):
+        return [*messages, "Most of the page has been replaced."]
     old_text = Counter(line.text for line in before.lines if line.id is None)
     for line in after.lines:
         if line.id is None:
@@ -150,7 +160,9 @@ def mark_changes(before: Observation, after: Observation) -> list[str]:
         messages.append(f"{marked} of the page's lines are marked (new) or (changed).")
     if gone:
         more = f" and {len(gone) - MOST_REMOVED} more" if len(gone) > MOST_REMOVED else ""
-        messages.append("No longer shown: " + ", ".join(quoted(text, 60) for text in gone[:MOST_REMOVED]) + more)
+        messages.append(
+            "No longer shown: " + ", ".join(quoted(text, LONGEST_REMOVED) for text in gone[:MOST_REMOVED]) + more
+        )
     return messages
 
 

@@ -7,7 +7,7 @@ from itertools import groupby
 
 from ..text import estimate_tokens, quoted
 from .observation import Line, Observation
-from .rendering import fenced, line_text, render, view, window
+from .rendering import fenced, is_replaced, line_text, render, view, window
 
 SHORT_PAGE_TOKENS = 500
 LARGEST_SHARE = 0.75  # of the whole view, above which the changes are not worth the model's effort
@@ -29,7 +29,8 @@ def render_since(earlier: Observation, page: Observation, budget: int) -> str | 
         return None
     old, new = (view(each, set(window(each, budget))) for each in (earlier, page))
     same_page, runs = earlier.document == page.document, list(_runs(old, new, budget))
-    body = [part if isinstance(part, str) else line_text(_marked(part, earlier, same_page), budget) for part in new]
+    against = earlier if same_page and not is_replaced(earlier, page) else None
+    body = [part if isinstance(part, str) else line_text(_marked(part, against), budget) for part in new]
     for run in reversed(runs):
         first, last = _label(new[run.start]), _label(new[run[-1]])
         body[run.start : run.stop] = [f"… {len(run)} lines as before, {first} to {last}"]
@@ -80,9 +81,9 @@ def _label(part: Line | str) -> str:
     return quoted(part.text, LONGEST_LABEL) if part.id is None else f"[{part.id}]"
 
 
-def _marked(line: Line, earlier: Observation, same_page: bool) -> Line:
+def _marked(line: Line, earlier: Observation | None) -> Line:
     """Returns the line with its mark set against the earlier page, which may lie several actions back."""
-    if not same_page:
+    if earlier is None:
         return replace(line, mark="")
     if line.id is None:
         return replace(line, mark="" if any(line.text == each.text for each in earlier.lines) else "new")

@@ -112,6 +112,23 @@ async def test_the_title_of_a_row_has_a_number_and_a_row_only_if_it_may_do_somet
     assert names == ["INV-1", "| INV-2 | Bolt |", "INV-2", "| INV-3 | Core |", "Fix the typo"]
 
 
+async def test_an_icon_is_told_where_it_sets_a_row_apart(user):
+    icon = "<svg width=9 height=9 class=icon-{}></svg>".format
+    rows = [f"<li>{icon(state)}<a href=/{state}>Issue</a> {icon('more')} today" for state in ("open", "closed")]
+    await user.visit(f"<ul>{''.join(rows)}</ul><ul>{rows[0] * 2}</ul>")
+    states = [line.states for line in user.browser.page.elements.values()]
+    assert states == [['icon="icon-open"'], ['icon="icon-closed"'], [], []]
+
+
+async def test_a_new_route_is_not_marked_line_by_line(user):
+    draw = "out.innerHTML = Array.from({length: 20}, () => `<p>${Math.random()}`).join('')"
+    await user.visit(f'<button onclick="{draw}">Next</button><div id=out></div>')
+    await user.do("click", "Next")
+    assert user.text.count("(new)") == 20
+    await user.do("click", "Next")
+    assert "(new)" not in user.text and user.said == "Most of the page has been replaced."
+
+
 REDRAWN = """<h1>People</h1><div id=app></div><script>
   const rowsOf = (names) => names.map((name) => `<li><span>${name}</span> <button>Edit</button></li>`).join('');
   function redraw(names) { app.innerHTML = `<button>Add</button><p>${names.length}</p><ul>${rowsOf(names)}</ul>` }

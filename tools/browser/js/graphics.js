@@ -1,7 +1,9 @@
-// Describes SVG shapes, coloured boxes and canvases, which have no text.
+// Describes SVG shapes, icons, coloured boxes and canvases, which have no text.
 
 const MANY_SHAPES = 40;
 const SHAPES_KEPT = 4;
+const MOST_ICONS = 500;
+const MOST_STATES = 4; // More kinds of icon in one list picture its rows, and not their states.
 const hashOf = (bytes) => bytes.reduce((hash, byte) => (hash * 31 + byte) | 0, 0);
 const placeOf = ({ left, top, right, bottom }) => `at=${Math.round(left)},${Math.round(top)} size=${Math.round(right - left)}x${Math.round(bottom - top)}`;
 const paintOf = (shape) => shape.getAttribute("fill") ?? getComputedStyle(shape).fill;
@@ -42,4 +44,28 @@ function sumUp(shapes) {
   const place = placeOf(boxRect(box)); // It changes on scrolling, so the fingerprint ignores it like a clock.
   const { view, fleeting, front } = shapes[0];
   return { text: `… ${shapes.length} more shapes ${place}: click one by "x,y"`, clocks: [place], box, sketch, view, fleeting, front };
+}
+
+const isIcon = (node, { width, height }) => width <= 32 && height <= 32 && (node.localName === "svg" || (is(node, "i, span") && !node.firstChild));
+
+// A row's state is often shown only by an icon: one with a tooltip, or the one that the row begins with.
+// The row's first control is given those that not all the rows of its list have.
+function addRowIcons(walk) {
+  const rows = new Map();
+  for (const item of walk.icons.length ? walk.items.filter((each) => each.node) : []) {
+    const row = hasPeer(item.node) && item.role === "clickable" ? item.node : item.record?.listed && item.record.node;
+    if (row && !rows.has(row) && !row.closest(SITE_WIDE)) rows.set(row, { item, names: new Set() });
+  }
+  for (const icon of rows.size ? walk.icons.slice(0, MOST_ICONS) : []) {
+    const row = ancestry(icon).find((each) => rows.has(each));
+    const leads = row && !walk.words.slice(walk.spans.get(row)?.[0], walk.spans.get(icon)[0]).some(hasLetters);
+    const name = row && (iconTooltip(icon) || (leads && pictureName(icon)));
+    if (name) rows.get(row).names.add(name.slice(0, LONGEST_CAPTION));
+  }
+  for (const list of Map.groupBy(rows, ([row]) => row.parentNode).values()) {
+    const all = list.flatMap(([, { names }]) => [...names]);
+    if (new Set(all).size > MOST_STATES) continue;
+    const tells = (name) => all.filter((each) => each === name).length < list.length;
+    for (const [, { item, names }] of list) item.states.push(...[...names].filter(tells).map((name) => `icon=${stringify(name)}`));
+  }
 }

@@ -128,6 +128,7 @@ function observe(view, snapshot, midAction) {
   nameToggles(walk);
   addContexts(walk);
   addSurroundings(walk);
+  addRowIcons(walk);
   keepIds(walk);
   const cover = markCovered(walk);
   remember(snapshot, walk);

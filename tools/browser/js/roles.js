@@ -97,27 +97,31 @@ function writtenClasses(node) {
   return names.filter((name) => !isStyle(name)).map((name) => name.replace(GENERATED, "")).filter(Boolean);
 }
 
-// Returns a name for a control with no words: its tooltip, its picture's name, or what its classes call it.
-function iconName(node) {
-  const parts = [node, ...[...node.querySelectorAll("*")].slice(0, 6)];
-  for (const part of parts) {
-    const text = tooltipOf(part) || (part.localName === "title" ? squeeze(part.textContent) : "");
-    if (text) return text;
-  }
-  const spoken = squeeze(node.textContent);
-  if (spoken && spoken.length <= 40 && !node.querySelector("style, script") && node.matches("a, button, [role]")) return spoken;
-  const hints = parts.reverse().flatMap((part) => [
+const partsOf = (icon) => [icon, ...[...icon.querySelectorAll("*")].slice(0, 6)];
+const iconTooltip = (icon) => partsOf(icon).map((part) => tooltipOf(part) || (part.localName === "title" ? squeeze(part.textContent) : "")).find(Boolean);
+
+function pictureName(icon) {
+  const hints = partsOf(icon).reverse().flatMap((part) => [
     part.getAttribute("data-icon"),
     (part.localName === "use" ? part.href.baseVal : part.getAttribute("src"))?.match(/([\w-]{2,40})(\.\w+)?$/)?.[1],
     ...writtenClasses(part).filter((name) => /(icon|^fa|^bi|^mdi|lucide)[-_](?!only|solid|regular|fw|[slx][mgl]$)./i.test(name) && signsOfUtility(name) < 2),
   ]);
+  return hints.find(Boolean);
+}
+
+// Returns a name for a control with no words: its tooltip, its picture's name, or what its classes call it.
+function iconName(node) {
+  const tooltip = iconTooltip(node);
+  if (tooltip) return tooltip;
+  const spoken = squeeze(node.textContent);
+  if (spoken && spoken.length <= 40 && !node.querySelector("style, script") && node.matches("a, button, [role]")) return spoken;
   const href = node.getAttribute("href")?.replace(/^(#|javascript:.*)$/, "");
   // The classes of a box that is ticked describe the box, and not what it stands for.
   const classes = isToggle(node) ? writtenClasses(node).filter(drawsPicture) : namingClasses(node);
   // A page whose classes are made up often names its parts for its own tests.
-  const testId = classes.length < node.classList.length && parts.map((part) => part.getAttribute("data-testid")).find(Boolean);
+  const testId = classes.length < node.classList.length && partsOf(node).reverse().map((part) => part.getAttribute("data-testid")).find(Boolean);
   const id = GENERATED.test(node.id) ? "" : node.id;
-  return hints.find(Boolean) || href || testId || squeeze([id, ...classes.filter((name) => !/hover|focus|state-|dragging/.test(name)).slice(0, 3)].join(" "));
+  return pictureName(node) || href || testId || squeeze([id, ...classes.filter((name) => !/hover|focus|state-|dragging/.test(name)).slice(0, 3)].join(" "));
 }
 
 function statesOf(node, role) {

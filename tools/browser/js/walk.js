@@ -18,6 +18,7 @@ class Walk {
   words = [];
   labels = new Map(); // the index of a field's value in `words` -> its label, which is not among them
   headings = [];
+  icons = []; // those that are no control, and in none
   hiddenSeen = 0;
   lastWrapperText = "";
   formStart = 0; // words before a form are not the caption of its first field
@@ -191,6 +192,7 @@ class Walk {
     if (node.localName === "img" && shown && node.alt) {
       this.write(outer.named ? ` ${node.alt} ` : ` (image: ${node.alt}) `, rect, at);
     }
+    if (!role && !outer.named && shown && isIcon(node, rect)) this.icons.push(node);
     at.named ||= Boolean(declared);
     if (node.localName === "tr" || node.getAttribute("role") === "row") addRow(this, node, rect, at);
     else this.children(node, at);
