@@ -107,7 +107,8 @@ function isWorthALine(node, role, rect, at, outer, nested, words) {
 // Whether a text that inherits a hand for a cursor from its row is also given one of its own, as a link is.
 function isTextLink(node, style, outer, pointing) {
   if (style.cursor !== "pointer" || outer.named || is(node, `label, label *, ${CELL}`) || !is(node, pointing)) return false;
-  return node.childElementCount < 3 && hasLetters(node.textContent);
+  const own = node.childElementCount < 3 ? node.textContent : "";
+  return hasLetters(own) && (!outer.clickable || hasLetters(outer.clickable.textContent.replace(own, "")));
 }
 
 // Whether a row that has no listener of its own begins with a text that is a control. The row may then do nothing.

@@ -3,7 +3,6 @@
 const MANY_SHAPES = 40;
 const SHAPES_KEPT = 4;
 const MOST_ICONS = 500;
-const MOST_STATES = 4; // More kinds of icon in one list picture its rows, and not their states.
 const hashOf = (bytes) => bytes.reduce((hash, byte) => (hash * 31 + byte) | 0, 0);
 const placeOf = ({ left, top, right, bottom }) => `at=${Math.round(left)},${Math.round(top)} size=${Math.round(right - left)}x${Math.round(bottom - top)}`;
 const paintOf = (shape) => shape.getAttribute("fill") ?? getComputedStyle(shape).fill;
@@ -54,18 +53,20 @@ function addRowIcons(walk) {
   const rows = new Map();
   for (const item of walk.icons.length ? walk.items.filter((each) => each.node) : []) {
     const row = hasPeer(item.node) && item.role === "clickable" ? item.node : item.record?.listed && item.record.node;
-    if (row && !rows.has(row) && !row.closest(SITE_WIDE)) rows.set(row, { item, names: new Set() });
+    if (row && !rows.has(row) && !row.closest(SITE_WIDE)) rows.set(row, { item, list: row.parentNode, tooltips: [], picture: null });
   }
   for (const icon of rows.size ? walk.icons.slice(0, MOST_ICONS) : []) {
     const row = ancestry(icon).find((each) => rows.has(each));
-    const leads = row && !walk.words.slice(walk.spans.get(row)?.[0], walk.spans.get(icon)[0]).some(hasLetters);
-    const name = row && (iconTooltip(icon) || (leads && pictureName(icon)));
-    if (name) rows.get(row).names.add(name.slice(0, LONGEST_CAPTION));
+    if (!row) continue;
+    const [own, tooltip] = [rows.get(row), iconTooltip(icon)];
+    if (tooltip?.length <= BRIEF_NAME) own.tooltips.push(tooltip);
+    else if (!walk.words.slice(walk.spans.get(row)?.[0], walk.spans.get(icon)[0]).some(hasLetters)) own.picture ??= pictureName(icon);
   }
-  for (const list of Map.groupBy(rows, ([row]) => row.parentNode).values()) {
-    const all = list.flatMap(([, { names }]) => [...names]);
-    if (new Set(all).size > MOST_STATES) continue;
-    const tells = (name) => all.filter((each) => each === name).length < list.length;
-    for (const [, { item, names }] of list) item.states.push(...[...names].filter(tells).map((name) => `icon=${stringify(name)}`));
+  for (const list of Map.groupBy(rows.values(), (row) => row.list).values()) {
+    // Pictures of many kinds show what the rows are, and not their states.
+    const areStates = list.every(({ picture }) => picture) && new Set(list.map(({ picture }) => picture)).size <= Math.max(2, list.length / 2);
+    const names = list.map(({ tooltips, picture }) => [...new Set(areStates ? [picture, ...tooltips] : tooltips)]);
+    const tells = (name) => names.some((others) => !others.includes(name));
+    list.forEach(({ item }, index) => item.states.push(...names[index].filter(tells).map((name) => `icon=${stringify(name)}`)));
   }
 }

@@ -48,7 +48,7 @@ function nameToggles(walk) {
   const toggles = walk.items.filter((item) => item.node && (/^(checkbox|radio|switch)$/.test(item.role) || (item.unlabelled && isPill(item.node))));
   if (!toggles.length) return;
   const holding = countHolders(walk.items.filter((item) => item.node));
-  const titlesOf = memoized((holder) => titlesIn(holder, toggles).map((part) => ({ rect: part.getBoundingClientRect(), text: markedText(part) })).filter(({ text }) => text));
+  const titlesOf = memoized((holder) => titlesIn(holder, toggles).map((part) => ({ rect: part.getBoundingClientRect(), text: markedText(part) })).filter(({ text }) => text && text.length <= BRIEF_NAME));
   const inRow = Map.groupBy(toggles, (item) => item.node.closest(ROW));
   const repeated = new Set([...inRow].flatMap(([row, items]) => (row ? items.filter((item) => items.some((other) => other !== item && other.text === item.text)) : [])));
   for (const item of toggles) {
@@ -57,6 +57,6 @@ function nameToggles(walk) {
     // A switch that declares no role has its state only in its classes.
     if (name && /^(clickable|button)$/.test(item.role)) item.value ??= namingClasses(item.node).join(" ");
     if (name) item.text = name;
-    else if (item.column && !item.text.includes(item.column)) item.states.push(`column=${stringify(item.column.slice(0, LONGEST_CAPTION))}`);
+    else if (item.column && !item.text.includes(item.column)) item.states.push(`column=${stringify(item.column)}`);
   }
 }

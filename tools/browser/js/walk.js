@@ -185,6 +185,7 @@ class Walk {
     if (role === "clickable" && isPicker(node)) [role, at.cells] = [null, true];
     if (role === "clickable" && delegates(node)) [role, at.delegated] = [null, true];
     if (at.pane && !declared) role = null;
+    if (role === "clickable") at.clickable = node;
     const hoverable = !role && rect.height < 300 && mayReveal(node, this.hover);
     const [start, hiddenBefore] = [this.items.length, this.hiddenSeen];
     const mayBeControl = (role || hoverable) && style.visibility === "visible";
