@@ -6,8 +6,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 from ..core.actions import TICKED_ROLES
+from ..core.config.options import BOUNDS
 from ..core.errors import UsageError
 from ..core.replay.parameters.cells import with_cells
 from ..core.replay.recording import Recording
@@ -36,6 +38,7 @@ class _Path:
     values: Values
     url: str
     recording: Recording
+    same_bounds: bool  # as this command's, so that what passed as a read then would pass now
     misses: int = 0  # rows in a row that followed it, and that the agent had to finish
 
     @property
@@ -56,8 +59,9 @@ def _outlines(recording: Recording) -> list[object]:
 class Paths:
     """Rows may need different paths, as when a cell ticks a box. So each row that the agent does adds one."""
 
-    def __init__(self, folder: Path, template: Template, url: str) -> None:
+    def __init__(self, folder: Path, template: Template, url: str, settings: dict[str, Any]) -> None:
         self._folder, self._template, self._url = folder, template, url
+        self._bounds = {name: settings[name] for name in (*BOUNDS, "writes")}
         self._paths: list[_Path] = []  # the latest first
         self._followed: dict[str, _Path] = {}  # by the key of a row that is under way
         self._sign_in: SignIn | None = None
@@ -95,7 +99,7 @@ class Paths:
         # A row that no model had a part in adds nothing to its path, unless it is the first to be allowed.
         is_copy = bool(self._paths) and not result.usage.calls and (self.any_allowed or not allowed)
         if is_new and recording.complete and recording.moves and not (is_shortcut or is_copy):
-            path = _Path(values, run.spec.url, recording)
+            path = _Path(values, run.spec.url, recording, self._bounds.items() <= run.spec.settings.items())
             self._paths = [path, *self._paths][:MOST_PATHS]
 
     def _share_session(self, run: RunFolder, sign_in: SignIn | None, values: Values) -> None:
@@ -134,8 +138,8 @@ class Paths:
                 if variant.outline == move.outline:
                     move.variants.append(variant)
         if sign_in is None or any(each.move < sign_in_length(recording.moves) for each in recording.parameters):
-            return [self._start(*without_links(recording, path.url))]
-        rest, url = without_links(*without_sign_in(recording, path.url))
+            return [self._start(*without_links(recording, path.url, path.same_bounds))]
+        rest, url = without_links(*without_sign_in(recording, path.url), path.same_bounds)
         signed_in = self._start(rest.model_copy(update={"sign_in_controls": sign_in.controls}), url, session)
         return [signed_in, self._start(sign_in.before(rest, url), sign_in.url)]
 

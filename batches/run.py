@@ -59,7 +59,8 @@ async def run_batch(task: str, rows: Rows, url: str, out: Path, settings: Settin
     async with worker_pool(setup.jobs, setup.ray, settings) as workers:
         with BatchFolder(out, sheet) as folder:
             folder.open(secrets.scrub(template.normal), secrets.scrub(without_login(url)))
-            batch = _Batch(template, sheet, folder, Paths(folder.path, template, url), settings, setup)
+            paths = Paths(folder.path, template, url, portable(settings))
+            batch = _Batch(template, sheet, folder, paths, settings, setup)
             jobs_left = any(folder.result(row.key).status != "done" for row in sheet.rows)
             if jobs_left and not batch.paths:
                 await asyncio.to_thread(Models, settings, Meter(settings), setup.caller.model)

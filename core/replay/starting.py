@@ -39,11 +39,17 @@ def without_sign_in(recording: Recording, url: str) -> tuple[Recording, str]:
     return _from(recording, length), landed if loads else url
 
 
-def without_links(recording: Recording, url: str) -> tuple[Recording, str]:
-    """Returns the path that follows its first links, and the page that they lead to, which can be loaded at once."""
+def without_links(recording: Recording, url: str, trusts_reads: bool = False) -> tuple[Recording, str]:
+    """Returns the path that follows its first links, and the page that they lead to, which can be loaded at once.
+
+    With `trusts_reads`, those include a link that was held and then passed as a read.
+    """
     count, varying = 0, {each.move for each in recording.parameters}
-    while count < len(recording.moves) - 1 and count not in varying and _is_fixed_link(recording.moves[count], url):
-        count, url = count + 1, recording.moves[count].outcome.url
+    for move in recording.moves[:-1]:
+        passes = all(trusts_reads and is_read for is_read in move.outcome.holds.values())
+        if count in varying or not (passes and _is_fixed_link(move, url)):
+            break
+        count, url = count + 1, move.outcome.url
     return _from(recording, count), url
 
 
@@ -56,7 +62,7 @@ def _is_fixed_link(move: RecordedAction, url: str) -> bool:
     if others or step.op != "click" or step.value or not (step.element and step.element.href):
         return False
     landed = urlsplit(move.outcome.url)
-    only_loads = not (move.action.irreversible or move.outcome.holds or move.outcome.write or move.read_first)
+    only_loads = not (move.action.irreversible or move.outcome.write or move.read_first)
     direct = urljoin(url, step.element.href) == move.outcome.url != url and host_of(move.outcome.url) == host_of(url)
     return only_loads and direct and not (landed.fragment or re.search(r"\d", landed.path + landed.query))
 

@@ -24,7 +24,7 @@ class AddressBook:
     def __init__(self, agent):
         self.agent, self.site, self.llm, self.out = agent, agent.site, agent.llm, agent.folder / "out"
         self.people, self.sessions, self.needs_login, self.plan, self.on_save = [], set(), False, "free", None
-        self.site["/"], self.site["/login"], self.site["/people"] = self._home, self._login, self._save
+        self.site["/"], self.site["/login"], self.site["/people"] = self.home, self._login, self._save
         self.site["/saved"] = lambda _: f"<h1>Saved</h1><p>Added {escape(self.people[-1][0])}</p>"
         self.play()
 
@@ -36,7 +36,7 @@ class AddressBook:
 
         play(self.llm, "Save", next_steps, **flags)
 
-    def _home(self, seen):
+    def home(self, seen):
         signed_in = seen.headers.get("Cookie") in self.sessions or not self.needs_login
         return FORM.format(error="", plan=self.plan) if signed_in else LOGIN
 

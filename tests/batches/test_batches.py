@@ -9,8 +9,9 @@ from contextlib import suppress
 from importlib.util import find_spec
 
 import pytest
+from support.merging import action_in
 from support.rows import play, results_in, save_rows
-from support.scripted import click, fill
+from support.scripted import click, fill, predict
 from support.site import html
 
 from webuncertainty import UsageError
@@ -77,6 +78,24 @@ async def test_a_first_row_that_leaves_doubt_is_followed_by_one_that_does_not(bo
     result = await book.batch(rows)
     assert book.people == rows[1:]
     assert by_agent(result) == [True, True, True, True, False, False]
+
+
+@pytest.mark.slow
+async def test_a_link_that_passed_as_a_read_is_skipped_only_under_the_same_bounds(book):
+    book.site["/"], book.site["/person"] = "<a href='/person?template=item'>Create New</a>", book.home
+
+    def next_steps(call, name, email):
+        if "Create New" in call.page:
+            return [click("Create New")]
+        return [fill("Name", name), fill("Email", email), click("Save")]
+
+    play(book.llm, "Save", next_steps)
+    book.llm.always(("Prediction", lambda call: predict(read_only="Create New" in action_in(call))[1]))
+    assert by_agent(await book.batch(PEOPLE[:2])) == [True, False] and book.people == PEOPLE[:2]
+    assert sum("Referer" in seen.headers for seen in book.site.requests("/person")) == 1  # one click
+    loads = len(book.site.requests("/person"))
+    await book.batch(PEOPLE[:3], dry_run=True)
+    assert len(book.site.requests("/person")) == loads
 
 
 @pytest.mark.slow

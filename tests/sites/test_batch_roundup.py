@@ -1,6 +1,7 @@
 """Batches on a real Roundup, judged by its database. With `-s` they print the figures of docs/batches.md."""
 
 import json
+import math
 import os
 import random
 import resource
@@ -15,9 +16,9 @@ import psutil
 import pytest
 from playwright.async_api import async_playwright
 from support.agent import Agent
-from support.merging import Merging
+from support.merging import Merging, action_in
 from support.rows import cells_in, play, results_in, save_rows
-from support.scripted import click, fill, step
+from support.scripted import click, fill, predict, step
 from support.verifiers import looking_for
 
 from webuncertainty import abatch
@@ -31,7 +32,7 @@ ROWS, KILLS = int(os.environ.get("BATCH_ROWS", "200")), int(os.environ.get("BATC
 TASK = "Create an issue titled {title} with the priority {priority}, the keyword {keyword} and the note {note}"
 HEADER = ["Title", "Priority", "Keyword", "Note"]
 SUBMIT = "Submit New Entry"
-SEEDED = 12
+SEEDED, TURNS = 12, 4
 HARD = [
     ('The "Save" button is grey', "It's O'Brien's, \"as is\""),
     ("Zoë Müller can't sign in à Besançon", "Señor Łukasz saw it in 東京"),
@@ -66,6 +67,7 @@ def agent(roundup, tmp_path):
 
     with Merging() as llm:
         play(llm, SUBMIT, next_steps)
+        llm.always(("Prediction", lambda call: predict(read_only='link "Create New"' in action_in(call))[1]))
         llm.always(looking_for(lambda call: [f"value={json.dumps(cells_in(call)[0], ensure_ascii=False)}"]))
         yield Agent(llm, roundup, tmp_path, "fast")
         assert not llm.problems
@@ -110,7 +112,7 @@ def clocks():
 
 
 async def by_hand(roundup, rows):
-    """Enters the rows as a hand-written script would, and returns the clocks after signing in and after each row."""
+    """Enters the rows as a hand-written script would, and returns the clocks after each."""
     async with async_playwright() as playwright:
         path = find_browser(os.environ.get("WEBUNCERTAINTY_BROWSER_PATH"), playwright.chromium.executable_path)
         browser = await playwright.chromium.launch(executable_path=path, args=FLAGS)
@@ -120,7 +122,7 @@ async def by_hand(roundup, rows):
         await page.fill("[name=__login_password]", roundup.password)
         await page.click("[type=submit][value=Login]")
         await page.wait_for_selector("text=Logout")
-        marks = [clocks()]
+        marks = []
         for title, priority, keyword, note in rows:
             await page.goto(roundup.url + "/issue?@template=item")
             await page.fill("[name=title]", title)
@@ -135,6 +137,7 @@ async def by_hand(roundup, rows):
 
 
 def per_row(*stretches):
+    """The first row of each stretch is left out, since it meets a new browser."""
     steps = [(b[0] - a[0], b[1] - a[1]) for marks in stretches for a, b in pairwise(marks)]
     wall, cpu = zip(*steps, strict=True)
     return {
@@ -146,19 +149,22 @@ def per_row(*stretches):
 
 
 async def test_the_database_equals_the_sheet_with_no_model_after_the_first_row(roundup, agent, tmp_path):
-    rows, marks, eighth = sheet_for(roundup, ROWS), [], max(2, ROWS // 8)
-    # Half of the loop's rows come before the batch and half after it, since the machine's load drifts.
-    before = await by_hand(roundup, rows[:eighth])
-    sheet, settings = save_rows(tmp_path / "issues.csv", HEADER, rows), agent.settings(secret=["ROUNDUP_PASSWORD"])
-    result = await abatch(
-        TASK, sheet, roundup.url + "/", tmp_path / "out", settings, on_row=lambda _: marks.append(clocks())
-    )
-    after = await by_hand(roundup, rows[eighth : 2 * eighth])
-    print("\nbatch", per_row(marks), "\nby hand", per_row(before, after), "\ncalls", result.calls)
+    rows, settings = sheet_for(roundup, ROWS), agent.settings(secret=["ROUNDUP_PASSWORD"])
+    # The batch and the loop take turns at the same rows, since the machine's load drifts.
+    batch, loop, expected, size = [], [], [], max(3, math.ceil(ROWS / TURNS))
+    for start in range(0, ROWS, size):
+        sheet = save_rows(tmp_path / "issues.csv", HEADER, rows[: start + size])
+        batch.append([])
+        result = await abatch(
+            TASK, sheet, roundup.url + "/", tmp_path / "out", settings, on_row=lambda _: batch[-1].append(clocks())
+        )
+        loop.append(await by_hand(roundup, rows[start : start + size]))
+        expected += rows[start : start + size] * 2
+    print("\nbatch", per_row(*batch), "\nby hand", per_row(*loop), "\ncalls", result.calls)
     print("verified", Counter(row.verified for row in result.results))
 
     assert [(row.where, row.reason) for row in result.results if row.status != "done"] == []
-    assert entered(roundup) == [*rows[:eighth], *rows, *rows[eighth : 2 * eighth]]
+    assert entered(roundup) == expected
     assert [row.where for row in result.results[1:] if row.usage.calls] == []
     assert len(agent.llm.calls) == result.results[0].usage.calls
     assert [row.signed_in for row in result.results] == [True] + [False] * (ROWS - 1)

@@ -22,7 +22,8 @@ def play(llm, button, next_steps, sender=None, **flags):
     """The task is done once `button`, or else `sender`, has sent a write. `next_steps` gets the call and the cells."""
 
     def analysis(call):
-        written = call.user.partition("Writes that have left the browser")[2].partition("\n\n")[0]
+        *earlier, latest = call.user.split("Writes that have left the browser")
+        written = latest.partition("\n\n")[0] if earlier else ""
         own = [line for line in written.splitlines() if (sender or f'click button "{button}"') in line]
         if any(line.endswith(": SENT") for line in own):
             return quoting(delivered=["write"])[1]
