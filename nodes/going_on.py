@@ -62,7 +62,8 @@ def within_the_edge(state: State, run: Run, effect: Effect, done: RecordedAction
     state = state.updated(update := with_action(state, run, following))
     passed = [*state.edge.passed, done]
     update |= state.with_edge(passed=passed, imagined=None, prediction="", reason="")
-    told = [*state.simulation.told, *effect.told[bool(effect.left) :]][-MOST_UNJUDGED:]
+    notices = effect.told[1:] if effect.left else effect.told  # The steps that were left are going to be done.
+    told = [*state.simulation.told, *notices][-MOST_UNJUDGED:]
     return update | {"simulation": Simulation(chosen=True, told=told)}
 
 
@@ -79,9 +80,8 @@ def ahead_of(state: State, run: Run, sequel: Sequel, write: Write | None, outcom
     row = following.row if following else None
     update = Update(each=row and LoopProgress(row=row, outcomes=rows.outcomes_with(state, outcome)))
     update["foreseen"] = foreseen if following or ahead.ending else None
-    update["lookahead"] = ahead.model_copy(
-        update={"view": run.browser.place.view, "plan": [state.subgoal, *state.plan]}
-    )
+    here = {"view": run.browser.place.view, "plan": [state.subgoal, *state.plan], "u_plan": state.u_plan}
+    update["lookahead"] = ahead.model_copy(update=here)
     if write and outcome.appeared and not (write.row and write.row.index):
         shown = f"After {write.last_step} the page showed {', '.join(quoted(each, 100) for each in outcome.appeared)}"
         update["unjudged"] = [*state.unjudged, shown][-MOST_UNJUDGED:]

@@ -8,6 +8,7 @@ from ..core.replay.recording import RecordedAction, RecordedOutcome
 from ..core.results.performed import PerformedAction
 from ..core.state import State, Update
 from ..core.text import shorten
+from ..core.tree import Edge
 from ..core.writes import approvals
 from ..core.writes.hold import Hold
 from ..core.writes.reasons import ALREADY_SENT, MAYBE_SENT
@@ -19,6 +20,8 @@ from .context import Run
 from .going_on import ahead_of, sequel_of, within_the_edge
 from .performer import Performer
 from .policies.protocol import Judgement
+
+NO_CHANGE, AS_PLANNED = "Nothing on the page changed.", "It went as planned"
 
 
 def scored(state: State, run: Run, score: float, reason: str) -> Update:
@@ -64,42 +67,48 @@ async def evaluated(state: State, run: Run, effect: Effect, committed: Write | N
     """Returns the score of what the action did, or the simulation at the next action of its move."""
     simulation, edge, write = state.simulation, state.edge, run.journal.find(state.simulation.id)
     run.browser.simulating = None
-    # A move that fails on its way has got somewhere, and the model says whether that helps.
-    has_begun = effect.failed and bool(edge.passed) and not committed
-    is_cut = has_begun or (edge.action.rest is not None and not effect.failed)
-    action = edge.action.first(effect.steps_done or (len(edge.action.steps) - len(effect.left) if is_cut else None))
-    action.tables = effect.tables
+    action, failure = _as_performed(edge, effect, committed)
     outcome = _record_performed(state.updated(state.with_edge(action=action)), run, effect, write)
-    said, failure = list(effect.said), effect.said[0] if effect.failed and not has_begun else ""
-    if committed:
-        said += [f"Its write{committed.aftermath}", *filter(None, committed.typed.values())]
-        failure = committed.failure if committed.state == "failed" else failure
-    seen, told = ("\n".join(each[1:] if effect.failed else each) for each in (said, effect.told))
-    run.record.saw(effect.place.url, seen, content=told)
-    happened = said or ["Nothing on the page changed." if action.steps else "Nothing was done."]
-    run.record.detail(happened=happened, url=effect.place.url, failure=failure)
-
+    happened = _record_said(run, effect, committed) or [NO_CHANGE if action.steps else "Nothing was done."]
     sequel = await sequel_of(state, run, effect, write, outcome)
     effect.place = run.browser.place or effect.place  # A name that did not fit at once has had the page seen again.
+    run.record.detail(at=state.ref, action=str(action), happened=happened, url=effect.place.url, failure=failure)
     if sequel.action and not simulation.committed:
-        run.record.detail(at=state.ref, action=str(action))
         done = RecordedAction(subgoal=state.subgoal, action=action, prediction=edge.prediction, outcome=outcome)
         return within_the_edge(state, run, effect, done, sequel.action)
-    ahead = ahead_of(state, run, sequel, write, outcome)
-    state = state.updated(
-        state.with_edge(action=action, outcome=outcome, move=edge.proposed if edge.action.rest else edge.move)
-    )
-    happened = [*simulation.told, *happened, *filter(None, [sequel.stop])]
-    run.record.detail(happened=happened)
-    async with run.browser.photographing(not (write and write.row and write.row.index)):
-        judged = _as_foreseen(state, ahead) if ahead else await run.policy.evaluate(state, effect, happened, failure)
+
+    ahead, move = ahead_of(state, run, sequel, write, outcome), edge.proposed if edge.action.rest else edge.move
+    state = state.updated(state.with_edge(action=action, outcome=outcome, move=move))
+    run.record.detail(happened=(happened := [*simulation.told, *happened, *filter(None, [sequel.stop])]))
+    async with run.browser.photographing(not (action.row and action.row.index and sequel.action)):
+        if ahead:
+            judged = Judgement(10, AS_PLANNED, as_expected=True, lookahead=ahead.get("lookahead"), plan=state.plan)
+        else:
+            judged = await run.policy.evaluate(state, effect, happened, failure)
     if write and judged.unconfirmed:
         await run.journal.record_commit(write.becomes("unknown", message=run.record.scrub(judged.unconfirmed)))
     return _with_judgement(state, run, effect, judged, failure) | (ahead or {"unjudged": []})
 
 
-def _as_foreseen(state: State, ahead: Update) -> Judgement:
-    return Judgement(10, "It went as planned", as_expected=True, lookahead=ahead.get("lookahead"), plan=state.plan)
+def _as_performed(edge: Edge, effect: Effect, committed: Write | None) -> tuple[Action, str]:
+    """Returns the part of the action that counts as done, and the failure that rules out a good score, or ""."""
+    # A move that fails on its way has got somewhere, and the model says whether that helps.
+    has_begun = effect.failed and bool(edge.passed) and not committed
+    is_cut = has_begun or (edge.action.rest is not None and not effect.failed)
+    action = edge.action.first(effect.steps_done or (len(edge.action.steps) - len(effect.left) if is_cut else None))
+    failure = effect.said[0] if effect.failed and not has_begun else ""
+    failure = committed.failure if committed and committed.state == "failed" else failure
+    return action.model_copy(update={"tables": effect.tables}), failure
+
+
+def _record_said(run: Run, effect: Effect, committed: Write | None) -> list[str]:
+    """Returns what the model is told of the action, and keeps that for checking its quotes."""
+    said = list(effect.said)
+    if committed:
+        said += [f"Its write{committed.aftermath}", *filter(None, committed.typed.values())]
+    seen, told = ("\n".join(each[1:] if effect.failed else each) for each in (said, effect.told))
+    run.record.saw(effect.place.url, seen, content=told)
+    return said
 
 
 def _with_judgement(state: State, run: Run, effect: Effect, judged: Judgement, failure: str) -> Update:

@@ -73,13 +73,10 @@ class MergedPolicy(PerRolePolicy):
             turn = await self._turn(state, failures=trees.failures(state.tree, state.node))
             ahead = self._lookahead(turn, [state.subgoal, *state.plan])
             ahead.notes = turn.notes
-        if ahead.ending or ahead.question:  # The search ends on this page, once `judge` has been given it as it stands.
-            self._unused, ahead = (
-                ahead,
-                ahead.model_copy(update={"proposals": [Proposal(action=Action(), confidence=1)]}),
-            )
-        noted = {"notes": ahead.notes or [], "criteria": ahead.criteria}
-        return [each.model_copy(update=noted) for each in ahead.proposals]
+        # An ending waits for `judge`, which is given the page as it stands and ends the search there.
+        self._unused = ahead if ahead.ending or ahead.question else None
+        proposals = [Proposal(action=Action(), confidence=1)] if self._unused else ahead.proposals
+        return [each.model_copy(update={"notes": ahead.notes or [], "criteria": ahead.criteria}) for each in proposals]
 
     async def judge(self, state: State, effect: Effect, happened: list[str]) -> Judgement:
         ahead = self._take_unused()
@@ -160,17 +157,17 @@ class MergedPolicy(PerRolePolicy):
         is_selected = settings.simulate != "dream" and action.key == own.first(hold.steps_done).key
         values = {"ops": self._ops, "action": action, "hold": hold, "passed": state.edge.passed if is_selected else []}
         values["later"] = Action(steps=own.steps[len(action.steps) :] + own.later if is_selected else [])
-        reply, self._dreams = await self.converse(
-            self._earlier_dreams, "world", "foresight", Foresight, state, **values
-        )
-        self._unused = None
-        if is_selected and reply.score < settings.tau and reply.next and not reply.read_only:
-            instead = self._proposal(reply.next, self._numbered(state))
-            ahead = Assessment(
-                u_plan=state.u_plan, view=state.node.place.view, plan=[state.subgoal], proposals=[instead]
-            )
-            self._unused = None if instead.action.problem or not reply.next.steps else ahead
+        so_far = self._earlier_dreams
+        reply, self._dreams = await self.converse(so_far, "world", "foresight", Foresight, state, **values)
+        is_rejected = is_selected and reply.score < settings.tau and not reply.read_only
+        self._unused = self._instead(state, reply.next) if is_rejected and reply.next and reply.next.steps else None
         return reply
+
+    def _instead(self, state: State, move: Move) -> Assessment | None:
+        """Returns the move that a dream has named in place of the one that it rejects."""
+        if (proposal := self._proposal(move, self._numbered(state))).action.problem:
+            return None
+        return Assessment(u_plan=state.u_plan, view=state.node.place.view, plan=[state.subgoal], proposals=[proposal])
 
     def foreseen_in(self, reply: Foresight) -> Assessment | None:
         ahead = Assessment(u_plan=0, estimated=False, goes_on=True)
