@@ -86,13 +86,12 @@ def is_carried(value: str, field: str, requests: Requests) -> bool:
 
 def _other_change(recorded: RedactedRequest, request: RedactedRequest, changes: list[Expected], any_id: bool) -> str:
     then, now = both(recorded, request)
-    if _has_other_fields(then, now, {*recorded.served.pointers, *request.served.pointers}):
+    if _has_other_fields(then, now, {*recorded.served.optional, *request.served.optional}):
         return "the request has other fields than the one that was allowed"
     if _differs_out_of_sight(recorded, request, now):
         return "the request is too long to be compared with the one that was allowed"
-    olds, news = then.values, now.values
-    shared = [name for name in olds | news if name not in then.body.keys() ^ now.body.keys()]
-    pairs = {name: (olds.get(name, ""), news.get(name, "")) for name in shared}
+    olds, news, one_sided = then.values, now.values, then.body.keys() ^ now.body.keys()
+    pairs = {name: (olds.get(name, ""), news.get(name, "")) for name in olds | news if name not in one_sided}
     kinds = {name: kind for name, kind in now.kinds.items() if then.kinds.get(name) == kind}
     # An application may copy what a record has, as into the record's history.
     own = [Expected(old=olds[name], new=news[name]) for name, kind in kinds.items() if kind == "name" and olds[name]]
@@ -101,16 +100,17 @@ def _other_change(recorded: RedactedRequest, request: RedactedRequest, changes: 
     is_named, ids = any(_names(*pairs[name], changes) for name in kinds if kinds[name] != "own"), set[str]()
     for name, (old, new) in pairs.items():
         kind, is_hidden_id = kinds.get(name), kinds.get(name) == "id" and new == HIDDEN
-        # A number that both pages show in the same place, and no field does, may well be an amount.
-        is_shown = not {*recorded.served.shown.get(name, [])}.isdisjoint(request.served.shown.get(name, []))
+        # A number that both pages show in one place may be an amount. A single digit is there by chance.
+        is_shown = len(old + new) > 2 and recorded.served.shows_as(request.served, name)
         if (old == new and not is_hidden_id) or causes.get(name) or (kind == "id" and is_named):
             continue
         if (kind in ("own", "name") and not is_shown) or (not kind and _is_copy(name, old, new, own)):
             continue
+        # What is left can only be the record's id. A body has one, and needs none if it has the row's own cell.
         ids.add(new)
         is_id = kind == "id" or (_are_ids(name, old, new) and (name in now.address or not now.is_state))
         is_id &= (len(ids) == 1 or name in now.address) and not any(_is(old, each.old) for each in changes)
-        is_free = any_id and old not in recorded.served.linked and (name in now.address or kind or not has_cell)
+        is_free = any_id and old not in recorded.served.linked and (name in now.address or kind == "id" or not has_cell)
         if not (is_id and (is_free or (new in request.served.linked and not (is_shown and has_cell)))):
             return f"the request has {quoted(new, 80)} as {name}, and the one that was allowed had {quoted(old, 80)}"
     return ""
@@ -126,14 +126,11 @@ def _is_copy(name: str, old: str, new: str, own: list[Expected]) -> bool:
     return not looks_like_money(name, new) and not is_short(old) and bool(_causes(name, old, new, {}, own))
 
 
-def _has_other_fields(then: Parts, now: Parts, pointers: set[str]) -> bool:
-    """Returns whether the bodies differ in their names. A state's bookkeeping may be less, or more of the same.
-
-    The first and the last of a list lack one of the `pointers` to their neighbours.
-    """
+def _has_other_fields(then: Parts, now: Parts, optional: set[str]) -> bool:
+    """Returns whether the bodies differ in their names. A state's bookkeeping may be less, or more of the same."""
     loose = {name for each in (then, now) for name, kind in each.kinds.items() if each.is_state and kind != "id"}
     unknown = {kind_of_name(name) for name in now.body if now.kinds.get(name) != "name"} - then.body.keys()
-    return bool((then.body.keys() ^ now.body.keys()) - loose - pointers or (now.is_state and unknown))
+    return bool((then.body.keys() ^ now.body.keys()) - loose - optional or (now.is_state and unknown))
 
 
 def _differs_out_of_sight(recorded: RedactedRequest, request: RedactedRequest, now: Parts) -> bool:

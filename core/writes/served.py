@@ -29,6 +29,7 @@ class Form(NamedTuple):
     hidden: list[str]  # the names of the fields that no user sees
     options: dict[str, dict[str, str]]  # for each list or group of radio buttons that a step has set, labels by value
     addresses: list[str]  # the page's, and the attributes of the control and of all that is around it
+    replaced: list[str]  # the options that are chosen in the list that the step is about to set
 
 
 class Served(BaseModel):
@@ -36,9 +37,15 @@ class Served(BaseModel):
 
     own: list[str] = []  # the fields that are sent as they were served, or that hold the present time
     labels: dict[str, str] = {}  # by field, the option that its value stands for
-    pointers: list[str] = []  # those of `own` that hold the id of another such page that it links to, as the next one
+    # The hidden ones among those that only some records' forms have: the id of the next such page that it links to,
+    # or the value that the step has just replaced.
+    optional: list[str] = []
     linked: list[str] = []  # the ids in it that the page has given the control
     shown: dict[str, list[str]] = {}  # by field that no user sees, digests of the places where the page has its number
+
+    def shows_as(self, other: "Served", field: str) -> bool:
+        """Returns whether both pages show the field's number, and in the same place."""
+        return not {*self.shown.get(field, [])}.isdisjoint(other.shown.get(field, []))
 
 
 def served_in(
@@ -58,7 +65,7 @@ def served_in(
         is_operation = OPERATION_FIELD.search(name) or not (is_seen or not last or re.search(r"[\d/]", last))
         is_served = form.untouched.get(own) == values and not (is_operation or _is_money(own, last, page))
         served.own += [scrub(name)] if is_served or is_now(last, now) else []
-        served.pointers += [scrub(name)] if is_served and not is_seen and last in neighbours else []
+        served.optional += [scrub(name)] if is_served and not is_seen and last in (*neighbours, *form.replaced) else []
         if last in places and not (is_seen or changes):
             served.shown[scrub(name)] = sorted(places[last])
         if all(each in form.options.get(own, {}) for each in values):

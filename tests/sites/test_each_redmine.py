@@ -16,7 +16,8 @@ ROWS = int(os.environ.get("EACH_ROWS", "30"))
 TASK = "Close every open issue of low priority"
 LIST = "/projects/lantern/issues"
 SUBMIT = [["select", "Status", "Closed"], ["click", "Submit"]]
-CLOSE = [["goto", "/issues/{id}"], ["click", 'link "Edit" in "Log time"'], *SUBMIT]
+CLOSE = [["goto", "/issues/{id}/edit"], *SUBMIT]
+IN_PLACE = [["goto", "/issues/{id}"], ["click", "Edit"], *SUBMIT]
 LOW = "SELECT number AS id, subject FROM t1 WHERE priority = 'Low'"
 KEPT = "select id, subject, description, tracker_id, assigned_to_id, estimated_hours, done_ratio from issues"
 CLOSINGS = """select journalized_id from journals join journal_details on journal_id = journals.id
@@ -69,7 +70,7 @@ def closing_model(redmine, steps=CLOSE):
             return moving(move(["each", LOW], *steps, write="yes"), score=9, criteria=["No low issue is open"])[1]
         begun = re.search(r"Begun and not finished \(1\): (\d+)", call.said[-1])
         if begun and not call.line("Last action: ").endswith('"Submit"'):
-            return moving(move(["goto", f"/issues/{begun[1]}"], *CLOSE[1:], write="again"), score=9)[1]
+            return moving(move(["goto", f"/issues/{begun[1]}/edit"], *SUBMIT, write="again"), score=9)[1]
         return last_turn(delivered=["write"])[1]
 
     def foresight(call):
@@ -105,9 +106,11 @@ async def test_the_calls_do_not_grow_with_the_rows(redmine, tmp_path):
     assert len(llm.calls) <= 7 and len(llm.calls[-1].user) < 30_000
 
 
-@pytest.mark.parametrize("steps", [CLOSE, [["goto", "/issues/{id}/edit"], *SUBMIT]], ids=["in place", "own page"])
+@pytest.mark.parametrize("steps", [IN_PLACE, CLOSE], ids=["in place", "own page"])
 async def test_each_step_that_writes_is_asked_about_once(redmine, tmp_path, steps):
     low, asked = add_issues(redmine, 12), []
+    if steps is IN_PLACE:  # A note has an "Edit" of its own.
+        redmine.execute("update journals set notes = ''")
     with closing_model(redmine, steps) as llm:
         await close_all(redmine, llm, tmp_path, on_interrupt=lambda each: asked.append(each) or {"approve": True})
     assert closed(redmine) == low

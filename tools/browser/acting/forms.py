@@ -54,7 +54,7 @@ async def as_served(driver: Driver, step: Step) -> Form:
     with suppress(PlaywrightError, TimeoutError):
         sets_it = step.op in FILLING_OPS
         return Form(*await page_scripts.call(frame, "formAsServed", control_id, sets_it, timeout=FRAME_SECONDS))
-    return Form({}, [], {}, [])
+    return Form({}, [], {}, [], [])
 
 
 def _element(driver: Driver, locator: Locator | None) -> tuple[Frame, int] | None:

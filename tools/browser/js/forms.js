@@ -55,6 +55,7 @@ function formAsServed(controlId, setsIt) {
     hidden.map(([name]) => name),
     Object.fromEntries(options),
     [location.pathname + location.search + location.hash, ...attributes.map(({ value }) => value), ...hidden.flatMap(([, fields]) => fields.flatMap(valuesOf))],
+    setsIt && is(control, "select") ? valuesOf(control).filter(Boolean) : [],
   ];
 }
 
