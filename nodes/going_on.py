@@ -71,12 +71,12 @@ def ahead_of(state: State, run: Run, sequel: Sequel, write: Write | None, outcom
     """Returns the lookahead with which the run goes on unjudged, or None if the model has to see the outcome."""
     assert run.browser.place is not None
     foreseen, following = state.foreseen, sequel.action
-    ahead = _going_on(state, run, following) if following else None if sequel.stop else foreseen
-    if ahead is None:
+    # A flagged click that has sent nothing may have been turned down by its form.
+    went_well = not sequel.stop and (write is None or (write.outcome == "sent" and not write.unfinished))
+    ahead = _going_on(state, run, following) if following else foreseen if went_well else None
+    # For an ending, only a look at the site can stand in for the model's.
+    if ahead is None or (ahead.ending and not changes_among(run.journal.writes)):
         return None
-    is_sent = write is None or (write.outcome == "sent" and not write.unfinished)
-    if ahead.ending and not (is_sent and changes_among(run.journal.writes)):
-        return None  # Only a look at the site can stand in for the model's.
     row = following.row if following else None
     update = Update(each=row and LoopProgress(row=row, outcomes=rows.outcomes_with(state, outcome)))
     update["foreseen"] = foreseen if following or ahead.ending else None

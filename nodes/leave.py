@@ -9,7 +9,7 @@ from .context import Run
 
 MOST_EPISODES = 8
 MOST_LINES = 6
-GOES_ON = "under way, and its last write went through"
+GOES_ON = "under way"
 
 
 async def leave_search(state: State, run: Run, took_notes: bool, lost: str) -> Update:

@@ -158,3 +158,11 @@ async def test_a_long_conversation_is_cut_back_to_the_notes(agent, llm, site):
     openings = [call for call in llm.calls[1:] if len(call.said) == 1]
     assert openings and all("Task: " in call.user and "Seen 0" in call.user for call in openings)
     assert max(len(call.user) for call in llm.calls) < 4000
+
+
+@pytest.mark.slow
+async def test_what_was_foreseen_is_dropped_if_the_flagged_click_sends_nothing(agent, llm, app):
+    app["/"] = MENU + "<button onclick=\"this.after('Wybierz walutę')\">Add</button>"
+    llm.add(moving(move(["click", "Add"], write="yes")), foresee(next=move(*TO_THE_FORM)), last_turn())
+    await agent.run(profile="fast")
+    assert not app.requests("/settings") and "Wybierz" in llm.calls[2].page
