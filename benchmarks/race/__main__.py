@@ -63,7 +63,7 @@ def run(contestant, task, site, endpoint, tokenizer, mistakes):
     sent, repeated, received = ledger.tokens(tokenizer)
     figures = {"calls": len(ledger.prompts), "input": sent, "repeated": repeated, "output": received}
     figures |= {"seconds": seconds, "startup": (ledger.first_call or began) - began, "memory": ledger.peak_memory}
-    return {"tasks": 1, "done": done} | figures
+    return {"tasks": 1, "done": int(done)} | figures
 
 
 def main(arguments):
