@@ -115,16 +115,14 @@ class SentRows:
         named: dict[Place, dict[int, int]] = defaultdict(dict)
         turning = pager(page)
         texts = [
-            (at, line.role, position, words(cell))
-            for at, line in enumerate(page.lines)
-            for position, cell in enumerate(line.text.split(" | ") if _is_row(line) else [line.text])
-            if at not in turning
+            (at, line.role, *cell) for at, line in enumerate(page.lines) if at not in turning for cell in _cells(line)
         ]
         for column in self._naming_columns:
             rows = {words(cells.get(column, "")): row for row, cells in enumerate(self.loop.rows)}
             long = sorted((cell for cell in rows if not is_short(cell) and cell), key=len, reverse=True)
-            for at, role, position, text in texts:
-                cell = text if text in rows else next((each for each in long if f" {each} " in f" {text} "), "")
+            for at, role, position, text, may_be_id in texts:
+                is_whole = text in rows and (may_be_id or text in long)
+                cell = text if is_whole else next((each for each in long if f" {each} " in f" {text} "), "")
                 if cell:
                     named[column, role, position][at] = rows[cell]
         return named
@@ -164,6 +162,15 @@ def _addresses(writes: Changes) -> set[str]:
 
 def _is_row(line: Line) -> bool:
     return line.text.startswith("| ")
+
+
+def _cells(line: Line) -> Iterator[tuple[int, str, bool]]:
+    """Yields the words of each cell, with its position and whether a small number in it may be a record's own."""
+    cells = [(at, text) for at, text in enumerate(map(words, line.text.split(" | "))) if text]
+    if _is_row(line):
+        yield from ((at, text, at == cells[0][0]) for at, text in cells)
+    else:
+        yield 0, words(line.text), bool(line.href) or line.text.startswith("#")
 
 
 def _blocks(page: Observation, naming: Mapping[int, int]) -> dict[int, list[int]]:
