@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import NamedTuple
 from urllib.parse import parse_qsl, unquote, urlsplit
 
@@ -24,14 +24,17 @@ class Parts(NamedTuple):
         return self.address | self.body
 
 
-def parts_of(request: RedactedRequest, as_state: bool = False) -> Parts:
-    """Returns a request's parts. Those of a whole state are what it changes, wherever in their lists that stands."""
+def parts_of(request: RedactedRequest, as_state: bool = False, labelled: Collection[str] = ()) -> Parts:
+    """Returns a request's parts. Those of a whole state are what it changes, wherever in their lists that stands.
+
+    The `labelled` fields have their option's words in place of its code.
+    """
     url = urlsplit(request.url)
     segments = (NUMBERED.sub("", unquote(part)) for part in url.path.split("/"))
     address = {f"part {number} of the path": part for number, part in enumerate(segments) if part}
     address |= {f"?{name}": value for name, value in parse_qsl(url.query)}
     if not as_state:
-        labels = {name: label for name, label in request.served.labels.items() if name in request.fields}
+        labels = {name: request.served.labels[name] for name in labelled if name in request.fields}
         return Parts(address, request.fields | labels, dict.fromkeys(request.served.own, "own"), False)
     parts, seen = Parts(address, {}, {}, True), Counter[str]()
     for name, value, kind in _of_state(request.changes):
@@ -56,8 +59,10 @@ def _of_state(changes: list[Change]) -> Iterator[tuple[str, str, Part]]:
 
 
 def both(recorded: RedactedRequest, request: RedactedRequest) -> tuple[Parts, Parts]:
+    """Returns the parts of two requests, each in the form that both can give."""
     as_state = bool(recorded.changes and request.changes)
-    return parts_of(recorded, as_state), parts_of(request, as_state)
+    labelled = recorded.served.labels.keys() & request.served.labels.keys()
+    return parts_of(recorded, as_state, labelled), parts_of(request, as_state, labelled)
 
 
 def kind_of_name(name: str) -> str:

@@ -9,6 +9,7 @@ from support.agent import Agent
 from support.scripted import Endpoint, foresee, last_turn, move, moving
 from support.verifiers import check, lines_in
 
+from webuncertainty import aresume
 from webuncertainty.evals.sites import Redmine
 
 pytestmark = [pytest.mark.sites, pytest.mark.timeout(3600)]
@@ -118,6 +119,15 @@ async def test_each_step_that_writes_is_asked_about_once(redmine, tmp_path, step
     assert [len(each.get("rows", [])) for each in asked] == [0, 12, 12]
     assert {"issue[subject]", "issue[lock_version]"} <= {*asked[2]["own_fields"]}
     assert "issue[status_id]" not in asked[2]["own_fields"]
+
+
+async def test_answers_that_are_given_later_cover_the_rows(redmine, tmp_path):
+    low, answers = add_issues(redmine, 4), 0
+    with closing_model(redmine) as llm:
+        result = await close_all(redmine, llm, tmp_path, writes="ask")
+        while result.pending and (answers := answers + 1) < 8:
+            result = await aresume(result.run_dir, approve=True)
+    assert (closed(redmine), answers) == (low, 3), result.reason
 
 
 async def test_an_issue_whose_form_has_another_field_goes_to_the_model(redmine, tmp_path):

@@ -144,7 +144,7 @@ class Execution:
                 self._typed = await forms.typed_for(driver, self.earlier, steps)
             self._other_forms.append(await self._edited_elsewhere(step))
             if self.action.row:
-                self._form = await forms.as_served(driver, step)
+                self._form = await forms.as_served(driver, step, [*self.unsaved, *self.earlier])
             self._describe(step)
             self.done.append(step)  # First, since a step that is held never returns.
             ids_hold = self.action.document == self.before.document

@@ -48,12 +48,16 @@ async def sent_by(driver: Driver, control: Locator | None, fields: Sequence[Loca
     return {}
 
 
-async def as_served(driver: Driver, step: Step) -> Form:
-    """Returns the form that a step is about to use. Only a page that is asked before each step knows what they set."""
+async def as_served(driver: Driver, step: Step, earlier: Sequence[Step]) -> Form:
+    """Returns the form that a step is about to use. The page remembers what it was at each step before.
+
+    A page that has been restored does not, so it is told which fields the `earlier` steps have used.
+    """
     frame, control_id = _element(driver, step.element) or (driver.page.main_frame, 0)
+    used = [each.element.field for each in earlier if each.element and each.before is not None]
     with suppress(PlaywrightError, TimeoutError):
         sets_it = step.op in FILLING_OPS
-        return Form(*await page_scripts.call(frame, "formAsServed", control_id, sets_it, timeout=FRAME_SECONDS))
+        return Form(*await page_scripts.call(frame, "formAsServed", control_id, sets_it, used, timeout=FRAME_SECONDS))
     return Form({}, [], {}, [], [])
 
 

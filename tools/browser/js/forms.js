@@ -35,7 +35,8 @@ function isAsServed(field) {
 }
 
 // Returns the parts of `Form` for the control that a step is about to use.
-function formAsServed(controlId, setsIt) {
+function formAsServed(controlId, setsIt, used) {
+  for (const name of used) setBySteps.add(name);
   const control = element(controlId) ?? document.activeElement ?? document.documentElement;
   if (isField(control) && (setsIt || /^(checkbox|radio)$/.test(control.type))) setBySteps.add(nameOf(control));
   const all = [...control.getRootNode().querySelectorAll("input, select, textarea")];
