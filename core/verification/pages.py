@@ -104,7 +104,7 @@ class FreshPage:
         Neither is so of a page that says "Thank you" to every request, or of another where only a counter has moved.
         """
         has_changed = self.is_own(write) and bool(self.difference(at))
-        return at in self.shown_writes or has_changed or self.tells_of(at, write)
+        return (at in self.shown_writes and not write.is_open) or has_changed or self.tells_of(at, write)
 
     def near_miss(self, value: str, at: int) -> str | None:
         return next((self.texts[index] for index in self.new_lines(at) if resembles(self.texts[index], value)), None)

@@ -42,16 +42,15 @@ class SentRows:
         return [row for row, writes in self.writes.items() if shown.isdisjoint(writes)]
 
     def left(self, writes: Sequence[Write], loops: Mapping[str, Loop]) -> list[int]:
-        """Returns the rows that have sent nothing, and that no later write is about."""
-        later = (each for each in writes[min(self.of(self.writes)) :] if not self._is_own(each))
+        """Returns the rows that have not sent the loop's last write, and that no later write is about."""
+        own = [write.row for write in self.of(self.writes).values() if write.row]
+        last = max(row.step for row in own)
+        whole = {row.index for row in own if row.step == last}
+        later = (each for each in writes[min(self.of(self.writes)) :] if not each.row or each.row.loop != self.loop.id)
         texts = ([each.record, each.page, each.action, *_cells_of(each, loops)] for each in later)
-        said = f" {words(' '.join(text for each in texts for text in each))} "
-        unsent = ((row, cells) for row, cells in enumerate(self.loop.rows) if row not in self.writes)
-        columns = self._naming_columns
+        said, columns = f" {words(' '.join(text for each in texts for text in each))} ", self._naming_columns
+        unsent = ((row, cells) for row, cells in enumerate(self.loop.rows) if row not in whole)
         return [row for row, cells in unsent if not any(f" {words(cells.get(each, ''))} " in said for each in columns)]
-
-    def _is_own(self, write: Write) -> bool:
-        return write.row is not None and write.row.loop == self.loop.id and write.row.index in self.writes
 
     @cached_property
     def _naming_columns(self) -> list[str]:
@@ -129,25 +128,26 @@ class SentRows:
 
 
 def sent_rows(changes: Changes, loops: Mapping[str, Loop]) -> list[SentRows]:
-    """Returns the loops of several rows that have sent a write. One that is open or has failed stands by itself."""
+    """Returns the loops of several rows that have sent a write."""
     found = {key: SentRows(loop) for key, loop in loops.items()}
     for at, write in changes.items():
-        if write.row and write.row.loop in found and write.state == "sent" and write.arrived is None:
+        if write.row and write.row.loop in found and write.state != "failed":
             found[write.row.loop].writes.setdefault(write.row.index, {})[at] = write
     return [each for each in found.values() if each.writes and each.loop.rows[1:]]
 
 
 def without_rows(changes: Changes, loops: Sequence[SentRows], kept: Collection[int]) -> Changes:
-    """Returns the changes without the loops' writes, but for those at the places that are `kept`."""
-    left_out = {at for each in loops for at in each.of(each.writes)} - {*kept}
+    """Returns the changes without the loops' writes, but for the open ones and those that are `kept`."""
+    left_out = {at for each in loops for at, write in each.of(each.writes).items() if not write.is_open} - {*kept}
     return {at: write for at, write in changes.items() if at not in left_out}
 
 
 def entries(changes: Changes, loops: Sequence[SentRows]) -> list[tuple[Changes, SentRows | None]]:
-    """Returns the changes as the verifier's list has them: all of a loop together, and each other one by itself."""
+    """Returns the changes as the verifier's list has them: a loop's together, but for the open ones."""
     grouped: dict[str | int, tuple[Changes, SentRows | None]] = {}
     for at, write in changes.items():
         own = next((each for each in loops if write.row and at in each.writes.get(write.row.index, {})), None)
+        own = None if write.is_open else own
         grouped.setdefault(own.loop.id if own else at, ({}, own))[0][at] = write
     return list(grouped.values())
 

@@ -43,7 +43,7 @@ async def ask_verifier(context: PolicyContext, state: State, pages: Sequence[Fre
     findings = _findings_in(reply, state.criteria, pages, changes, [writes for writes, _ in listed])
     for rows in loops:
         left = rows.left(context.journal.writes, context.journal.loops)
-        for why, found in (("no page shows it", rows.doubted(pages)), ("nothing was sent", left)):
+        for why, found in (("no page shows it", rows.doubted(pages)), ("it was not sent", left)):
             said = f"{why} for {len(found)} of {len(rows.loop.rows)} rows: {rows.named(found)}"
             findings.checks += [doubt(said).as_check()] if found else []
     return findings

@@ -58,6 +58,7 @@ def add_issues(redmine, count):
 
 def closing_model(redmine, steps=CLOSE):
     """It signs in, collects the list and closes its rows. One that it is told is half done, it finishes by hand."""
+    by_hand = []
 
     def turn(call):
         if "type=password" in call.page:
@@ -70,7 +71,8 @@ def closing_model(redmine, steps=CLOSE):
         if "For each of" not in call.user:
             return moving(move(["each", LOW], *steps, write="yes"), score=9, criteria=["No low issue is open"])[1]
         begun = re.search(r"Begun and not finished \(1\): (\d+)", call.said[-1])
-        if begun and not call.line("Last action: ").endswith('"Submit"'):
+        if begun and not by_hand:
+            by_hand.append(begun[1])
             return moving(move(["goto", f"/issues/{begun[1]}/edit"], *SUBMIT, write="again"), score=9)[1]
         return last_turn(delivered=["write"])[1]
 
@@ -138,7 +140,7 @@ async def test_an_issue_whose_form_has_another_field_goes_to_the_model(redmine, 
     with closing_model(redmine) as llm:
         await close_all(redmine, llm, tmp_path)
     assert closed(redmine) == low[-2:]
-    assert "differs from the first: the request has other fields" in llm.asked("Turn")[2].said[-1]
+    assert "differs from the first: the request has other fields" in llm.asked("Turn")[-1].said[-1]
 
 
 @pytest.mark.parametrize("delay", [0, 0.3, 0.6, 0.9, 1.3])

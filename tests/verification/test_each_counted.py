@@ -58,6 +58,18 @@ def test_a_row_that_was_never_on_a_list_has_not_left_it():
     assert doubted(table({1: "Offen", 5: "Offen"}), table({5: "Offen"})) == [2, 3]
 
 
+@pytest.mark.parametrize(("by_hand", "expected"), [(None, [1]), (f"{URL}i/2", []), (f"{URL}i/22", [1])])
+def test_a_row_that_was_cut_off_after_its_first_write_is_left_until_another_is_about_it(by_hand, expected):
+    loop = Loop(id="l", steps=[Step(op="wait")], rows=[{"id": "1"}, {"id": "2"}])
+    points = [(0, 0, "sent"), (0, 1, "sent"), (1, 0, "unknown")]
+    writes = [
+        Write(state=state, page=f"{URL}i/{n + 1}", row=Row(loop="l", index=n, step=at)) for n, at, state in points
+    ]
+    writes += [Write(state="sent", page=by_hand)] if by_hand else []
+    [rows] = sent_rows(dict(enumerate(writes)), {"l": loop})
+    assert rows.left(writes, {"l": loop}) == expected
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize(("ignored", "stops_at", "verified"), [(0, 0, True), (9, 0, None), (0, 9, None)])
 async def test_verified_needs_every_row_and_the_prompt_has_the_loop_once(agent, llm, site, ignored, stops_at, verified):
