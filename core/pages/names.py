@@ -22,7 +22,7 @@ _ESCAPE = re.compile(r"""\\(["'\[\]]|\\(?=\\*(?:"|$)))""")
 # Arrows, shapes, emoji and the private characters of icon fonts.
 _ICONS = "«»‹›\u2190-\u21ff\u2300-\u23ff\u25a0-\u27bf\u2b00-\u2bff\ue000-\uf8ff\ufe0f\U0001f000-\U0001faff"  # noqa: RUF001
 # Any other sign is a mark only if a space sets it apart: "+ Add" is "Add", but "C++" is not "C", nor "< 5" "5".
-_MARKS = re.compile(rf"^(?:[{_ICONS}\s]|[^\w\s]+\s(?!\d))+|(?:[{_ICONS}\s]|(?<!\d)\s[^\w\s]+)+$")
+_MARKS = re.compile(rf"^(?:[{_ICONS}\s]|[^\w\s]+\s(?!\d))+|(?:(?<!\d)\s[^\w\s]+|[{_ICONS}\s])++$")
 _JOINER = re.compile(r"(?<=\w)(?:[-.@/'](?=\w)|[+#]+)|(?<=\d):(?=\d)")
 
 
@@ -97,8 +97,9 @@ def _folded(text: str) -> str:
 
 def _is_called(line: Line, text: str) -> bool:
     own, wanted = _folded(line.text), _folded(text)
-    spellings = [own, _MARKS.sub("", own), own.rpartition(" > ")[2] if line.role in _GROUPED else own]
-    return own == wanted or (_bare(wanted) or None) in map(_bare, spellings)
+    worded = " ".join(word for word in line.text.split() if word not in line.glyphs)
+    spellings = [own, _MARKS.sub("", _folded(worded)), own.rpartition(" > ")[2] if line.role in _GROUPED else own]
+    return own == wanted or (_bare(wanted) != "" and _bare(wanted) in map(_bare, spellings))
 
 
 def _bare(label: str) -> str:

@@ -53,6 +53,7 @@ class Line:
     context: str = ""
     earlier_contexts: list[str] = field(default_factory=list)  # those that it had before more words came beside it
     around: list[str] = field(default_factory=list)  # the words of its own row or card, and the headings over it
+    glyphs: list[str] = field(default_factory=list)  # the words of its name that a font draws as icons
     stands_for: int | None = None  # the control that it labels, or the only one that it wraps
     behind: bool = False  # under a dialog that covers the whole screen, even if it lies beyond the screen
     terse: bool = False  # the row that it is in has a line and a text of its own, which say the rest of its context

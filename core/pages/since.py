@@ -50,7 +50,7 @@ def _runs(old: list[Line | str], new: list[Line | str], budget: int) -> Iterator
     """Yields the runs of the new view that the old one has too, each between two lines that a label singles out."""
     old_keys, new_keys = ([_key(part, budget) for part in parts] for parts in (old, new))
     labels = Counter(map(_label, old))
-    places = {key: place for place, key in enumerate(old_keys) if key and labels[_label(old[place])] == 1}
+    places = {key: place for place, key in enumerate(old_keys) if labels[_label(old[place])] == 1}
     start = 0
     while start < len(new):
         length = 0

@@ -80,6 +80,11 @@ async def test_a_wrapper_counts_as_the_one_control_in_it(user):
     assert len(named(user, "Help")) == 2
 
 
+async def test_a_word_that_is_drawn_as_an_icon_is_no_part_of_a_name(user):
+    await user.visit("<button><i class=material-icons>add</i> Add Currency</button><button>add Card</button>")
+    assert [len(named(user, each)) for each in ("Add Currency", "add Add Currency", "Currency", "Card")] == [1, 1, 0, 0]
+
+
 PILL = "<div class=knob style='width:36px;height:20px;border-radius:10px;background:gray;cursor:pointer'></div>"
 
 
@@ -102,6 +107,8 @@ async def test_a_box_is_named_by_its_column_and_its_row(user):
     assert 'column="Admin"' in user.line("checkbox")
     await show(user, f"<div><div><div>Spell check</div><div>Marks wrong words.</div></div><div>{PILL}</div></div>")
     assert user.line('"Spell check" value="knob"')
+    await show(user, f"<div><div>Spell check</div><div>{PILL}</div></div>")
+    assert user.text.count("Spell check") == 1 and named(user, "Spell check")
 
 
 async def test_the_title_of_a_row_has_a_number_and_a_row_only_if_it_may_do_something(user):

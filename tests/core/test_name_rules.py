@@ -50,6 +50,10 @@ def test_an_op_sees_only_what_it_can_act_on_and_links_to_one_place_are_one():
     assert found == {"type": [1], "select": [2], "click": [1, 2, 3]}
 
 
+def test_a_long_run_of_icons_takes_no_time():
+    assert not fitting(page_of(Line("a" + " ★" * 90 + " b")), "click", Name(text="a"))
+
+
 def test_the_nearest_hold_the_name_in_part():
     page = page_of(Line("Cancel"), Line("Save as draft"), Line("Save all"))
     assert [line.text for line in nearest(page, "click", Name(text="Save"))] == ["Save all", "Save as draft"]

@@ -141,6 +141,7 @@ function enclose(walk, node, role, start, rect, at, declared, outer) {
   const controls = inner.filter((each) => each.role);
   if (!absorbed && !label) for (const each of controls) each.terse = true;
   item.wraps = node.control ?? (controls.length === 1 && controls[0].role !== role ? controls[0].node : null);
+  item.glyphs = words.includes(" ") && !label ? glyphsIn(node) : undefined;
   item.brief = !label && (!absorbed || !words && nested);
   if (absorbed && label && words && !unmarked(label.toLowerCase()).includes(unmarked(words.toLowerCase())) && shownText(node)) item.value ??= words;
   item.clocks = inner.flatMap((each) => each.clocks ?? []);
@@ -154,6 +155,12 @@ function enclose(walk, node, role, start, rect, at, declared, outer) {
   if (item.href && !nested && absorbed && joinLinks(walk.items.at(-1), item)) walk.items.pop();
   walk.add(item, rect.height || !inner.length ? rect : boxRect(inner[0].box), at);
   walk.items.push(...(absorbed ? controls : inner));
+}
+
+// Returns the words in a control that a font draws as icons, such as "add" for a plus.
+function glyphsIn(node) {
+  const words = [...node.querySelectorAll("[aria-hidden=true], [class*=material-icons], [class*=material-symbols]")].map((part) => part.textContent.trim());
+  return words.filter((word) => /^[a-z][a-z\d_]+$/.test(word));
 }
 
 const isDrawn = (node, rect) => node instanceof SVGElement && (node.localName !== "svg" || rect.width > 40);

@@ -119,6 +119,7 @@ function addSurroundings(walk) {
     // A reply is not part of the comment that it stands in.
     const groups = others.filter((each) => !isRow || each.localName !== own.localName || each.classList[0] !== own.classList[0]);
     item.headings = [...headingsOver(item.node), ...[own, ...groups].filter(Boolean).map(declaredName)].filter(Boolean);
+    if (own && !isRow) item.headings.push(records.titleOf(own));
     const flat = own && !isRow && walk.headings.filter((heading) => parentOf(heading) === own).length > 1;
     const near = own && !flat ? records.textOf(own) : item.context;
     item.around = [...new Set([near, item.rowText, item.column, ...item.headings, ...groups.map(records.titleOf)])].filter(Boolean);

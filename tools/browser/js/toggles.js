@@ -44,6 +44,13 @@ function settingOf({ node }, holding) {
   return "";
 }
 
+// The line that has become a control's name is not said twice, unless the setting's description stands between them.
+function dropCaption(walk, item, name) {
+  const at = walk.items.indexOf(item);
+  const caption = [at - 1, at + 1].find((index) => walk.items[index]?.role === undefined && !walk.items[index]?.heading && squeeze(walk.items[index]?.text) === name);
+  if (caption !== undefined) walk.items.splice(caption, 1);
+}
+
 function nameToggles(walk) {
   const toggles = walk.items.filter((item) => item.node && (/^(checkbox|radio|switch)$/.test(item.role) || (item.unlabelled && isPill(item.node))));
   if (!toggles.length) return;
@@ -55,7 +62,8 @@ function nameToggles(walk) {
     item.column = holdersOfColumn(item, toggles).map((holder) => titleOver(item, titlesOf(holder), holder)).find(Boolean);
     const name = item.unlabelled ? item.column || settingOf(item, holding) : repeated.has(item) && item.column && inGroup(item.column, item.text);
     // A switch that declares no role has its state only in its classes.
-    if (name && /^(clickable|button)$/.test(item.role)) item.value ??= namingClasses(item.node).join(" ");
+    if (name && /^(clickable|button)$/.test(item.role) && !item.states.length) item.value ??= namingClasses(item.node).join(" ");
+    if (name && !item.column) dropCaption(walk, item, name);
     if (name) item.text = name;
     else if (item.column && !item.text.includes(item.column)) item.states.push(`column=${stringify(item.column)}`);
   }

@@ -136,6 +136,7 @@ class Observer:
             options=[self._clean(option) for option in item.get("options", [])],
             context=shorten(self._clean(item.get("context", "")), 200),
             earlier_contexts=[shorten(self._clean(each), 200) for each in item.get("earlier", [])],
+            glyphs=[self._clean(each) for each in item.get("glyphs", [])],
             href=self._scrub(str(item.get("href", ""))),
             field_name=self._clean(str(item.get("field") or "")),
             away=_away(item["box"][1], item["box"][3], item),
