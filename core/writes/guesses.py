@@ -8,6 +8,7 @@ that is missing here costs a precaution, and a wrong one costs a question.
 import re
 import unicodedata
 from collections.abc import Collection
+from functools import lru_cache
 from urllib.parse import parse_qsl, unquote, urlsplit
 
 from ..hosts import same_site
@@ -87,6 +88,7 @@ def looks_like_money(name: str, value: str) -> bool:
     return bool(is_named or MONEY.fullmatch(value) or re.fullmatch(r"-?\d[\d.,' ]*[.,]\d\d", value))
 
 
+@lru_cache(maxsize=4096)  # Each verdict asks it of every earlier write.
 def is_telemetry(url: str, page_url: str) -> bool:
     """Returns whether a URL is named like tracking. On the page's own site, `/events` may well be its calendar."""
     pattern = _OWN_TELEMETRY if same_site(url, page_url) else _FOREIGN_TELEMETRY
