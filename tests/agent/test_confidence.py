@@ -39,6 +39,7 @@ async def test_neg_names_every_earlier_answer_and_the_most_confident_wins(agent,
     assert "Note" not in third
 
 
+@pytest.mark.slow
 async def test_summary_passes_on_the_last_summary_alone(agent, llm, maze):
     llm.add(attempt("a", 0.3), attempt("b", 0.4), attempt("c", 0.5))
     llm.add(("Summary", {"summary": "First summary"}), ("Summary", {"summary": "Second summary"}))

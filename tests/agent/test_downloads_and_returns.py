@@ -132,7 +132,7 @@ async def test_a_stopped_run_lists_no_partial_file(agent, llm, endless, profile,
     ],
     ids=["sold out", "a new price"],
 )
-@pytest.mark.slow_except("a new price-fast")
+@pytest.mark.slow
 async def test_a_product_that_has_changed_is_not_shown_as_it_was(
     agent, llm, site, monkeypatch, profile, old, new, detour
 ):

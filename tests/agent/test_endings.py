@@ -101,7 +101,7 @@ async def test_a_download_is_listed(agent, llm, site):
         (["--base-url", "{site}/v1"], 1, "key"),
     ],
 )
-@pytest.mark.slow_except("flags0-2-delta", "flags2-2---bogus", "flags3-2-not an http", "flags7-1-could not be loaded")
+@pytest.mark.slow_except("flags0-2-delta", "flags2-2---bogus", "flags3-2-not an http")
 def test_a_mistake_gets_one_clear_line(agent, site, flags, code, said):
     site["/"] = "Hello"
     site["/v1/chat/completions"] = lambda _: web.json_response({"error": {"message": "Incorrect API key"}}, status=401)

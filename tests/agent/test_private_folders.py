@@ -55,6 +55,7 @@ async def test_a_run_makes_an_empty_folder_private(agent, shop):
     assert mode(agent.run_dir) == 0o700
 
 
+@pytest.mark.slow
 async def test_a_run_among_the_users_files_leaves_them_alone(agent, shop, tmp_path):
     for name in ("downloads", "screenshots"):
         (agent.run_dir / name).mkdir(0o755, parents=True)

@@ -40,7 +40,7 @@ LOOK_ALIKES = {
 
 
 @pytest.mark.parametrize("case", LOOK_ALIKES)
-@pytest.mark.slow_except("longer code")
+@pytest.mark.slow
 async def test_the_only_hit_is_not_taken_for_the_record_unless_it_equals_the_cell(agent, case):
     layout, wanted, hit = LOOK_ALIKES[case]
     register = Register(layout=layout)

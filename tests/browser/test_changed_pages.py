@@ -61,7 +61,7 @@ async def test_history_takes_such_a_list_back_too(user, site):
 
 
 @pytest.mark.parametrize(("old", "new"), NEWS.values(), ids=NEWS)
-@pytest.mark.slow_except("a notice", "a price in a link")
+@pytest.mark.slow_except("a notice")
 async def test_news_is_not_hidden(user, site, old, new):
     shop = Shop(site, old)
     await tour(user, "mug")

@@ -89,6 +89,7 @@ async def test_a_phrase_in_a_plain_field_is_replaced(user, field):
     assert "holds" not in user.said
 
 
+@pytest.mark.slow
 async def test_a_selection_is_a_state_that_going_back_restores(user):
     start = await user.visit(FORM.format("<input name=a aria-label=A value='😀 one two'><input name=b aria-label=B>"))
     selected = await user.do("select_text", '"A"', "one")

@@ -29,6 +29,7 @@ def saved(folder, content):
 
 
 @pytest.mark.own_browser
+@pytest.mark.slow
 async def test_each_export_signs_in(tmp_path, site):
     async with browsing(tmp_path, site, session=saved(tmp_path, FILES["lax"])) as user:
         await user.visit("Hello")

@@ -177,6 +177,7 @@ async def test_a_follow_up_inside_a_parent(agent, llm, maze):
     assert (await parent.ainvoke({"task": "Look", "url": ""}, THREAD))["result"]["url"] == maze.url + "/a"
 
 
+@pytest.mark.slow
 async def test_a_deliberate_second_order_on_the_thread_is_not_a_fork(agent, llm, order_form):
     parent = parent_of(agent, InMemorySaver())
     for _ in range(2):

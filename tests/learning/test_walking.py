@@ -128,7 +128,7 @@ async def test_a_typed_word_is_in_no_part_of_the_profile(site, walks):
     assert '"/find/*"' in walks.profile.read_text() and "zanzibar" not in walks.profile.read_text()
 
 
-@pytest.mark.slow_except("a form")
+@pytest.mark.slow
 @pytest.mark.parametrize("sign", ["a form", "a link", "HTTP 403", "another host"])
 async def test_a_walk_stops_when_it_is_signed_out_and_never_takes_that_link_again(site, walks, sign):
     sessions = {"first-session"}

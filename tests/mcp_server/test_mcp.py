@@ -141,6 +141,7 @@ def test_only_a_form_that_was_filled_in_is_the_users_word(reply, pending):
     assert asking.answer_from(reply, pending) is None
 
 
+@pytest.mark.slow
 async def test_a_late_or_repeated_yes_is_dropped_and_resume_asks_again(agent, llm, site, monkeypatch):
     monkeypatch.setattr(job, "ANSWER_SECONDS", 0.05)
     llm.add(write(*BUY), done())

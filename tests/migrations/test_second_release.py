@@ -51,6 +51,7 @@ async def test_a_waiting_batch_sends_each_row_once(agent, llm, site, unpack):
     assert (result.done, bought(site)) == (2, ["kettle", "lamp"])
 
 
+@pytest.mark.slow
 async def test_a_profiles_read_is_routine_for_a_put_and_dropped_for_a_delete(agent, llm, site, unpack):
     settings = unpack("profile")
     Credulous(llm, click("Empty"))

@@ -126,6 +126,7 @@ async def test_each_request_is_a_child_span_in_langsmith_without_the_key(connect
     assert "sk-test-123" not in "".join(uploads)
 
 
+@pytest.mark.slow
 def test_nothing_blocks_the_event_loop_in_a_fresh_process(endpoint):
     """Under the detector that `langgraph dev` uses. Lazy imports and caches block only the first time."""
     code = """

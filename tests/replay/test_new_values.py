@@ -40,7 +40,7 @@ async def replay(agent, values, **changes):
 
 
 @pytest.mark.parametrize(("row", "profile"), list(zip(ROWS, ["fast", "paper"] * 3, strict=True)))
-@pytest.mark.slow_except("grouped-fast", "option-paper")
+@pytest.mark.slow_except("grouped-fast")
 async def test_the_server_gets_what_was_meant_or_nothing(agent, llm, site, row, profile):
     task, entered, changes, meant = ROWS[row]
     site["/"] = FORM
@@ -94,6 +94,7 @@ async def test_a_record_is_named_by_its_id_alone(agent, llm, site, layout):
     assert [each.form for each in site.writes] == [{"id": "1207"}]
 
 
+@pytest.mark.slow
 async def test_a_replay_that_waits_with_a_script_of_the_first_format_is_resumed(agent, llm, site):
     site["/"] = FORM
     await record(agent, "Order 2", write(fill("Quantity", "2"), click("Draft")))

@@ -139,6 +139,7 @@ async def test_a_value_that_was_sent_as_another_is_not_hidden(agent, site, llm):
     assert listed(agent, await agent.run())[0] == "Pay, Sum: 5 → 20, but sent as 2000"
 
 
+@pytest.mark.slow
 async def test_an_early_steps_write_is_put_down_to_it_and_leaves_the_edit_for_the_save(agent, site, llm):
     site["/"], site["/preference"], site["/save"], asked = EDITOR, "", "Saved", []
     Credulous(llm, WHOLE, click("Update"))

@@ -47,7 +47,7 @@ async def test_the_sheet_keeps_the_focus_and_gives_it_back(made, read):
     assert "Choose Monday" in await page.locator(":focus").inner_text() and await on_screen(page.locator(":focus"))
 
 
-@pytest.mark.slow_except("wide")
+@pytest.mark.slow
 async def test_escape_returns_to_a_row_that_can_be_seen(made, read, screen):
     page = await read(await made("mixed"), screen)
     await step_row(page, 1).press("Enter")

@@ -62,6 +62,7 @@ async def test_an_overruled_claim_is_read_from_a_merged_reply_too(made, read):
     assert await texts(page, ".check.is-failed") == [f"{FALSE_QUOTE} On no page that the agent saw"]
 
 
+@pytest.mark.slow_except("phone")
 async def test_a_quote_leads_to_its_own_pages_picture_and_step(made, read, screen):
     page = await read(await made("mixed"), screen)
     assert [await colour(page.locator(each)) for each in (".check img", "#last-page img")] == [["blue"], ["red"]]
@@ -70,6 +71,7 @@ async def test_a_quote_leads_to_its_own_pages_picture_and_step(made, read, scree
     assert await colour(page.locator("#panel img")) == ["blue"] and await on_screen(page.locator("#panel img"))
 
 
+@pytest.mark.slow_except("wide")
 async def test_steps_are_in_time_order_and_each_call_leads_to_its_step(made, read, screen):
     page = await read(folder := await made("mixed"), screen)
     assert list(filter(None, await texts(page, "#tree .dot")))[:5] == list("12534")
@@ -95,6 +97,7 @@ async def test_steps_are_in_time_order_and_each_call_leads_to_its_step(made, rea
     ],
     ids=["500", "deny"],
 )
+@pytest.mark.slow_except("wide-500")
 async def test_a_write_that_did_not_go_through_gives_its_true_cause(made, read, screen, name, number, cause):
     page = await read(await made(name), screen)
     await step_row(page, number).click()
@@ -103,6 +106,7 @@ async def test_a_write_that_did_not_go_through_gives_its_true_cause(made, read, 
     assert "sure and wrong" not in await page.content()
 
 
+@pytest.mark.slow_except("wide")
 async def test_symbols_and_an_unknown_cost_are_explained_where_they_stand(made, read, screen):
     page = await read(await made("mixed"), screen)
     assert await texts(page, "#legend dt") == ["Score", "N", "Q", "Prior", "EU", "AU", "Branch"]
@@ -110,6 +114,7 @@ async def test_symbols_and_an_unknown_cost_are_explained_where_they_stand(made, 
     assert "--price 'scripted=[IN,OUT]'" in await page.locator("#no-cost").inner_text()
 
 
+@pytest.mark.slow_except("phone")
 async def test_marks_that_coincide_can_each_be_reached(made, read, screen):
     page, reached = await read(await made("mixed"), screen), []
     boxes = [await each.bounding_box() for each in await page.locator(".mark").all()]
@@ -160,6 +165,7 @@ async def test_a_waiting_run_shows_the_held_write_and_no_secret(made, read, scre
     assert "/pay" in await panel_text(page) and PIN not in await page.content()
 
 
+@pytest.mark.slow_except("wide")
 async def test_a_waiting_run_gives_the_terminals_account_before_it_offers_to_approve(made, read, screen):
     page = await read(folder := await made("garbled"), screen)
     lines = await texts(page, "#question > p")

@@ -84,6 +84,7 @@ async def test_each_row_comes_once_and_equal_rows_are_both_kept(user, way):
 @pytest.mark.parametrize(
     "page", [paged(rows=[ROWS[0]] * 15), VIRTUAL % json.dumps([ROWS[0]] * 15)], ids=["pages", "virtual"]
 )
+@pytest.mark.slow_except("pages")
 async def test_a_list_of_nothing_but_equal_rows(user, page):
     await user.visit(page)
     _, rows = await collect(user, "Ann", "Next" if callable(page) else None)

@@ -177,7 +177,7 @@ async def test_an_empty_page_after_a_short_one_is_the_end(user):
 KEYS = {"number": "{at}|{name}", "code": "{name}|T-{at}", "link": "<a href=/{at}>{name}</a>|", "none": "{name}|"}
 
 
-@pytest.mark.slow_except("number")
+@pytest.mark.slow
 @pytest.mark.parametrize("key", KEYS)
 async def test_a_pushed_row_whose_age_has_changed_is_counted_once(user, site, key):
     def page(seen):

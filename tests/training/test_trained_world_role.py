@@ -42,6 +42,7 @@ async def test_a_run_asks_what_the_model_was_trained_on_and_asks_it_for_no_verdi
 
 
 @pytest.mark.parametrize("evaluator_agrees", [False, True])
+@pytest.mark.slow_except("True")
 async def test_a_separate_world_model_cannot_clear_a_read_alone(agent, llm, site, evaluator_agrees):
     site["/"] = FORM
     llm.always(by_model({"tuned": True, "scripted": evaluator_agrees}))

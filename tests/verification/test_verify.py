@@ -157,6 +157,7 @@ async def test_an_analyst_that_gives_up_on_a_lost_reply_is_told_that_it_arrived(
     assert (result.status, result.verified) == ("done", True) and "ARRIVED" in llm.asked("Analysis")[-1].user
 
 
+@pytest.mark.slow
 async def test_it_runs_after_an_approval_in_a_new_browser(club, agent, llm):
     club.script()
     llm.add(looking_for(["Town: Bern"]))
@@ -235,7 +236,7 @@ async def test_the_record_is_found_in_a_list_that_is_too_long_to_be_shown(club, 
     ],
     ids=["shown", "message", "no quote", "dropped", "changed"],
 )
-@pytest.mark.slow_except("shown", "changed")
+@pytest.mark.slow_except("changed")
 async def test_finish_is_checked_against_a_fresh_page_with_no_model(club, tmp_path, harm, evidence, verified):
     club.harm["Ada"] = harm
     async with stepping(tmp_path, writes="auto") as steps:

@@ -131,6 +131,7 @@ async def test_the_answers_of_a_run_decide(page, site):
     assert gate.writes[1].why == "the user said no: too dear"
 
 
+@pytest.mark.slow
 async def test_a_dry_run_gives_the_permits_for_the_job(page, site):
     async def job(**bounds):
         async with guard(page, routine=["POST /login"], read=["POST /find"], **bounds) as gate:

@@ -34,7 +34,7 @@ def saved(site):
 
 
 @pytest.mark.parametrize("kind", EDITORS)
-@pytest.mark.slow_except("fast-3", "fast-blur")
+@pytest.mark.slow_except("fast-3")
 async def test_it_is_saved_once_when_approved_and_never_when_only_tried(agent, llm, site, kind):
     site["/"], asked = editor(EDITORS[kind]), []
     tries = fill("Note", "A wrong text"), fill("Note", "The right text")
@@ -45,7 +45,7 @@ async def test_it_is_saved_once_when_approved_and_never_when_only_tried(agent, l
 
 
 @pytest.mark.parametrize("kind", ["3", "blur", "polling"])
-@pytest.mark.slow_except("fast-blur")
+@pytest.mark.slow
 async def test_an_approval_from_a_new_process_saves_a_short_field(agent, llm, site, kind):
     site["/"] = editor(EDITORS[kind], "<input id=note aria-label=Note>")
     Credulous(llm, fill("Note", "Call Ann"))

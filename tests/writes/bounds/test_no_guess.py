@@ -167,7 +167,7 @@ async def test_a_routine_request_takes_no_other_along(agent, llm, site):
     assert paths(site) == ["/login"]
 
 
-@pytest.mark.slow_except("fast")
+@pytest.mark.slow
 async def test_a_saved_layout_is_offered_as_routine_from_a_new_process(agent, llm, site):
     site["/"] = button("Fold", "fetch('/layout', {method: 'PUT', body: '{}'})")
     Credulous(llm, click("Fold"))

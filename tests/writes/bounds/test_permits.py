@@ -78,6 +78,7 @@ async def test_a_permit_does_not_follow_a_redirect_to_another_host(agent, llm, b
     assert paths(board) == ["/comment"]
 
 
+@pytest.mark.slow
 async def test_max_writes_leaves_a_routine_sign_in_out(agent, llm, board):
     Credulous(llm, SIGN_IN, comment("one"), comment("two"))
     result = await agent.run(path="/in", max_writes=1, routine=["POST /login"])
@@ -143,6 +144,7 @@ async def test_a_refused_sign_in_is_offered_by_name_and_a_resume_takes_it(agent,
 
 
 @pytest.mark.parametrize("bounds", [{}, {"max_writes": 3}], ids=["unbounded", "bounded"])
+@pytest.mark.slow_except("fast-unbounded")
 async def test_an_unbounded_run_says_so_once(agent, llm, board, bounds):
     Credulous(llm, comment("one"))
     await agent.run(**bounds)

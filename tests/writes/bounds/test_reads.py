@@ -84,6 +84,7 @@ async def test_a_refused_read_is_no_missing_write_once_it_has_a_pattern(agent, l
     assert (result.status, result.confidence, result.unsent, methods(app)) == ("done", 0.9, [], ["details", "list"])
 
 
+@pytest.mark.slow
 async def test_the_third_answer_can_come_from_a_new_process(agent, llm, app):
     reader(llm, click("Details"))
     profile = agent.folder / "new" / "site.toml"

@@ -26,6 +26,7 @@ def test_a_disk_that_fills_after_a_payment_gives_a_result_and_the_run_goes_on(ag
     assert (resumed["status"], len(resumed["writes"]), paths(site)) == ("done", 1, ["/pay"])
 
 
+@pytest.mark.slow
 async def test_an_empty_usage_file_loses_neither_the_write_nor_what_was_spent(agent, llm, site):
     site["/"] = form("Pay", "/pay")
     Credulous(llm, click("Pay"))

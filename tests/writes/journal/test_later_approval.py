@@ -46,6 +46,7 @@ async def test_so_is_a_second_write_on_that_page(agent, llm, site):
     assert (len(site.requests("/star")), len(site.requests("/buy"))) == (1, 1)
 
 
+@pytest.mark.slow
 async def test_the_models_verdicts_on_reads_outlive_a_wait(agent, llm, site):
     site["/"] = f"<div id=o></div><script>{post('/list')}.then((r) => r.text()).then((t) => o.innerHTML = t)</script>"
     site["/list"] = SHOP
@@ -148,6 +149,7 @@ async def test_a_flagged_action_whose_values_have_changed_is_asked_about_again(a
     assert [seen.form["account"] for seen in site.writes] == ["Checking"]
 
 
+@pytest.mark.slow
 async def test_the_values_of_another_form_may_differ(agent, llm, site):
     site["/"] = lambda _: form("Post", "/note", field("note", f"value=n{len(site.seen)}")) + SHOP
     Credulous(llm, flagged(*BUY))

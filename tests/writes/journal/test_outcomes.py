@@ -112,7 +112,7 @@ UNMARKED = {
 
 
 @pytest.mark.parametrize("kind", UNMARKED)
-@pytest.mark.slow_except("fast-prose", "fast-a success among errors")
+@pytest.mark.slow_except("fast-prose")
 async def test_a_message_that_the_page_does_not_mark_as_an_error_is_none(agent, llm, site, kind):
     site["/"], site["/send"] = SIGN_UP, UNMARKED[kind] + SIGN_UP
     Credulous(llm, click("Send"))
@@ -264,6 +264,7 @@ async def test_a_flagged_click_that_sends_nothing_says_so(agent, llm, site, scri
     assert "nothing left the browser" in llm.calls[-1].user and ": SENT" not in llm.calls[-1].user
 
 
+@pytest.mark.slow
 async def test_the_dialogs_own_button_makes_it_good_also_from_a_new_browser(agent, llm, site):
     site["/"] = button("Delete", "d.showModal()") + DIALOG
     Credulous(llm, flagged(click("Delete")), click("Yes"))

@@ -147,7 +147,7 @@ async def test_a_read_verdict_never_bypasses_deny(agent, llm, site):
     assert result.status == "done"
 
 
-@pytest.mark.slow_except("paper", "fast")
+@pytest.mark.slow_except("fast")
 async def test_a_needed_write_that_is_denied_fails_the_task_whatever_the_model_claims(agent, llm, site):
     site["/"] = FORM
     llm.add(subgoal("Save"), do(click("Save")), dreamt(), do(step("press", "Name", "Enter")), propose(), done())
@@ -191,7 +191,7 @@ async def test_a_request_that_no_action_caused_passes_only_as_a_read(agent, llm,
     assert len(agent.journal("blocked")) == 1 - arrives
 
 
-@pytest.mark.slow_except("paper", "fast")
+@pytest.mark.slow_except("fast")
 async def test_the_same_write_is_sent_again_only_when_asked_for_after_being_told(agent, llm, site):
     site["/"] = sends("Add", "/add")
 
