@@ -1,5 +1,7 @@
 """Moves with named targets: one reply crosses menus, pages and writes, and stops where a name does not fit."""
 
+import json
+
 import pytest
 from aiohttp import web
 from support.scripted import click, foresee, last_turn, move, moving, option, turn
@@ -166,3 +168,25 @@ async def test_what_was_foreseen_is_dropped_if_the_flagged_click_sends_nothing(a
     llm.add(moving(move(["click", "Add"], write="yes")), foresee(next=move(*TO_THE_FORM)), last_turn())
     await agent.run(profile="fast")
     assert not app.requests("/settings") and "Wybierz" in llm.calls[2].page
+
+
+SAVES_AT_EVERY_CLICK = """<button>Open</button><button onclick="items[0].done = true">Finish</button><script>
+  const items = [{id: 1, done: false}, {id: 2, done: false}]
+  onclick = () => fetch('/state', {method: 'PUT', body: JSON.stringify({items})}); onclick()</script>"""
+
+
+@pytest.mark.slow
+async def test_a_save_that_holds_no_change_is_not_sent_and_stops_no_move(agent, llm, site):
+    site["/"], site["/state"] = SAVES_AT_EVERY_CLICK, "ok"
+    llm.add(moving(move(["click", "Open"], ["click", "Finish"], ["click", "Open"])), foresee(), last_turn())
+    await agent.run(profile="fast")
+    assert [json.loads(each.body)["items"][0]["done"] for each in site.writes] == [True]
+    assert schemas(llm) == ["Turn", "Foresight", "Turn", "Verification"]
+
+
+@pytest.mark.slow
+async def test_a_flagged_click_sends_what_the_page_could_not_save_by_itself(agent, llm, site):
+    site["/"], site["/state"] = SAVES_AT_EVERY_CLICK, "ok"
+    llm.add(moving(move(["click", "Open"], write="yes")), foresee(), last_turn())
+    await agent.run(profile="fast")
+    assert len(site.writes) == 1

@@ -31,6 +31,7 @@ from .rules import Verdict, model_clears_reads, verdict
 UNCAUSED = "no committed action caused it"
 MAY_READ = ". Go on without it. If the page then lacks what the task needs, say so: the user can allow it"
 OWN_SAVE = ". The page saved by itself. That does not hinder the task, and what your actions save is not affected"
+IDLE_SAVE = "it holds no change since the page last saved. To send it all the same, mark the action as a write"
 NO_PERMIT = "no permit allows it"
 MAYBE_RETRY = "it may be the page's retry of a request that was sent, or another write"
 WOULD_REPEAT = "loading it again would repeat a committed action; if the task needs that, set irreversible and repeat"
@@ -103,6 +104,8 @@ class Gate:
 
     async def _decide_caused(self, paused: Paused, cause: Attribution) -> None:
         request, memory = paused.request, self.memory
+        if self._is_idle_save(paused, cause):
+            return await self._block(paused, IDLE_SAVE)
         if cause.committing:
             is_first = cause.checking and (request.method != "GET" or bool(cause.held))
             waits = request.kind == "Document" and bool(cause.held)
@@ -117,6 +120,16 @@ class Gate:
         if paused.is_search or cleared:  # Going back sends it again, with no action.
             (memory.searches if paused.is_search else memory.reads).add(request.loose_key)
         await self._pass(paused, state, noted=cleared)
+
+    def _is_idle_save(self, paused: Paused, cause: Attribution) -> bool:
+        """Returns whether the page saves its whole state again with no change, as some do at every click.
+
+        A flagged action may be meant to send what was blocked, or to repeat what was sent.
+        """
+        if not self.redactor.has_no_change(paused.request) or self.verdict_on(paused).state in PASSING:
+            return False
+        is_repeat = paused.request.loose_key in self.memory.committed and not (cause.write and cause.write.may_repeat)
+        return is_repeat or not (cause.flagged or cause.committing)
 
     async def _decide_uncaused(self, paused: Paused) -> None:
         request, memory = paused.request, self.memory

@@ -164,6 +164,13 @@ class Redactor:
         folded, entries = text.casefold(), map(str.casefold, self.typed)
         return self._is_secret(text) or any(each == folded or (len(each) > 2 and each in folded) for each in entries)
 
+    def has_no_change(self, request: Request) -> bool:
+        """Returns whether a request is a PUT with the very body and address of the one that it is compared with."""
+        before = self._bodies.get((request.method, request.endpoint))
+        return (
+            request.method == "PUT" and before is not None and (before.url, before.body) == (request.url, request.body)
+        )
+
     def remember(self, request: Request, was_sent: bool) -> None:
         """Keeps a long body to compare the next with: the last that was sent, or else the page's first."""
         address = request.method, request.endpoint
