@@ -8,14 +8,18 @@ from .pages.names import fitting, nearest
 from .pages.observation import Line, Observation
 from .text import shorten
 
-EACH = "each"
-EACH_OP = Op(
-    "unused",
-    "required",
-    "run the move's later steps for every row of value, each time from this page. value: a SELECT on the tables, or "
-    "a JSON list of objects. {column} in a name or a value stands for the row's cell. Use it for the same change to "
-    "two or more records",
-)
+EACH, LOOK = "each", "look"
+# The ops that steer a move, beside those that act on a page.
+MOVE_OPS = {
+    LOOK: Op("unused", "unused", "be shown the page at this step too, so that one move can read several"),
+    EACH: Op(
+        "unused",
+        "required",
+        "run the move's later steps for every row of value, each time from this page. value: a SELECT on the tables, "
+        "or a JSON list of objects. {column} in a name or a value stands for the row's cell. Use it to change or look "
+        "at two or more records alike",
+    ),
+}
 MOST_LISTED = 4
 
 
@@ -24,17 +28,19 @@ def as_move(
 ) -> Action:
     """Returns a move of which nothing has been looked up yet. Its numbers are those of the page."""
     steps, problems = _with_one_target(steps, page)
-    names, ops = [step.op for step in steps], {**ops, EACH: EACH_OP}
+    names, ops = [step.op for step in steps], {**ops, **MOVE_OPS}
     # A collect ends its action, and the move goes on.
     ends = [0, *(at + 1 for at, name in enumerate(names) if name == "collect"), len(steps)]
     parts = [ground(steps[start:end], page, ops) for start, end in pairwise(ends)]
     problems += [part.problem for part in parts]
-    if EACH in names and (names[-1] == EACH or {EACH, *TABLE_OPS} & set(names[names.index(EACH) + 1 :])):
+    if EACH in names and (
+        not acts(steps[names.index(EACH) + 1 :]) or {EACH, *TABLE_OPS} & set(names[names.index(EACH) + 1 :])
+    ):
         problems.append("each needs steps after it, and none of them can be each, collect or query")
     if len(steps) > MOST_STEPS:
         problems.append(f"an action has at most {MOST_STEPS} steps")
     rest = Rest(steps=[step for part in parts for step in part.steps], repeat=repeat, document=page.document)
-    rest.irreversible = irreversible and bool(steps)
+    rest.irreversible = irreversible and acts(steps)
     return Action(rest=rest, problem="; ".join(dict.fromkeys(filter(None, problems))))
 
 
@@ -54,7 +60,7 @@ def _with_one_target(steps: Sequence[Step], page: Observation) -> tuple[list[Ste
 def begun(move: Action, page: Observation, ops: Mapping[str, Op]) -> Action:
     """Returns the move with its first action tied to the page that it was written for, if that takes no name."""
     assert move.rest is not None
-    if move.problem or not move.rest.steps or move.rest.steps[0].name or move.rest.steps[0].op == EACH:
+    if move.problem or not move.rest.steps or move.rest.steps[0].name or move.rest.steps[0].op in MOVE_OPS:
         return move
     return next_action(move.rest, page, ops)
 
@@ -67,7 +73,7 @@ def next_action(rest: Rest, page: Observation, ops: Mapping[str, Op]) -> Action:
     steps = [first.model_copy(update={"name": None, "target": found[0].id}) if found else first]
     for step in rest.steps[1:]:
         stays = not step.element or [line.id for line in _targets_of(step, page, ids_hold)] == [step.target]
-        if step.name or step.op == EACH or steps[-1].op in TABLE_OPS or not stays:
+        if step.name or step.op in MOVE_OPS or steps[-1].op in TABLE_OPS or not stays:
             break
         steps.append(step)
     action = with_rest(ground(steps, page, ops), rest)
@@ -86,8 +92,13 @@ def may_be_text(step: Step, page: Observation) -> bool:
 def with_rest(action: Action, rest: Rest) -> Action:
     """Returns an action that is made of the first steps of `rest`. The move's flag is for its last step."""
     later = _after(rest, len(action.steps))
-    flags = {"irreversible": rest.irreversible and not later.steps, "repeat": rest.repeat}
+    flags = {"irreversible": rest.irreversible and not acts(later.steps), "repeat": rest.repeat}
     return action.model_copy(update=flags | {"rest": later})
+
+
+def acts(steps: Sequence[Step]) -> bool:
+    """Returns whether any of the steps does something to the page."""
+    return any(step.op != LOOK for step in steps)
 
 
 def _after(rest: Rest, count: int) -> Rest:

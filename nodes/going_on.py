@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from ..core.actions import Action, Step
+from ..core.moves import acts
 from ..core.replay.recording import RecordedAction, RecordedOutcome
 from ..core.state import MOST_STALLS, Assessment, LoopProgress, Proposal, Simulation, State, Update
 from ..core.text import quoted, shorten
@@ -63,7 +64,7 @@ def within_the_edge(state: State, run: Run, effect: Effect, done: RecordedAction
     passed = [*state.edge.passed, done]
     update |= state.with_edge(passed=passed, imagined=None, prediction="", reason="")
     notices = effect.told[1:] if effect.left else effect.told  # The steps that were left are going to be done.
-    told = [*state.simulation.told, *notices][-MOST_UNJUDGED:]
+    told = list(dict.fromkeys([*state.simulation.told, *notices]))[-MOST_UNJUDGED:]
     return update | {"simulation": Simulation(chosen=True, told=told)}
 
 
@@ -73,7 +74,8 @@ def ahead_of(state: State, run: Run, sequel: Sequel, write: Write | None, outcom
     foreseen, following = state.foreseen, sequel.action
     # A flagged click that has sent nothing may have been turned down by its form.
     went_well = not sequel.stop and (write is None or (write.outcome == "sent" and not write.unfinished))
-    ahead = _going_on(state, run, following) if following else foreseen if went_well else None
+    may_go_on = went_well and not run.browser.looked_at
+    ahead = _going_on(state, run, following) if following else foreseen if may_go_on else None
     # For an ending, only a look at the site can stand in for the model's.
     if ahead is None or (ahead.ending and not changes_among(run.journal.writes)):
         return None
@@ -106,7 +108,7 @@ async def after_interruption(state: State, run: Run) -> Assessment | None:
     loop = journal.loops[row.loop]
     writes = [each for each in journal.writes if each.row and each.row.loop == loop.id]
     last = writes[-1] if writes else None
-    if last and last.row and last.row.step == len(loop.steps) - 1 and last.state == "sent" and not last.unfinished:
+    if last and last.row and not acts(loop.steps[last.row.step + 1 :]) and last.state == "sent" and not last.unfinished:
         journal.finish_row(last.row)
     used = [*journal.finished[loop.id], *(each.row.index for each in writes if each.row)]
     action = await begin_row(loop, max([row.index, *(index + 1 for index in used)]), run)

@@ -56,7 +56,8 @@ async def _final_position(state: State, run: Run, lost: str) -> tuple[Place, lis
         went_well = wrote is not None and wrote.outcome in ("sent", "local") and not state.edge.failed
         outcome = "done" if simulation.subgoal_done else GOES_ON if went_well else "stopped at a write that went wrong"
         return simulation.reached or state.node.place, tree.path(state.ref), outcome
-    best = run.strategy.best_node(tree)
+    is_ahead = state.lookahead is not None and state.lookahead.view == tree.nodes[-1].place.view
+    best = len(tree.nodes) - 1 if is_ahead else run.strategy.best_node(tree)
     return tree.nodes[best].place, tree.path(Ref(best)), "only partly done" if best else "no way was found"
 
 

@@ -42,6 +42,9 @@ async def action_after(done: Action, run: Run) -> Action | None:
         return await _after_step(done.row, run)
     if done.rest is None or not done.rest.steps:
         return None
+    if done.rest.steps[0].op == moves.LOOK:
+        run.browser.looked_at.append(run.browser.page)
+        return await action_after(Action(rest=done.rest.model_copy(update={"steps": done.later[1:]})), run)
     if done.rest.steps[0].op != moves.EACH:
         return await _looked_up(done.rest, run)
     try:
@@ -104,13 +107,18 @@ async def begin_row(loop: Loop, index: int, run: Run) -> Action | None:
         return None
     page = run.browser.page
     is_there = page.url == loop.url and (page.document == loop.document or not loop.way_back)
-    if (is_there or loop.begins_by_goto) and not (first := await _at(loop, loop.at(index), run)).problem:
+    first = await _at(loop, loop.at(index), run) if is_there or loop.begins_by_goto else None
+    if first and not first.problem:
         return first
     return await _at(loop, loop.at(index, loop.return_step), run)
 
 
-async def _at(loop: Loop, row: Row, run: Run) -> Action:
+async def _at(loop: Loop, row: Row, run: Run) -> Action | None:
     """Returns one step of a row as an action, so that each write belongs to one step."""
-    flags = {"irreversible": loop.irreversible and row.step == len(loop.steps) - 1, "repeat": loop.repeat}
+    if loop.step_at(row).op == moves.LOOK:
+        run.browser.looked_at.append(run.browser.page)
+        return await _after_step(row, run)
+    is_last = row.step >= 0 and not moves.acts(loop.steps[row.step + 1 :])
+    flags = {"irreversible": loop.irreversible and is_last, "repeat": loop.repeat}
     action = await _looked_up(Rest(steps=[loop.step_at(row)], document=loop.document, **flags), run)
     return action.model_copy(update={"row": row, "rest": None})

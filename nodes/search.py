@@ -16,7 +16,8 @@ async def select(state: State, runtime: Runtime[Run]) -> Update:
     """Equations 2 and 3, unless the last branch has said where to go. No cursor means that no way was found."""
     settings, cursor = runtime.context.settings, state.steer
     can_expand = state.tree.expansions < settings.max_expansions
-    if state.tree.simulations >= settings.max_simulations:
+    # A reply that has named its next move is making progress, so a spent budget ends the search on that page.
+    if state.tree.simulations >= settings.max_simulations or (state.lookahead and not can_expand):
         cursor = None
     elif cursor is None or (cursor.edge is None and not can_expand):
         cursor = trees.select(state.tree, settings.w_puct, can_expand)

@@ -2,6 +2,7 @@
 
 from langgraph.runtime import Runtime
 
+from ..core.actions import Action
 from ..core.state import State, Update
 from ..core.writes.hold import Hold
 from ..core.writes.typed import edits_in
@@ -27,8 +28,8 @@ async def simulate(state: State, runtime: Runtime[Run]) -> Update:
     state = state.updated(update)
     if not action.problem:
         await run.browser.reach(state.origin)
-    if not (action.problem or action.steps) and (first := await action_after(action, run)):
-        update |= with_action(state, run, action := prepared(first, state, run))
+    if action.later and not (action.problem or action.steps):
+        update |= with_action(state, run, action := prepared(await action_after(action, run) or Action(), state, run))
         state = state.updated(update)
     if action.problem:
         return update | scored(state, run, 0, f"Not performed: {action.problem}")

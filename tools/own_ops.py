@@ -13,7 +13,7 @@ from pydantic import BaseModel, ValidationError, create_model
 
 from ..core.actions import OP_NAME, OPS, Op
 from ..core.errors import StepError, UsageError
-from ..core.moves import EACH
+from ..core.moves import MOVE_OPS
 from ..core.text import one_line
 
 
@@ -66,7 +66,7 @@ def op(*, reversible: bool) -> Callable[[Callable[..., Any]], OwnOp]:
 
     def declare(function: Callable[..., Any]) -> OwnOp:
         name, hints = function.__name__, get_type_hints(function, include_extras=True)
-        if name in (*OPS, EACH):
+        if name in OPS | MOVE_OPS:
             raise UsageError(f"op {name}: a built-in op has that name, so rename the function")
         if not OP_NAME.fullmatch(name) or name != name.lower():
             raise UsageError(f"op {name}: give it a lower-case name")

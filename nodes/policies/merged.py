@@ -118,7 +118,9 @@ class MergedPolicy(PerRolePolicy):
         planning, delta = self.settings.planning, self.settings.delta
         lengths = {"adaptive": f"Name just one if uncertainty is over {delta:g}.", "implicit": "Name just one."}
         fixed = {"can_ask": self.context.can_ask, "plan_length": lengths.get(planning, "Name them all.")}
-        values = fixed | blank | values | {"ops": self._ops}
+        looked_at, self.browser.looked_at = self.browser.looked_at, []
+        is_at_hand = bool(looked_at) and looked_at[-1] is self.browser.page
+        values = fixed | blank | values | {"ops": self._ops, "looked_at": looked_at[:-1] if is_at_hand else looked_at}
         turn, turns = await self.converse(self._turns, "actor", "turn", Turn, state, **values)
         own = {"note": turn.notes, "criterion": turn.criteria}
         own["did"] = own["failure"] = [trees.outcome_line(values["action"] or "", turn.reason)]
@@ -127,7 +129,7 @@ class MergedPolicy(PerRolePolicy):
 
     @property
     def _ops(self) -> dict[str, Op]:
-        return self.browser.ops | {moves.EACH: moves.EACH_OP}
+        return self.browser.ops | moves.MOVE_OPS
 
     def _lookahead(self, turn: Turn, plan: list[str], later_on: Observation | None = None) -> Assessment:
         """`plan` begins with the subgoal that the turn's candidates serve."""

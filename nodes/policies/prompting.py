@@ -10,6 +10,7 @@ from pydantic import BaseModel
 from ... import prompts
 from ...core import repeats
 from ...core.config.options import Role
+from ...core.pages.on_the_way import views_of
 from ...core.pages.rendering import render
 from ...core.pages.since import render_since
 from ...core.state import State
@@ -61,7 +62,7 @@ class Prompter:
         return reply, kept.with_exchange(exchange.prompt.user, exchange.reply, page, untold.now | kept.told)
 
     async def _writer(self, template: str, state: State, with_image: bool, given: dict[str, Any]) -> Writer:
-        page, writes = self.browser.page, self.journal.writes
+        page, writes, looked_at = self.browser.page, self.journal.writes, given.get("looked_at", [])
         image = await self.browser.picture(marks=self.settings.vision) if with_image else None
         tables = describe(await asyncio.to_thread(self.browser.driver.tables.current))
         for table in tables:
@@ -84,9 +85,13 @@ class Prompter:
         } | given
 
         def write(budget: int, so_far: Conversation, untold: Untold) -> Prompt:
-            whole, changes = render(page, budget), so_far.page and render_since(so_far.page, page, budget)
-            self.record.saw(page.url, whole, page.lines)
-            shown = {"page": prompts.Fenced(changes or whole), "shows_changes": bool(changes)}
+            views = views_of(looked_at, so_far.page, budget)
+            for each in (*looked_at[: len(views)], page):
+                self.record.saw(each.url, render(each, budget), each.lines)
+            last = looked_at[len(views) - 1] if views else so_far.page
+            changes = last and render_since(last, page, budget)
+            shown = {"page": prompts.Fenced(changes or render(page, budget)), "shows_changes": bool(changes)}
+            shown |= {"views": list(map(prompts.Fenced, views)), "unshown": len(looked_at) - len(views)}
             texts = prompts.render(template, opening=not so_far.messages, untold=untold, **shown, **values)
             return Prompt(*texts, image=image, earlier=so_far.messages, goes_on=bool(so_far.setting))
 

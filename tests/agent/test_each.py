@@ -129,3 +129,15 @@ async def test_an_each_that_is_rejected_for_another_row_can_be_corrected_in_the_
     await agent.run(profile="fast")
     assert tracker.comments == ["Closing 1", "Closing 3", "Closing 4"]
     assert schemas(llm)[:4] == ["Turn", "Foresight", "Foresight", "Turn"]
+
+
+@pytest.mark.slow
+async def test_one_move_looks_at_the_page_of_each_row(agent, llm, tracker):
+    tracker.odd[3] = "<p>Wichtig</p>"
+    llm.add(moving(move(["look"], ["collect", "Bug B"], OPEN, ["click", "{title}"], ["look"])))
+    llm.add(last_turn("Issue 3", evidence=["Wichtig"]))
+    result = await agent.run(profile="fast")
+    assert [page.split("# ")[-1][:7] for page in llm.calls[1].said[-1].split("</page>")[1:4]] == [
+        f"Issue {number}" for number in (1, 3, 4)
+    ]
+    assert (schemas(llm), result.confidence) == (["Turn", "Turn"], 0.9)

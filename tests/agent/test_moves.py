@@ -190,3 +190,12 @@ async def test_a_flagged_click_sends_what_the_page_could_not_save_by_itself(agen
     llm.add(moving(move(["click", "Open"], write="yes")), foresee(), last_turn())
     await agent.run(profile="fast")
     assert len(site.writes) == 1
+
+
+@pytest.mark.slow
+async def test_a_subgoal_that_runs_out_of_expansions_keeps_its_progress(agent, llm, site):
+    site["/"] = lambda seen: f"<a href='/?n={int(seen.query.get('n', 0)) + 1}'>Next</a><a href=/other>Other</a>"
+    onward = move(["click", "Next"]), move(["click", "Other"], confidence=0.3)
+    llm.add(*(moving(*onward, score=score) for score in (None, 9, 7, 7)), last_turn())
+    result = await agent.run(profile="fast", max_expansions=2)
+    assert (result.url, site.requests("/other")) == (site.url + "/?n=4", [])

@@ -3,6 +3,7 @@
 import re
 
 RUN = re.compile(r'… (\d+) lines as before, (\[\d+\]|"(?:[^"\\]|\\.)*") to .*')
+VIEW = re.compile(r"<page>\n(.*?)</page>", re.DOTALL)
 MARK = re.compile(r" \((?:new|changed)\)$")
 ABOUT_CHANGES = (
     "Shown as changes",
@@ -25,9 +26,9 @@ def said_in(body):
 def page_in(said):
     """The page as it stands after these messages."""
     lines = []
-    for text in (each for each in said if "<page>\n" in each):
+    for view in (view for text in said for view in VIEW.findall(text)):
         earlier, lines = [MARK.sub("", line) for line in lines], []
-        for line in text.partition("<page>\n")[2].partition("</page>")[0].splitlines():
+        for line in view.splitlines():
             if run := RUN.fullmatch(line):
                 start = next(at for at, each in enumerate(earlier) if _has_label(each, run[2]))
                 lines += earlier[start : start + int(run[1])]

@@ -38,6 +38,7 @@ class RunBrowser(Browser):
         self.own_ops.update({own.name: partial(self._perform, own) for own in ops})
         self.before: Observation | None = None  # the page on which the latest action began
         self.simulating: str | None = None  # the id of the simulation whose action this very browser has begun
+        self.looked_at: list[Observation] = []  # the pages on a move's way that the model has yet to be shown
         self.returns = 0  # how often it has gone back to an earlier page
         self._recorded: set[tuple[str, int]] = set()
 

@@ -31,7 +31,7 @@ from .rules import Verdict, model_clears_reads, verdict
 UNCAUSED = "no committed action caused it"
 MAY_READ = ". Go on without it. If the page then lacks what the task needs, say so: the user can allow it"
 OWN_SAVE = ". The page saved by itself. That does not hinder the task, and what your actions save is not affected"
-IDLE_SAVE = "it holds no change since the page last saved. To send it all the same, mark the action as a write"
+IDLE_SAVE = "it holds no change, which does not hinder the task. To send such a save, mark its action as a write"
 NO_PERMIT = "no permit allows it"
 MAYBE_RETRY = "it may be the page's retry of a request that was sent, or another write"
 WOULD_REPEAT = "loading it again would repeat a committed action; if the task needs that, set irreversible and repeat"
@@ -61,6 +61,7 @@ class Gate:
         self._judged: dict[str, asyncio.Future[bool | None]] = {}
         self._undecided: list[Paused] = []
         self._polled: set[str] = set()
+        self._idle: set[str] = set()  # the endpoints of saves with no change that the model has been told of
 
     async def decide(self, paused: Paused, cause: Attribution | None = None) -> None:
         """Passes, holds or blocks a request. With no `cause`, that is the current action, if it has caused it."""
@@ -105,7 +106,8 @@ class Gate:
     async def _decide_caused(self, paused: Paused, cause: Attribution) -> None:
         request, memory = paused.request, self.memory
         if self._is_idle_save(paused, cause):
-            return await self._block(paused, IDLE_SAVE)
+            is_known, self._idle = request.endpoint in self._idle, self._idle | {request.endpoint}
+            return await self._block(paused, IDLE_SAVE, quietly=is_known)
         if cause.committing:
             is_first = cause.checking and (request.method != "GET" or bool(cause.held))
             waits = request.kind == "Document" and bool(cause.held)
@@ -217,9 +219,9 @@ class Gate:
             self.redactor.remember(paused.request, was_sent=True)
         await paused.release(watch)
 
-    async def _block(self, paused: Paused, why: str, may_read: bool = False) -> None:
+    async def _block(self, paused: Paused, why: str, may_read: bool = False, quietly: bool = False) -> None:
         request, uncaused = paused.request, why == UNCAUSED
-        if request.kind not in UNNOTICED:
+        if request.kind not in UNNOTICED and not quietly:
             missed = (may_read or uncaused) and not paused.is_incidental(self.bounds.home)
             suggested = missed and self.missed.suggest(paused, why, uncaused)
             hint = "" if not suggested else OWN_SAVE if paused.nature == "write" else MAY_READ
