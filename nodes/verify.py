@@ -20,7 +20,7 @@ from ..tools.gate import Journal
 from .context import Run
 
 SECOND_LOOK_SECONDS = 2  # A server may still be at work on a write whose reply was lost, or says so.
-MOST_LIST_PAGES = 50
+MOST_LIST_PAGES, MOST_PAGES_OF_ROWS = 20, 50
 NO_PAGE = "no page that shows it could be loaded anew"
 
 
@@ -80,8 +80,8 @@ async def _look(run: Run, changes: Changes, loops: list[rows.SentRows]) -> tuple
     pages = await _fresh_pages(run, loads, rows.without_rows(changes, loops, kept), starts)
     for each in loops:
         each.count_on(pages)
-        for first in [page for page in pages if next_address(page.page) and each.is_listed_on(page)]:
-            if each.doubted(pages) and (whole := await _with_later_pages(run, first)) is not first:
+        for first in [page for page in pages if next_address(page.page) and each.listing_on(page)]:
+            if each.doubted(pages) and (whole := await _with_later_pages(run, first, MOST_PAGES_OF_ROWS)) is not first:
                 each.count_on([replace(whole, earlier=first.earlier)])
                 pages.append(whole)
         doubted = each.of(each.doubted(pages)[: rows.MOST_DOUBTED])
@@ -116,11 +116,11 @@ async def _fresh_pages(run: Run, loads: list[PageLoad], changes: Changes, starts
     return pages if given is not None else without_echoes(pages, changes)
 
 
-async def _with_later_pages(run: Run, first: FreshPage) -> FreshPage:
+async def _with_later_pages(run: Run, first: FreshPage, most: int = MOST_LIST_PAGES) -> FreshPage:
     """Returns a list with all its pages, or only the first if they are too many or one does not load."""
     parts = [first]
     while url := next_address(parts[-1].page):
-        is_new = len(parts) < MOST_LIST_PAGES and all(url != part.address for part in parts)
+        is_new = len(parts) < most and all(url != part.address for part in parts)
         later = await run.browser.look_anew(addresses.may_be_loaded([url], []), [], []) if is_new else []
         if not later or not later[0].has_loaded:
             return first

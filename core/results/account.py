@@ -1,11 +1,13 @@
 """What a run changed on the site, and what it did not, for the person whose account it is."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import groupby
 from typing import Literal
 
 from pydantic import BaseModel
 
+from ..actions import Row
 from ..text import one_line, shorten
 from ..writes.permits import as_flags
 from ..writes.record import Write
@@ -59,6 +61,7 @@ class Change(BaseModel):
     sign_in: bool = False  # one that the user allows as routine
     requests: list[RedactedRequest] = []
     event: int | None = None  # the index of an event of its action
+    row: Row | None = None  # of an `each`
 
     @property
     def quotes(self) -> list[tuple[str, str]]:
@@ -132,9 +135,10 @@ class Account(BaseModel):
         lines = [self.headline]
         for kind, changes in self.groups.items():
             lines.append(f"{HEADINGS[kind]}. {self.no_proof}".rstrip() if kind == "sent" else f"{HEADINGS[kind]}.")
-            lines += [f"  {line}" for change in changes[:MOST_LISTED] for line in change.lines()]
-            if len(changes) > MOST_LISTED:
-                lines.append(f"  and {len(changes) - MOST_LISTED} more")
+            entries = list(_by_loop(changes)) if changes[MOST_LISTED:] else [each.lines() for each in changes]
+            lines += [f"  {line}" for entry in entries[:MOST_LISTED] for line in entry]
+            if len(entries) > MOST_LISTED:
+                lines.append(f"  and {len(entries) - MOST_LISTED} more")
         for each in self.sign_ins:
             title, *details = each.model_copy(update={"edits": [], "values": []}).lines()
             lines += [f"Sign-in, {COUNTED_AS[each.kind]}: {title}", *details]
@@ -146,6 +150,18 @@ class Account(BaseModel):
             *self.caveats,
         ]
         return lines + list(map(one_line, notes))
+
+
+def _by_loop(changes: Iterable[Change]) -> Iterator[list[str]]:
+    """Yields the lines of each change, but one entry for an `each`: its first row, then the others' names."""
+    for loop, group in groupby(changes, lambda each: each.row and each.row.loop):
+        if loop is None:
+            yield from (each.lines() for each in group)
+            continue
+        first, *others = (list(row) for _, row in groupby(group, lambda each: each.row and each.row.index))
+        names = shorten(one_line(", ".join(dict.fromkeys(row[-1].record or row[-1].page for row in others))), 300)
+        rest = [f"The same steps for {counted(len(others), 'more row')}: {names}"] if others else []
+        yield [*(line for each in first for line in each.lines()), *rest]
 
 
 def _endpoints(notes: Iterable[Note]) -> list[str]:

@@ -161,4 +161,5 @@ def _change(write: Write, kind: Kind, why: str, event: int | None = None) -> Cha
         why=why,
         requests=[each.model_copy(update={"url": without_tokens(each.url)}) for each in requests],
         event=event,
+        row=write.row,
     )

@@ -1,23 +1,19 @@
 """Which rows of an `each` the fresh pages show as changed. No model can be shown a thousand, so this is counted."""
 
-from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from http import HTTPStatus
 
 from ..loops import Loop
-from ..pages.observation import Line, Observation, stable_url
-from ..pages.paging import pager
+from ..pages.observation import stable_url
 from ..text import quoted, words
-from ..values.mentions import is_short
 from ..writes.record import Write
+from .listing import Listing, naming_columns
 from .pages import FreshPage
-from .sought import Changes, entered_by, shows
+from .sought import Changes, entered_by
 
 FEW_ROWS, MOST_DOUBTED = 5, 10
 MOST_NAMED, LONGEST_ROW = 20, 80
-NEAR = 8  # lines after a record's name, outside a table
-Place = tuple[str, str, int]  # a column of the rows, and the role and the cell of the lines that have it
 
 
 @dataclass
@@ -48,83 +44,36 @@ class SentRows:
         whole = {row.index for row in own if row.step == last}
         later = (each for each in writes[min(self.of(self.writes)) :] if not each.row or each.row.loop != self.loop.id)
         texts = ([each.record, each.page, each.action, *_cells_of(each, loops)] for each in later)
-        said, columns = f" {words(' '.join(text for each in texts for text in each))} ", self._naming_columns
+        said, columns = f" {words(' '.join(text for each in texts for text in each))} ", naming_columns(self.loop.rows)
         unsent = ((row, cells) for row, cells in enumerate(self.loop.rows) if row not in whole)
         return [row for row, cells in unsent if not any(f" {words(cells.get(each, ''))} " in said for each in columns)]
 
-    @cached_property
-    def _naming_columns(self) -> list[str]:
-        rows = self.loop.rows
-        return [column for column in rows[0] if len({words(each.get(column, "")) for each in rows}) == len(rows)]
-
     def count_on(self, pages: Sequence[FreshPage]) -> None:
         """Notes on each page the writes of the rows whose change it shows."""
-        for page in (each for each in pages if each.has_loaded):
-            shown = {*self._with_own_page(page), *self._listed_as_changed(page)}
-            naming = self._named(page.page).get(self._place_on(page)[0], {})
+        for page in pages:
+            listing, shown = self.listing_on(page), {*self._owner_of(page)}
+            for row, writes in self.writes.items() if listing and page.has_loaded else ():
+                values = [value for write in writes.values() for value in entered_by(write)]
+                shown |= {row} if listing.has_changed(row, values) else set()
             page.shown_writes.update(self.of(shown))
-            page.row_lines.extend(sorted(naming, key=lambda at: naming[at] in shown))
+            page.row_lines.extend(sorted(listing.naming, key=lambda at: listing.naming[at] in shown))
 
     def named(self, rows: Sequence[int]) -> str:
         """Returns the first of the rows, in words."""
         shown = [quoted(" | ".join(self.loop.rows[row].values()), LONGEST_ROW) for row in rows[:MOST_NAMED]]
         return ", ".join([*shown, f"and {len(rows) - MOST_NAMED} more"] if rows[MOST_NAMED:] else shown)
 
-    def is_listed_on(self, page: FreshPage) -> bool:
-        return bool(self._place_on(page)[1])
+    def listing_on(self, page: FreshPage) -> Listing:
+        return Listing(page, self.loop.rows, min(self.of(self.writes)))
 
-    def _with_own_page(self, page: FreshPage) -> Iterator[int]:
-        """Yields the row that the page belongs to, if it is one row's alone and has changed."""
+    def _owner_of(self, page: FreshPage) -> list[int]:
+        """Returns the row that the page belongs to, if it is one row's alone and has changed or is gone."""
         here = stable_url(page.address)
         own = [row for row, writes in self.writes.items() if here in _addresses(writes)]
-        if len(own) == 1:
-            at, write = max(self.writes[own[0]].items())
-            yield from own if page.difference(at) or page.tells_of(at, write) else ()
-
-    def _listed_as_changed(self, page: FreshPage) -> Iterator[int]:
-        """Yields the rows that have left a list, or whose lines are new and have what was entered."""
-        start = min(self.of(self.writes))
-        (place, listed), before, difference = self._place_on(page), page.before(start), page.difference(start)
-        then, now = (_blocks(each, self._named(each).get(place, {})) if each else {} for each in (before, page.page))
-        went = {id(line) for line in difference.went} if difference else set()
-        came = set(page.new_lines(start))
-        for row, writes in self.writes.items() if listed else ():
-            if row not in now:
-                was_there = row in then or bool(then and before and pager(before))
-                yield from [row] if was_there and page.is_whole else ()
-                continue
-            # The lines after a name that was not there before may be those of other records.
-            is_bounded = row in then or _is_row(page.page.lines[now[row][0]])
-            texts = [page.texts[at] for at in now[row][: None if is_bounded else 1] if at in came]
-            if values := [value for write in writes.values() for value in entered_by(write)]:
-                yield from [row] if any(shows(text, value) for text in texts for value in values) else ()
-            elif before and row in then and (texts or any(id(before.lines[at]) in went for at in then[row])):
-                yield row
-
-    def _place_on(self, page: FreshPage) -> tuple[Place, set[int]]:
-        """Returns where the page names the most rows, now or before, and those rows."""
-        named: dict[Place, set[int]] = defaultdict(set)
-        for each in filter(None, (page.before(min(self.of(self.writes))), page.page)):
-            for place, lines in self._named(each).items():
-                named[place] |= {*lines.values()}
-        return max(named.items(), key=lambda each: (len(each[1]), not each[0][1]), default=(("", "", 0), set()))
-
-    def _named(self, page: Observation) -> dict[Place, dict[int, int]]:
-        """Returns for each place the rows that stand there, by the index of their line."""
-        named: dict[Place, dict[int, int]] = defaultdict(dict)
-        turning = pager(page)
-        texts = [
-            (at, line.role, *cell) for at, line in enumerate(page.lines) if at not in turning for cell in _cells(line)
-        ]
-        for column in self._naming_columns:
-            rows = {words(cells.get(column, "")): row for row, cells in enumerate(self.loop.rows)}
-            long = sorted((cell for cell in rows if not is_short(cell) and cell), key=len, reverse=True)
-            for at, role, position, text, may_be_id in texts:
-                is_whole = text in rows and (may_be_id or text in long)
-                cell = text if is_whole else next((each for each in long if f" {each} " in f" {text} "), "")
-                if cell:
-                    named[column, role, position][at] = rows[cell]
-        return named
+        if len(own) != 1 or not (page.has_loaded or page.page.status in (HTTPStatus.NOT_FOUND, HTTPStatus.GONE)):
+            return []
+        at, write = max(self.writes[own[0]].items())
+        return own if page.difference(at) or (page.has_loaded and page.tells_of(at, write)) else []
 
 
 def sent_rows(changes: Changes, loops: Mapping[str, Loop]) -> list[SentRows]:
@@ -158,31 +107,3 @@ def _cells_of(write: Write, loops: Mapping[str, Loop]) -> list[str]:
 
 def _addresses(writes: Changes) -> set[str]:
     return {stable_url(url) for write in writes.values() for url in (write.page, write.landed) if url}
-
-
-def _is_row(line: Line) -> bool:
-    return line.text.startswith("| ")
-
-
-def _cells(line: Line) -> Iterator[tuple[int, str, bool]]:
-    """Yields the words of each cell, with its position and whether a small number in it may be a record's own."""
-    cells = [(at, text) for at, text in enumerate(map(words, line.text.split(" | "))) if text]
-    if _is_row(line):
-        yield from ((at, text, at == cells[0][0]) for at, text in cells)
-    else:
-        yield 0, words(line.text), bool(line.href) or line.text.startswith("#")
-
-
-def _blocks(page: Observation, naming: Mapping[int, int]) -> dict[int, list[int]]:
-    """Returns by row the indexes of its lines: the one that names it, those after it, and controls in its context."""
-    blocks: dict[int, list[int]] = defaultdict(list)
-    names = {words(page.lines[at].text): row for at, row in naming.items() if not is_short(page.lines[at].text)}
-    start = None
-    for at, line in enumerate(page.lines):
-        is_next = line.id is None or _is_row(line)
-        has_ended = start is not None and (is_next if _is_row(page.lines[start]) else at - start > NEAR)
-        start, context = at if at in naming else None if has_ended else start, f" {words(line.context)} "
-        rows = [row for name, row in names.items() if f" {name} " in context] if line.context else []
-        for row in rows[:1] or ([] if start is None else [naming[start]]):
-            blocks[row].append(at)
-    return blocks

@@ -18,7 +18,7 @@ TASK = "Close every open issue of low priority"
 LIST = "/projects/lantern/issues"
 SUBMIT = [["select", "Status", "Closed"], ["click", "Submit"]]
 CLOSE = [["goto", "/issues/{id}/edit"], *SUBMIT]
-IN_PLACE = [["goto", "/issues/{id}"], ["click", "Edit"], *SUBMIT]
+IN_PLACE = [["goto", "/issues/{id}"], ["click", 'link "Edit" in "Log time"'], *SUBMIT]
 LOW = "SELECT number AS id, subject FROM t1 WHERE priority = 'Low'"
 KEPT = "select id, subject, description, tracker_id, assigned_to_id, estimated_hours, done_ratio from issues"
 CLOSINGS = """select journalized_id from journals join journal_details on journal_id = journals.id
@@ -112,8 +112,6 @@ async def test_the_calls_do_not_grow_with_the_rows(redmine, tmp_path):
 @pytest.mark.parametrize("steps", [IN_PLACE, CLOSE], ids=["in place", "own page"])
 async def test_each_step_that_writes_is_asked_about_once(redmine, tmp_path, steps):
     low, asked = add_issues(redmine, 12), []
-    if steps is IN_PLACE:  # A note has an "Edit" of its own.
-        redmine.execute("update journals set notes = ''")
     with closing_model(redmine, steps) as llm:
         await close_all(redmine, llm, tmp_path, on_interrupt=lambda each: asked.append(each) or {"approve": True})
     assert closed(redmine) == low
@@ -123,13 +121,15 @@ async def test_each_step_that_writes_is_asked_about_once(redmine, tmp_path, step
     assert "issue[status_id]" not in asked[2]["own_fields"]
 
 
-async def test_answers_that_are_given_later_cover_the_rows(redmine, tmp_path):
+async def test_with_the_refresh_as_routine_one_later_answer_covers_the_rows(redmine, tmp_path):
     low, answers = add_issues(redmine, 4), 0
     with closing_model(redmine) as llm:
-        result = await close_all(redmine, llm, tmp_path, writes="ask")
+        result = await close_all(
+            redmine, llm, tmp_path, writes="ask", routine=["PATCH /issues/*/edit.js", "POST /login"]
+        )
         while result.pending and (answers := answers + 1) < 8:
             result = await aresume(result.run_dir, approve=True)
-    assert (closed(redmine), answers) == (low, 3), result.reason
+    assert (closed(redmine), answers) == (low, 1), result.reason
 
 
 async def test_an_issue_whose_form_has_another_field_goes_to_the_model(redmine, tmp_path):

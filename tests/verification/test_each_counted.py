@@ -48,9 +48,11 @@ OPEN = dict.fromkeys(range(1, 6), "Offen")
         (table({4: "Offen", 5: "Offen"}), "Zu", []),
         (table({3: "Offen", 4: "Offen"}), "Zu", [3]),
         (table({4: "Offen", 5: "Offen"}, more=True), "Zu", [1, 2, 3]),
+        ([*table({4: "Offen", 5: "Offen"}), Line("Next", 1, "button")], "Zu", []),
+        ([*table({7: "Offen", 8: "Offen", 1: "Zu"}), Line("Next", 1, "button")], "Zu", [2, 3]),
     ],
 )
-def test_a_row_counts_if_its_own_line_has_changed_or_has_left_a_whole_list(after, value, expected):
+def test_a_row_counts_if_its_own_line_has_changed_or_has_left_the_list(after, value, expected):
     assert doubted(table(OPEN), after, value=value) == expected
 
 
