@@ -86,6 +86,8 @@ def _is_one_more(page: FreshPage, earlier: Sequence[FreshPage], changes: Changes
         return {at: write for at, write in changes.items() if page.address in (write.page, write.landed)}
 
     own = writes_of(page)
+    if not all(map(page.before, own)):
+        return False  # The write has made the page, so all of it is news.
     if not all(page.line_with(value, at) for at, write in own.items() for value in entered_by(write)):
         return False
     if page.shown_writes and page.shown_writes <= {at for each in earlier for at in each.shown_writes}:
