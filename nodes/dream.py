@@ -16,6 +16,7 @@ from .policies.protocol import Dream
 from .scoring import abandoned, as_write, scored, why_closed
 
 MOST_PAGING_DREAMS = 8  # A page whose requests all differ must not be able to spend the run's budget.
+BEYOND_DOUBT = 9
 ENDLESS = "The page kept making new requests, so the action was given up"
 
 
@@ -40,9 +41,11 @@ async def dream(state: State, runtime: Runtime[Run]) -> Update:
         if known and known.reads and write.may_be_read:
             write = _taken_for_read(write, run)
         return _passed(state, run, write) | state.with_edge(prediction=(known or state.edge).prediction)
-    if write.requests or write.dialog or not (run.policy.compares_rivals or state.edge.imagined is not None):
+    if write.requests or write.dialog:
         return await _weigh_held(state, run, write)
-    return await _choose_among_flagged(state, run, write)
+    if run.policy.compares_rivals or state.edge.imagined is not None:
+        return await _choose_among_flagged(state, run, write)
+    return await _weigh_flagged(state, run, write)
 
 
 def _taken_for_read(write: Write, run: Run) -> Write:
@@ -92,6 +95,15 @@ async def _weigh_held(state: State, run: Run, write: Write) -> Update:
     write = write.model_copy(update={"needed": not dreamt.looks_like_read})
     update = Update(tree=tree, foreseen=dreamt.lookahead)
     return update | await _pass_or_reject(state.updated(update), run, write)
+
+
+async def _weigh_flagged(state: State, run: Run, write: Write) -> Update:
+    """Dreams a flagged action by itself, and its rivals only if it passes with some doubt."""
+    weighed = state.updated(update := await _weigh_held(state, run, write))
+    if weighed.edge.branch or (weighed.edge.imagined or 0) >= BEYOND_DOUBT:
+        return update
+    update |= await _choose_among_flagged(weighed, run, write)
+    return update if update.get("cursor") == state.ref else update | {"foreseen": None}
 
 
 async def _choose_among_flagged(state: State, run: Run, write: Write) -> Update:

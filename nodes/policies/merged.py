@@ -26,7 +26,7 @@ NO_PAGE = Observation("", "", [])
 
 
 class MergedPolicy(PerRolePolicy):
-    compares_rivals = False  # A rival is imagined if its turn comes.
+    compares_rivals = False
     # A provider's cache holds for one reply schema, so each has a conversation of its own.
     _turns = _dreams = _earlier_dreams = Conversation()
     _unused: Assessment | None = None  # what the last reply has said for a page that the search has yet to be at

@@ -69,7 +69,7 @@ class Dream:
 class Policy(Protocol):
     """A policy has to implement the first six methods. A subclass of this one inherits the rest."""
 
-    compares_rivals = True  # A flagged action is imagined along with its flagged siblings.
+    compares_rivals: bool = True  # A flagged action is always imagined along with its flagged siblings.
     counts_stalls: bool = True  # The run gives up after a few subgoals without progress.
     reconsiders: bool = True  # It is asked again if a look at the site contradicts its ending.
 

@@ -199,3 +199,11 @@ async def test_a_subgoal_that_runs_out_of_expansions_keeps_its_progress(agent, l
     llm.add(*(moving(*onward, score=score) for score in (None, 9, 7, 7)), last_turn())
     result = await agent.run(profile="fast", max_expansions=2)
     assert (result.url, site.requests("/other")) == (site.url + "/?n=4", [])
+
+
+@pytest.mark.slow
+async def test_the_rival_of_a_flagged_action_that_is_clearly_right_is_not_dreamt(agent, llm, order_form):
+    rivals = [move(["type", 1, item], ["click", 2], write="yes") for item in ("kettle", "toaster")]
+    llm.add(moving(*rivals), foresee(9), last_turn())
+    await agent.run(profile="fast")
+    assert ([each.form for each in order_form.writes], len(llm.asked("Foresight"))) == ([{"item": "kettle"}], 1)
