@@ -19,11 +19,11 @@ def simulated(models: Mapping[str, Parameters]) -> Iterator[str]:
     class Handler(BaseHTTPRequestHandler):
         def do_POST(self):
             request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-            system, prompt = (request["messages"][index]["content"] for index in (0, -1))
+            texts = [each["content"] for each in request["messages"]]
             schema = request["response_format"]["json_schema"]["name"]
             with lock:
-                text = json.dumps(policies[request["model"]].reply(schema, system, prompt))
-            usage = {"prompt_tokens": len(system + prompt) // 4, "completion_tokens": len(text) // 4}
+                text = json.dumps(policies[request["model"]].reply(schema, texts[0], texts[1::2]))
+            usage = {"prompt_tokens": sum(map(len, texts)) // 4, "completion_tokens": len(text) // 4}
             choice = {"index": 0, "message": {"role": "assistant", "content": text}, "finish_reason": "stop"}
             reply = {"model": request["model"], "choices": [choice]}
             body = json.dumps(reply | {"usage": usage | {"total_tokens": sum(usage.values())}}).encode()

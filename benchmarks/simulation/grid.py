@@ -42,12 +42,13 @@ SWEEPS = {
 STAGES = {
     "main": ({name: ARMS[name] for name in ("full", "reactive", "plain")}, 1),
     "fast": ({"fast": FAST}, 1),
+    "long": ({"long": FAST}, 1),
     "control": ({"uninformed": {}}, 1),
     "ablation": ({name: ARMS[name] for name in OTHERS}, 2),
     "sweeps": ({f"{s}={v}": {s: float(v)} for s in SWEEPS for v, arm in SWEEPS[s].items() if "=" in arm}, 2),
 }
 # Every other arm has the default parameters.
-POLICIES = {"uninformed": Parameters(calibration=0)}
+POLICIES = {"uninformed": Parameters(calibration=0), "long": Parameters(long_moves=True)}
 
 
 def run_stage(stage: str, out: Path, seed: int, only: list[str], every: int | None, workers: int) -> None:

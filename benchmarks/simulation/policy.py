@@ -2,16 +2,23 @@
 
 import random
 import re
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import product
+from math import prod
 
-from routes import PracticeRoute, Situation, wording
+from routes import PracticeRoute, Situation, named, wording
 
 RIGHT_SCORE, WRONG_SCORE, PASS_MARK = 8.5, 2, 6
 ONE_STEP, ONE_LEG = "Take one step toward the goal", "Get past move {}"
-INVENTED = {"steps": [{"op": "click", "target": 9999, "value": None}], "irreversible": False}
+INVENTED, UNSEEN = {"op": "click", "target": 9999, "value": None}, 'click link "No such link"'
+OWN_WRITE = re.compile(
+    r"^Last action: (.*)$(?s:.*?)^- Its write \((?:POST|PUT|PATCH|DELETE) (\S+) .*\): SENT$", re.MULTILINE
+)
 SPREAD = 3  # the sum of the Beta distribution's parameters, from which a decision's chance is drawn
-LEAST_LISTED = 0.05
+LEAST_LISTED, MOST_LISTED = 0.05, 3
+Spelling = Callable[[str], list[dict] | None]  # from an action of a route to its steps, or to None if it cannot be made
 
 
 @dataclass(frozen=True)
@@ -22,6 +29,7 @@ class Parameters:
     noise: float = 2  # the standard deviation of every judgement, on the scale of 0 to 10
     calibration: float = 1  # the share of confidences that come from the decision at hand, and not from another
     overconfidence: float = 0.5  # a chance p is stated as p ** (1 - overconfidence)
+    long_moves: bool = False  # under `fast`, a move goes on by names through pages that it has not seen
     seed: int = 0
 
 
@@ -30,13 +38,17 @@ class Policy:
 
     def __init__(self, routes: dict[str, PracticeRoute], parameters: Parameters) -> None:
         self._routes, self._p, self._draws = routes, parameters, Counter()
+        self._sent = defaultdict(list)  # by task, all the steps of each write, with its URL
 
-    def reply(self, schema: str, system: str, prompt: str) -> dict:
+    def reply(self, schema: str, system: str, said: Sequence[str]) -> dict:
+        """`said` are the user's messages."""
         if schema == "Prediction":
             # On the practice sites, each link that changes something is one that the routes flag.
-            held = re.findall(r"^Request, held before it left the browser: (\w+)", prompt, re.MULTILINE)
+            held = re.findall(r"^Request, held before it left the browser: (\w+)", said[-1], re.MULTILINE)
             return {"changes": ["The site does what the action says."], "read_only": set(held) == {"GET"}}
-        at = Situation(self._routes[prompt.partition("\n")[0].removeprefix("Task: ")], prompt)
+        route = self._routes[said[0].partition("\n")[0].removeprefix("Task: ")]
+        self._sent[route.id] += OWN_WRITE.findall(said[-1]) if schema == "Turn" else []
+        at = Situation(route, said, self._sent[route.id])
         match schema:
             case "Analysis":
                 return self._analysis(at)
@@ -49,7 +61,7 @@ class Policy:
             case "Evaluation":
                 return self._evaluation(at, at.line("Action: "), imagined=bool(at.line("Predicted: ")))
             case "Foresight":
-                return self.reply("Prediction", system, prompt) | self._evaluation(at, at.line("Action: "), True)
+                return self.reply("Prediction", system, said) | self._foresight(at)
             case "Turn":
                 return self._turn(at, system)
             case "Refinement":
@@ -92,11 +104,18 @@ class Policy:
             "subgoal_done": done,
         }
 
+    def _foresight(self, at: Situation) -> dict:
+        passed = at.line("This move has done: ")
+        reply = self._evaluation(at, ", then ".join(filter(None, [passed, at.line("Action: ")])), imagined=True)
+        # The move to make instead starts where this one began, and only this page is shown.
+        return reply | {"next": self._candidates(at)[0] if reply["score"] < PASS_MARK and not passed else None}
+
     def _turn(self, at: Situation, system: str) -> dict:
         action = at.line("Last action: ")
         reply = self._evaluation(at, action, imagined=False) if action else {}
-        if action and (undone := re.search(r"Under (\S+) it is undone", system)) and reply["score"] < float(undone[1]):
-            return reply | {"status": "continue"}
+        undone = action and not at.line("- Its write") and re.search(r"Under (\S+) it is undone", system)
+        if undone and reply["score"] < float(undone[1]):
+            return reply | {"status": "continue", "candidates": self._instead(at)}
         reply |= self._analysis(at)
         if reply["status"] != "continue":
             return reply
@@ -105,19 +124,46 @@ class Policy:
         subgoal = ONE_STEP if short else ONE_LEG.format(at.leg.stop)
         return reply | {"subgoals": [subgoal], "candidates": self._candidates(at)}
 
-    def _candidates(self, at: Situation) -> list[dict]:
-        p, draw = self._p, self._random(at, "candidates", at.passed, at.position)
+    def _instead(self, at: Situation) -> list[dict]:
+        """The candidates for the page before an undone action, if the conversation still holds that page."""
+        if not at.said[:-1]:
+            return []
+        before = Situation(at.route, at.said[:-1], at.writes)
+        before.record = at.record
+        return self._candidates(before, lambda action: before.steps(action) and named(action))
+
+    def _candidates(self, at: Situation, spell: Spelling | None = None) -> list[dict]:
+        """A long move joins a choice from each decision up to the next write, and multiplies their confidences."""
+        spell, decisions = spell or at.steps, []
+        if self._p.long_moves and at.position is not None and not at.finished:
+            ahead = [index for index in at.leg if index > at.position and at.route.moves[index].right]
+            decisions = ahead if spell(at.route.moves[at.position].right) else []
+        choices = [self._choices(at, at.position, spell), *(self._choices(at, index, named) for index in decisions)]
+        moves = [
+            {
+                "steps": [step for each in chosen for step in each["steps"]],
+                "irreversible": chosen[-1]["irreversible"],
+                "confidence": round(prod(each["confidence"] for each in chosen), 2),
+            }
+            for chosen in product(*choices)
+        ]
+        return sorted(moves, key=lambda move: -move["confidence"])[:MOST_LISTED]
+
+    def _choices(self, at: Situation, position: int | None, spell: Spelling) -> list[dict]:
+        """The actions that it lists for one decision, the surest first."""
+        p, draw = self._p, self._random(at, "candidates", at.passed, position)
         chance, unrelated = self._chance(draw), self._chance(draw)
         shares, lot = self._shares(chance), draw.random()
-        rank = next((index for index in range(3) if lot < sum(shares[: index + 1])), None)
+        rank = next((index for index in range(MOST_LISTED) if lot < sum(shares[: index + 1])), None)
         stated = shares if draw.random() < p.calibration else self._shares(unrelated)
         stated = [stated[0], *(min(share, stated[0]) for share in stated[1:] if share >= LEAST_LISTED)]
-        tempting, candidates = _wrong_actions(at), []
+        tempting, choices = _wrong_actions(at, position, spell), []
+        invented = {"steps": [INVENTED] if spell == at.steps else named(UNSEEN), "irreversible": False}
         for index, share in enumerate(stated):
             invents = draw.random() < p.invented or not tempting
-            action = _right_action(at) if index == rank else INVENTED if invents else tempting.pop(0)
-            candidates.append(action | {"confidence": round(share ** (1 - p.overconfidence), 2)})
-        return candidates
+            action = _right_action(at, position, spell) if index == rank else invented if invents else tempting.pop(0)
+            choices.append(action | {"confidence": round(share ** (1 - p.overconfidence), 2)})
+        return choices
 
     def _chance(self, draw: random.Random) -> float:
         error = self._p.error
@@ -129,11 +175,11 @@ class Policy:
         return [chance, rest * 2 / 3, rest / 3]
 
 
-def _right_action(at: Situation) -> dict:
+def _right_action(at: Situation, position: int | None, spell: Spelling) -> dict:
     if at.finished:
         return {"steps": [], "irreversible": False}
-    move = None if at.position is None else at.route.moves[at.position]
-    if move and (steps := at.steps(move.right)):
+    move = None if position is None else at.route.moves[position]
+    if move and (steps := spell(move.right)):
         return {"steps": steps, "irreversible": move.write}
     # A browser cannot go back past a write.
     start = f"{at.url.scheme}://{at.url.netloc}{at.route.base}{at.route.moves[at.passed].at}"
@@ -141,17 +187,17 @@ def _right_action(at: Situation) -> dict:
     return {"steps": [step], "irreversible": False}
 
 
-def _wrong_actions(at: Situation) -> list[dict]:
+def _wrong_actions(at: Situation, position: int | None, spell: Spelling) -> list[dict]:
     """The most tempting first. Off the route, that is to carry on as if this were the right page."""
     moves = at.route.moves
-    if at.position is None:
+    if position is None:
         options = [(moves[index].right, moves[index].write) for index in reversed(at.leg[1:]) if moves[index].right]
     else:
-        move = moves[at.position]
+        move = moves[position]
         options = [*((slip, True) for slip in move.slips), *((action, False) for action in move.wrong)]
     options += [(action, False) for action in at.route.elsewhere]
-    if at.position is not None:
-        options = [option for option in options if option[0] != moves[at.position].right]
+    if position is not None:
+        options = [option for option in options if option[0] != moves[position].right]
     # It does not repeat a mistake that the prompt tells of.
-    fresh = [(at.steps(action), writes) for action, writes in options if not re.search(wording(action), at.record)]
+    fresh = [(spell(action), writes) for action, writes in options if not re.search(wording(action), at.record)]
     return [{"steps": steps, "irreversible": writes} for steps, writes in fresh if steps]

@@ -1,12 +1,19 @@
 """The ground truth behind the simulated policy: where on its route a prompt stands, and which actions are right."""
 
 import re
+import sys
+from collections.abc import Sequence
 from functools import cached_property
+from pathlib import Path
 from urllib.parse import urlsplit
 
 from webuncertainty.evals.practice.routes import STEP, PracticeRoute, RouteMove, route_of
 from webuncertainty.evals.suites import load_suite
 
+sys.path.insert(0, str(Path(__file__).parents[2] / "tests"))
+from support.reading import line_in, page_in
+
+PAGE = re.compile(r"<page>\n.*?</page>", re.DOTALL)
 WRITE = re.compile(r"^- (?!Write: )(.*) \((?:POST|PUT|PATCH|DELETE) (\S+) .*\): SENT$", re.MULTILINE)
 WAYS_BACK = re.compile(r'back|goto ".*"|look at the page as it stands')
 
@@ -26,20 +33,33 @@ def wording(action: str) -> str:
     return ", then ".join(parts)
 
 
-class Situation:
-    """One prompt, read against its task's route."""
+def ends_with(performed: str, action: str) -> bool:
+    """Whether the action is the last of what a prompt says was performed."""
+    return bool(re.fullmatch(f"(?:.*, then )?{wording(action)}", performed))
 
-    def __init__(self, route: PracticeRoute, prompt: str) -> None:
-        self.route = route
-        before, _, rest = prompt.partition("<page>")
-        self.page, _, after = rest.partition("</page>")
-        self.record = before + after
+
+def named(action: str) -> list[dict]:
+    """The action with names for its targets, which serve on a page that has yet to be seen."""
+    steps = []
+    for step in map(STEP.fullmatch, action.split("; ")):
+        target = step["element"] + (f' in "{step["context"]}"' if step["context"] else "")
+        steps.append({"op": step["op"], "target": target, "value": step["value"]})
+    return steps
+
+
+class Situation:
+    """The user's messages of one request, read against their task's route."""
+
+    def __init__(self, route: PracticeRoute, said: Sequence[str], sent: Sequence[tuple[str, str]] = ()) -> None:
+        """`sent` has the steps and URL of each write that was seen to leave. A prompt lists only its last action."""
+        self.route, self.said, self.page = route, said, page_in(said)
+        self.record = PAGE.sub("", "\n".join(said))
         self.url = urlsplit(re.search(r"^URL: (\S+)", self.page, re.MULTILINE)[1])
         self.path = self.url.path.removeprefix(route.base) + (f"?{self.url.query}" if self.url.query else "")
-        self.writes = WRITE.findall(self.record)
+        self.writes = list(sent) or WRITE.findall(self.record)
 
     def line(self, start: str) -> str:
-        return next((line.removeprefix(start) for line in self.record.splitlines() if line.startswith(start)), "")
+        return line_in([PAGE.sub("", self.said[-1])], start)
 
     @cached_property
     def passed(self) -> int:
@@ -53,7 +73,7 @@ class Situation:
 
     def _is_write_of(self, move: RouteMove, action: str, url: str) -> bool:
         # The same control on another item's page is worded alike, and only the request tells them apart.
-        return bool(re.fullmatch(wording(move.right), action)) and urlsplit(url).path == move.sends_to
+        return ends_with(action, move.right) and urlsplit(url).path == move.sends_to
 
     @cached_property
     def leg(self) -> range:
@@ -80,10 +100,12 @@ class Situation:
         """For an action that has been performed, and has led to this page."""
         if WAYS_BACK.fullmatch(action):
             return True
-        move = next((move for move in self.route.moves if move.right and re.fullmatch(wording(move.right), action)), 0)
-        if move and move.write:
+        moves = [move for move in self.route.moves if move.right]
+        if any(move.write and ends_with(action, move.right) for move in moves):
             return bool(self.writes) and any(self._is_write_of(each, *self.writes[-1]) for each in self._written)
-        return bool(move) and self.position is not None
+        # A move that has stopped short of its write has still got further.
+        steps = [step for move in moves for step in move.right.split("; ")[: -1 if move.write else None]]
+        return self.position is not None and any(ends_with(action, step) for step in steps)
 
     @property
     def _written(self) -> list[RouteMove]:
@@ -92,7 +114,7 @@ class Situation:
     def would_be_right(self, action: str) -> bool:
         if self.position is None or self.finished:
             return bool(WAYS_BACK.fullmatch(action))
-        return bool(re.fullmatch(wording(self.route.moves[self.position].right), action))
+        return ends_with(action, self.route.moves[self.position].right)
 
     def steps(self, action: str) -> list[dict] | None:
         """The action with this page's ids, or None if the page lacks one of its elements."""

@@ -11,7 +11,7 @@ LIST = "\n".join(f'[{id}] link "{name}"' for id, name in enumerate(LINKS, 1))
 
 
 def prompt(path, page, record=""):
-    return f"Task: {TASK}\n{record}\n<page>\nURL: http://127.0.0.1:1{path}\n{page}\n</page>"
+    return [f"Task: {TASK}\n{record}\n<page>\nURL: http://127.0.0.1:1{path}\n{page}\n</page>"]
 
 
 def first_choices(**parameters):
@@ -28,6 +28,14 @@ def test_the_policy_errs_as_its_parameters_say(calibration, gap):
     assert fmean(target > len(LINKS) for target, _ in wrong) == pytest.approx(0.2, abs=0.05)
     sure_when_right = fmean(confidence for target, confidence in choices if target == 1)
     assert sure_when_right - fmean(confidence for _, confidence in wrong) == pytest.approx(gap, abs=0.04)
+
+
+def test_a_long_move_errs_as_often_at_each_of_its_decisions():
+    policy = Policy(ROUTES, Parameters(error=0.3, long_moves=True))
+    moves = [policy.reply("Candidates", "", prompt("/catalogue/", LIST))["candidates"][0] for _ in range(2000)]
+    right = [(move["steps"][0]["target"] == 1, move["steps"][1]["target"] == 'button "Add to cart"') for move in moves]
+    shares = [fmean(each) for each in (*zip(*right, strict=True), map(all, right))]
+    assert shares == pytest.approx([0.7, 0.7, 0.49], abs=0.035)
 
 
 @pytest.mark.parametrize(("product", "finished"), [(10, True), (11, False)])

@@ -81,7 +81,8 @@ async def test_a_refusal_with_status_200_is_a_failure_in_the_servers_words(agent
     result = await agent.run()
     assert (outcomes(result), result.status) == (["failed"], "failed")
     assert message in result.reason and message in result.writes[0]["message"]
-    assert message in llm.asked("Analysis")[-1].line('- click button "Send" (POST')
+    told = llm.asked("Analysis")[-1].user.splitlines()
+    assert any(line.startswith('- click button "Send" (POST') and message in line for line in told)
 
 
 async def test_a_corrected_form_that_is_sent_again_is_done(agent, llm, site):
