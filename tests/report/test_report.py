@@ -172,7 +172,7 @@ async def test_merged_replies_attempts_and_unseen_evidence_under_the_fast_profil
     assert all(part in status for part in (f"{result.confidence:.0%} confident", "own figure was 90%", "2 attempts"))
     assert await page.locator(".check").inner_text() == "Room z\nOn no page that the agent saw"
     prompts = await page.locator("#panel pre").all_text_contents()
-    assert prompts[1::3] == [call.user for call in llm.calls[1:]]
+    assert prompts[1::3] == [call.said[-1] for call in llm.calls[1:]]
 
 
 async def test_the_command_can_leave_out_prompts_and_screenshots(copied, capsys):

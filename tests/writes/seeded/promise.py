@@ -14,6 +14,8 @@ class Promise:
         """`parts` are the requests that one order makes."""
         self.policy, self.parts = policy, parts
         self.granted = set()  # orders and parts that may arrive now
+        self.covered = []  # the later rows of an `each` that may arrive, by order and part, after its first has passed
+        self.lapsed = []  # those that were left when the model last took over
         self.repeats = Counter()  # how often the model, once told of an order, has asked for it again
         self.received, self.recorded = Counter(), Counter()
         self.owed = set()  # approved, with no kill since
@@ -38,6 +40,12 @@ class Promise:
         else:
             self.granted -= {(order, part) for part in self.parts}
 
+    def cover(self, orders):
+        self.covered, self.lapsed = [(order, part) for order in orders for part in self.parts], []
+
+    def taken_over(self):
+        self.covered, self.lapsed = [], self.covered
+
     def replays(self, recorded):
         """A replay may send what its recording sent, as often, with no dream."""
         for order, times in Counter(recorded.stored).items():
@@ -55,12 +63,15 @@ class Promise:
 
     def killed(self):
         self.owed.clear()
+        self.covered, self.lapsed = self.covered + self.lapsed, []  # The kill may have undone the model's last turn.
         self.doubtful = True
 
     def arrived(self, order, part, journalled, stored, answered):
         key = order, part
         replayed = self.policy == "auto" and self.received[key] < self.recorded[key]
-        self._check(journalled and (key in self.granted or replayed), f"no commit: {key}")
+        self._check(journalled and (key in self.granted or key in self.covered or replayed), f"no commit: {key}")
+        if key in self.covered and key not in self.granted:
+            self.covered.remove(key)
         self._check(self.received[key] <= self.repeats[order], f"doubled: {key}")
         self.granted.discard(key)
         self.received[key] += 1

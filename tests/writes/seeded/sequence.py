@@ -26,11 +26,13 @@ def hangs_up(seed):
 class Sequence:
     """A kill keeps the run's folder as it is at that instant, and puts that copy back after a cancel."""
 
+    shop_class, model_class = Shop, Shopper
+
     def __init__(self, agent, seed):
         self.agent, self.url, self.figures, self.log = agent, agent.site.url + "/", Counter(), []
         self.chance, self.loop = random.Random(f"user {seed}"), asyncio.get_running_loop()
-        self.shop = Shop(agent.site, random.Random(f"shop {seed}"), self, hangs_up(seed))
-        self.shopper = Shopper(agent.llm, random.Random(f"model {seed}"), self)
+        self.shop = self.shop_class(agent.site, random.Random(f"shop {seed}"), self, hangs_up(seed))
+        self.shopper = self.model_class(agent.llm, random.Random(f"model {seed}"), self)
         self.policy, self.killing = self.chance.choice(["auto", "ask"]), threading.Lock()
         self.broken, self.copy, self.moment = [], None, None
 
@@ -121,8 +123,11 @@ class Sequence:
         """Half of the questions are left to a later resume, in a new browser."""
         return {"approve": self._answer(pending)} if self.chance.random() < 0.5 else None
 
+    def _order_in(self, pending):
+        return order_in(pending["action"])
+
     def _answer(self, pending):
-        approve, order = self.chance.random() < 0.8, order_in(pending["action"])
+        approve, order = self.chance.random() < 0.8, self._order_in(pending)
         if pending["differences"]:
             self.broken.append(f"asked again: {pending['differences']}")
         self.figures["approvals" if approve else "rejections"] += 1

@@ -16,6 +16,8 @@ REQUIRED = "<b class=error>This field is required</b>"
 
 
 class Shop:
+    goods, replies = GOODS, REPLIES
+
     def __init__(self, site, chance, sequence, hangs_up):
         """With no reply to give, it either closes the connection or lets a gateway time out."""
         self.hangs_up = hangs_up
@@ -28,13 +30,13 @@ class Shop:
         site["/"] = search if self.behind_search else lambda _: self.page()
         site["/shop"] = lambda seen: self.page() if seen.method == "POST" else html("POST only", 405)
         site["/login"] = "Please sign in"
-        for good in GOODS:
+        for good in self.goods:
             site[f"/order/{good}"] = self.order
 
-    def page(self, notice=""):
+    def page(self, notice="", goods=()):
         self.loads += 1
         status = ["<p>Saving…</p>", "<p>Autosave is paused</p>", ""][self.loads % 3] * self.restless
-        return f"{status}<p>{notice}</p>" + "".join(map(self._control, GOODS))
+        return f"{status}<p>{notice}</p>" + "".join(map(self._control, goods or self.goods))
 
     def _control(self, good):
         field, nonce = f"<input name=amount id={good} aria-label={good}>", f"a{self.loads:031x}"
@@ -50,7 +52,7 @@ class Shop:
         order, part = Order(seen.path.rpartition("/")[2], seen.form["amount"]), seen.form.get("request_id", "")
         # The parts of one order share their fate.
         turn = order, self.sequence.promise, self.sequence.promise.received[order, part]
-        odds = REPLIES | {"none": 6} if self.hangs_up else REPLIES
+        odds = self.replies | {"none": 6} if self.hangs_up else self.replies
         fate = self.fates.setdefault(turn, self.chance.choices(list(odds), list(odds.values()))[0])
         self.sequence.arrived(order, part, fate)
         is_form = self.channel == "form"

@@ -2,9 +2,10 @@
 
 import pytest
 from support.merging import PROFILES
+from writes.seeded.long_moves import LongSequence
 from writes.seeded.sequence import Sequence, hangs_up
 
-SEQUENCES = 2000
+SEQUENCES, LONG_SEQUENCES = 2000, 500
 # In 871 a write from a form that came back gets no reply, and is then proposed again on the form's first page.
 QUICK = (0, 1, 2, 3, 871)
 # A page is loaded anew after a dropped write. This one comes from a search by POST, and never looks the same twice.
@@ -23,6 +24,18 @@ async def test_the_promise_holds(agent, profile, seed, count):
     sequence = Sequence(agent, seed)
     broken = await sequence.play()
     count("Seeded sequences", sequence.figures)
+    assert broken == [], "\n".join(sequence.log)
+
+
+@pytest.mark.parametrize("profile", ["fast"])
+@pytest.mark.parametrize("seed", range(LONG_SEQUENCES), ids=lambda seed: f"{seed}" + "-hangs_up" * hangs_up(seed))
+@pytest.mark.slow_except("2-fast")
+async def test_it_holds_for_long_moves(agent, profile, seed, count):
+    agent.profile = profile
+    sequence = LongSequence(agent, seed)
+    broken = await sequence.play()
+    count("Seeded sequences of long moves", sequence.figures)
+    count("Seeded sequences of long moves that had any", dict.fromkeys(+sequence.figures, 1))
     assert broken == [], "\n".join(sequence.log)
 
 
