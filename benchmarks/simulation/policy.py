@@ -112,7 +112,7 @@ class Policy:
 
     def _turn(self, at: Situation, system: str) -> dict:
         action = at.line("Last action: ")
-        reply = self._evaluation(at, action, imagined=False) if action else {}
+        reply = self._evaluation(at, action, imagined=False) if action else {"reason": "", "score": None}
         undone = action and not at.line("- Its write") and re.search(r"Under (\S+) it is undone", system)
         if undone and reply["score"] < float(undone[1]):
             return reply | {"status": "continue", "candidates": self._instead(at)}
