@@ -17,6 +17,7 @@ from statistics import fmean, median
 import psutil
 
 from webuncertainty import Settings, arun, build_graph
+from webuncertainty.core.text import estimate_tokens
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from support.scripted import Endpoint, click, foresee, last_turn, option, turn
@@ -24,11 +25,15 @@ from support.site import Site, redirect
 from support.verifiers import saying
 
 WRITE_EVERY, NOTE_EVERY = 10, 5
+SCHEMAS = ("Turn", "Foresight", "Verification")
+ROWS = 400  # more than fit into the page's budget
 
 
 def page(seen):
     number = int(seen.query["n"])
-    rows = "".join(f"<li><a href=/item/{number}/{row}>Item {row}</a> costs {number + row}" for row in range(30))
+    # No row is on two pages, so a page cannot be shown as a few changes.
+    items = range(number * ROWS, (number + 1) * ROWS)
+    rows = "".join(f"<li><a href=/item/{item}>Item {item}</a> costs {item % 997}" for item in items)
     onward = f"<a href='/?n={number + 1}'>Next</a>"
     if number % WRITE_EVERY == WRITE_EVERY - 1:
         onward = f"<form method=post action='/save?n={number + 1}'><button>Next</button></form>"
@@ -38,7 +43,7 @@ def page(seen):
 def walker(last):
     def reply(call):
         number = int(re.search(r"Page (\d+)", call.page)[1])
-        notes = [f"Item 0 of page {number} costs {number}."] if number % NOTE_EVERY == 0 else []
+        notes = [f"Page {number} begins with item {number * ROWS}."] if number % NOTE_EVERY == 0 else []
         going_on = turn(option(click("Next")), score=9, done=True, subgoals=[f"Leave page {number}"], notes=notes)
         return (last_turn() if number == last else going_on)[1]
 
@@ -62,6 +67,12 @@ async def one_long_run(llm, url, settings, actions):
     for name, (middle, values) in series.items():
         quarters = [middle(values[part * len(values) // 4 : (part + 1) * len(values) // 4]) for part in range(4)]
         print(f"| {name} | {' | '.join(f'{each:,.0f}' for each in quarters)} | {quarters[3] / quarters[1]:.2f} |")
+    print(
+        f"\n| largest, with {settings.page_tokens:,} tokens for a page | characters | estimated tokens |\n{'|---' * 3}|"
+    )
+    texts = {schema: [call.system + call.user for call in llm.asked(schema)] for schema in SCHEMAS}
+    for name, each in ({"page": [call.page for call in llm.calls]} | texts).items():
+        print(f"| {name} | {max(map(len, each), default=0):,} | {max(map(estimate_tokens, each), default=0):,} |")
 
 
 async def many_runs(llm, url, settings, runs):
