@@ -23,8 +23,7 @@ from support.scripted import (
 )
 from support.site import html, redirect
 
-# `paper` compares all rivals. `fast` dreams each when its turn comes, and takes the first that passes.
-POINTS = {"paper": {"old": 6, "new": 9, "all": 1}, "fast": {"old": 5, "new": 9, "all": 1}}
+POINTS = {"old": 6, "new": 9, "all": 1}
 FORM = """<form method=post action=/save><label>Name <input name=who></label>
     <input type=hidden name=csrf_token value=t0ken><button>Save</button></form>"""
 
@@ -97,13 +96,12 @@ async def test_a_rejected_dream_opens_again_when_the_page_changes(agent, llm, si
     assert len(site.writes) == 1
 
 
-async def test_of_rival_flagged_actions_only_the_one_that_its_dream_chose_is_performed(agent, llm, site, profile):
+async def test_rival_flagged_actions_are_compared_and_only_the_best_is_performed(agent, llm, site):
     site["/"] = "".join(f"<p><a href=/delete/{name}>Delete {name}</a>" for name in ("old", "new", "all"))
     site["/delete/new"] = "Deleted"
     flagged = [option(click(f"Delete {name}"), irreversible=True) for name in ("old", "new", "all")]
     llm.add(subgoal("Delete"), propose(*flagged), done())
-    points = POINTS[profile]
-    llm.always(predict(), ("Evaluation", lambda call: score(points[action_in(call).split()[-1][:-1]], done=True)[1]))
+    llm.always(predict(), ("Evaluation", lambda call: score(POINTS[action_in(call).split()[-1][:-1]], done=True)[1]))
     result = await agent.run()
     assert [seen.path for seen in site.seen if "delete" in seen.path] == ["/delete/new"]
     assert [(each["method"], each["url"]) for each in result.writes] == [("GET", site.url + "/delete/new")]
