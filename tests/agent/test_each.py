@@ -141,3 +141,17 @@ async def test_one_move_looks_at_the_page_of_each_row(agent, llm, tracker):
         f"Issue {number}" for number in (1, 3, 4)
     ]
     assert (schemas(llm), result.confidence) == (["Turn", "Turn"], 0.9)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("again", ["in another each", "in another spelling"])
+async def test_a_row_is_not_sent_twice_although_its_form_has_a_nonce_of_its_own(agent, llm, site, again):
+    form = "<form method=post action=/buy><input type=hidden name=k value=a{:031x}><button>Buy</button></form>"
+    site["/"], site["/buy"] = "<a href=/book>Book</a>", lambda _: redirect("/")
+    site["/book"] = lambda _: form.format(len(site.seen))
+    rows = [{"item": "Book"}, {"item": "book"}] if again == "in another spelling" else [{"item": "Book"}]
+    llm.add(moving(move(["each", json.dumps(rows)], ["click", "{item}"], ["click", "Buy"])))
+    llm.add(moving(move(["each", '[{"item": "book"}]'], ["goto", "/{item}"], ["click", "Buy"]), score=9))
+    llm.always(foresee(), last_turn())
+    await agent.run(profile="fast")
+    assert len(site.writes) == 1

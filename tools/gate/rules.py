@@ -149,7 +149,13 @@ def _is_other_row(write: Write, earlier: Write) -> bool:
     """Returns whether an `each` was told to do something else for the two, and their requests bear that out."""
     if write.row is None or earlier.row is None or write.row.key == earlier.row.key or write.keys & earlier.keys:
         return False
+    if _are_alike(write, earlier):  # What tells them apart may be a nonce that no rule knows.
+        return False
     return write.row.loop == earlier.row.loop or earlier.outcome != "unknown"
+
+
+def _are_alike(write: Write, other: Write) -> bool:
+    return bool({each.loose_key for each in write.main_requests} & {each.loose_key for each in other.main_requests})
 
 
 def repeated(write: Write, writes: Sequence[Write]) -> list[Write]:
@@ -168,8 +174,7 @@ def repeated(write: Write, writes: Sequence[Write]) -> list[Write]:
         pages = {stable_url(earlier.page), stable_url(write.page)}
         same_form = (len(pages) == 1 or pages & endpoints) and write.same_form(earlier)
         flagged_enter = not held and write.is_by_key and earlier.outcome != "local"
-        alike = {each.loose_key for each in held} & {each.loose_key for each in earlier.main_requests}
-        if same_form and (flagged_enter or alike):
+        if same_form and (flagged_enter or _are_alike(write, earlier)):
             return True
         if earlier.outcome != "unknown":
             return False
