@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Mapping, Sequence
+from itertools import takewhile
 
 from ..actions import FILLING_OPS, TICKED_ROLES, Action, Step, control_key, form_values, values_after
 from ..pages.observation import Observation, stable_url
@@ -30,7 +31,9 @@ def describe(action: Action, page: Observation, earlier: Sequence[Step], hold: H
             changes[str(field)] = afterwards.get(str(field), "unchecked")
         elif step.op in FILLING_OPS:
             changes[str(field)] = redacted_step(step).value or ""
-    filling = [step.meaning() for step in action.steps[:-1]]
+    # A step with a name is an action of its own, so the fields may have been filled just before this one.
+    just_filled = [*takewhile(lambda step: step.op in FILLING_OPS, reversed(earlier))][::-1]
+    filling = [step.meaning() for step in action.steps[:-1] or just_filled]
     at = position(action.steps[-1].element if action.steps else None, page)
     appeared = at < len(page.lines) and (page.lines[at].front or page.lines[at].mark == "new")
     clicked = [step.element for step in earlier if appeared and step.op == "click" and step.element]
