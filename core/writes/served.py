@@ -10,7 +10,7 @@ from urllib.parse import unquote, urlsplit
 from pydantic import BaseModel
 
 from ..pages.observation import Observation
-from ..planning import page_kind
+from ..pages.site_map import url_pattern
 from ..text import digest
 from ..values.formats import readings, same_value
 from ..values.mentions import literals
@@ -56,8 +56,7 @@ def served_in(
     for name, value in request.fields:
         sent[name].append(value.replace("\r\n", "\n"))
     served, places = Served(), _numbers_on(page)
-    alike = (line.href for line in page.lines if line.href and page_kind(line.href) == page_kind(page.url))
-    neighbours = {each for url in alike for each in _ids(urlsplit(url).path)} - _ids(urlsplit(page.url).path)
+    neighbours = _neighbours(page)
     for name, values in list(sent.items())[:MOST_FIELDS]:
         own, last = name if name in form.untouched or name in form.options else name.rpartition(".")[2], values[-1]
         is_seen = own in form.untouched and own not in form.hidden
@@ -74,6 +73,13 @@ def served_in(
     values = [each.before or "" for each in changes if each.part == "id"] or [each[-1] for each in sent.values()]
     served.linked = sorted(scrub(each) for each in given & {*_ids(request.url), *values})
     return served
+
+
+def _neighbours(page: Observation) -> set[str]:
+    """Returns the ids of the other pages of its kind that a page links to."""
+    kind = url_pattern(page.url)
+    alike = (url for url in {line.href for line in page.lines} if url and url_pattern(url) == kind)
+    return {each for url in alike for each in _ids(urlsplit(url).path)} - _ids(urlsplit(page.url).path)
 
 
 def _is_money(field: str, value: str, page: Observation) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from datetime import datetime
 from functools import cached_property
-from itertools import groupby
+from itertools import groupby, islice
 from typing import Any, Literal
 
 from pydantic import BaseModel
@@ -16,6 +16,7 @@ from .bodies import flatten
 from .guesses import AMOUNT_NAME
 
 MOST_NAMES, MOST_REFERENCES = 3, 2
+MOST_CHANGES = 300
 DISTINCT = 0.8  # the share of a list's records that a field has to tell apart to name them
 CLOCK_SECONDS = 300
 _DAY = re.compile(r"\d{4}-\d\d-\d\d")
@@ -78,8 +79,8 @@ class Comparison:
         self._old, self._new, self._now = old, new, now
 
     def changes(self) -> list[Change]:
-        """Returns what differs, with each record's naming fields before its changes. Raises RecursionError."""
-        return _without_tallies(list(self._between("", self._old, self._new)))
+        """Returns the first differences, with each record's naming fields before its changes. Raises RecursionError."""
+        return _without_tallies(list(islice(self._between("", self._old, self._new), MOST_CHANGES)))
 
     def _between(self, path: str, old: Any, new: Any) -> Iterator[Change]:
         if old == new:
@@ -87,11 +88,11 @@ class Comparison:
         if isinstance(old, dict) and isinstance(new, dict):
             for key in new | old:
                 inner = f"{path}.{key}" if path else key
-                found = list(self._between(inner, old.get(key, ...), new.get(key, ...)))
-                if found and re.search(r"\d", key) and isinstance(record := old.get(key), dict):
+                record = old.get(key, ...)
+                if record != new.get(key, ...) and isinstance(record, dict) and re.search(r"\d", key):
                     yield Change(field=inner, before=key, after=key, part="id")
                     yield from self._naming(inner, record, _records([*old.values()]), key=None)
-                yield from found
+                yield from self._between(inner, record, new.get(key, ...))
         elif isinstance(old, list) and isinstance(new, list):
             yield from self._in_list(f"{path}." if path else "", old, new)
         else:
@@ -99,32 +100,33 @@ class Comparison:
             yield from (self._change(name, then.get(name), now.get(name)) for name in now | then)
 
     def _in_list(self, path: str, old: list[Any], new: list[Any]) -> Iterator[Change]:
-        key = _id_field(old, new)
-        if key is None and len(old) == len(new) and _records(old):
+        key, records = _id_field(old, new), _records(old)
+        if key is None and len(old) == len(new) and records:
             for at, (then, now) in enumerate(zip(old, new, strict=True)):
-                yield from self._in_record(f"{path}{at}", then, now, _records(old), key)
+                yield from self._in_record(f"{path}{at}", then, now, records, key)
             return
         before, after = (_positions(each, key) for each in (old, new))
         added = [at for identity, at in after.items() if identity not in before]
         for at in (at for identity, at in before.items() if identity not in after):
             is_record = isinstance(old[at], dict)
-            gone = self._naming(f"{path}{at}", old[at], _records(old), key) if is_record else []
+            gone = self._naming(f"{path}{at}", old[at], records, key) if is_record else []
             for each in gone or self._between(f"{path}{at}", old[at], ...):
                 yield each.model_copy(update={"after": None, "part": "own" if added and not is_record else each.part})
         for identity, at in after.items():
             if identity in before:
-                yield from self._in_record(f"{path}{at}", old[before[identity]], new[at], _records(old), key)
+                yield from self._in_record(f"{path}{at}", old[before[identity]], new[at], records, key)
         for at in added:
-            ids = [f"{path}{at}.{name}" for name in _new_ids(new[at], _records(old), key)]
+            ids = [f"{path}{at}.{name}" for name in _new_ids(new[at], records, key)]
             for each in self._between(f"{path}{at}", ..., new[at]):
                 yield each.model_copy(update={"part": "own", "label": ""}) if each.field in ids else each
         kept = [before[identity] for identity in after if identity in before]
         if kept != sorted(kept):
             yield Change(field=f"{path}(order)", before="as it was", after=" ".join(map(str, kept)))
 
-    def _in_record(self, path: str, old: Any, new: Any, others: list[Record], key: str | None) -> list[Change]:
-        found = list(self._between(path, old, new))
-        return [*self._naming(path, old, others, key), *found] if found and isinstance(old, dict) else found
+    def _in_record(self, path: str, old: Any, new: Any, others: list[Record], key: str | None) -> Iterator[Change]:
+        if old != new and isinstance(old, dict):
+            yield from self._naming(path, old, others, key)
+        yield from self._between(path, old, new)
 
     def _naming(self, path: str, record: Record, others: list[Record], key: str | None) -> list[Change]:
         """Returns the fields that tell a record from the others, and its references to records of other lists."""

@@ -42,7 +42,8 @@ def held(index, path=None, seen=None, hidden=None, set_by_page=None, shows=(), l
     path = path or f"/items/{cells['id']}/close"
     body = {"note": f"For {cells['name']}", "state": "5"} | served | (set_by_page or {})
     request = Request("POST", URL + path, urlencode(body).encode(), "application/x-www-form-urlencoded")
-    form = Form({name: [value] for name, value in served.items()}, [*(hidden or {})], {}, [path] if linked else [], [])
+    given = [path, *(hidden or {}).values()] if linked else []
+    form = Form({name: [value] for name, value in served.items()}, [*(hidden or {})], {}, given, [])
     page = page_of(*shows, url=f"{URL}/items/{cells['id']}")
     shown = Redactor(Bounds(home=URL), Secrets()).whole(Paused(request, "", None, None), (form, page))
     return Write(id=f"w{index}", page=URL, row=LOOP.at(index, 1), requests=[shown], **fields)
@@ -153,6 +154,10 @@ def test_the_question_has_the_rows_and_a_dry_run_permits_them_all():
     assert "page 2 did not load" in lines[0] and lines[1].endswith("for each of 4 rows")
     requests = [held(n, seen={"title": "Hang"}).requests[0] for n in range(4)]
     assert len(Bounds(permit=question["permits"], home=URL).assign_permits(requests, journal.permits_used)) == 4
+
+
+def test_what_a_page_has_served_is_recorded_without_its_tokens():
+    assert "9f8e7d6c5b4a" not in held(0, "/x", hidden={"csrf": "9f8e7d6c5b4a"}).model_dump_json()
 
 
 class App:

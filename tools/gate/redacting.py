@@ -23,7 +23,6 @@ from .paused import Paused
 
 FEW_FIELDS = 12  # A body of no more is shown whole.
 MOST_KEPT = 50
-MOST_COMPARED = 12
 MOST_CHECKSUMS = 500
 LONGEST_NAME = 100
 _LIST_OF_SESSIONS = re.compile(r"sessions(?=\.\d+\.)", re.IGNORECASE)
@@ -38,7 +37,7 @@ class Redactor:
         self._hiding = Secrets()
         self.sent_tokens: deque[str] = deque(maxlen=MOST_KEPT)
         self._bodies: dict[tuple[str, str], Request] = {}
-        self._compared: deque[tuple[Request, list[Change], float]] = deque(maxlen=MOST_COMPARED)
+        self._seen: deque[tuple[Request, Request | None, float]] = deque(maxlen=MOST_KEPT)
 
     def hide(self, passwords: Collection[str]) -> None:
         """Hides these passwords from now on, in place of the earlier ones."""
@@ -118,18 +117,20 @@ class Redactor:
         `sender` is the form that sends it, with its page.
         """
         request, reply, home = paused.request, paused.reply, self._bounds.home
-        found, when = self._compare(request)
-        shown, scrubbed = self.plain(request, first={each.field for each in found}), self.without_secrets(request)
+        earlier, when = self._first_seen(request)
+        found, scrubbed = self._changes(earlier, request, when), self.without_secrets(request)
+        shown = self.plain(request, first={each.field for each in found})
         changes = [self._redacted(each) for each in found[:MOST_FIELDS]]
         differing = (each for each, raw in zip(changes, found, strict=False) if raw.before != raw.after)
         for each in differing if len(request.fields) > FEW_FIELDS else ():
             before, after = shown.differs.get(each.field, (None, None))
             shown.differs[each.field] = each.before if before is None else before, after or each.after
         if _is_state(request, found):
-            more = len(found) - len(changes)
-            shown.changes = [*changes, Change(field=MORE, after=f"{more} more fields")] if more else changes
+            shown.changes = [*changes, Change(field=MORE, after="more fields")] if found[MOST_FIELDS:] else changes
         if sender:
             shown.served = served_in(scrubbed, shown.changes, *sender, when, self._clean)
+            visible = " ".join([shown.url, *shown.fields.values(), *(each.before or "" for each in changes)])
+            shown.served.linked = [each for each in shown.served.linked if each in visible]  # A token is no id.
         shown.permit = permit_pattern(request, home, self._is_secret, scrubbed)
         shown.read_pattern = read_pattern(request, home, self._is_private, scrubbed)
         shown.status, shown.retry_after = reply.status, reply.retry_after
@@ -145,17 +146,18 @@ class Redactor:
         texts = {name: shown(getattr(change, name)) for name in ("before", "after", "label")}
         return change.model_copy(update=texts | {"field": self._name(change.field)})
 
-    def _compare(self, request: Request) -> tuple[list[Change], float]:
-        """Returns how a body differed from the one before it when it was first seen, and when that was."""
-        if known := next((each for each in self._compared if each[0] is request), None):
-            return known[1:]
-        changes, now = [], time.time()
-        if before := self._bodies.get((request.method, request.endpoint)):
-            old, new = (_document(self.without_secrets(each)) for each in (before, request))
+    def _first_seen(self, request: Request) -> tuple[Request | None, float]:
+        """Returns the body that a request is compared with, and the time. Both stay the same once it has been sent."""
+        if not any(each[0] is request for each in self._seen):
+            self._seen.append((request, self._bodies.get((request.method, request.endpoint)), time.time()))
+        return next(each[1:] for each in self._seen if each[0] is request)
+
+    def _changes(self, earlier: Request | None, request: Request, when: float) -> list[Change]:
+        if earlier is not None:
             with suppress(RecursionError):
-                changes = Comparison(old, new, now).changes()
-        self._compared.append((request, changes, now))
-        return changes, now
+                old, new = (_document(self.without_secrets(each)) for each in (earlier, request))
+                return Comparison(old, new, when).changes()
+        return []
 
     def _is_secret(self, text: str) -> bool:
         return self.scrub(text) != text or text in self.passwords or bool(PLACEHOLDER.search(text))
@@ -179,7 +181,7 @@ class Redactor:
         )
         is_long = len(request.fields) > FEW_FIELDS or any(_IN_A_LIST.search(name) for name, _ in request.fields)
         if is_long and (was_sent or address not in self._bodies):
-            self._compare(request)
+            self._first_seen(request)
             self._bodies = dict([*self._bodies.items()][-MOST_KEPT:]) | {address: request}
 
 
