@@ -6,6 +6,7 @@ from itertools import takewhile
 from ..pages.observation import Line
 
 SHORTEST_MENU = 5  # lines
+MOST_BETWEEN = 6  # controls between a row that can be clicked and its text
 
 
 def menu_of(lines: Sequence[Line], others: Sequence[Sequence[Line]]) -> set[int]:
@@ -36,8 +37,8 @@ def echoes(lines: Sequence[Line], gone: Collection[Line]) -> Iterator[int]:
         if line.id is None:
             row = line if line.table is not None else None
         elif not line.value:
-            following = lines[at + 1].text if at + 1 < len(lines) and lines[at + 1].id is None else ""
-            is_cut = line.text.endswith("…") and following.startswith(line.text[:-1])
+            following = next((each.text for each in lines[at + 1 : at + MOST_BETWEEN] if each.id is None), "")
+            is_cut = not line.states and line.text.endswith("…") and following.startswith(line.text[:-1])
             is_cell = row is not None and line.role in ("link", "clickable") and f"| {line.text} |" in row.text
             if is_cut or is_cell or (row and "unchecked" in line.states and not has_ticks):
                 yield at

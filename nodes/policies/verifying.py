@@ -6,6 +6,7 @@ from urllib.parse import urlsplit
 
 from ... import prompts
 from ...core.results.values import without_tokens
+from ...core.results.wording import counted
 from ...core.state import State
 from ...core.text import quoted, shorten
 from ...core.verification.findings import Claim, Findings, doubt
@@ -74,7 +75,9 @@ def _findings_in(
 def _loop_in_words(rows: SentRows, pages: Sequence[FreshPage]) -> str:
     """Returns a loop's writes as its rows, the first row's writes, and what a count on the pages has found."""
     loop, sent, doubted = rows.loop, list(rows.writes), rows.doubted(pages)
-    parts = [f"The same for each of {len(sent)} rows of {quoted(' | '.join(loop.rows[0]))}: {rows.named(sent)}."]
+    parts = [
+        f"The same steps for {counted(len(sent), 'row')} of {quoted(' | '.join(loop.rows[0]))}: {rows.named(sent)}."
+    ]
     if others := [row for row in range(len(loop.rows)) if row not in rows.writes]:
         parts.append(f"Its list had {len(others)} more, which are not among them: {rows.named(others)}.")
     parts += [f"Its list may lack rows: {loop.caveat}."] if loop.caveat else []
