@@ -37,7 +37,7 @@ class Expected(BaseModel):
 def unexpected(requests: Requests, recorded: Requests, expected: Sequence[Expected]) -> str:
     """Returns how the requests differ from what was meant, or ""."""
     for request in requests:
-        pairs = (both(each, request) for each in _alike(recorded, request, expected))
+        pairs = (both(each, request, _values(expected)) for each in _alike(recorded, request, expected))
         problems = [_first_problem(then.values, now.values, expected) for then, now in pairs]
         if problems and all(problems):
             return problems[0]
@@ -85,7 +85,7 @@ def is_carried(value: str, field: str, requests: Requests) -> bool:
 
 
 def _other_change(recorded: RedactedRequest, request: RedactedRequest, changes: list[Expected], any_id: bool) -> str:
-    then, now = both(recorded, request)
+    then, now = both(recorded, request, _values(changes))
     if _has_other_fields(then, now, {*recorded.served.optional, *request.served.optional}):
         return "the request has other fields than the one that was allowed"
     if _differs_out_of_sight(recorded, request, now):
@@ -114,6 +114,10 @@ def _other_change(recorded: RedactedRequest, request: RedactedRequest, changes: 
         if not (is_id and (is_free or (new in request.served.linked and not (is_shown and has_cell)))):
             return f"the request has {quoted(new, 80)} as {name}, and the one that was allowed had {quoted(old, 80)}"
     return ""
+
+
+def _values(expected: Sequence[Expected]) -> list[tuple[str, ...]]:
+    return [(each.old, each.new) for each in expected if each.old != each.new]
 
 
 def _names(old: str, new: str, changes: list[Expected]) -> bool:

@@ -212,6 +212,20 @@ def test_a_whole_state_is_compared_and_shown_by_what_it_changes(seed):
     assert seed % 2 == 0 or (old in described and new not in described and len(described) < 300)
 
 
+@pytest.mark.parametrize("column", ["id", "name"])
+def test_a_record_that_a_state_refers_to_may_be_given_by_its_id_or_by_its_name(column):
+    def save(state, item):
+        state["saved"].append(item["id"])
+
+    app = App(random.Random(0), 30)
+    app.state["saved"] = []
+    app.redactor.remember(app._request(app.state), was_sent=True)
+    items = {each["name"]: each for each in app.state["items"]}
+    loop = app.loop.model_copy(update={"rows": [{"name": items[row["name"]][column]} for row in app.loop.rows]})
+    first = app.write(0, save, sent=True)
+    assert [both(first, app.write(1, save, of=of), loop) for of in (1, 2)] == [(True, True), (False, False)]
+
+
 FORM = ["# Bestellen", "Lager", Line("Senden", 1, "button")]
 
 
