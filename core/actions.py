@@ -78,7 +78,7 @@ class Step(BaseModel):
     op: str
     target: int | None = None
     value: str | None = None
-    name: Name | None = None  # of its target, until that has been looked up
+    name: Name | None = None  # of its target until that has been looked up, or of a plain text to click in some way
     element: Locator | None = None
     destination: Locator | None = None
     before: str | None = None  # what its element held when the step was chosen

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
 
-from .actions import MOST_STEPS, TABLE_OPS, Action, Op, Rest, Step, ground
+from .actions import EDITING_OPS, FILLING_OPS, MOST_STEPS, TABLE_OPS, WAYS_TO_CLICK, Action, Op, Rest, Step, ground
 from .pages.names import fitting, nearest
 from .pages.observation import Line, Observation
 from .text import shorten
@@ -20,6 +20,7 @@ MOVE_OPS = {
         "at two or more records alike",
     ),
 }
+PASSIVE_OPS = (LOOK, "wait", "scroll", "find")
 MOST_LISTED = 4
 
 
@@ -33,9 +34,7 @@ def as_move(
     ends = [0, *(at + 1 for at, name in enumerate(names) if name == "collect"), len(steps)]
     parts = [ground(steps[start:end], page, ops) for start, end in pairwise(ends)]
     problems += [part.problem for part in parts]
-    if EACH in names and (
-        not acts(steps[names.index(EACH) + 1 :]) or {EACH, *TABLE_OPS} & set(names[names.index(EACH) + 1 :])
-    ):
+    if EACH in names and (names[-1] == EACH or {EACH, *TABLE_OPS} & set(names[names.index(EACH) + 1 :])):
         problems.append("each needs steps after it, and none of them can be each, collect or query")
     if len(steps) > MOST_STEPS:
         problems.append(f"an action has at most {MOST_STEPS} steps")
@@ -73,7 +72,9 @@ def next_action(rest: Rest, page: Observation, ops: Mapping[str, Op]) -> Action:
     steps = [first.model_copy(update={"name": None, "target": found[0].id}) if found else first]
     for step in rest.steps[1:]:
         stays = not step.element or [line.id for line in _targets_of(step, page, ids_hold)] == [step.target]
-        if step.name or step.op in MOVE_OPS or steps[-1].op in TABLE_OPS or not stays:
+        # After a step on a page that the model may not have seen, only a field's own key stays with it.
+        is_apart = first.name is not None and steps[-1].op not in (*FILLING_OPS, *EDITING_OPS)
+        if step.name or step.op in MOVE_OPS or steps[-1].op in TABLE_OPS or is_apart or not stays:
             break
         steps.append(step)
     action = with_rest(ground(steps, page, ops), rest)
@@ -85,20 +86,20 @@ def next_action(rest: Rest, page: Observation, ops: Mapping[str, Op]) -> Action:
 def may_be_text(step: Step, page: Observation) -> bool:
     """Returns whether a step's name may be that of a plain text to click, since no element has it."""
     name = step.name
-    is_plain = name is not None and step.op == "click" and not (step.value or name.role or name.within)
-    return is_plain and not _targets_of(step, page, ids_hold=False)
+    is_plain = name is not None and step.op == "click" and not (name.role or name.within)
+    return is_plain and step.value in (None, *WAYS_TO_CLICK) and not _targets_of(step, page, ids_hold=False)
 
 
 def with_rest(action: Action, rest: Rest) -> Action:
     """Returns an action that is made of the first steps of `rest`. The move's flag is for its last step."""
     later = _after(rest, len(action.steps))
-    flags = {"irreversible": rest.irreversible and not acts(later.steps), "repeat": rest.repeat}
+    flags = {"irreversible": rest.irreversible and acts(action.steps) and not acts(later.steps), "repeat": rest.repeat}
     return action.model_copy(update=flags | {"rest": later})
 
 
 def acts(steps: Sequence[Step]) -> bool:
-    """Returns whether any of the steps does something to the page."""
-    return any(step.op != LOOK for step in steps)
+    """Returns whether any of the steps may write."""
+    return any(step.op not in PASSIVE_OPS for step in steps)
 
 
 def _after(rest: Rest, count: int) -> Rest:

@@ -59,7 +59,8 @@ async def _looked_up(rest: Rest, run: Run, waits: bool = True) -> Action:
     browser, step = run.browser, rest.steps[0]
     action = moves.next_action(rest, browser.page, browser.ops)
     if step.name and moves.may_be_text(step, browser.page) and (places := await browser.places_of(step.name.text)):
-        click = Action(steps=[Step(op="click", value=step.name.text, whole=True)], document=browser.page.document)
+        plain = step if step.value else Step(op="click", value=step.name.text, whole=True)
+        click = Action(steps=[plain], document=browser.page.document)
         action.problem = f"{step.name} is shown in {places} places"
         return moves.with_rest(click, rest) if places == 1 else action
     return await _looked_up(rest, run, waits=False) if action.problem and waits and await browser.catch_up() else action
@@ -107,9 +108,10 @@ async def begin_row(loop: Loop, index: int, run: Run) -> Action | None:
         return None
     page = run.browser.page
     is_there = page.url == loop.url and (page.document == loop.document or not loop.way_back)
-    first = await _at(loop, loop.at(index), run) if is_there or loop.begins_by_goto else None
-    if first and not first.problem:
-        return first
+    if is_there or loop.begins_by_goto:
+        first = await _at(loop, loop.at(index), run)
+        if first is None or not first.problem:
+            return first
     return await _at(loop, loop.at(index, loop.return_step), run)
 
 

@@ -103,7 +103,7 @@ def _is_called(line: Line, text: str) -> bool:
 
 
 def _bare(label: str) -> str:
-    return label.rstrip(" :*.").lstrip("* ")
+    return label.rstrip(' :*."').lstrip('* "')
 
 
 def _is_in(line: Line, within: str) -> bool:

@@ -54,6 +54,17 @@ def in_brief(changes: Sequence[Change]) -> str:
     return "; ".join(groups)
 
 
+def touched_by(changes: Sequence[Change]) -> set[tuple[str, str]]:
+    """Returns what a save is about: its records' ids, or else the values that come or go and the fields set."""
+    real = [each for each in changes if each.part in ("id", "value")]
+
+    def subject(change: Change) -> tuple[str, str]:
+        is_set = change.part == "value" and change.before is not None and change.after is not None
+        return re.sub(r"\b\d+\b", "#", change.field), "" if is_set else change.before or change.after or ""
+
+    return set(map(subject, [each for each in real if each.part == "id"] or real))
+
+
 def _in_words(name: str, change: Change) -> str:
     value = quoted(change.label or (change.before if change.after is None else change.after) or "", LONGEST_SHOWN)
     if change.before == change.after:

@@ -217,3 +217,55 @@ async def test_a_repeat_by_names_is_seen_although_another_form_has_changed_and_t
     llm.always(foresee(), last_turn())
     await agent.run(profile="fast")
     assert [[*seen.form][-1] for seen in site.writes] == ["a", "b"]
+
+
+LAYERS = """<p id=a>Alpha</p><p id=b>Beta</p><button>Lock</button><script>
+  const layers = [{id: 'a', locks: 0}, {id: 'b', locks: 0}, {id: 'c', locks: 0}]; let chosen
+  const save = () => fetch('/state', {method: 'PUT', body: JSON.stringify({layers})}); save()
+  onclick = ({target}) => target.id ? chosen = layers.find(each => each.id === target.id) : (chosen.locks += 2, save())
+  </script>"""
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("write", ["no", "yes"])
+@pytest.mark.parametrize(("second", "locks"), [("Beta", [2, 2, 0]), ("Alpha", [2, 0, 0])])
+async def test_one_control_repeats_a_write_only_for_the_same_record(agent, llm, site, write, second, locks):
+    site["/"], site["/state"] = LAYERS, "ok"
+    first, again = (move(["click", name], ["click", "Lock"], write=write) for name in ("Alpha", second))
+    llm.add(moving(first), foresee(next=again), foresee())
+    llm.always(last_turn())
+    await agent.run(profile="fast")
+    assert [each["locks"] for each in json.loads(site.writes[-1].body)["layers"]] == locks
+
+
+@pytest.mark.slow
+async def test_a_plain_text_can_be_double_clicked_by_its_name(agent, llm, site):
+    site["/"], site["/renaming"] = (
+        "<p>Beta</p><script>ondblclick = () => fetch('/renaming')</script>",
+        "ok",
+    )
+    llm.add(moving(move(["click", "Beta", "double"])), last_turn())
+    await agent.run(profile="fast")
+    assert site.requests("/renaming")
+
+
+@pytest.mark.slow
+async def test_the_flag_is_for_the_last_step_that_acts(agent, llm, site):
+    site["/"] = "<a href=/list>List</a>"
+    site["/list"] = "<a href=/x7>Weg damit</a>"
+    llm.add(
+        moving(move(["click", "List"], ["click", "Weg damit"], ["wait", "1"], write="yes")), foresee(1), last_turn()
+    )
+    await agent.run(profile="fast")
+    assert site.requests("/list") and not site.requests("/x7")
+
+
+@pytest.mark.slow
+async def test_a_click_low_in_a_list_leaves_a_clipped_layout_in_place(agent, llm, site):
+    items = "".join(f"<button style='display: block; height: 90px'>Slide {number}</button>" for number in range(20))
+    site["/"] = f"""<div id=app style='height: 700px; overflow: hidden'><h1>Canvas</h1>
+      <div style='height: 600px; overflow: auto'>{items}</div><div style='height: 900px'></div></div>
+      <script>onclick = () => fetch('/at?top=' + app.scrollTop)</script>"""
+    llm.add(moving(move(["click", "Slide 19"])), last_turn())
+    await agent.run(profile="fast")
+    assert [seen.query["top"] for seen in site.requests("/at")] == ["0"]

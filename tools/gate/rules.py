@@ -11,6 +11,7 @@ from ...core.writes.reasons import ALREADY_SENT, MAYBE_SENT
 from ...core.writes.record import Decider, Write, WriteState
 from ...core.writes.redacted import RedactedRequest
 from ...core.writes.requests import NEVER_READS
+from ...core.writes.states import touched_by
 from .allowances import approved_for_rows, beyond_approval, is_confirmed
 from .bounds import Bounds
 from .journal import SEEN, Journal
@@ -154,6 +155,17 @@ def _is_other_row(write: Write, earlier: Write) -> bool:
     return write.row.loop == earlier.row.loop or earlier.outcome != "unknown"
 
 
+def _is_about_another(write: Write, earlier: Write) -> bool:
+    """Returns whether the two save an application's whole state, and change other things in it.
+
+    One control there may serve whichever record is selected. A flagged action is decided once its request is held.
+    """
+    now, then = (touched_by([one for each in of.main_requests for one in each.changes]) for of in (write, earlier))
+    if earlier.state != "sent" or not then or write.keys & earlier.keys:
+        return False
+    return not write.requests or bool(now and not now <= then)
+
+
 def _are_alike(write: Write, other: Write) -> bool:
     return bool({each.loose_key for each in write.main_requests} & {each.loose_key for each in other.main_requests})
 
@@ -162,7 +174,7 @@ def repeated(write: Write, writes: Sequence[Write]) -> list[Write]:
     """Returns those of the writes that this one would repeat. Where an outcome is unknown, a near match counts."""
     if write.state == "sending":  # A page may follow each of its writes with the same request, which is no repeat.
         return [each for each in writes if {first.key for first in each.main_requests[:1]} & write.keys]
-    writes = [each for each in writes if not _is_other_row(write, each)]
+    writes = [each for each in writes if not (_is_other_row(write, each) or _is_about_another(write, each))]
     held, endpoints = write.main_requests, {request.endpoint for each in writes for request in each.requests}
 
     def is_same(earlier: Write) -> bool:

@@ -44,8 +44,9 @@ async def perform(
             target = await locate(driver, step.element, known_id, again) if step.element else None
             if step.op == "drag":
                 await dragging.drag(driver, target, step, ids_hold)
-            elif step.whole:
-                await _click(driver, target := await locate_text(driver, step.value or "", whole=True), None)
+            elif step.whole or step.name:
+                text, way = (step.name.text, step.value) if step.name else (step.value or "", None)
+                await _click(driver, target := await locate_text(driver, text, whole=True), way)
             elif step.op == "back":
                 await _back(driver, previous_url)
             else:

@@ -13,14 +13,24 @@ let clicked = [];
 listen.call(window, "click", (event) => event.isTrusted && (clicked = [event.target]), true);
 const wasClicked = (target) => clicked.splice(0).some((node) => contains(target, node) || contains(node, target));
 
+// Leaves alone the containers that clip. Nobody can scroll those back, so the rest of the layout would be lost.
+function scrollAsAPerson(target, how) {
+  const clips = (node) => node instanceof Element && getComputedStyle(node).overflowY === "hidden";
+  const clipping = ancestry(target).filter(clips).map((node) => (node === document.body ? document.scrollingElement : node));
+  const tops = clipping.map((node) => node.scrollTop);
+  target.scrollIntoView(how);
+  clipping.forEach((node, index) => node.scrollTo({ top: tops[index], behavior: "instant" }));
+}
+
 // Returns a point of the element that a click would reach, relative to its padding box, or what is in the way.
 function aim(target) {
   clicked = [];
   const field = target.localName === "label" ? (target.control ?? target) : target;
   if (is(field, ":disabled")) return { problem: "it is disabled" };
   let cover = null;
-  for (const block of [null, "center", "start", "end"]) {
-    if (block) target.scrollIntoView({ block, inline: "nearest", behavior: "instant" });
+  for (const [block, bringInto] of [[null], ["center", scrollAsAPerson], ["center"], ["start"], ["end"]]) {
+    const how = { block, inline: "nearest", behavior: "instant" };
+    if (block) bringInto ? bringInto(target, how) : target.scrollIntoView(how);
     const whole = target.getBoundingClientRect();
     const rects = [...target.getClientRects()].filter(({ width, height }) => width && height).slice(0, 3);
     const points = rects.flatMap((rect) => AIM_POINTS.map(([across, down]) => [rect.left + rect.width * across, rect.top + rect.height * down]));
