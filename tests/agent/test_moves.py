@@ -209,6 +209,7 @@ async def test_the_rival_of_a_flagged_action_that_is_clearly_right_is_not_dreamt
     assert ([each.form for each in order_form.writes], len(llm.asked("Foresight"))) == ([{"item": "kettle"}], 1)
 
 
+@pytest.mark.slow
 async def test_a_repeat_by_names_is_seen_although_another_form_has_changed_and_the_nonce_is_unknown(agent, llm, site):
     sending = "fetch('/order', {method: 'POST', body: `k=${crypto.randomUUID()}&${this[0].id}=${this[0].value}`})"
     forms = [f'<form onsubmit="{sending}; return false"><input id={id} aria-label={id}></form>' for id in "ab"]

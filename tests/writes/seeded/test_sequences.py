@@ -87,3 +87,10 @@ async def test_it_breaks_under_each_old_rule(agent, monkeypatch, rule):
     monkeypatch.setattr(f"webuncertainty.{name}", old)
     agent.profile = PROFILES[seed % 2]
     assert fault in "; ".join(await Sequence(agent, seed).play())
+
+
+@pytest.mark.slow
+async def test_it_breaks_if_no_row_is_compared_with_the_first(agent, monkeypatch):
+    monkeypatch.setattr("webuncertainty.nodes.rows.difference", lambda *_: "")
+    agent.profile = "fast"
+    assert "no commit" in "; ".join(await LongSequence(agent, 132).play())
