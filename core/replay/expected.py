@@ -111,7 +111,8 @@ def _other_change(recorded: RedactedRequest, request: RedactedRequest, changes: 
         is_id = kind == "id" or (_are_ids(name, old, new) and (name in now.address or not now.is_state))
         is_id &= (len(ids) == 1 or name in now.address) and not any(_is(old, each.old) for each in changes)
         is_free = any_id and old not in recorded.served.linked and (name in now.address or kind == "id" or not has_cell)
-        if not (is_id and (is_free or (new in request.served.linked and not (is_shown and has_cell)))):
+        is_spare = has_cell and (is_shown or not (name in now.address or kind == "id"))
+        if not (is_id and (is_free or (new in request.served.linked and not is_spare))):
             return f"the request has {quoted(new, 80)} as {name}, and the one that was allowed had {quoted(old, 80)}"
     return ""
 

@@ -48,6 +48,8 @@ HANDLER = _named(
 # What an approval is checked for, and what is suggested to the user.
 _CURRENCY = r"[$€£¥₹₽₩₪₺]|\b(?:USD|EUR|GBP|CHF|JPY|CAD|AUD|INR|CNY)\b"
 MONEY = re.compile(rf"(?:{_CURRENCY})\s?\d(?:[\d.,']*\d)?|\d(?:[\d.,']*\d)?\s?(?:{_CURRENCY})")
+# Any other hidden number that differs from one row of an `each` to the next is put to the model or the user.
+BOOKKEEPING = re.compile(r"(?:(?i:(?:^|[\W_])(?:id|version|rev|revision|position|count))|Id|Version)\]?$")
 AMOUNT_NAME = _named(r"price|amount|total|cost|fee|rate|sum|qty|quantity|balance|discount")
 SIGN_IN = _named(r"(log|sign)[\s_-]?(in|on)(?![a-z])|authenticate|anmelden|connexion|iniciar|登录|ログイン")
 KEEPS_SESSION = _named(r"/[\w-]*(?:refresh|renew|keep[_-]?alive|heartbeat|(?<![a-z])ping)[\w-]*(?:\.php|/|$)")

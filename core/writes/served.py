@@ -14,11 +14,12 @@ from ..pages.site_map import url_pattern
 from ..text import digest
 from ..values.formats import readings, same_value
 from ..values.mentions import literals
-from .guesses import MONEY, OPERATION_FIELD, looks_like_money
+from .guesses import BOOKKEEPING, MONEY, OPERATION_FIELD, looks_like_money
 from .requests import Request
 from .states import Change, is_now
 
 MOST_FIELDS = 500
+_NUMBER = re.compile(r"-?\d[\d.,' ]{0,11}")
 _IN_TEXT = re.compile(r"\d+(?:[.,' ]\d\d\d?(?!\d))*")  # Without its marks, 12.50 is the cents that a request has.
 
 
@@ -62,7 +63,10 @@ def served_in(
         is_seen = own in form.untouched and own not in form.hidden
         # A hidden word is an operation or a state, and no record's own text.
         is_operation = OPERATION_FIELD.search(name) or not (is_seen or not last or re.search(r"[\d/]", last))
-        is_served = form.untouched.get(own) == values and not (is_operation or _is_money(own, last, page))
+        # A hidden number may be an amount under a name in any language.
+        is_known = is_seen or BOOKKEEPING.search(own) or last in (*neighbours, *form.replaced)
+        may_be_money = _is_money(own, last, page) or (_NUMBER.fullmatch(last) and not is_known)
+        is_served = form.untouched.get(own) == values and not (is_operation or may_be_money)
         served.own += [scrub(name)] if is_served or is_now(last, now) else []
         served.optional += [scrub(name)] if is_served and not is_seen and last in (*neighbours, *form.replaced) else []
         if last in places and not (is_seen or changes):

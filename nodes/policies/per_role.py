@@ -104,7 +104,8 @@ class PerRolePolicy(WorldModel):
 
     async def evaluation(self, state: State, happened: list[str], reply: Evaluation | None = None) -> Judgement:
         """Returns the evaluator's judgement, asking for it unless `reply` gives it."""
-        values = {"action": state.edge.performed, "happened": happened}
+        steps = [step for each in (*state.edge.passed, state.edge) for step in each.action.steps]
+        values = {"action": state.edge.action.model_copy(update={"steps": steps}), "happened": happened}
         reply = reply or await self.ask("evaluator", "evaluator", Evaluation, state, **values)
         score = round(10 * await self.probability(state, "outcome", reply.score / 10, **values), 9)
         return Judgement(score, reply.reason, reply.subgoal_done, reply.notes)

@@ -76,6 +76,15 @@ async def test_a_row_that_differs_is_not_sent_and_the_rest_can_be_run_again(agen
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize(("field", "sent"), [("kwota", 1), ("lock_version", 3)])
+async def test_a_hidden_number_that_differs_passes_only_as_the_forms_bookkeeping(agent, llm, tracker, field, sent):
+    tracker.odd = {number: f"<input type=hidden name={field} value={number * 700 + 50}>" for number in tracker.open}
+    llm.add(closing(), foresee(), last_turn())
+    await agent.run(profile="fast")
+    assert len(tracker.comments) == sent
+
+
+@pytest.mark.slow
 async def test_a_rejected_first_row_sends_no_row(agent, llm, tracker):
     llm.add(closing("yes"), foresee(1), moving(), last_turn(score=None))
     await agent.run(profile="fast")

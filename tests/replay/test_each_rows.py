@@ -72,7 +72,7 @@ SAME = {
     "cells": ({}, {}),
     "own text": ({"seen": {"title": "Crash"}}, {"seen": {"title": "Hang"}}),
     "own long text": ({"seen": {"text": "a " * 2000}}, {"seen": {"text": "b " * 2000}}),
-    "own version": ({"hidden": {"lock": "3", "last": ""}}, {"hidden": {"lock": "12", "last": "57"}}),
+    "own version": ({"hidden": {"version": "3", "last_id": ""}}, {"hidden": {"version": "12", "last_id": "57"}}),
     "own past the 60th": tuple({"seen": {f"f{n}": f"{word} {n}" for n in range(70)}} for word in ("a", "b")),
     "the next record's id": ({}, {"hidden": {"next": "9"}, "shows": [Line("»", 1, "link", href=f"{URL}/items/9")]}),
 }
@@ -86,6 +86,7 @@ OTHER = {
     "constant": ({}, {"set_by_page": {"state": "6"}}),
     "typed text": ({}, {"set_by_page": {"note": "For Zoë C"}}),
     "named amount": ({"seen": {"price": "20"}}, {"seen": {"price": "5000"}}),
+    "whole amount": ({"hidden": {"kwota": "20"}}, {"hidden": {"kwota": "5000"}}),
     "decimal amount": ({"hidden": {"kwota": "20,00"}}, {"hidden": {"kwota": "50,00"}}),
     "shown amount": tuple({"hidden": {"kwota": n}, "shows": [f"Razem {n} zł"]} for n in ("20", "5000")),
     "labelled amount": tuple(

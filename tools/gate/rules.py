@@ -161,7 +161,8 @@ def _is_about_another(write: Write, earlier: Write) -> bool:
     One control there may serve whichever record is selected. A flagged action is decided once its request is held.
     """
     now, then = (touched_by([one for each in of.main_requests for one in each.changes]) for of in (write, earlier))
-    if earlier.state != "sent" or not then or write.keys & earlier.keys:
+    only_saves = earlier.state == "sent" and then and all(each.changes for each in earlier.main_requests)
+    if not only_saves or write.outside or write.keys & earlier.keys:
         return False
     return not write.requests or bool(now and not now <= then)
 
