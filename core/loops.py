@@ -17,7 +17,7 @@ from .text import digest, one_line, shorten
 Cells = dict[str, str]  # by column
 MOST_ROWS = 1000
 FIRST_SHOWN, LAST_SHOWN, LONGEST_ROW = 30, 3, 80
-_COLUMN = re.compile(r"\{\{\w+\}\}|\{(\w+(?: \w+)*)\}")  # The first is a secret, and stays.
+_COLUMN = re.compile(r"\{\{\w+\}\}|\{([^{}]+)\}")  # The first is a secret, and stays.
 
 
 class Loop(BaseModel):
@@ -119,8 +119,8 @@ def _filled(template: str, cells: Cells, in_address: bool = False) -> str:
     """Returns the text with the row's cells. A cell stays text: it is no column, no secret and no part of a URL."""
 
     def cell(found: re.Match[str]) -> str:
-        if found[1] is None:
-            return found[0]
+        if found[1] is None or not (found[1] in cells or found[1].isidentifier()):
+            return found[0]  # Braces are common in code and JSON.
         if found[1] not in cells:
             raise StepError(f"there is no column {found[1]}. The columns: {', '.join(cells)}")
         return quote(cells[found[1]], safe="") if in_address and found.start() else cells[found[1]]

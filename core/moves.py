@@ -34,8 +34,9 @@ def as_move(
     ends = [0, *(at + 1 for at, name in enumerate(names) if name == "collect"), len(steps)]
     parts = [ground(steps[start:end], page, ops) for start, end in pairwise(ends)]
     problems += [part.problem for part in parts]
-    if EACH in names and (names[-1] == EACH or {EACH, *TABLE_OPS} & set(names[names.index(EACH) + 1 :])):
-        problems.append("each needs steps after it, and none of them can be each, collect or query")
+    body = set(names[names.index(EACH) + 1 :]) if EACH in names else None
+    if body is not None and (body <= {LOOK} or body & {EACH, *TABLE_OPS}):
+        problems.append("each needs steps after it that do more than look, and none of them can be each, collect or query")
     if len(steps) > MOST_STEPS:
         problems.append(f"an action has at most {MOST_STEPS} steps")
     rest = Rest(steps=[step for part in parts for step in part.steps], repeat=repeat, document=page.document)

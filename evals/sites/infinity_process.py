@@ -48,7 +48,7 @@ def _end_with_input(descriptor: int) -> None:
 
 if __name__ == "__main__":
     # What the clone's code prints must not be taken for a report, and it must not wait on our pipe.
-    lifeline, output = os.dup(0), os.fdopen(os.dup(1), "w")
+    lifeline, output = os.dup(0), os.fdopen(os.dup(1), "w", encoding="utf-8")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
     threading.Thread(target=_end_with_input, args=(lifeline,), daemon=True).start()

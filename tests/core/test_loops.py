@@ -43,3 +43,8 @@ def test_a_row_that_cannot_be_filled_in_is_refused(step, row, why):
 
 def test_a_list_keeps_the_spelling_of_its_numbers():
     assert rows_in('[{"price": 1.50, "note": null, "on": true}]') == [{"price": "1.50", "note": "", "on": "true"}]
+
+
+def test_any_name_can_be_a_column_and_other_braces_stay():
+    step = Step(op="type", value='{"to": "{e-mail}", "n": {"a": 1}}')
+    assert filled(step, **{"e-mail": "ann@shop.test"}).value == '{"to": "ann@shop.test", "n": {"a": 1}}'

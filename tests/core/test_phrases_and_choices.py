@@ -90,4 +90,6 @@ def test_other_edits_are_other_writes():
 
 
 def test_the_prompt_states_the_limit_of_steps():
-    assert f"at most {MOST_STEPS} steps" in (files("webuncertainty.prompts") / "_ops.jinja").read_text("utf-8")
+    prompts = files("webuncertainty.prompts")
+    assert f"at most {MOST_STEPS} steps" in (prompts / "actor.jinja").read_text("utf-8")
+    assert f"up to {MOST_STEPS} steps" in (prompts / "_moves.jinja").read_text("utf-8")
