@@ -40,7 +40,7 @@ def endless(site, llm):
         ({"max_cost": 1, "price": {"scripted": (1000, 1000)}}, "max_cost"),
     ],
 )
-@pytest.mark.slow_except("limit1-max_calls", "limit3-2 subgoals")
+@pytest.mark.slow_except("limit1-max_calls")
 async def test_a_budget_ends_the_run(agent, llm, endless, limit, named):
     result = await agent.run(**limit)
     assert result.status == stored(agent)["status"] == "budget"

@@ -60,6 +60,7 @@ def test_new_values_with_no_model_no_key_and_no_wrong_turn(agent, llm, shop, rec
     assert len(shop.requests("/order")) == 1
 
 
+@pytest.mark.slow
 async def test_a_replay_obeys_the_policy_on_writes(agent, llm, shop, recorded):
     waiting = await replay(agent, {"Oslo": "Bern"}, writes="ask")
     assert (waiting.status, waiting.pending["request"]["fields"]["Town"]) == ("interrupted", "Bern")
@@ -68,6 +69,7 @@ async def test_a_replay_obeys_the_policy_on_writes(agent, llm, shop, recorded):
     assert not shop.writes
 
 
+@pytest.mark.slow
 async def test_the_agent_takes_over_where_the_row_is_gone_and_nothing_is_guessed(agent, llm, shop, recorded):
     shop.items = ["toaster"]
     llm.add(turn(status="impossible", answer="No kettles", confidence=0.9, evidence=["toaster"]))
@@ -75,6 +77,7 @@ async def test_the_agent_takes_over_where_the_row_is_gone_and_nothing_is_guessed
     assert (result.status, result.reason, shop.requests("/order")) == ("impossible", "No kettles", [])
 
 
+@pytest.mark.slow
 async def test_a_write_with_another_outcome_is_not_reported_as_done(agent, llm, shop, recorded):
     shop.reply = "Sold out"
     llm.add(turn(score=7, status="impossible", answer="Sold out", confidence=0.9))

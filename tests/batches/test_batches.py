@@ -52,7 +52,7 @@ async def test_rows_share_a_path_and_a_session_and_the_same_call_again_does_what
     assert len(book.site.requests("/login")) == 2
 
 
-@pytest.mark.slow_except("held")
+@pytest.mark.slow
 @pytest.mark.parametrize("flagged", [False, True], ids=["held", "flagged"])
 async def test_all_allows_only_the_same_request_with_the_rows_own_values(book, flagged):
     asked = []

@@ -67,6 +67,7 @@ async def test_a_combobox_shows_its_options_once_open(user):
 
 
 @pytest.mark.parametrize("role", ["role=option", ""])
+@pytest.mark.slow_except("role=option")
 async def test_select_works_a_scripted_combobox_and_later_steps_keep_their_ids(user, role):
     await user.visit(COMBOBOX.replace("ROLE", role))
     effect = await user.act(user.step("select", "combobox", "Pear"), user.step("type", '"Note"', "ripe"))

@@ -77,6 +77,7 @@ async def test_a_long_text_is_not_typed_key_by_key(user):
 
 
 @pytest.mark.parametrize("field", ["<input value={} ", "<input type=email value={} ", "<textarea "])
+@pytest.mark.slow_except("<input value={} ")
 async def test_a_phrase_in_a_plain_field_is_replaced(user, field):
     text = "ann@mail.ann.example"
     await user.visit(

@@ -164,7 +164,7 @@ async def test_client_side_routes(user, site):
     ids=["timer", "requests"],
 )
 @pytest.mark.parametrize("on_load", [False, True], ids=["after a click", "after loading"])
-@pytest.mark.slow_except("after a click-timer", "after loading-requests")
+@pytest.mark.slow_except("after a click-timer")
 async def test_content_that_arrives_a_second_later(user, site, load, on_load):
     site["/slow"], site["/quick"] = slowly("", 1), ""
     script = f"show = () => (out.textContent = 'Arrived'); {load * on_load}"
@@ -206,6 +206,7 @@ async def test_a_new_start_leaves_a_draft_behind(user):
     assert "Started again" in user.text
 
 
+@pytest.mark.slow
 async def test_wait_ends_when_the_page_changes(user):
     await user.visit("<button onclick=\"setTimeout(() => (this.textContent = 'Ready'), 2500)\">Start</button>")
     async with asyncio.timeout(25):
@@ -224,7 +225,7 @@ async def test_wait_ends_when_the_page_changes(user):
     ],
     ids=["interval", "timer chain", "polling", "long poll", "animation"],
 )
-@pytest.mark.slow_except("polling")
+@pytest.mark.slow
 async def test_a_page_that_never_goes_idle(user, site, restless):
     user.options.settle_timeout = 1
     site["/quick"], site["/never"] = slowly("", 0.02), slowly("", 170)
@@ -285,6 +286,7 @@ async def test_http_errors_are_observations(user, site):
     assert "HTTP status: 500" in user.text
 
 
+@pytest.mark.slow
 async def test_a_server_that_fails_or_never_answers(user, site):
     site["/loop"] = lambda _: web.Response(status=302, headers={"Location": "/loop"})
     site["/never"] = slowly("", 170)

@@ -80,6 +80,7 @@ async def test_a_sandboxed_frame_without_scripts_is_read_and_clicked(user, site)
     assert "Mail body" in user.text
 
 
+@pytest.mark.slow
 async def test_a_frame_that_never_loads_does_not_hide_the_page(user, site):
     user.options.settle_timeout = 0.5
     site["/ad"] = slowly("", 60)

@@ -52,6 +52,7 @@ async def test_a_pdf_that_a_script_makes_is_read_and_kept(user, show):
 
 
 @pytest.mark.parametrize("waiting", ["", "Loading…"])
+@pytest.mark.slow_except("")
 async def test_an_application_that_is_slow_to_start_is_waited_for(user, waiting):
     await user.visit(f"""<div id=root onclick=0 style=height:99vh>{waiting}</div>
       <script>setTimeout(() => (root.innerHTML = "<h1>Home</h1>"), 1700)</script>""")
@@ -64,6 +65,7 @@ async def test_an_application_that_shows_its_menu_first_is_waited_for(user):
     assert "40 runs" in user.text
 
 
+@pytest.mark.slow
 async def test_an_application_that_loads_its_code_piece_by_piece_is_waited_for(user, site):
     user.options.settle_timeout = 2
     load = "document.head.append(Object.assign(document.createElement('script'), {{src: '/{}.js'}}))"

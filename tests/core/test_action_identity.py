@@ -94,6 +94,7 @@ def test_a_typed_password_is_not_shown_but_a_placeholder_is():
 
 @seeded
 @given(st.lists(steps, max_size=4))
+@pytest.mark.slow
 def test_any_steps_are_grounded_or_refused_and_left_as_they_were(proposed):
     before, action = [each.model_copy() for each in proposed], act(*proposed)
     assert proposed == before and len(action.steps) == len(proposed) and "\n" not in str(action) + action.problem

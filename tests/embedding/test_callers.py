@@ -88,6 +88,7 @@ async def test_a_callers_url_gets_no_key_then_or_at_a_replay(agent, llm, order_f
         assert (len(theirs.calls), keys_seen(theirs)) == (2, {"none"})
 
 
+@pytest.mark.slow
 async def test_a_stored_url_gets_the_key_that_it_had_or_one_that_is_given_with_it(agent, llm, maze, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", KEY)
     llm.add(("Analysis", {"status": "continue", "uncertainty": 0.2, "question": "Which?"}))

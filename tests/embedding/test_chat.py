@@ -67,6 +67,7 @@ async def test_a_task_its_address_and_a_follow_up_on_the_same_page_and_session(a
     assert (list(final), [each.type for each in final["messages"]]) == (["messages"], ["human", "ai"] * 3)
 
 
+@pytest.mark.slow
 async def test_it_asks_by_default_and_neither_an_edit_nor_a_typed_yes_approves(chat, llm, order_form):
     llm.add(write(*BUY), write(*BUY), done("Bought"))
     await say(chat, f"Buy a kettle at {order_form.url}")

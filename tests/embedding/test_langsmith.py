@@ -73,6 +73,7 @@ def test_a_span_for_each_node_call_and_browser_action_and_no_secret(agent, llm, 
     assert figures(f"{search}/expand")["input_tokens"] > 0
 
 
+@pytest.mark.slow
 def test_with_tracing_off_nothing_is_sent(agent, llm, maze, langsmith):
     llm.add(done())
     assert agent.cli(*agent.run_arguments(), env=variables(langsmith, "false")).returncode == 0

@@ -81,7 +81,7 @@ async def test_an_answer_is_never_taken_for_the_next_approval(agent, llm, order_
 
 @pytest.mark.own_browser
 @pytest.mark.parametrize("runs", [2, 8])
-@pytest.mark.slow_except("2")
+@pytest.mark.slow
 async def test_parallel_sends_keep_cookies_and_results_apart(agent, llm, site, runs):
     class Batch(TypedDict):
         answers: Annotated[list, operator.add]
@@ -114,6 +114,7 @@ async def test_parallel_sends_keep_cookies_and_results_apart(agent, llm, site, r
 
 
 @pytest.mark.own_browser
+@pytest.mark.slow
 async def test_no_browser_outlives_a_cancel_or_an_error(agent, llm, maze):
     asked, loop = asyncio.Event(), asyncio.get_running_loop()
 
@@ -154,7 +155,7 @@ async def test_a_question_and_a_follow_up_on_the_same_page_and_session(agent, ll
 
 
 @pytest.mark.parametrize("before", ["prepare", "browse"])
-@pytest.mark.slow_except("browse")
+@pytest.mark.slow
 async def test_a_rerun_from_an_earlier_checkpoint_asks_before_it_sends_again(agent, llm, order_form, before):
     graph = build_graph(agent.settings(writes="auto"), checkpointer=InMemorySaver())
     llm.add(write(*BUY), done())

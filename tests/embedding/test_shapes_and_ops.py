@@ -121,6 +121,7 @@ async def test_an_irreversible_op_is_imagined_approved_and_journalled(agent, llm
     assert [write["outcome"] for write in result.writes] == ["sent"]
 
 
+@pytest.mark.slow
 async def test_an_irreversible_op_that_raises_may_have_taken_effect(agent, llm, maze):
     @op(reversible=False)
     def pay() -> None:

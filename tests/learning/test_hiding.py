@@ -46,6 +46,7 @@ def test_dates_prices_and_ids_stay(text):
     assert Hider().text(text) == text
 
 
+@pytest.mark.slow
 async def test_no_file_of_a_walk_holds_a_code(walks, site):
     codes = ["4f7a-91bc", "7731-0482", *NUMBERS]
     site["/"] = f"<title>Account</title>Recovery codes: {codes[0]} <a href=/codes>Show</a>"

@@ -33,6 +33,7 @@ def test_the_first_releases_runs_give_what_they_performed(archive, tmp_path):
         assert 'POST http://shop.localhost/buy with item="kettle"' in prompts.render("world", **values)[1]
 
 
+@pytest.mark.slow
 async def test_each_action_is_paired_with_the_page_that_it_was_taken_on(agent, llm, site):
     site["/"] = "<a href=/a>Attic</a> <a href=/b>Barn</a>"
     site["/a"] = "<h1>Dust</h1>"

@@ -157,6 +157,7 @@ async def test_a_late_or_repeated_yes_is_dropped_and_resume_asks_again(agent, ll
     assert (result["status"], len(site.writes), user.sent_before) == ("done", 1, [0])
 
 
+@pytest.mark.slow
 async def test_with_no_forms_the_model_can_pass_an_answer_but_cannot_approve(agent, llm, site):
     llm.add(go_on(question="Which item?"), write(*BUY), done())
     async with in_process(agent) as client:

@@ -43,6 +43,7 @@ def test_first_run(execute, llm):
     assert "role=&quot;tree&quot;" in shown[-1]["text/html"]
 
 
+@pytest.mark.slow
 def test_conactu_and_puct(execute):
     printed, shown = execute("2_conactu_and_puct.ipynb")
     branches = [line.partition(", reward")[0].split()[-1] for line in printed.splitlines()]

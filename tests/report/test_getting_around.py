@@ -98,7 +98,7 @@ async def check(page):
 
 
 @pytest.mark.timeout(900)
-@pytest.mark.slow_except("phone-mixed-dark")
+@pytest.mark.slow
 @pytest.mark.parametrize("scheme", ["light", "dark"])
 @pytest.mark.parametrize("name", ["mixed", "bounded", "waiting", "killed", "attempts", "batch"])
 async def test_axe_finds_nothing_with_each_layer_open(made, read, screen, name, scheme):

@@ -55,6 +55,7 @@ def script(llm, way):
         pytest.param(ROW, "earlier, flagged", id="row, flagged", marks=pytest.mark.slow),
     ],
 )
+@pytest.mark.slow_except("row")
 async def test_an_approval_that_outlasts_the_code_sends_a_new_one(agent, llm, site, clock, valid, page, way):
     site["/"], asked, first = page, [], pyotp.TOTP(SEED).at(clock.now)
 

@@ -64,14 +64,7 @@ WAYS = {
 
 
 @pytest.mark.parametrize("way", WAYS)
-@pytest.mark.slow_except(
-    "a link that goes round",
-    "page numbers",
-    "a script that reuses the cells",
-    "load more",
-    "endless scroll",
-    "a virtual list, scrolled",
-)
+@pytest.mark.slow_except("a link that goes round")
 async def test_each_row_comes_once_and_equal_rows_are_both_kept(user, way):
     page, control = WAYS[way]
     start = await user.visit(page)
@@ -212,6 +205,7 @@ def fetching(site, reply):
         (lambda _: scripted("", "<button onclick=\"confirm('Sure?')\">Next</button>"), "Next", 5, "confirmation"),
     ],
 )
+@pytest.mark.slow_except("<lambda>-Next-10-HTTP 500")
 async def test_it_says_why_it_stopped_short(user, site, page, control, count, why):
     user.options.settle_timeout = 0.5
     await user.visit(page(site))
@@ -221,6 +215,7 @@ async def test_it_says_why_it_stopped_short(user, site, page, control, count, wh
     assert why in user.said
 
 
+@pytest.mark.slow
 async def test_a_page_that_is_slower_than_settling_is_waited_for(user, site):
     user.options.settle_timeout = 0.2
     late = slowly(web.json_response(part(3)), 1)

@@ -64,7 +64,7 @@ MARKED = {
 }
 
 
-@pytest.mark.slow_except("sup", "card")
+@pytest.mark.slow_except("sup")
 @pytest.mark.parametrize("shape", MARKED)
 async def test_a_mark_is_set_apart_from_its_number(user, shape):
     page, mark = MARKED[shape]
@@ -110,7 +110,7 @@ def page_of(rows, page, says="", header="Name|Amount"):
     return f"{grid(rows[page * 3 - 3 : page * 3], header)}<nav><span>{says}</span> {onward}</nav>"
 
 
-@pytest.mark.slow_except("{a}-{b} of {n}")
+@pytest.mark.slow
 @pytest.mark.parametrize("says", ["{a}-{b} of {n}", "Wyniki: {n}", "{n}件中 {a}~{b}件"], ids=str)
 async def test_a_list_that_loses_a_row_midway_is_read_again(user, says):
     rows = PEOPLE.copy()

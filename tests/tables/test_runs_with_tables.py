@@ -92,6 +92,7 @@ async def test_paging_by_post_goes_on_once_it_is_cleared_as_a_read(agent, llm, s
 
 
 @pytest.mark.parametrize(("by", "settings"), [("form", {}), ("script", {"writes": "deny"})])
+@pytest.mark.slow_except("form-settings0")
 async def test_a_next_page_that_is_not_cleared_is_never_sent(agent, llm, site, by, settings):
     site["/"] = posting_form if by == "form" else posting_script(site)
     llm.add(one_action(COLLECT, SUM))
@@ -153,6 +154,7 @@ class People(BaseModel):
     people: list[Person]
 
 
+@pytest.mark.slow
 async def test_a_list_in_the_schema_is_filled_from_a_table(agent, llm, site):
     def reply(columns):
         lists = [{"at": "people", "select": f"select {columns} from t1"}]

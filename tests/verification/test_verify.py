@@ -118,6 +118,7 @@ async def test_a_value_that_shows_only_nearly_is_not_verified(agent, site, llm):
     assert result.verified is None and 'Note is "Print 23 pages today"' in result.reason
 
 
+@pytest.mark.slow
 async def test_a_criterion_that_the_reply_leaves_out_is_unseen(club, llm):
     llm.add(subgoal("Send it", criteria=["Ada is listed", "Ada is welcomed"]), do(*ADDING), *dreamt())
     llm.add(score(9, done=True), done(), looking_for(["Ada"]))
@@ -125,6 +126,7 @@ async def test_a_criterion_that_the_reply_leaves_out_is_unseen(club, llm):
     assert result.verified is None and "Ada is welcomed" in result.reason
 
 
+@pytest.mark.slow
 async def test_a_write_that_nobody_asked_for_is_named(club, agent, llm):
     club.script(write(click("Suspend")))
     llm.add(saying(check("holds", "Town: Bern", writes=[1]), unasked=["write 2"]))
@@ -133,7 +135,7 @@ async def test_a_write_that_nobody_asked_for_is_named(club, agent, llm):
     assert 'does not ask for: click button "Suspend"' in result.reason and agent.nodes().count("verify") == 1
 
 
-@pytest.mark.slow_except("lost", "dropped and lost")
+@pytest.mark.slow
 @pytest.mark.parametrize("harm", ["lost", "error", "slow", "dropped and lost", "dropped and error"])
 async def test_a_fresh_page_settles_a_write_whose_reply_says_nothing(club, agent, llm, harm):
     club.harm["Ada"] = harm
@@ -176,6 +178,7 @@ async def test_resume_looks_again_for_a_write_that_was_left_open(club, agent, ll
     assert (result.status, result.verified, outcomes(result), club.names) == ("done", True, ["sent"], ["Ada"])
 
 
+@pytest.mark.slow
 async def test_it_loads_no_address_that_could_write_and_lets_no_write_out(agent, site, llm):
     site["/"] = form("Pay", "/pay") + "<a href=/drop?id=1>Delete</a><script>fetch('/seen', {method: 'POST'})</script>"
     site["/pay"] = "<h1>Paid</h1>" + form("Confirm", "/confirm")

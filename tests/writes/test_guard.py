@@ -69,7 +69,7 @@ async def test_a_permitted_write_is_journalled_before_it_leaves_and_another_is_r
 
 @pytest.mark.parametrize("loaded", ["before", "inside"])
 @pytest.mark.parametrize("channel", CHANNELS)
-@pytest.mark.slow_except("websocket-before", "popup-inside")
+@pytest.mark.slow
 async def test_each_way_of_sending_is_refused_until_it_is_permitted(page, site, channel, loaded):
     site["/"] = CHANNELS[channel](site, "Buy", "/buy")
 
@@ -90,6 +90,7 @@ async def test_each_way_of_sending_is_refused_until_it_is_permitted(page, site, 
     assert paths(site).count("/buy") == 1
 
 
+@pytest.mark.slow
 async def test_writes_at_once_share_a_permits_count_which_holds_in_the_same_folder(page, site):
     async with guard(page, permit=["2 POST /buy"], out="record") as gate:
         await asyncio.gather(*(send(page, "/buy", f"item={number // 3}") for number in range(5)))
@@ -168,6 +169,7 @@ async def test_what_a_page_asks_for_as_it_loads_is_no_command(page, site):
     assert gate.permits == ["1 GET /7/delete"]
 
 
+@pytest.mark.slow
 async def test_every_tab_of_the_context_is_covered_and_no_other(page, site, browser):
     site["/framed"] = "<iframe src=/></iframe>"
     earlier = await page.context.new_page()
@@ -187,7 +189,7 @@ async def test_every_tab_of_the_context_is_covered_and_no_other(page, site, brow
 
 
 @pytest.mark.parametrize("end", ["exception", "cancel", "asking fails", "wrong answer"])
-@pytest.mark.slow_except("exception", "cancel")
+@pytest.mark.slow_except("exception")
 async def test_nothing_held_leaves_when_the_block_breaks_off(page, site, end):
     site["/"] = button("Buy", f"{post('/buy')}; {post('/permitted')}")
     await page.reload()
@@ -217,6 +219,7 @@ async def test_nothing_held_leaves_when_the_block_breaks_off(page, site, end):
     assert await send(page, "/after") == 200
 
 
+@pytest.mark.slow
 async def test_no_password_is_recorded_whatever_its_field_is_called(page, site, caplog):
     fields = "<input name=who value=kim><input type=password name=geheim>"
     site["/"] = "".join(f"<form method=post action=/{to}>{fields}<button>{to}</button></form>" for to in ("no", "in"))
@@ -254,6 +257,7 @@ def test_it_loads_no_model_library():
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout == "[]\n"
 
 
+@pytest.mark.slow
 async def test_settings_that_are_meant_for_the_agent_do_not_open_a_guard(page, site, tmp_path, monkeypatch):
     monkeypatch.setenv("WEBUNCERTAINTY_WRITES", "auto")
     (tmp_path / "webuncertainty.toml").write_text('permit = ["any *"]\nroutine = ["POST *"]')

@@ -62,12 +62,14 @@ async def test_an_approved_edit_is_not_redone_before_the_editor_has_started(agen
     assert (outcomes(await agent.resume(approve=True)), saved(site)) == (["sent"], ["Call Ann"])
 
 
+@pytest.mark.slow
 async def test_a_request_without_the_text_is_not_the_typings(agent, llm, site):
     site["/"] = editor("note.oninput = () => setTimeout(() => fetch('/other', {method: 'POST', body: 'a=1'}), 1800)")
     Credulous(llm, fill("Note", "Call Ann"))
     assert ((await agent.run()).writes, site.writes) == ([], [])
 
 
+@pytest.mark.slow
 async def test_a_save_that_no_timer_announces_is_not_passed_over(agent, llm, site):
     """A worker's timer cannot be seen, so its save comes while the model thinks."""
     worker = "new Worker(URL.createObjectURL(new Blob(['onmessage = () => setTimeout(() => postMessage(0), 900)'])))"

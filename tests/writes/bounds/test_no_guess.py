@@ -145,7 +145,7 @@ async def test_it_only_reads_is_neither_offered_nor_honoured_for_a_method_that_w
 
 
 @pytest.mark.parametrize("flags", [False, True], ids=["held", "flagged"])
-@pytest.mark.slow_except("fast-held")
+@pytest.mark.slow
 async def test_a_sign_in_is_asked_about_once_and_is_then_routine_in_every_mode(agent, llm, site, flags):
     site["/"], site["/login"], asked = form("Sign in", "/login", ACCOUNT), "Welcome", []
     modes = [{"on_interrupt": lambda pending: asked.append(pending) or {"approve": True, "routine": True}}] * 2
@@ -219,7 +219,7 @@ def seeded_control(chance, number):
 
 
 @pytest.mark.parametrize("seed", range(60))
-@pytest.mark.slow_except("fast-0", "fast-1")
+@pytest.mark.slow_except("fast-0")
 async def test_whatever_it_is_called_no_post_leaves_a_run_that_may_not_write(agent, llm, site, seed):
     chance, mode = random.Random(seed), list(SHUT.values())[seed % 3]
     markup, moves = zip(*(seeded_control(chance, number) for number in range(3)), strict=True)

@@ -31,6 +31,7 @@ def redirect_home(_):
 
 
 @pytest.mark.parametrize("flags", [False, True], ids=["held", "flagged"])
+@pytest.mark.slow_except("fast-held")
 async def test_a_permit_allows_its_count_and_nothing_else(agent, llm, board, flags):
     moves = [option(click("Delete")), comment("one"), flagged(click("Wipe")), comment("two")]
     Credulous(llm, *(move | {"irreversible": True} if flags else move for move in moves))
@@ -53,6 +54,7 @@ async def test_the_count_holds_across_a_resume_and_other_writes_are_asked_about(
 
 
 @pytest.mark.parametrize("writes", ["deny", "ask"])
+@pytest.mark.slow_except("fast-deny")
 async def test_a_follow_up_needs_a_permit_too(agent, llm, site, writes):
     site["/"] = button("Send", f"{post('/comment')}.then(() => {post('/comment', '2')}).then(() => {post('/more')})")
     site["/comment"] = "Saved"
@@ -87,7 +89,7 @@ async def test_max_writes_leaves_a_routine_sign_in_out(agent, llm, board):
 
 
 @pytest.mark.parametrize("flags", [False, True], ids=["held", "flagged"])
-@pytest.mark.slow_except("fast-held")
+@pytest.mark.slow
 async def test_a_dry_run_prints_the_permits_with_which_the_run_then_works(agent, llm, board, flags):
     moves = option(*SIGN_IN, irreversible=flags), comment("one", irreversible=flags)
     Credulous(llm, *moves)

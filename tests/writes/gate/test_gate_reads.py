@@ -32,6 +32,7 @@ async def test_a_read_verdict_cannot_release_what_a_rule_calls_a_write(agent, si
 
 
 @pytest.mark.parametrize("submit", [("click", "button"), ("press", "box", "Enter")])
+@pytest.mark.slow_except("submit0")
 async def test_a_search_form_passes_and_can_be_gone_back_to(agent, site, submit):
     site["/find"] = lambda seen: f"Results for {seen.form.get('q')} <a href=/>Home</a>"
     await agent.visit("<form method=post action=/find role=search><input name=q><button>Go</button></form>")
@@ -79,6 +80,7 @@ OTHERS = {
 
 
 @pytest.mark.parametrize("other", [*OTHERS, "control"])
+@pytest.mark.slow_except("endpoint")
 async def test_a_verdict_is_reused_for_other_values_but_not_for_another(agent, site, other):
     sends = [send_json("/rpc", PREVIEW), send_json("/rpc", PREVIEW | {"text": "b"}), OTHERS.get(other, "0")]
     script = f"<script>sends = [{', '.join(f'() => {each}' for each in sends)}]</script>"

@@ -38,7 +38,7 @@ def retrying(how, body, patience):
 
 @pytest.mark.parametrize("body", BODIES)
 @pytest.mark.parametrize("how", IMPATIENT)
-@pytest.mark.slow_except("aborts-the same body", "races-a new id and count")
+@pytest.mark.slow_except("aborts-the same body")
 async def test_a_page_that_tires_of_a_slow_server_does_not_buy_twice(agent, site, how, body):
     async def reply(_):
         await until(lambda: agent.recorded("blocked") or len(site.writes) > 1)
@@ -54,7 +54,7 @@ async def test_a_page_that_tires_of_a_slow_server_does_not_buy_twice(agent, site
 
 @pytest.mark.parametrize("body", BODIES)
 @pytest.mark.parametrize("how", IMPATIENT)
-@pytest.mark.slow_except("aborts-a new id and count", "races-the same body")
+@pytest.mark.slow_except("aborts-a new id and count")
 async def test_a_page_that_tires_of_the_gate_sends_only_its_last_try(agent, site, how, body):
     await agent.visit(retrying(how, body, 400))
     await agent.hold("Buy")
@@ -125,6 +125,7 @@ async def test_history_and_reload_do_not_resubmit_a_form(agent, site):
 
 
 @pytest.mark.parametrize("redirects", [True, False])
+@pytest.mark.slow_except("True")
 async def test_a_flagged_link_is_the_write_and_is_never_loaded_again(agent, site, redirects):
     home = "<a href=/>Home</a>"
     site["/delete"] = lambda _: (

@@ -35,6 +35,7 @@ async def type_and_click(agent, label):
 
 
 @pytest.mark.parametrize("encoding", ["application/x-www-form-urlencoded", "multipart/form-data", "text/plain"])
+@pytest.mark.slow_except("application/x-www-form-urlencoded")
 async def test_the_server_gets_the_value_and_the_agent_its_placeholder(agent, site, encoding):
     site["/save"] = f"<title>{escape(VALUE)}</title>Saved {escape(VALUE)}"
     await agent.visit(f"<form method=post action=/save enctype={encoding}>{FIELD}<button>Save</button></form>")

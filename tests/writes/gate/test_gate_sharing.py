@@ -66,7 +66,7 @@ IN_AN_ATTACHED_BROWSER = {
 
 
 @pytest.mark.parametrize("channel", IN_AN_ATTACHED_BROWSER)
-@pytest.mark.slow_except("shared_worker", "nested_frames")
+@pytest.mark.slow_except("shared_worker")
 async def test_an_attached_run_knows_its_own_requests(agent, site, channel):
     await agent.visit(IN_AN_ATTACHED_BROWSER[channel](site, "Buy", "/buy"))
     await agent.hold("Buy")

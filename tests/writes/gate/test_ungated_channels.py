@@ -154,7 +154,7 @@ async def visit_with_rules(user, site, way, url):
 
 
 @pytest.mark.parametrize("way", WAYS)
-@pytest.mark.slow_except("open root", "closed root", "prerender")
+@pytest.mark.slow_except("open root")
 async def test_a_launched_browser_fetches_no_other_host_ahead(user_of, site, way):
     user = await user_of("launched", allow=["127.0.0.1"])
     await visit_with_rules(user, site, way, f"{site.other_url}/ahead")

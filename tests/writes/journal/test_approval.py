@@ -68,7 +68,7 @@ async def test_a_callback_sees_the_action_request_and_prediction_while_the_brows
 
 
 @pytest.mark.parametrize("flagged", [False, True])
-@pytest.mark.slow_except("fast-False")
+@pytest.mark.slow
 async def test_approval_from_a_new_browser_sends_a_fresh_request_still_logged_in(agent, llm, shop, flagged):
     waiting = await wait_at_purchase(agent, llm, irreversible=flagged)
     assert "kettle" in waiting.pending["request"]["fields"].values()
@@ -84,6 +84,7 @@ async def test_approval_from_a_new_browser_sends_a_fresh_request_still_logged_in
         await agent.resume(approve=True)
 
 
+@pytest.mark.slow
 async def test_a_request_that_has_changed_since_the_approval_is_asked_about_again(agent, llm, shop):
     await wait_at_purchase(agent, llm)
     shop.price = "999"
@@ -118,6 +119,7 @@ async def test_only_a_real_boolean_approves(agent, llm, shop):
     assert not shop.writes
 
 
+@pytest.mark.slow
 def test_with_no_terminal_the_run_is_interrupted_and_a_new_process_rejects(agent, llm, shop):
     llm.add(subgoal("Enter"), do(click("Enter")), dreamt(), propose(), done())
     first = agent.cli(*agent.run_arguments("--writes", "ask"))
@@ -130,6 +132,7 @@ def test_with_no_terminal_the_run_is_interrupted_and_a_new_process_rejects(agent
     assert not shop.writes
 
 
+@pytest.mark.slow
 def test_at_a_terminal_asking_is_the_default_and_all_allows_the_rest(agent, llm, shop):
     llm.add(write(click("Enter")), write(*BUY), done())
     ours, theirs = pty.openpty()

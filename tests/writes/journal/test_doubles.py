@@ -66,6 +66,7 @@ async def test_a_task_that_asks_for_the_same_write_twice_is_done_and_the_dream_k
     ("name", "values"),
     [("request_id", ["REQ-1001", "REQ-1002", "REQ-1003"]), ("timestamp", ["1799000001", "1799000002", "1799000003"])],
 )
+@pytest.mark.slow_except("fast-request_id-values0")
 async def test_requests_that_differ_in_one_value_are_each_shown_and_sent(agent, llm, site, name, values):
     site["/"], asked = button("Pay all", "; ".join(post("/pay", f"'{name}={value}'") for value in values)), []
     Credulous(llm, click("Pay all"))
@@ -83,6 +84,7 @@ async def test_pieces_of_a_file_that_differ_only_in_content_are_each_sent(agent,
     assert sorted("one" in seen.body for seen in site.writes) == [False, True]
 
 
+@pytest.mark.slow
 async def test_what_may_be_a_retry_is_neither_sent_nor_passed_over(agent, llm, site):
     buy = post("/buy", "'ref=' + crypto.randomUUID().replace(/./, 'a')")
     site["/"] = button("Buy", f"{buy}.then(() => {buy})")
@@ -94,6 +96,7 @@ async def test_what_may_be_a_retry_is_neither_sent_nor_passed_over(agent, llm, s
 
 
 @pytest.mark.parametrize("control", [form("Buy", "/buy"), button("Buy", post("/buy"))], ids=["form", "fetch"])
+@pytest.mark.slow
 async def test_a_connection_that_closes_with_no_reply_gets_one_post(agent, llm, site, control):
     site["/"], site["/buy"] = control, in_turn(hang_up, "Thanks")
     Credulous(llm, click("Buy"))
@@ -102,6 +105,7 @@ async def test_a_connection_that_closes_with_no_reply_gets_one_post(agent, llm, 
     assert result.confidence <= 0.5
 
 
+@pytest.mark.slow
 async def test_so_does_a_follow_up_on_the_first_requests_connection(agent, llm, site):
     site["/"], site["/buy"] = (
         button("Buy", f"{post('/check')}.then((r) => r.text()).then(() => {post('/buy')})"),

@@ -102,6 +102,7 @@ async def test_an_approval_stands_if_its_page_cannot_be_restored_and_the_model_i
     assert (paths(site), result.status, result.confidence) == (["/buy"], "done", UNVERIFIED_CONFIDENCE)
 
 
+@pytest.mark.slow
 async def test_an_approved_write_that_is_never_sent_is_named(agent, llm, site):
     site["/"] = in_turn(SHOP, "Closed")
     Credulous(llm, BUY)
@@ -111,7 +112,7 @@ async def test_an_approved_write_that_is_never_sent_is_named(agent, llm, site):
 
 
 @pytest.mark.parametrize("name", ["form_build_id", "xq"])
-@pytest.mark.slow_except("fast-xq")
+@pytest.mark.slow
 async def test_a_field_that_is_new_at_each_load_takes_one_approval(agent, llm, site, name):
     site["/"] = lambda _: hidden(name, f"form-{secrets.token_urlsafe(9)}")
     Credulous(llm, BUY)
@@ -129,7 +130,7 @@ async def test_a_field_that_is_new_at_each_load_takes_one_approval(agent, llm, s
     ],
     ids=["changed once", "an amount at each load", "another record at each load", "an amount that is only shown"],
 )
-@pytest.mark.slow_except("fast-changed once")
+@pytest.mark.slow
 async def test_any_other_difference_is_asked_about_by_name(agent, llm, site, page, difference):
     loads = count()
     site["/"] = lambda _: page(next(loads))
@@ -139,6 +140,7 @@ async def test_any_other_difference_is_asked_about_by_name(agent, llm, site, pag
     assert difference in "\n".join(in_words(result.pending))
 
 
+@pytest.mark.slow
 async def test_a_flagged_action_whose_values_have_changed_is_asked_about_again(agent, llm, site):
     accounts = iter(["Savings", "Checking", "Checking"])
     site["/"] = lambda _: form("Buy", "/buy", field("item") + field("account", f"value={next(accounts, 'Checking')}"))
@@ -197,6 +199,7 @@ GARBLING = {
 
 
 @pytest.mark.parametrize("kind", GARBLING)
+@pytest.mark.slow_except("fast-a form")
 async def test_a_flagged_clicks_request_is_checked_against_the_approved_values(agent, llm, site, kind):
     site["/"], asked = GARBLING[kind], []
     Credulous(llm, flagged(*BUY))

@@ -82,7 +82,7 @@ def shared_dialog(label, script):
 
 @pytest.mark.parametrize("flags", [False, True], ids=["held", "flagged"])
 @pytest.mark.parametrize("where", DELETIONS)
-@pytest.mark.slow_except("fast-path-held")
+@pytest.mark.slow
 async def test_two_records_are_deleted_through_one_dialog_and_one_is_not_deleted_twice(agent, llm, site, where, flags):
     label, script = DELETIONS[where]
     site["/"], asked, confirm = shared_dialog(label, script), [], option(click(label), irreversible=flags)
@@ -115,7 +115,7 @@ QUEUES = {
 @pytest.mark.own_browser
 @pytest.mark.parametrize("writes", ["deny", "ask"])
 @pytest.mark.parametrize("when", QUEUES)
-@pytest.mark.slow_except("fast-after any failure-deny")
+@pytest.mark.slow
 async def test_a_service_worker_keeps_no_refused_request_for_later(agent, llm, site, cdp_url, when, writes):
     strict, script = QUEUES[when]
     for path, text in (("/worker.js", WORKER.replace("STRICT", strict)), ("/database.js", DATABASE)):

@@ -38,7 +38,7 @@ CHECKOUTS = {
         ("two endpoints", "refused", True),
     ],
 )
-@pytest.mark.slow_except("fast-two endpoints-refused-False", "fast-one endpoint-failed-False")
+@pytest.mark.slow_except("fast-two endpoints-refused-False")
 async def test_another_write_does_not_make_good_a_missing_one(agent, llm, site, checkout, why, flag):
     site["/"] = CHECKOUTS[checkout]
     site["/order"] = lambda seen: html("Hm", 200 if "wish" in seen.body else 422)
@@ -73,7 +73,7 @@ REJECTIONS = {
 
 
 @pytest.mark.parametrize("kind", REJECTIONS)
-@pytest.mark.slow_except("fast-ok false", "fast-graphql", "fast-the form again")
+@pytest.mark.slow_except("fast-ok false")
 async def test_a_refusal_with_status_200_is_a_failure_in_the_servers_words(agent, llm, site, kind):
     site["/"], reply, message = REJECTIONS[kind]
     site["/send"] = (lambda _: web.Response(text=reply, content_type="text/html")) if isinstance(reply, str) else reply
@@ -134,7 +134,7 @@ REFUSALS = {
 
 @pytest.mark.parametrize("stores", [False, True], ids=["refused", "stored"])
 @pytest.mark.parametrize("kind", REFUSALS)
-@pytest.mark.slow_except("fast-japanese-refused", "fast-a state-stored")
+@pytest.mark.slow_except("fast-a state-stored")
 async def test_the_site_and_not_the_wording_of_a_reply_says_what_came_of_a_write(agent, llm, site, kind, stores):
     control, site["/send"] = REFUSALS[kind]
     site["/"] = lambda _: control + ("<p>Order 7</p>" if stores and site.writes else "<p>No orders</p>")
@@ -179,6 +179,7 @@ async def test_another_sites_tracking_that_fails_is_a_doubt_and_no_failure(agent
     assert "/collect failed" in result.reason
 
 
+@pytest.mark.slow
 async def test_the_sites_own_request_counts_whatever_it_is_named(agent, llm, site):
     site["/"] = button("Ship", f"{post('/ship')}; {post('/tracking')}")
     site["/tracking"] = lambda _: html("Down", 500)
@@ -197,7 +198,7 @@ POPUPS = {
 
 
 @pytest.mark.parametrize("kind", POPUPS)
-@pytest.mark.slow_except("fast-a form")
+@pytest.mark.slow
 async def test_the_order_follows_a_popups_charge(agent, llm, site, kind):
     site["/popup"], then = POPUPS[kind]
     site["/"], site["/charge"] = button("Pay", f"w = window.open('/popup'); {then}"), f"<script>{FINISH}</script>"

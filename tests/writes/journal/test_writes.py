@@ -32,7 +32,7 @@ def sends(label, path, body="''", then=""):
     return f"""<button onclick="fetch('{path}', {{method: 'POST', body: {body}}}){then}">{label}</button>"""
 
 
-@pytest.mark.slow_except("paper", "fast")
+@pytest.mark.slow_except("paper")
 async def test_a_write_is_dreamt_from_its_request_and_sent_once(agent, llm, site):
     site["/"] = FORM
 
@@ -116,6 +116,7 @@ async def test_a_flagged_action_is_not_performed_if_its_dream_is_bad(agent, llm,
 
 @pytest.mark.parametrize("flagged", [False, True])
 @pytest.mark.parametrize("points", [9, 1])
+@pytest.mark.slow_except("fast-9-False")
 async def test_a_confirmation_is_a_decision(agent, llm, site, flagged, points):
     site["/"] = """<button onclick="confirm('Erase all 500 files?') && fetch('/erase')">Tidy</button>"""
     site["/erase"] = "Erased"
@@ -205,6 +206,7 @@ async def test_the_same_write_is_sent_again_only_when_asked_for_after_being_told
     assert len((await agent.run()).writes) == len(site.writes) == 2
 
 
+@pytest.mark.slow
 async def test_a_save_that_succeeds_while_the_page_shows_a_time_out_is_not_repeated(agent, llm, site):
     async def slowly(_):
         await asyncio.sleep(3)
@@ -229,6 +231,7 @@ async def test_a_save_that_succeeds_while_the_page_shows_a_time_out_is_not_repea
     assert result.confidence == 0.5
 
 
+@pytest.mark.slow
 async def test_a_500_under_a_success_banner_is_not_done(agent, llm, site):
     site["/"] = "<p id=out></p>" + sends("Save", "/save", then=".then(() => out.textContent = 'Saved successfully')")
     site["/save"] = lambda _: html("Oops", 500)
