@@ -36,9 +36,7 @@ def as_move(
     problems += [part.problem for part in parts]
     body = set(names[names.index(EACH) + 1 :]) if EACH in names else None
     if body is not None and (body <= {LOOK} or body & {EACH, *TABLE_OPS}):
-        problems.append(
-            "each needs steps after it that do more than look, and none can be each, collect or query"
-        )
+        problems.append("each needs steps after it that do more than look, and none can be each, collect or query")
     if len(steps) > MOST_STEPS:
         problems.append(f"an action has at most {MOST_STEPS} steps")
     rest = Rest(steps=[step for part in parts for step in part.steps], repeat=repeat, document=page.document)

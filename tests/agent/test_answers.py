@@ -29,6 +29,7 @@ async def test_quoting_nothing_costs_as_much_as_an_invented_quote(agent, llm, si
     assert (await agent.run()).confidence == confidence
 
 
+@pytest.mark.slow
 async def test_a_table_vouches_for_its_rows_and_a_made_up_one_does_not(agent, llm, site):
     site["/"] = PAGE
     llm.add(

@@ -46,6 +46,7 @@ async def test_regenerate_replaces_the_untried_candidates(agent, llm, maze):
     assert not maze.requests("/b")
 
 
+@pytest.mark.slow
 async def test_retry_sibling_takes_the_best_untried_and_keeps_the_failed_page_open(agent, llm, maze):
     llm.add(subgoal("Reach a1"), doors(0.9, 0.8, 0.85), score(4), score(1), score(1))
     llm.add(do(click("a1")), score(9, done=True), done())
@@ -61,6 +62,7 @@ async def test_retry_sibling_takes_the_best_untried_and_keeps_the_failed_page_op
     assert result.url.endswith("/a1")
 
 
+@pytest.mark.slow
 async def test_backtrack_abandons_a_two_level_dead_end(agent, llm, maze):
     llm.add(subgoal("Find the key"), doors(0.9, 0.5), score(7))
     llm.add(doors(0.4, 0.05, 0.02, prefix="a"), score(1, notes=["Closet a1 holds a broom"]))
@@ -72,6 +74,7 @@ async def test_backtrack_abandons_a_two_level_dead_end(agent, llm, maze):
     assert "Closet a1 holds a broom" in llm.asked("Analysis")[-1].user
 
 
+@pytest.mark.slow
 async def test_penalize_closes_the_action_also_for_later_subgoals(agent, llm, maze):
     llm.add(subgoal("Look around"), doors(0.45, 0.4, 0.4), score(3), score(3), score(3))
     llm.add(subgoal("Look again"), propose(option(click("a")), option(step("goto", None, "/c1"), confidence=0.5)))
@@ -126,6 +129,7 @@ async def test_with_no_way_found_the_run_stands_on_the_best_accepted_page(agent,
     assert "only partly done" in told.user
 
 
+@pytest.mark.slow
 async def test_a_half_filled_form_is_rebuilt_after_a_wrong_click(agent, llm, site):
     # Scripted fields and no-store keep the browser's history from restoring anything.
     site["/"] = """<a href=/help>Help</a><div id=box></div><script>addEventListener('unload', () => {});
@@ -166,6 +170,7 @@ async def test_where_going_back_is_impossible_the_page_at_hand_becomes_the_root(
     assert "Burn" not in told.page
 
 
+@pytest.mark.slow
 async def test_a_subgoal_has_a_budget_of_simulations_and_expansions(agent, llm, maze):
     invented = iter(range(100, 1000))
     llm.add(subgoal("Wander"), done())

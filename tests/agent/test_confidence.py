@@ -30,6 +30,7 @@ async def test_zero_carries_nothing_and_stops_at_the_threshold(agent, llm, maze)
     assert len(maze.requests("/")) == 2
 
 
+@pytest.mark.slow
 async def test_neg_names_every_earlier_answer_and_the_most_confident_wins(agent, llm, maze):
     llm.add(attempt("a", 0.3), attempt("b", 0.7), attempt("c", 0.5))
     result = await agent.run(attempts=3, retry="neg")
@@ -57,6 +58,7 @@ async def test_budgets_span_attempts_and_the_earlier_answer_stands(agent, llm, m
     assert (result.status, result.answer, result.usage.calls) == ("done", "Key a", 7)
 
 
+@pytest.mark.slow
 async def test_a_routine_sign_in_allows_another_attempt_and_a_purchase_does_not(agent, llm, order_form):
     order_form.routes["/"] += """<form method=post action=/login>
         <input type=password aria-label=Word name=w><button>Log in</button></form>"""
@@ -122,6 +124,7 @@ async def test_without_logprobs_the_words_are_used_and_the_user_is_told_once(age
     assert ["stated confidence is used" in event["warning"] for event in agent.events() if "warning" in event] == [True]
 
 
+@pytest.mark.slow
 async def test_the_floor_skips_candidates_and_a_subtree_of_guesses_is_closed(agent, llm, maze):
     guesses = [option(click(f"a{number}"), confidence=0.15) for number in "123"]
     llm.add(subgoal("Find it"), propose(option(click("a")), option(click("c"), confidence=0.05)), score(7))

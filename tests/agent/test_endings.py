@@ -66,6 +66,7 @@ async def test_three_subgoals_without_progress_fail(agent, llm, site):
     assert "no progress" in result.reason
 
 
+@pytest.mark.slow
 async def test_walking_in_a_circle_is_no_progress(agent, llm, site):
     site["/"], site["/b"] = "<a href=/b>Over</a>", "<a href=/>Over</a>"
     llm.always(*subgoal("Cross"), do(click("Over")), score(9, done=True))
@@ -101,7 +102,7 @@ async def test_a_download_is_listed(agent, llm, site):
         (["--base-url", "{site}/v1"], 1, "key"),
     ],
 )
-@pytest.mark.slow_except("flags0-2-delta", "flags2-2---bogus", "flags3-2-not an http")
+@pytest.mark.slow_except("flags0-2-delta")
 def test_a_mistake_gets_one_clear_line(agent, site, flags, code, said):
     site["/"] = "Hello"
     site["/v1/chat/completions"] = lambda _: web.json_response({"error": {"message": "Incorrect API key"}}, status=401)
@@ -130,6 +131,7 @@ async def test_an_empty_task_and_a_used_folder_are_refused(agent, llm, site):
 FORM = "<form method=post action=/save><input name=who aria-label=Name><button>Save</button></form>"
 
 
+@pytest.mark.slow
 async def test_a_model_outage_is_resumed_with_the_runs_own_settings_and_spent_budget(agent, llm, site, monkeypatch):
     site["/"] = FORM
     llm.add(subgoal("Save"), do(fill("Name", "Test One")), score(7), ("Candidates", web.Response(status=503)))
@@ -142,6 +144,7 @@ async def test_a_model_outage_is_resumed_with_the_runs_own_settings_and_spent_bu
     assert (result.status, result.usage.calls, site.writes) == ("budget", 6, [])
 
 
+@pytest.mark.slow
 async def test_an_outage_after_a_commit_does_not_send_it_again(agent, llm, site):
     site["/"] = FORM
     llm.add(subgoal("Save"), do(click("Save")), dreamt(), ("Evaluation", web.Response(status=503)), done())

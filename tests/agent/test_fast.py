@@ -2,6 +2,7 @@
 
 import threading
 
+import pytest
 from support.scripted import click, do, done, dreamt, fill, foresee, last_turn, option, propose, score, subgoal, turn
 
 from webuncertainty.tools.model.providers.openai import OpenAIEndpoint
@@ -26,6 +27,7 @@ async def test_one_call_an_action_through_the_same_nodes(agent, llm, maze):
     assert agent.nodes() == [*["analyze", "plan_explicit", *search] * 2, "analyze", "conclude"]
 
 
+@pytest.mark.slow
 async def test_a_low_score_discards_what_the_reply_said_ahead(agent, llm, maze):
     llm.add(turn(option(click("a")), option(click("b"), confidence=0.8), subgoals=["Enter b"]))
     llm.add(last_turn("wrong room", score=2), last_turn("right room"))
@@ -34,6 +36,7 @@ async def test_a_low_score_discards_what_the_reply_said_ahead(agent, llm, maze):
     assert [branch for branch, *_ in agent.branches()] == ["retry_sibling", "accept"]
 
 
+@pytest.mark.slow
 async def test_a_subgoal_with_no_way_costs_one_call_to_begin_another(agent, llm, maze):
     llm.add(turn(option(click("a")), subgoals=["Find d"]), turn(score=1), turn())
     llm.add(turn(option(click("b")), subgoals=["Enter b"]), last_turn())
@@ -42,6 +45,7 @@ async def test_a_subgoal_with_no_way_costs_one_call_to_begin_another(agent, llm,
     assert schemas(llm) == ["Turn"] * 5
 
 
+@pytest.mark.slow
 async def test_rules_settle_a_dead_button_and_a_404(agent, llm, maze):
     maze["/"] = "<button>Dead</button><a href=/gone>Gone</a><a href=/b>b</a>"
     llm.add(turn(*(option(click(name)) for name in ("Dead", "Gone", "b")), subgoals=["Enter b"]), last_turn())
@@ -51,6 +55,7 @@ async def test_rules_settle_a_dead_button_and_a_404(agent, llm, maze):
     assert schemas(llm) == ["Turn", "Turn"]
 
 
+@pytest.mark.slow
 async def test_a_write_is_still_held_and_imagined_first(agent, llm, order_form):
     wrong = option(fill("Item", "toaster"), click("Buy"))
     llm.add(turn(wrong, BUY, subgoals=["Buy a kettle"]), foresee(1), foresee(9), last_turn(evidence=["Buy"]))
@@ -61,6 +66,7 @@ async def test_a_write_is_still_held_and_imagined_first(agent, llm, order_form):
     assert (result.status, result.verified, result.confidence) == ("done", None, 0.7)
 
 
+@pytest.mark.slow
 async def test_a_close_call_on_a_write_is_settled_by_the_mean_of_more_dreams(agent, llm, order_form):
     llm.add(turn(option(fill("Item", "toaster"), click("Buy")), BUY, subgoals=["Buy a kettle"]))
     llm.add(foresee(6), foresee(1), foresee(5), foresee(8), foresee(8), last_turn())
@@ -69,6 +75,7 @@ async def test_a_close_call_on_a_write_is_settled_by_the_mean_of_more_dreams(age
     assert [event["imagined"] for event in agent.events("dream")] == [3.5, 7]
 
 
+@pytest.mark.slow
 async def test_one_noisy_dream_does_not_rule_out_the_right_write_under_paper(agent, llm, order_form):
     llm.add(subgoal("Buy a kettle"), propose(BUY), dreamt(5), dreamt(9), dreamt(9), score(9, done=True), done())
     assert (await agent.run()).status == "done"
@@ -97,6 +104,7 @@ async def test_an_unsure_ending_stands_if_no_call_is_left(agent, llm, maze):
     assert (result.status, result.answer) == ("done", "Perhaps b")
 
 
+@pytest.mark.slow
 async def test_a_subgoal_goes_on_after_a_write_that_did_not_finish_it(agent, llm, order_form):
     order_form["/buy"] = "<a href=/receipt>Receipt</a>"
     order_form["/receipt"] = "Receipt 7"

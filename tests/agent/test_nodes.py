@@ -35,6 +35,7 @@ def test_the_graph_states_the_type_of_each_field(graph):
     assert all(field.keys() & {"type", "$ref", "anyOf"} for field in fields.values())
 
 
+@pytest.mark.slow
 async def test_no_node_changes_the_state_that_it_is_given(agent, llm, order_form, monkeypatch):
     restore, store, given, changed = steps._restore, steps.for_checkpoint, [], []
 

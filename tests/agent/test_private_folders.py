@@ -68,7 +68,7 @@ async def test_a_run_among_the_users_files_leaves_them_alone(agent, shop, tmp_pa
 
 
 @pytest.mark.parametrize("others", [[], ["notes.txt"]], ids=["alone", "shared"])
-@pytest.mark.slow_except("shared")
+@pytest.mark.slow
 async def test_a_resume_makes_an_open_run_private(agent, shop, others):
     await agent.run(writes="ask")
     for name in others:

@@ -198,6 +198,7 @@ def test_rows_run_on_a_ray_cluster(book, tmp_path):
     assert len(book.site.requests("/login")) == 1
 
 
+@pytest.mark.slow
 async def test_a_row_that_looks_like_a_sign_in_is_not_sent_again_after_a_lost_reply(book):
     book.site["/"] = book.login.replace("/login", "/staff/create").replace("Log in", "Create login")
     book.site["/staff/create"] = lambda _: html("Timed out", 504)

@@ -94,7 +94,7 @@ async def test_a_price_within_the_list_is_not_hidden(user, site):
 
 @pytest.mark.parametrize("caching", ["no-cache", "max-age=600"])
 @pytest.mark.parametrize("fetched", [False, True], ids=["in the page", "fetched"])
-@pytest.mark.slow_except("fetched-max-age=600")
+@pytest.mark.slow
 async def test_the_browsers_cache_hides_no_new_price(user, site, caching, fetched):
     price, headers = ["$10"], {"Cache-Control": caching}
     script = "<script>fetch('/price').then((reply) => reply.text()).then((text) => cost.append(text))</script>"
@@ -108,6 +108,7 @@ async def test_the_browsers_cache_hides_no_new_price(user, site, caching, fetche
     assert await user.go_to(start) is None
 
 
+@pytest.mark.slow
 async def test_the_answer_to_a_write_is_not_asked_for_again(user, site):
     site["/save"], site["/help"] = lambda _: redirect("/saved"), "Help"
     site["/saved"] = lambda _: ("Saved." if len(site.requests("/saved")) == 1 else "") + "<a href=/help>Help</a>"

@@ -56,6 +56,7 @@ async def test_a_password_that_the_cursor_moves_on_to_is_not_read_back(user):
     assert "tulip" not in user.said
 
 
+@pytest.mark.slow
 async def test_a_line_break_submits_nothing(user, site):
     sends = "onkeydown='event.key == \"Enter\" && document.forms[0].submit()'"
     await user.visit(

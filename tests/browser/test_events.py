@@ -36,6 +36,7 @@ async def test_a_new_tab_becomes_current(user, site, opener):
 
 
 @pytest.mark.parametrize("by_itself", [False, True], ids=["on a click", "at once"])
+@pytest.mark.slow_except("on a click")
 async def test_a_popup_that_closes_itself(user, site, by_itself):
     finish = "opener.out.textContent = `Signed in`; window.close()"
     site["/popup"] = f"<script>{finish}</script>" if by_itself else f"<button onclick='{finish}'>Allow</button>"

@@ -53,6 +53,7 @@ async def test_the_sandbox_is_on_for_all_but_root_and_an_error_names_its_setting
     assert not await has_sandbox(sandbox=False)
 
 
+@pytest.mark.slow
 async def test_viewport_locale_and_a_proxy_with_a_login(tmp_path, site):
     login = "Basic " + base64.b64encode(b"ada:p@ss").decode()
 
@@ -97,6 +98,7 @@ async def test_a_file_that_is_not_a_session(tmp_path, content):
             pass
 
 
+@pytest.mark.slow
 async def test_attaching_leaves_the_browser_and_its_tabs_as_they_were(tmp_path, site):
     site["/login"], site["/file"] = sign_in, attachment
     downloads = tmp_path / "their downloads"
@@ -140,6 +142,7 @@ async def test_a_driver_that_exits_gives_one_clear_line(tmp_path, monkeypatch):
             pass
 
 
+@pytest.mark.slow
 async def test_the_callers_own_page_is_used_and_never_closed(tmp_path, site):
     site["/file"], site["/other"] = attachment, "Other"
     site["/"] = f"""{EXPORT}<a href=/other target=_blank>New</a><span id=s>Early</span><div id=host></div><script>

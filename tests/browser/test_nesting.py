@@ -12,6 +12,7 @@ async def test_a_cross_site_frame_with_the_submit_button_outside(user, site):
     assert [write.form for write in site.writes] == [{"card": "4242"}]
 
 
+@pytest.mark.slow
 async def test_frames_within_frames_and_a_frame_that_navigates(user, site):
     site["/outer"] = f"<iframe src='{site.url}/inner'></iframe>"
     site["/inner"] = "<a href=/next>Next</a>"

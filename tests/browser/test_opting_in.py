@@ -54,6 +54,7 @@ async def test_each_refusal_names_its_setting(tmp_path, site, self_signed):
         assert "--ignore-https-errors" in user.text
 
 
+@pytest.mark.slow
 async def test_each_setting_lifts_its_refusal(tmp_path, site, self_signed):
     allowed = {"ignore_https_errors": True, "permission": ["clipboard-read", "clipboard-write"]}
     async with browsing(tmp_path, site, **allowed) as user:

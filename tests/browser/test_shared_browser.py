@@ -9,6 +9,7 @@ LEFT = "[document.cookie, localStorage.length, sessionStorage.length, window.nam
 
 
 @pytest.mark.parametrize("leaves_the_origin", [False, True])
+@pytest.mark.slow_except("False")
 async def test_a_second_run_on_the_same_site_starts_as_the_first_did(tmp_path_factory, site, leaves_the_origin):
     browsers = []
     for _ in range(2):

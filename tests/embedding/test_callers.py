@@ -113,6 +113,7 @@ async def test_a_stored_url_gets_the_key_that_it_had_or_one_that_is_given_with_i
     assert await keys_at_resume(older=True) == {"none"}
 
 
+@pytest.mark.slow
 async def test_a_folder_named_in_the_state_brings_no_looser_settings(agent, llm, order_form):
     graph = build_graph(agent.settings(writes="deny"), checkpointer=InMemorySaver())
     thread = {"configurable": {"thread_id": "1"}}

@@ -57,6 +57,7 @@ def test_a_broken_clone_is_refused_before_any_of_it_runs(clone):
 
 
 @pytest.mark.own_browser
+@pytest.mark.slow
 async def test_an_app_is_served_on_loopback_with_its_seed_and_without_our_keys(clone, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "secret")
     async with launch(Settings()) as launched:

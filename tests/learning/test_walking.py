@@ -38,6 +38,7 @@ def shop(site):
     return site
 
 
+@pytest.mark.slow
 async def test_a_walk_gives_transitions_a_map_and_proposals(shop, walks):
     summary = await walks(12)
     by_action = {each.action: each for each in walks.transitions}

@@ -60,7 +60,7 @@ def chances_the_slow_way(model, tokenizer, prompt, choices):
 
 
 @pytest.mark.parametrize(("kind", "more"), [("llama", {}), ("mistral", {"sliding_window": 16})])
-@pytest.mark.slow_except("llama-more0")
+@pytest.mark.slow
 def test_choices_get_the_chances_that_plain_passes_give(tokenizer, monkeypatch, kind, more):
     from webuncertainty.tools.model.local import engine, reader
 

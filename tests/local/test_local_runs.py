@@ -124,12 +124,14 @@ async def test_stopping_short_of_the_subject_is_not_done(shop, settings):
 
 
 @pytest.mark.parametrize(("written", "data"), [('{"data": 8}', 8), ('{"data": ', None)])
+@pytest.mark.slow_except('{"data": 8}-8')
 async def test_typed_data_is_checked_against_the_schema(shop, settings, written, data):
     model, url = Leaning(likes={}, writes={ANSWER: "$8", DATA: written}), shop.url + "products/stapler"
     result = await arun("What does it cost?", url, settings, model=model, schema={"type": "integer"})
     assert (result.answer, result.data, result.status) == ("$8", data, "done" if data else "failed")
 
 
+@pytest.mark.slow
 async def test_a_check_that_doubts_every_move_alike_does_not_stop_the_likeliest(shop, settings):
     model = Leaning(likes={'click "Buy now"': 0.55, 'click "Add to wish list"': 0.45}, doubts=("click",))
     await arun("Buy it.", shop.url + "products/stapler", settings, model=model)
@@ -153,6 +155,7 @@ async def test_a_secret_is_typed_by_name_and_stays_out_of_the_log(site, settings
     assert "s3cret" not in (Path(result.run_dir) / "calls.jsonl").read_text()
 
 
+@pytest.mark.slow
 async def test_in_words_the_stated_figure_is_the_confidence_and_the_score(shop, settings):
     model, url = Leaning(likes={'click "Buy now"': 1, "7": 1}), shop.url + "products/stapler"
     result = await arun("Buy it.", url, settings, model=model, confidence_source="words")

@@ -111,7 +111,7 @@ async def test_a_form_that_is_submitted_unticked_refuses_the_write(agent, llm, s
 
 @pytest.mark.parametrize("mode", ["legacy", "2026-07-28"])
 @pytest.mark.parametrize("action", ["decline", "cancel"])
-@pytest.mark.slow_except("decline-legacy")
+@pytest.mark.slow
 async def test_a_form_that_the_client_answers_by_itself_leaves_the_write_to_a_terminal(agent, llm, site, action, mode):
     llm.add(write(*BUY), done())
     async with in_process(agent, User(site, ElicitResult(action=action)), mode) as client:
@@ -183,6 +183,7 @@ async def test_under_auto_a_write_needs_no_form_and_data_takes_the_shape_asked_f
 
 
 @pytest.mark.own_browser
+@pytest.mark.slow
 async def test_a_silent_run_keeps_reporting_and_a_cancel_closes_its_browser(agent, llm, monkeypatch):
     monkeypatch.setattr(job, "HEARTBEAT_SECONDS", 0.05)
     monkeypatch.setattr(calls, "MOST_JOBS", 1)
@@ -206,6 +207,7 @@ async def test_a_silent_run_keeps_reporting_and_a_cancel_closes_its_browser(agen
 
 
 @pytest.mark.own_browser
+@pytest.mark.slow
 async def test_a_client_that_leaves_at_a_form_leaves_no_browser(agent, llm, site):
     llm.add(write(*BUY))
     async with in_process(agent, User(site)) as client:

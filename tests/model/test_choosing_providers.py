@@ -149,7 +149,7 @@ def test_a_graphs_caller_may_choose_a_provider_and_not_where_its_key_goes(keys):
 
 
 @pytest.mark.parametrize("name", ["anthropic", "google", "azure", "bedrock", "ollama"])
-@pytest.mark.slow_except("anthropic")
+@pytest.mark.slow
 async def test_no_sdk_adds_a_credential_of_its_own_for_a_callers_host(site, models_for, keys, name):
     keys(*providers.KEY_VARIABLES, "AWS_ACCESS_KEY_ID", AWS_REGION="us-east-1", ANTHROPIC_CUSTOM_HEADERS="X: A_TOKEN")
     theirs = with_keys_of(Settings(), Settings(model=f"{name}:m", base_url=site.url, model_retries=0))

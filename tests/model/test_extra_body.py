@@ -45,6 +45,7 @@ def changes(serve, models_for):
         ("ollama", {"options": {"seed": 7}, "format": {"description": "A score"}}),
     ],
 )
+@pytest.mark.slow_except("anthropic-extra0")
 async def test_a_nested_key_merges_with_ours(changes, name, extra):
     assert await changes(name, extra) == leaves(extra)
 

@@ -66,7 +66,7 @@ async def test_a_part_of_a_word_is_no_value_and_the_changes_are_shown_before_any
 
 
 @pytest.mark.parametrize(("profile", "flagged"), [("fast", True), ("paper", False)])
-@pytest.mark.slow_except("fast-True")
+@pytest.mark.slow
 async def test_a_request_that_lacks_the_new_value_is_dropped_whatever_a_dream_says(agent, llm, site, profile, flagged):
     site["/"] = FORM.replace("<form", "<form onsubmit='this.quantity.value = Math.min(this.quantity.value, 9)'")
     await record(agent, "Order 2", write(fill("Quantity", "2"), click("Draft"), irreversible=flagged), profile=profile)
@@ -77,7 +77,7 @@ async def test_a_request_that_lacks_the_new_value_is_dropped_whatever_a_dream_sa
 
 
 @pytest.mark.parametrize("layout", ["button in a row", "title as a link"])
-@pytest.mark.slow_except("button in a row")
+@pytest.mark.slow
 async def test_a_record_is_named_by_its_id_alone(agent, llm, site, layout):
     titles = {"1300": "Duplicate of 1207", "1042": "Printer jam", "1207": "Lift is stuck", "12070": "Door"}
     close = "<form method=post action=/close><input type=hidden name=id value={0}><button>Close</button></form>"

@@ -58,7 +58,7 @@ async def test_escape_returns_to_a_row_that_can_be_seen(made, read, screen):
     assert await on_screen(step_row(page, 1))
 
 
-@pytest.mark.slow_except("phone")
+@pytest.mark.slow
 async def test_back_forward_and_reload_keep_the_readers_place(made, read, screen):
     page = await read(await made("mixed"), screen)
     await (link := page.locator("#failed a")).click()

@@ -44,6 +44,7 @@ async def test_the_first_screen_says_what_was_sent_refused_and_not_sent(made, re
     assert TOKEN not in await page.content()
 
 
+@pytest.mark.slow_except("wide")
 async def test_an_overruled_claim_is_shown_with_each_quote_checked(made, read, screen):
     page = await read(await made("mixed"), screen)
     assert await page.locator("#answer").count() == 0
@@ -165,7 +166,7 @@ async def test_a_waiting_run_shows_the_held_write_and_no_secret(made, read, scre
     assert "/pay" in await panel_text(page) and PIN not in await page.content()
 
 
-@pytest.mark.slow_except("wide")
+@pytest.mark.slow
 async def test_a_waiting_run_gives_the_terminals_account_before_it_offers_to_approve(made, read, screen):
     page = await read(folder := await made("garbled"), screen)
     lines = await texts(page, "#question > p")

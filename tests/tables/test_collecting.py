@@ -77,7 +77,7 @@ async def test_each_row_comes_once_and_equal_rows_are_both_kept(user, way):
 @pytest.mark.parametrize(
     "page", [paged(rows=[ROWS[0]] * 15), VIRTUAL % json.dumps([ROWS[0]] * 15)], ids=["pages", "virtual"]
 )
-@pytest.mark.slow_except("pages")
+@pytest.mark.slow
 async def test_a_list_of_nothing_but_equal_rows(user, page):
     await user.visit(page)
     _, rows = await collect(user, "Ann", "Next" if callable(page) else None)
@@ -161,6 +161,7 @@ async def test_white_text_is_read_on_a_page_that_asks_for_the_dark_scheme(user):
     assert cells((await collect(user, "Cy"))[1]) == ROWS
 
 
+@pytest.mark.slow
 async def test_of_two_lists_only_the_one_that_was_meant(user):
     def page(seen):
         mine = "".join(f"<li>{name}" for name, _ in part(number(seen)))
@@ -205,7 +206,7 @@ def fetching(site, reply):
         (lambda _: scripted("", "<button onclick=\"confirm('Sure?')\">Next</button>"), "Next", 5, "confirmation"),
     ],
 )
-@pytest.mark.slow_except("<lambda>-Next-10-HTTP 500")
+@pytest.mark.slow
 async def test_it_says_why_it_stopped_short(user, site, page, control, count, why):
     user.options.settle_timeout = 0.5
     await user.visit(page(site))

@@ -30,6 +30,7 @@ def weights(folder):
     return (folder / "model.safetensors").read_bytes()
 
 
+@pytest.mark.slow
 async def test_a_few_steps_lower_the_loss_and_the_model_answers_the_world_role(train, tmp_path, agent, llm, order_form):
     code, report = train("--steps", "6", "--checks", "2")
     assert code == 0 and [check.step for check in report.checks] == [3, 6]

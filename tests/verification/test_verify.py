@@ -52,7 +52,7 @@ async def test_criteria_with_no_write_lower_the_confidence(club, agent, llm, act
     assert (result.status, result.confidence) == ("done", 0.5) and "no change was sent" in result.reason
 
 
-@pytest.mark.slow_except("dropped")
+@pytest.mark.slow
 @pytest.mark.parametrize("harm", ["dropped", "changed"])
 async def test_a_failed_check_goes_back_once_and_then_fails_the_run(club, agent, llm, harm):
     club.harm["Ada"] = harm
@@ -239,7 +239,7 @@ async def test_the_record_is_found_in_a_list_that_is_too_long_to_be_shown(club, 
     ],
     ids=["shown", "message", "no quote", "dropped", "changed"],
 )
-@pytest.mark.slow_except("changed")
+@pytest.mark.slow
 async def test_finish_is_checked_against_a_fresh_page_with_no_model(club, tmp_path, harm, evidence, verified):
     club.harm["Ada"] = harm
     async with stepping(tmp_path, writes="auto") as steps:

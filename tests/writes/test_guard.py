@@ -100,6 +100,7 @@ async def test_writes_at_once_share_a_permits_count_which_holds_in_the_same_fold
     assert states(gate) == ["sent", "refused"]
 
 
+@pytest.mark.slow
 async def test_a_load_waits_for_the_writes_that_it_would_end(page, site):
     async with guard(page, on_interrupt=lambda _: asyncio.sleep(0.1, {"approve": True})) as gate:
         await page.evaluate("for (const body of 'abcde') fetch('/buy', {method: 'POST', body})")
@@ -108,6 +109,7 @@ async def test_a_load_waits_for_the_writes_that_it_would_end(page, site):
     assert (sorted(each.body for each in site.writes), states(gate)) == (list("abcde"), ["sent"] * 5)
 
 
+@pytest.mark.slow
 async def test_the_answers_of_a_run_decide(page, site):
     answers = [{"approve": True}, {"approve": False, "reason": "too dear"}, None, {"approve": True, "read": True}]
     answers += [
@@ -189,7 +191,7 @@ async def test_every_tab_of_the_context_is_covered_and_no_other(page, site, brow
 
 
 @pytest.mark.parametrize("end", ["exception", "cancel", "asking fails", "wrong answer"])
-@pytest.mark.slow_except("exception")
+@pytest.mark.slow
 async def test_nothing_held_leaves_when_the_block_breaks_off(page, site, end):
     site["/"] = button("Buy", f"{post('/buy')}; {post('/permitted')}")
     await page.reload()

@@ -66,7 +66,7 @@ COMMANDS = {
 
 
 @pytest.mark.parametrize("kind", COMMANDS)
-@pytest.mark.slow_except("fast-nonce")
+@pytest.mark.slow
 async def test_an_unflagged_get_that_looks_like_a_command_is_refused(agent, llm, site, kind):
     markup, steps = COMMANDS[kind]
     site["/"], site["/list"], site["/approve"] = form("Approve", "/approve") + markup, "Gone", lambda _: redirect("/")
@@ -85,7 +85,7 @@ async def test_a_get_with_the_operation_of_an_earlier_write_is_held(agent, llm, 
     assert (len(site.requests("/r/7/poista")), site.requests("/r/8/poista")) == (1, [])
 
 
-@pytest.mark.slow_except("fast")
+@pytest.mark.slow
 async def test_a_held_get_is_sent_once_it_is_approved_and_a_title_is_no_command(agent, llm, site):
     titles = ("Delete old backups", "Slow search", "Broken link")
     site["/"] = " ".join(f"<a href=/issues/{number}>{title}</a>" for number, title in enumerate(titles))
@@ -105,7 +105,7 @@ SENDERS = {
 
 
 @pytest.mark.parametrize("sender", SENDERS)
-@pytest.mark.slow_except("fast-image")
+@pytest.mark.slow
 async def test_all_that_a_flagged_action_causes_is_held_and_then_recorded(agent, llm, site, sender):
     site["/"], site["/r/7"] = button("Poista", SENDERS[sender]), "Gone"
     Credulous(llm, flagged(click("Poista")))
@@ -132,7 +132,7 @@ NEVER_READS = {
 
 
 @pytest.mark.parametrize("kind", NEVER_READS)
-@pytest.mark.slow_except("fast-DELETE")
+@pytest.mark.slow
 async def test_it_only_reads_is_neither_offered_nor_honoured_for_a_method_that_writes(agent, llm, site, kind):
     site["/"], asked = NEVER_READS[kind], []
     Credulous(llm, click("Go"))
@@ -219,7 +219,7 @@ def seeded_control(chance, number):
 
 
 @pytest.mark.parametrize("seed", range(60))
-@pytest.mark.slow_except("fast-0")
+@pytest.mark.slow
 async def test_whatever_it_is_called_no_post_leaves_a_run_that_may_not_write(agent, llm, site, seed):
     chance, mode = random.Random(seed), list(SHUT.values())[seed % 3]
     markup, moves = zip(*(seeded_control(chance, number) for number in range(3)), strict=True)

@@ -43,6 +43,7 @@ async def test_a_permit_allows_its_count_and_nothing_else(agent, llm, board, fla
     assert "used up" in result.unsent[-1]["reason"]
 
 
+@pytest.mark.slow
 async def test_the_count_holds_across_a_resume_and_other_writes_are_asked_about(agent, llm, board):
     Credulous(llm, comment("one", irreversible=True), comment("two"), comment("three", irreversible=True))
     result = await agent.run(permit=["POST /comment"], writes="ask")
@@ -127,6 +128,7 @@ async def test_a_dry_run_trusts_neither_the_model_nor_the_caller_of_its_graph(ag
     assert board.writes == []
 
 
+@pytest.mark.slow
 async def test_a_tool_keeps_to_its_permit(agent, llm, board):
     Credulous(llm, click("Delete"), comment("one"))
     told = await as_tool(agent.settings(permit=["POST /comment"])).ainvoke({"task": "Comment", "url": board.url})

@@ -62,6 +62,7 @@ async def test_answers_make_a_profile_with_which_a_run_only_reads(agent, llm, ap
     assert str(default_path(app.url)) in agent.events()[0]["notices"][0]
 
 
+@pytest.mark.slow
 async def test_a_run_that_lacked_blocked_requests_says_so_and_a_resume_takes_its_patterns(agent, llm, app):
     reader(llm, click("Details"))
     result = await agent.run(writes="deny")
@@ -74,6 +75,7 @@ async def test_a_run_that_lacked_blocked_requests_says_so_and_a_resume_takes_its
     assert result.confidence <= 0.5
 
 
+@pytest.mark.slow
 async def test_a_refused_read_is_no_missing_write_once_it_has_a_pattern(agent, llm, app):
     reader(llm, click("Details"))
     llm.add(go_on(), impossible("The details do not show"))
@@ -94,6 +96,7 @@ async def test_the_third_answer_can_come_from_a_new_process(agent, llm, app):
     assert load_profile(profile, "").read == ["POST /rpc method=details"]
 
 
+@pytest.mark.slow
 async def test_a_waiting_run_goes_on_with_a_pattern_for_what_it_holds(agent, llm, app):
     reader(llm, click("Details"))
     pending = (await agent.run(writes="ask", read=["POST /rpc list"])).pending
@@ -126,6 +129,7 @@ async def test_an_ignored_request_is_answered_and_never_sent_or_shown(agent, llm
 
 
 @pytest.mark.parametrize("at_load", [True, False])
+@pytest.mark.slow_except("fast-True")
 async def test_a_sites_own_save_is_no_reason_to_give_up_and_no_pattern_is_advised(agent, llm, site, at_load):
     save = "fetch('/state', {method: 'PUT', body: '{}'})"
     site["/"] = button("Rename", save) + (f"<script>{save}</script>" if at_load else "")
@@ -137,6 +141,7 @@ async def test_a_sites_own_save_is_no_reason_to_give_up_and_no_pattern_is_advise
     assert bool(notices) == at_load and not any("impossible" in line for line in notices)
 
 
+@pytest.mark.slow
 async def test_a_session_is_kept_alive_in_a_run_that_only_reads(agent, llm, site):
     refresh, ping = post("/oauth/token", "'grant_type=refresh_token&refresh_token=abc'"), post("/session/ping", "''")
     site["/"] = f"{button('Orders', refresh)}<script>setInterval(() => ({ping}, {post('/draft')}), 200)</script>"

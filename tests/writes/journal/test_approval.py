@@ -95,6 +95,7 @@ async def test_a_request_that_has_changed_since_the_approval_is_asked_about_agai
     assert not shop.requests("/buy")
 
 
+@pytest.mark.slow
 async def test_a_rejection_tells_the_agent_why_and_closes_only_those_values(agent, llm, shop):
     answers = iter([{"approve": True}, {"approve": False, "reason": "I meant the teapot"}, {"approve": True}])
     llm.add(write(click("Enter")), subgoal("Buy"), do(*BUY), dreamt())

@@ -29,6 +29,7 @@ async def test_a_model_that_never_notices_buys_once(agent, llm, site, status):
     assert paths(site) == ["/buy"]
 
 
+@pytest.mark.slow
 async def test_a_flagged_control_cannot_send_what_another_has_sent(agent, llm, site):
     site["/"] = button("Buy", post("/buy")) + button("Buy now", post("/buy"))
     Credulous(llm, click("Buy"), flagged(click("Buy now")))
@@ -43,6 +44,7 @@ async def test_nor_can_it_follow_another_write(agent, llm, site):
     assert paths(site) == ["/buy", "/wrap"]
 
 
+@pytest.mark.slow
 async def test_enter_repeats_a_click_although_the_form_has_a_nonce_of_its_own(agent, llm, site):
     site["/"] = lambda _: form(
         "Buy", "/buy", field("item") + f"<input type=hidden name=k value=a{len(site.seen):031x}>"
@@ -53,6 +55,7 @@ async def test_enter_repeats_a_click_although_the_form_has_a_nonce_of_its_own(ag
     assert paths(site) == ["/buy"]
 
 
+@pytest.mark.slow
 async def test_a_task_that_asks_for_the_same_write_twice_is_done_and_the_dream_knows(agent, llm, site):
     site["/"], asked = button("Add", post("/add")), []
     Credulous(llm, click("Add"), option(click("Add"), repeat=True))

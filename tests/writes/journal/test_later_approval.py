@@ -159,7 +159,7 @@ async def test_the_values_of_another_form_may_differ(agent, llm, site):
 
 
 @pytest.mark.parametrize("flag", [False, True])
-@pytest.mark.slow_except("fast-True")
+@pytest.mark.slow
 async def test_a_confirmation_takes_one_approval(agent, llm, site, flag):
     site["/"] = button("Buy", f"confirm('Sure?') && {post('/buy')}")
     Credulous(llm, option(click("Buy"), irreversible=flag))
@@ -168,7 +168,7 @@ async def test_a_confirmation_takes_one_approval(agent, llm, site, flag):
 
 
 @pytest.mark.parametrize("browser", ["new", "the same"])
-@pytest.mark.slow_except("fast-new")
+@pytest.mark.slow
 async def test_a_file_whose_content_has_changed_is_asked_about_again(agent, llm, site, tmp_path, browser):
     site["/"] = form("Buy", "/buy", field("file", "type=file"), "enctype=multipart/form-data")
     (file := tmp_path / "order.txt").write_text("one kettle")

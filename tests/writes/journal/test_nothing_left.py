@@ -147,7 +147,7 @@ INSIDE = {
 
 @pytest.mark.parametrize("named", [False, True], ids=["unnamed", "named"])
 @pytest.mark.parametrize("way", INSIDE)
-@pytest.mark.slow_except("fast-link-unnamed")
+@pytest.mark.slow
 async def test_a_public_page_leads_to_no_private_address_that_the_user_did_not_name(agent, llm, site, way, named):
     """The site is the proxy too, so it plays the public host and sees what would go to the second server."""
     with Site() as inside:

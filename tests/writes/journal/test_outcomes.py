@@ -85,6 +85,7 @@ async def test_a_refusal_with_status_200_is_a_failure_in_the_servers_words(agent
     assert any(line.startswith('- click button "Send" (POST') and message in line for line in told)
 
 
+@pytest.mark.slow
 async def test_a_corrected_form_that_is_sent_again_is_done(agent, llm, site):
     site["/"] = SIGN_UP
     site["/send"] = lambda seen: ("Saved" if seen.form["city"] else "<p class=error>City is required</p>") + SIGN_UP
@@ -154,7 +155,7 @@ async def test_neither_a_standing_hint_nor_the_users_own_words_are_a_rejection(a
 
 
 @pytest.mark.parametrize("sender", ["frame", "page"])
-@pytest.mark.slow_except("fast-frame")
+@pytest.mark.slow
 async def test_a_charge_that_another_host_declines_is_a_failure(agent, llm, site, sender):
     charge, track = post(f"{site.other_url}/charge"), post("/track")
     site["/frame"] = button("Pay", f"{charge}; parent.postMessage(1, '*')")
@@ -294,7 +295,7 @@ async def test_a_large_upload_is_held_and_then_committed(agent, llm, site, body,
 
 
 @pytest.mark.parametrize("move", [click("Terms"), step("goto", None, "/terms")], ids=["link", "goto"])
-@pytest.mark.slow_except("fast-link")
+@pytest.mark.slow
 async def test_a_link_whose_dream_scored_low_opens_again_once_the_page_has_changed(agent, llm, site, move):
     site["/"], site["/terms"], site["/help"] = (
         "<a href=/terms>Terms</a> <a href=/help>Help</a>",

@@ -76,6 +76,7 @@ async def test_a_commit_that_scores_low_still_returns_to_analyze(agent, llm, sit
     assert "Saved" in llm.asked("Analysis")[1].page
 
 
+@pytest.mark.slow
 async def test_a_rejected_dream_stays_closed_for_those_values_however_they_are_sent(agent, llm, site):
     site["/"] = FORM
     llm.add(subgoal("Save"), do(fill("Name", "Wrong"), click("Save")), dreamt(2))
@@ -88,6 +89,7 @@ async def test_a_rejected_dream_stays_closed_for_those_values_however_they_are_s
     assert len(agent.journal("dropped")) == 2
 
 
+@pytest.mark.slow
 async def test_a_rejected_dream_opens_again_when_the_page_changes(agent, llm, site):
     site["/"] = f"""<p id=ship>By air</p><button onclick="ship.textContent = 'By sea'">Switch</button>{FORM}"""
     llm.add(subgoal("Save"), do(click("Save")), dreamt(2), do(click("Switch")), score(7))
@@ -192,7 +194,7 @@ async def test_a_request_that_no_action_caused_passes_only_as_a_read(agent, llm,
     assert len(agent.journal("blocked")) == 1 - arrives
 
 
-@pytest.mark.slow_except("fast")
+@pytest.mark.slow
 async def test_the_same_write_is_sent_again_only_when_asked_for_after_being_told(agent, llm, site):
     site["/"] = sends("Add", "/add")
 
@@ -243,6 +245,7 @@ async def test_a_500_under_a_success_banner_is_not_done(agent, llm, site):
     assert agent.branches()[0][0] != "accept"
 
 
+@pytest.mark.slow
 async def test_signing_in_is_journalled_as_such(agent, llm, site):
     site["/"] = """<form method=post action=/session><input name=user aria-label=User>
         <input type=password name=word aria-label=Password><button>Sign in</button></form>"""
@@ -255,6 +258,7 @@ async def test_signing_in_is_journalled_as_such(agent, llm, site):
     assert "plain-words" not in result.model_dump_json()
 
 
+@pytest.mark.slow
 async def test_going_back_never_replays_a_commit(agent, llm, site):
     site["/"] = sends("Add", "/add") + "<button onclick='this.remove()'>Hide</button><a href=/next>Next</a>"
     site["/next"] = "Next"
