@@ -72,7 +72,7 @@ function runOn(one, other) {
 function wholeHolder({ node, holder }, wanted) {
   const textsOf = (each) => (each instanceof Element ? [shownText(each), markedText(each)] : [squeeze(each.data)]);
   const fits = (each) => each.textContent.length < wanted.length + LONGEST_RECORD && textsOf(each).some((text) => text.toLowerCase() === wanted.toLowerCase());
-  const pieces = ancestry(node).slice(0, 4).filter(fits);
+  const pieces = ancestry(node).slice(0, 4).filter((each) => !contains(each, document.body) && fits(each));
   if (!pieces.length) return null;
   const worded = [...nodesIn(pieces.at(-1).parentNode)].filter((each) => each.localName === "br" || (each.nodeType !== Node.COMMENT_NODE && hasLetters(each.textContent)));
   const neighbours = [-1, 1].map((step) => worded[worded.indexOf(pieces.at(-1)) + step]).filter((each) => each && each.localName !== "br");
