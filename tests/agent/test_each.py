@@ -7,6 +7,9 @@ import pytest
 from support.scripted import foresee, last_turn, move, moving
 from support.site import redirect
 
+from webuncertainty.core.errors import BrowserOutage
+from webuncertainty.nodes import analyze, plan
+
 OPEN = ["each", "SELECT id, title FROM t1 WHERE state = 'open'"]
 CLOSE = [["click", "{title}"], ["type", "Comment", "Closing {id}"], ["click", "Close"]]
 
@@ -164,3 +167,23 @@ async def test_a_row_is_not_sent_twice_although_its_form_has_a_nonce_of_its_own(
     llm.always(foresee(), last_turn())
     await agent.run(profile="fast")
     assert len(site.writes) == 1
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("node", ["analyze", "plan"])
+async def test_an_each_goes_on_if_its_page_is_lost_between_two_searches(agent, llm, tracker, monkeypatch, node):
+    module, name = (analyze, "_look") if node == "analyze" else (plan, "_plan")
+    real = getattr(module, name)
+
+    async def stopping(*arguments):
+        if tracker.comments:
+            monkeypatch.setattr(module, name, real)
+            tracker.site["/issue/1"] = "Archived"
+            raise BrowserOutage("The browser crashed")
+        return await real(*arguments)
+
+    monkeypatch.setattr(module, name, stopping)
+    llm.add(closing("yes"), foresee(), last_turn())
+    assert (await agent.run(profile="fast")).status == "interrupted"
+    await agent.resume()
+    assert tracker.comments == ["Closing 1", "Closing 3", "Closing 4"]
