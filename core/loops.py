@@ -78,9 +78,8 @@ class Loop(BaseModel):
         """Returns which rows are done, in words. Those that are `begun` have sent a write."""
         groups: dict[str, list[int]] = {"Done": [], "Begun and not finished": [], "Not done": []}
         for index in range(len(self.rows)):
-            groups["Done" if index in finished else "Begun and not finished" if index in begun else "Not done"] += [
-                index
-            ]
+            name = "Done" if index in finished else "Begun and not finished" if index in begun else "Not done"
+            groups[name].append(index)
         parts = [f"For each of {len(self.rows)} rows: {shorten(str(Action(steps=self.steps)), 400)}"]
         parts += [f"{self.left_out} more were left out, as their steps are another row's"] if self.left_out else []
         parts += [f"Rows may be missing: {self.caveat}"] if self.caveat else []

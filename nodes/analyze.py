@@ -24,9 +24,8 @@ async def analyze(state: State, runtime: Runtime[Run]) -> Update:
     ahead = state.lookahead
     is_due = ahead is not None and ahead.goes_on and ahead.view == place.view and not notices
     async with run.browser.photographing(state.place is None):
-        assessed = (ahead if is_due else await after_interruption(state, run)) or await run.policy.analyze(
-            state, notices
-        )
+        known = ahead if is_due else await after_interruption(state, run)
+        assessed = known or await run.policy.analyze(state, notices)
 
     limit = None if assessed.goes_on else state.limit_reached(settings.max_subgoals, run.policy.counts_stalls)
     if limit and assessed.remaining:

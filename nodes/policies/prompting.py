@@ -86,11 +86,12 @@ class Prompter:
 
         def write(budget: int, so_far: Conversation, untold: Untold) -> Prompt:
             views = views_of(looked_at, so_far.page, budget)
-            for each in (*looked_at[: len(views)], page):
+            for each in looked_at[: len(views)]:
                 self.record.saw(each.url, render(each, budget), each.lines)
+            self.record.saw(page.url, whole := render(page, budget), page.lines)
             last = looked_at[len(views) - 1] if views else so_far.page
             changes = last and render_since(last, page, budget)
-            shown = {"page": prompts.Fenced(changes or render(page, budget)), "shows_changes": bool(changes)}
+            shown = {"page": prompts.Fenced(changes or whole), "shows_changes": bool(changes)}
             shown |= {"views": list(map(prompts.Fenced, views)), "unshown": len(looked_at) - len(views)}
             texts = prompts.render(template, opening=not so_far.messages, untold=untold, **shown, **values)
             return Prompt(*texts, image=image, earlier=so_far.messages, goes_on=bool(so_far.setting))
