@@ -55,6 +55,7 @@ async def aresume(
     *,
     approve: bool | None = None,
     reason: str = "",
+    job: bool = False,
     only_reads: bool = False,
     is_routine: bool = False,
     answer: str | None = None,
@@ -69,14 +70,15 @@ async def aresume(
 ) -> Result:
     """Continues a run where it stopped, with its own settings and spent budget. A finished run gives its result.
 
+    `job` approves the waiting write and the rest of the job that was shown with it.
     `only_reads` says that the waiting request only reads, and `is_routine` that it is always allowed. Both are
     remembered for the site. With new patterns or permits, a run goes on that failed for want of them.
     What cannot be stored has to be given again: a chat model, ops, a checkpointer, and a pydantic model for `data`.
     """
-    approve = True if (only_reads or is_routine) and approve is None else approve
+    approve = True if (job or only_reads or is_routine) and approve is None else approve
     if approve is not None and answer is not None:
         raise UsageError("Give approve or answer, not both")
-    decision = {"approve": approve, "reason": reason, "read": only_reads, "routine": is_routine}
+    decision = {"approve": approve, "reason": reason, "job": job, "read": only_reads, "routine": is_routine}
     reply = {"answer": answer} if approve is None else decision
     model, changes = _as_settings(model, schema, changes)
     caller = Caller(model, page, on_event, on_interrupt, ops=ops, shape=model_of(schema), checkpointer=checkpointer)

@@ -127,6 +127,7 @@ def _closing(result: Result) -> list[str]:
     lines.append(f"Run folder: {result.run_dir}")
     if result.pending:
         choice = "--answer TEXT" if "question" in result.pending else "--approve, or --reject REASON"
+        choice = f"--job for all of it, or {choice}" if result.pending.get("job") else choice
         choice += ", or --only-reads" if result.pending.get("read_patterns") else ""
         lines += [*in_words(result.pending), f"Go on with: webuncertainty resume {folder} {choice}"]
     elif result.status == "interrupted" and not Path(result.run_dir, step_runs.NAME).exists():

@@ -38,6 +38,7 @@ def declare_resume(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("run_dir", type=Path, help="The run's folder.")
     reply = parser.add_mutually_exclusive_group()
     reply.add_argument("--approve", action="store_true", help="Allow the write that is waiting.")
+    reply.add_argument("--job", action="store_true", help="Allow it, and the rest of the job that was shown.")
     reply.add_argument("--only-reads", action="store_true", help="It only reads: remember that for this site.")
     reply.add_argument("--is-routine", action="store_true", help="Allow it, and its like in every run on this site.")
     reply.add_argument("--reject", metavar="REASON", help="Refuse it. The agent is told the reason.")
@@ -104,8 +105,8 @@ def resume(arguments: argparse.Namespace) -> int:
         changes[name] = [*stored.get(name, []), *(each for each in changes[name] if each not in stored.get(name, []))]
     if arguments.only_reads or arguments.is_routine:
         answer = {"approve": True, "read": arguments.only_reads, "routine": arguments.is_routine}
-    elif arguments.approve or arguments.reject is not None:
-        answer = {"approve": arguments.approve, "reason": arguments.reject or ""}
+    elif arguments.approve or arguments.job or arguments.reject is not None:
+        answer = {"approve": arguments.reject is None, "job": arguments.job, "reason": arguments.reject or ""}
     elif arguments.answer is not None:
         answer = {"answer": arguments.answer}
     return finish(import_runner().resume_run(arguments.run_dir, answer, changes, caller_for(arguments)), arguments)

@@ -29,6 +29,8 @@ async def ask(pending: dict[str, Any], for_all: str = ALL) -> dict[str, Any] | N
             return {"approve": True, **remembered}
         if choice.lower() in ("y", "yes", "a", "all"):
             return {"approve": True, "all": choice.lower().startswith("a")}
+        if choice.lower() in ("j", "job", "this job") and pending.get("job"):
+            return {"approve": True, "job": True}
         if choice.lower() in ("n", "no"):
             return {"approve": False, "reason": await read_line("Why not? (optional) ") or ""}
         if choice.lower() in ("d", "details"):
@@ -45,7 +47,8 @@ def _choices(pending: dict[str, Any], for_all: str) -> str:
     ]
     ways += ["both (r u)"] if blocked and len(ways) > 1 else []
     remember = f"{' or '.join(ways)}: remember that for this site, " if ways else ""
-    return f"Allow it? [y]es, [n]o, {'' if blocked else for_all}{remember}[d]etails: "
+    job = "this [j]ob, " if pending.get("job") else ""
+    return f"Allow it? [y]es, {job}[n]o, {'' if blocked else for_all}{remember}[d]etails: "
 
 
 def _remembered(choice: str, pending: dict[str, Any]) -> dict[str, list[str] | bool]:

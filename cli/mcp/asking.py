@@ -23,6 +23,7 @@ REMEMBER = {
     "read": "It only reads: remember that for this site",
     "routine": "It is routine, like a sign-in: always allow it on this site",
 }
+JOB = "Approve this job: also allow the steps that are listed, and no others"
 ALL_WRITES = "Trust the agent: also allow the rest of this task's writes"
 QUESTION = {"type": "object", "properties": {"answer": {"type": "string", "title": "Answer"}}, "required": ["answer"]}
 
@@ -40,7 +41,8 @@ def form_for(pending: dict[str, Any], all_writes: str) -> ElicitRequestFormParam
     if "question" in pending:
         lines, schema = [*in_words(pending), f"  On page: {pending['url']}"], QUESTION
     else:
-        boxes = {key: REMEMBER[key] for key in offered(pending)}
+        boxes = {"job": JOB} if pending.get("job") else {}
+        boxes |= {key: REMEMBER[key] for key in offered(pending)}
         boxes |= {} if pending.get("blocked") else {"trust": all_writes}
         fields = {"approve": APPROVE, "reason": REASON}
         fields |= {key: {"type": "boolean", "title": title, "default": False} for key, title in boxes.items()}
@@ -65,6 +67,7 @@ def answer_from(reply: object, pending: dict[str, Any]) -> Answer:
     return {
         "approve": filled["approve"],
         **remembered,
+        "job": filled.get("job") is True,
         "all": filled.get("trust") is True,
         "reason": str(filled.get("reason") or ""),
     }
