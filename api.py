@@ -1,5 +1,6 @@
 """Running a task from Python."""
 
+import asyncio
 import json
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
@@ -14,6 +15,7 @@ from .core.errors import UsageError
 from .core.results.result import Result
 from .graph.runner import Caller, OnInterrupt, replay_run, resume_run, start_run
 from .graph.threads import wait_for
+from .tools.browser.sign_in.saved import with_saved_session
 from .tools.own_ops import OwnOp
 
 if TYPE_CHECKING:
@@ -47,7 +49,10 @@ async def arun(
     """
     model, changes = _as_settings(model, schema, changes)
     caller = Caller(model, page, on_event, on_interrupt, ops=ops, shape=model_of(schema), checkpointer=checkpointer)
-    return _typed(await start_run(task, url, make_settings(settings, **changes), caller), caller)
+    settings = make_settings(settings, **changes)
+    if page is None and isinstance(url, str):
+        settings = await asyncio.to_thread(with_saved_session, settings, url)
+    return _typed(await start_run(task, url, settings, caller), caller)
 
 
 async def aresume(

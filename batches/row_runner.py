@@ -116,14 +116,14 @@ class RowRunner(AsyncExitStack):
         changes = {name: job.settings[name] for name in MAY_CHANGE if job.settings[name] != stored.get(name)}
         settings = self._settings(job, job.starts[0])
         if (own := folder.path / SESSION).exists():
-            settings.session = own
+            settings.session = [own]
         caller = await self._equipped(answerer, settings, folder.spec.id)
         return await self._ended(job, await resume_run(folder.path, None, changes | self._key, caller), answerer)
 
     def _settings(self, job: RowJob, start: RowStart) -> Settings:
         settings = make_settings(**job.settings | self._key, out=job.run_dir)
         if start.session and not (settings.cdp_url or settings.user_data_dir) and (job.folder / SESSION).exists():
-            settings.session = job.folder / SESSION
+            settings.session = [job.folder / SESSION]
         return settings
 
     async def _equipped(self, answerer: Answerer, settings: Settings, session: str) -> Caller:

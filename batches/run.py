@@ -16,6 +16,7 @@ from ..core.secrets.logins import Login, without_login
 from ..core.secrets.secrets import Secrets
 from ..graph.new_run import check_inputs
 from ..graph.runner import Caller
+from ..tools.browser.sign_in.saved import notices_of_use, with_saved_session
 from ..tools.model.client import Models
 from ..tools.model.meter import Meter
 from ..tools.workers.pool import worker_pool
@@ -54,6 +55,7 @@ async def run_batch(task: str, rows: Rows, url: str, out: Path, settings: Settin
     template, url = Template(task), checked_url(url, settings.allow)
     sheet = await asyncio.to_thread(read_rows, rows, template)
     settings = settings.model_copy(update={"writes": settings.write_mode(setup.caller.on_interrupt is not None)})
+    settings = await asyncio.to_thread(with_saved_session, settings, url)
     secrets = Secrets.of(settings, url, os.environ, Login.in_url(url))
     await asyncio.to_thread(_check, rows, url, out, settings, setup)
     async with worker_pool(setup.jobs, setup.ray, settings) as workers:
@@ -68,7 +70,8 @@ async def run_batch(task: str, rows: Rows, url: str, out: Path, settings: Settin
                 text = secrets.scrub(template.text)
                 sharing, batch.unbilled = await ask_sharing(text, template, settings, setup.caller.model)
                 folder.share(sharing)
-            setup.on_start(folder.summary())
+            before, notices = folder.summary(), await asyncio.to_thread(notices_of_use, settings.session)
+            setup.on_start(before.model_copy(update={"notes": [*before.notes, *notices]}))
             batch.make_jobs(secrets)
             async with RowRunner(setup.caller, settings.api_key) as here:
                 await batch.run(here, workers)

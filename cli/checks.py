@@ -19,7 +19,7 @@ from ..core.results.wording import price_advice
 from ..core.text import one_line
 from ..prompts.schemas import Candidates
 from ..tools.browser.launch import first_line, launch
-from ..tools.browser.sign_in.storage import load_session
+from ..tools.browser.sign_in.storage import load_sessions
 from ..tools.model.addresses import ModelAddress, address_of
 from ..tools.model.client import Exchange, Models, Prompt
 from ..tools.model.endpoint import Endpoint
@@ -55,7 +55,7 @@ async def check_all(settings: Settings) -> list[SetupCheck]:
 
 async def check_browser(settings: Settings) -> SetupCheck:
     try:
-        async with launch(settings, settings.session and load_session(settings.session)) as launched:
+        async with launch(settings, load_sessions(settings.session)) as launched:
             if launched.exclusive:  # An attached browser is someone's own, so it gets no tab.
                 await (await launched.context.new_page()).set_content("<p>Ready</p>")
             return SetupCheck("browser", "ok", f"Chromium {launched.browser.version} opens")

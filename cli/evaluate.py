@@ -47,7 +47,7 @@ def declare_eval(parser: argparse.ArgumentParser) -> None:
         add("--no-reports", action="store_true", help="Write no report.html for each run."),
     ]
     common = set(flags.COMMON) - {"permit", "dry_run"}
-    flags.add_settings(parser, without={"out", "questions", "site"}, advanced=advanced, common=common)
+    flags.add_settings(parser, without={"out", "questions", "site", "saved_session"}, advanced=advanced, common=common)
     parser.set_defaults(handle=evaluate)
 
 

@@ -80,6 +80,7 @@ def learn(arguments: argparse.Namespace) -> int:
 
 def _walk(arguments: argparse.Namespace) -> WalkSummary:
     from ..learning.walk import learn  # It brings the browser and the model, which take seconds to import.
+    from ..tools.browser.sign_in.saved import notices_of_use, with_saved_session
 
     if not 1 <= arguments.steps <= MOST_STEPS:
         raise UsageError(f"--steps takes a number from 1 to {MOST_STEPS:,}")
@@ -89,6 +90,9 @@ def _walk(arguments: argparse.Namespace) -> WalkSummary:
         raise UsageError("--skip takes a part of a name or path, such as /admin/ or Billing")
     # A run's limits are sized for one task, and the steps bound a walk.
     settings = flags.settings(arguments, {"max_calls": 10 * MOST_STEPS, "max_tokens": 10**12}, vision=False, har=False)
+    settings = with_saved_session(settings, arguments.url)
+    for notice in notices_of_use(settings.session):
+        print(notice, file=sys.stderr)
     # A key that happens to be set is no leave to send its model a thousand pages.
     names_model = "model" in settings.model_fields_set or "evaluator" in settings.role_model or "base_url" in arguments
     use_model = names_model and not arguments.no_model

@@ -63,6 +63,7 @@ def add_output(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    from ..tools.browser.sign_in.saved import with_saved_session
     from ..tools.site_profiles.profile import check_profile
 
     settings = flags.settings(arguments)
@@ -70,15 +71,15 @@ def run(arguments: argparse.Namespace) -> int:
     url = checked_url(arguments.url, settings.allow)
     Secrets.of(settings, url, os.environ, Login.in_url(url))
     check_profile(settings, url, is_terminal())
-    return finish(_start(arguments, settings), arguments)
+    return finish(_start(arguments, with_saved_session(settings, url)), arguments)
 
 
 async def _start(arguments: argparse.Namespace, settings: Settings) -> Result:
     """Runs the task. LangGraph is imported while the browser starts, since both take about as long."""
     from ..tools.browser.launch import launching
-    from ..tools.browser.sign_in.storage import load_session
+    from ..tools.browser.sign_in.storage import load_sessions
 
-    async with launching(settings, settings.session and load_session(settings.session)) as ready:
+    async with launching(settings, load_sessions(settings.session)) as ready:
         runner = await asyncio.to_thread(import_runner)
         caller = caller_for(arguments)
         caller.ready = ready

@@ -12,7 +12,7 @@ from ..core import shell
 from ..core.errors import UsageError, WebUncertaintyError
 from ..core.hosts import is_allowed
 from ..core.secrets.secrets import Secrets
-from ..tools.browser.sign_in.storage import load_session
+from ..tools.browser.sign_in.storage import load_sessions
 from ..tools.model.client import Models
 from ..tools.model.meter import Meter
 from ..tools.workers.pool import worker_pool
@@ -86,8 +86,7 @@ def _check(tasks: Sequence[Task], design: Design, setup: EvalSetup) -> None:
             raise UsageError("These tasks each need a fresh browser, so give neither --cdp-url nor --user-data-dir")
         if settings.user_data_dir and (setup.ray or (setup.workers or 1) > 1):
             raise UsageError("Only one browser at a time can use --user-data-dir: give --session, or one worker")
-        if settings.session:
-            load_session(settings.session)
+        load_sessions(settings.session)
         if not setup.ray:  # A cluster's nodes have their own keys and secrets.
             Models(settings, Meter(settings))
             Secrets.of(settings, "http://localhost", os.environ)
@@ -101,7 +100,7 @@ def check_ready(tasks: Sequence[Task]) -> None:
     for path in sorted({path for task in tasks for path in task.sessions}):
         if not path.exists():
             raise UsageError(f"The login {path} is missing: make it with `webuncertainty login URL --save {path}`")
-        load_session(path)
+        load_sessions([path])
 
 
 async def _reset(command: str) -> None:

@@ -12,7 +12,7 @@ from ..core.text import digest
 from ..tools.file_names import unreserved
 from ..tools.files import append_json, append_line, json_lines, write_private
 from ..tools.job_folder import JobFolder
-from ..tools.migrations import with_rightly_impossible
+from ..tools.migrations import with_rightly_impossible, with_session_list
 from .arms import Design
 from .outcomes import FORMAT, TaskOutcome
 from .tasks import Task
@@ -54,7 +54,7 @@ class EvalFolder(JobFolder):
         begun_arms, begun_tasks = {arm for arm, _ in started}, {task_id for _, task_id in started}
         for name, settings in design.arms.items():
             now = settings.model_dump(mode="json", exclude=CONNECTION_SETTINGS | {"out", "runs_dir"})
-            then = plan.arms.get(name, {}) if name in begun_arms else {}
+            then = with_session_list(plan.arms.get(name, {})) if name in begun_arms else {}
             if changed := [f"{key}={then[key]!r}" for key in now if then.get(key, now[key]) != now[key]]:
                 raise UsageError(f"{self.path} ran {name} with {changed[0]}: keep to that, or give another --out")
             plan.arms[name] = now

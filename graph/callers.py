@@ -15,6 +15,7 @@ from ..core.errors import UsageError
 from ..core.hosts import is_allowed
 from ..core.place import Place
 from ..core.text import digest
+from ..tools.browser.sign_in.saved import saved_among
 from ..tools.files import write_private
 from ..tools.model.keys import with_keys_of
 from ..tools.run_folder import RunFolder
@@ -29,6 +30,9 @@ def settings_for(owner: Settings, context: object) -> Settings:
     settings = for_caller(owner, {name: getattr(context, name) for name in sorted(names)})
     if owner.deployed and not owner.allow and (unbound := [each for each in owner.secret_specs if "@" not in each]):
         raise UsageError(f"A caller chooses the start URL, so the owner has to write {unbound[0]}@HOST or set allow")
+    for name in ("session", "upload", "data"):
+        if set(saved_among(getattr(settings, name))) - set(saved_among(getattr(owner, name))):
+            raise UsageError(f"{name}: a caller cannot choose a session that `login` has saved. The graph's owner can")
     return guarding_keys(owner, settings)
 
 

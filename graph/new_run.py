@@ -12,7 +12,7 @@ from ..core.replay.recording import Recording
 from ..core.secrets.logins import Login, without_login
 from ..core.secrets.secrets import Secrets
 from ..tools import recordings, step_runs
-from ..tools.browser.sign_in.storage import load_session
+from ..tools.browser.sign_in.storage import load_sessions
 from ..tools.model.client import Models
 from ..tools.model.keys import record_keys
 from ..tools.model.meter import Meter
@@ -27,8 +27,7 @@ def check_inputs(settings: Settings, url: str) -> None:
     for name in ("upload", "data"):
         if missing := [path for path in getattr(settings, name) if not path.is_file()]:
             raise UsageError(f"{name}: {missing[0]} is not a file")
-    if settings.session:
-        load_session(settings.session)
+    load_sessions(settings.session)
     check_profile(settings, url)
 
 
@@ -50,8 +49,8 @@ def new_folder(
     secrets = Secrets.of(settings, url, os.environ, login)
     Models(settings, Meter(settings), model, lazy=recording is not None or by_steps)
     # A run may be resumed from another folder.
-    paths = {name: path.resolve() for name in ("session", "user_data_dir", "site") if (path := getattr(settings, name))}
-    files = {name: [path.absolute() for path in getattr(settings, name)] for name in ("upload", "data")}
+    paths = {name: path.resolve() for name in ("user_data_dir", "site") if (path := getattr(settings, name))}
+    files = {name: [path.absolute() for path in getattr(settings, name)] for name in ("upload", "data", "session")}
     given = {path: read_tables(path, secrets.scrub) for path in settings.data}
     stored = settings.model_copy(update=paths | files)
     if login and login.spec not in stored.basic_auth:

@@ -34,6 +34,7 @@ from ..tools import recordings, step_runs
 from ..tools.browser.launch import Launched
 from ..tools.browser.run_browser import RunBrowser
 from ..tools.browser.session import open_browser
+from ..tools.browser.sign_in.saved import notices_of_use
 from ..tools.clock import Clock
 from ..tools.gate import Bounds, Journal
 from ..tools.gate.journal import NAME as JOURNAL
@@ -172,6 +173,8 @@ async def open_run(
         _set_up_gate(run, can_interrupt)
         if not await asyncio.to_thread((resources.folder.path / "events.jsonl").exists):
             _announce_bounds(run, resources.profile)
+            for notice in await asyncio.to_thread(notices_of_use, settings.session):
+                record.extend("notices", notice)
         try:
             yield run
         finally:

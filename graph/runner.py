@@ -21,6 +21,7 @@ from ..core.config.options import BOUNDS
 from ..core.config.settings import Settings, make_settings
 from ..core.errors import Outage, UsageError
 from ..core.replay.recording import Recording
+from ..core.replay.starting import sign_in_length
 from ..core.results.result import Result
 from ..core.secrets.logins import without_login
 from ..core.verification.sought import changes_among
@@ -31,6 +32,7 @@ from ..nodes.policies.protocol import Policy, PolicyContext
 from ..nodes.reopening import for_another_look, under_wider_bounds, without_last_action
 from ..tools import terminal
 from ..tools.browser.launch import Launched
+from ..tools.browser.sign_in.saved import saved_path, with_saved_session
 from ..tools.gate.rules import still_blocked
 from ..tools.migrations import StoredState
 from ..tools.model.keys import with_recorded_keys
@@ -84,7 +86,11 @@ async def replay_run(path: Path, values: Mapping[str, str], changes: dict[str, A
     recording, spec = await asyncio.to_thread(recording_of, folder, values), folder.spec
     needs = {"simulate": "browser", "max_subgoals": spec.settings["max_subgoals"] + len(recording.moves)}
     kept = {name: value for name, value in spec.settings.items() if name not in ("writes", "dry_run")}
+    if kept.get("saved_session") and kept["session"] == [str(saved_path(spec.url))]:
+        kept["session"] = []  # It is looked up anew, since it may have been forgotten or turned off.
     settings = await asyncio.to_thread(with_recorded_keys, folder, make_settings(**kept | needs | changes), changes)
+    if not (caller.page or sign_in_length(recording.moves)):  # A path that signs in starts signed out.
+        settings = await asyncio.to_thread(with_saved_session, settings, spec.url)
     return await start_run(recording.task, spec.url, settings, caller, recording)
 
 

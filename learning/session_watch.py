@@ -24,13 +24,9 @@ class SignedOut(Outage):
     """The session has ended."""
 
 
-def asks_for_password(page: Observation) -> bool:
-    return page.status == 401 or sum(line.locator.password for line in page.elements.values()) == 1
-
-
 def offers_sign_in(page: Observation) -> bool:
     names = (line.text for line in page.elements.values() if line.role in ("link", "button"))
-    return page.status in REFUSALS or asks_for_password(page) or any(map(_SIGN_IN_NAME.fullmatch, names))
+    return page.status in REFUSALS or page.asks_for_password or any(map(_SIGN_IN_NAME.fullmatch, names))
 
 
 class SessionWatch:
@@ -49,7 +45,7 @@ class SessionWatch:
         page, offered = visitor.page, offers_sign_in(visitor.page)
         if offered and state.signed_in:
             raise self._signed_out()
-        if not state.steps and self._has_session and asks_for_password(page):
+        if not state.steps and self._has_session and page.asks_for_password:
             raise SignedOut(f"The start page asks for a password, so the session is not signed in. {ADVICE}{ELSE}")
         if not state.steps and (page.status or 0) >= 400:
             raise StartPageError(f"The start page answered HTTP {page.status}")

@@ -13,7 +13,7 @@ from ..core.secrets.logins import Login, without_login
 from ..core.secrets.secrets import Secrets
 from ..tools.browser.keeping import hide_toolbar
 from ..tools.browser.session import Browser, open_browser
-from ..tools.browser.sign_in.storage import load_session
+from ..tools.browser.sign_in.storage import load_sessions
 from ..tools.site_profiles.profile import load_profile
 from .advisor import Advisor
 from .folder import SITE_FILE, WalkFolder
@@ -66,8 +66,7 @@ async def _browser(settings: Settings, secrets: Secrets, folder: WalkFolder) -> 
 
 def _with_profiles(plan: WalkPlan, settings: Settings) -> Settings:
     """Returns the settings with the patterns of the user's profile and the walk's own. It also checks the session."""
-    if settings.session:
-        load_session(settings.session)
+    load_sessions(settings.session)
     own = (plan.out / SITE_FILE).resolve()
     for path in (settings.site, own):
         settings = load_profile(path, plan.url, path is not None and path.resolve() == own).applied_to(settings)

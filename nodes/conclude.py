@@ -53,6 +53,8 @@ async def conclude(state: State, runtime: Runtime[Run]) -> Update:
     ending, data = await _with_data(state, run, ending)
     place, folder, usage = browser.place or best.place, run.record.folder, run.record.timed(run.meter.usage)
     url, ending = place.url if place else state.url, with_blocked_hint(ending, run.blocked)
+    if browser.sign_in_advice and ending.status != "done":
+        ending = ending.model_copy(update={"reason": f"{ending.reason.rstrip('.')}. {browser.sign_in_advice}"})
     fields = {"attempts": len(made), "data": data, "blocked": [each.model_dump() for each in run.blocked]}
     result = await result_of(ending, url, usage, folder, run.journal, missing_in(run), **fields)
     await asyncio.to_thread(folder.save, "result.json", result)

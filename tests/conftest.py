@@ -37,10 +37,24 @@ def pytest_collection_finish():
     gc.freeze()  # What the imports made stays to the end, and each full collection would walk it.
 
 
+def move_configuration(patch, folder):
+    """No test reads or writes the user's own site profiles and saved sessions."""
+    for name in ("XDG_CONFIG_HOME", "WIN_PD_OVERRIDE_LOCAL_APPDATA"):
+        patch.setenv(name, str(folder / "config"))
+
+
+@pytest.fixture(scope="session", autouse=True)
+def no_outside_configuration(tmp_path_factory):
+    """For the fixtures that outlast a test."""
+    with pytest.MonkeyPatch.context() as patch:
+        move_configuration(patch, tmp_path_factory.mktemp("home"))
+        yield
+
+
 @pytest.fixture(autouse=True)
 def no_outside_settings(monkeypatch, tmp_path):
     """A developer's own keys and settings never reach a test."""
-    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))
+    move_configuration(monkeypatch, tmp_path)
     for name in list(os.environ):
         ours = name.startswith("WEBUNCERTAINTY_") and name not in (
             "WEBUNCERTAINTY_SITES",

@@ -21,6 +21,13 @@ MOVE_TRIES, MOVE_PAUSE = 100, 0.05
 LOCK = ".lock"
 
 
+def config_folder() -> Path:
+    """Returns where the user's site profiles and saved sessions are."""
+    from platformdirs import user_config_path
+
+    return user_config_path("webuncertainty", appauthor=False)
+
+
 def write_private(path: Path, text: str, durable: bool = False) -> None:
     """Replaces a file in one step. A `durable` one also survives a loss of power."""
     descriptor, draft = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")

@@ -20,7 +20,7 @@ def declare_mcp(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--steps", action="store_true", help="Let the client's model drive the browser step by step. It needs no key."
     )
-    flags.add_settings(parser, without=("out",))
+    flags.add_settings(parser, without=("out", "saved_session"))
     parser.set_defaults(handle=serve)
 
 

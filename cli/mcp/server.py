@@ -34,7 +34,8 @@ class TaskTools(Tools):
         result_schema: Annotated[dict[str, Any] | None, Field(description="A JSON Schema for `data`.")] = None,
     ) -> Result | InputRequiredResult:
         writes = self.settings.write_mode(can_ask=asking.shows_forms(context))
-        return await self._result(partial(arun, task, url, self.settings, writes=writes, schema=result_schema), context)
+        work = partial(arun, task, url, self.settings, writes=writes, schema=result_schema, saved_session=False)
+        return await self._result(work, context)
 
     async def resume(
         self,

@@ -37,7 +37,7 @@ GETS_AROUND = {
     **dict.fromkeys(_SECRETS, _SECRETS),  # Each could send another's variable to any host.
     **dict.fromkeys(("proxy", "cdp_url", "browser_path", "sandbox"), _PRIVATE),
 }
-_UNBOUNDED = [("writes", "auto"), ("reads", "model"), ("permit", []), ("dry_run", False)]
+_UNBOUNDED = [("writes", "auto"), ("reads", "model"), ("permit", []), ("session", []), ("dry_run", False)]
 _POLICIES = ["auto", "ask", "deny"]
 
 
@@ -131,4 +131,6 @@ def _is_set(owner: Settings, name: str) -> bool:
 
 
 def _plain(value: Any) -> Any:
+    if isinstance(value, list):
+        return [_plain(each) for each in value]
     return value.resolve() if isinstance(value, Path) else value

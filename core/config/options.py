@@ -1,5 +1,8 @@
 """Every setting, declared once. Flags, Studio's form and the settings page of the docs derive from it."""
 
+import json
+from contextlib import suppress
+from os import PathLike
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, get_args
 
@@ -207,7 +210,12 @@ class BrowserOptions(BaseModel):
     headed: bool = Field(default=False, description="Show the browser's window.")
     sandbox: bool = Field(default=True, description="Run pages in Chromium's sandbox. Under root it cannot start.")
     cdp_url: str | None = Field(default=None, description="Attach to a running browser, in a new tab.")
-    session: Path | None = Field(default=None, description="A session saved by the login command.")
+    session: Annotated[list[Path], NoDecode] = Field(
+        default=[], description="A file with a session. Several merge, and where they differ the later one counts."
+    )
+    saved_session: bool = Field(
+        default=True, description="Use the session that login saved for the start URL. Never in eval, a graph or MCP."
+    )
     user_data_dir: Path | None = Field(default=None, description="A browser profile folder to use and keep.")
     proxy: str | None = Field(default=None, description="A proxy's URL, with USER:PASSWORD@ if it needs them.")
     viewport: str = Field(default="1280x800", pattern=r"^[1-9]\d{2,3}x[1-9]\d{2,3}$", description="WIDTHxHEIGHT.")
@@ -225,9 +233,17 @@ class BrowserOptions(BaseModel):
     load_timeout: float = Field(default=30, gt=0, description="Seconds to wait for a page load or a write's reply.")
     download_timeout: float = Field(default=120, ge=0, description="Seconds to wait for downloads when a task is done.")
 
+    @field_validator("session", mode="before")
+    @classmethod
+    def _one_path_is_a_list(cls, given: Any) -> Any:
+        if isinstance(given, str) and given.startswith("["):  # as the environment gives a list
+            with suppress(ValueError):
+                return json.loads(given)
+        return [given] if given and isinstance(given, str | PathLike) else given or []
+
     @model_validator(mode="after")
     def _one_source_of_cookies(self) -> Self:
-        if sum(source is not None for source in (self.cdp_url, self.session, self.user_data_dir)) > 1:
+        if sum(map(bool, (self.cdp_url, self.session, self.user_data_dir))) > 1:
             raise ValueError("give only one of cdp_url, session and user_data_dir")
         return self
 

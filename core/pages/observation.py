@@ -175,6 +175,10 @@ class Observation:
         return {line.id: line for line in self.lines if line.id is not None}
 
     @property
+    def asks_for_password(self) -> bool:
+        return self.status == 401 or sum(line.locator.password for line in self.elements.values()) == 1
+
+    @property
     def lasting_lines(self) -> list[Line]:
         return [line for line in self.lines if not line.fleeting and not line.gap]
 

@@ -1,7 +1,7 @@
 """Sets a task up: its site, its logins, and a page that outlives the run so that it can be checked."""
 
 import asyncio
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass
 from typing import Any
@@ -12,7 +12,7 @@ from playwright.async_api import Error as PlaywrightError
 
 from ...core.config.settings import Settings
 from ...tools.browser.launch import context_options, launch
-from ...tools.browser.sign_in.storage import load_session
+from ...tools.browser.sign_in.storage import load_sessions
 from ..formats.webarena import filled
 from ..practice.hosting import Hosting
 from ..sites.infinity import serving
@@ -44,14 +44,14 @@ class Environment(AsyncExitStack):
             return
         async with AsyncExitStack() as stack:
             if task.hosted:
-                prepared.site, login = await self._fresh_site(task, settings, stack)
+                prepared.site, state = await self._fresh_site(task, settings, stack)
                 placed = filled(task.model_dump_json(exclude={"addresses"}), {task.hosted: prepared.site.url})
-                prepared.task, states = Task.model_validate_json(placed), [login]
+                prepared.task = Task.model_validate_json(placed)
                 # The applications link to their makers' sites, where a practice run has no business.
                 prepared.settings = settings.model_copy(update={"allow": [urlsplit(prepared.site.url).netloc]})
             else:
-                states = [load_session(path) for path in task.sessions or filter(None, [settings.session])]
-            prepared.page = await stack.enter_async_context(self._page(settings, states))
+                state = load_sessions(task.sessions or settings.session)
+            prepared.page = await stack.enter_async_context(self._page(settings, state or None))
             if task.checks.reward:
                 await _begin_episode(prepared, prepared.page)
             yield prepared
@@ -63,8 +63,7 @@ class Environment(AsyncExitStack):
         return await asyncio.to_thread(self._hosting.fresh, str(task.hosted), task.account)
 
     @asynccontextmanager
-    async def _page(self, settings: Settings, states: Sequence[Any]) -> AsyncIterator[Page]:
-        state: Any = {part: [each for one in states for each in one.get(part, [])] for part in ("cookies", "origins")}
+    async def _page(self, settings: Settings, state: Any) -> AsyncIterator[Page]:
         context = await (await self._browser(settings)).new_context(storage_state=state, **context_options(settings))
         try:
             yield await context.new_page()

@@ -70,7 +70,7 @@ async def test_page_text_cannot_leave_its_fence_through_a_page_or_a_note(agent, 
 def test_login_saves_a_private_session_that_a_later_run_uses(agent, llm, site):
     site["/signin"] = "<script>document.cookie = 'sid=by-hand'; localStorage.who = 'me'; fetch('/signed')</script>"
     site["/"] = lambda seen: f"{seen.headers.get('Cookie')} <script>document.write(localStorage.who)</script>"
-    process = agent.spawn("login", site.url + "/signin", "--no-headed", stdin=-1)
+    process = agent.spawn("login", site.url + "/signin", "--save", "session.json", "--no-headed", stdin=-1)
     assert process.stderr.read(7) == "Sign in"
     process.communicate("\n")
     assert stat.S_IMODE((agent.folder / "session.json").stat().st_mode) == 0o600

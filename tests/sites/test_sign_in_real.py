@@ -189,7 +189,7 @@ def shop(site, request):
 
 def test_a_token_from_login_serves_a_later_browser(llm, shop, tmp_path):
     agent = Agent(llm, shop, tmp_path, "fast")
-    process = agent.spawn("login", f"{shop.url}/?sign-in", "--no-headed", stdin=-1)
+    process = agent.spawn("login", f"{shop.url}/?sign-in", "--save", "session.json", "--no-headed", stdin=-1)
     while not shop.requests("/me"):
         assert process.poll() is None, process.stderr.read()
         time.sleep(0.1)

@@ -10,7 +10,7 @@ from playwright.async_api import Error as PlaywrightError
 from ...core.config.options import Options
 from .interception.connections import Connections
 from .launch import Launched, launch
-from .sign_in.storage import load_session
+from .sign_in.storage import load_sessions
 
 MOST_RUNS = 100  # Pages leak memory.
 
@@ -37,8 +37,7 @@ class KeptBrowser:
             state = await launched.context.storage_state(indexed_db=True)
             launched = await self.close()
         if launched is None:
-            if state is None and self.options.session:
-                state = await asyncio.to_thread(load_session, self.options.session)
+            state = state or await asyncio.to_thread(load_sessions, self.options.session)
             launched = self._launched = await self._stack.enter_async_context(launch(self.options, state))
             launched.connections = Connections(await launched.browser.new_browser_cdp_session())
             launched.kept = True

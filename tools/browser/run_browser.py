@@ -22,6 +22,7 @@ from .driver import Driver
 from .going_back.rewind import Fits
 from .second_tab import load_anew, second_tab
 from .session import Browser, Effect
+from .sign_in.saved import advice_if_ended
 from .sign_in.storage import SessionFile
 
 LONGEST_RETURN = 4000  # characters of what a user's op returns that the model is shown
@@ -41,6 +42,7 @@ class RunBrowser(Browser):
         self.looked_at: list[Observation] = []  # the pages on a move's way that the model has yet to be shown
         self.returns = 0  # how often it has gone back to an earlier page
         self._recorded: set[tuple[str, int]] = set()
+        self.sign_in_advice = ""  # for the user, once a page has asked for a password in spite of a saved session
 
     async def _arrive(self, place: Place, after_write: bool = False) -> Place:
         """Also records the page, the first time since a write that a GET has led to its address."""
@@ -51,6 +53,10 @@ class RunBrowser(Browser):
         if (url, writes) not in self._recorded and is_web_page(self.driver.page.url) and not is_reply:
             self._recorded.add((url, writes))
             self._record.append(LOADS, PageLoad(url=url, writes_before=writes, page=self.page).as_line())
+        if self.page.asks_for_password and not self.sign_in_advice:
+            self.sign_in_advice = await asyncio.to_thread(advice_if_ended, self.driver.options.session)
+            if self.sign_in_advice:
+                self._record.extend("notices", self.sign_in_advice)
         return await super()._arrive(place, after_write)
 
     async def look_anew(self, urls: Sequence[str], earlier: list[PageLoad], sought: list[str]) -> list[FreshPage]:

@@ -31,7 +31,8 @@ from .driver import Driver, OwnOp
 from .going_back.rewind import Fits, Rewinder
 from .launch import Launched, first_line, launch
 from .observing import har, screenshot
-from .sign_in.storage import SessionFile, load_session
+from .sign_in.saved import Renewal, starting_state
+from .sign_in.storage import SessionFile
 
 B = TypeVar("B", bound="Browser")
 CATCH_UP_MS = 700
@@ -39,7 +40,7 @@ CATCH_UP_MS = 700
 
 class Browser:
     def __init__(self, driver: Driver, session_file: SessionFile | None) -> None:
-        self.driver, self._session_file = driver, session_file
+        self.driver, self._session_file, self.renewal = driver, session_file, Renewal()
         self._rewinder = Rewinder(driver)
         self._execution: Execution | None = None
         self._route: list[Leg] = []
@@ -120,8 +121,13 @@ class Browser:
         self.driver.gate.missed.unsaved_edits = [step.value or "" for step in edits_in(self.steps_on_page)]
         await self._rewinder.remember(place)
         await self.driver.tabs.storage.read(self.driver.page)
+        if self.page.asks_for_password:  # From here on the session may be another account's.
+            self.renewal.stop()
         if self._session_file is not None:
-            await self._session_file.save(self.driver.page, self.driver.tabs.storage, after_write)
+            state = await self._session_file.save(self.driver.page, self.driver.tabs.storage, after_write)
+            await self.renewal.renew(state)
+        else:
+            await self.renewal.renew_cookies(self.driver.page.context)
         # While a navigation is held nothing can be captured, so a model that needs pictures gets them now.
         if self.driver.options.vision or self.driver.options.world_prose:
             await self.picture()
@@ -315,8 +321,7 @@ async def open_browser(
     `ready` is a browser that the caller has begun to launch with the same options, and will close.
     """
     saved = folder / "session.json"
-    source = saved if await asyncio.to_thread(saved.exists) else options.session
-    state = await asyncio.to_thread(load_session, source) if source else None
+    state = await asyncio.to_thread(starting_state, options.session, saved, bool(journal and journal.writes))
     async with nullcontext(await ready) if ready else launch(options, state, page) as launched:
         try:
             cdp = await launched.browser.new_browser_cdp_session()
@@ -327,9 +332,12 @@ async def open_browser(
                 await driver.start(state)
                 async with har.recording(driver, folder / "network.har") if options.har else nullcontext():
                     browser = make(driver, SessionFile(saved, state) if ours else None)
+                    await browser.renewal.start(options.session if ours else [], launched.context, state or {})
                     try:
                         yield browser
                     finally:
+                        # A script may have set a cookie for a write that is still held.
+                        await browser.renewal.renew_cookies(launched.context, http_only=True)
                         if not ours or launched.kept:
                             await browser.leave_nothing()
             finally:

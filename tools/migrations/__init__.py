@@ -5,7 +5,7 @@ It does so for an evaluation's results too. All other stored files are in their 
 """
 
 from .checkpoints import StoredState
-from .outcomes import suite_of, with_rightly_impossible
+from .outcomes import suite_of, with_rightly_impossible, with_session_list
 from .run_folder import read_patterns, with_moves
 
-__all__ = ["StoredState", "read_patterns", "suite_of", "with_moves", "with_rightly_impossible"]
+__all__ = ["StoredState", "read_patterns", "suite_of", "with_moves", "with_rightly_impossible", "with_session_list"]

@@ -22,3 +22,9 @@ def with_rightly_impossible(line: Any, suite: str | None) -> Any:
         return line
     wrote = line.get("writes") and not line.get("strays")
     return {"rightly_impossible": suite.lower() != "miniwob" and not wrote} | line
+
+
+def with_session_list(settings: dict[str, Any]) -> dict[str, Any]:
+    """Returns an arm's settings, whose `session` was one path or null."""
+    session = settings.get("session", [])
+    return settings if isinstance(session, list) else settings | {"session": [session] if session else []}

@@ -13,6 +13,7 @@ from ...core.hosts import host_of
 from ...core.pages.site_map import PageKind
 from ...core.validation import reading_toml, validating
 from ...core.writes.patterns import parse
+from ..files import config_folder
 from ..migrations import read_patterns
 from .routes import Route
 
@@ -47,11 +48,9 @@ class SiteProfile(BaseModel, validate_assignment=True):
 
 def default_path(url: str) -> Path:
     """Returns the profile for the URL's host, in the user's configuration folder."""
-    from platformdirs import user_config_path
-
     name, port = host_of(url) or ("", 80)
     stem = re.sub(r"[^\w.-]", "-", name) + ("" if port in (80, 443) else f"_{port}")
-    return user_config_path("webuncertainty", appauthor=False) / "sites" / f"{stem}.toml"
+    return config_folder() / "sites" / f"{stem}.toml"
 
 
 def check_profile(options: SafetyOptions, url: str, can_ask: bool = False) -> None:

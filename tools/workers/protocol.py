@@ -51,6 +51,6 @@ class Worker(Protocol):
 def portable(settings: Settings) -> dict[str, Any]:
     """Returns the settings as JSON with absolute paths, since a worker may run in another folder."""
     paths = {name: value.absolute() for name, value in settings if isinstance(value, Path) and value.exists()}
-    files = {name: [path.absolute() for path in getattr(settings, name)] for name in ("upload", "data")}
+    files = {name: [path.absolute() for path in getattr(settings, name)] for name in ("upload", "data", "session")}
     moved = settings.model_copy(update={**paths, **files})
     return moved.model_dump(mode="json", exclude={"out", "runs_dir"})

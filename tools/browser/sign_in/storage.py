@@ -3,7 +3,7 @@
 import asyncio
 import json
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -15,12 +15,19 @@ from ....core.errors import UsageError
 from ....core.names import respelt
 from ...files import write_private
 from .cookies import netscape_cookies, playwright_cookie
+from .entries import entries_of, state_of
 from .web_storage import Items, WebStorage
 
 PARTS = ("cookies", "origins")
 STORAGES = ("localStorage", "sessionStorage")
 EXPORT_SECONDS, SLOW_EXPORT_SECONDS = 15, 3
 ADVICE = "make one with `webuncertainty login`"
+
+
+def load_sessions(paths: Iterable[Path]) -> dict[str, Any] | None:
+    """Returns the files as one storage state, or None for no file. Of two entries with one key, the later counts."""
+    tables = [entries_of(load_session(path)) for path in paths]
+    return state_of({key: entry for table in tables for key, entry in table.items()}) if tables else None
 
 
 def load_session(path: Path) -> dict[str, Any]:
@@ -64,6 +71,9 @@ def _origin(saved: Any) -> dict[str, Any]:
     entry = respelt(saved, ("origin", *STORAGES)) if isinstance(saved, dict) else {}
     if not isinstance(entry.get("origin"), str):
         raise UsageError("it names no origin")
+    databases = entry.get("indexedDB", [])
+    if not isinstance(databases, list) or not all(isinstance(each, dict) and "name" in each for each in databases):
+        raise UsageError("each database of its indexedDB needs a name")
     stored = {kind: _items(kind, entry[kind] or []) for kind in STORAGES if kind in entry}
     return entry | {"origin": entry["origin"].strip().rstrip("/"), "localStorage": []} | stored
 
@@ -100,8 +110,8 @@ class SessionFile:
         self._written = ""
         self._export_is_slow = False
 
-    async def save(self, page: Page, storage: WebStorage, after_write: bool = False) -> None:
-        """Saves the session. A database that is slow to export is exported only after a write, such as a sign-in."""
+    async def save(self, page: Page, storage: WebStorage, after_write: bool = False) -> dict[str, Any]:
+        """Saves and returns the session. A database that is slow to export is exported only after a write."""
         if storage.databases_changed and (after_write or not self._export_is_slow):
             storage.databases_changed, start = False, time.monotonic()
             with suppress(PlaywrightError, TimeoutError):
@@ -110,7 +120,8 @@ class SessionFile:
             self._export_is_slow = time.monotonic() - start > SLOW_EXPORT_SECONDS
         origins = with_items(self._origins, "localStorage", storage.local)
         origins = with_items(origins, "sessionStorage", storage.session(page))
-        text = json.dumps({"cookies": await page.context.cookies(), "origins": origins})
-        if text != self._written:
+        state = {"cookies": await page.context.cookies(), "origins": origins}
+        if (text := json.dumps(state)) != self._written:
             await asyncio.to_thread(write_private, self._path, text)
             self._written = text
+        return state
