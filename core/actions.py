@@ -85,6 +85,13 @@ class Step(BaseModel):
     whole: bool = False  # the text that it clicks has to be all that an element shows
 
     def __str__(self) -> str:
+        return self._spelt(self.may_be_password, 300)
+
+    def in_full(self) -> str:
+        """Returns it in words with its whole value, which the caller knows to be no password."""
+        return self._spelt(False, len(self.value or ""))
+
+    def _spelt(self, is_private: bool, longest: int) -> str:
         parts = [self.op if OP_NAME.fullmatch(self.op) else quoted(self.op, 40)]
         if self.element or self.name or self.target is not None:
             parts.append(str(self.element or self.name or f"element {self.target}"))
@@ -92,9 +99,9 @@ class Step(BaseModel):
             parts.append(f"onto {self.destination}")
         elif self.value is not None:
             unshown = "a password" if self.element else "a text"
-            hidden = self.may_be_password and not PLACEHOLDER.fullmatch(self.value)
+            hidden = is_private and not PLACEHOLDER.fullmatch(self.value)
             parts.append(
-                ("with " if self.element or self.name else "") + (unshown if hidden else quoted(self.value, 300))
+                ("with " if self.element or self.name else "") + (unshown if hidden else quoted(self.value, longest))
             )
         return " ".join(parts)
 
@@ -125,6 +132,7 @@ class Rest(BaseModel):
     irreversible: bool = False  # of the last one
     repeat: bool = False
     document: str = ""  # the page load in which their ids hold
+    move: str = ""  # an id of the move, by which an approved job knows its own steps
 
 
 class Action(BaseModel):

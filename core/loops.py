@@ -24,6 +24,7 @@ class Loop(BaseModel):
     """An `each` that has begun. The journal keeps it, since one approval may cover its rows."""
 
     id: str = Field(default_factory=lambda: uuid4().hex[:12])
+    move: str = ""  # the id of the one that it ends
     steps: list[Step]  # with {column} for a row's cell
     rows: list[Cells]
     caveat: str = ""  # why the table that the rows come from may lack some

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
+from uuid import uuid4
 
 from .actions import EDITING_OPS, FILLING_OPS, MOST_STEPS, TABLE_OPS, WAYS_TO_CLICK, Action, Op, Rest, Step, ground
 from .pages.names import fitting, nearest
@@ -40,7 +41,7 @@ def as_move(
     if len(steps) > MOST_STEPS:
         problems.append(f"an action has at most {MOST_STEPS} steps")
     rest = Rest(steps=[step for part in parts for step in part.steps], repeat=repeat, document=page.document)
-    rest.irreversible = irreversible and acts(steps)
+    rest.irreversible, rest.move = irreversible and acts(steps), uuid4().hex[:12]
     return Action(rest=rest, problem="; ".join(dict.fromkeys(filter(None, problems))))
 
 

@@ -136,6 +136,7 @@ class Update(TypedDict, total=False):
     foreseen: Assessment | None
     each: LoopProgress | None
     unjudged: list[str]
+    entered: dict[str, str]
     subgoal: str
     plan: list[str]
     tree: Tree
@@ -252,6 +253,7 @@ class State(AttemptState, frozen=True):
     warned: list[str] = []  # writes that the model tried to repeat, and was then told about
     known_commits: list[str] = []  # Any other in the journal was made on a fork of the thread that was given up.
     asked_about: list[str] = []  # patterns of blocked requests that the user has been shown
+    entered: dict[str, str] = {}  # by field, the latest values that were set, also by actions that were undone
     gate: GateMemory = GateMemory()
     replay: ReplayProgress = ReplayProgress()
     result: dict[str, Any] | None = None

@@ -8,8 +8,10 @@ from ..core.writes.record import Write
 from ..tools.gate import Verdict, asking
 from .context import Run
 from .interrupts import ask_once
+from .job import job_after
 from .patterns import store_patterns
 from .performer import Performer
+from .rehearsal import rehearse
 from .scoring import abandoned
 
 
@@ -36,6 +38,8 @@ async def approve(state: State, runtime: Runtime[Run]) -> Update:
     else:
         confirmed = [*write.confirmed, write.dialog] if write.dialog else write.confirmed
         run.journal.decide(write := write.becomes("granted", by=decision.by, confirmed=confirmed))
+        if decision.by == "job" and write.row:
+            run.journal.allow_rows(write.row)
         run.record.detail(policy="ask" if decision.by == "user" else decision.by, approved=True)
     run.record.detail(at=state.ref, action=write.action, decided=write)
     await run.journal.on_disk()
@@ -46,7 +50,12 @@ async def _ask(state: State, run: Run, write: Write) -> Verdict:
     """Returns the verdict once the user has answered."""
     control = write.steps[-1].element if write.steps else None
     link = (control and control.href) or ""
-    question = asking.question_about(write, run.bounds, run.journal, state.task, state.edge.prediction, link)
+    is_preview, shown = run.bounds.dry_run and not write.paging, run.journal.jobs.get(write.id)
+    if shown is None or is_preview != bool(shown.preview):  # Otherwise the answer is to the job as it was shown.
+        job = await job_after(write, state, run)
+        job.preview = await rehearse(write, state, run) if is_preview else None
+        run.journal.show_job(job)
+    question = asking.question_about(write, run.journal, state.task, state.edge.prediction, link)
     if run.journal.decision(write.id) is None:
         run.journal.decide(write)
     answer = await ask_once(question, asking.is_decision)

@@ -8,9 +8,11 @@ from ..core.state import State, Update
 from ..core.tree import Edge, Ref, Tree
 from ..core.writes.hold import Hold
 from ..core.writes.record import Write
+from ..tools.gate.allowances import is_approved_move
 from ..tools.gate.rules import repeated
 from . import rows
 from .context import Run
+from .job import next_move
 from .performer import Performer
 from .policies.protocol import Dream
 from .scoring import abandoned, as_write, scored, why_closed
@@ -93,7 +95,9 @@ async def _weigh_held(state: State, run: Run, write: Write) -> Update:
         return _passed(state, run, read) | {"tree": tree}
     tree = tree.with_edge(state.ref, imagined=dreamt.score, reason=dreamt.reason)
     write = write.model_copy(update={"needed": not dreamt.looks_like_read})
-    update = Update(tree=tree, foreseen=dreamt.lookahead)
+    # The user has approved the next move as it was shown, so no later dream names another.
+    is_settled = (later := next_move(state)) and later.rest and is_approved_move(later.rest.move, run.journal)
+    update = Update(tree=tree, foreseen=state.foreseen if is_settled else dreamt.lookahead)
     return update | await _pass_or_reject(state.updated(update), run, write)
 
 

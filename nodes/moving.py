@@ -69,11 +69,11 @@ async def _looked_up(rest: Rest, run: Run, waits: bool = True) -> Action:
 async def _new_loop(rest: Rest, run: Run) -> Loop:
     """Raises StepError."""
     (each, *steps), browser, journal = rest.steps, run.browser, run.journal
-    rows, caveat = await asyncio.to_thread(_rows, (each.value or "").strip(), run)
+    rows, caveat = await asyncio.to_thread(rows_of, (each.value or "").strip(), run)
     loop = Loop(
         steps=steps, rows=loops.checked(rows), caveat=caveat, irreversible=rest.irreversible, repeat=rest.repeat
     )
-    loop.url, loop.way_back = browser.page.url, browser.steps_on_page
+    loop.move, loop.url, loop.way_back = rest.move, browser.page.url, browser.steps_on_page
     loop.document = browser.page.document if browser.page.document == rest.document else ""
     written = (write.row for write in journal.writes if write.row)
     loop = loop.without_repeats({row.key for row in written if row.index in journal.finished[row.loop]})
@@ -82,7 +82,7 @@ async def _new_loop(rest: Rest, run: Run) -> Loop:
     return loop
 
 
-def _rows(source: str, run: Run) -> tuple[list[Cells], str]:
+def rows_of(source: str, run: Run) -> tuple[list[Cells], str]:
     """Returns the rows of a JSON list or a SELECT, and why some may be missing."""
     if source.startswith("["):
         return loops.rows_in(source), ""

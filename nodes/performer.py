@@ -69,7 +69,8 @@ class Performer:
         action, page = self._action.first(hold.steps_done), browser.acted_on
         write = self._on_page(self.edited_page(), hold)
         write.id = before.id + FURTHER if before else self._id
-        write.row = action.row
+        write.row, rest = action.row, self._action.rest
+        write.move = self._journal.loops[write.row.loop].move if write.row else rest.move if rest else ""
         write.confirmed, write.may_repeat = before.confirmed if before else [], self._may_repeat
         write.leaves_for, write.outside = action.leaves_for, browser.acts_outside(action)
         others = [each for each in sent if each.id != self._id]

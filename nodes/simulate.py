@@ -3,7 +3,8 @@
 from langgraph.runtime import Runtime
 
 from ..core.actions import Action
-from ..core.state import State, Update
+from ..core.state import MOST_REMEMBERED, State, Update
+from ..core.writes.approvals import changes_by
 from ..core.writes.hold import Hold
 from ..core.writes.typed import edits_in
 from ..tools.browser.session import Effect
@@ -36,6 +37,8 @@ async def simulate(state: State, runtime: Runtime[Run]) -> Update:
     run.gate.missed.journal_edits(edits_in(run.browser.steps_on_page))
     if why := why_closed(action, state.closed, run):
         return update | await abandoned(state, run, why)
+    if action.row is None and (entered := changes_by(action.steps, action, run.browser.page)):
+        update["entered"] = dict([*(state.entered | entered).items()][-MOST_REMEMBERED:])
     return update | await outcome_of(state, run, await _tried(state, run))
 
 

@@ -17,7 +17,7 @@ from .values import transition, values_of, without_tokens
 from .wording import control_name
 
 ALLOWED_BY = {"auto": "sent without asking", "user": "approved when asked", "permit": "sent under a permit"}
-ALLOWED_BY["each"] = "approved with an earlier row"
+ALLOWED_BY |= {"each": "approved with an earlier row", "job": "approved as a part of the job"}
 
 
 class WriteEvent(BaseModel):

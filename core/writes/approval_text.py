@@ -6,6 +6,7 @@ from itertools import accumulate, groupby
 from typing import Any, NamedTuple
 from urllib.parse import parse_qsl
 
+from ..results.wording import counted
 from ..text import one_line, shorten
 from .guesses import AMOUNT_NAME
 from .permits import as_flags
@@ -36,7 +37,8 @@ def why_waiting(pending: Pending) -> str:
         return f"The agent asks: {pending['question']}"
     if not pending.get("dry_run"):
         return f"Approval is needed: {pending['action']}"
-    allowing = f". To allow it, use {as_flags('--permit', pending['permits'])}" if pending["permit"] else ""
+    allowing = f". To allow it, use {as_flags('--permit', pending['permits'])}" if pending["permits"] else ""
+    allowing += f". What follows could not be tried: {pending['untried']}" if pending.get("untried") else ""
     return f"The dry run has stopped before its first write: {pending['action']}{allowing}"
 
 
@@ -60,6 +62,7 @@ def summary(pending: Pending) -> dict[str, str]:
     action += [f"“{text}”" for text in dict.fromkeys([pending.get("about"), pending["dialog"]]) if text]
     count = f" ({len(requests)} requests)" if len(requests) > 1 else ""
     count += f", for each of {len(rows)} rows" if (rows := pending.get("rows", []))[1:] else ""
+    count += ", as the start of a job" if pending.get("job") else ""
     return {
         "warning": _warning(pending),
         "action": f"The agent wants to: {' — '.join(_cut(each, LINE // len(action)) for each in action)}{count}",
@@ -155,6 +158,10 @@ def _details(pending: Pending, in_full: bool) -> Iterator[str]:
         yield from _rows(pending, None if in_full else MOST_ROWS)
     elif not pending.get("blocked"):
         yield "An approval also covers what the page sends next to finish this action."
+    if pending.get("job"):
+        yield from _job(pending, in_full)
+    if pending.get("tried"):
+        yield f"The dry run has tried these steps and sent nothing. They made {counted(pending['tried'], 'request')}."
     for key, patterns in offered(pending).items():
         yield f"If {REMEMBERED[key]}, these patterns say so:"
         yield from (f"  {number}. {each}" for number, each in enumerate(patterns, 1))
@@ -167,15 +174,43 @@ def _details(pending: Pending, in_full: bool) -> Iterator[str]:
 def _rows(pending: Pending, most: int | None) -> Iterator[str]:
     rows, own = pending["rows"], pending["own_fields"]
     yield f"That is the first of these {len(rows)} rows:"
-    for cells in (rows[0].keys(), *(row.values() for row in rows[:most])):
-        yield "  " + " | ".join(_cut(each, LINE // len(cells) + 20) if most else each for each in cells)
-    if more := len(rows) - len(rows[:most]):
-        yield f"  and {more} more, which the details and the run's report list"
+    yield from _table(rows, most)
     yield "An approval covers what this action sends, and the same once for each row, with that row's values."
     if own or not pending["requests"]:
         names = f": {_cut(', '.join(own), LINE) if most else ', '.join(own)}" if own else "."
         yield f"Each row sends back the fields that no step changes as its own page has them{names}"
     yield "You are asked again about a row that differs in anything else."
+
+
+def _table(rows: list[dict[str, str]], most: int | None) -> Iterator[str]:
+    for cells in (rows[0].keys(), *(row.values() for row in rows[:most])):
+        yield "  " + " | ".join(_cut(each, LINE // len(cells) + 20) if most else each for each in cells)
+    if more := len(rows) - len(rows[:most]):
+        yield f"  and {more} more, which the details and the run's report list"
+
+
+def _job(pending: Pending, in_full: bool) -> Iterator[str]:
+    """Yields the steps, whole however long, since each of their values may be sent."""
+    job = pending["job"]
+    for at, part in enumerate(job["parts"]):
+        start, rows = "Then" if at else "The job that follows", part["rows"]
+        if rows and rows == pending.get("rows") and not at:
+            yield "The whole job, for each of those rows:" if rows[1:] else f"The whole job, with {rows[0]}:"
+        elif rows:
+            yield f"{start}, for each of these rows:"
+            yield from _table(rows, None if in_full else MOST_ROWS)
+            yield "  these steps:"
+        else:
+            yield f"{start}:"
+        yield from (f"  {number}. {step}" for number, step in enumerate(part["steps"], 1))
+    if entered := [Value(*each) for each in job["entered"].items()]:
+        yield from _listed("Entered earlier, so a later request may carry it:", entered, None)
+    if job["beyond"]:
+        yield f"The job ends there, since {job['beyond']}."
+    yield "Exact: the first write, and these steps with their values. The answer “this job” lets each step send once."
+    yield "You are asked again about any other step, and about another host, sum of money or question of the page."
+    yield "The model's plan, which may be wrong: that the steps fit the pages ahead and do what their names say."
+    yield from (f"  It expects: {_cut(each, LINE)}" for each in job["expects"][: None if in_full else MOST_LISTED])
 
 
 def _listed(heading: str, values: list[Value], most: int | None, unrecorded: str = "") -> Iterator[str]:

@@ -23,14 +23,7 @@ _BUSY = ("…", "...")
 def describe(action: Action, page: Observation, earlier: Sequence[Step], hold: Hold) -> Write:
     """Returns an action on this page as a held write. `earlier` are the steps taken since the page loaded."""
     action = action.first(hold.steps_done)
-    values, afterwards, changes = form_values(action, page), values_after(action, page), {}
-    for step in (*earlier, *action.steps):
-        if (field := step.element) is None:
-            continue
-        if step.op == "click" and field.role in TICKED_ROLES:
-            changes[str(field)] = afterwards.get(str(field), "unchecked")
-        elif step.op in FILLING_OPS:
-            changes[str(field)] = redacted_step(step).value or ""
+    values = form_values(action, page)
     # A step with a name is an action of its own, so the fields may have been filled just before this one.
     just_filled = [*takewhile(lambda step: step.op in FILLING_OPS, reversed(earlier))][::-1]
     filling = [step.meaning() for step in action.steps[:-1] or just_filled]
@@ -49,9 +42,22 @@ def describe(action: Action, page: Observation, earlier: Sequence[Step], hold: H
         openers=[str(each) for each in clicked if each.role not in TICKED_ROLES],
         about=_dialog_text(page, at) or next((each.context for each in reversed(clicked) if each.context), ""),
         values=values_of(action, page),
-        changes=changes,
+        changes=changes_by([*earlier, *action.steps], action, page),
         amounts=above[-NEAREST_AMOUNTS:],
     )
+
+
+def changes_by(steps: Sequence[Step], action: Action, page: Observation) -> dict[str, str]:
+    """Returns by field the values that the steps set. The last of them are the action's, which begins on this page."""
+    afterwards, changes = values_after(action, page), {}
+    for step in steps:
+        if (field := step.element) is None:
+            continue
+        if step.op == "click" and field.role in TICKED_ROLES:
+            changes[str(field)] = afterwards.get(str(field), "unchecked")
+        elif step.op in FILLING_OPS:
+            changes[str(field)] = redacted_step(step).value or ""
+    return changes
 
 
 def _dialog_text(page: Observation, at: int) -> str:

@@ -3,7 +3,7 @@
 import hashlib
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase, translate
 from functools import lru_cache
@@ -17,10 +17,12 @@ METHODS = {"GET", "HEAD", "OPTIONS", "POST", "PUT", "PATCH", "DELETE", "QUERY", 
 METHODS |= {"PROPFIND", "PROPPATCH", "REPORT", "SEARCH", "MKCOL", "COPY", "MOVE", "LOCK", "UNLOCK", "PURGE"}
 SEGMENT = "{id}"
 CHECKSUM = "sha256"
+SERVED = "+served"
 LONGEST_PATTERN = 4000
 NAME = re.compile(r"[\w.@$%:-]+(?:\[[\w.-]*\])*")
 _FIELD = re.compile(rf"(?:^|(?<=[\s&*]))({NAME.pattern})=")
 _JSON_FIELD = re.compile(r'"([^"*?]+)"\s*:[\s*]*(?:"([^"]*)("?)|([^\s,{}\[\]"]+))')
+_ONE_OF = re.compile(r"\\\{((?:[\w%:@]|\\[.~+-])+(?:\\\|(?:[\w%:@]|\\[.~+-])+)+)\\\}")  # {1|2}, once it is escaped
 _FIELD_SET = re.compile(r'(?:^|\s)\{([^{}"\s]*)\}$')
 
 
@@ -30,9 +32,16 @@ class Pattern:
     url: str
     query: str
     body: str
+    others_served: bool = False  # Each field that `body` does not name has to be as the page has served it.
 
-    def matches(self, request: Request) -> bool:
-        return self.method in ("", request.real_method) and self.matches_url(request) and self._matches_body(request)
+    def matches(self, request: Request, served: Collection[str] = ()) -> bool:
+        """`served` are the names of the fields that are sent as the page has served them."""
+        fits = self.method in ("", request.real_method) and self.matches_url(request) and self._matches_body(request)
+        return fits and not (self.others_served and self._unnamed(request).difference(served))
+
+    def _unnamed(self, request: Request) -> set[str]:
+        named = set(map(unquote, _FIELD.findall(self.body)))
+        return {name for name, value in (*request.query, *request.fields) if not is_nonce(name, value)} - named
 
     def matches_url(self, request: Request) -> bool:
         address = request.endpoint.partition("://")[2]
@@ -72,7 +81,8 @@ def parse(text: str) -> Pattern:
     if "://" in words[0] and not re.match(r"(?:https?|wss?|\w*\*\w*)://", words[0]):
         raise ValueError("its URL has to start with http://, https://, ws://, wss://, a host or a path")
     url, _, query = words[0].partition("?")
-    return Pattern(method, url, query, " ".join(words[1:]))
+    others_served = words[1:][-1:] == [SERVED]
+    return Pattern(method, url, query, " ".join(words[1 : -1 if others_served else None]), others_served)
 
 
 def sort_reads(patterns: Sequence[str]) -> tuple[list[str], list[str], list[str]]:
@@ -99,6 +109,17 @@ def checksum(request: Request) -> str:
     return hashlib.sha256(request.body).hexdigest()[:16]
 
 
+def digest_of(value: str) -> str:
+    """Returns the glob that a long value fits, and no other."""
+    return f"{CHECKSUM}:{hashlib.sha256(value.encode(errors='replace')).hexdigest()[:16]}"
+
+
+def escaped(value: str) -> str:
+    """Returns a glob for the value that is one line, and has no sign that means something in a pattern."""
+    text = re.sub(r"[*?\[=&|{+]", r"[\g<0>]", value)
+    return re.sub(r"^ | $| (?= )|[^ -~\w]", "?", text)
+
+
 def field_names(request: Request) -> set[str]:
     """Returns the `top_level_names` as a pattern's `{a,b}` lists them."""
     return {quote(re.sub(r"\d+", "0", name), safe="[]@$:") for name in top_level_names(request)}
@@ -117,7 +138,8 @@ def top_level_names(request: Request) -> set[str]:
 
 @lru_cache(maxsize=1024)
 def _url_expression(glob: str) -> re.Pattern[str]:
-    return re.compile(translate(glob).replace(re.escape(SEGMENT), "[^/]+"))
+    expression = translate(glob).replace(re.escape(SEGMENT), "[^/]+")
+    return re.compile(_ONE_OF.sub(lambda found: "(?:{})".format(found[1].replace(r"\|", "|")), expression))
 
 
 def _matches_call(body: str, call: Call, request: Request) -> bool:
@@ -138,11 +160,14 @@ def _matches_call(body: str, call: Call, request: Request) -> bool:
 
 def _has_field(call: Call, name: str, glob: str, nested: bool = False) -> bool:
     """Returns whether the call has the field, and each field of that name has a value that fits."""
-    if call.graphql and name.rpartition(".")[2] == "query":
-        return all(_fits(glob, ways) for ways in call.spellings)
+    if call.graphql and name.rpartition(".")[2] == "query" and all(_fits(glob, ways) for ways in call.spellings):
+        return True
     found = [field for field in call.fields if name in (field[0], re.sub(r"^\d+\.", "", field[0]))]
     found = found or shallowest([field for field in call.fields if nested and field[0].endswith(f".{name}")])
-    return bool(found) and all(_fits(glob, [value, quote_plus(value), json.dumps(value)[1:-1]]) for _, value in found)
+    if call.graphql and name.rpartition(".")[2] == "query":  # A glob could fit a comment in the document.
+        return bool(found) and all(glob in (escaped(value), digest_of(value)) for _, value in found)
+    spellings = ([value, quote_plus(value), json.dumps(value)[1:-1]] for _, value in found)
+    return bool(found) and all(digest_of(ways[0]) in glob.split("|") or _fits(glob, ways) for ways in spellings)
 
 
 def _fits(glob: str, texts: list[str]) -> bool:

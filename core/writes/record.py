@@ -18,9 +18,9 @@ from .redacted import LONGEST_MESSAGE, RedactedRequest
 from .requests import SOCKET
 
 WriteState = Literal["held", "read", "routine", "dropped", "refused", "granted", "sending", "sent", "failed", "unknown"]
-# Whose word put a write into its state. `bounds` are the settings that refuse one, and `each` is the user's
-# approval of an earlier row's write.
-Decider = Literal["", "user", "each", "permit", "auto", "routine", "bounds"]
+# Whose word put a write into its state. `bounds` are the settings that refuse one. `each` is the user's approval
+# of an earlier row's write, and `job` that of the steps that were shown with an earlier write.
+Decider = Literal["", "user", "each", "job", "permit", "auto", "routine", "bounds"]
 ReadBy = Literal["", "model", "user"]  # who says that a request only reads
 # What came of a commit. `local` was performed on the page and sent no request. `withdrawn` was not even performed.
 Outcome = Literal["sent", "failed", "unknown", "local", "withdrawn"]
@@ -39,6 +39,7 @@ class Write(Hold, BaseModel):
     steps: list[Step] = []  # of its action, redacted
     page: str = ""
     writes_before: int = 0  # how many had left when it was decided on
+    move: str = ""  # the id of the move that it comes from
     row: Row | None = None  # in an `each`, the row and the step that it comes from
 
     # What tells it from other writes before its requests are known.

@@ -20,7 +20,7 @@ MORE = "…"  # the name under which it says how many fields were left out
 ADDRESS = "(the address)"
 # What the gate compares requests by, which means nothing to a reader.
 FOR_COMPARING = {"key", "loose_key", "operation", "checksums", "nature", "acts_as", "matches", "differs"}
-FOR_COMPARING |= {"permit", "read_pattern", "retry_after", "changes", "served"}
+FOR_COMPARING |= {"permit", "read_pattern", "retry_after", "changes", "served", "pinned"}
 
 
 class RedactedRequest(BaseModel):
@@ -36,7 +36,8 @@ class RedactedRequest(BaseModel):
     matches: dict[str, bool] = {}  # for each of the user's patterns, whether the request itself matched it
     differs: dict[str, tuple[str | None, str | None]] = {}  # by field, the value last sent there and this one's
     changes: list[Change] = []  # the same with the records that it is in, if the body is a whole state
-    served: Served = Served()  # only in an `each`
+    served: Served = Served()  # only in an `each`, in a dry run, and where a permit asks for it
+    pinned: list[tuple[str, str]] | None = None  # in a dry run, the fields that an exact permit names
     permit: str = ""  # the pattern that would permit it
     read_pattern: str = ""  # the pattern that would let it pass as a read, or as routine
     beacon: bool = False
@@ -54,13 +55,15 @@ class RedactedRequest(BaseModel):
 
     def as_request(self) -> Request:
         """Returns a likeness of the request that patterns can be tried on. It is never sent."""
-        return Request(self.method, self.url, urlencode(self.fields).encode(), "application/x-www-form-urlencoded")
+        whole = {name for name, _ in self.pinned or []} | ({MORE} if self.pinned else set())
+        fields = [*(self.pinned or []), *(each for each in self.fields.items() if each[0] not in whole)]
+        return Request(self.method, self.url, urlencode(fields).encode(), "application/x-www-form-urlencoded")
 
     def fits(self, pattern: str) -> bool:
         """Returns whether it matches a pattern. One that came after the request was held is tried on its likeness."""
         if pattern in self.matches:
             return self.matches[pattern]
-        return pattern in (self.permit, self.read_pattern) or parse(pattern).matches(self.as_request())
+        return pattern in (self.permit, self.read_pattern) or parse(pattern).matches(self.as_request(), self.served.own)
 
     def same_operation(self, other: "RedactedRequest") -> bool:
         names = self.operation, other.operation

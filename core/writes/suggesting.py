@@ -12,7 +12,7 @@ from urllib.parse import unquote
 from ..hosts import host_of
 from .guesses import HANDLER, OPERATION_FIELD, READING_PATH, is_token
 from .operations import Call, calls
-from .patterns import CHECKSUM, LONGEST_PATTERN, NAME, SEGMENT, checksum, field_names, parse, top_level_names
+from .patterns import CHECKSUM, LONGEST_PATTERN, NAME, SEGMENT, checksum, escaped, field_names, parse, top_level_names
 from .requests import SOCKET, Request
 
 LONGEST_VALUE = 300
@@ -65,7 +65,7 @@ def _body(request: Request, is_private: IsPrivate, reads: bool) -> str | None:
         return None
     values: dict[str, dict[str, None]] = defaultdict(dict)  # each name's values, once and in order
     for name, value in (field for call in made for field in _pinned(call, is_private, reads)):
-        values[_PART.sub("", name)][_escaped(value)] = None
+        values[_PART.sub("", name)][escaped(value)] = None
     parts = [f"{name}={'|'.join(each)}" for name, each in values.items()]
     is_named, on_socket = all(call.named_by for call in made), request.method == SOCKET
     if on_socket and not is_named and not isinstance(request.json, dict):
@@ -87,8 +87,3 @@ def _pinned(call: Call, is_private: IsPrivate, reads: bool) -> list[tuple[str, s
     also = [(name, value) for name, value in call.fields if selects(name, value) and len(value) <= LONGEST_VALUE]
     also = [(name, value) for name, value in also if not is_private(value) and not is_token(name, value)]
     return [field for field in (*call.named_by, *also) if NAME.fullmatch(field[0])]
-
-
-def _escaped(value: str) -> str:
-    text = re.sub(r"[*?\[=&|{]", r"[\g<0>]", value)
-    return re.sub(r"^ | $| (?= )|[^ -~\w]", "?", text)

@@ -58,7 +58,7 @@ def both(first, later, loop=LOOP):
 def approved(first, loop=LOOP):
     journal = Journal()
     journal.begin_loop(loop)
-    question = question_about(first, Bounds(), journal)
+    question = question_about(first, journal)
     decision = verdict_after({"approve": True}, question, first, Bounds(), journal, str)
     send(first.becomes("sent", by=decision.by), journal)
     return journal
@@ -139,22 +139,20 @@ def test_only_what_was_compared_leaves_with_a_row():
 
 def test_a_yes_to_a_row_that_differs_is_for_that_row_alone():
     journal, odd = approved(held(0)), held(1, hidden={"cascade": "1"})
-    question = question_about(odd, Bounds(), journal)
+    question = question_about(odd, journal)
     assert "rows" not in question and "other fields" in in_words(question)[0]
     send(odd.becomes("sent", by=verdict_after({"approve": True}, question, odd, Bounds(), journal, str).by), journal)
     later = held(2, hidden={"cascade": "1"}), held(2)
     assert [verdict(each, Bounds(), journal).state for each in later] == ["held", "granted"]
 
 
-def test_the_question_has_the_rows_and_a_dry_run_permits_them_all():
-    journal, bounds = Journal(), Bounds(dry_run=True, home=URL)
+def test_the_question_has_the_rows():
+    journal = Journal()
     journal.begin_loop(LOOP.model_copy(update={"caveat": "page 2 did not load"}))
-    question = question_about(held(0, seen={"title": "Crash"}), bounds, journal)
+    question = question_about(held(0, seen={"title": "Crash"}), journal)
     lines = in_words(question)
     assert question["rows"] == LOOP.rows and "    10 | Zoë D" in lines and any(n.endswith(": title") for n in lines)
     assert "page 2 did not load" in lines[0] and lines[1].endswith("for each of 4 rows")
-    requests = [held(n, seen={"title": "Hang"}).requests[0] for n in range(4)]
-    assert len(Bounds(permit=question["permits"], home=URL).assign_permits(requests, journal.permits_used)) == 4
 
 
 def test_what_a_page_has_served_is_recorded_without_its_tokens():

@@ -1,18 +1,15 @@
 """The question about a write that its verdict leaves held, and what the user's answer makes of it."""
 
-import re
 from collections import Counter
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from ...core.loops import Cells
 from ...core.writes.approvals import differences
 from ...core.writes.hold import needing_permits
-from ...core.writes.patterns import CHECKSUM, SEGMENT
 from ...core.writes.reasons import USER_REFUSED
 from ...core.writes.record import Write
 from ...core.writes.redacted import HIDDEN, RedactedRequest
-from .allowances import approved_for_rows, beyond_approval, rows_asked_about
+from .allowances import approved_for_rows, beyond_approval, beyond_job, job_with, rows_asked_about
 from .bounds import Bounds
 from .journal import SEEN, Journal
 from .rules import Verdict, standing_approval, verdict
@@ -20,11 +17,10 @@ from .rules import Verdict, standing_approval, verdict
 Question = dict[str, Any]
 Answer = dict[str, Any]
 HOW_TO_ANSWER = 'Resume with {"approve": true} or {"approve": false, "reason": "..."}'
+HOW_TO_APPROVE_JOB = f'{HOW_TO_ANSWER}, or with {{"approve": true, "job": true}} for the whole job'
 
 
-def question_about(
-    write: Write, bounds: Bounds, journal: Journal, task: str = "", prediction: str = "", link: str = ""
-) -> Question:
+def question_about(write: Write, journal: Journal, task: str = "", prediction: str = "", link: str = "") -> Question:
     """Returns what the user is asked. `link` is where the action's last control leads, if it is a link."""
     standing = standing_approval(write, journal)
     requests = [request.model_dump(include=SEEN) for request in write.requests]
@@ -55,8 +51,8 @@ def question_about(
         "dialog": write.dialog,
         "url": write.page,
         "how": HOW_TO_ANSWER,
-    } | _about_rows(write, journal)
-    return question | _dry_run_report(write, bounds, journal) if bounds.dry_run and not write.paging else question
+    }
+    return question | _about_rows(write, journal) | _about_job(write, journal, question["differences"])
 
 
 def _about_rows(write: Write, journal: Journal) -> Question:
@@ -69,26 +65,18 @@ def _about_rows(write: Write, journal: Journal) -> Question:
     return {"rows": rows, "caveat": journal.loops[write.row.loop].caveat, "own_fields": list(dict.fromkeys(own))}
 
 
-def _dry_run_report(write: Write, bounds: Bounds, journal: Journal) -> Question:
-    """Returns the permits for an unattended run: this write's, after those for the sign-ins that led to it."""
-    signing_in = [one for each in journal.writes if each.sign_in and not each.is_routine for one in each.main_requests]
-    own = needing_permits(write.requests, write.page)
-    permitted = bool(own) and bounds.assign_permits(own, journal.permits_used) is not None
-    own = [one for each in own for one in _for_all(each, rows_asked_about(write, journal))]
-    permits = permits_for([*signing_in, *own])
-    permit = permits.get(own[0].permit) if own else None
-    return {"dry_run": True, "permit": permit, "permits": list(permits.values()), "permitted": permitted}
-
-
-def _for_all(request: RedactedRequest, rows: list[Cells]) -> list[RedactedRequest]:
-    """Returns the request once for each row, with a permit that leaves open what the row puts into its path."""
-    if not rows[1:] or not request.permit or f"{CHECKSUM}=" in request.permit:
-        return [request]
-    method, address, *body = request.permit.split(" ", 2)
-    cells = {cell for column, cell in rows[0].items() if cell and any(row.get(column) != cell for row in rows)}
-    varying = (cells & {*address.split("/")}) or {*re.findall(r"(?<=/)\d+(?=/|$)", address)[-1:]}
-    address = "/".join(SEGMENT if each in varying else each for each in address.split("/"))
-    return [request.model_copy(update={"permit": " ".join([method, address, *body])})] * len(rows)
+def _about_job(write: Write, journal: Journal, differences: list[str]) -> Question:
+    """Returns the job that follows the write, why an approved one does not cover it, and a dry run's permits."""
+    about: Question = {}
+    if (approved := job_with(write, journal)) and not approved_for_rows(write, journal):
+        about["differences"] = [*differences, *filter(None, [beyond_job(write, approved, journal)])]
+    if (job := journal.jobs.get(write.id)) and job.parts:
+        about |= {"job": job.shown(), "how": HOW_TO_APPROVE_JOB}
+    if job and (preview := job.preview):
+        permit = next((f"1 {each.permit}" for each in needing_permits(write.requests, write.page) if each.permit), None)
+        about |= preview.model_dump(include={"permits", "open_permits", "permitted"})
+        about |= {"dry_run": True, "permit": permit, "tried": preview.requests, "untried": preview.stop or job.beyond}
+    return about
 
 
 def permits_for(requests: Iterable[RedactedRequest]) -> dict[str, str]:
@@ -131,6 +119,8 @@ def verdict_after(
         journal.trust()
     if write.row and question.get("rows"):
         journal.allow_rows(write.row)
+    if answer.get("job") is True and question.get("job"):
+        journal.allow_job(write.id)
     # The user's last word on a form counts, or its request would be stopped by an earlier no.
     for no in filter(write.same_form, journal.refusals):
         journal.decide(no.becomes("refused", by=""))

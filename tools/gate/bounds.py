@@ -49,6 +49,15 @@ class Bounds:
             counts[pattern] = counts.get(pattern, 0) + count
         return counts
 
+    @property
+    def patterns(self) -> list[str]:
+        return [*self.read, *self.routine, *self.counts]
+
+    @property
+    def needs_forms(self) -> bool:
+        """Whether it has to be known which of a request's fields are as the page has served them."""
+        return self.dry_run or any(parse(each).others_served for each in self.counts)
+
     def permits_matching(self, request: RedactedRequest) -> list[str]:
         """Returns the permits that a request matches. One that names no host holds only on the run's own hosts."""
         ours = host_of(request.url) == host_of(self.home) or any(host_matches(request.url, h) for h in self.allow)

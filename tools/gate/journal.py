@@ -11,6 +11,7 @@ from ...core.actions import Row
 from ...core.loops import Loop
 from ...core.results.blocked import Blocked
 from ...core.results.unsent import is_superseded
+from ...core.writes.job import Job
 from ...core.writes.record import Write
 from ...core.writes.redacted import RedactedRequest
 
@@ -36,6 +37,8 @@ class Journal:
         self.loops: dict[str, Loop] = {}  # by id
         self.allowed_rows: dict[tuple[str, int], int] = {}  # by loop and step, the row whose approval covers the rest
         self.finished: dict[str, set[int]] = {}  # by loop, the indexes of the rows whose steps are all done
+        self.jobs: dict[str, Job] = {}  # by the id of the write that each was shown with
+        self.approved_jobs: list[str] = []
         self.permits_used: Counter[str] = Counter()
         self.trusted = False  # the user allows every further write of this run
         self.may_fork = False  # The run's checkpoints are on a thread that can be run again from the past.
@@ -64,6 +67,11 @@ class Journal:
                 self.finished[line["loop"]].add(line["index"])
             case "rows_allowed":
                 self.allowed_rows[line["loop"], line["step"]] = line["index"]
+            case "job":
+                job = Job.model_validate(line)
+                self.jobs[job.id] = job
+            case "job_allowed":
+                self.approved_jobs.append(line["id"])
             case "permit":
                 self.permits_used[line["permit"]] += 1
             case "trusted":
@@ -137,6 +145,12 @@ class Journal:
 
     def allow_rows(self, first: Row) -> None:
         self._add("rows_allowed", first.model_dump(include={"loop", "index", "step"}))
+
+    def show_job(self, job: Job) -> None:
+        self._add("job", job.model_dump(mode="json", exclude_defaults=True))
+
+    def allow_job(self, write_id: str) -> None:
+        self._add("job_allowed", {"id": write_id})
 
     def loops_in_words(self, running: Row | None) -> list[str]:
         """Returns which rows are done, of the loop that is running and of the latest that have written."""

@@ -3,7 +3,7 @@
 import asyncio
 import math
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -31,6 +31,7 @@ class Paused:
     gone: bool = False  # the page gave up on it
     shown: bool = False  # it was part of a Hold, so the model or the user has seen it
     mark: str = ""  # why it is not taken for a read, although it is a GET
+    served: Sequence[str] = ()  # the fields that it sends as its page has served them, once it has been held
     is_search: bool = False  # it sends a form that the page marks as a search
     reply: Reply = Reply()  # noqa: RUF009 - it cannot be changed
     answered: asyncio.Event = field(default_factory=asyncio.Event)

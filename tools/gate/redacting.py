@@ -13,6 +13,7 @@ from ...core.text import digest, one_line, shorten
 from ...core.writes.bodies import Fields, unfolded
 from ...core.writes.guesses import OPAQUE, PASSWORD, is_nonce, is_token
 from ...core.writes.patterns import parse
+from ...core.writes.pinning import pinned_in
 from ...core.writes.redacted import ADDRESS, LONGEST_MESSAGE, LONGEST_VALUE, MORE, MOST_FIELDS, RedactedRequest
 from ...core.writes.requests import Request
 from ...core.writes.served import Form, served_in
@@ -72,7 +73,7 @@ class Redactor:
             key=request.key,
             nature="safe" if paused.is_search and nature == "unclear" else nature,
             acts_as=request.real_method,
-            matches={each: parse(each).matches(request) for each in (*bounds.read, *bounds.routine, *bounds.counts)},
+            matches={each: parse(each).matches(request, paused.served) for each in bounds.patterns},
         )
 
     def plain(self, request: Request, first: Collection[str] = ()) -> RedactedRequest:
@@ -131,11 +132,14 @@ class Redactor:
             shown.served = served_in(scrubbed, shown.changes, *sender, when, self._clean)
             visible = " ".join([shown.url, *shown.fields.values(), *(each.before or "" for each in changes)])
             shown.served.linked = [each for each in shown.served.linked if each in visible]  # A token is no id.
+            paused.served = shown.served.own
+        shown.acts_as = request.real_method
+        shown.pinned = pinned_in(request, shown, home, self._is_hidden) if self._bounds.dry_run else None
         shown.permit = permit_pattern(request, home, self._is_secret, scrubbed)
         shown.read_pattern = read_pattern(request, home, self._is_private, scrubbed)
         shown.status, shown.retry_after = reply.status, reply.retry_after
         shown.error = shorten(self._clean(reply.error), LONGEST_MESSAGE)
-        return shown.model_copy(update=self.facts(paused).model_dump(include={"nature", "acts_as", "matches"}))
+        return shown.model_copy(update=self.facts(paused).model_dump(include={"nature", "matches"}))
 
     def _redacted(self, change: Change) -> Change:
         def shown(raw: str | None) -> str | None:
@@ -161,6 +165,9 @@ class Redactor:
 
     def _is_secret(self, text: str) -> bool:
         return self.scrub(text) != text or text in self.passwords or bool(PLACEHOLDER.search(text))
+
+    def _is_hidden(self, name: str, raw: str) -> bool:
+        return self._is_secret(raw) or self._value(name, raw) == HIDDEN
 
     def _is_private(self, text: str) -> bool:
         folded, entries = text.casefold(), map(str.casefold, self.typed)

@@ -12,7 +12,7 @@ from ...core.writes.record import Decider, Write, WriteState
 from ...core.writes.redacted import RedactedRequest
 from ...core.writes.requests import NEVER_READS
 from ...core.writes.states import touched_by
-from .allowances import approved_for_rows, beyond_approval, is_confirmed
+from .allowances import approved_for_rows, beyond_approval, beyond_job, is_confirmed, job_with, rows_asked_about
 from .bounds import Bounds
 from .journal import SEEN, Journal
 
@@ -45,9 +45,8 @@ def verdict(write: Write, bounds: Bounds, journal: Journal) -> Verdict:
         return Verdict("refused", "bounds", f"the run may make no more than {most} write{'' if most == 1 else 's'}")
     if mode != "deny" and (write.by == "user" or _is_approved(write, journal) or is_confirmed(write, journal)):
         return Verdict("granted", "user")
-    approved = approved_for_rows(write, journal) if mode == "ask" and not bounds.dry_run else None
-    if approved and not beyond_approval(write, approved, journal):
-        return Verdict("granted", "each")
+    if mode != "deny" and (by := _allowed_with_another(write, bounds, journal)):
+        return Verdict("granted", by)
     if not write.repeats:
         if mode == "auto" and not bounds.dry_run:
             return Verdict("granted", "auto")
@@ -56,6 +55,16 @@ def verdict(write: Write, bounds: Bounds, journal: Journal) -> Verdict:
     if mode == "deny" and (write.by == "user" or not bounds.dry_run):
         return Verdict("refused", "bounds", _why_denied(write, bounds, journal))
     return Verdict("held")
+
+
+def _allowed_with_another(write: Write, bounds: Bounds, journal: Journal) -> Decider:
+    """Returns which answer about an earlier write covers this one. In a dry run, a plain yes covers no later row."""
+    job = job_with(write, journal)
+    if approved := approved_for_rows(write, journal):
+        counts = job or (mode_of(bounds, journal) == "ask" and not bounds.dry_run)
+        return "each" if counts and not beyond_approval(write, approved, journal) else ""
+    is_first = write.row is None or bool(rows_asked_about(write, journal))
+    return "job" if job and is_first and not beyond_job(write, job, journal) else ""
 
 
 def mode_of(bounds: Bounds, journal: Journal) -> str:

@@ -157,7 +157,7 @@ class Guard:
         bounds, journal = self._gate.bounds, self._gate.journal
         if bounds.dry_run or self._on_interrupt is None:
             return Verdict("refused", why="a dry run sends no write" if bounds.dry_run else "nobody can be asked")
-        question = asking.question_about(write, bounds, journal) | {"how": HOW_TO_ANSWER}
+        question = asking.question_about(write, journal) | {"how": HOW_TO_ANSWER}
         journal.decide(write)
         answer = self._on_interrupt(with_review(question))
         if (answer := await answer if inspect.isawaitable(answer) else answer) is None:

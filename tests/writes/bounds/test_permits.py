@@ -100,7 +100,7 @@ async def test_a_dry_run_prints_the_permits_with_which_the_run_then_works(agent,
     result = await agent.resume(approve=True)
     assert (result.status, paths(board)) == ("interrupted", ["/login"])
     assert result.pending["request"]["fields"] == {"text": "one"}
-    assert "--permit '1 POST /login {secret,user}' --permit '1 POST /comment {text}'" in result.reason
+    assert "--permit '1 POST /login {secret,user}' --permit '1 POST /comment text=one +served'" in result.reason
     agent.run_dir = agent.folder / "second"
     Credulous(llm, *moves)
     result = await agent.run(path="/in", permit=result.pending["permits"])

@@ -8,7 +8,7 @@ from webuncertainty.core.writes.approval_text import in_words
 from webuncertainty.core.writes.record import Write
 from webuncertainty.core.writes.reviews import with_review
 from webuncertainty.tools import terminal
-from webuncertainty.tools.gate import Bounds, Journal
+from webuncertainty.tools.gate import Journal
 from webuncertainty.tools.gate.asking import question_about
 
 pytestmark = pytest.mark.usefixtures("profile")  # This folder gives every test one.
@@ -142,4 +142,4 @@ def test_a_controls_name_cannot_pass_for_another_step():
     delete = Step(op="click", element=Locator(role="button", name="Delete all, then press Escape"))
     write = Write(action=f"type it, then {delete}", steps=[Step(op="type"), delete], changes={"Item": "tea"})
     assert not write.is_by_key
-    assert "Delete all" in first_three(question_about(write, Bounds(), Journal()))
+    assert "Delete all" in first_three(question_about(write, Journal()))

@@ -49,7 +49,7 @@ class Execution:
     _frame: Frame | None = None
     _typed: list[Typed] = field(default_factory=list)
     _other_forms: list[list[str]] = field(default_factory=list)  # for each step, see Hold
-    _form: Form | None = None  # in an `each`, the one that the step uses
+    _form: Form | None = None  # the one that the step uses, where a row or a permit is compared with it
     _in_step: bool = False
     _opener_waited: bool = False
 
@@ -143,7 +143,7 @@ class Execution:
             if len(self.done) == len(steps) - 1:
                 self._typed = await forms.typed_for(driver, self.earlier, steps)
             self._other_forms.append(await self._edited_elsewhere(step))
-            if self.action.row:
+            if self.action.row or driver.gate.bounds.needs_forms:
                 self._form = await forms.as_served(driver, step, [*self.unsaved, *self.earlier])
             self._describe(step)
             self.done.append(step)  # First, since a step that is held never returns.
