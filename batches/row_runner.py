@@ -15,6 +15,7 @@ from ..core.errors import UsageError, WebUncertaintyError
 from ..core.replay.starting import WHY_SHUT_OUT
 from ..core.results.result import Result, Usage
 from ..core.text import quoted
+from ..core.writes.approval_text import why_waiting
 from ..core.writes.record import TOO_MANY_REQUESTS, Write
 from ..core.writes.redacted import LONGEST_MESSAGE
 from ..graph.runner import Caller, resume_run, start_run
@@ -179,6 +180,9 @@ def _row_result(job: RowJob, folder: RunFolder, result: Result | None, answerer:
     row = RowResult(key=job.key, run_dir=str(folder.path), wrote=any(write.outcome == "sent" for write in own))
     if result:
         row = row.model_copy(update=result.model_dump(include=OF_THE_RESULT))
+    if row.pending and "open_permits" in row.pending:  # The other rows have other values.
+        row.pending["permits"] = row.pending["open_permits"]
+        row.reason = why_waiting(row.pending)
     row.usage = usage or row.usage
     row.guides = answerer is None or answerer.asked or row.usage.calls > 0
     row.signed_in = bool(sign_ins) and sign_ins[-1].outcome == "sent"

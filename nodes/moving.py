@@ -121,6 +121,6 @@ async def _at(loop: Loop, row: Row, run: Run) -> Action | None:
         run.browser.looked_at.append(run.browser.page)
         return await _after_step(row, run)
     is_last = row.step >= 0 and not moves.acts(loop.steps[row.step + 1 :])
-    flags = {"irreversible": loop.irreversible and is_last, "repeat": loop.repeat}
-    action = await _looked_up(Rest(steps=[loop.step_at(row)], document=loop.document, **flags), run)
+    flagged, steps = loop.irreversible and is_last, [loop.step_at(row)]
+    action = await _looked_up(Rest(steps=steps, irreversible=flagged, repeat=loop.repeat, document=loop.document), run)
     return action.model_copy(update={"row": row, "rest": None})

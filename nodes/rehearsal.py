@@ -39,9 +39,7 @@ async def rehearse(write: Write, state: State, run: Run) -> Preview:
     changes = [each for each in run.journal.writes if each.is_change]
     sent = [(None, one) for each in changes for one in _own(each)]
     # What a sign-in sends is secret or new each time, so its permit names no value.
-    signing_in = [
-        one for each in (*changes, write) if each.sign_in for one in needing_permits(each.requests, each.page)
-    ]
+    signing_in = [one for each in (*changes, write) if each.sign_in for one in _own(each)]
     exact = [(one, loose.get(key, ())) for key, one in sent + tried if one not in signing_in and one.pinned is not None]
     requests = [one for _, one in tried]
     return Preview(
@@ -123,11 +121,8 @@ class _Rehearsal:
     def _why_not(self, action: Action) -> str:
         if self.run.browser.driver.seconds_left() < SPARE_SECONDS:
             return "the run's time is nearly up"
-        if (
-            action.leaves_for
-            or self.run.browser.acts_outside(action)
-            or {each.op for each in action.steps} & {*TABLE_OPS}
-        ):
+        makes_table = any(step.op in TABLE_OPS for step in action.steps)
+        if action.leaves_for or self.run.browser.acts_outside(action) or makes_table:
             return f"a dry run does not try to {action.first(None)}"
         return action.problem
 
@@ -136,6 +131,5 @@ def _going_on(action: Action, left: list[Step]) -> Action:
     """Returns the action as one that is done, with those of its own steps still ahead."""
     rest = action.rest or Rest(document=action.document)
     flag = rest.irreversible or (action.irreversible and bool(left))
-    return action.model_copy(
-        update={"rest": rest.model_copy(update={"steps": left + rest.steps, "irreversible": flag})}
-    )
+    rest = rest.model_copy(update={"steps": left + rest.steps, "irreversible": flag})
+    return action.model_copy(update={"rest": rest})

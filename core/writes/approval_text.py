@@ -6,7 +6,6 @@ from itertools import accumulate, groupby
 from typing import Any, NamedTuple
 from urllib.parse import parse_qsl
 
-from ..results.wording import counted
 from ..text import one_line, shorten
 from .guesses import AMOUNT_NAME
 from .permits import as_flags
@@ -161,7 +160,7 @@ def _details(pending: Pending, in_full: bool) -> Iterator[str]:
     if pending.get("job"):
         yield from _job(pending, in_full)
     if pending.get("tried"):
-        yield f"The dry run has tried these steps and sent nothing. They made {counted(pending['tried'], 'request')}."
+        yield f"Requests that the dry run has seen, and not sent: {pending['tried']}"
     for key, patterns in offered(pending).items():
         yield f"If {REMEMBERED[key]}, these patterns say so:"
         yield from (f"  {number}. {each}" for number, each in enumerate(patterns, 1))

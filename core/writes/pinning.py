@@ -75,9 +75,8 @@ def _joined(group: list[Terms], key: int | str) -> Counter[str]:
     counts = Counter[str]()
     for same in (each for chunks in lists.values() for each in chunks if each):
         values = "|".join(dict.fromkeys(each[key] for each in same))
-        counts[_spelt(same[0] | {key: f"{{{values}}}" if isinstance(key, int) and "|" in values else values})] += len(
-            same
-        )
+        glob = f"{{{values}}}" if isinstance(key, int) and "|" in values else values
+        counts[_spelt(same[0] | {key: glob})] += len(same)
     return counts
 
 

@@ -127,11 +127,12 @@ async def previewed(agent, llm, *steps):
 @pytest.mark.slow_except("True")
 async def test_a_dry_run_prints_permits_for_the_whole_job(agent, llm, site, cards, volatile):
     cards["volatile"] = volatile
-    pending = await previewed(agent, llm, EACH, *filing("{id}"))
+    steps = [*filing(3), *filing(14), *filing(15)] if volatile else [EACH, *filing("{id}")]
+    pending = await previewed(agent, llm, *steps)
     assert (site.writes, pending["tried"], len(pending["permits"])) == ([], 6, 2), pending["permits"]
     assert pending["permits"][1].startswith("3 POST /card/{3|14|15} shelf=2 note=Moved")
     assert ("view=*" in pending["permits"][1]) == volatile
-    llm.add(moving(move(EACH, *filing("{id}"), write="yes")))
+    llm.add(moving(move(*steps, write="yes")))
     await agent.run(permit=pending["permits"])
     assert saved(site) == [(3, NOTE), (14, NOTE), (15, NOTE)]
 

@@ -28,10 +28,8 @@ def beyond_job(write: Write, job: Job, journal: Journal) -> str:
     if write.state != "sending":
         return unshown_in(write, first)
     compared = journal.find(write.commit_id)  # The gate gives only the keys. What it has held is in the journal by now.
-    is_known = compared is not None and {each.key for each in write.requests} <= {
-        each.key for each in compared.requests
-    }
-    return "" if is_known else UNCOMPARED
+    known = {each.key for each in compared.requests} if compared else set()
+    return "" if all(each.key in known for each in write.requests) else UNCOMPARED
 
 
 def is_approved_move(move: str, journal: Journal) -> bool:
