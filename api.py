@@ -14,8 +14,8 @@ from .core.config.settings import Settings, make_settings
 from .core.errors import UsageError
 from .core.results.result import Result
 from .graph.runner import Caller, OnInterrupt, replay_run, resume_run, start_run
-from .graph.threads import wait_for
 from .tools.browser.sign_in.saved import with_saved_session
+from .tools.kept.loops import wait_for
 from .tools.own_ops import OwnOp
 
 if TYPE_CHECKING:
@@ -48,7 +48,9 @@ async def arun(
     `checkpointer` is an async one to use in place of the SQLite file in the run's folder.
     """
     model, changes = _as_settings(model, schema, changes)
-    caller = Caller(model, page, on_event, on_interrupt, ops=ops, shape=model_of(schema), checkpointer=checkpointer)
+    caller = Caller(
+        model, page, on_event, on_interrupt, ops=ops, shape=model_of(schema), checkpointer=checkpointer, keeps=True
+    )
     settings = make_settings(settings, **changes)
     if page is None and isinstance(url, str):
         settings = await asyncio.to_thread(with_saved_session, settings, url)
@@ -86,7 +88,9 @@ async def aresume(
     decision = {"approve": approve, "reason": reason, "job": job, "read": only_reads, "routine": is_routine}
     reply = {"answer": answer} if approve is None else decision
     model, changes = _as_settings(model, schema, changes)
-    caller = Caller(model, page, on_event, on_interrupt, ops=ops, shape=model_of(schema), checkpointer=checkpointer)
+    caller = Caller(
+        model, page, on_event, on_interrupt, ops=ops, shape=model_of(schema), checkpointer=checkpointer, keeps=True
+    )
     given = None if approve is None and answer is None else reply
     return _typed(await resume_run(Path(run_dir), given, changes, caller), caller)
 
@@ -105,7 +109,7 @@ async def areplay(
 ) -> Result:
     """Repeats the path of a run that ended as done, as a new run. `values` maps old inputs to new ones."""
     model, changes = _as_settings(model, schema, changes)
-    caller = Caller(model, page, on_event, on_interrupt, ops=ops, shape=model_of(schema))
+    caller = Caller(model, page, on_event, on_interrupt, ops=ops, shape=model_of(schema), keeps=True)
     return _typed(await replay_run(Path(run_dir), values or {}, changes, caller), caller)
 
 
@@ -141,7 +145,7 @@ def run(task: str, url: str = "", settings: Settings | None = None, **arguments:
 
 def resume(run_dir: str | Path, **arguments: Any) -> Result:
     """`aresume` for sync code."""
-    return wait_for(aresume(run_dir, **arguments))
+    return wait_for(aresume(run_dir, **arguments), run_dir)
 
 
 def replay(run_dir: str | Path, values: Mapping[str, str] | None = None, **arguments: Any) -> Result:

@@ -3,6 +3,7 @@
 import json
 import sys
 from contextlib import suppress
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
@@ -130,6 +131,10 @@ def _closing(result: Result) -> list[str]:
         choice = f"--job for all of it, or {choice}" if result.pending.get("job") else choice
         choice += ", or --only-reads" if result.pending.get("read_patterns") else ""
         lines += [*in_words(result.pending), f"Go on with: webuncertainty resume {folder} {choice}"]
+        if until := result.pending.get("kept_until"):
+            lines.append(
+                f"The browser is kept until {datetime.fromisoformat(until):%X}. After that the page is rebuilt."
+            )
     elif result.status == "interrupted" and not Path(result.run_dir, step_runs.NAME).exists():
         lines.append(f"Go on with: webuncertainty resume {folder}")
     return lines

@@ -4,25 +4,25 @@ import argparse
 import asyncio
 import gc
 import os
-import signal
-import sys
 from collections.abc import Coroutine
-from contextlib import suppress
+from functools import partial
 from importlib import import_module
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from ..core.config.options import BOUNDS, BudgetOptions, ModelOptions, SafetyOptions
-from ..core.config.settings import Settings
+from ..core.config.settings import Settings, make_settings
 from ..core.config.start import checked_task, checked_url
 from ..core.errors import UsageError
 from ..core.results.result import Result
 from ..core.secrets.logins import Login
 from ..core.secrets.secrets import Secrets
-from ..tools.terminal import is_terminal
+from ..tools.kept.relay import Front, resume_at_keeper
+from ..tools.run_folder import RunFolder
+from ..tools.terminal import ask, is_terminal
 from . import flags
+from .holder import Start, can_fork, in_holder, stoppable
 
-T = TypeVar("T")
 GC_ALLOCATIONS = 50_000  # between collections, which would otherwise slow the later import of the model's SDK
 
 
@@ -71,17 +71,17 @@ def run(arguments: argparse.Namespace) -> int:
     url = checked_url(arguments.url, settings.allow)
     Secrets.of(settings, url, os.environ, Login.in_url(url))
     check_profile(settings, url, is_terminal())
-    return finish(_start(arguments, with_saved_session(settings, url)), arguments)
+    return finish(partial(_start, arguments, with_saved_session(settings, url)), arguments, settings.keeps_browser)
 
 
-async def _start(arguments: argparse.Namespace, settings: Settings) -> Result:
+async def _start(arguments: argparse.Namespace, settings: Settings, front: Front | None) -> Result:
     """Runs the task. LangGraph is imported while the browser starts, since both take about as long."""
     from ..tools.browser.launch import launching
     from ..tools.browser.sign_in.storage import load_sessions
 
     async with launching(settings, load_sessions(settings.session)) as ready:
         runner = await asyncio.to_thread(import_runner)
-        caller = caller_for(arguments)
+        caller = caller_for(arguments, front)
         caller.ready = ready
         return await runner.start_run(arguments.task, arguments.url, settings, caller)
 
@@ -99,8 +99,6 @@ def import_runner() -> Any:
 
 def resume(arguments: argparse.Namespace) -> int:
     changes = flags.from_flags(arguments)
-    from ..tools.run_folder import RunFolder
-
     stored, answer = RunFolder(arguments.run_dir).spec.settings, None
     for name in changes.keys() & {"read", "routine", "ignore", "permit"}:  # These add to the run's own.
         changes[name] = [*stored.get(name, []), *(each for each in changes[name] if each not in stored.get(name, []))]
@@ -110,7 +108,19 @@ def resume(arguments: argparse.Namespace) -> int:
         answer = {"approve": arguments.reject is None, "job": arguments.job, "reason": arguments.reject or ""}
     elif arguments.answer is not None:
         answer = {"answer": arguments.answer}
-    return finish(import_runner().resume_run(arguments.run_dir, answer, changes, caller_for(arguments)), arguments)
+    at_keeper = resume_at_keeper(arguments.run_dir, answer, changes, _front(arguments))
+    if result := asyncio.run(stoppable(at_keeper, on_hangup=True)):  # That is quick, since it imports no graph.
+        return _show(result, arguments)
+    return _finish_stored("resume_run", answer, changes, arguments)
+
+
+def _finish_stored(work: str, given: Any, changes: dict[str, Any], arguments: argparse.Namespace) -> int:
+    """Calls one of the runner's functions on the run's folder."""
+
+    def start(front: Front | None) -> Coroutine[Any, Any, Result]:
+        return getattr(import_runner(), work)(arguments.run_dir, given, changes, caller_for(arguments, front))
+
+    return finish(start, arguments, make_settings(**RunFolder(arguments.run_dir).spec.settings | changes).keeps_browser)
 
 
 def replay(arguments: argparse.Namespace) -> int:
@@ -121,29 +131,31 @@ def replay(arguments: argparse.Namespace) -> int:
             raise UsageError("--set takes OLD=NEW")
         if values.setdefault(old, new) != new:
             raise UsageError(f"--set gives {old!r} two new values")
-    return finish(import_runner().replay_run(arguments.run_dir, values, changes, caller_for(arguments)), arguments)
+    return _finish_stored("replay_run", values, changes, arguments)
 
 
-def caller_for(arguments: argparse.Namespace) -> Any:
+def caller_for(arguments: argparse.Namespace, front: Front | None = None) -> Any:
+    """`front` is the command's process, if this one is its holder."""
     from ..graph.runner import Caller
+
+    shown, is_holder = front or _front(arguments), front is not None
+    return Caller(None, None, shown.on_event, shown.on_interrupt, True, keeps=is_holder, is_holder=is_holder)
+
+
+def _front(arguments: argparse.Namespace) -> Front:
     from .progress import Progress
 
-    return Caller(on_event=None if arguments.quiet else Progress(), absorbs_cancel=True)
+    return Front(None if arguments.quiet else Progress(), ask if is_terminal() else None)
 
 
-def finish(work: Coroutine[Any, Any, Result], arguments: argparse.Namespace) -> int:
+def finish(start: Start, arguments: argparse.Namespace, keeps_browser: bool) -> int:
+    if keeps_browser and not is_terminal() and can_fork():
+        return _show(in_holder(start, _front(arguments)), arguments)
+    # A closed terminal must abort what is held, since an attached browser would send it.
+    return _show(asyncio.run(stoppable(start(None), on_hangup=True)), arguments)
+
+
+def _show(result: Result, arguments: argparse.Namespace) -> int:
     from .progress import show
 
-    # A closed terminal must abort what is held, since an attached browser would send it.
-    return show(asyncio.run(stoppable(work, on_hangup=True)), arguments.json, arguments.quiet)
-
-
-async def stoppable(work: Coroutine[Any, Any, T], on_hangup: bool = False) -> T:
-    """Awaits the work, and cancels it on SIGTERM. With `on_hangup` also on SIGHUP, unless that is ignored."""
-    task, loop = asyncio.current_task(), asyncio.get_running_loop()
-    assert task is not None
-    with suppress(NotImplementedError):  # Windows has no such handlers.
-        loop.add_signal_handler(signal.SIGTERM, task.cancel)
-        if sys.platform != "win32" and on_hangup and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
-            loop.add_signal_handler(signal.SIGHUP, task.cancel)
-    return await work
+    return show(result, arguments.json, arguments.quiet)

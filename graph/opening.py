@@ -5,7 +5,7 @@ import os
 import sqlite3
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager, contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
@@ -39,6 +39,9 @@ from ..tools.clock import Clock
 from ..tools.gate import Bounds, Journal
 from ..tools.gate.journal import NAME as JOURNAL
 from ..tools.gate.rules import still_blocked, still_unsent
+from ..tools.kept import keeper
+from ..tools.kept.relay import Work
+from ..tools.kept.ticket import withdraw
 from ..tools.model.client import Models
 from ..tools.model.meter import Meter
 from ..tools.own_ops import OwnOp
@@ -71,12 +74,22 @@ class RunResources:
     memory: SiteMemory
     by_steps: bool  # Its actions come from another agent.
     url: str = ""
+    closing: AsyncExitStack = field(default_factory=AsyncExitStack)  # closes its browser, unless that is kept
 
     @property
     def patterns(self) -> Bounds:
         """The patterns of reads and routine requests, with those that the user has added during the run."""
         stored = self.folder.spec.settings
         return Bounds(read=self.settings.read + stored["read"], routine=self.settings.routine + stored["routine"])
+
+    async def keep(self, run: Run, resume: Work | None = None) -> None:
+        """Keeps the browser for the answer, if it can be. `resume` goes on with the run for another process."""
+        await keeper.keep(self.folder.path, run.browser, self.closing, resume)
+
+    async def kept_until(self) -> dict[str, str]:
+        """Returns what a pending question says of its browser."""
+        until = await asyncio.to_thread(keeper.kept_until, self.folder.path)
+        return {"kept_until": until.isoformat()} if until else {}
 
     async def stopped(
         self, reason: str | Outage, pending: dict[str, Any] | None = None, resumable: bool = True
@@ -118,7 +131,7 @@ async def open_resources(
     """Locks the folder and opens its files and models. `given_url` may hold a login that the folder does not keep."""
     # A login in the stored URL is in the stored approvals too, whose requests would not match if it were scrubbed.
     login = None if Login.in_url(folder.spec.url) else Login.in_url(given_url)
-    secrets = Secrets.of(settings, folder.spec.url, os.environ, login)
+    secrets = keeper.secrets_for(folder.path, Secrets.of(settings, folder.spec.url, os.environ, login))
     profile = await asyncio.to_thread(load_profile, settings.site, folder.spec.url)
     settings = profile.applied_to(settings)
     if by_steps := await asyncio.to_thread(step_runs.is_by_steps, folder):
@@ -161,8 +174,13 @@ async def open_run(
     if resources.by_steps:
         make_policy, journal.may_fork = make_policy or CallingAgentPolicy, bool(journal.inherited)
 
-    make_browser = partial(RunBrowser, record, ops)
-    async with open_browser(settings, secrets, resources.folder.path, journal, page, ready, make_browser) as browser:
+    async with resources.closing as closing:
+        kept = None if page or ready else await keeper.take(record, ops, settings, secrets, journal, closing)
+        await asyncio.to_thread(withdraw, resources.folder.path)
+        opening = open_browser(
+            settings, secrets, record.folder.path, journal, page, ready, partial(RunBrowser, record, ops)
+        )
+        browser = kept or await closing.enter_async_context(opening)
         can_ask = can_interrupt and settings.questions
         notes, memory = resources.profile.notes, resources.memory
         context = PolicyContext(settings, resources.models, browser, journal, record, can_ask, schema, notes, memory)
@@ -176,6 +194,8 @@ async def open_run(
             for notice in await asyncio.to_thread(notices_of_use, settings.session):
                 record.extend("notices", notice)
         try:
+            if kept:
+                await kept.wake()
             yield run
         finally:
             resources.url = browser.page.url if is_web_page(browser.page.url) else ""

@@ -1,4 +1,4 @@
-"""The graph that others embed and that Studio shows. Its owner node opens the browser and always closes it."""
+"""The graph that others embed and that Studio shows. Its owner node opens the browser, and keeps it for an answer."""
 
 import asyncio
 import shutil
@@ -21,6 +21,8 @@ from ..core.config.settings import Settings, make_settings
 from ..core.errors import Outage, UsageError
 from ..core.results.result import Result
 from ..core.writes.approval_text import why_waiting
+from ..nodes.context import Run
+from ..tools.kept.ticket import withdraw
 from ..tools.langgraph_internals import current_checkpointer
 from ..tools.own_ops import OwnOp, checked_ops
 from ..tools.run_folder import RunFolder
@@ -29,7 +31,7 @@ from .agent import AGENT, RECURSION_LIMIT
 from .callers import carried_in_state, claim, folder_in_state, guarding_keys, settings_for
 from .forks import writes_left_behind
 from .new_run import new_folder
-from .opening import open_resources, open_run
+from .opening import RunResources, open_resources, open_run
 from .threads import AsyncNode
 
 
@@ -78,7 +80,7 @@ class Owner:
                 with resources.on_disk(resumable=False):
                     async with open_run(resources, None, can_interrupt, self.ops, model_of(self.schema)) as run:
                         run.journal.may_fork = can_interrupt
-                        final = await AGENT.ainvoke(start, {"recursion_limit": RECURSION_LIMIT}, context=run)
+                        final = await _until_asked(start, run, resources)
             except GraphInterrupt as interrupt:
                 # As an interrupt, a dry run's write could be approved by the graph's caller.
                 if not (pending := interrupt.args[0][0].value).get("dry_run"):
@@ -110,6 +112,16 @@ def build_graph(
     return graph.compile(checkpointer, name="webuncertainty")
 
 
+async def _until_asked(start: dict[str, Any], run: Run, resources: RunResources) -> dict[str, Any]:
+    """Returns the agent's last state. If it interrupts, its browser is kept for the answer."""
+    try:
+        return await AGENT.ainvoke(start, {"recursion_limit": RECURSION_LIMIT}, context=run)
+    except GraphInterrupt as interrupt:
+        await resources.keep(run)
+        interrupt.args[0][0].value.update(await resources.kept_until())
+        raise
+
+
 def _settings(own: Settings, context: object, schema: Shape | None) -> Settings:
     settings = settings_for(own, context)
     return settings if schema is None else settings.model_copy(update={"result_schema": json_schema_of(schema)})
@@ -136,6 +148,8 @@ def _prepare(
     # Secrets stay bound to the URL that the user gave, wherever the last task ended.
     folder = new_folder(state.get("task"), url or (earlier and earlier.spec.url), settings, model)
     claim(folder)
+    if earlier:  # Its question, if it had one, will not be answered now.
+        withdraw(earlier.path)
     if earlier and (earlier.path / "session.json").exists():
         shutil.copy(earlier.path / "session.json", folder.path)
     return folder, carried

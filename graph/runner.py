@@ -5,7 +5,8 @@ import inspect
 import os
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
 from contextlib import asynccontextmanager, nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -34,8 +35,10 @@ from ..tools import terminal
 from ..tools.browser.launch import Launched
 from ..tools.browser.sign_in.saved import saved_path, with_saved_session
 from ..tools.gate.rules import still_blocked
+from ..tools.kept.keeper import kept_for
+from ..tools.kept.relay import Front, Message, resume_at_keeper
 from ..tools.migrations import StoredState
-from ..tools.model.keys import with_recorded_keys
+from ..tools.model.keys import ENDPOINT, with_recorded_keys
 from ..tools.own_ops import OwnOp, checked_ops
 from ..tools.recordings import recording_of
 from ..tools.run_folder import RunFolder
@@ -64,6 +67,8 @@ class Caller:
     make_policy: Callable[[PolicyContext], Policy] | None = None  # in place of the one that the settings choose
     checkpointer: BaseCheckpointSaver | None = None  # in place of the SQLite file in the run's folder
     starts_anew: bool = False  # A resumed run gives up the action or the ending that it had stopped at.
+    keeps: bool = False  # A run that is left waiting keeps its browser.
+    is_holder: bool = False  # This process is there for the run alone, so it takes on a later command's environment.
 
     def __post_init__(self) -> None:
         self.ops = checked_ops(self.ops)
@@ -97,6 +102,38 @@ async def replay_run(path: Path, values: Mapping[str, str], changes: dict[str, A
 async def resume_run(path: Path, answer: Answer | None, changes: dict[str, Any], caller: Caller) -> Result:
     """Continues a run. `changes` go on top of its stored settings, which the environment does not override."""
     folder = await asyncio.to_thread(RunFolder, path)
+    if _can_be_done_elsewhere(caller, folder):
+        front = Front(caller.on_event, caller.on_interrupt)
+        if result := await resume_at_keeper(folder.path, answer, changes, front, caller.absorbs_cancel):
+            return result
+    return await _resume_here(folder, answer, changes, caller)
+
+
+def _can_be_done_elsewhere(caller: Caller, folder: RunFolder) -> bool:
+    kept = kept_for(folder.path)
+    objects = (caller.model, caller.page, caller.checkpointer, caller.make_policy, caller.ready, *caller.ops)
+    return all(each is None for each in objects) and not (kept and kept.loop is asyncio.get_running_loop())
+
+
+async def _resume_for(resources: RunResources, own: Caller, request: Message, front: Front) -> Result | None:
+    """Resumes a run for another process. A program's own process serves only with the model that it has."""
+    changes, key = request["changes"], resources.settings.api_key
+    if own.is_holder:
+        os.environ.clear()
+        os.environ.update(request["environment"])
+        await asyncio.to_thread(os.chdir, request["folder"])
+    elif changes.keys() & ENDPOINT:
+        return None
+    elif key:
+        changes = {"api_key": key} | changes
+    caller = replace(own, on_event=front.on_event, absorbs_cancel=True, ready=None, starts_anew=False, make_policy=None)
+    caller.on_interrupt = front.on_interrupt  # And not this process's terminal.
+    return await _resume_here(
+        await asyncio.to_thread(RunFolder, resources.folder.path), request["answer"], changes, caller
+    )
+
+
+async def _resume_here(folder: RunFolder, answer: Answer | None, changes: dict[str, Any], caller: Caller) -> Result:
     stored = folder.spec.settings
     # Under `auto` a permit would bound nothing, and after a dry run it is meant for a run that nobody attends.
     unbounded = stored.get("writes") == "auto" or (stored.get("dry_run") and answer is None)
@@ -202,6 +239,10 @@ class _RunLoop:
                     return Result.model_validate(snapshot.values["result"])
                 if (answer := await self._ask(pending)) is None:
                     break
+            if caller.keeps:
+                await self.resources.keep(
+                    run, None if caller.checkpointer else partial(_resume_for, self.resources, caller)
+                )
         return await self._waiting(pending)
 
     def _reopened(self, result: Result, state: StoredState, rebounded: bool) -> dict[str, Any] | None:
@@ -235,7 +276,7 @@ class _RunLoop:
         return answer
 
     async def _waiting(self, pending: Interrupt) -> Result:
-        value = pending.value
+        value = pending.value | await self.resources.kept_until()
         self.resources.url = value["url"]
         return await self.resources.stopped(why_waiting(value), value)
 

@@ -1,9 +1,7 @@
-"""Runs async work for sync callers, and a graph apart from the one that calls it."""
+"""Runs async nodes for sync callers, and a graph apart from the one that calls it."""
 
 import asyncio
-import contextvars
 from collections.abc import AsyncIterator, Callable, Coroutine
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
 
 from langchain_core.runnables import Runnable, RunnableLambda
@@ -11,28 +9,10 @@ from langchain_core.runnables.config import RunnableConfig, var_child_runnable_c
 from langgraph.checkpoint.base import BaseCheckpointSaver, CheckpointTuple
 from langgraph.config import get_config
 
+from ..tools.kept.loops import wait_for
 from ..tools.langgraph_internals import config_with, current_checkpointer
 
 T = TypeVar("T")
-
-
-def wait_for(work: Coroutine[Any, Any, T]) -> T:
-    """Returns the coroutine's result to sync code, also where a loop is already running, as in a notebook."""
-    try:
-        asyncio.get_running_loop()
-    except RuntimeError:
-        return asyncio.run(work)
-    loop = asyncio.new_event_loop()
-    task = loop.create_task(work, context=contextvars.copy_context())
-    try:
-        with ThreadPoolExecutor(1) as thread:
-            try:
-                return thread.submit(loop.run_until_complete, task).result()
-            except KeyboardInterrupt:
-                loop.call_soon_threadsafe(task.cancel)
-                raise
-    finally:
-        loop.close()
 
 
 class ThreadedSaver(BaseCheckpointSaver):
@@ -78,7 +58,7 @@ class AsyncNode(RunnableLambda):
         saver = current_checkpointer()
         token = var_child_runnable_config.set(config_with(ThreadedSaver(saver)) if saver else get_config())
         try:
-            return wait_for(self._work(input))
+            return wait_for(self._work(input), input.get("run_dir"))
         finally:
             var_child_runnable_config.reset(token)
 

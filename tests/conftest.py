@@ -63,6 +63,7 @@ def no_outside_settings(monkeypatch, tmp_path):
         providers = ("OPENAI_", "ANTHROPIC_", "GOOGLE_", "GEMINI_", "AZURE_", "AWS_", "OLLAMA_")
         if ours or name.startswith((*providers, "LANGSMITH_", "LANGCHAIN_")):
             monkeypatch.delenv(name)
+    monkeypatch.setenv("WEBUNCERTAINTY_KEEP_BROWSER", "0")  # A resume rebuilds its page, but in tests/kept.
     monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
     for name in ("AWS_CONFIG_FILE", "AWS_SHARED_CREDENTIALS_FILE"):
         monkeypatch.setenv(name, str(tmp_path / "config" / name.lower()))

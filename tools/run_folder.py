@@ -25,7 +25,7 @@ FORMAT = 2
 CONTENTS = (
     *("run.json", "result.json", "usage.json", "session.json", "script.json", "key_digests.json", ".thread"),
     *("events.jsonl", "calls.jsonl", "pages.jsonl", "writes.jsonl", "path.jsonl", "verdicts.jsonl", "tables.jsonl"),
-    *("views.jsonl", "loads.jsonl", "steps.json", ".waiting.json", "network.har", "report.html"),
+    *("views.jsonl", "loads.jsonl", "steps.json", ".waiting.json", ".kept.json", "network.har", "report.html"),
     *("screenshots", "downloads", "unfinished", "tables"),
     *(f"{name}.sqlite{suffix}" for name in ("checkpoints", "tables") for suffix in ("", "-wal", "-shm", "-journal")),
 )

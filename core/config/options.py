@@ -1,8 +1,8 @@
 """Every setting, declared once. Flags, Studio's form and the settings page of the docs derive from it."""
 
 import json
+import os
 from contextlib import suppress
-from os import PathLike
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, get_args
 
@@ -239,7 +239,11 @@ class BrowserOptions(BaseModel):
         if isinstance(given, str) and given.startswith("["):  # as the environment gives a list
             with suppress(ValueError):
                 return json.loads(given)
-        return [given] if given and isinstance(given, str | PathLike) else given or []
+        return [given] if given and isinstance(given, str | os.PathLike) else given or []
+
+    keep_browser: float = Field(
+        default=600, ge=0, le=86_400, description="Seconds for which a waiting run keeps its browser. 0 keeps none."
+    )
 
     @model_validator(mode="after")
     def _one_source_of_cookies(self) -> Self:
@@ -272,6 +276,15 @@ class Options(
     """The settings that are safe to show and store: all but the API key."""
 
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False, hide_input_in_errors=True)
+
+    @property
+    def keeps_browser(self) -> bool:
+        """Whether a waiting run keeps its browser. An attached one is not ours to stop, and a profile stays free."""
+        return (
+            bool(self.keep_browser)
+            and hasattr(os, "killpg")
+            and not (self.dry_run or self.cdp_url or self.user_data_dir)
+        )
 
 
 GROUPS: tuple[type[BaseModel], ...] = Options.__bases__[::-1]  # in the order of their fields

@@ -76,6 +76,10 @@ class Secrets:
         logins = [variables.login(spec, start_url, environment) for spec in specs]
         return cls([*secrets, *seeds], [*logins, login] if login else logins)
 
+    def has_values_of(self, other: "Secrets") -> bool:
+        ours, theirs = ([(each.name, each.host, each.value) for each in one.all] for one in (self, other))
+        return ours == theirs and self.logins == other.logins
+
     def login_for(self, url: str) -> Login | None:
         return self.logins.get(origin_of(url) or "") if self.logins else None
 

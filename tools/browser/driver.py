@@ -53,6 +53,7 @@ class Driver:
         self.own_ops: dict[str, OwnOp] = {}
         self.tables = Tables(downloads.parent, secrets.scrub)
         self.seconds_left: Callable[[], float] = lambda: math.inf  # of the run
+        self.save_har: Callable[[], Awaitable[None]] | None = None
         # By kind of page and name, the fields for which a whole wait led to no save. With None, none is waited for.
         self.fields_without_autosave: set[tuple[str, str]] | None = None
         self._notices: list[str] = []
@@ -146,6 +147,12 @@ class Driver:
             raise StepError(explained(first_line(error).partition(" at http")[0])) from None
         finally:
             self._discarding = False
+
+    async def process_id(self) -> int:
+        with suppress(PlaywrightError):
+            processes = (await self._cdp.send("SystemInfo.getProcessInfo"))["processInfo"]
+            return next((each["id"] for each in processes if each["type"] == "browser"), 0)
+        return 0
 
     async def writes_arrived(self) -> bool:
         return await self.interception.writes_arrived(self.options.load_timeout)

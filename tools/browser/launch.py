@@ -100,6 +100,7 @@ class Launched:
     connections: Connections | None = None  # those of a kept browser, whose hidden page costs as much as a tab
     detach_last_gate: Callable[[], Awaitable[None]] | None = None
     instrumented: bool = False  # its context has our page scripts
+    closing: AsyncExitStack | None = None  # closes one that was launched ahead, which its run takes over
     spare: Page | None = None  # a blank tab for the next look at the site, since a new one costs as much as four loads
 
     @property
@@ -231,8 +232,14 @@ async def _close(launched: Launched) -> None:
 @asynccontextmanager
 async def launching(options: Options, state: Any = None) -> AsyncIterator[Awaitable[Launched]]:
     """Launches while the block gets on with other work. A failure is raised to whoever awaits the browser."""
+
+    async def opened(stack: AsyncExitStack) -> Launched:
+        launched = await stack.enter_async_context(launch(options, state))
+        launched.closing = stack
+        return launched
+
     async with AsyncExitStack() as stack:
-        launched = asyncio.ensure_future(stack.enter_async_context(launch(options, state)))
+        launched = asyncio.ensure_future(opened(stack))
         try:
             yield launched
         finally:

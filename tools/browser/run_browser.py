@@ -9,40 +9,80 @@ from functools import partial
 from playwright.async_api import ElementHandle, Page
 
 from ...core.actions import OPS, Action
+from ...core.config.options import Options
 from ...core.errors import Lost, StartPageError
 from ...core.hosts import is_web_page
 from ...core.pages.observation import Line, Observation
 from ...core.place import Place
 from ...core.verification.pages import FreshPage, PageLoad, loads_of
 from ...core.writes.hold import Hold
+from ..gate import Bounds, Journal
 from ..own_ops import OwnOp
 from ..recorder import LOADS, Recorder
 from ..tracing import browser_span
 from .driver import Driver
 from .going_back.rewind import Fits
+from .interception.interception import in_frames
 from .second_tab import load_anew, second_tab
 from .session import Browser, Effect
 from .sign_in.saved import advice_if_ended
 from .sign_in.storage import SessionFile
 
+REPORT_SECONDS, WAKING_SECONDS = 0.1, 0.3
 LONGEST_RETURN = 4000  # characters of what a user's op returns that the model is shown
 
 
 class RunBrowser(Browser):
     def __init__(self, record: Recorder, ops: Sequence[OwnOp], driver: Driver, session: SessionFile | None) -> None:
         super().__init__(driver, session)
-        self._record, self._irreversible_ops = record, {own.name for own in ops if not own.reversible}
-        self.start_url, self.secrets = record.folder.spec.url, driver.secrets
-        driver.gate.bounds.home, driver.fields_without_autosave = self.start_url, set()
+        self._take_on(record, ops)
+        self.secrets, driver.fields_without_autosave = driver.secrets, set()
         self.links: set[str] = set()  # where the pages that this browser has shown lead
-        self.ops = OPS | {own.name: own.op for own in ops}
-        self.own_ops.update({own.name: partial(self._perform, own) for own in ops})
         self.before: Observation | None = None  # the page on which the latest action began
         self.simulating: str | None = None  # the id of the simulation whose action this very browser has begun
         self.looked_at: list[Observation] = []  # the pages on a move's way that the model has yet to be shown
         self.returns = 0  # how often it has gone back to an earlier page
         self._recorded: set[tuple[str, int]] = set()
         self.sign_in_advice = ""  # for the user, once a page has asked for a password in spite of a saved session
+
+    def _take_on(self, record: Recorder, ops: Sequence[OwnOp]) -> None:
+        self._record, self._irreversible_ops = record, {own.name for own in ops if not own.reversible}
+        self.start_url = self.driver.gate.bounds.home = record.folder.spec.url
+        self.ops = OPS | {own.name: own.op for own in ops}
+        self.driver.own_ops = {own.name: partial(self._perform, own) for own in ops}
+
+    async def come_to_rest(self) -> int:
+        """Ends what needs the run's model or folder, and returns the browser's process id, or 0 if it has crashed."""
+        gate = self.driver.gate
+        gate.judge = None
+        await gate.judging.wait()
+        if self.driver.save_har:
+            await self.driver.save_har()
+        return await self.driver.process_id()
+
+    async def leave_run(self) -> None:
+        """Lets go of the run's journal, once the gate has dealt with what the stopped browser last reported."""
+        await asyncio.sleep(REPORT_SECONDS)
+        self.driver.gate.record_in(Journal())
+
+    def join_run(self, record: Recorder, ops: Sequence[OwnOp], options: Options, journal: Journal) -> None:
+        """Serves the resumed run, under its bounds as they are now."""
+        driver, bounds = self.driver, self.driver.gate.bounds
+        vars(bounds).update(vars(Bounds.of(options, can_ask=False)), told=bounds.told)  # Others refer to this object.
+        driver.gate.record_in(journal)
+        driver.options = options
+        self._take_on(record, ops)
+
+    async def wake(self) -> None:
+        """Lets the page do what fell due while it was stopped, so that none of that is put down to a commit."""
+        driver, hold = self.driver, self.holding()
+        if not (driver.traffic.loading_page or (hold and hold.dialog)):  # Such a page does not answer.
+            await in_frames(driver.page, "currentDocument")
+        await asyncio.sleep(WAKING_SECONDS)
+        await driver.writes_arrived()
+        if self._execution is None:  # A flagged action has yet to be performed, and is compared with this page.
+            await driver.settle()
+            await driver.look()
 
     async def _arrive(self, place: Place, after_write: bool = False) -> Place:
         """Also records the page, the first time since a write that a GET has led to its address."""

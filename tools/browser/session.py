@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
-from contextlib import asynccontextmanager, nullcontext, suppress
+from contextlib import AsyncExitStack, asynccontextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import TypeVar
 
@@ -318,11 +318,14 @@ async def open_browser(
 ) -> AsyncIterator[B]:
     """Yields a browser behind the gate. Downloads and the session go into `folder`, whose saved session is restored.
 
-    `ready` is a browser that the caller has begun to launch with the same options, and will close.
+    `ready` is a browser that the caller has begun to launch with the same options.
     """
     saved = folder / "session.json"
     state = await asyncio.to_thread(starting_state, options.session, saved, bool(journal and journal.writes))
-    async with nullcontext(await ready) if ready else launch(options, state, page) as launched:
+    async with AsyncExitStack() as stack:
+        launched = await (ready or stack.enter_async_context(launch(options, state, page)))
+        if launched.closing:
+            stack.push_async_exit(launched.closing.pop_all())
         try:
             cdp = await launched.browser.new_browser_cdp_session()
             driver = Driver(launched, cdp, options, secrets, folder / "downloads", journal or Journal())

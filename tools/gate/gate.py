@@ -63,6 +63,9 @@ class Gate:
         self._polled: set[str] = set()
         self._idle: set[str] = set()  # the endpoints of saves with no change that the model has been told of
 
+    def record_in(self, journal: Journal) -> None:
+        self.journal = self.missed.journal = journal
+
     async def decide(self, paused: Paused, cause: Attribution | None = None) -> None:
         """Passes, holds or blocks a request. With no `cause`, that is the current action, if it has caused it."""
         self._undecided = [*(each for each in self._undecided if not each.decided), paused]

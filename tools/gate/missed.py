@@ -24,7 +24,7 @@ LATE = "the page sent it after the commit had ended, so it was blocked"
 
 class Missed:
     def __init__(self, journal: Journal, memory: GateMemory, redactor: Redactor) -> None:
-        self._journal, self._memory, self._redactor = journal, memory, redactor
+        self.journal, self._memory, self._redactor = journal, memory, redactor
         self.unsaved_edits: list[str] = []  # texts that were typed on the current page, and that no commit has sent
         self.autosaves: set[str] = set()  # the shapes of the requests that typing has caused
         self.follow_ups: list[tuple[Paused, str]] = []  # most likely the rest of a commit, each with why it was blocked
@@ -63,7 +63,7 @@ class Missed:
         if paused.nature == "write" and not stores:
             return False
         setting = "routine" if stores or KEEPS_SESSION.search(request.endpoint) else "read"
-        self._journal.suggest(self._redactor.whole(paused), setting, why)
+        self.journal.suggest(self._redactor.whole(paused), setting, why)
         return True
 
     def journal_follow_ups(self) -> None:
@@ -71,7 +71,7 @@ class Missed:
         found, self.follow_ups = self.follow_ups, []
         for paused, why in found:
             recurs = why == LATE and self._blocked[paused.request.method, paused.request.endpoint] > 1
-            if (write := next(reversed(self._journal.writes), None)) and not (write.is_routine or recurs):
+            if (write := next(reversed(self.journal.writes), None)) and not (write.is_routine or recurs):
                 # It may be an autosave, which the form's own button makes good under another operation's name.
                 shown = self._redactor.whole(paused).model_copy(update={"operation": None})
                 self._drop(why, action=f"{shown.line}, which followed {write.action}", requests=[shown])
@@ -85,5 +85,5 @@ class Missed:
                 self._drop(why, action=str(step), steps=[redacted_step(step)], requests=requests, edit=edit)
 
     def _drop(self, why: str, **facts: Any) -> None:
-        before = len(self._journal.writes)
-        self._journal.decide(Write(id=uuid4().hex[:12], state="dropped", why=why, writes_before=before, **facts))
+        before = len(self.journal.writes)
+        self.journal.decide(Write(id=uuid4().hex[:12], state="dropped", why=why, writes_before=before, **facts))

@@ -88,4 +88,7 @@ async def take_back(execution: Execution) -> bool:
     restored = await in_frames(page, "restoreStorage", [*driver.gate.redactor.sent_tokens])
     # A page that saves by script may send all that it has in memory, and an editor sends its text.
     saves = (each.request for each in execution.attribution.held if each.request.kind in ("XHR", "Fetch"))
-    return True in restored or any(each.method != "GET" for each in saves) or bool(edits_in(execution.done[-1:]))
+    remembers = any(each.method != "GET" for each in saves) or bool(edits_in(execution.done[-1:]))
+    # Only a new load is sure to open a socket again that was closed while its message waited.
+    lost_socket = any(each.gone and each.request.kind == "WebSocket" for each in execution.attribution.held)
+    return True in restored or remembers or lost_socket

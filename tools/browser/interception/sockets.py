@@ -3,10 +3,12 @@
 import asyncio
 import time
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 
 from playwright.async_api import BrowserContext, Page, WebSocketRoute
+from playwright.async_api import Error as PlaywrightError
 
 from ....core.writes.replies import reply_to_write
 from ....core.writes.requests import SOCKET, Request
@@ -14,6 +16,7 @@ from ...gate.paused import Paused
 
 # A socket has no replies, but what the server says next usually is one, and the page should get to show it.
 REPLY_SECONDS = 0.5
+HELD_SECONDS = 0.5
 Owner = Page | BrowserContext
 # Playwright cannot remove a route, so an owner keeps its one, and each gate in turn takes it over.
 _ROUTED: dict[Owner, "Sockets | None"] = {}
@@ -44,6 +47,7 @@ async def _connect(owner: Owner, socket: WebSocketRoute) -> None:
         return await socket.close()
     server, since = socket.connect_to_server(), time.monotonic()
     unanswered: list[Paused] = []
+    undecided: list[Paused] = []
 
     def from_server(message: str | bytes) -> None:
         socket.send(message)
@@ -63,8 +67,18 @@ async def _connect(owner: Owner, socket: WebSocketRoute) -> None:
         if sockets := _ROUTED.get(owner):
             body = message.encode(errors="replace") if isinstance(message, str) else message
             sockets.hand_over(paused := paused_message(socket.url, body, forward, since))
+            undecided[:] = [*(each for each in undecided if not each.decided), paused]
+            # Only then, since Playwright tells the page that a close which we pass on was a clean one.
+            asyncio.get_running_loop().call_later(HELD_SECONDS, lambda: paused.decided or server.on_close(on_closed))
         elif owner in _ROUTED:  # Otherwise it has closed.
             server.send(message)
+
+    async def on_closed(code: int | None, reason: str | None) -> None:
+        """A held message can no longer be sent, so its action has to be done again."""
+        for paused in (each for each in undecided if not each.decided):
+            paused.give_up()
+        with suppress(PlaywrightError):
+            await socket.close(code=code, reason=reason)
 
     server.on_message(from_server)
     socket.on_message(from_page)

@@ -37,7 +37,12 @@ async def recording(driver: Driver, path: Path) -> AsyncIterator[None]:
                 entries.append(entry := _entry(response, scrub))
                 reading.start(_complete(entry, response, scrub))
 
+    async def save() -> None:
+        new, entries[:] = list(entries), []
+        await asyncio.to_thread(_save, path, new)
+
     context.on("response", on_response)
+    driver.save_har = save
     try:
         yield
         await reading.wait(LAST_REPLIES_SECONDS)
@@ -45,7 +50,7 @@ async def recording(driver: Driver, path: Path) -> AsyncIterator[None]:
     finally:
         context.remove_listener("response", on_response)
         reading.cancel()
-        await asyncio.to_thread(_save, path, entries)
+        await save()
 
 
 def _entry(response: Response, scrub: Callable[[str], str]) -> Entry:
@@ -109,6 +114,8 @@ def _pairs(pairs: list[tuple[str, str]]) -> list[dict[str, str]]:
 
 
 def _save(path: Path, entries: list[Entry]) -> None:
+    if path.exists() and not entries:  # A kept browser may end while another writes the file.
+        return
     earlier = json.loads(path.read_bytes())["log"]["entries"] if path.exists() else []
     entries.sort(key=lambda entry: entry["startedDateTime"])
     creator = {"name": "webuncertainty", "version": version("webuncertainty")}

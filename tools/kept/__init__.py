@@ -1,0 +1,1 @@
+"""A waiting run's browser, kept for a stated time so that the answer finds the same live page."""
