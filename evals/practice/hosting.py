@@ -7,13 +7,17 @@ from urllib.parse import urlsplit
 
 import httpx2
 
-from ..sites import Gitea, MiniWoB, MLflow, Oscar, Redmine, Roundup, SiteError, Wagtail, WordPress
+from ..sites import Gitea, LabelStudio, MiniWoB, MLflow, Oscar, Prefect, Redmine, Roundup, SiteError, Wagtail, WordPress
 from ..sites.server import DatabaseServer
 
-SITES = {site.name: site for site in (Gitea, MiniWoB, MLflow, Oscar, Redmine, Roundup, Wagtail, WordPress)}
+SITES = {
+    site.name: site
+    for site in (Gitea, LabelStudio, MiniWoB, MLflow, Oscar, Prefect, Redmine, Roundup, Wagtail, WordPress)
+}
 # The login form's path, its fields for the name and the password, and its other fields.
 LOGINS = {
     "gitea": ("/user/login", "user_name", "password", {}),
+    "labelstudio": ("/user/login/", "email", "password", {"persist_session": "on"}),
     "oscar": ("/accounts/login/", "login-username", "login-password", {"login_submit": "Log In"}),
     "redmine": ("/login", "username", "password", {}),
     "wordpress": ("/wp-login.php", "log", "pwd", {}),

@@ -4,8 +4,10 @@ from .commands import SiteError
 from .django_projects import Oscar, Wagtail
 from .gitea import Gitea
 from .jupyter import Jupyter
+from .labelstudio import LabelStudio
 from .miniwob import MiniWoB
 from .mlflow import MLflow
+from .prefect import Prefect
 from .redmine import Redmine
 from .roundup import Roundup
 from .stockroom import Dash, Gradio, Streamlit
@@ -16,9 +18,11 @@ __all__ = [
     "Gitea",
     "Gradio",
     "Jupyter",
+    "LabelStudio",
     "MLflow",
     "MiniWoB",
     "Oscar",
+    "Prefect",
     "Redmine",
     "Roundup",
     "SiteError",

@@ -16,6 +16,7 @@ from webuncertainty.evals.sites import (
     Gitea,
     Gradio,
     Jupyter,
+    LabelStudio,
     MiniWoB,
     MLflow,
     Oscar,
@@ -310,6 +311,26 @@ def test_mlflow(page):
             hosting.fresh("mlflow", "analyst")
     with pytest.raises(ConnectionRefusedError):
         socket.create_connection(("127.0.0.1", urlsplit(site.url).port))
+
+
+def test_prefect(page):
+    with Hosting() as hosting:
+        site, _ = hosting.fresh("prefect", None)
+        assert site.query("select count(*), sum(state_type = 'FAILED') from flow_run") == [(30, 7)]
+        page.goto(f"{site.url}/v2/runs")
+        expect(page.get_by_role("link", name="run-01")).to_be_visible(timeout=SLOW)
+
+
+def test_label_studio(browser):
+    with Hosting() as hosting, browser.new_context() as context:
+        site, login = hosting.fresh("labelstudio", LabelStudio.username)
+        assert site.query("select title from project") == [("Product reviews",)]
+        context.add_cookies(login["cookies"])
+        page, remote = context.new_page(), []
+        page.on("request", lambda request: request.url.startswith("https:") and remote.append(request))
+        page.goto(f"{site.url}/projects/1/data")
+        expect(page.get_by_text("The lid broke in a week.")).to_be_visible(timeout=SLOW)
+        assert {request.failure for request in remote} <= {"csp"}
 
 
 def test_jupyter(page, monkeypatch):
