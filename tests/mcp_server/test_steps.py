@@ -295,7 +295,7 @@ async def test_a_dry_run_names_the_permit_and_a_picture_comes_with_vision(site, 
     async with stepping(tmp_path, dry_run=True, vision=True) as agent:
         await agent.open(site.url)
         assert (await agent.client.call_tool("look", {})).content[1].mime_type == "image/jpeg"
-        assert "--permit '1 POST /buy {item}'" in await agent.buy()
+        assert "--permit '1 POST /buy item=kettle +served'" in await agent.buy()
     assert site.writes == []
 
 

@@ -121,6 +121,40 @@ async def test_each_step_that_writes_is_asked_about_once(redmine, tmp_path, step
     assert "issue[status_id]" not in asked[2]["own_fields"]
 
 
+def commenting(status="Closed", note="Closed for age."):
+    return [["goto", "/issues/{id}/edit"], ["select", "Status", status], ["type", "Notes", note], ["click", "Submit"]]
+
+
+def notes(redmine):
+    return dict(redmine.query("select journalized_id, notes from journals where notes like 'Closed for%'"))
+
+
+async def test_one_answer_covers_the_job(redmine, tmp_path):
+    low, asked = add_issues(redmine, 6), []
+    with closing_model(redmine, commenting()) as llm:
+        answer = lambda each: asked.append(each) or {"approve": True, "job": True}  # noqa: E731
+        await close_all(redmine, llm, tmp_path, routine=["POST /login"], on_interrupt=answer)
+    assert (closed(redmine), sorted(notes(redmine)), len(asked)) == (low, low, 1)
+
+
+async def test_the_permits_of_a_dry_run_allow_the_job_and_no_other_values(redmine, tmp_path):
+    low = add_issues(redmine, 6)
+
+    async def run(name, steps, **bounds):
+        with closing_model(redmine, steps) as llm:
+            return await close_all(redmine, llm, tmp_path / name, routine=["POST /login"], **bounds)
+
+    permits = (await run("dry", commenting(), dry_run=True)).pending["permits"]
+    print(*permits, sep="\n")
+    retitling = [*commenting()[:3], ["type", "Subject", "Defaced"], ["click", "Submit"]]
+    kept = redmine.query(KEPT + " union all select id, status_id, lock_version, 0, 0, 0, 0 from issues")
+    for at, steps in enumerate([commenting(status="Rejected"), commenting(note="Closed for good."), retitling]):
+        assert (await run(str(at), steps, permit=permits)).unsent
+    assert redmine.query(KEPT + " union all select id, status_id, lock_version, 0, 0, 0, 0 from issues") == kept
+    result = await run("real", commenting(), permit=permits)
+    assert (closed(redmine), sorted(notes(redmine))) == (low, low), result.reason
+
+
 async def test_with_the_refresh_as_routine_one_later_answer_covers_the_rows(redmine, tmp_path):
     low, answers = add_issues(redmine, 4), 0
     with closing_model(redmine) as llm:
