@@ -85,6 +85,16 @@ def next_action(rest: Rest, page: Observation, ops: Mapping[str, Op]) -> Action:
     return action
 
 
+def misfit_ahead(steps: Sequence[Step], page: Observation) -> str:
+    """Returns why a name does not fit, among the steps that fill in this page and the one after them, or ""."""
+    for step in steps:
+        if step.name and len(found := fitting(page, step.op, step.name)) != 1 and not may_be_text(step, page):
+            return _misfit(step, found, page)
+        if step.op not in FILLING_OPS:
+            break
+    return ""
+
+
 def may_be_text(step: Step, page: Observation) -> bool:
     """Returns whether a step's name may be that of a plain text to click, since no element has it."""
     name = step.name

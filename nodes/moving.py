@@ -36,6 +36,14 @@ def _unnamed_host(action: Action, notes: list[str], run: Run) -> str:
     return leaves_for(action, page, run.browser.links, " ".join(told), " ".join(seen), typing_counts=not auto)
 
 
+def steps_after(action: Action, done: int, run: Run) -> list[Step]:
+    """Returns the steps of the move, or of its row, that follow the first `done` of the action's own."""
+    if (row := action.row) is None:
+        return action.steps[done:] + action.later
+    loop = run.journal.loops[row.loop]
+    return loop.steps_for(loop.rows[row.index])[max(row.step + 1, 0) :]
+
+
 async def action_after(done: Action, run: Run) -> Action | None:
     """Returns the move's next action on the page at hand, or None at its end. One that does not fit has a `problem`."""
     if done.row:

@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping
 
-from ..core import blocklist
-from ..core.actions import Action
+from ..core import blocklist, moves
+from ..core.actions import FILLING_OPS, Action
 from ..core.replay.recording import RecordedAction, RecordedOutcome
 from ..core.results.performed import PerformedAction
 from ..core.state import State, Update
@@ -18,10 +18,12 @@ from ..tools.browser.session import Effect
 from ..tools.gate.rules import repeated, why_refused
 from .context import Run
 from .going_on import ahead_of, sequel_of, within_the_edge
+from .moving import steps_after
 from .performer import Performer
 from .policies.protocol import Judgement
 
 NO_CHANGE, AS_PLANNED = "Nothing on the page changed.", "It went as planned"
+HALF_DONE = "Nothing was sent, as the move would stop half done. Mend it, or repeat it if its steps bring this up"
 
 
 def scored(state: State, run: Run, score: float, reason: str) -> Update:
@@ -59,8 +61,18 @@ async def held(state: State, run: Run, write: Write) -> Update:
         run.record.detail(decided=write.becomes("dropped", why=why))
     if why := why or blocklist.why_ruled_out(state.closed, state.edge.action, run.browser.acted_on, write):
         return update | await abandoned(state.updated(update), run, why)
+    if (why := _stops_half_done(state, run, write)) and why not in state.warned:
+        update = state.with_edge(may_return=True) | {"warned": [*state.warned, why]}
+        return update | await abandoned(state.updated(update), run, f"{HALF_DONE}: {why}")
     run.record.detail(at=state.ref, action=write.action, held=write)
     return state.with_simulation(write=write, dreamt=False)
+
+
+def _stops_half_done(state: State, run: Run, write: Write) -> str:
+    """Returns why a form that writes as it is filled in could not be finished, unless that write changes it."""
+    if not (write.requests and write.steps and write.steps[-1].op in FILLING_OPS) or state.simulation.committed:
+        return ""
+    return moves.misfit_ahead(steps_after(state.edge.action, len(write.steps), run), run.browser.acted_on)
 
 
 async def evaluated(state: State, run: Run, effect: Effect, committed: Write | None = None) -> Update:

@@ -63,6 +63,16 @@ async def test_one_answer_covers_each_step_of_the_rows_and_the_next_move(agent, 
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize("start", [filing(3), [EACH, *filing("{id}")]], ids=["one", "each"])
+async def test_a_name_that_does_not_fit_the_form_is_mended_before_the_question(agent, llm, site, cards, start):
+    wrong = [["type", "Remark", NOTE] if step[0] == "type" else step for step in start]
+    llm.add(moving(move(*wrong)), moving(move(*start)))
+    await agent.run(on_interrupt=this_job(asked := []))
+    assert (saved(site)[0], len(asked), len(site.writes)) == ((3, NOTE), 1, 2 * len(saved(site)))
+    assert '"Remark" fits no element' in llm.asked("Turn")[1].user
+
+
+@pytest.mark.slow
 async def test_a_plain_yes_is_not_for_the_job(agent, llm, site, cards):
     llm.add(moving(move(*filing(3), *filing(14))))
     asked = []

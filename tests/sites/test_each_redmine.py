@@ -122,7 +122,7 @@ async def test_each_step_that_writes_is_asked_about_once(redmine, tmp_path, step
 
 
 def commenting(status="Closed", note="Closed for age."):
-    return [["goto", "/issues/{id}/edit"], ["select", "Status", status], ["type", "Notes", note], ["click", "Submit"]]
+    return [CLOSE[0], ["select", "Status", status], ["type", "issue[notes]", note], SUBMIT[1]]
 
 
 def notes(redmine):
