@@ -76,6 +76,7 @@ class _Rehearsal:
         journal = Journal()  # so that no row counts as done
         for loop in self.run.journal.loops.values():
             journal.begin_loop(loop)
+        self._passing: dict[str, set[str]] = {}  # by page load, the hidden fields that only some forms have
         self._moving, self._next = replace(self.run, journal=journal), next_move(self.state)
 
     async def take(self, held: Hold | None) -> None:
@@ -106,7 +107,13 @@ class _Rehearsal:
         step = (self._moving.journal.loops[row.loop].move, row.step) if row else action.key
         own = needing_permits(hold.requests, browser.acted_on.url)
         own = [each for each in own if self.run.verdict(Write(requests=[each])).state not in PASSING]
-        self.requests += [((step, at), each) for at, each in enumerate(own)]
+        # The reply to an earlier write of this page might have taken away a field that the page had served.
+        passing = self._passing.setdefault(browser.acted_on.document, set())
+        for at, request in enumerate(own):
+            pinned = request.pinned or []
+            pinned = pinned + [(name, "") for name, _ in pinned if name in passing]
+            self.requests.append(((step, at), request.model_copy(update={"pinned": pinned})))
+        passing.update(name for request in own for name in request.served.optional)
         await browser.drop(DROPPED)
         await browser.open("")
 

@@ -63,7 +63,7 @@ class Pattern:
             if set(filter(None, listed[1].split(","))) != field_names(request):
                 return False
             body = body[: listed.start()]
-        return not body or all(_matches_call(body, call, request) for call in calls(request))
+        return not body or all(_matches_call(body, call, request, self.others_served) for call in calls(request))
 
 
 @lru_cache(maxsize=1024)
@@ -142,14 +142,17 @@ def _url_expression(glob: str) -> re.Pattern[str]:
     return re.compile(_ONE_OF.sub(lambda found: "(?:{})".format(found[1].replace(r"\|", "|")), expression))
 
 
-def _matches_call(body: str, call: Call, request: Request) -> bool:
+def _matches_call(body: str, call: Call, request: Request, empty_if_missing: bool) -> bool:
     """Matches field by field wherever the body has fields, so that text inside another field cannot pass for one."""
     if [name for name, _ in request.fields] == ["body"] and call.graphql is None and not request.query:
         return fnmatchcase(request.text, body)
     before, *named = _FIELD.split(body)
     if named and not before.strip("*& "):
         globs = [re.sub(r"(?:&\**|\s)+$", "", glob) for glob in named[1::2]]
-        return all(_has_field(call, unquote(name), glob) for name, glob in zip(named[::2], globs, strict=True))
+        wanted, sent = zip(map(unquote, named[::2]), globs, strict=True), dict(call.fields)
+        if empty_if_missing:
+            wanted = (each for each in wanted if each[0] in sent or "" not in each[1].split("|"))
+        return all(_has_field(call, *each) for each in wanted)
     if in_json := _JSON_FIELD.findall(body):
         pairs = [(name, plain or (text if closed else f"{text}*")) for name, text, closed, plain in in_json]
         return fnmatchcase(request.text, body) and all(_has_field(call, *pair, nested=True) for pair in pairs)
