@@ -16,6 +16,7 @@ from ..core.results.unsent import reconcile, summary
 from ..core.state import State, Update
 from ..core.writes.record import Write
 from ..core.writes.typed import edits_in
+from ..tools.browser.observing.quote_pictures import quote_pictures
 from ..tools.gate import Journal
 from ..tools.run_folder import RunFolder
 from ..tools.tables.doubts import with_missing_rows
@@ -58,6 +59,9 @@ async def conclude(state: State, runtime: Runtime[Run]) -> Update:
     fields = {"attempts": len(made), "data": data, "blocked": [each.model_dump() for each in run.blocked]}
     result = await result_of(ending, url, usage, folder, run.journal, missing_in(run), **fields)
     await asyncio.to_thread(folder.save, "result.json", result)
+    if run.settings.screenshots and browser.place and result.evidence:
+        for quote, picture in await quote_pictures(browser.driver, result.evidence):
+            run.record.picture(picture, quote)
     chosen = next(number for number, each in enumerate(made, 1) if each is best)
     run.record.detail(**result.model_dump(include=_IN_THE_EVENT), chosen=chosen)
     run.record.path(PathEntry(attempt=chosen, chosen=True))

@@ -11,7 +11,7 @@ from ..core.actions import TYPING_OPS, Step
 from ..core.errors import StepError
 from ..core.pages.observation import Line
 from ..core.replay.recording import PathEntry
-from ..core.results.evidence import SeenText, content_of, find_quotes, readings_of, sources_of
+from ..core.results.evidence import SeenText, content_of, find_quotes, sources_of
 from ..core.results.performed import PerformedAction
 from ..core.results.result import Check, Usage
 from ..core.results.sightings import unseen_terms
@@ -70,7 +70,8 @@ class Recorder:
         """
         if text and (key := hash((url, text))) not in self._pages:
             self._pages.add(key)
-            seen = SeenText(url=url, seconds=self._clock.seconds, text=text, readings=readings_of(text, lines))
+            seen = SeenText.of(url, text, lines)
+            seen.seconds = self._clock.seconds
             seen.content = content_of(text, lines, self._typed) if text.startswith("<page>") else content
             self.append("pages.jsonl", seen.model_dump())
 
@@ -123,9 +124,13 @@ class Recorder:
         }
         self._writer.do(self.folder.append, "calls.jsonl", {"id": call_id} | self._scrubbed(entry))
 
-    def picture(self, picture: bytes) -> None:
+    def picture(self, picture: bytes, quote: str = "") -> None:
+        """Keeps the picture of the node's page, or one that shows a quote."""
         name = f"screenshots/{time.strftime('%H%M%S')}-{uuid4().hex[:6]}.jpg"
-        self.detail(screenshot=name)
+        if quote:
+            self.extend("quote_pictures", [quote, name])
+        else:
+            self.detail(screenshot=name)
         self._writer.do(write_picture, self.folder.path / name, picture)
 
     def timed(self, usage: Usage) -> Usage:

@@ -11,14 +11,15 @@ def write_report(run_dir: str | Path, *, prompts: bool = True, screenshots: bool
     which is in a new private folder if the given one is read-only.
     """
     from ...batches.jobs import PLAN
-    from .batch_page import write_index
+    from .batch_page import row_of, write_index
     from .page import writable, write_page
     from .records import Records
 
     folder = Path(run_dir)
     if (folder / PLAN).exists():
         return write_index(folder, prompts, screenshots).path
-    return write_page(Records(folder), writable(folder), prompts, screenshots)
+    records, into = Records(folder), writable(folder)
+    return write_page(records, into, prompts, screenshots, row_of(records.folder.path, into))
 
 
 def declare_report(parser: argparse.ArgumentParser) -> None:

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from ...core.results.attempts import ANSWERED
-from ...core.results.evidence import find_quotes, sources_of
+from ...core.results.evidence import SeenText, find_quotes, is_on_screen, rows_with, sources_of
 from ...core.results.result import Check
 from ...prompts.schemas import Analysis
 from ...prompts.turn import Turn
@@ -13,11 +13,15 @@ from ...tools.model.replies import BadReply, read_object
 from .records import Records
 from .stages import EventGroup, Stage
 
+ROWS_AROUND = 3
+
 
 @dataclass
 class PlacedCheck:
     check: Check
-    part: EventGroup | None  # the step on whose page a quote was seen
+    part: EventGroup | None = None  # the step on whose page a quote was seen
+    picture: str | None = None  # one that shows it
+    around: list[str] = field(default_factory=list)  # for want of one, the page's text before, with and after it
 
 
 @dataclass
@@ -76,17 +80,29 @@ def _checked(quotes: Sequence[str], records: Records) -> list[Check]:
 
 
 def _placed(checks: Sequence[Check], records: Records, stages: Sequence[Stage]) -> list[PlacedCheck]:
-    return [PlacedCheck(check, _where_seen(check, records, stages)) for check in checks]
+    return [_with_place(check, records, stages) for check in checks]
 
 
-def _where_seen(check: Check, records: Records, stages: Sequence[Stage]) -> EventGroup | None:
-    """Returns the step that led to the page with the quote. One URL may show many pages, so time decides too."""
-    if check.kind != "quote" or not check.found:
-        return None
-    there = (page for page in records.pages if page.url == check.where)
-    seen = next((page for page in there if find_quotes([check.claim], [page])[0].found), None)
-    if seen is None:
-        return None
+def _with_place(check: Check, records: Records, stages: Sequence[Stage]) -> PlacedCheck:
+    there = (page for page in records.pages if page.url == check.where and check.kind == "quote")
+    if not (holding := [page for page in there if find_quotes([check.claim], [page])[0].found]):
+        return PlacedCheck(check)
+    seen = min(holding, key=lambda page: (True, False, None).index(is_on_screen(check.claim, page)))
+    part, own = (
+        _where_seen(seen, records, stages),
+        dict(pair for each in records.events for pair in each.quote_pictures),
+    )
+    if is_on_screen(check.claim, seen) is not False:
+        return PlacedCheck(check, part, part.picture if part else None)
+    if check.claim in own:
+        return PlacedCheck(check, part, own[check.claim])
+    rows, at = seen.text.split("\n")[:-1], rows_with(check.claim, seen)
+    pieces = rows[max(at.start - ROWS_AROUND, 1) : at.start], rows[at.start : at.stop], rows[at.stop :][:ROWS_AROUND]
+    return PlacedCheck(check, part, around=["\n".join(each) for each in pieces])
+
+
+def _where_seen(seen: SeenText, records: Records, stages: Sequence[Stage]) -> EventGroup | None:
+    """Returns the step that led to the page. One URL may show many pages, so time decides too."""
     # A page is recorded while a node runs, and that node's event when it ends.
     by = next((event.line for event in records.events if event.seconds >= round(seen.seconds, 3)), float("inf"))
     arrivals = [
@@ -94,6 +110,6 @@ def _where_seen(check: Check, records: Records, stages: Sequence[Stage]) -> Even
         for stage in stages
         for part in (stage, *stage.steps)
         for event in part.events
-        if event.url == check.where and event.line <= by
+        if event.url == seen.url and event.line <= by
     ]
     return max(arrivals, key=lambda arrival: arrival[:2])[2] if arrivals else None

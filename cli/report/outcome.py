@@ -10,11 +10,10 @@ from ...batches.template import ABOUT_CELLS
 from ...core.results.account import Account
 from ...core.results.result import DONE, Result
 from ...core.results.wording import STATUS_WORDS, counted
-from ...core.writes.approval_text import in_words, offered, summary
+from ...core.writes.approval_text import in_words, summary
 from ...core.writes.permits import parse_permit
 
 NO_RESULT = "This run has no result: it was killed, or is still going. Below is all that it has recorded."
-_REMEMBERING_FLAGS = {"read": "--only-reads", "routine": "--is-routine"}
 
 
 class Question(NamedTuple):
@@ -22,15 +21,16 @@ class Question(NamedTuple):
 
     summary: dict[str, str]
     details: str
-    flags: list[str]  # those of `resume` that remember it for the site
+    edits: list[tuple[str, str]]  # the fields that it changes
 
 
-def question_of(result: Result | None) -> Question | None:
+def question_of(result: Result | None, account: Account) -> Question | None:
     if not (result and (pending := result.pending)) or "question" in pending:
         return None
     first = {name: line for name, line in summary(pending).items() if line}
     details = dedent("\n".join(in_words(pending, in_full=True)[len(first) :]))
-    return Question(first, details, [_REMEMBERING_FLAGS[key] for key in offered(pending)])
+    waiting = next((each for each in reversed(account.changes) if each.action == pending["action"]), None)
+    return Question(first, details, waiting.edits[: waiting.changed] if waiting else [])
 
 
 def task_of(task: str) -> str:

@@ -5,6 +5,7 @@ import os
 import tempfile
 from collections.abc import Iterable
 from pathlib import Path
+from typing import NamedTuple
 
 from ...core.config.options import BudgetOptions, ConfidenceOptions, SearchOptions, SteadyingOptions
 from ...core.results.result import Result
@@ -12,8 +13,10 @@ from ...core.results.wording import why_cost_is_unknown
 from ...tools.files import write_private
 from . import marks, outcome, tables
 from .claims import attempts_of, claim_of
+from .commands import commands_of
+from .lists import tables_of
 from .records import Records
-from .stages import EventGroup, Stage, stages_of
+from .stages import Stage, stages_of
 from .templates import fill
 from .timeline import Timeline
 
@@ -31,30 +34,39 @@ SHOWN_SETTINGS = (
 )
 
 
+class BatchRow(NamedTuple):
+    """The place of a run in its batch."""
+
+    where: str  # such as "line 7"
+    index: str  # the URL of its entry in the batch's index, if there is one
+
+
 def writable(folder: Path) -> Path:
     """Returns the folder, or a new private one if that is read-only."""
     return folder.resolve() if os.access(folder, os.W_OK) else Path(tempfile.mkdtemp(prefix="webuncertainty-report-"))
 
 
-def write_page(records: Records, into: Path, prompts: bool, screenshots: bool) -> Path:
+def write_page(records: Records, into: Path, prompts: bool, screenshots: bool, row: BatchRow | None) -> Path:
     into.mkdir(parents=True, exist_ok=True)
-    write_private(into / NAME, render(records, prompts, screenshots))
+    write_private(into / NAME, render(records, into, prompts, screenshots, row))
     return into / NAME
 
 
-def render(records: Records, prompts: bool, screenshots: bool) -> str:
+def render(records: Records, into: Path, prompts: bool, screenshots: bool, row: BatchRow | None) -> str:
     stages, spec = stages_of(records.events, records.calls), records.folder.spec
-    timeline, claim = Timeline(stages, records.account), claim_of(records, stages)
+    timeline, claim = Timeline(stages, records.account, records.replayed_lines), claim_of(records, stages)
     ending = _ending_picture(stages, records.result)
     # In this order, so that the first screen has its pictures if not all fit.
-    first: list[EventGroup] = [tried for tried in timeline.steps if tried.changes]
-    first += [check.part for check in (claim.checks if claim else []) if check.part]
+    first = [*(tried for tried in timeline.steps if tried.changes), *(claim.checks if claim else [])]
     parts = [*first, *stages, *(tried for stage in stages for tried in stage.actions)]
     wanted = [ending, *(part.picture for part in parts)] if screenshots else []
     pictures, names, left_out = _pictures(records.folder.path, filter(None, wanted))
     return fill(
         "report.html.jinja",
-        ("theme.js", "rows.js", "places.js"),
+        ("rows.js", "places.js"),
+        row=row,
+        commands=commands_of(records),
+        lists=list(tables_of(records, into)),
         records=records,
         spec=spec,
         task=outcome.task_of(spec.task),
@@ -65,7 +77,7 @@ def render(records: Records, prompts: bool, screenshots: bool) -> str:
         seconds=max(records.usage.seconds, records.seconds),
         status=outcome.status_of(records.result),
         reason=outcome.reason_of(records.result, records.account),
-        question=outcome.question_of(records.result),
+        question=outcome.question_of(records.result, records.account),
         permits=outcome.permits_of(spec.settings.get("permit", []), records.account),
         claim=claim,
         table_names={f"the table {table.name}": table.name for table in records.tables},

@@ -1,6 +1,7 @@
 """A run folder's files as typed records. What a crash has damaged is left out, and the reader is told."""
 
 from collections.abc import Callable
+from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -14,6 +15,7 @@ from ...core.results.wording import capitalized, plain_action
 from ...core.tree import Ref
 from ...core.uncertainty import Branch
 from ...core.writes.record import Write
+from ...tools import recordings
 from ...tools.gate import journal
 from ...tools.run_folder import RunFolder
 from ...tools.run_writes import account_of
@@ -59,6 +61,7 @@ class Event(BaseModel):
     time: float | None = None  # since the epoch
     calls: list[str] = []
     screenshot: str | None = None
+    quote_pictures: list[tuple[str, str]] = []  # each quote beyond the screen, and its picture
     url: str | None = None
     stopped: str | None = None
     went_back: str | None = None
@@ -144,6 +147,18 @@ class Records:
         result = self._parsed("result.json", self.folder.result)
         going = [each for each in self.events[-1:] if each.node != "conclude" or each.again]
         return None if result and going and going[0].seconds > result.usage.seconds else result
+
+    @cached_property
+    def replayed_lines(self) -> int:
+        """How many lines of the events followed a recorded path, before any model took over."""
+        if not (self.folder.path / recordings.NAME).exists():
+            return 0
+        end = self.events[-1].line + 1 if self.events else 0
+        return next((event.line for event in self.events if event.handed_over), end)
+
+    @property
+    def only_replayed(self) -> bool:
+        return bool(self.replayed_lines) and not (self.calls or self.usage.calls)
 
     @property
     def seconds(self) -> float:

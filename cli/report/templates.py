@@ -4,6 +4,7 @@ import base64
 import hashlib
 import json
 import re
+import unicodedata
 from datetime import UTC, datetime
 from functools import cache
 from importlib.resources import files
@@ -11,24 +12,25 @@ from pathlib import Path
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from ...core import shell
 from ...core.results.account import COUNTED_AS, HEADINGS
 from ...core.results.look import VERDICTS
 from ...core.results.values import without_tokens
-from ...core.results.wording import counted
+from ...core.results.wording import capitalized, counted
 
 STYLES = ("theme.css", "report.css", "changes.css", "tree.css", "figures.css")
 _ADDRESS = re.compile(r"(?:https?://(?:[^/?#]*@)?)?([^/?#]*)(.*)", re.DOTALL)
+_JOINTS = re.compile(r'([“”]|(?<!\w)"|"(?!\w)| [→|=] |\n)')
 _URL_PASSWORD = re.compile(r"(://[^\s/?#:@]*:)[^\s/?#]+@")
 
 
 def fill(template: str, scripts: tuple[str, ...], **values: Any) -> str:
     """Returns a page that holds its styles and its scripts."""
-    script = "".join(map(_asset, scripts))
-    script_hash = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
-    assets = {"style": Markup("".join(map(_asset, STYLES))), "script": Markup(script), "script_hash": script_hash}
+    first, last = _asset("theme.js"), "".join(map(_asset, ("page.js", *scripts)))
+    hashes = [base64.b64encode(hashlib.sha256(script.encode()).digest()).decode() for script in (first, last)]
+    assets = {"style": Markup("".join(map(_asset, STYLES))), "scripts": (Markup(first), Markup(last)), "hashes": hashes}
     return _environment().get_template(template).render(**assets, **values)
 
 
@@ -58,6 +60,8 @@ def _environment() -> Environment:
         "clock": lambda seconds: f"{int(seconds // 60)}:{seconds % 60:04.1f}",
         "moment": lambda time: datetime.fromtimestamp(time, UTC),
         "counted": counted,
+        "capitalized": capitalized,
+        "in_order": _in_order,
         "address": _address,
         "quote": shell.quote,
         "file_name": lambda path: Path(path).name,
@@ -70,6 +74,16 @@ def _printed(value: Any) -> Any:
     if isinstance(value, Markup) or not isinstance(value, str):
         return value
     return _URL_PASSWORD.sub(r"\1(hidden)@", without_tokens(value)).encode(errors="replace").decode()
+
+
+def _in_order(text: str) -> Markup:
+    """Returns a sentence of ours with each right-to-left piece set apart, so that `old → new` keeps its direction."""
+
+    def set_apart(piece: str) -> Markup:
+        is_reversed = any(unicodedata.bidirectional(each) in ("R", "AL", "RLO", "RLE", "RLI") for each in piece)
+        return Markup("<bdi>{}</bdi>").format(piece) if is_reversed else escape(piece)
+
+    return Markup().join(map(set_apart, _JOINTS.split(_printed(text))))
 
 
 def _address(url: str, home: str = "") -> str:

@@ -17,7 +17,8 @@ class StepOutcome(NamedTuple):
 
 
 class Timeline:
-    def __init__(self, stages: Sequence[Stage], account: Account) -> None:
+    def __init__(self, stages: Sequence[Stage], account: Account, replayed_lines: int) -> None:
+        self._replayed_lines = replayed_lines
         self.steps = [tried for stage in stages for tried in stage.steps]
         self._by_line = {event.line: tried for tried in self.steps for event in tried.events}
         for change in (*account.changes, *account.sign_ins):
@@ -30,6 +31,10 @@ class Timeline:
             for calls, part in [*uses, *((each.proposed_in, stage) for each in stage.actions)]:
                 self.callers |= {call: part for call in calls if call not in self.callers}
 
+    def is_replayed(self, part: EventGroup) -> bool:
+        """Returns whether the part began on a recorded path, and no model had a say in it."""
+        return bool(part.events) and part.events[0].line < self._replayed_lines and not part.calls
+
     def step_of(self, change: Change) -> TriedAction | None:
         return None if change.event is None else self._by_line.get(change.event)
 
@@ -40,7 +45,7 @@ class Timeline:
         if (failure := tried.last("failure")) and edge.branch != "accept":
             return StepOutcome("failed", "Did not work", failure, said)
         if edge.branch == "accept":
-            return StepOutcome("accept", "Helped", "", said)
+            return StepOutcome("accept", "Repeated" if self.is_replayed(tried) else "Helped", "", said)
         if edge.score is not None:
             return (
                 StepOutcome("plain", "No help", "", said) if happened else StepOutcome("plain", "Skipped", edge.reason)

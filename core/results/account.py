@@ -49,6 +49,7 @@ class Change(BaseModel):
     record: str = ""  # as the page names it
     page: str = ""
     edits: list[tuple[str, str]] = []  # each field's label, and its values before and after
+    changed: int = 0  # how many of those, which come first, are not as they were
     values: list[tuple[str, str]] = []  # of the request, where the edits do not tell them; the typed ones first
     hidden: int = 0  # how many tokens, passwords and secrets are left out of `values`
     why: str = ""  # from the record, and never the model's words

@@ -149,12 +149,15 @@ def _change(write: Write, kind: Kind, why: str, event: int | None = None) -> Cha
     if (write.record or write.edits) and not any([*write.mismatches.values(), *write.typed.values()]):
         given = [step.value for step in write.steps if step.value and not write.edits]
         values, hidden = [(name, value) for name, value in values if value in given], 0
+    changed = [edit for edit in write.edits if edit.before != edit.after or edit.sent is not None]
+    edits = sorted(write.edits, key=lambda edit: edit not in changed)
     return Change(
         kind=kind,
         action=write.action,
         title=control_name(write.steps[-1]) if write.steps else write.action,
         record=write.record or (shorten(control.context, 60) if control else ""),
-        edits=[(edit.field, transition(edit)) for edit in write.edits],
+        edits=[(edit.field, transition(edit)) for edit in edits],
+        changed=len(changed),
         page=without_tokens(write.page),
         values=values,
         hidden=hidden,

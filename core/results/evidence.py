@@ -1,8 +1,10 @@
 """Checks the model's claims against what was really seen, sent and downloaded."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
+from typing import Self
 from urllib.parse import parse_qsl
 
 from pydantic import BaseModel
@@ -27,6 +29,20 @@ class SeenText(BaseModel):
     seconds: float = 0
     readings: list[str] = []  # the same rows without their marks, and as plain text
     content: str | None = None  # the site's own words in it, if it has ours too
+    on_screen: list[int] | None = None  # the rows that a screenshot shows, if that is known
+
+    @classmethod
+    def of(cls, url: str, text: str, lines: Sequence[Line]) -> Self:
+        """Returns the record of a text that shows some of those lines of a page."""
+        near = {str(line) for line in lines if not line.away}
+        beyond = {str(line) for line in lines} - near
+        on_screen = [number for number, row in enumerate(text.split("\n")) if row not in beyond] if lines else None
+        return cls(url=url, text=text, readings=readings_of(text, lines), on_screen=on_screen)
+
+    def only(self, rows: Sequence[int]) -> "SeenText":
+        texts = (each.split("\n") for each in (self.text, *self.readings))
+        text, *readings = ("\n".join(each[row] for row in rows if row < len(each)) for each in texts)
+        return SeenText(url=self.url, text=text, readings=readings)
 
 
 def content_of(shown: str, lines: Sequence[Line], typed: Collection[str]) -> str:
@@ -84,6 +100,23 @@ def find_quotes(quotes: Sequence[str], sources: Iterable[SeenText]) -> list[Chec
             if any(_in_order(parts, reading) for reading in readings) if parts else check.claim in source.text:
                 check.found, check.where = True, source.url
     return checks
+
+
+def rows_with(quote: str, seen: SeenText) -> range:
+    """Returns the first rows of the text that hold the quote, or none."""
+
+    def holds(start: int, end: int) -> bool:
+        return find_quotes([quote], [seen.only(range(start, end))])[0].found
+
+    if not holds(0, count := seen.text.count("\n") + 1):
+        return range(0)
+    end = bisect_left(range(count), True, key=lambda end: holds(0, end))
+    return range(max(bisect_left(range(end), True, key=lambda start: not holds(start, end)) - 1, 0), end)
+
+
+def is_on_screen(quote: str, seen: SeenText) -> bool | None:
+    """Returns whether a screenshot of the page shows the quote, or None if that is not known."""
+    return None if seen.on_screen is None else find_quotes([quote], [seen.only(seen.on_screen)])[0].found
 
 
 def sources_of(pages: Sequence[SeenText], writes: Sequence[Write]) -> list[SeenText]:

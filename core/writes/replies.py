@@ -16,7 +16,7 @@ from .operations import calls
 from .requests import SOCKET, Request
 
 SIGNED_OUT = "It redirected to the sign-in page, so the session may have expired"
-MOST_MESSAGES = 3
+MOST_MESSAGES, LONGEST_REFUSAL = 3, 300
 LONGEST_REPLY = 1_000_000
 _JSON = re.compile(r"application/(?:[\w.-]+\+)?json\b|text/json\b")
 _FLAGS = ("ok", "success")
@@ -139,6 +139,16 @@ def sent_to_sign_in(before: Observation, after: Observation, control: Locator | 
     named = any(line.role == "button" and SIGN_IN.search(line.text) for line in after.elements.values())
     expected = _concerns_session(f"{url} {urlsplit(before.url).path} {control.name if control else ''}")
     return (had, has) == (0, 1) and named and not expected
+
+
+def refusal_on_page(before: Observation, after: Observation) -> str:
+    """Returns what is new on a page that came with a status of 400 to 499, if it is short enough to be a message."""
+    if not 400 <= (after.status or 0) < 500:
+        return ""
+    old = {line.text for line in before.lines}
+    new = [line for line in after.lines if line.id is None and line.text and line.text not in old]
+    said = "; ".join(line.text.lstrip("# ") for line in [line for line in new if line.fleeting] or new)
+    return said if len(said) <= LONGEST_REFUSAL else ""
 
 
 def error_on_page(

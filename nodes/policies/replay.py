@@ -15,6 +15,7 @@ from ...core.replay.read_back import addresses_of, read_back
 from ...core.replay.recording import RecordedAction, Recording, signature
 from ...core.replay.relocating import relocated
 from ...core.results.result import Ending
+from ...core.results.wording import counted
 from ...core.state import Assessment, Proposal, State
 from ...core.verification.findings import Findings, doubt
 from ...core.verification.pages import FreshPage
@@ -89,7 +90,7 @@ class ReplayPolicy(Policy):
         recording = self._recording
         if recording.reads or not recording.complete:
             return self._hand_over("the answer is read afresh" if recording.complete else "the path ends here")
-        reason = f"The recorded path of {len(recording.moves)} actions was repeated, each with the same outcome"
+        reason = f"The recorded path of {counted(len(recording.moves), 'action')} was repeated, with the same outcome"
         ending = Ending(status="done", reason=reason, confidence=recording.confidence)
         return Assessment(u_plan=0, ending=ending, delivered=recording.delivered)
 

@@ -1,6 +1,7 @@
 """Real runs on a small shop's account pages. Each function makes one, and checks what the server saw of it."""
 
 import asyncio
+import json
 import threading
 from html import escape
 
@@ -14,6 +15,8 @@ from support.scripted import (
     foresee,
     go_on,
     last_turn,
+    move,
+    moving,
     option,
     predict,
     propose,
@@ -206,3 +209,80 @@ async def batch(agent):
     rows, agent.run_dir = [{"name": name} for name in ("Ada", "Bo", "<b id=injected>Cy</b>")], agent.folder / "out"
     await abatch("Add {name}", rows, agent.site.url + "/New", agent.run_dir, agent.settings(), permit=["POST /people"])
     assert [seen.form["name"] for seen in agent.site.writes] == [row["name"] for row in rows]
+
+
+INVOICES = [[f"INV-{n:03}", f"{n % 28 + 1:02}.03.2026", f"=Müller  & <b>{n}</b>", f"1.{n:03},50 €"] for n in range(40)]
+FAR_QUOTE, PASSED_QUOTE = "Returns are free for 45 days", "Gift cards never expire"
+REFUSAL = "אין לך הרשאה (403) <לשנות>!"
+HEBREW, CHINESE, UNBROKEN = (
+    "שלום, ההזמנה שלך (12) נשלחה!",
+    "请把收货地址改为上海市浦东新区世纪大道一百号" * 4,
+    "x1" * 150,
+)
+
+
+async def invoices(agent):
+    """It collects 40 rows, and sums them."""
+    rows = "".join("<tr>" + "".join(f"<td>{escape(cell)}" for cell in row) for row in INVOICES)
+    agent.site["/Bills"] = f"<html lang=de><table><tr><th>Invoice<th>Date<th>Customer<th>Total{rows}</table>"
+    for each in (step("collect", None, "INV-002"), step("query", None, "SELECT sum(total) AS due FROM t1")):
+        agent.llm.add(subgoal("Add them up"), do(each), score(9, done=True))
+    agent.llm.add(done("They come to 40800.", evidence=["40800"]))
+    assert (await agent.run("What do my invoices come to?", "/Bills")).status == "done"
+
+
+async def long_form(agent):
+    """It has typed most fields as they were and changed one, and waits. Its folder's name needs quotes."""
+    fields = "".join(f"<p><label>Field {n} <input name=f{n} value='{n}00'></label>" for n in range(30))
+    city = "<label>Town <input name=city value=Perth></label>"
+    agent.site["/Profile"] = f"<h1>Profile</h1><form method=post action=/profile>{fields}{city}<button>Save</button>"
+    agent.llm.add(write(*(fill(f"Field {n}", f"{n}00") for n in range(10)), fill("Town", "Leith"), click("Save")))
+    agent.run_dir = agent.folder / "Ann's $runs"
+    await agent.run("Move me to Leith", "/Profile", writes="ask")
+    assert written(agent) == []
+
+
+async def far_quotes(agent, **options):
+    """It quotes two long pages from below their first screens. The last has its quote on blue, in a pane."""
+    filler = "".join(f"<p style=height:200px>Clause {number}" for number in range(10))
+    agent.site["/Gifts"] = f"<h1>Gifts</h1>{links('Terms')}{filler}<p>{PASSED_QUOTE}.<p>Ask at the desk."
+    blue = f"<div style='background:blue;padding:900px 0'>{FAR_QUOTE}.</div>"
+    agent.site["/Terms"] = (
+        f"<body bgcolor=red style=margin:0><div style=height:100vh;overflow:auto>{filler}{blue}</div>"
+    )
+    agent.llm.add(subgoal("Read the terms"), do(click("Terms")), score(9, done=True))
+    agent.llm.add(done("For 45 days.", evidence=[FAR_QUOTE, PASSED_QUOTE]))
+    assert (await agent.run("How long are returns free?", "/Gifts", screenshots=True, **options)).status == "done"
+
+
+async def foreign(agent):
+    """Long, unbroken and right-to-left texts are everywhere. The site refuses one change, and another waits."""
+    form = f"""<h1>{HEBREW}</h1><form method=post action=/{UNBROKEN}>
+        <input name=a aria-label='{CHINESE}' value='{HEBREW}'><input name={UNBROKEN} aria-label=Note><button>{HEBREW}</button></form>
+        <form method=post action=/later><input name=b aria-label=כתובת value=חיפה><button>{UNBROKEN}</button></form>"""
+    agent.site["/Foreign"] = form
+    agent.site[f"/{UNBROKEN}"] = lambda _: html(f"<p>{escape(REFUSAL)}</p>{form}", 403)
+    agent.llm.add(write(fill(CHINESE[:20], CHINESE), fill("Note", UNBROKEN), click(HEBREW)))
+    agent.llm.add(subgoal(UNBROKEN), do(fill("כתובת", HEBREW), click(UNBROKEN[:20])), predict(CHINESE), score(9))
+    options = {"writes": "ask", "permit": [f"POST /{UNBROKEN}"], "screenshots": True}
+    assert (await agent.run(f"{HEBREW} {UNBROKEN}", "/Foreign", **options)).pending
+
+
+async def job(agent, **options):
+    """It waits at the first of 60 rows, each of which takes two writes."""
+    rows = [{"id": str(number), "title": f"<i>Card</i> {number}"} for number in range(60)]
+    for row in rows:
+        agent.site[f"/card/{row['id']}"] = lambda seen: (
+            redirect(seen.path)
+            if seen.method == "POST"
+            else "<form method=post><input name=note aria-label=Note><button>Save</button></form>"
+            "<form method=post><button name=shut>Close</button></form>"
+        )
+    steps = ["goto", "/card/{id}"], ["type", "Note", "Too <old>"], ["click", "Save"], ["click", "Close"]
+    agent.llm.always(foresee(), last_turn())
+    agent.llm.add(moving(move(["each", json.dumps(rows)], *steps, write="yes"), criteria=["Each card is closed"]))
+    assert (await agent.run("Close the old cards", profile="fast", writes="ask", **options)).pending["job"]
+
+
+async def dry_job(agent):
+    await job(agent, dry_run=True)

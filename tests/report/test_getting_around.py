@@ -100,7 +100,7 @@ async def check(page):
 @pytest.mark.timeout(900)
 @pytest.mark.slow
 @pytest.mark.parametrize("scheme", ["light", "dark"])
-@pytest.mark.parametrize("name", ["mixed", "bounded", "waiting", "killed", "attempts", "batch"])
+@pytest.mark.parametrize("name", ["mixed", "bounded", "waiting", "killed", "attempts", "batch", "dry_job", "invoices"])
 async def test_axe_finds_nothing_with_each_layer_open(made, read, screen, name, scheme):
     page = await read(await made(name), screen)
     await page.emulate_media(color_scheme=scheme)

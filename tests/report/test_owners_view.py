@@ -183,7 +183,7 @@ async def test_a_waiting_run_names_the_flags_that_remember_and_escapes_its_recor
     result["pending"] |= {"about": "<b id=injected>Bill 7</b>", "routine_patterns": ["POST /pay"]}
     (folder / "result.json").write_text(json.dumps(result))
     page = await read(folder)
-    assert (await texts(page, "#next code"))[-2:] == ["--only-reads", "--is-routine"]
+    assert [line.split()[-1] for line in await texts(page, "#next code")][-2:] == ["--only-reads", "--is-routine"]
     assert "<b id=injected>Bill 7</b>" in await page.locator("#question").inner_text()
 
 
@@ -212,7 +212,7 @@ async def test_each_attempt_has_its_answer_and_the_chosen_one_its_page(made, rea
         "Attempt 2 gave the result The model, 70% sure: Monday",
         "Attempt 3 The model, 30% sure: Any day",
     ]
-    assert (await texts(page, "#headline, #answer"), await counts(page)) == (["No change was sent.", "Monday"], {})
+    assert (await texts(page, "#headline, #answer"), await counts(page)) == (["Monday", "No change was sent."], {})
     assert [await colour(each) for each in await page.locator(".beside img").all()] == [["blue"], ["blue"]]
     assert await page.locator("#timeline .attempt").last.inner_text() == "attempt 3"
 

@@ -14,7 +14,7 @@ function record(method, id, state) {
 function leave(origin, id, state) {
   const key = `${performance.timeOrigin}-${origins.size}`; // History entries outlive a reload, and elements do not.
   origins.set(key, origin);
-  history.replaceState({ ...history.state, focus: key }, "");
+  history.replaceState({ ...history.state, focus: key, top: scrollY }, "");
   record("pushState", id, { ...state, opener: key });
   showLayers();
 }
@@ -64,7 +64,7 @@ function walk(row) {
 }
 
 function dismiss(layer) {
-  if (layer === zoom) return history.back();
+  if (layer === zoom) return zoom.close(), history.back();
   const opener = origins.get(history.state?.opener);
   history.replaceState({}, "");
   showLayers();
@@ -138,7 +138,12 @@ function onKey(event) {
 function onHistory() {
   if (isRow(target()) || (panel && !target())) choose(target() ?? firstRow);
   showLayers();
-  (origins.get(history.state?.focus) ?? (isRow(target()) ? chosen : null))?.focus({ preventScroll: true });
+  // Once this event is over, the browser scrolls to the URL's fragment and gives it the focus.
+  requestAnimationFrame(() => {
+    const { focus, top } = history.state ?? {};
+    (origins.get(focus) ?? (isRow(target()) ? chosen : null))?.focus({ preventScroll: true });
+    if (origins.has(focus)) scrollTo({ top });
+  });
 }
 
 document.addEventListener("click", onClick);

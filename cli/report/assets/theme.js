@@ -1,22 +1,18 @@
+// This runs before the page is drawn, so that a dark one does not begin light.
 "use strict";
-const byId = (id) => document.getElementById(id);
+const THEME = "webuncertainty-theme";
 
-function showLocalTimes(root) {
-  for (const time of root.querySelectorAll("time")) {
-    time.textContent = new Date(time.dateTime).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
+function showTheme(chosen) {
+  try {
+    if (chosen) localStorage.setItem(THEME, chosen);
+    chosen = localStorage.getItem(THEME);
+  } catch {
+    // A sandboxed frame has no storage, so there the choice lasts until a reload.
   }
+  if (chosen) document.documentElement.style.colorScheme = chosen;
+  const dark = chosen ? chosen === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
+  document.getElementById("theme")?.setAttribute("aria-pressed", dark);
 }
 
-byId("theme").ariaPressed = String(matchMedia("(prefers-color-scheme: dark)").matches);
-byId("theme").addEventListener("click", () => {
-  const dark = byId("theme").ariaPressed !== "true";
-  document.documentElement.style.colorScheme = dark ? "dark" : "light";
-  byId("theme").ariaPressed = String(dark);
-});
-showLocalTimes(document);
-
-// A table that is wider than its box says so, since a phone shows no scroll bar.
-const widths = new ResizeObserver((entries) => {
-  for (const { target } of entries) target.classList.toggle("wider", target.scrollWidth > target.clientWidth + 1);
-});
-for (const box of document.querySelectorAll(".scrolls")) widths.observe(box);
+showTheme();
+for (const event of ["DOMContentLoaded", "pageshow", "storage"]) addEventListener(event, () => showTheme());

@@ -92,4 +92,6 @@ async def rejection(
     found = await in_frames(driver.snapshot.frames, "formErrors")
     marked = [driver.secrets.scrub(one_line(text)) for texts in found for text in texts]
     values = [value for paused in writes for _, value in paused.request.fields]
-    return replies.error_on_page(before, after, control, marked, values, earlier)
+    refused = moved and any(each.status == after.status for each in answers)
+    unmarked = replies.refusal_on_page(before, after) if refused else ""
+    return replies.error_on_page(before, after, control, marked, values, earlier) or unmarked

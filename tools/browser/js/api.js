@@ -18,7 +18,7 @@ const api = {
   // Forms and saves
   searchForm, sentBy, formAsServed, formsAndLinks, formErrors, takeRejections, blurAndReturn, saveTimers,
   // Going back
-  putBack, scrollBack, storage, hasDatabases, restoreStorage, cancelSync,
+  putBack, scrollBack, noteScroll, putScrollBack, storage, hasDatabases, restoreStorage, cancelSync,
   // Files
   keepPrint, pdfAt, showsPdf, showInPlaceOfPdf,
   // Collecting

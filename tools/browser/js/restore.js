@@ -42,3 +42,13 @@ function putBack(name) {
 }
 
 const scrollBack = (top) => scrollTo({ top, behavior: "instant" });
+
+let notedScroll = [];
+function noteScroll() {
+  const scrolls = (node) => node.scrollHeight > node.clientHeight || node.scrollWidth > node.clientWidth;
+  notedScroll = [...allElements()].filter(scrolls).map((node) => [node, node.scrollTop, node.scrollLeft]);
+}
+
+function putScrollBack() {
+  for (const [node, top, left] of notedScroll.splice(0)) node.scrollTo({ top, left, behavior: "instant" });
+}

@@ -29,6 +29,13 @@ def write_csv(path: Path, columns: Sequence[str], rows: Iterable[Sequence[object
     write_private(path, text.getvalue())
 
 
+def written_rows(path: Path) -> Iterator[list[str]]:
+    """Yields the header and the rows that `write_csv` was given."""
+    csv.field_size_limit(max(csv.field_size_limit(), MOST_BYTES))
+    with path.open(encoding="utf-8", newline="") as file:
+        yield from (list(map(_unguarded, row)) for row in csv.reader(file))
+
+
 def _guarded(value: object) -> object:
     if not isinstance(value, str):
         return value
