@@ -51,7 +51,7 @@ from ..tools.site_profiles.memory import SiteMemory
 from ..tools.site_profiles.profile import SiteProfile, load_profile
 
 UNBOUNDED = (
-    "Under --writes auto the model decides what is sent to the site. "
+    "Under --writes auto, changes are sent to the site without asking. "
     "To bound that, use --permit, --max-writes or --dry-run, or --writes ask or deny."
 )
 NOBODY_TO_ASK = 'nobody can be asked in a graph with no checkpointer. Give it one, a permit, or writes="auto"'

@@ -34,11 +34,12 @@ def commands_of(records: Records) -> list[Command]:
         return [] if (folder / step_runs.NAME).exists() else [resume("Go on")]
     if "question" in pending:
         return [resume("Answer: add your words in quotes", "--answer")]
+    first = "the first write of each row" if pending.get("rows", [])[1:] else "the first write"
     permits = [word for each in pending.get("permits", []) for word in ("--permit", each)]
     return [
         *([resume("Go on under these permits", *permits)] if permits else []),
         *([resume("Approve the whole job", "--job")] if pending.get("job") else []),
-        resume("Approve only its first step" if pending.get("job") else "Approve", "--approve"),
+        resume(f"Approve only {first}" if pending.get("job") else "Approve", "--approve"),
         resume("Refuse", "--reject", "Do not do this"),
         *(resume(*_REMEMBERING[key], usual=False) for key in offered(pending)),
     ]

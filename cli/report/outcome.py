@@ -1,7 +1,9 @@
 """How a run ended, in the words of the report's first screen."""
 
+import time
 from collections.abc import Sequence
 from contextlib import suppress
+from datetime import datetime
 from math import inf
 from textwrap import dedent
 from typing import NamedTuple
@@ -31,6 +33,13 @@ def question_of(result: Result | None, account: Account) -> Question | None:
     details = dedent("\n".join(in_words(pending, in_full=True)[len(first) :]))
     waiting = next((each for each in reversed(account.changes) if each.action == pending["action"]), None)
     return Question(first, details, waiting.edits[: waiting.changed] if waiting else [])
+
+
+def kept_until(result: Result | None) -> float | None:
+    """Returns the time until which a waiting run's browser is kept, if that is still to come."""
+    text = result and result.pending and result.pending.get("kept_until")
+    until = datetime.fromisoformat(text).timestamp() if text else 0
+    return until if until > time.time() else None
 
 
 def task_of(task: str) -> str:

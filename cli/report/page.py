@@ -65,6 +65,7 @@ def render(records: Records, into: Path, prompts: bool, screenshots: bool, row: 
         "report.html.jinja",
         ("rows.js", "places.js"),
         row=row,
+        kept_until=outcome.kept_until(records.result),
         commands=commands_of(records),
         lists=list(tables_of(records, into)),
         records=records,

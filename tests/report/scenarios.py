@@ -258,7 +258,8 @@ async def far_quotes(agent, **options):
 async def foreign(agent):
     """Long, unbroken and right-to-left texts are everywhere. The site refuses one change, and another waits."""
     form = f"""<h1>{HEBREW}</h1><form method=post action=/{UNBROKEN}>
-        <input name=a aria-label='{CHINESE}' value='{HEBREW}'><input name={UNBROKEN} aria-label=Note><button>{HEBREW}</button></form>
+        <input name=a aria-label='{CHINESE}' value='{HEBREW}'><input name={UNBROKEN} aria-label=Note>
+        <button>{HEBREW}</button></form>
         <form method=post action=/later><input name=b aria-label=כתובת value=חיפה><button>{UNBROKEN}</button></form>"""
     agent.site["/Foreign"] = form
     agent.site[f"/{UNBROKEN}"] = lambda _: html(f"<p>{escape(REFUSAL)}</p>{form}", 403)
@@ -268,9 +269,9 @@ async def foreign(agent):
     assert (await agent.run(f"{HEBREW} {UNBROKEN}", "/Foreign", **options)).pending
 
 
-async def job(agent, **options):
-    """It waits at the first of 60 rows, each of which takes two writes."""
-    rows = [{"id": str(number), "title": f"<i>Card</i> {number}"} for number in range(60)]
+async def job(agent, count=60, **options):
+    """It waits at the first of its rows, each of which takes two writes."""
+    rows = [{"id": str(number), "title": f"<i>Card</i> {number}"} for number in range(count)]
     for row in rows:
         agent.site[f"/card/{row['id']}"] = lambda seen: (
             redirect(seen.path)
@@ -285,4 +286,4 @@ async def job(agent, **options):
 
 
 async def dry_job(agent):
-    await job(agent, dry_run=True)
+    await job(agent, 3, dry_run=True)

@@ -136,9 +136,10 @@ async def test_the_top_card_has_the_sites_refusal_and_old_stays_left_of_new(made
     page = await read(await made("foreign"), screen)
     assert await texts(page, ".verdict .refusal q") == [REFUSAL]
     assert await on_screen(page.locator(".refusal"))
-    assert await texts(page, "#question .values dd bdi") == ["חיפה", HEBREW]
-    old, new = [await each.bounding_box() for each in await page.locator("#question .values dd bdi").all()]
-    assert old["x"] < new["x"] or old["y"] < new["y"] + new["height"] - old["height"]
+    await page.set_viewport_size({"width": 1280, "height": 720})
+    old, new = await page.locator("#question .values dd").first.locator("bdi").all()
+    assert [await each.inner_text() for each in (old, new)] == ["חיפה", HEBREW]
+    assert (await old.bounding_box())["x"] < (await new.bounding_box())["x"]
 
 
 async def test_a_chosen_theme_outlasts_a_reload(made, read):
