@@ -37,7 +37,7 @@ def question_of(result: Result | None, account: Account) -> Question | None:
 
 def kept_until(result: Result | None) -> float | None:
     """Returns the time until which a waiting run's browser is kept, if that is still to come."""
-    text = result and result.pending and result.pending.get("kept_until")
+    text = (result.pending or {}).get("kept_until") if result else None
     until = datetime.fromisoformat(text).timestamp() if text else 0
     return until if until > time.time() else None
 

@@ -38,7 +38,7 @@ class BatchRow(NamedTuple):
     """The place of a run in its batch."""
 
     where: str  # such as "line 7"
-    index: str  # the URL of its entry in the batch's index, if there is one
+    link: str  # the URL of its entry in the batch's index, if there is one
 
 
 def writable(folder: Path) -> Path:

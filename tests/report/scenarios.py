@@ -95,8 +95,8 @@ async def mixed(agent):
 async def overruled(agent):
     """Under the fast profile the one write fails, and a step later the model claims that it is done."""
     saving = option(fill("Delivery day", "Monday"), click("Save day"))
-    agent.llm.add(turn(saving, subgoals=["Choose Monday"]), foresee(), turn(score=1))
-    agent.llm.add(subgoal("Look"), do(step("goto", None, "/Account")))
+    agent.llm.add(turn(saving, subgoals=["Choose Monday"]), foresee())
+    agent.llm.add(turn(option(step("goto", None, "/Account")), score=1, subgoals=["Look"]))
     agent.llm.add(last_turn("Your day is saved.", evidence=["Your account", FALSE_QUOTE]))
     result = await agent.run("Have orders delivered on Monday", "/Account", profile="fast")
     assert (result.status, written(agent), agent.llm.unused) == ("failed", ["/day"], {})

@@ -152,7 +152,7 @@ async def test_a_refused_sign_in_is_offered_by_name_and_a_resume_takes_it(agent,
 async def test_an_unbounded_run_says_so_once(agent, llm, board, bounds):
     Credulous(llm, comment("one"))
     await agent.run(**bounds)
-    warned = [number for number, event in enumerate(agent.events()) if "model decides" in event.get("warning", "")]
+    warned = [number for number, event in enumerate(agent.events()) if "writes auto" in event.get("warning", "")]
     assert warned == ([0] if not bounds else [])
 
 
