@@ -1,5 +1,6 @@
 """A dry run's look past its first write: the job's steps are taken with each write held, noted and dropped."""
 
+from collections import defaultdict
 from dataclasses import dataclass, field, replace
 from uuid import uuid4
 
@@ -7,7 +8,7 @@ from ..core.actions import MOST_STEPS, TABLE_OPS, Action, Rest, Step
 from ..core.state import State
 from ..core.writes.hold import Hold, needing_permits
 from ..core.writes.job import Preview
-from ..core.writes.pinning import exact_permits, unsteady
+from ..core.writes.pinning import after_refresh, exact_permits, unsteady
 from ..core.writes.record import Write
 from ..core.writes.redacted import RedactedRequest
 from ..tools.browser.session import Effect
@@ -76,7 +77,7 @@ class _Rehearsal:
         journal = Journal()  # so that no row counts as done
         for loop in self.run.journal.loops.values():
             journal.begin_loop(loop)
-        self._passing: dict[str, set[str]] = {}  # by page load, the hidden fields that only some forms have
+        self._dropped: dict[str, list[RedactedRequest]] = defaultdict(list)  # by page load
         self._moving, self._next = replace(self.run, journal=journal), next_move(self.state)
 
     async def take(self, held: Hold | None) -> None:
@@ -107,13 +108,9 @@ class _Rehearsal:
         step = (self._moving.journal.loops[row.loop].move, row.step) if row else action.key
         own = needing_permits(hold.requests, browser.acted_on.url)
         own = [each for each in own if self.run.verdict(Write(requests=[each])).state not in PASSING]
-        # The reply to an earlier write of this page might have taken away a field that the page had served.
-        passing = self._passing.setdefault(browser.acted_on.document, set())
-        for at, request in enumerate(own):
-            pinned = request.pinned or []
-            pinned = pinned + [(name, "") for name, _ in pinned if name in passing]
-            self.requests.append(((step, at), request.model_copy(update={"pinned": pinned})))
-        passing.update(name for request in own for name in request.served.optional)
+        earlier, typed = self._dropped[browser.acted_on.document], browser.driver.gate.redactor.typed
+        self.requests += [((step, at), after_refresh(each, earlier, typed)) for at, each in enumerate(own)]
+        earlier += own
         await browser.drop(DROPPED)
         await browser.open("")
 

@@ -11,7 +11,7 @@ from .bodies import Fields
 from .guesses import is_nonce
 from .patterns import CHECKSUM, LONGEST_PATTERN, NAME, SEGMENT, SERVED, checksum, digest_of, escaped, parse
 from .redacted import RedactedRequest
-from .requests import Request
+from .requests import METHOD_OVERRIDES, Request
 
 LONGEST_VALUE = 300  # A longer one is named by its digest.
 _PLAIN_SEGMENT = re.compile(r"[\w.%~:@+-]+")
@@ -37,6 +37,20 @@ def _matches(pattern: str, request: Request, served: Collection[str]) -> bool:
         return parse(pattern).matches(request, served)
     except ValueError:  # An unusual method.
         return False
+
+
+def after_refresh(
+    request: RedactedRequest, dropped: Sequence[RedactedRequest], typed: Collection[str]
+) -> RedactedRequest:
+    """Returns the request with leave for some fields to be empty, if its form has made requests that were dropped.
+
+    Their replies might have drawn the form anew, without the values that its page and no step had put into it.
+    """
+    own = (each for each in dropped if each.served.own and each.endpoint != request.endpoint)
+    earlier, pinned = {field for each in own for field in each.fields.items()}, request.pinned or []
+    passing = [name for name, value in pinned if (name, value) in earlier and value not in typed]
+    emptied = [(name, "") for name in passing if name not in request.served.labels and name not in METHOD_OVERRIDES]
+    return request.model_copy(update={"pinned": pinned + emptied})
 
 
 def unsteady(one: RedactedRequest, other: RedactedRequest, home: str) -> set[int | str]:
