@@ -21,7 +21,8 @@ from .moving import action_after, prepared
 from .performer import Performer
 
 DROPPED = "it was only tried in a dry run"
-SIGNS_IN = "this write looks like a sign-in. If you call it routine, the dry run goes on"
+SIGNS_IN = "this write looks like a sign-in. Call it routine, and the dry run goes on"
+UNPLANNED = "the model has not said whether more changes follow"
 SPARE_SECONDS = 30  # of the run's time, in which no further step is begun
 MOST_DIALOGS = 5
 
@@ -48,7 +49,7 @@ async def rehearse(write: Write, state: State, run: Run) -> Preview:
         permits=[*permits_for(signing_in).values(), *exact_permits(exact, home)],
         open_permits=[*permits_for(one for _, one in sent + tried).values()],
         permitted=bool(tried) and run.bounds.assign_permits(requests, run.journal.permits_used) is not None,
-        stop=run.record.scrub(SIGNS_IN if write.sign_in else whole.stop),
+        stop=run.record.scrub(SIGNS_IN if write.sign_in else whole.stop or ("" if state.foreseen else UNPLANNED)),
     )
 
 
@@ -88,7 +89,7 @@ class _Rehearsal:
             if isinstance(outcome, Hold):
                 await self._note_and_drop(action, outcome)
             elif outcome.failed:
-                self.stop = outcome.said[0]
+                self.stop = f"a step has failed: {outcome.said[0]}"
                 break
             left = outcome.left if isinstance(outcome, Effect) else action.steps[outcome.steps_done or MOST_STEPS :]
             if action := await self._after(action, left):

@@ -60,7 +60,7 @@ class SafetyOptions(BaseModel):
         description="[COUNT] [METHOD] URL_GLOB [BODY_GLOB] of a write that is sent unasked, once by default.",
     )
     max_writes: int | None = Field(default=None, ge=0, description="The most writes in a run, routine ones aside.")
-    dry_run: bool = Field(default=False, description="Stop at the first write, and print its permit.")
+    dry_run: bool = Field(default=False, description="Send no write. Show the job, and print its permits.")
     site: Path | None = Field(
         default=None, description="A site profile. Default: the start URL's, in your configuration folder."
     )

@@ -37,7 +37,7 @@ def why_waiting(pending: Pending) -> str:
     if not pending.get("dry_run"):
         return f"Approval is needed: {pending['action']}"
     allowing = f". To allow it, use {as_flags('--permit', pending['permits'])}" if pending["permits"] else ""
-    allowing += f". What follows could not be tried: {pending['untried']}" if pending.get("untried") else ""
+    allowing += f". That may not be all, since {pending['untried']}" if pending.get("untried") else ""
     return f"The dry run has stopped before its first write: {pending['action']}{allowing}"
 
 
@@ -142,7 +142,8 @@ def _details(pending: Pending, in_full: bool) -> Iterator[str]:
     said |= {"The page asks": [pending["dialog"]], "Every step": [pending["action"]] if in_full else []}
     yield from (f"{label}: {each}" for label in said for each in said[label] if each and one_line(each) not in first)
     yield f"On page: {pending['url']}"
-    yield f"{'Why' if pending.get('blocked') else 'Predicted'}: {pending['prediction']}"
+    if pending["prediction"]:
+        yield f"{'Why' if pending.get('blocked') else 'Predicted'}: {pending['prediction']}"
     if changes := _set_by_run(pending):
         yield from _listed("With these changes:", changes, most)
     for request in requests[:most]:
