@@ -13,8 +13,9 @@ from .core.config.result_schema import Shape, model_of
 from .core.config.settings import Settings, make_settings
 from .core.errors import UsageError
 from .core.results.result import Result
-from .graph.runner import Caller, OnInterrupt, replay_run, resume_run, start_run
+from .graph.runner import Caller, OnInterrupt, follow_up_run, replay_run, resume_run, start_run
 from .tools.browser.sign_in.saved import with_saved_session
+from .tools.follow_ups import last_of
 from .tools.kept.loops import wait_for
 from .tools.own_ops import OwnOp
 
@@ -66,6 +67,7 @@ async def aresume(
     only_reads: bool = False,
     is_routine: bool = False,
     answer: str | None = None,
+    then: str | None = None,
     model: "BaseChatModel | str | None" = None,
     page: "Page | None" = None,
     on_event: OnEvent | None = None,
@@ -80,6 +82,7 @@ async def aresume(
     `job` approves the waiting write and the rest of the job that was shown with it.
     `only_reads` says that the waiting request only reads, and `is_routine` that it is always allowed. Both are
     remembered for the site. With new patterns or permits, a run goes on that failed for want of them.
+    `then` is a further task, for a new run that goes on from this one's end. `run_dir` stands for that from then on.
     What cannot be stored has to be given again: a chat model, ops, a checkpointer, and a pydantic model for `data`.
     """
     approve = True if (job or only_reads or is_routine) and approve is None else approve
@@ -92,7 +95,11 @@ async def aresume(
         model, page, on_event, on_interrupt, ops=ops, shape=model_of(schema), checkpointer=checkpointer, keeps=True
     )
     given = None if approve is None and answer is None else reply
-    return _typed(await resume_run(Path(run_dir), given, changes, caller), caller)
+    if then is not None and given is not None:
+        raise UsageError("Give an answer or then, not both")
+    path = await asyncio.to_thread(last_of, run_dir)
+    work = resume_run(path, given, changes, caller) if then is None else follow_up_run(path, then, changes, caller)
+    return _typed(await work, caller)
 
 
 async def areplay(
@@ -145,7 +152,7 @@ def run(task: str, url: str = "", settings: Settings | None = None, **arguments:
 
 def resume(run_dir: str | Path, **arguments: Any) -> Result:
     """`aresume` for sync code."""
-    return wait_for(aresume(run_dir, **arguments), run_dir)
+    return wait_for(aresume(run_dir, **arguments), last_of(run_dir))
 
 
 def replay(run_dir: str | Path, values: Mapping[str, str] | None = None, **arguments: Any) -> Result:

@@ -12,7 +12,8 @@ from ..core.errors import UsageError, WebUncertaintyError
 # Name: its module, and its line of help.
 COMMANDS = {
     "run": ("run", "carry out a task in a browser"),
-    "resume": ("run", "continue a run that stopped or waits for an answer"),
+    "resume": ("run", "continue a run that stopped or waits, or give it a further task"),
+    "chat": ("chat", "carry out one task after another in one browser"),
     "replay": ("run", "repeat a finished run's path without the model"),
     "batch": ("batch", "carry out a task for each row of a spreadsheet"),
     "report": ("report", "write a run's report as one HTML file"),

@@ -81,7 +81,7 @@ def _line(event: dict[str, Any]) -> list[tuple[str, str]]:
     return []
 
 
-def show(result: Result, as_json: bool, quiet: bool = False) -> int:
+def show(result: Result, as_json: bool, quiet: bool = False, resumable: bool = True) -> int:
     """Prints the result, and returns the exit status. Beside JSON, the account of changes counts as progress."""
     if as_json:
         print(json.dumps(result.model_dump(mode="json")))
@@ -90,7 +90,7 @@ def show(result: Result, as_json: bool, quiet: bool = False) -> int:
         if result.status != "done":
             print(f"{result.status}: {one_line(result.reason)}", file=sys.stderr)
     else:
-        print("\n".join([*_ending(result), *_look(result), "", *_changes(result), "", *_closing(result)]))
+        print("\n".join([*_ending(result), *_look(result), "", *_changes(result), "", *_closing(result, resumable)]))
     return 0 if result.status == "done" else 1
 
 
@@ -112,7 +112,7 @@ def _ending(result: Result) -> list[str]:
     return lines
 
 
-def _closing(result: Result) -> list[str]:
+def _closing(result: Result, resumable: bool) -> list[str]:
     lines = [*(f"Download: {path}" for path in result.downloads), *(f"Table: {path}" for path in result.tables)]
     usage, folder = result.usage, shell.quote(result.run_dir)
     if usage.calls:
@@ -126,6 +126,8 @@ def _closing(result: Result) -> list[str]:
             unpriced = [call["model"] for call in calls if call.get("cost") is None]
         lines.append(f"  {one_line(why_cost_is_unknown(unpriced))}")
     lines.append(f"Run folder: {result.run_dir}")
+    if not resumable:
+        return [*lines, *(in_words(result.pending) if result.pending else [])]
     if result.pending:
         choice = "--answer TEXT" if "question" in result.pending else "--approve, or --reject REASON"
         choice = f"--job for all of it, or {choice}" if result.pending.get("job") else choice

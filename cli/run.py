@@ -17,6 +17,7 @@ from ..core.errors import UsageError
 from ..core.results.result import Result
 from ..core.secrets.logins import Login
 from ..core.secrets.secrets import Secrets
+from ..tools.follow_ups import last_of
 from ..tools.kept.relay import Front, resume_at_keeper
 from ..tools.run_folder import RunFolder
 from ..tools.terminal import ask, is_terminal
@@ -43,6 +44,7 @@ def declare_resume(parser: argparse.ArgumentParser) -> None:
     reply.add_argument("--is-routine", action="store_true", help="Allow it, and its like in every run on this site.")
     reply.add_argument("--reject", metavar="REASON", help="Refuse it. The agent is told the reason.")
     reply.add_argument("--answer", metavar="TEXT", help="Answer the agent's question.")
+    reply.add_argument("--then", metavar="TASK", help="A further task, which knows what this run has done.")
     add_output(parser)
     fixed = SafetyOptions.model_fields.keys() - {*BOUNDS, "writes"}
     flags.add_settings(parser, (ModelOptions, SafetyOptions, BudgetOptions), fixed, config=False)
@@ -99,8 +101,10 @@ def import_runner() -> Any:
 
 def resume(arguments: argparse.Namespace) -> int:
     changes = flags.from_flags(arguments)
+    arguments.run_dir = last_of(arguments.run_dir)
     stored, answer = RunFolder(arguments.run_dir).spec.settings, None
-    for name in changes.keys() & {"read", "routine", "ignore", "permit"}:  # These add to the run's own.
+    added = {"read", "routine", "ignore"} | ({"permit"} if arguments.then is None else set())
+    for name in changes.keys() & added:  # These add to the run's own, and a follow-up's permits to what is left.
         changes[name] = [*stored.get(name, []), *(each for each in changes[name] if each not in stored.get(name, []))]
     if arguments.only_reads or arguments.is_routine:
         answer = {"approve": True, "read": arguments.only_reads, "routine": arguments.is_routine}
@@ -108,6 +112,8 @@ def resume(arguments: argparse.Namespace) -> int:
         answer = {"approve": arguments.reject is None, "job": arguments.job, "reason": arguments.reject or ""}
     elif arguments.answer is not None:
         answer = {"answer": arguments.answer}
+    if arguments.then is not None:
+        return _finish_stored("follow_up_run", arguments.then, changes, arguments)
     at_keeper = resume_at_keeper(arguments.run_dir, answer, changes, _front(arguments))
     if result := asyncio.run(stoppable(at_keeper, on_hangup=True)):  # That is quick, since it imports no graph.
         return _show(result, arguments)

@@ -1,7 +1,6 @@
 """The graph that others embed and that Studio shows. Its owner node opens the browser, and keeps it for an answer."""
 
 import asyncio
-import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any, NotRequired
@@ -19,10 +18,11 @@ from ..core.config.bounds import Context, within_bounds
 from ..core.config.result_schema import Shape, json_schema_of, model_of
 from ..core.config.settings import Settings, make_settings
 from ..core.errors import Outage, UsageError
+from ..core.results.recap import recap
 from ..core.results.result import Result
 from ..core.writes.approval_text import why_waiting
 from ..nodes.context import Run
-from ..tools.kept.ticket import withdraw
+from ..tools import follow_ups
 from ..tools.langgraph_internals import current_checkpointer
 from ..tools.own_ops import OwnOp, checked_ops
 from ..tools.run_folder import RunFolder
@@ -57,6 +57,7 @@ class Owner:
     model: BaseChatModel | None
     schema: Shape | None
     ops: Sequence[OwnOp]
+    stays: bool = False  # The browser is kept for the next task too.
 
     async def prepare(self, state: Thread, attended: bool = False, must_ask: bool = False) -> dict[str, Any]:
         """Makes the run's folder. `attended` asks also beside a permit, and `must_ask` in place of `auto`."""
@@ -80,7 +81,12 @@ class Owner:
                 with resources.on_disk(resumable=False):
                     async with open_run(resources, None, can_interrupt, self.ops, model_of(self.schema)) as run:
                         run.journal.may_fork = can_interrupt
+                        if not (start["place"] or resources.meter.usage.calls):
+                            run.browser.place = None  # A browser that has stayed is on the last task's page.
                         final = await _until_asked(start, run, resources)
+                        await asyncio.to_thread(follow_ups.leave, folder, final)
+                        if self.stays:
+                            await resources.keep(run)
             except GraphInterrupt as interrupt:
                 # As an interrupt, a dry run's write could be approved by the graph's caller.
                 if not (pending := interrupt.args[0][0].value).get("dry_run"):
@@ -89,8 +95,18 @@ class Owner:
                 return {"result": result.model_dump(mode="json"), "url": ""}
             except Outage as outage:
                 result = await resources.stopped(outage, resumable=False)
-                return {"result": result.model_dump(mode="json"), "url": ""}
-        return {"result": final["result"], "url": "", "carried": _carried(final)}
+                notes = (
+                    [*start["notes"], *recap(start["task"], None, sent)]
+                    if (sent := resources.journal.writes)
+                    else start["notes"]
+                )
+                return {
+                    "result": result.model_dump(mode="json"),
+                    "url": "",
+                    "carried": state["carried"] | {"notes": notes},
+                }
+        carried = await asyncio.to_thread(follow_ups.carried_from, folder, Result.model_validate(final["result"]))
+        return {"result": final["result"], "url": "", "carried": carried}
 
 
 def build_graph(
@@ -148,14 +164,6 @@ def _prepare(
     # Secrets stay bound to the URL that the user gave, wherever the last task ended.
     folder = new_folder(state.get("task"), url or (earlier and earlier.spec.url), settings, model)
     claim(folder)
-    if earlier:  # Its question, if it had one, will not be answered now.
-        withdraw(earlier.path)
-    if earlier and (earlier.path / "session.json").exists():
-        shutil.copy(earlier.path / "session.json", folder.path)
+    if earlier:
+        follow_ups.take_over(earlier, folder)
     return folder, carried
-
-
-def _carried(final: dict[str, Any]) -> dict[str, Any]:
-    result = final["result"]
-    note = f"An earlier task, which is over ({result['status']}): {final['task']} Answer: {result['answer'] or 'none'}"
-    return {"place": final.get("place"), "notes": [*final.get("notes", []), note]}

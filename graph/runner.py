@@ -31,7 +31,7 @@ from ..core.writes.reviews import own_answer
 from ..nodes.context import Run
 from ..nodes.policies.protocol import Policy, PolicyContext
 from ..nodes.reopening import for_another_look, under_wider_bounds, without_last_action
-from ..tools import terminal
+from ..tools import follow_ups, terminal
 from ..tools.browser.launch import Launched
 from ..tools.browser.sign_in.saved import saved_path, with_saved_session
 from ..tools.gate.rules import still_blocked
@@ -44,6 +44,7 @@ from ..tools.recordings import recording_of
 from ..tools.run_folder import RunFolder
 from ..tools.site_profiles.profile import check_profile
 from .agent import RECURSION_LIMIT, wired
+from .following import new_follow_up
 from .new_run import new_folder
 from .opening import RunResources, open_resources, open_run
 from .steps import for_checkpoint
@@ -97,6 +98,13 @@ async def replay_run(path: Path, values: Mapping[str, str], changes: dict[str, A
     if not (caller.page or sign_in_length(recording.moves)):  # A path that signs in starts signed out.
         settings = await asyncio.to_thread(with_saved_session, settings, spec.url)
     return await start_run(recording.task, spec.url, settings, caller, recording)
+
+
+async def follow_up_run(path: Path, task: str, changes: dict[str, Any], caller: Caller) -> Result:
+    """Starts a run that goes on where an ended one stands, with that run's settings and a budget of its own."""
+    can_ask = caller.on_interrupt is not None
+    folder, settings = await asyncio.to_thread(new_follow_up, path, task, changes, caller.model, can_ask)
+    return await detached(_drive(folder, settings, caller, None))
 
 
 async def resume_run(path: Path, answer: Answer | None, changes: dict[str, Any], caller: Caller) -> Result:
@@ -214,7 +222,8 @@ class _RunLoop:
         if answer is not None:
             _check_fits(answer, pending)
         begun = bool(snapshot.values or snapshot.next)
-        given: Any = None if begun else {"task": spec.task, "url": spec.url}
+        carried = await asyncio.to_thread(follow_ups.left_in, self.resources.folder)
+        given: Any = None if begun else {"task": spec.task, "url": spec.url} | carried
         if begun and self.caller.starts_anew:
             update = without_last_action(state, self.resources.journal)
             given, pending = state.model_dump(mode="json") | for_checkpoint(state, update), None
@@ -236,6 +245,7 @@ class _RunLoop:
                 await self._advance(Command(resume={pending.id: answer}) if pending else given, run)
                 snapshot = await self.graph.aget_state(self.config, subgraphs=True)
                 if (pending := _pending(snapshot)) is None:
+                    await asyncio.to_thread(follow_ups.leave, self.resources.folder, snapshot.values)
                     return Result.model_validate(snapshot.values["result"])
                 if (answer := await self._ask(pending)) is None:
                     break

@@ -70,6 +70,7 @@ async def _known(state: State, run: Run) -> list[str]:
     tables, files = run.browser.driver.tables, await asyncio.to_thread(run.record.folder.downloads)
     names = [f"{entry.name} {entry.name}.csv" for entry in await asyncio.to_thread(tables.entries)]
     told = [state.task, run.site_notes, *(answer for _, answer in state.answers), *map(str, run.settings.upload)]
+    told += [f"{write.record} {edit.before} {edit.after}" for write in run.journal.earlier for edit in write.edits]
     return [*told, date.today().strftime("%A %Y-%m-%d"), *files, *names]
 
 

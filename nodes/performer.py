@@ -117,12 +117,18 @@ class Performer:
         return (await self.describe(write)).becomes(write.state, id=write.id, by=write.by)
 
     def sent_on_another_branch(self, write: Write) -> str:
-        """Returns the write that this one would repeat after a fork, or "". Only the user can allow that."""
+        """Returns the write that this one would repeat after a fork, or "". Only the user can allow that.
+
+        That goes for an earlier task's write too, unless it was surely sent and the model means to repeat it.
+        """
         journal = self._journal
-        if not journal.may_fork or journal.find(self._id):
+        if journal.find(self._id):
             return ""
         unknown = [each for each in journal.writes if each.id not in self._known_commits]
-        foreign = [each for each in journal.inherited + unknown if not each.is_routine]
+        unmeant = ("unknown",) if self._action.repeat else ("unknown", "sent")
+        others = [each for each in journal.earlier if each.outcome in unmeant]
+        others += journal.inherited + unknown if journal.may_fork else []
+        foreign = [each for each in others if not each.is_routine]
         return str(next(reversed(repeated(write, foreign)), ""))
 
     async def rebuild(self, write: Write, anew: bool = False) -> None:

@@ -26,7 +26,7 @@ CONTENTS = (
     *("run.json", "result.json", "usage.json", "session.json", "script.json", "key_digests.json", ".thread"),
     *("events.jsonl", "calls.jsonl", "pages.jsonl", "writes.jsonl", "path.jsonl", "verdicts.jsonl", "tables.jsonl"),
     *("views.jsonl", "loads.jsonl", "steps.json", ".waiting.json", ".kept.json", "network.har", "report.html"),
-    *("screenshots", "downloads", "unfinished", "tables"),
+    *("carried.json", ".followed", "screenshots", "downloads", "unfinished", "tables"),
     *(f"{name}.sqlite{suffix}" for name in ("checkpoints", "tables") for suffix in ("", "-wal", "-shm", "-journal")),
 )
 
@@ -39,6 +39,7 @@ class RunSpec(BaseModel):
     task: str
     url: str
     settings: dict[str, Any]
+    follows: Path | None = Field(default=None, exclude_if=lambda path: path is None)  # the run that it goes on from
 
 
 class RunFolder:

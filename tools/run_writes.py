@@ -3,7 +3,7 @@
 import time
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any, Literal, get_args
 
 from pydantic import ValidationError
 
@@ -56,7 +56,7 @@ def account_of(lines: Iterable[Any], events: Iterable[Any], result: Result | Non
     )
 
 
-def inherit(folder: RunFolder, writes: list[Write]) -> None:
-    """Copies into a new run's journal the writes that an abandoned branch of its thread has sent."""
-    for write in writes:
-        folder.append(NAME, {"kind": "inherited", "time": time.time(), **write.model_dump(mode="json")}, True)
+def inherit(folder: RunFolder, writes: list[Write], kind: Literal["inherited", "earlier"] = "inherited") -> None:
+    """Copies into a new run's journal what an abandoned branch of its thread has sent, or the runs that it follows."""
+    for at, write in enumerate(writes, 1):
+        folder.append(NAME, {"kind": kind, "time": time.time(), **write.model_dump(mode="json")}, at == len(writes))

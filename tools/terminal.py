@@ -18,8 +18,11 @@ def is_terminal() -> bool:
     return all(stream is not None and stream.isatty() for stream in (sys.stdin, sys.stderr))
 
 
-async def ask(pending: dict[str, Any], for_all: str = ALL) -> dict[str, Any] | None:
-    """Returns the answer to an interrupt, or None if the input has ended. `for_all` words the choice of "all"."""
+async def ask(pending: dict[str, Any], for_all: str = ALL, insists: bool = True) -> dict[str, Any] | None:
+    """Returns the answer to an interrupt, or None if the input has ended. `for_all` words the choice of "all".
+
+    Unless it `insists`, a line that is none of the choices also gives None.
+    """
     print("", *in_words(pending), sep="\n", file=sys.stderr)
     if "question" in pending:
         answer = await read_line("Your answer: ")
@@ -35,6 +38,8 @@ async def ask(pending: dict[str, Any], for_all: str = ALL) -> dict[str, Any] | N
             return {"approve": False, "reason": await read_line("Why not? (optional) ") or ""}
         if choice.lower() in ("d", "details"):
             print(*in_words(pending, in_full=True), sep="\n", file=sys.stderr)
+        elif not insists:
+            break
     return None
 
 

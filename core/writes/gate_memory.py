@@ -12,6 +12,9 @@ class GateMemory(BaseModel):
     verdicts: dict[str, bool] = {}  # by shape, whether a request that no action caused only reads
     committed: set[str] = set()  # writes, which no later verdict turns into reads
 
+    def forget_reads(self) -> None:
+        self.reads, self.cleared, self.verdicts = set(), set(), {}
+
     def recall(self, stored: "GateMemory", trust_model: bool) -> None:
         """Adds what an earlier process knew. The model's verdicts count only under a policy that heeds them."""
         self.searches |= stored.searches

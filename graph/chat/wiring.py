@@ -19,6 +19,7 @@ from ...core.config.result_schema import Shape
 from ...core.config.settings import Settings, make_settings
 from ...core.errors import UsageError, WebUncertaintyError
 from ...core.place import Place
+from ...core.results.recap import changes_made, recap
 from ...core.results.result import Result
 from ...core.writes.approval_text import why_waiting
 from ...tools.files import write_private
@@ -102,10 +103,9 @@ class Chatting:
             unreported = [*unreported, *account_in(earlier.path).lines()] if writes else unreported
             if pending and stays:
                 task, place = continued(state["unfinished"], task), _place_at(pending["url"])
-                notes.append(_waited(pending))
+                notes += [_waited(pending), *changes_made(writes)]
             else:
-                notes.append(f"An earlier task was cut short, and is not the task now: {earlier.spec.task}")
-            notes += [f"Already done in this conversation: {write}" for write in writes]
+                notes += recap(earlier.spec.task, None, writes)
         start = {"task": task, "url": request.url, "carried": {"notes": notes, "place": place}}
         start["run_dir"] = str(earlier.path) if earlier else ""
         return cast(Thread, start), unreported, bool(pending) and "question" not in pending
@@ -123,7 +123,13 @@ def build_chat_graph(
 
     It is apart from `build_graph`, which must neither read nor write a parent's `messages`.
     """
-    chatting = Chatting(Owner(settings, model, schema, checked_ops(ops)))
+    return chat_graph(Owner(settings, model, schema, checked_ops(ops)), checkpointer)
+
+
+def chat_graph(
+    owner: Owner, checkpointer: Checkpointer
+) -> CompiledStateGraph[Chat, Context, MessagesState, MessagesState]:
+    chatting = Chatting(owner)
     graph = StateGraph(Chat, context_schema=Context, input_schema=MessagesState, output_schema=MessagesState)
     graph.add_node("prepare", AsyncNode(chatting.prepare))
     graph.add_node("browse", AsyncNode(chatting.browse, AGENT))

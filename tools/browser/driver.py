@@ -26,6 +26,7 @@ from .interception.connections import Connections
 from .interception.interception import Interception
 from .launch import Launched, first_line
 from .observing.documents import Documents
+from .observing.downloads import DownloadFolder
 from .observing.observer import Observer, Snapshot
 from .observing.traffic import Traffic, explained
 from .sign_in.basic_auth import BasicAuth
@@ -51,7 +52,7 @@ class Driver:
     ) -> None:
         self.launched, self.options, self.secrets, self._cdp = launched, options, secrets, cdp
         self.own_ops: dict[str, OwnOp] = {}
-        self.tables = Tables(downloads.parent, secrets.scrub)
+        self.folder, self.tables = downloads.parent, Tables(downloads.parent, secrets.scrub)
         self.seconds_left: Callable[[], float] = lambda: math.inf  # of the run
         self.save_har: Callable[[], Awaitable[None]] | None = None
         # By kind of page and name, the fields for which a whole wait led to no save. With None, none is waited for.
@@ -94,6 +95,11 @@ class Driver:
     @property
     def page(self) -> Page:
         return self.tabs.current.page
+
+    def save_in(self, folder: Path) -> None:
+        """Puts later downloads, tables and recorded requests into another run's folder."""
+        self.folder, self.tables = folder, Tables(folder, self.secrets.scrub)
+        self.documents.folder = DownloadFolder(folder / "downloads")
 
     def _listeners(self) -> Listeners:
         return self.traffic.listeners() | {

@@ -5,6 +5,7 @@ from collections.abc import AsyncIterator, Awaitable, Sequence
 from contextlib import asynccontextmanager, suppress
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 
 from playwright.async_api import ElementHandle, Page
 
@@ -66,12 +67,23 @@ class RunBrowser(Browser):
         self.driver.gate.record_in(Journal())
 
     def join_run(self, record: Recorder, ops: Sequence[OwnOp], options: Options, journal: Journal) -> None:
-        """Serves the resumed run, under its bounds as they are now."""
+        """Serves the resumed run or its follow-up, under its bounds as they are now."""
         driver, bounds = self.driver, self.driver.gate.bounds
         vars(bounds).update(vars(Bounds.of(options, can_ask=False)), told=bounds.told)  # Others refer to this object.
         driver.gate.record_in(journal)
         driver.options = options
+        if record.folder.path != self._record.folder.path:
+            self._begin_follow_up(record.folder.path)
         self._take_on(record, ops)
+
+    def _begin_follow_up(self, folder: Path) -> None:
+        """Saves to the new run's folder from now on. What was taken for a read in the last run has to be said again."""
+        self.driver.save_in(folder)
+        self.driver.gate.memory.forget_reads()
+        self._recorded.clear()
+        self.looked_at, self.before = [], None
+        if self._session_file:
+            self._session_file.path = folder / self._session_file.path.name
 
     async def wake(self) -> None:
         """Lets the page do what fell due while it was stopped, so that none of that is put down to a commit."""

@@ -333,7 +333,7 @@ async def open_browser(
             ours = launched.exclusive and options.user_data_dir is None
             try:
                 await driver.start(state)
-                async with har.recording(driver, folder / "network.har") if options.har else nullcontext():
+                async with har.recording(driver) if options.har else nullcontext():
                     browser = make(driver, SessionFile(saved, state) if ours else None)
                     await browser.renewal.start(options.session if ours else [], launched.context, state or {})
                     try:

@@ -34,6 +34,7 @@ class Journal:
         self._blocked: dict[str, Blocked] = {}  # by pattern
         self._noted: Counter[tuple[str, str]] = Counter()
         self.inherited: list[Write] = []  # sent by other runs, which this one may be repeating
+        self.earlier: list[Write] = []  # sent by the runs that this one follows up
         self.loops: dict[str, Loop] = {}  # by id
         self.allowed_rows: dict[tuple[str, int], int] = {}  # by loop and step, the row whose approval covers the rest
         self.finished: dict[str, set[int]] = {}  # by loop, the indexes of the rows whose steps are all done
@@ -57,6 +58,8 @@ class Journal:
                 self._decided[write.id] = write
             case "inherited":
                 self.inherited.append(Write.model_validate(line))
+            case "earlier":
+                self.earlier.append(Write.model_validate(line))
             case "maybe_read":
                 blocked = Blocked.model_validate(line)
                 self._blocked[blocked.pattern] = blocked

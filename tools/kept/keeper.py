@@ -21,7 +21,7 @@ from ..own_ops import OwnOp
 from ..recorder import Recorder
 from . import relay
 from .freezing import Frozen
-from .ticket import Ticket, issue, ticket_in
+from .ticket import Ticket, issue, ticket_in, withdraw
 
 MOST_KEPT = 8  # Each takes a few hundred MB.
 POLL_SECONDS = 0.5
@@ -104,8 +104,8 @@ async def keep(run_dir: Path, browser: RunBrowser, closing: AsyncExitStack, resu
         raise
 
 
-def kept_for(run_dir: Path) -> Kept | None:
-    return next((each for each in list(_kept.values()) if each.ticket.run_dir == run_dir), None)
+def kept_for(run_dir: Path | None) -> Kept | None:
+    return next((each for each in reversed(list(_kept.values())) if each.ticket.run_dir == run_dir), None)
 
 
 def kept_until(run_dir: Path) -> datetime | None:
@@ -127,15 +127,16 @@ async def take(
     journal: Journal,
     closing: AsyncExitStack,
 ) -> RunBrowser | None:
-    """Returns the run's kept browser, which `closing` then closes. The caller holds the folder's lock."""
-    ticket = await asyncio.to_thread(ticket_in, record.folder.path)
-    kept = _kept.get(ticket) if ticket else None
-    if not (kept and kept.fits(options, secrets) and await asyncio.to_thread(kept.is_due) and kept.leave()):
+    """Returns the kept browser of the run or of the one that it follows, which `closing` then closes."""
+    kept = kept_for(record.folder.path) or kept_for(record.folder.spec.follows)
+    if kept is None:
         return None
-    closing.push_async_exit(kept.closing)
-    kept.browser.join_run(record, ops, options, journal)
-    await asyncio.shield(asyncio.to_thread(kept.frozen.thaw))
-    return kept.browser
+    if serves := kept.fits(options, secrets) and await asyncio.to_thread(kept.is_due) and kept.leave():
+        closing.push_async_exit(kept.closing)
+        kept.browser.join_run(record, ops, options, journal)
+        await asyncio.shield(asyncio.to_thread(kept.frozen.thaw))
+    await asyncio.to_thread(withdraw, kept.ticket.run_dir)
+    return kept.browser if serves else None
 
 
 def is_busy(loop: asyncio.AbstractEventLoop) -> bool:
@@ -149,9 +150,14 @@ async def outlast() -> None:
         while tasks := _tasks_on(loop):
             await asyncio.wait(tasks)
     finally:
-        for task in (tasks := _tasks_on(loop)):
-            task.cancel()
-        await asyncio.gather(*tasks, return_exceptions=True)
+        await end_all()
+
+
+async def end_all() -> None:
+    await asyncio.sleep(0)  # A task that is cancelled before its first step cleans up nothing.
+    for task in (tasks := _tasks_on(asyncio.get_running_loop())):
+        task.cancel()
+    await asyncio.gather(*tasks, return_exceptions=True)
 
 
 def _tasks_on(loop: asyncio.AbstractEventLoop) -> list[asyncio.Task[Any]]:

@@ -33,7 +33,7 @@ Cancel = Callable[[], Coroutine[Any, Any, object]]
 
 class Documents:
     def __init__(self, folder: Path, notify: Callable[[str], None], scrub: Callable[[str], str]) -> None:
-        self._folder, self._notify, self._scrub = DownloadFolder(folder), notify, scrub
+        self.folder, self._notify, self._scrub = DownloadFolder(folder), notify, scrub
         self.saving = Tasks()
         self.count = 0
         self.refusing = False  # downloads are cancelled, and nothing is saved
@@ -104,12 +104,12 @@ class Documents:
         self.saving.start(cancel() if self.refusing or unwanted else self._save(self._scrub(name), save_as))
 
     async def _save(self, name: str, save_as: Callable[[Path], Awaitable[None]]) -> None:
-        path = await asyncio.to_thread(self._folder.begin, name)
+        path = await asyncio.to_thread(self.folder.begin, name)
         try:
             await save_as(path)
-            whole = await asyncio.to_thread(self._folder.finish, path)
+            whole = await asyncio.to_thread(self.folder.finish, path)
         except (PlaywrightError, OSError) as error:
-            await asyncio.to_thread(self._folder.abandon, path)
+            await asyncio.to_thread(self.folder.abandon, path)
             self._notify(f"The download of {path.name} failed: {first_line(error)}")
         else:
             self._notify(f"Downloaded {whole.name}")
@@ -121,7 +121,7 @@ class Documents:
             self._notify("A download was asked for, and the server has not answered yet. It is waited for at the end")
         if self.saving.running and (left := self.begun_at + seconds - time.monotonic()) > 0:
             await self.saving.wait(left)
-            for path in sorted(self._folder.writing):
+            for path in sorted(self.folder.writing):
                 self._notify(f"The download of {path.name} has not finished. It goes on, and is waited for at the end")
 
     async def finish(self, seconds: float) -> None:
@@ -130,7 +130,7 @@ class Documents:
 
     async def unfinished(self) -> list[str]:
         """Returns the names of the downloads that failed or are under way, those of an earlier process included."""
-        return await asyncio.to_thread(self._folder.unfinished) + ([NOT_BEGUN] if self._asked else [])
+        return await asyncio.to_thread(self.folder.unfinished) + ([NOT_BEGUN] if self._asked else [])
 
     @staticmethod
     def is_pdf(headers: dict[str, str]) -> bool:
@@ -143,7 +143,7 @@ class Documents:
             self.count += 1
             return "This PDF was not read."
         name = unquote(urlsplit(url).path.rpartition("/")[2]).removesuffix(".pdf") or "document"
-        path = await asyncio.to_thread(self._folder.keep, self._scrub(f"{name}.pdf"), content)
+        path = await asyncio.to_thread(self.folder.keep, self._scrub(f"{name}.pdf"), content)
         self._notify(f"Downloaded {path.name}")
         return await asyncio.to_thread(_pdf_text, content)
 

@@ -26,7 +26,7 @@ Entry = dict[str, Any]
 
 
 @asynccontextmanager
-async def recording(driver: Driver, path: Path) -> AsyncIterator[None]:
+async def recording(driver: Driver) -> AsyncIterator[None]:
     """Writes the file at the end. What an earlier browser of the run wrote there is kept."""
     entries: list[Entry] = []
     reading, scrub, context = Tasks(), driver.secrets.scrub, driver.launched.context
@@ -39,7 +39,7 @@ async def recording(driver: Driver, path: Path) -> AsyncIterator[None]:
 
     async def save() -> None:
         new, entries[:] = list(entries), []
-        await asyncio.to_thread(_save, path, new)
+        await asyncio.to_thread(_save, driver.folder / "network.har", new)
 
     context.on("response", on_response)
     driver.save_har = save

@@ -105,7 +105,7 @@ class SessionFile:
     """Saves the session after each step. Playwright's export takes half a second, so only IndexedDB uses it."""
 
     def __init__(self, path: Path, start: dict[str, Any] | None) -> None:
-        self._path = path
+        self.path = path
         self._origins: list[Any] = (start or {}).get("origins", [])
         self._written = ""
         self._export_is_slow = False
@@ -122,6 +122,6 @@ class SessionFile:
         origins = with_items(origins, "sessionStorage", storage.session(page))
         state = {"cookies": await page.context.cookies(), "origins": origins}
         if (text := json.dumps(state)) != self._written:
-            await asyncio.to_thread(write_private, self._path, text)
+            await asyncio.to_thread(write_private, self.path, text)
             self._written = text
         return state
