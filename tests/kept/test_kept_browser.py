@@ -12,10 +12,12 @@ from embedding.test_studio import serving
 from kept.keeping import FINISHED, drop_connections, sent, wizard
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.types import Command
+from mcp_server.test_mcp import call, over_stdio
 from support.scripted import click, done, dreamt, fill, impossible, write
 from writes.gate.agent import until
 
 from webuncertainty import aresume, build_chat_graph, build_graph, resume, run
+from webuncertainty.tools.browser.sign_in.saved import keep, saved_path
 from webuncertainty.tools.kept import keeper
 
 THREAD = {"configurable": {"thread_id": "one"}}
@@ -202,3 +204,30 @@ async def test_a_graphs_server_keeps_it(agent, tmp_path):
             assert state["__interrupt__"][0]["value"]["kept_until"]
             state = studio.runs.wait(thread, "webuncertainty", command={"resume": {"approve": True}})
     assert state["result"]["status"] == "done" and sent(agent.site) == FINISHED
+
+
+@slow
+async def test_a_session_that_was_saved_meanwhile_is_used(agent, order_form):
+    def log_in(sid):
+        keep(
+            saved_path(order_form.url), {"cookies": [{"name": "sid", "value": sid, "domain": "127.0.0.1", "path": "/"}]}
+        )
+
+    log_in("old")
+    agent.llm.add(write(click("Buy")), done())
+    await agent.run(writes=None)
+    log_in("new")
+    await agent.resume(approve=True)
+    assert [each.headers["Cookie"] for each in order_form.writes] == ["sid=new"]
+
+
+@slow
+async def test_the_mcp_server_keeps_it_for_an_answer_at_a_terminal(agent):
+    wizard(agent)
+    async with over_stdio(agent) as client:
+        waiting = await call(client, "browse", {"task": "Do it", "url": agent.site.url})
+        assert waiting["pending"]["kept_until"]
+        for _ in range(3):
+            await asyncio.to_thread(agent.cli, "resume", waiting["run_dir"], "--approve")
+        assert (await call(client, "resume", {"run_dir": waiting["run_dir"]}))["status"] == "done"
+    assert sent(agent.site) == FINISHED

@@ -16,6 +16,7 @@ from ...core.errors import Outage
 from ...core.secrets.secrets import Secrets
 from ..background import wait_until
 from ..browser.run_browser import RunBrowser
+from ..browser.sign_in.saved import saved_among
 from ..gate import Journal
 from ..own_ops import OwnOp
 from ..recorder import Recorder
@@ -41,6 +42,7 @@ class Kept:
     browser: RunBrowser
     frozen: Frozen
     closing: AsyncExitStack = field(default_factory=AsyncExitStack)
+    since: float = field(default_factory=time.time)
     server: asyncio.Server | None = None
     loop: asyncio.AbstractEventLoop = field(default_factory=asyncio.get_running_loop)
 
@@ -53,6 +55,11 @@ class Kept:
         driver = self.browser.driver
         built_alike = driver.options.model_dump(include=BUILT_IN) == options.model_dump(include=BUILT_IN)
         return self.loop is asyncio.get_running_loop() and built_alike and driver.secrets.has_values_of(secrets)
+
+    def can_go_on(self, journal: Journal) -> bool:
+        """A run that has sent nothing takes a session that `login` has saved meanwhile, in a new browser."""
+        saved = [] if journal.writes or journal.earlier else saved_among(self.browser.driver.options.session)
+        return self.is_due() and not any(path.exists() and path.stat().st_mtime > self.since for path in saved)
 
     def leave(self) -> bool:
         """Returns True to the first that asks."""
@@ -131,7 +138,7 @@ async def take(
     kept = kept_for(record.folder.path) or kept_for(record.folder.spec.follows)
     if kept is None:
         return None
-    if serves := kept.fits(options, secrets) and await asyncio.to_thread(kept.is_due) and kept.leave():
+    if serves := kept.fits(options, secrets) and await asyncio.to_thread(kept.can_go_on, journal) and kept.leave():
         closing.push_async_exit(kept.closing)
         kept.browser.join_run(record, ops, options, journal)
         await asyncio.shield(asyncio.to_thread(kept.frozen.thaw))

@@ -135,8 +135,9 @@ async def resume_at_keeper(
     run_dir: Path, answer: Message | None, changes: Message, front: Front, absorbs_cancel: bool = True
 ) -> Result | None:
     """Has the process that keeps the run's browser resume it. Returns None if there is none that will."""
-    request = await asyncio.to_thread(_request, answer, changes)
-    line = await _line_to_keeper(run_dir) if request else None
+    ticket = await asyncio.to_thread(_trusted_ticket, run_dir)
+    request = await asyncio.to_thread(_request, answer, changes) if ticket else {}
+    line = await _line_to(ticket) if ticket and request else None
     return await follow(line, request, front, absorbs_cancel) if line else None
 
 
@@ -150,12 +151,12 @@ def _request(answer: Message | None, changes: Message) -> Message:
     return {}
 
 
-async def _line_to_keeper(run_dir: Path) -> Line | None:
-    ticket, line = await asyncio.to_thread(_trusted_ticket, run_dir), None
+async def _line_to(ticket: Ticket) -> Line | None:
+    line = None
     with suppress(OSError, TimeoutError):  # It has ended, or its loop is blocked.
         async with asyncio.timeout(GREETING_SECONDS):
-            line = await Line.to(path=ticket.socket) if ticket else None
-            if ticket and line and await line.receive() == {"keeps": str(ticket.run_dir)}:
+            line = await Line.to(path=ticket.socket)
+            if await line.receive() == {"keeps": str(ticket.run_dir)}:
                 return line
     if line:
         line.writer.close()
