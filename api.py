@@ -66,6 +66,7 @@ async def aresume(
     job: bool = False,
     only_reads: bool = False,
     is_routine: bool = False,
+    as_sorted: bool = False,
     answer: str | None = None,
     then: str | None = None,
     model: "BaseChatModel | str | None" = None,
@@ -80,15 +81,17 @@ async def aresume(
     """Continues a run where it stopped, with its own settings and spent budget. A finished run gives its result.
 
     `job` approves the waiting write and the rest of the job that was shown with it.
-    `only_reads` says that the waiting request only reads, and `is_routine` that it is always allowed. Both are
-    remembered for the site. With new patterns or permits, a run goes on that failed for want of them.
+    `only_reads` says that the waiting request only reads, and `is_routine` that it is always allowed.
+    `as_sorted` accepts the sorting of blocked requests. These are remembered for the site, and so are new patterns.
+    With new patterns or permits, a run goes on that failed for want of them.
     `then` is a further task, for a new run that goes on from this one's end. `run_dir` stands for that from then on.
     What cannot be stored has to be given again: a chat model, ops, a checkpointer, and a pydantic model for `data`.
     """
-    approve = True if (job or only_reads or is_routine) and approve is None else approve
+    approve = True if (job or only_reads or is_routine or as_sorted) and approve is None else approve
     if approve is not None and answer is not None:
         raise UsageError("Give approve or answer, not both")
     decision = {"approve": approve, "reason": reason, "job": job, "read": only_reads, "routine": is_routine}
+    decision |= {"remember": True} if as_sorted else {}
     reply = {"answer": answer} if approve is None else decision
     model, changes = _as_settings(model, schema, changes)
     caller = Caller(

@@ -132,6 +132,7 @@ def _closing(result: Result, resumable: bool) -> list[str]:
         choice = "--answer TEXT" if "question" in result.pending else "--approve, or --reject REASON"
         choice = f"--job for all of it, or {choice}" if result.pending.get("job") else choice
         choice += ", or --only-reads" if result.pending.get("read_patterns") else ""
+        choice = f"--as-sorted to remember this, or {choice}" if result.pending.get("blocked") else choice
         lines += [*in_words(result.pending), f"Go on with: webuncertainty resume {folder} {choice}"]
         if until := result.pending.get("kept_until"):
             lines.append(

@@ -42,6 +42,7 @@ def declare_resume(parser: argparse.ArgumentParser) -> None:
     reply.add_argument("--job", action="store_true", help="Allow it, and the rest of the job that was shown.")
     reply.add_argument("--only-reads", action="store_true", help="It only reads: remember that for this site.")
     reply.add_argument("--is-routine", action="store_true", help="Allow it, and its like in every run on this site.")
+    reply.add_argument("--as-sorted", action="store_true", help="Accept the sorting of blocked requests for this site.")
     reply.add_argument("--reject", metavar="REASON", help="Refuse it. The agent is told the reason.")
     reply.add_argument("--answer", metavar="TEXT", help="Answer the agent's question.")
     reply.add_argument("--then", metavar="TASK", help="A further task, which knows what this run has done.")
@@ -108,6 +109,8 @@ def resume(arguments: argparse.Namespace) -> int:
         changes[name] = [*stored.get(name, []), *(each for each in changes[name] if each not in stored.get(name, []))]
     if arguments.only_reads or arguments.is_routine:
         answer = {"approve": True, "read": arguments.only_reads, "routine": arguments.is_routine}
+    elif arguments.as_sorted:
+        answer = {"approve": True, "remember": True}
     elif arguments.approve or arguments.job or arguments.reject is not None:
         answer = {"approve": arguments.reject is None, "job": arguments.job, "reason": arguments.reject or ""}
     elif arguments.answer is not None:

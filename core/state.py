@@ -19,6 +19,7 @@ from .tree import Edge, Node, Ref, Tree
 from .verification.findings import Findings
 from .verification.sought import changes_among
 from .writes.gate_memory import GateMemory
+from .writes.offers import Offer
 from .writes.record import Write
 
 MOST_NOTES = 100
@@ -131,6 +132,7 @@ class Update(TypedDict, total=False):
     findings: Findings | None
     sent_back: bool
     blocked: list[Blocked]
+    offers: list[Offer]
     reload: bool
     lookahead: Assessment | None
     foreseen: Assessment | None
@@ -215,6 +217,7 @@ class AttemptState(SearchState, frozen=True):
     findings: Findings | None = None  # of the latest look at the site
     sent_back: bool = False  # `verify` has returned the task to the analyst, which it does only once.
     blocked: list[Blocked] = []  # requests to ask the user about, before the ending stands
+    offers: list[Offer] = []  # the patterns that the question about them offers
     reload: bool = False  # The page has to be loaded anew, since more of its requests pass.
 
     lookahead: Assessment | None = None  # what a reply has already said for the nodes that come next

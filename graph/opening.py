@@ -48,7 +48,7 @@ from ..tools.own_ops import OwnOp
 from ..tools.recorder import Recorder
 from ..tools.run_folder import BackgroundWriter, RunFolder
 from ..tools.site_profiles.memory import SiteMemory
-from ..tools.site_profiles.profile import SiteProfile, load_profile
+from ..tools.site_profiles.profile import PATTERNS, SiteProfile, load_profile
 
 UNBOUNDED = (
     "Under --writes auto, changes are sent to the site without asking. "
@@ -78,9 +78,9 @@ class RunResources:
 
     @property
     def patterns(self) -> Bounds:
-        """The patterns of reads and routine requests, with those that the user has added during the run."""
+        """The patterns of the settings, with those that the user has added during the run."""
         stored = self.folder.spec.settings
-        return Bounds(read=self.settings.read + stored["read"], routine=self.settings.routine + stored["routine"])
+        return Bounds(**{name: getattr(self.settings, name) + stored.get(name, []) for name in PATTERNS})
 
     async def keep(self, run: Run, resume: Work | None = None) -> None:
         """Keeps the browser for the answer, if it can be. `resume` goes on with the run for another process."""

@@ -29,6 +29,7 @@ from ..core.verification.sought import changes_among
 from ..core.writes.approval_text import why_waiting
 from ..core.writes.reviews import own_answer
 from ..nodes.context import Run
+from ..nodes.patterns import chosen_after_the_end, store_bounds
 from ..nodes.policies.protocol import Policy, PolicyContext
 from ..nodes.reopening import for_another_look, under_wider_bounds, without_last_action
 from ..tools import follow_ups, terminal
@@ -143,6 +144,8 @@ async def _resume_for(resources: RunResources, own: Caller, request: Message, fr
 
 async def _resume_here(folder: RunFolder, answer: Answer | None, changes: dict[str, Any], caller: Caller) -> Result:
     stored = folder.spec.settings
+    if late := await asyncio.to_thread(chosen_after_the_end, answer, folder):
+        answer, changes = None, changes | {name: [*changes.get(name, stored[name]), *late[name]] for name in late}
     # Under `auto` a permit would bound nothing, and after a dry run it is meant for a run that nobody attends.
     unbounded = stored.get("writes") == "auto" or (stored.get("dry_run") and answer is None)
     if changes.get("permit") and "writes" not in changes and unbounded:
@@ -174,7 +177,7 @@ async def _drive(
                 async with saving as checkpointer:
                     graph = wired().compile(checkpointer, name="webuncertainty")
                     if bounds:
-                        await asyncio.to_thread(folder.change_settings, **bounds)
+                        await store_bounds(bounds, resources.settings, resources.record)
                     return await _RunLoop(resources, caller, graph).run(answer, rebounded=bool(bounds))
         except Outage as outage:
             return await resources.stopped(outage)
@@ -274,8 +277,6 @@ class _RunLoop:
                 self.caller.on_event(event)
 
     async def _ask(self, pending: Interrupt) -> Answer | None:
-        if self.caller.on_interrupt is None and pending.value.get("blocked"):
-            return {"approve": False}  # The run then fails, and lists the patterns that `resume` takes.
         if self.caller.on_interrupt is None or pending.value.get("dry_run"):
             return None
         with self.resources.clock.stopped():
@@ -309,6 +310,8 @@ def _check_fits(answer: Any, pending: Interrupt | None) -> None:
     if pending is None:
         raise UsageError("This run is not waiting for an approval or an answer")
     answer = own_answer(answer, pending.value)
+    if isinstance(answer, dict) and answer.get("remember") and not pending.value.get("blocked"):
+        raise UsageError(f"This run is not waiting for blocked requests to be sorted. {pending.value['how']}")
     name, kind = ("answer", str) if "question" in pending.value else ("approve", bool)
     if not isinstance(answer, dict) or not isinstance(answer.get(name), kind):
         waiting_for = "an answer to a question" if name == "answer" else "a write to be approved or rejected"

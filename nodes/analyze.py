@@ -6,14 +6,11 @@ from ..core import planning
 from ..core.errors import Lost
 from ..core.place import Place
 from ..core.replay.recording import PathEntry
-from ..core.results.blocked import Blocked
-from ..core.results.result import Ending
 from ..core.state import MOST_REMEMBERED, State, Update
 from ..tools.browser.run_browser import RunBrowser
 from .context import Run
 from .going_on import after_interruption
-
-MOST_BLOCKED_AT_ONCE = 20
+from .sorting import before_ending
 
 
 async def analyze(state: State, runtime: Runtime[Run]) -> Update:
@@ -42,7 +39,7 @@ async def analyze(state: State, runtime: Runtime[Run]) -> Update:
     run.record.detail(status=status, u_plan=u_plan, remaining=assessed.remaining, url=place.url, delivered=delivered)
     run.record.path(PathEntry(attempt=state.attempt_number, noted=bool(assessed.notes), delivered=delivered))
     learnt = state.with_notes(assessed.notes or []) | state.with_criteria(assessed.criteria, run.journal.writes)
-    return learnt | {
+    found: Update = {
         "place": place,
         "remaining": assessed.remaining,
         "u_plan": u_plan,
@@ -54,9 +51,9 @@ async def analyze(state: State, runtime: Runtime[Run]) -> Update:
         "lookahead": assessed if assessed.plan and goes_on else None,
         "foreseen": state.foreseen if is_due else None,
         "each": state.each if assessed.goes_on else None,
-        "blocked": _blocked_to_ask_about(ending, state.asked_about, run),
         "reload": False,
     }
+    return learnt | found | await before_ending(state, run, ending, delivered)
 
 
 async def _look(state: State, browser: RunBrowser) -> tuple[Place, list[str]]:
@@ -71,10 +68,3 @@ async def _look(state: State, browser: RunBrowser) -> tuple[Place, list[str]]:
     if state.lookahead and browser.place:
         return browser.place, []
     return await browser.refresh(), browser.driver.take_notices()
-
-
-def _blocked_to_ask_about(ending: Ending | None, asked: list[str], run: Run) -> list[Blocked]:
-    """Returns the blocked requests to ask about: only in a run that is about to give up, and each only once."""
-    if run.write_mode != "ask" or ending is None or ending.status not in ("impossible", "failed"):
-        return []
-    return [each for each in run.blocked if each.pattern not in asked][:MOST_BLOCKED_AT_ONCE]

@@ -20,6 +20,7 @@ async def approve(state: State, runtime: Runtime[Run]) -> Update:
     run, performer, holds = runtime.context, Performer(state, runtime.context), state.simulation.holds
     write = await performer.held_write()
     write = write.model_copy(update={"repeats": performer.sent_on_another_branch(write)})
+    lacked = len(run.blocked)
     if (decision := run.verdict(write)).state == "held":
         decision = await _ask(state, run, write)
 
@@ -43,7 +44,9 @@ async def approve(state: State, runtime: Runtime[Run]) -> Update:
         run.record.detail(policy="ask" if decision.by == "user" else decision.by, approved=True)
     run.record.detail(at=state.ref, action=write.action, decided=write)
     await run.journal.on_disk()
-    return state.with_simulation(write=write, holds=holds)
+    # The page has been without what the answer also lets pass. After a change, `verify` loads it anew.
+    reload = len(run.blocked) < lacked and not any(each.is_change for each in run.journal.writes)
+    return state.with_simulation(write=write, holds=holds) | ({"reload": True} if reload else {})
 
 
 async def _ask(state: State, run: Run, write: Write) -> Verdict:

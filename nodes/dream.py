@@ -16,6 +16,7 @@ from .job import next_move
 from .performer import Performer
 from .policies.protocol import Dream
 from .scoring import abandoned, as_write, scored, why_closed
+from .sorting import with_offers
 
 MOST_PAGING_DREAMS = 8  # A page whose requests all differ must not be able to spend the run's budget.
 BEYOND_DOUBT = 9
@@ -93,12 +94,21 @@ async def _weigh_held(state: State, run: Run, write: Write) -> Update:
     if dreamt.reads and may_pass and (read := _taken_for_read(write, run)).state == "read":
         run.record.detail(at=state.ref, action=str(state.edge.action), prediction=dreamt.prediction, read=True)
         return _passed(state, run, read) | {"tree": tree}
+    if dreamt.incidental and _may_be_left_out(state, write):
+        run.record.detail(at=state.ref, action=str(state.edge.action), prediction=dreamt.prediction, incidental=True)
+        return _passed(state, run, write.becomes("dropped")) | {"tree": tree}
     tree = tree.with_edge(state.ref, imagined=dreamt.score, reason=dreamt.reason)
     write = write.model_copy(update={"needed": not dreamt.looks_like_read})
     # The user has approved the next move as it was shown, so no later dream names another.
     is_settled = (later := next_move(state)) and later.rest and is_approved_move(later.rest.move, run.journal)
     update = Update(tree=tree, foreseen=state.foreseen if is_settled else dreamt.lookahead)
     return update | await _pass_or_reject(state.updated(update), run, write)
+
+
+def _may_be_left_out(state: State, write: Write) -> bool:
+    """Returns whether the action can go on without its requests. That of a flagged one is meant to be sent."""
+    is_meant = state.edge.action.irreversible or state.simulation.committed
+    return bool(write.requests) and not (is_meant or write.dialog or write.leaves_for)
 
 
 async def _weigh_flagged(state: State, run: Run, write: Write) -> Update:
@@ -191,7 +201,7 @@ async def _pass_or_reject(state: State, run: Run, write: Write) -> Update:
     edge, score = state.edge, state.edge.imagined or 0
     run.record.detail(at=state.ref, action=str(edge.action), prediction=edge.prediction, imagined=score)
     if score >= run.settings.tau:
-        return _passed(state, run, write)
+        return _passed(state, run, await with_offers(state, run, write))
     for request in [] if write.needed else write.requests:
         run.journal.suggest(request, "read", "it was taken for a write, and its dream rejected it")
     run.record.detail(decided=write.becomes("dropped"), said=edge.reason)

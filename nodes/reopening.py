@@ -34,4 +34,4 @@ def for_another_look() -> Update:
 
 
 def _not_ended() -> Update:
-    return for_another_look() | {"ending": None, "blocked": [], "lookahead": None, "foreseen": None}
+    return for_another_look() | {"ending": None, "blocked": [], "offers": [], "lookahead": None, "foreseen": None}

@@ -1,11 +1,12 @@
 """The reply of each role. Parsing forgives what has one clear meaning, and rejects the rest so that it is re-asked."""
 
 import re
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, get_args
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, Field
 
-from ..core.text import one_line
+from ..core.text import one_line, shorten
+from ..core.writes.offers import Opinion, Sort
 
 
 def _probability(value: float) -> float:
@@ -108,6 +109,26 @@ class Evaluation(BaseModel):
 class Prediction(BaseModel):
     changes: Texts
     read_only: bool = False
+
+
+class Sorted(BaseModel):
+    number: int = 0
+    does: Text = ""
+    sort: Annotated[str, Lowered] = Field("", json_schema_extra={"enum": list(get_args(Sort))})
+    dispensable: bool = False
+
+
+class Sorting(BaseModel):
+    opinions: list[Sorted] = []
+
+    def by_index(self) -> dict[int, Opinion]:
+        """Returns the opinions that name a sort."""
+        return {
+            each.number - 1: Opinion(sort=sort, does=shorten(one_line(each.does), 120), dispensable=each.dispensable)
+            for each in self.opinions
+            for sort in get_args(Sort)
+            if sort == each.sort
+        }
 
 
 class Finding(BaseModel):

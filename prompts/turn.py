@@ -116,6 +116,7 @@ class Turn(BaseModel):
 
 
 class Foresight(Prediction):
+    incidental: bool = False
     reason: Text = ""
     score: Score
     next: Annotated[Move | None, BeforeValidator(_move_or_none)] = None

@@ -7,11 +7,17 @@ import threading
 from contextlib import suppress
 from typing import Any
 
-from ..core.writes.approval_text import in_words, offered
+from ..core.writes.approval_text import in_words, numbered, offered
 
 ALL = "[a]ll for the rest of this run, "
 REMEMBER = {"read": ("r", "it only [r]eads"), "routine": ("u", "it is ro[u]tine")}
-_REMEMBERING = re.compile(r"(?:r(?:eads?)?(?P<read>[\s,\d]*))?(?:(?:u|routine)(?P<routine>[\s,\d]*))?")
+_REMEMBERING = re.compile(
+    r"(?:r(?:eads?)?(?P<read>[\s,\d]*))?(?:(?:u|routine)(?P<routine>[\s,\d]*))?(?:i(?:gnore)?(?P<ignore>[\s,\d]*))?"
+)
+SORTING = (
+    "Accept it? [s]ave this sorting for the site, [y]es for this run, [n]o, [d]etails, "
+    "or save your own, as in r 1 2 u 3 i 4 (read, routine, ignore): "
+)
 
 
 def is_terminal() -> bool:
@@ -30,6 +36,8 @@ async def ask(pending: dict[str, Any], for_all: str = ALL, insists: bool = True)
     while (choice := await read_line(_choices(pending, for_all))) is not None:
         if remembered := _remembered(choice.lower(), pending):
             return {"approve": True, **remembered}
+        if choice.lower() in ("s", "save") and pending.get("blocked"):
+            return {"approve": True, "remember": True}
         if choice.lower() in ("y", "yes", "a", "all"):
             return {"approve": True, "all": choice.lower().startswith("a")}
         if choice.lower() in ("j", "job", "this job") and pending.get("job"):
@@ -44,16 +52,17 @@ async def ask(pending: dict[str, Any], for_all: str = ALL, insists: bool = True)
 
 
 def _choices(pending: dict[str, Any], for_all: str) -> str:
-    offers, blocked = offered(pending), pending.get("blocked")
+    if pending.get("blocked"):
+        return SORTING
+    offers = offered(pending)
     ways = [
         words + (f" ({letter} 1 2 for some)" if offers[key][1:] else "")
         for key, (letter, words) in REMEMBER.items()
         if key in offers
     ]
-    ways += ["both (r u)"] if blocked and len(ways) > 1 else []
     remember = f"{' or '.join(ways)}: remember that for this site, " if ways else ""
     job = "this [j]ob, " if pending.get("job") else ""
-    return f"Allow it? [y]es, {job}[n]o, {'' if blocked else for_all}{remember}[d]etails: "
+    return f"Allow it? [y]es, {job}[n]o, {for_all}{remember}[d]etails: "
 
 
 def _remembered(choice: str, pending: dict[str, Any]) -> dict[str, list[str] | bool]:
@@ -63,9 +72,10 @@ def _remembered(choice: str, pending: dict[str, Any]) -> dict[str, list[str] | b
         if listed is None:
             continue
         numbers = [int(each) for each in re.findall(r"\d+", listed)]
-        if key not in offers or not all(1 <= number <= len(offers[key]) for number in numbers):
+        patterns = numbered(pending, key)
+        if not (all(number in patterns for number in numbers) if numbers else key in offers):
             return {}
-        chosen[key] = [offers[key][number - 1] for number in numbers] or True
+        chosen[key] = [patterns[number] for number in numbers] or True
     return chosen if len(chosen) == 1 or pending.get("blocked") else {}  # One write cannot be both.
 
 

@@ -7,7 +7,9 @@ from mcp.types import ElicitRequestFormParams, ElicitResult
 
 from ...core import shell
 from ...core.results.result import Result
+from ...core.text import one_line, shorten
 from ...core.writes.approval_text import in_words, offered
+from ...core.writes.offers import SETTINGS
 
 Answer = dict[str, Any] | None
 
@@ -23,8 +25,13 @@ REMEMBER = {
     "read": "It only reads: remember that for this site",
     "routine": "It is routine, like a sign-in: always allow it on this site",
 }
+AS_SORTED = {
+    "approve": APPROVE | {"title": "Accept the sorting"},
+    "remember": {"type": "boolean", "title": "Remember it for this site", "default": True},
+}
 JOB = "Approve this job: also allow the steps that are listed, and no others"
 ALL_WRITES = "Trust the agent: also allow the rest of this task's writes"
+BLOCK = "block"
 QUESTION = {"type": "object", "properties": {"answer": {"type": "string", "title": "Answer"}}, "required": ["answer"]}
 
 
@@ -40,14 +47,33 @@ def shows_forms(context: Context) -> bool:
 def form_for(pending: dict[str, Any], all_writes: str) -> ElicitRequestFormParams:
     if "question" in pending:
         lines, schema = [*in_words(pending), f"  On page: {pending['url']}"], QUESTION
+    elif pending.get("blocked"):
+        fields = AS_SORTED | {name: _sort_field(name, each) for name, each in _by_field(pending).items()}
+        lines, schema = in_words(pending), {"type": "object", "properties": fields, "required": ["approve"]}
     else:
         boxes = {"job": JOB} if pending.get("job") else {}
         boxes |= {key: REMEMBER[key] for key in offered(pending)}
-        boxes |= {} if pending.get("blocked") else {"trust": all_writes}
+        boxes |= {"trust": all_writes}
         fields = {"approve": APPROVE, "reason": REASON}
         fields |= {key: {"type": "boolean", "title": title, "default": False} for key, title in boxes.items()}
         lines, schema = in_words(pending), {"type": "object", "properties": fields, "required": ["approve"]}
     return ElicitRequestFormParams(message="\n".join(lines), requested_schema=schema)
+
+
+def _by_field(pending: dict[str, Any]) -> dict[str, dict[str, Any]]:
+    return {f"sort_{number:02}": each for number, each in enumerate(pending.get("offers", []), 1)}
+
+
+def _sort_field(name: str, offer: dict[str, Any]) -> dict[str, Any]:
+    sort = BLOCK if offer["sort"] == "write" else offer["sort"]
+    title = f"Sort {name[-2:]}: {shorten(one_line(offer['pattern']), 200)}"
+    return {"type": "string", "title": title, "enum": [*offer["may_be"], BLOCK], "default": sort}
+
+
+def _as_sorted(filled: dict[str, Any], pending: dict[str, Any]) -> Answer:
+    sorts = {each["pattern"]: filled.get(name, each["sort"]) for name, each in _by_field(pending).items()}
+    chosen = {name: [pattern for pattern, sort in sorts.items() if sort == name] for name in SETTINGS}
+    return {"approve": filled["approve"], "remember": filled.get("remember", True) is True, **chosen}
 
 
 def answer_from(reply: object, pending: dict[str, Any]) -> Answer:
@@ -61,8 +87,10 @@ def answer_from(reply: object, pending: dict[str, Any]) -> Answer:
         return None if filled.get("answer") is None else {"answer": str(filled["answer"])}
     if not isinstance(filled.get("approve"), bool):
         return None
+    if pending.get("blocked"):
+        return _as_sorted(filled, pending)
     remembered = {key: True for key in offered(pending) if filled.get(key) is True}
-    if "routine" in remembered and not pending.get("blocked"):
+    if "routine" in remembered:
         remembered.pop("read", None)  # One write cannot be both, and a routine one is at least journalled.
     return {
         "approve": filled["approve"],

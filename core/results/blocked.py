@@ -5,7 +5,9 @@ from typing import Literal
 
 from pydantic import BaseModel
 
+from ..writes.offers import Offer, exact_offer
 from ..writes.permits import as_flags
+from ..writes.redacted import RedactedRequest
 from .result import Ending
 
 MOST_NAMED = 10
@@ -18,6 +20,14 @@ class Blocked(BaseModel):
     pattern: str
     setting: Literal["read", "routine"] = "read"  # the one that the pattern is suggested for
     why: str
+
+    @property
+    def request(self) -> RedactedRequest:
+        return RedactedRequest(method=self.method, url=self.url, fields=self.fields, read_pattern=self.pattern)
+
+    @property
+    def offer(self) -> Offer:
+        return exact_offer(self.request, self.setting)
 
     @property
     def flag(self) -> str:

@@ -1,6 +1,7 @@
 """The one account of a waiting write. A client may show only three lines, so those hold what decides it."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from itertools import accumulate, groupby
 from typing import Any, NamedTuple
@@ -8,12 +9,14 @@ from urllib.parse import parse_qsl
 
 from ..text import one_line, shorten
 from .guesses import AMOUNT_NAME
+from .offers import lines_of
 from .permits import as_flags
 from .redacted import HIDDEN
 
 Pending = Mapping[str, Any]
 LINE, MOST_LISTED, MOST_ROWS = 240, 10, 50
-REMEMBERED = {"read": "it only reads", "routine": "it is routine"}  # by the key of the answer that says so
+# By the key of the answer that says so.
+REMEMBERED = {"read": "it only reads", "routine": "it is routine", "ignore": "it is to be ignored"}
 _OUTSIDE_A_NUMBER = r"(?!(?<=\d)[.,]?\d|(?<=\d[.,])\d)"  # 20 is not in 2000, nor in 20.50.
 
 
@@ -46,6 +49,13 @@ def offered(pending: Pending) -> dict[str, list[str]]:
     return {key: patterns for key in REMEMBERED if (patterns := pending.get(f"{key}_patterns"))}
 
 
+def numbered(pending: Pending, key: str) -> dict[int, str]:
+    """Returns by number the patterns that an answer can pick with that key."""
+    if pending.get("blocked") and "offers" in pending:
+        return {at: each["pattern"] for at, each in enumerate(pending["offers"], 1) if key in each["may_be"]}
+    return dict(enumerate(offered(pending).get(key, []), 1))
+
+
 def in_words(pending: Pending, in_full: bool = False) -> list[str]:
     """Returns the lines for a person, with no control characters. The details are indented."""
     if "question" in pending:
@@ -56,6 +66,12 @@ def in_words(pending: Pending, in_full: bool = False) -> list[str]:
 
 def summary(pending: Pending) -> dict[str, str]:
     """Returns the first lines by name. One with nothing to say is empty."""
+    if pending.get("blocked") and "offers" in pending:
+        counts = Counter(each["sort"] for each in pending["offers"])
+        return {
+            "action": "The page needs requests that were blocked, since they may change something",
+            "values": f"Patterns for them, sorted: {', '.join(f'{count} {sort}' for sort, count in counts.items())}",
+        }
     requests = pending["requests"] or [pending["request"]]
     action = [pending.get("last_step", pending["action"]) if pending.get("changes") else pending["action"]]
     action += [f"“{text}”" for text in dict.fromkeys([pending.get("about"), pending["dialog"]]) if text]
@@ -136,6 +152,10 @@ def _ranked(values: list[Value]) -> list[Value]:
 
 def _details(pending: Pending, in_full: bool) -> Iterator[str]:
     most, requests = None if in_full else MOST_LISTED, pending["requests"] or [pending["request"]]
+    if pending.get("blocked") and "offers" in pending and not in_full:
+        yield f"On page: {pending['url']}"
+        yield from lines_of(pending["offers"])
+        return
     first = "".join(summary(pending).values())
     said = {"Warning": pending.get("warnings", []), "Since your approval": pending.get("differences", [])}
     said |= {"It repeats": [pending.get("repeats")], "About": [pending.get("about")]}
@@ -162,13 +182,24 @@ def _details(pending: Pending, in_full: bool) -> Iterator[str]:
         yield from _job(pending, in_full)
     if pending.get("tried"):
         yield f"Requests that the dry run has seen, and not sent: {pending['tried']}"
-    for key, patterns in offered(pending).items():
-        yield f"If {REMEMBERED[key]}, these patterns say so:"
-        yield from (f"  {number}. {each}" for number, each in enumerate(patterns, 1))
+    yield from _patterns(pending)
     if pending.get("sign_in") and pending.get("routine_patterns"):
         yield "It looks like a sign-in. Answer that it is routine, and you will not be asked again for this site."
     if pending.get("permitted"):
         yield "The run's permits allow it."
+
+
+def _patterns(pending: Pending) -> Iterator[str]:
+    if pending.get("blocked") and "offers" in pending:
+        yield from lines_of(pending["offers"])
+        return
+    for patterns, same in groupby(offered(pending).items(), lambda way: way[1]):
+        keys = [key for key, _ in same]
+        yield f"If {', or '.join(REMEMBERED[key] for key in keys)}, these patterns say so:"
+        if "read" in keys and "offers" in pending:
+            yield from list(lines_of(pending["offers"]))[1:]
+        else:
+            yield from (f"  {number}. {each}" for number, each in enumerate(patterns, 1))
 
 
 def _rows(pending: Pending, most: int | None) -> Iterator[str]:

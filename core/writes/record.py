@@ -14,6 +14,7 @@ from ..hosts import same_site
 from ..text import quoted
 from .edits import Edit
 from .hold import Hold, main_requests
+from .offers import Offer
 from .redacted import LONGEST_MESSAGE, RedactedRequest
 from .requests import SOCKET
 
@@ -68,6 +69,7 @@ class Write(Hold, BaseModel):
     outside: bool = False  # a user's op does it, outside the browser
     sign_in: bool = False  # It looks like one, which lets nothing out.
     needed: bool = True  # False if the model takes it for a read, or its task is over
+    offers: list[Offer] = []  # in that case, the patterns that the question about it offers for the site's reads
 
     # What came of it.
     landed: str | None = None  # the URL that the browser showed afterwards

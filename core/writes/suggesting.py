@@ -64,7 +64,7 @@ def _body(request: Request, is_private: IsPrivate, reads: bool) -> str | None:
     if any(is_private(value) or len(value) > LONGEST_VALUE for call in made for _, value in call.named_by):
         return None
     values: dict[str, dict[str, None]] = defaultdict(dict)  # each name's values, once and in order
-    for name, value in (field for call in made for field in _pinned(call, is_private, reads)):
+    for name, value in (field for call in made for field in _pinned(call, request, is_private, reads)):
         values[_PART.sub("", name)][escaped(value)] = None
     parts = [f"{name}={'|'.join(each)}" for name, each in values.items()]
     is_named, on_socket = all(call.named_by for call in made), request.method == SOCKET
@@ -79,8 +79,10 @@ def _body(request: Request, is_private: IsPrivate, reads: bool) -> str | None:
     return " ".join(parts)
 
 
-def _pinned(call: Call, is_private: IsPrivate, reads: bool) -> list[tuple[str, str]]:
+def _pinned(call: Call, request: Request, is_private: IsPrivate, reads: bool) -> list[tuple[str, str]]:
     def selects(name: str, value: str) -> bool:
+        if reads and value.startswith("/") and (name, value) in request.query:  # One script may serve every route.
+            return True
         name, switch = _PART.sub("", name) if call.on_socket else name, reads and value in ("true", "false")
         return bool(HANDLER.fullmatch(name) or ("." not in name and (switch or OPERATION_FIELD.search(name))))
 

@@ -15,6 +15,7 @@ from ...core.verification.pages import FreshPage
 from ...core.verification.sought import Changes
 from ...core.verification.weighing import without_model
 from ...core.writes.hold import Hold
+from ...core.writes.offers import Offer, Opinion
 from ...core.writes.requests import Request
 from ...tools.browser.run_browser import RunBrowser
 from ...tools.browser.session import Effect
@@ -64,6 +65,7 @@ class Dream:
     reads: bool = False  # It may pass as a read, and has no score.
     lookahead: Assessment | None = None  # what comes next once its whole move has gone well
     looks_like_read: bool = False
+    incidental: bool = False  # The page sends it for its own sake, and the task does as well without.
 
 
 class Policy(Protocol):
@@ -96,6 +98,10 @@ class Policy(Protocol):
     async def reads(self, request: Request) -> bool | None:
         """Returns whether a request that no action caused only reads, or None for no verdict, which blocks it."""
         ...
+
+    async def opinions(self, state: State, offers: Sequence[Offer], ending: Ending | None) -> dict[int, Opinion]:
+        """Returns by index what it thinks of the patterns that the user is about to be offered."""
+        return {}
 
     async def refine(self, state: State, actions: Sequence[Action]) -> list[int]:
         """Returns the indexes of the actions that are worth imagining, under `--simulate dream`."""

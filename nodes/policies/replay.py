@@ -21,6 +21,7 @@ from ...core.verification.findings import Findings, doubt
 from ...core.verification.pages import FreshPage
 from ...core.verification.sought import Changes
 from ...core.writes.hold import Hold
+from ...core.writes.offers import Offer, Opinion
 from ...core.writes.requests import Request
 from ...tools.browser.session import Effect
 from .per_role import PerRolePolicy
@@ -150,6 +151,9 @@ class ReplayPolicy(Policy):
     async def reads(self, request: Request) -> bool | None:
         recorded = self._recording.verdicts.get(request.shape)
         return await self._model.reads(request) if recorded is None else recorded
+
+    async def opinions(self, state: State, offers: Sequence[Offer], ending: Ending | None) -> dict[int, Opinion]:
+        return await self._model.opinions(state, offers, ending)
 
     def _is_read_back(self, changes: Changes) -> bool:
         """Returns whether the changes are the recording's, so that no model has to check them."""

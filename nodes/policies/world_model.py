@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from statistics import fmean
@@ -9,13 +10,16 @@ from statistics import fmean
 from ... import prompts
 from ...core.actions import Action
 from ...core.config.options import Role
+from ...core.errors import ModelOutage, OutOfBudget
 from ...core.pages.rendering import render
+from ...core.results.result import Ending
 from ...core.state import Assessment, State
 from ...core.text import one_line, shorten
 from ...core.writes.hold import Hold
+from ...core.writes.offers import Offer, Opinion
 from ...core.writes.requests import Request
 from ...prompts import trained
-from ...prompts.schemas import Evaluation, NextStep, Prediction, Refinement
+from ...prompts.schemas import Evaluation, NextStep, Prediction, Refinement, Sorting
 from ...prompts.turn import Foresight
 from ...tools.model.client import Prompt
 from ...tools.model.trained import trained_page_tokens
@@ -65,6 +69,15 @@ class WorldModel(Prompter, Policy):
         reads = (await ask(judge := await self.judge_of_requests())).read_only
         return await self._confirmed(reads, ask) if judge == "world" else reads
 
+    async def opinions(self, state: State, offers: Sequence[Offer], ending: Ending | None) -> dict[int, Opinion]:
+        values = {"task": state.task, "url": self.browser.page.url, "offers": offers, "ending": ending}
+        system, user = prompts.render("sorting", **values)
+        prompt = Prompt(system, self.record.scrub(user))
+        with suppress(ModelOutage, OutOfBudget):  # The user can sort them without.
+            if not self.models.is_small("evaluator"):
+                return (await self.models.ask("evaluator", Sorting, lambda _: prompt)).by_index()
+        return {}
+
     async def refine(self, state: State, actions: Sequence[Action]) -> list[int]:
         reply = await self.ask("actor", "refine", Refinement, state, actions=actions)
         return [index for index in range(len(actions)) if index + 1 in reply.keep]
@@ -111,11 +124,14 @@ class WorldModel(Prompter, Policy):
                 break
             future.append((step.action, (await self._predict(state, step.action, hold, future, False))[0]))
         ahead = self.foreseen_in(reply) if reply and reply.score >= self.settings.tau else None
+        incidental = reply is not None and reply.incidental
         reply = reply or await self.ask("evaluator", "dream_evaluator", Evaluation, state, future=future, hold=hold)
         score = round(10 * await self.probability(state, "future", reply.score / 10, future=future, hold=hold), 9)
         looks_like_read = reads and hold.may_be_read
         score = _grade(score) if in_full else score
-        return Dream(changes, score, reply.reason, lookahead=ahead, looks_like_read=looks_like_read)
+        return Dream(
+            changes, score, reply.reason, lookahead=ahead, looks_like_read=looks_like_read, incidental=incidental
+        )
 
     async def _predict(self, state: State, action: str, hold: Hold, future: Future, judge: bool) -> tuple[str, bool]:
         values = {"action": action, "hold": hold, "future": future}

@@ -268,9 +268,10 @@ def test_in_any_order_of_a_forms_fields_the_approval_is_first_and_trusting_is_la
     assert list(asking.form_for(WRITE, label).requested_schema["properties"]) == ["approve", "reason", "trust"]
 
 
-@pytest.mark.parametrize(
-    ("pending", "kept"), [({}, set()), (OFFERS, {"routine"}), (OFFERS | {"blocked": True}, {"read", "routine"})]
-)
+@pytest.mark.parametrize(("pending", "kept"), [({}, set()), (OFFERS, {"routine"})])
 def test_a_form_remembers_only_what_it_offered(pending, kept):
     reply = ElicitResult(action="accept", content=dict.fromkeys(("approve", "read", "routine", "trust"), True))
-    assert asking.answer_from(reply, pending) == dict.fromkeys({"approve", "all", *kept}, True) | {"reason": ""}
+    assert asking.answer_from(reply, pending) == dict.fromkeys({"approve", "all", *kept}, True) | {
+        "reason": "",
+        "job": False,
+    }

@@ -42,7 +42,7 @@ class Endpoint(Site):
     def __init__(self):
         super().__init__()
         self.calls, self.problems = [], []
-        self._queues, self._standing = defaultdict(deque), {}
+        self._queues, self._standing = defaultdict(deque), {"Sorting": {}}
         self["/v1/chat/completions"] = self._complete
 
     @property

@@ -36,6 +36,7 @@ from .sign_in.storage import SessionFile
 
 B = TypeVar("B", bound="Browser")
 CATCH_UP_MS = 700
+INCIDENTAL = "it was taken for the page's own affair. If the task needs it, mark its action as a write"
 
 
 class Browser:
@@ -214,9 +215,10 @@ class Browser:
         return await self._proceed()
 
     async def decline(self) -> Effect | Hold:
-        """Aborts what a collect has held. It goes on, and stops short if its next page needed that."""
+        """Aborts what is held, and lets the action go on. A collect stops short if its next page needed that."""
         assert self._execution is not None
         await self._execution.tables.decline(everything=True)
+        await self.driver.gate.block_held(self._execution.attribution.held, INCIDENTAL)
         return await self._proceed()
 
     def stop_after(self, steps: int | None) -> None:

@@ -6,6 +6,7 @@ from typing import Any
 
 from ...core.writes.approvals import differences
 from ...core.writes.hold import needing_permits
+from ...core.writes.offers import SETTINGS
 from ...core.writes.reasons import USER_REFUSED
 from ...core.writes.record import Write
 from ...core.writes.redacted import HIDDEN, RedactedRequest
@@ -52,6 +53,9 @@ def question_about(write: Write, journal: Journal, task: str = "", prediction: s
         "url": write.page,
         "how": HOW_TO_ANSWER,
     }
+    if write.offers:
+        question["offers"] = [each.shown() for each in write.offers]
+        question["read_patterns"] = [each.pattern for each in write.offers]
     return question | _about_rows(write, journal) | _about_job(write, journal, question["differences"])
 
 
@@ -91,13 +95,20 @@ def is_decision(answer: Any) -> bool:
 
 
 def chosen_patterns(answer: Answer, question: Question) -> dict[str, list[str]]:
-    """Returns the patterns that an answer calls `read` or `routine`. It can choose only among those offered."""
+    """Returns the patterns that an answer chooses, by setting. It can choose only among those offered."""
+    said = {name: answer.get(name) for name in SETTINGS if answer["approve"]}
+    lists = {name: listed for name, listed in said.items() if isinstance(listed, list)}
+    # In a question about blocked requests, a list may also take a pattern from where it was shown.
+    movable = question.get("offers", []) if question.get("blocked") else []
     chosen = {}
-    for name in ("read", "routine") if answer["approve"] else ():
-        said, offered = answer.get(name), question[f"{name}_patterns"]
-        if patterns := [each for each in offered if said is True or (isinstance(said, list) and each in said)]:
-            chosen[name] = patterns
-    return chosen
+    for name, choice in said.items():
+        shown = question.get(f"{name}_patterns", [])
+        if choice is True:
+            chosen[name] = [each for each in shown if not any(each in listed for listed in lists.values())]
+        elif name in lists:
+            offered = dict.fromkeys([*shown, *(each["pattern"] for each in movable if name in each["may_be"])])
+            chosen[name] = [each for each in offered if each in lists[name]]
+    return {name: patterns for name, patterns in chosen.items() if patterns}
 
 
 def verdict_after(

@@ -31,15 +31,17 @@ class Bounds:
     told: str = ""  # the user's own words, which may name further hosts
     why_denied: str = WRITES_DENIED
     names_permits: bool = False  # A flagged action is performed even if it is to be refused, to name its permit.
+    repeats_routine: bool = True  # Going back may perform again a step that has sent a routine request.
 
     @classmethod
     def of(cls, options: SafetyOptions, can_ask: bool) -> Self:
         return cls(options.write_mode(can_ask), **options.model_dump(include=SETTINGS))
 
     def add_patterns(self, chosen: Mapping[str, list[str]]) -> None:
-        """Adds the `read` and `routine` patterns that the user has chosen during a run."""
+        """Adds the patterns that the user has chosen during a run."""
         self.read += chosen.get("read", [])
         self.routine += chosen.get("routine", [])
+        self.ignore += chosen.get("ignore", [])
 
     @property
     def counts(self) -> dict[str, float]:

@@ -33,6 +33,8 @@ class Journal:
         self._decided: dict[str, Write] = {}  # in the order of their latest decisions
         self._blocked: dict[str, Blocked] = {}  # by pattern
         self._noted: Counter[tuple[str, str]] = Counter()
+        self.dropped: list[RedactedRequest] = []  # were held, and their action was given up
+        self.routine: Counter[tuple[str, str]] = Counter()  # how many have left, by method and endpoint
         self.inherited: list[Write] = []  # sent by other runs, which this one may be repeating
         self.earlier: list[Write] = []  # sent by the runs that this one follows up
         self.loops: dict[str, Loop] = {}  # by id
@@ -60,6 +62,10 @@ class Journal:
                 self.inherited.append(Write.model_validate(line))
             case "earlier":
                 self.earlier.append(Write.model_validate(line))
+            case "dropped":
+                self.dropped.append(RedactedRequest.model_validate(line))
+            case "routine":
+                self.routine[line["method"], line["url"].partition("?")[0]] += 1
             case "maybe_read":
                 blocked = Blocked.model_validate(line)
                 self._blocked[blocked.pattern] = blocked
@@ -96,6 +102,11 @@ class Journal:
 
     def decision(self, write_id: str) -> Write | None:
         return self._decided.get(write_id)
+
+    @property
+    def decided(self) -> list[Write]:
+        """The writes that were put to the user, granted, refused or dropped."""
+        return list(self._decided.values())
 
     @property
     def unsent(self) -> list[Write]:

@@ -10,6 +10,7 @@ from uuid import uuid4
 from ...core.actions import Step
 from ...core.writes.gate_memory import GateMemory
 from ...core.writes.guesses import KEEPS_SESSION
+from ...core.writes.operations import calls
 from ...core.writes.record import Write
 from ...core.writes.redacted import redacted_step
 from ...core.writes.typed import carries
@@ -62,7 +63,8 @@ class Missed:
         stores = uncaused and request.real_method in ("PUT", "PATCH")  # Applications save their layout that way.
         if paused.nature == "write" and not stores:
             return False
-        setting = "routine" if stores or KEEPS_SESSION.search(request.endpoint) else "read"
+        names = [request.endpoint, *(f"/{value}" for call in calls(request) for _, value in call.named_by)]
+        setting = "routine" if stores or any(map(KEEPS_SESSION.search, names)) else "read"
         self.journal.suggest(self._redactor.whole(paused), setting, why)
         return True
 

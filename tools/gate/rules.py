@@ -14,7 +14,7 @@ from ...core.writes.requests import NEVER_READS
 from ...core.writes.states import touched_by
 from .allowances import approved_for_rows, beyond_approval, beyond_job, is_confirmed, job_with, rows_asked_about
 from .bounds import Bounds
-from .journal import SEEN, Journal
+from .journal import Journal
 
 
 class Verdict(NamedTuple):
@@ -94,9 +94,9 @@ def still_unsent(bounds: Bounds, journal: Journal) -> list[Write]:
 
 
 def still_blocked(bounds: Bounds, journal: Journal) -> list[Blocked]:
-    """Returns the requests that a page may need, and that no pattern lets pass yet."""
-    shown = ((each, each.model_dump(include=SEEN)) for each in journal.blocked.values())
-    return [each for each, seen in shown if not _passes(RedactedRequest(**seen, read_pattern=each.pattern), bounds)]
+    """Returns the requests that a page may need, and that no pattern covers yet."""
+    blocked = (each for each in journal.blocked.values() if not any(map(each.request.fits, bounds.ignore)))
+    return [each for each in blocked if not _passes(each.request, bounds)]
 
 
 def _passes(request: RedactedRequest, bounds: Bounds) -> bool:

@@ -10,7 +10,7 @@ from filelock import FileLock
 
 from ..files import write_private
 
-HEADING = "# Requests that pass unasked in every run on this site, as --read and --routine take them.\n"
+HEADING = "# Requests that need no question in any run on this site, as --read, --routine and --ignore take them.\n"
 
 
 @contextmanager

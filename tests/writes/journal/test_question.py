@@ -120,13 +120,13 @@ def test_a_review_of_blocked_requests_lists_both_kinds():
     [
         (OFFERS, ["u"], {"routine": True}),
         (OFFERS, ["", "u 3", "r u", "routine 2"], {"routine": ["PUT /d"]}),
-        (OFFERS | {"blocked": True}, ["r u"], {"read": True, "routine": True}),
-        (OFFERS | {"blocked": True}, ["r 1 u 9", "R 1, U 2"], {"read": ["POST /a"], "routine": ["PUT /d"]}),
         ({"read_patterns": ["POST /a"], "routine_patterns": []}, ["u", "r"], {"read": True}),
         ({"routine_patterns": ["PUT /c"]}, ["r", "y"], {"all": False}),
     ],
 )
 async def test_the_terminal_remembers_only_what_it_offers(monkeypatch, more, typed, answer):
+    typed = list(typed)
+
     async def read_line(prompt):
         assert ("ro[u]tine" in prompt, "[r]eads" in prompt) == (
             bool(more.get("routine_patterns")),

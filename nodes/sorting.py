@@ -1,0 +1,79 @@
+"""Prepares the one question about the requests that a site makes by itself, and says when it is due."""
+
+from collections.abc import Sequence
+
+from ..core.results.result import Ending
+from ..core.state import State, Update
+from ..core.writes.families import plain_path
+from ..core.writes.hold import needing_permits
+from ..core.writes.offers import Offer, exact_offer, in_families, sorted_by
+from ..core.writes.record import Write
+from ..core.writes.redacted import RedactedRequest
+from ..tools.browser.observing.scripts import posted_paths
+from .context import Run
+
+MOST_AT_ONCE = 40
+LACKS_DATA = "The answer may be wrong, since it comes from a page whose requests for data were blocked"
+
+
+async def before_ending(state: State, run: Run, ending: Ending | None, delivered: Sequence[str]) -> Update:
+    """Returns the question that is due if the ending may be owed to blocked requests. Such an answer does not stand."""
+    if ending is None or not (blocked := run.blocked):
+        return {}
+    fresh = [each for each in blocked if each.pattern not in state.asked_about][:MOST_AT_ONCE]
+    can_ask = run.write_mode == "ask" and bool(fresh)
+    answers = ending.status == "done" and "answer" in delivered and any(each.setting == "read" for each in blocked)
+    if not (answers or (can_ask and ending.status in ("impossible", "failed"))):
+        return {}
+    listed = fresh if can_ask else blocked[:MOST_AT_ONCE]
+    offers = await _offers(state, run, [each.offer for each in listed], ending)
+    has_changed = any(write.is_change for write in run.journal.writes)
+
+    def is_missed(offer: Offer) -> bool:
+        if offer.opinion:
+            return not offer.opinion.dispensable and (offer.sort == "read" or not answers)
+        return not answers or (offer.sort == "read" and not has_changed)
+
+    if not any(is_missed(each) for each in offers if each.seen):
+        return {}
+    update = Update(blocked=fresh, offers=offers) if can_ask else Update()
+    return update | ({"ending": Ending(status="failed", reason=LACKS_DATA)} if answers else {})
+
+
+async def with_offers(state: State, run: Run, write: Write) -> Write:
+    """Returns a write that the model takes for a read, with the site's other reads if the user is to be asked."""
+    own = needing_permits(write.requests, write.page)
+    if write.needed or run.write_mode != "ask" or run.bounds.dry_run or run.verdict(write).state != "held":
+        return write
+    if not all(each.read_pattern for each in own):
+        return write
+    held = {each.read_pattern: exact_offer(each) for each in own}
+    others = [each.offer for each in run.blocked if each.setting == "read" and each.pattern not in held]
+    exact = [*held.values(), *others][:MOST_AT_ONCE]
+    offers = await _offers(state, run, exact, None, alone_too=False)
+    # "It only reads" is said of the held requests, whatever the model has made of them this time.
+    kept = [each for each in offers if each.sort == "read" or each.pattern in held]
+    return write.model_copy(update={"offers": [each.model_copy(update={"sort": "read"}) for each in kept]})
+
+
+async def _offers(
+    state: State, run: Run, exact: list[Offer], ending: Ending | None, alone_too: bool = True
+) -> list[Offer]:
+    """Returns the offers in families, sorted. Without `alone_too`, none if there is nothing to add to a single one."""
+    may_join = any(plain_path(each.pattern) for each in exact)
+    posted = await posted_paths(run.browser.driver.tabs.current.cdp) if may_join else set[str]()
+    posted = {path for path in posted if run.record.scrub(path) == path}
+    known = {*run.bounds.read, *run.bounds.routine, *run.bounds.ignore}
+    offers = [each for each in in_families(exact, posted, _seen_writes(run)) if each.pattern not in known]
+    if not alone_too and offers == exact[:1]:
+        return []
+    return sorted_by(offers, await run.policy.opinions(state, offers, ending))
+
+
+def _seen_writes(run: Run) -> list[RedactedRequest]:
+    """Returns the requests that this run has sent as writes, or has held and not taken for reads."""
+    journal = run.journal
+    held = [one for each in journal.decided if each.needed for one in each.requests]
+    suggested = [each.pattern for each in journal.blocked.values() if each.setting == "read"]
+    dropped = [each for each in journal.dropped if not any(map(each.fits, suggested))]
+    return [*(one for each in (*journal.inherited, *journal.writes) for one in each.requests), *held, *dropped]
