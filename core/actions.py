@@ -45,10 +45,10 @@ OPS: dict[str, Op] = {
     ),
     "type": Op("required", "optional", "replace all the target's text, as plain text. Dates YYYY-MM-DD, times HH:MM"),
     "select_text": Op(
+        "optional",
         "required",
-        "required",
-        'select a phrase that the target has once, to insert over it or format it with a button or "Control+b". An '
-        "editor shows its formatting as Markdown, and indents as ␣",
+        "select a phrase that the target, or else the page, has once, as to insert over it or format it with a button "
+        'or "Control+b". An editor shows its formatting as Markdown, and indents as ␣',
     ),
     "insert": Op("optional", "optional", "type plain text over the selection, else at the cursor or the end"),
     "select": Op("required", "required", 'choose an option by its whole label; several as "A | B"'),
@@ -63,7 +63,7 @@ OPS: dict[str, Op] = {
     "back": Op("unused", "unused", "to the previous page"),
     "switch_tab": Op("unused", "required", "value is its number"),
     "close_tab": Op("unused", "optional", "this one, or that number"),
-    "wait": Op("unused", "optional", "for a change, at most value seconds"),
+    "wait": Op("unused", "optional", "for a change, at most value seconds, or until the page shows the text in value"),
     "collect": Op(
         "optional",
         "required",

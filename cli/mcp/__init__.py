@@ -53,10 +53,12 @@ def _check_for_steps(settings: Settings, arguments: argparse.Namespace) -> None:
     if settings.writes == "auto":
         raise UsageError(
             "With --steps, --writes auto would let the calling model approve its own writes. "
-            "To allow every write on a site, use --allow HOST --permit 'any *'"
+            "To allow everything on a development server, use --allow HOST:PORT --permit 'any *' --routine '*'"
         )
     if settings.reads == "model":
         raise UsageError("With --steps no model may let a request pass as a read: use --read PATTERN")
+    if not settings.allow and (loose := [each for each in settings.routine if not parse(each).url.strip("*/")]):
+        raise UsageError(f"--routine {loose[0]!r} would let anything be sent to any site. Bound it with --allow HOST")
     if not settings.allow and (loose := [each for each in settings.permit if not _names_a_host(each)]):
         raise UsageError(
             f"The calling model chooses the start URL, so say where the permit {loose[0]!r} holds: "

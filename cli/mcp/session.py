@@ -35,6 +35,7 @@ class StepCall:
     job: ToolJob
     url: str | None = None  # that of `open`, which makes the run if there is none yet
     only_looks: bool = False
+    pictured: bool = False
 
     def withdraw(self) -> None:
         """Keeps the move from sending anything that it has not yet begun to send."""
@@ -122,7 +123,7 @@ class Session:
 
     async def _reply(self, folder: RunFolder, call: StepCall, outcome: Outcome | Result) -> StepReply:
         if isinstance(outcome, Outcome):
-            return await page_reply(self._context, outcome, self._seen, call.only_looks)
+            return await page_reply(self._context, outcome, self._seen, call.only_looks, call.pictured)
         if call.move.ending:
             return result_reply(outcome)
         if outcome.pending:
@@ -133,7 +134,7 @@ class Session:
             said = "The browser could not be opened again, and the next call will try anew."
             raise UsageError(with_reason(said, again))
         happened = [outcome.reason, "The page was opened again in a new browser.", *again.happened]
-        return await page_reply(self._context, replace(again, status="failed", happened=happened), self._seen, False)
+        return await page_reply(self._context, replace(again, status="failed", happened=happened), self._seen)
 
     async def _perform(self, folder: RunFolder, move: Move) -> Outcome | Result:
         """Returns the move's outcome, or the run's result if it has stopped and closed its browser."""

@@ -9,9 +9,10 @@ from ...core import shell
 from ...core.hosts import host_of
 from ...core.pages.observation import Observation
 from ...core.pages.rendering import render
+from ...core.pages.since import render_since
 from ...core.results.result import Result
 from ...core.results.unsent import is_superseded
-from ...core.text import as_data
+from ...core.text import as_data, shorten
 from ...core.writes.approval_text import in_words
 from ...core.writes.hold import needing_permits
 from ...core.writes.permits import as_flags
@@ -21,8 +22,10 @@ from ...nodes.policies.protocol import PolicyContext
 from ...tools.gate.rules import still_blocked
 from ...tools.tables.catalog import describe
 from .asking import at_a_terminal
+from .console import take_errors
 from .fence import DATA, FencedResult, fenced
 
+LONGEST_LIST = 600
 HEADLINES = {"done": "Done.", "failed": "It failed, perhaps half way.", "not done": "Not done."}
 ADVICE = {
     "unknown": "A write got no answer. Look where it would show before you think of sending it again.",
@@ -55,22 +58,41 @@ class StepReply:
     result: FencedResult | None = None
 
 
-async def page_reply(context: PolicyContext, outcome: Outcome, seen: Seen, all_tables: bool) -> StepReply:
-    """Returns the outcome, what is new in the journal and among the tables, and the page."""
+async def page_reply(
+    context: PolicyContext, outcome: Outcome, seen: Seen, all_tables: bool = False, pictured: bool = False
+) -> StepReply:
+    """Returns the outcome, what is new in the journal, the console and the tables, and the page."""
     browser, record, settings = context.browser, context.record, context.settings
     facts = {key: (kind, line) for kind, key, line in await asyncio.to_thread(list, _facts(context))}
     new = [fact for key, fact in facts.items() if key not in seen.facts]
     tables = await _tables(context, frozenset() if all_tables else seen.facts)
     record.saw(browser.page.url, page := render(browser.page, settings.page_tokens), browser.page.lines)
-    lines = [HEADLINES[outcome.status], *dict.fromkeys(ADVICE[kind] for kind, _ in new if kind in ADVICE)]
+    if outcome.status == "not done" and seen.page and not all_tables:
+        page = render_since(seen.page, browser.page, settings.page_tokens) or page
+    picture, note = await _picture(context, pictured)
+    lines = [HEADLINES[outcome.status], *dict.fromkeys(ADVICE[kind] for kind, _ in new if kind in ADVICE), *note]
     if seen.page is None:
         lines += [f"The run's folder: {record.folder.path}"]
         lines += [f"The user's notes on this site: {as_data(context.site_notes)}"] if context.site_notes else []
-    lines += [DATA, *fenced("events", [*outcome.happened, *(line for _, line in new)])]
+    events = [*outcome.happened, *(line for kind, line in new if kind != "routine")]
+    if routine := [line for kind, line in new if kind == "routine"]:
+        events.append(shorten(f"Sent as routine: {', '.join(routine)}", LONGEST_LIST))
+    lines += [DATA, *fenced("events", events)]
+    lines += fenced("console", await take_errors(browser.driver))
     lines += [*fenced("tables", [line for table in tables.values() for line in table]), page]
     now = Seen(browser.page, frozenset(write.id for write in context.journal.writes), frozenset([*facts, *tables]))
-    picture = await browser.picture(marks=True) if settings.vision else None
     return StepReply(record.scrub("\n".join(lines)), now, picture)
+
+
+async def _picture(context: PolicyContext, asked_for: bool) -> tuple[bytes | None, list[str]]:
+    """Returns the picture that goes with a reply, and why there is none if one was asked for."""
+    browser = context.browser
+    if context.settings.vision or not asked_for:
+        return await browser.picture(marks=True) if context.settings.vision else None, []
+    if any(browser.secrets.named_in(str(line)) for line in browser.page.lines):
+        return None, ["There is no screenshot, since the page shows a secret."]
+    picture = await browser.picture()
+    return picture, [] if picture else ["No screenshot could be taken."]
 
 
 def waiting_reply(context: PolicyContext, result: Result, held: Sequence[RedactedRequest]) -> StepReply:
@@ -106,6 +128,8 @@ def _facts(context: PolicyContext) -> Iterator[tuple[str, str, str]]:
             requests = [] if unsent.by == "user" else needing_permits(unsent.requests, unsent.page)
             line = f"Not sent ({unsent.why}): {unsent.action}. {_ways_to_allow(requests, context)}"
             yield "unsent", f"unsent {unsent.id}", line
+    for (method, endpoint), count in journal.routine.items():
+        yield "routine", f"{method} {endpoint} {count}", f"{method} {urlsplit(endpoint).path}"
     for each in still_blocked(context.browser.driver.gate.bounds, journal):
         case = "only reads" if each.setting == "read" else "is routine"
         yield "blocked", each.pattern, f"Blocked: {each.method} {each.url[:200]}. If it {case}: {each.flag}"

@@ -33,15 +33,16 @@ reveals elements you need, such as a menu.
 Any request that may change the site, signing in included, is held in the browser. It is sent only if the user \
 approves it in a form that this call shows them, or gave a permit for it. So just try the step: you cannot approve \
 it, and need not ask first. If it is refused, the call's steps are undone. The `Write:` line of a result is the \
-server's own answer, which outranks what the page claims."""
+server's own answer, which outranks what the page claims. New errors of the page's scripts are in <page-console>."""
 IRREVERSIBLE = """True if the last step changes something by a plain link or address, such as a link that deletes or \
 signs out. Leave it false for forms and buttons, whose requests are held anyway."""
 REPEAT = """True only to send again a write that a result has listed, even a failed one, because the task needs that. \
 Without it a repeat is not sent."""
 LOOK_AGAIN = """Returns the current page afresh, with all tables. Use it after a call that was cancelled or timed \
 out, to learn what came of it, and after the user has decided at a terminal."""
-UNBLOCK = """Asks the user whether the requests that a result listed as `Blocked:` only read, and if so loads the page \
-again with them. Use it only when the page does not work without them, as in an app that loads its data by POST."""
+SCREENSHOT = "True to get a picture of the screen too, as for checking a layout."
+UNBLOCK = """Asks the user to sort the requests that a result listed as `Blocked:`, and loads the page again with \
+those that pass. Use it only when the page does not work without them, as in an app that loads its data by POST."""
 FINISH = """Ends the task and closes the browser. Your claim is checked against what was really seen and sent. After a \
 write the pages are loaded anew, and `verified` is true only if they show your quotes and all that you entered. \
 Returns that, the checked `status` and `confidence`, the outcome of every write (`writes`) and of those that are \
@@ -49,6 +50,7 @@ missing (`unsent`), and in `untrusted` their details and the files. Tell the use
 opens the browser again, with the same record and what is left of the permits."""
 EVIDENCE = """Short word-for-word quotes from pages that prove it. After a write, quote only the changed record as the \
 site shows it, and no message such as "Saved", which a reload does not bring back."""
+CHANGED_SITE = "You claim to have changed its data. A sign-in and what was sent as routine do not count."
 OP_HELP = "What to do:" + "".join(f"\n{name}: {op.help}." for name, op in OPS.items())
 Returned = CallToolResult | InputRequiredResult
 
@@ -89,8 +91,10 @@ class StepTools(Tools):
         move = Move(intent, [Step(**step.model_dump()) for step in steps], irreversible, repeat)
         return await self._take(move, context)
 
-    async def look(self, context: Context) -> Returned:
-        return await self._take(Move(LOOK), context, only_looks=True)
+    async def look(
+        self, context: Context, screenshot: Annotated[bool, Field(description=SCREENSHOT)] = False
+    ) -> Returned:
+        return await self._take(Move(LOOK), context, only_looks=True, pictured=screenshot)
 
     async def unblock(self, context: Context) -> Returned:
         return await self._take(Move("Ask about blocked requests", unblocks=True), context)
@@ -102,15 +106,15 @@ class StepTools(Tools):
         confidence: Annotated[float, Field(ge=0, le=1, description="That someone who checks finds you right.")],
         context: Context,
         evidence: Annotated[tuple[str, ...], Field(max_length=50, description=EVIDENCE)] = (),
-        changed_site: Annotated[bool, Field(description="You claim to have changed its data, sign-in aside.")] = False,
+        changed_site: Annotated[bool, Field(description=CHANGED_SITE)] = False,
     ) -> Returned:
         reason = DONE if status == "done" else answer or "The task cannot be done here"
         ending = Ending(status=status, reason=reason, answer=answer, confidence=confidence, evidence=list(evidence))
         move = Move("Finish", ending=ending, delivered=["write" if changed_site else "answer"])
         return await self._take(move, context)
 
-    async def _take(self, move: Move, context: Context, url: str | None = None, only_looks: bool = False) -> Returned:
-        reply = await self.carry_out(lambda job: self.session.take(StepCall(move, job, url, only_looks)), context)
+    async def _take(self, move: Move, context: Context, **how: Any) -> Returned:
+        reply = await self.carry_out(lambda job: self.session.take(StepCall(move, job, **how)), context)
         if isinstance(reply, InputRequiredResult):
             return reply
         await self.session.delivered(reply)

@@ -63,7 +63,8 @@ class CallingAgentPolicy(Policy):
 
     def __init__(self, context: PolicyContext, next_move: NextMove | None = None) -> None:
         self._context, self._browser, self._next_move = context, context.browser, next_move
-        context.browser.driver.gate.bounds.names_permits = True
+        bounds = context.browser.driver.gate.bounds
+        bounds.names_permits, bounds.repeats_routine = True, False
         self._move: Move | None = None
         self._outcome: Outcome | None = None
         self._notices: list[str] = []

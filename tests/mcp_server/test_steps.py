@@ -319,7 +319,7 @@ async def test_the_tools_offer_every_op_and_no_way_to_allow_and_wrong_calls_name
         assert {name: set(schema["properties"]) for name, schema in schemas.items()} == {
             "open": {"url", "task"},
             "act": {"steps", "intent", "irreversible", "repeat"},
-            "look": set(),
+            "look": {"screenshot"},
             "unblock": set(),
             "finish": {"status", "answer", "confidence", "evidence", "changed_site"},
         }

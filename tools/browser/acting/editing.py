@@ -1,10 +1,12 @@
-"""The ops that change a part of a field's text: select_text and insert."""
+"""The ops on a part of a text: select_text and insert."""
+
+from functools import partial
 
 from ....core.errors import StepError
 from ....core.pages.phrases import INDENT, only_occurrence, shared_ends
 from ..driver import Driver
 from .keying import MOST_KEYS, Field
-from .targets import Target, focused_field
+from .targets import ACTION_MS, Target, focused_field, locate_text
 
 NOT_TEXT = {"checkbox", "radio", "file", "range", "color", "button", "submit", "reset", "image"}
 DATE_TYPES = {"date", "time", "datetime-local", "month", "week"}
@@ -22,11 +24,34 @@ async def _editable(driver: Driver, target: Target | None, value: str) -> Field:
     return field
 
 
-async def select_text(driver: Driver, target: Target, value: str) -> None:
+async def select_text(driver: Driver, target: Target | None, value: str) -> None:
+    if target is None:
+        holder = await locate_text(driver, value)
+        target = await Target.find(holder.frame, "textBlockOf", holder.handle) or holder
+    if not (await target.call("describe"))["kind"]:
+        return await _select_shown(driver, target, driver.secrets.reveal(value, target.url))
     field = await _editable(driver, target, value)
     if field.password:
         raise StepError("a password is replaced as a whole, with type")
     await _select(field, field.text)
+
+
+async def _select_shown(driver: Driver, target: Target, phrase: str) -> None:
+    """Selects ordinary text. It drags the mouse over it where it can, since annotation tools wait for that."""
+    text = await target.call("fieldText")
+    start, end = only_occurrence(text, phrase)
+    select = partial(target.call, "selectAfter", text[:start], text[start:end])
+    await select()
+    if ends := await target.call("endsOfSelection"):
+        await target.handle.hover(position=ends[0], force=True, timeout=ACTION_MS)
+        await driver.page.mouse.down()
+        try:
+            await target.handle.hover(position=ends[1], force=True, timeout=ACTION_MS)
+            await select()  # The mouse may be a letter off.
+        finally:
+            await driver.page.mouse.up()
+    elif not await target.call("selectedText"):
+        raise StepError("that text cannot be selected")
 
 
 async def _select(field: Field, phrase: str) -> None:

@@ -48,7 +48,7 @@ async def effect_of(execution: Execution, said: list[str], route: list[Leg], rej
     if rejection or any(request.failed for request in sent):
         # No URL shows a form that came back, but the one that was sent can be filled in again.
         route = extend_route(route, steps[:-1], before, page)
-    elif cause.committing and not unfinished:
+    elif (cause.committing and not unfinished) or (cause.routine and not driver.gate.bounds.repeats_routine):
         # The way to the page still holds if the write has not left it.
         stayed = (page.document, page.url) == (before.document, before.url)
         route = [*(route[:-1] if stayed else []), *start_route(page)]

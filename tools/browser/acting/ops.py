@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+import time
 from contextlib import suppress
 from functools import partial
 
@@ -21,7 +22,7 @@ from ..observing.printing import pdf_name, print_page
 from ..tabs import Tab
 from . import choosing, dragging, editing, fields, one_time_codes
 from .keying import SELECT_ALL, as_shortcut
-from .targets import ACTION_MS, Target, locate, locate_text, on_screen, text_by_frame
+from .targets import ACTION_MS, Target, holders_of, locate, locate_text, on_screen, text_by_frame
 
 WAYS = ("down", "up", "left", "right", "top", "bottom")
 MODIFIERS = ("Control", "Shift", "Alt", "Meta")
@@ -29,7 +30,8 @@ KEY_NAMES = {"ctrl": "Control", "cmd": "Meta", "esc": "Escape", "return": "Enter
     name.lower().removeprefix("arrow"): name
     for name in ("ArrowUp", "ArrowDown", "ArrowLeft", "ArrowRight", "PageUp", "PageDown", "ControlOrMeta")
 }
-DEFAULT_WAIT, LONGEST_WAIT = 3, 30
+DEFAULT_WAIT, TEXT_WAIT, LONGEST_WAIT, POLL_SECONDS = 3, 15, 30, 0.2
+_SECONDS = re.compile(r"(\d+(?:\.\d+)?) ?(?:s|secs?|seconds?)?")
 
 
 async def perform(
@@ -73,7 +75,7 @@ async def _perform(driver: Driver, op: str, target: Target | None, value: str | 
             await _click(driver, target, value)
         case "type", Target():
             await fields.type_text(driver, target, text)
-        case "select_text", Target():
+        case "select_text", _:
             await editing.select_text(driver, target, text)
         case "insert", _:
             await editing.insert(driver, target, text)
@@ -217,10 +219,24 @@ async def _back(driver: Driver, previous_url: str | None) -> None:
 
 
 async def _wait(driver: Driver, value: str) -> None:
-    seconds = re.match(r"\d+(\.\d+)?", value)
-    limit = min(float(seconds[0]) if seconds else DEFAULT_WAIT, LONGEST_WAIT)
+    seconds = _SECONDS.fullmatch(value := value.strip())
+    if value and not seconds:
+        return await _wait_for_text(driver, value[1:-1] if re.fullmatch(r'".+"', value) else value)
+    limit = min(float(seconds[1]) if seconds else DEFAULT_WAIT, LONGEST_WAIT)
     with suppress(PlaywrightError):  # A navigation is a change too.
         await page_scripts.call(driver.page.main_frame, "changed", limit * 1000)
+
+
+async def _wait_for_text(driver: Driver, text: str) -> None:
+    deadline, gate = time.monotonic() + TEXT_WAIT, driver.gate
+    # The text cannot come while the request for it is held.
+    while not (gate.attribution and gate.attribution.holding):
+        with suppress(PlaywrightError):  # The page is being replaced.
+            if await holders_of(driver, text, whole=False):
+                return
+        if time.monotonic() > deadline:
+            raise StepError(f"the page has not shown that text in {TEXT_WAIT} seconds")
+        await asyncio.sleep(POLL_SECONDS)
 
 
 async def _close_tab(driver: Driver, tab: Tab) -> None:

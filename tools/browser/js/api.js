@@ -14,7 +14,7 @@ const api = {
   // Entering text, and reading it back
   describe, wrapsField, focusedField, focusField, formatMissedBy, dateSegments, enabledOptions, paste, guardFormatting,
   fieldText, hasContent, selectedText, splitAtSelection, textBeforeCursor, selectAfter, selectByArrows, confineSelection,
-  noteSelection, entered, chosen, showsNearby, conceal, concealCodeBoxes, codeIn, passwords,
+  textBlockOf, endsOfSelection, noteSelection, entered, chosen, showsNearby, conceal, concealCodeBoxes, codeIn, passwords,
   // Forms and saves
   searchForm, sentBy, formAsServed, formsAndLinks, formErrors, takeRejections, blurAndReturn, saveTimers,
   // Going back

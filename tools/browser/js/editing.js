@@ -173,6 +173,26 @@ async function selectAfter(target, before, phrase) {
   await afterFrame();
 }
 
+// Returns the editor that an element is in, or else the block, which has all of a phrase that runs across its parts.
+function textBlockOf(target) {
+  if (target.isContentEditable) return fieldOf(target);
+  return ancestry(target).find((each) => each instanceof Element && !/^(inline|contents)$/.test(getComputedStyle(each).display));
+}
+
+// Returns the points in the target between which the mouse would select the same, and clears the selection for it.
+// Returns null in a control, which that would press or drag.
+function endsOfSelection(target) {
+  const selection = selectionIn(target);
+  const range = selection.rangeCount ? selection.getRangeAt(0) : null;
+  const boxes = [...(range?.getClientRects() ?? [])].filter((box) => box.width);
+  const isPressed = (node) => node.parentElement?.closest("a[href], button, label, summary, [role=button], [role=link], [draggable=true]");
+  if (!boxes.length || isPressed(range.startContainer) || isPressed(range.endContainer)) return null;
+  const origin = target.getBoundingClientRect();
+  const at = (x, box) => ({ x: x - origin.left - target.clientLeft, y: box.top + box.height / 2 - origin.top - target.clientTop });
+  selection.removeAllRanges();
+  return [at(boxes[0].left + 1, boxes[0]), at(boxes.at(-1).right - 1, boxes.at(-1))];
+}
+
 // In an editor of several blocks, Control+a may take in more than this one, and Backspace would then delete it all.
 async function confineSelection(target) {
   await afterFrame();
