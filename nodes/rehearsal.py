@@ -22,7 +22,7 @@ from .performer import Performer
 
 DROPPED = "it was only tried in a dry run"
 SIGNS_IN = "this write looks like a sign-in. Call it routine, and the dry run goes on"
-UNPLANNED = "the model has not said whether more changes follow"
+UNPLANNED = "the model has not said that the task ends there"
 SPARE_SECONDS = 30  # of the run's time, in which no further step is begun
 MOST_DIALOGS = 5
 

@@ -13,6 +13,14 @@ MOST_QUESTIONS = 8
 PATIENCE = ("--timeout", "3000", "--model-timeout", "900")  # A model behind the endpoint may be slow.
 
 
+def _answer_to(pending):
+    if "question" in pending:
+        return ["--answer", "Use your judgement"]
+    if pending.get("blocked"):
+        return ["--as-sorted"]
+    return ["--only-reads" if pending.get("offers") and not pending.get("job") else "--job"]
+
+
 class User:
     def __init__(self, site, folder, model, base_urls):
         self.site, self.folder, self.model, self.base_urls = site, folder, model, base_urls
@@ -33,10 +41,7 @@ class User:
         while (pending := result["pending"]) and not pending.get("dry_run") and questions < MOST_QUESTIONS:
             questions += 1
             print(f"[{name}] Question {questions}:", *in_words(pending), sep="\n", flush=True)
-            answer = ["--answer", "Use your judgement"] if "question" in pending else ["--job"]
-            result = self._command(
-                "resume", result["run_dir"], *(["--only-reads"] if pending.get("blocked") else answer)
-            )
+            result = self._command("resume", result["run_dir"], *_answer_to(pending))
         return result | {"name": name, "questions": questions}
 
     def _command(self, *arguments):

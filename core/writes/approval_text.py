@@ -40,8 +40,8 @@ def why_waiting(pending: Pending) -> str:
     if not pending.get("dry_run"):
         return f"Approval is needed: {pending['action']}"
     allowing = f". To allow it, use {as_flags('--permit', pending['permits'])}" if pending["permits"] else ""
-    allowing += f". That may not be all, since {pending['untried']}" if pending.get("untried") else ""
-    return f"The dry run has stopped before its first write: {pending['action']}{allowing}"
+    untried = f". More may follow, since {pending['untried']}" if pending.get("untried") else ""
+    return f"The dry run has stopped before its first write: {pending['action']}{untried}{allowing}"
 
 
 def offered(pending: Pending) -> dict[str, list[str]]:

@@ -8,6 +8,7 @@ from .approval_text import in_words, offered
 
 DECISION_TYPES = ("approve", "edit", "reject", "respond", "accept", "ignore", "response")
 _REFUSING = ("reject", "respond", "ignore", "response")
+THIS_JOB = "this job"
 
 
 def with_review(pending: Mapping[str, Any]) -> dict[str, Any]:
@@ -19,6 +20,7 @@ def with_review(pending: Mapping[str, Any]) -> dict[str, Any]:
     is_question = "question" in pending
     description = code_block(in_words(pending))
     decisions = ["respond", "reject"] if is_question else ["approve", "reject"]
+    decisions += ["respond"] if pending.get("job") else []
     return {
         **pending,
         "action_requests": [{"name": name, "args": arguments, "description": description}],
@@ -53,6 +55,8 @@ def _from_decision(decision: dict[str, Any], pending: Mapping[str, Any]) -> dict
     if kind in _REFUSING:
         said = rest.get("message", rest.get("args", ""))
         said = said if isinstance(said, str) else ""
+        if kind in ("respond", "response") and pending.get("job") and said.strip().lower() == THIS_JOB:
+            return {"approve": True, "job": True}
         # Some front ends have no `respond`, and their only text box is that of `reject`.
         return {"answer": said} if "question" in pending else {"approve": False, "reason": said}
     name, arguments = _action(pending)

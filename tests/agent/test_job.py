@@ -9,6 +9,7 @@ from support.scripted import foresee, last_turn, move, moving
 from support.site import redirect
 
 from webuncertainty.core.writes.approval_text import in_words
+from webuncertainty.core.writes.reviews import own_answer
 
 ROWS = [{"id": str(number)} for number in (3, 14, 15)]
 NOTE = "Moved | kept = 50%, “as is”"
@@ -78,6 +79,18 @@ async def test_a_plain_yes_is_not_for_the_job(agent, llm, site, cards):
     asked = []
     await agent.run(on_interrupt=lambda pending: asked.append(pending) or {"approve": len(asked) == 1})
     assert (saved(site), len(asked)) == ([], 2)
+
+
+@pytest.mark.parametrize(
+    ("kind", "text", "answer"),
+    [
+        ("response", " This job", {"approve": True, "job": True}),
+        ("respond", "not this job", {"approve": False, "reason": "not this job"}),
+        ("reject", "this job", {"approve": False, "reason": "this job"}),
+    ],
+)
+def test_a_reviewer_approves_the_job_by_those_words_alone(kind, text, answer):
+    assert own_answer([{"type": kind, "args": text}], {"job": {"parts": []}}) == answer
 
 
 @pytest.mark.slow
