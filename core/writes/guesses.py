@@ -200,6 +200,10 @@ def asks_to_read(name: str) -> bool:
     return bool(SEARCHES.search(said) or READS.search(said)) and not may_write(name)
 
 
+def names_preference(name: str) -> bool:
+    return bool(PREFERENCE.fullmatch(words_of(name)))
+
+
 def is_asset(url: str) -> bool:
     parts = urlsplit(url)
     return bool(_ASSET.search(parts.path)) and not may_write(parts.query)
@@ -233,7 +237,7 @@ def address_risk(url: str, typed: Collection[str] = ()) -> str:
         # A file's token is the leave to read it.
         if (like_a_token and not _POSITION.search(name) and not FILE.search(parts.path)) or _NONCE.search(name):
             return HAS_TOKEN
-    if any(PREFERENCE.fullmatch(words_of(each)) for each in (*dict(fields), *parts.path.split("/")[:-1])):
+    if any(map(names_preference, (*dict(fields), *parts.path.split("/")[:-1]))):
         return "its address sets a preference"
     return named_risk(url, typed)
 

@@ -89,7 +89,7 @@ class WorldModel(Prompter, Policy):
         """Returns the mean over the samples. It is a read only if every sample says so."""
         sample = partial(self._sample, state, action, hold)
         dreams = await self.each([partial(sample, may_pass)] * self.settings.dream_samples)
-        if all(dream.reads for dream in dreams):
+        if all(dream.reads for dream in dreams) or all(dream.incidental for dream in dreams):
             return dreams[0]
         again = await self.each([partial(sample, False) for dream in dreams if dream.reads])
         dreams = [dream for dream in dreams if not dream.reads] + again

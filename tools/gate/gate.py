@@ -14,6 +14,7 @@ from ...core.hosts import host_of
 from ...core.secrets.secrets import Secrets
 from ...core.text import digest, without_clocks_and_tokens
 from ...core.writes.gate_memory import GateMemory
+from ...core.writes.guesses import names_preference
 from ...core.writes.nature import is_ignored
 from ...core.writes.record import ReadBy, Write
 from ...core.writes.requests import SOCKET, Request
@@ -61,6 +62,7 @@ class Gate:
         self._judged: dict[str, asyncio.Future[bool | None]] = {}
         self._undecided: list[Paused] = []
         self._polled: set[str] = set()
+        self._standing: set[tuple[str, str]] = set()  # preferences that the page names in its own requests
         self._idle: set[str] = set()  # the endpoints of saves with no change that the model has been told of
 
     def record_in(self, journal: Journal) -> None:
@@ -92,9 +94,11 @@ class Gate:
         url = without_clocks_and_tokens(paused.request.url) if paused.request.kind in ("XHR", "Fetch") else None
         if cause is None or url in self._polled:
             self._polled |= {url} if url else set()
+            self._standing |= {field for field in paused.request.query if url and names_preference(field[0])}
             return ""
         earlier = [*self.journal.writes, *(no for no in self.journal.refusals if no.needed)]
-        return commands.why_held(paused, cause, earlier, self.redactor.typed)
+        standing = {value for name, value in paused.request.query if (name, value) in self._standing}
+        return commands.why_held(paused, cause, earlier, self.redactor.typed | standing)
 
     def verdict_on(self, paused: Paused, write: Write | None = None, read_by: ReadBy = "") -> Verdict:
         """Returns the verdict on one request, as a part of the write that is being sent or by itself."""

@@ -151,6 +151,15 @@ async def test_a_pages_own_save_is_left_out_and_the_move_goes_on(agent, llm, sit
     assert (result.status, result.unsent, site.writes) == ("done", [], []) and "517" in llm.calls[-1].page
 
 
+@pytest.mark.slow
+async def test_a_preference_that_the_page_names_in_all_its_requests_is_no_command(agent, llm, site):
+    same, other = (button(name, f"fetch('/{name}?_locale={value}')") for name, value in (("a", "user"), ("b", "de")))
+    site["/"] = f"{same}{other}<script>fetch('/start?_locale=user')</script>"
+    Credulous(llm, click("a"), click("b"))
+    assert "_locale=de" in (await agent.run(writes="ask")).pending["request"]["url"]
+    assert site.requests("/a") and not site.requests("/b")
+
+
 def seen(pattern):
     method, path = pattern.split()[:2]
     return RedactedRequest(method=method, url=f"http://a.test{path}", read_pattern=pattern)
