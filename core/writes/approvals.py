@@ -54,7 +54,10 @@ def changes_by(steps: Sequence[Step], action: Action, page: Observation) -> dict
         if (field := step.element) is None:
             continue
         if step.op == "click" and field.role in TICKED_ROLES:
-            changes[str(field)] = afterwards.get(str(field), "unchecked")
+            # A box that the page no longer shows is as the click has left it.
+            was_ticked = field.role != "radio" and changes.get(str(field), step.before) == "checked"
+            left = "unchecked" if page.matches(field) or was_ticked else "checked"
+            changes[str(field)] = afterwards.get(str(field), left)
         elif step.op in FILLING_OPS:
             changes[str(field)] = redacted_step(step).value or ""
     return changes

@@ -134,6 +134,16 @@ async def test_a_value_that_was_entered_on_an_earlier_page_is_shown(agent, llm, 
 
 
 @pytest.mark.slow
+async def test_a_box_that_the_page_has_put_away_is_shown_as_it_was_left(agent, llm, site, cards):
+    boxes = "<label><input type=checkbox>Gift</label><label><input type=checkbox checked>Fast</label>"
+    cards[3] = (
+        f"<p id=more>{boxes}</p><button type=button onclick='more.hidden = true'>Hide</button><button>Go</button>"
+    )
+    llm.add(moving(move(["goto", "/card/3"], *(["click", name] for name in ("Gift", "Fast", "Hide", "Go")))))
+    assert [*(await agent.run(writes="ask")).pending["changes"].values()] == ["checked", "unchecked"]
+
+
+@pytest.mark.slow
 async def test_a_password_ahead_ends_the_job_unshown(agent, llm, site, cards):
     llm.add(moving(move(*filing(3), ["type", "New password", "hunter2!"], ["click", "Set"])))
     result = await agent.run(writes="ask")
