@@ -4,9 +4,10 @@ import time
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import datetime
+from itertools import groupby
 from math import inf
 from textwrap import dedent
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ...batches.template import ABOUT_CELLS
 from ...core.results.account import Account
@@ -24,6 +25,7 @@ class Question(NamedTuple):
     summary: dict[str, str]
     details: str
     edits: list[tuple[str, str]]  # the fields that it changes
+    offers: dict[str, list[dict[str, Any]]]  # for blocked requests, by how they are sorted
 
 
 def question_of(result: Result | None, account: Account) -> Question | None:
@@ -32,7 +34,9 @@ def question_of(result: Result | None, account: Account) -> Question | None:
     first = {name: line for name, line in summary(pending).items() if line}
     details = dedent("\n".join(in_words(pending, in_full=True)[len(first) :]))
     waiting = next((each for each in reversed(account.changes) if each.action == pending["action"]), None)
-    return Question(first, details, waiting.edits[: waiting.changed] if waiting else [])
+    sorts = groupby(pending.get("offers", []) if pending.get("blocked") else [], lambda offer: offer["sort"])
+    edits = waiting.edits[: waiting.changed] if waiting else []
+    return Question(first, details, edits, {sort: list(offers) for sort, offers in sorts})
 
 
 def kept_until(result: Result | None) -> float | None:
@@ -61,7 +65,7 @@ def reason_of(result: Result | None, account: Account) -> str:
     """Returns the result's reason, with each write named as the list of changes names it."""
     if result is None:
         return NO_RESULT
-    if result.pending and "question" not in result.pending and not result.pending.get("blocked"):
+    if result.pending and "question" not in result.pending:
         return ""
     reason = result.reason.removeprefix(DONE).removeprefix(". ")
     for change in sorted([*account.changes, *account.sign_ins], key=lambda each: -len(each.action)):

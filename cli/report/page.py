@@ -66,7 +66,7 @@ def render(records: Records, into: Path, prompts: bool, screenshots: bool, row: 
         ("rows.js", "places.js"),
         row=row,
         kept_until=outcome.kept_until(records.result),
-        commands=commands_of(records),
+        commands=commands_of(records, row is not None),
         lists=list(tables_of(records, into)),
         records=records,
         spec=spec,

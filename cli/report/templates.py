@@ -19,6 +19,7 @@ from ...core.results.account import COUNTED_AS, HEADINGS
 from ...core.results.look import VERDICTS
 from ...core.results.values import without_tokens
 from ...core.results.wording import capitalized, counted
+from ...core.writes import offers
 
 STYLES = ("theme.css", "report.css", "changes.css", "tree.css", "figures.css")
 _ADDRESS = re.compile(r"(?:https?://(?:[^/?#]*@)?)?([^/?#]*)(.*)", re.DOTALL)
@@ -66,7 +67,12 @@ def _environment() -> Environment:
         "quote": shell.quote,
         "file_name": lambda path: Path(path).name,
     }
-    environment.globals |= {"HEADINGS": HEADINGS, "COUNTED_AS": COUNTED_AS, "VERDICTS": VERDICTS}
+    environment.globals |= {
+        "HEADINGS": HEADINGS,
+        "COUNTED_AS": COUNTED_AS,
+        "VERDICTS": VERDICTS,
+        "SORTS": offers.HEADINGS,
+    }
     return environment
 
 

@@ -150,7 +150,7 @@ def _change(write: Write, kind: Kind, why: str, event: int | None = None) -> Cha
         given = [step.value for step in write.steps if step.value and not write.edits]
         values, hidden = [(name, value) for name, value in values if value in given], 0
     changed = [edit for edit in write.edits if edit.before != edit.after or edit.sent is not None]
-    edits = sorted(write.edits, key=lambda edit: (edit not in changed, edit.before is None))
+    edits = sorted(write.edits, key=lambda edit: edit not in changed)
     return Change(
         kind=kind,
         action=write.action,

@@ -14,6 +14,7 @@ from support.scripted import (
     fill,
     foresee,
     go_on,
+    impossible,
     last_turn,
     move,
     moving,
@@ -231,14 +232,14 @@ async def invoices(agent):
     assert (await agent.run("What do my invoices come to?", "/Bills")).status == "done"
 
 
-async def long_form(agent):
+async def long_form(agent, **options):
     """It has typed most fields as they were and changed one, and waits. Its folder's name needs quotes."""
     fields = "".join(f"<p><label>Field {n} <input name=f{n} value='{n}00'></label>" for n in range(30))
     city = "<label>Town <input name=city value=Perth></label>"
     agent.site["/Profile"] = f"<h1>Profile</h1><form method=post action=/profile>{fields}{city}<button>Save</button>"
     agent.llm.add(write(*(fill(f"Field {n}", f"{n}00") for n in range(10)), fill("Town", "Leith"), click("Save")))
     agent.run_dir = agent.folder / "Ann's $runs"
-    await agent.run("Move me to Leith", "/Profile", writes="ask")
+    await agent.run("Move me to Leith", "/Profile", writes="ask", **options)
     assert written(agent) == []
 
 
@@ -287,3 +288,20 @@ async def job(agent, count=60, **options):
 
 async def dry_job(agent):
     await job(agent, 3, dry_run=True)
+
+
+async def sorting(agent, writes="ask"):
+    """Its page reads by POST, and it waits for those requests to be sorted."""
+    calls = "; ".join(f"fetch('/v1/{name}/find', {{method: 'POST', body: '{{}}'}})" for name in ("orders", "people"))
+    agent.site["/App"] = f"Loading<script>{calls}; fetch('/visit', {{method: 'POST'}})</script>"
+    opinions = [
+        {"number": 1, "sort": "read", "does": "It <b>lists</b>"},
+        {"number": 2, "sort": "ignore", "does": "Counts"},
+    ]
+    agent.llm.always(impossible("It never loads"), ("Sorting", {"opinions": opinions}))
+    await agent.run("Count the orders", "/App", writes=writes)
+    assert written(agent) == []
+
+
+async def unsorted(agent):
+    await sorting(agent, "deny")

@@ -74,6 +74,30 @@ async def test_a_job_is_shown_whole_before_the_command_that_approves_it(made, re
 
 
 @pytest.mark.slow
+async def test_a_question_about_reads_shows_each_pattern_and_its_opinion(made, read):
+    page = await read(await made("sorting"))
+    assert await texts(page, ".offers code") == ["POST /v1/*/find", "POST /visit {}"]
+    assert await texts(page, ".offers q") == ["It <b>lists</b>", "Counts"]
+    assert (await flags(page))[:2] == [["--as-sorted"], ["--approve"]]
+    assert await flags(await read(await made("unsorted"))) == [["--as-sorted"]]
+
+
+@pytest.mark.slow
+@pytest.mark.own_browser
+async def test_a_kept_browser_and_a_follow_up_are_told_of(agent, llm, read):
+    await long_form(agent, keep_browser=60)
+    first = agent.run_dir
+    assert await (await read(first)).locator("#kept time").is_visible()
+    llm.always(saying(), ("Analysis", {"status": "done"}))
+    await agent.resume(approve=True, keep_browser=0)
+    page = await read(first)
+    assert await flags(page) == [["--then"]] and await page.locator("#kept").count() == 0
+    later = await agent.resume(then="Look again")
+    assert await flags(await read(first)) == []
+    assert first.name in await (await read(later.run_dir)).locator("#follows").inner_text()
+
+
+@pytest.mark.slow
 async def test_a_batchs_row_names_its_line_leads_back_and_has_no_model_if_replayed(made, read, tmp_path):
     folder = shutil.copytree(await made("batch"), tmp_path / "moved")
     page = await read(folder)
@@ -137,7 +161,7 @@ async def test_the_top_card_has_the_sites_refusal_and_old_stays_left_of_new(made
     assert await texts(page, ".verdict .refusal q") == [REFUSAL]
     assert await on_screen(page.locator(".refusal"))
     await page.set_viewport_size({"width": 1280, "height": 720})
-    old, new = await page.locator("#question .values dd").first.locator("bdi").all()
+    old, new = await page.locator("#question .values dd", has_text="חיפה").locator("bdi").all()
     assert [await each.inner_text() for each in (old, new)] == ["חיפה", HEBREW]
     assert (await old.bounding_box())["x"] < (await new.bounding_box())["x"]
 
@@ -151,7 +175,7 @@ async def test_a_chosen_theme_outlasts_a_reload(made, read):
 
 
 @pytest.mark.slow_except("mixed")
-@pytest.mark.parametrize("name", ["mixed", "bounded", "invoices", "foreign", "dry_job", "attempts", "batch"])
+@pytest.mark.parametrize("name", ["mixed", "bounded", "invoices", "foreign", "dry_job", "sorting", "attempts", "batch"])
 async def test_each_kind_of_page_fits_320_pixels(made, read, name):
     page = await read(await made(name), {"width": 320, "height": 640})
     await page.locator("details").evaluate_all("all => all.forEach(each => each.open = true)")

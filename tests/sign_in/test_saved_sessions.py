@@ -165,16 +165,20 @@ async def test_an_account_that_a_run_signs_in_to_is_not_saved(agent, llm, site, 
     llm.add(write(fill("Kennwort", "{{PASSWORD}}"), click("Weiter")))
     await agent.run(secret=["PASSWORD"])
     assert (values_in(agent.run_dir / "session.json"), values_in(saved)) == ({"sid": "bob"}, {"sid": "ann"})
+    keep(saved, state(sid="ann2"))
+    await agent.resume(then="Look again")
+    assert site.requests("/home")[-1].headers["Cookie"] == "sid=bob"
 
 
 @pytest.mark.slow
+@pytest.mark.own_browser
 async def test_an_ended_session_says_how_to_sign_in_and_the_run_resumes_with_the_new_one(agent, llm, site, saved):
     site["/"] = lambda seen: "Welcome" if seen.headers.get("Cookie") == "sid=new" else FORM
     advice = f"Sign in again with `webuncertainty login {site.url}`"
     llm.add(impossible("It wants a password"), go_on(question="What is the password?"))
     assert advice in (await agent.run(out=agent.folder / "first")).reason
     agent.run_dir = agent.folder / "second"
-    assert (await agent.run()).pending and advice in agent.events()[0]["notices"][1]
+    assert (await agent.run(keep_browser=60)).pending and advice in agent.events()[0]["notices"][1]
     keep(saved, state(sid="new"))
     assert (await agent.resume(answer="I have signed in")).status == "done"
     assert cookies_seen(site)[-1] == "sid=new"

@@ -323,7 +323,8 @@ async def open_browser(
     `ready` is a browser that the caller has begun to launch with the same options.
     """
     saved = folder / "session.json"
-    state = await asyncio.to_thread(starting_state, options.session, saved, bool(journal and journal.writes))
+    has_written = bool(journal and (journal.writes or journal.earlier))
+    state = await asyncio.to_thread(starting_state, options.session, saved, has_written)
     async with AsyncExitStack() as stack:
         launched = await (ready or stack.enter_async_context(launch(options, state, page)))
         if launched.closing:
