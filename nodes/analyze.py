@@ -10,7 +10,7 @@ from ..core.state import MOST_REMEMBERED, State, Update
 from ..tools.browser.run_browser import RunBrowser
 from .context import Run
 from .going_on import after_interruption
-from .sorting import before_ending
+from .sorting import before_stopping
 
 
 async def analyze(state: State, runtime: Runtime[Run]) -> Update:
@@ -53,7 +53,7 @@ async def analyze(state: State, runtime: Runtime[Run]) -> Update:
         "each": state.each if assessed.goes_on else None,
         "reload": False,
     }
-    return learnt | found | await before_ending(state, run, ending, delivered)
+    return learnt | found | await before_stopping(state, run, ending, assessed)
 
 
 async def _look(state: State, browser: RunBrowser) -> tuple[Place, list[str]]:

@@ -99,8 +99,8 @@ class Policy(Protocol):
         """Returns whether a request that no action caused only reads, or None for no verdict, which blocks it."""
         ...
 
-    async def opinions(self, state: State, offers: Sequence[Offer], ending: Ending | None) -> dict[int, Opinion]:
-        """Returns by index what it thinks of the patterns that the user is about to be offered."""
+    async def opinions(self, state: State, offers: Sequence[Offer], stop: str) -> dict[int, Opinion]:
+        """Returns by index what it thinks of the patterns to be offered. `stop` is what the agent has just said."""
         return {}
 
     async def refine(self, state: State, actions: Sequence[Action]) -> list[int]:

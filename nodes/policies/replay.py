@@ -152,8 +152,8 @@ class ReplayPolicy(Policy):
         recorded = self._recording.verdicts.get(request.shape)
         return await self._model.reads(request) if recorded is None else recorded
 
-    async def opinions(self, state: State, offers: Sequence[Offer], ending: Ending | None) -> dict[int, Opinion]:
-        return await self._model.opinions(state, offers, ending)
+    async def opinions(self, state: State, offers: Sequence[Offer], stop: str) -> dict[int, Opinion]:
+        return await self._model.opinions(state, offers, stop)
 
     def _is_read_back(self, changes: Changes) -> bool:
         """Returns whether the changes are the recording's, so that no model has to check them."""

@@ -12,7 +12,6 @@ from ...core.actions import Action
 from ...core.config.options import Role
 from ...core.errors import ModelOutage, OutOfBudget
 from ...core.pages.rendering import render
-from ...core.results.result import Ending
 from ...core.state import Assessment, State
 from ...core.text import one_line, shorten
 from ...core.writes.hold import Hold
@@ -69,8 +68,8 @@ class WorldModel(Prompter, Policy):
         reads = (await ask(judge := await self.judge_of_requests())).read_only
         return await self._confirmed(reads, ask) if judge == "world" else reads
 
-    async def opinions(self, state: State, offers: Sequence[Offer], ending: Ending | None) -> dict[int, Opinion]:
-        values = {"task": state.task, "url": self.browser.page.url, "offers": offers, "ending": ending}
+    async def opinions(self, state: State, offers: Sequence[Offer], stop: str) -> dict[int, Opinion]:
+        values = {"task": state.task, "url": self.browser.page.url, "offers": offers, "stop": stop}
         system, user = prompts.render("sorting", **values)
         prompt = Prompt(system, self.record.scrub(user))
         with suppress(ModelOutage, OutOfBudget):  # The user can sort them without.

@@ -97,10 +97,8 @@ async def test_the_recipe_on_label_studio(tmp_path, studio):
 
         studio.execute("update project set label_config = ?, parsed_label_config = null where id = 1", [config])
         assert "The lid broke in a week." in await agent.open(f"{studio.url}/projects/1/data")
-        await agent.act(("goto", None, "/projects/1/data?task=2&labeling=1"), ("wait", None, "Submit"))
-        print(agent.page)
-        await agent.act(("click", None, "Part"), ("select_text", None, "broke in"))
-        print(agent.page)
-        await agent.act(("click", None, "Submit"))
+        await agent.act(("goto", None, "/projects/1/data?labeling=1"), ("wait", None, "It boils"))
+        await agent.act(("click", None, "Part"), ("select_text", None, "boils quickly"))
+        await agent.act(("click", 'button "Submit current annotation"'))
     [(result,)] = studio.query("select result from task_completion")
-    assert json.loads(result)[0]["value"]["text"] == "broke in"
+    assert json.loads(result)[0]["value"]["text"] == "boils quickly"

@@ -218,7 +218,7 @@ class Browser:
         """Aborts what is held, and lets the action go on. A collect stops short if its next page needed that."""
         assert self._execution is not None
         await self._execution.tables.decline(everything=True)
-        await self.driver.gate.block_held(self._execution.attribution.held, INCIDENTAL)
+        await self.driver.gate.block_held(self._execution.attribution.held, INCIDENTAL, may_read=False)
         return await self._proceed()
 
     def stop_after(self, steps: int | None) -> None:

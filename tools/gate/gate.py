@@ -30,7 +30,10 @@ from .redacting import Redactor
 from .rules import Verdict, model_clears_reads, verdict
 
 UNCAUSED = "no committed action caused it"
-MAY_READ = ". Go on without it. If the page then lacks what the task needs, say so: the user can allow it"
+MAY_READ = (
+    ". Go on without it. If the page then lacks what the task needs, end as impossible at once, with no question: "
+    "the user is then offered to allow it"
+)
 OWN_SAVE = ". The page saved by itself. That does not hinder the task, and what your actions save is not affected"
 IDLE_SAVE = "it holds no change, which does not hinder the task. To send such a save, mark its action as a write"
 NO_PERMIT = "no permit allows it"
@@ -267,12 +270,12 @@ class Gate:
             else:  # The page has given up on it, or it only tracks what has passed.
                 await self._abort(paused)
 
-    async def block_held(self, requests: list[Paused], why: str) -> None:
+    async def block_held(self, requests: list[Paused], why: str, may_read: bool = True) -> None:
         """Aborts those of the held requests, and lets their action go on."""
         assert self.attribution is not None
         self.attribution.held = [each for each in self.attribution.held if each not in requests]
         for paused in requests:
-            await self._block(paused, why, may_read=True)
+            await self._block(paused, why, may_read)
 
     async def commit(self, cause: Attribution, write: Write) -> None:
         """Sends what is held, and what the action goes on to cause, as far as the verdict on each request allows."""

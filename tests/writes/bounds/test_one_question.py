@@ -5,7 +5,7 @@ import tomllib
 import pytest
 from aiohttp import web
 from support.credulous import Credulous, button, paths, post, post_json
-from support.scripted import click, foresee, impossible, last_turn, move, moving, quoting
+from support.scripted import click, foresee, go_on, impossible, last_turn, move, moving, quoting
 
 from webuncertainty import UsageError
 from webuncertainty.core.writes.families import families
@@ -101,6 +101,13 @@ async def test_requests_that_the_task_can_do_without_cost_no_question(agent, llm
     counter(llm, {"opinions": [{"number": 1, "sort": "read", "dispensable": True}]})
     result = await agent.run(writes="ask")
     assert (result.status, result.answer, site.writes) == ("done", "7", [])
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("sorting", "asked"), [(opinions, "blocked"), ({}, "question")])
+async def test_the_sorting_takes_the_place_of_a_question_that_is_owed_to_the_block(agent, llm, app, sorting, asked):
+    llm.always(go_on(question="May these requests pass?"), ("Sorting", sorting))
+    assert (await agent.run(writes="ask")).pending.keys() & {"blocked", "question"} == {asked}
 
 
 @pytest.mark.slow
