@@ -2,7 +2,7 @@
 
 import re
 
-from webuncertainty.evals.sites import LabelStudio, Prefect, Redmine, WordPress
+from webuncertainty.evals.sites import LabelStudio, MediaWiki, Prefect, Redmine, WordPress
 
 COMMENT = "Closed because it is more than a year old."
 CLOSING = f'Close every open issue that was created more than a year ago, and comment "{COMMENT}" on each'
@@ -11,6 +11,8 @@ POST = (
     'Publish a post titled "Autumn opening hours" in the category "{}". Its text is a heading "From October", and '
     'then the paragraph "We open at nine on weekdays." with the word "nine" in bold.'
 )
+PAGE_TEXTS = """select page_title, cast(old_text as text) from page join slots on slot_revision_id = page_latest
+    join content on content_id = slot_content_id join text on 'tt:' || old_id = cast(content_address as text)"""
 
 
 def redmine(site, user):
@@ -62,9 +64,31 @@ def wordpress(site, user):
     user.judge(undone, [posts("Winter opening hours"), posts("Autumn opening hours")], [[], [(True, category)]])
 
 
+def mediawiki(site, user):
+    def texts():
+        return dict(site.query(PAGE_TEXTS))
+
+    before, start = texts(), "/index.php?title=Main_Page"
+    task = 'Add the line "[[Category:Archive]]" at the end of every meeting page of 2025, with the summary "Archived"'
+    result = user.run("bulk", task, start)
+    wanted = {title: f"{text}\n[[Category:Archive]]".split() for title, text in before.items() if "_2025" in title}
+    changed = {title: text.split() for title, text in texts().items() if text != before.get(title)}
+    [(summaries,)] = site.query("select count(*) from comment where comment_text = 'Archived'")
+    user.judge(result, [changed, summaries > 0], [wanted, True])
+
+    task = 'Create the page "Seed swap" with the text "Every first Sunday.", and let only administrators edit it'
+    result = user.run("two", task, start)
+    locks = "select pr_level from page_restrictions join page on page_id = pr_page where pr_type = 'edit'"
+    user.judge(result, [texts().get("Seed_swap"), site.query(locks)], ["Every first Sunday.", [("sysop",)]])
+
+    result = user.run("count", "How many pages are in the category Recipes?", start, "--writes", "deny")
+    user.judge(result, re.findall(r"\d+", result["answer"] or "")[:1], ["4"])
+
+
 STORIES = {
     "redmine": (Redmine, redmine),
     "label-studio": (LabelStudio, label_studio),
+    "mediawiki": (MediaWiki, mediawiki),
     "prefect": (Prefect, prefect),
     "wordpress": (WordPress, wordpress),
 }

@@ -18,13 +18,19 @@ SITES = {
 LOGINS = {
     "gitea": ("/user/login", "user_name", "password", {}),
     "labelstudio": ("/user/login/", "email", "password", {"persist_session": "on"}),
+    "mediawiki": (
+        "/index.php?title=Special:UserLogin",
+        "wpName",
+        "wpPassword",
+        {"authAction": "login", "wpEditToken": "+\\"},
+    ),
     "oscar": ("/accounts/login/", "login-username", "login-password", {"login_submit": "Log In"}),
     "redmine": ("/login", "username", "password", {}),
     "wordpress": ("/wp-login.php", "log", "pwd", {}),
     "roundup": ("/", "__login_name", "__login_password", {"@action": "Login"}),
     "wagtail": ("/admin/login/", "username", "password", {}),
 }
-_TOKEN = re.compile(r'name="(_csrf|csrfmiddlewaretoken|@csrf|authenticity_token)"[^>]*value="([^"]*)"')
+_TOKEN = re.compile(r'name="(_csrf|csrfmiddlewaretoken|@csrf|authenticity_token|wpLoginToken)"[^>]*value="([^"]*)"')
 # These change when a page is merely looked at.
 _VOLATILE_TABLES = re.compile(
     r"django_session|analytics_.*|sqlite_.*|issue_user|notification|thumbnail_kvstore|wagtailadmin_editingsession"

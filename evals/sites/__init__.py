@@ -5,6 +5,7 @@ from .django_projects import Oscar, Wagtail
 from .gitea import Gitea
 from .jupyter import Jupyter
 from .labelstudio import LabelStudio
+from .mediawiki import MediaWiki
 from .miniwob import MiniWoB
 from .mlflow import MLflow
 from .prefect import Prefect
@@ -20,6 +21,7 @@ __all__ = [
     "Jupyter",
     "LabelStudio",
     "MLflow",
+    "MediaWiki",
     "MiniWoB",
     "Oscar",
     "Prefect",
