@@ -31,6 +31,8 @@ def redmine(site, user):
     restore()
     user.judge(dry := user.run("dry", CLOSING, path, "--dry-run"), changes(), [[], []])
     permits = [each for permit in dry["pending"]["permits"] for each in ("--permit", permit)]
+    for name, old, new in (("status", "Close every", "Set to Rejected every"), ("comment", COMMENT, "Gone.")):
+        user.judge(user.run(name, CLOSING.replace(old, new), path, *permits), changes(), [[], []])
     user.judge(user.run("unattended", CLOSING, path, *permits), changes(), done)
 
 
