@@ -66,7 +66,11 @@ def _hold(connection: socket.socket, printed: IO[str], start: Start) -> NoReturn
 
 
 async def _serve_and_keep(connection: socket.socket, start: Start) -> None:
-    await serve(await Line.to(sock=connection), lambda _, front: start(front))
+    def work(_: object, front: Front) -> Coroutine[Any, Any, Result]:
+        front.is_vital = True
+        return start(front)
+
+    await serve(await Line.to(sock=connection), work)
     from ..tools.kept.keeper import outlast
 
     await outlast()

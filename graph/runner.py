@@ -70,6 +70,7 @@ class Caller:
     checkpointer: BaseCheckpointSaver | None = None  # in place of the SQLite file in the run's folder
     starts_anew: bool = False  # A resumed run gives up the action or the ending that it had stopped at.
     keeps: bool = False  # A run that is left waiting keeps its browser.
+    stays: bool = False  # So does a run by steps that has stopped for its agent's next call.
     is_holder: bool = False  # This process is there for the run alone, so it takes on a later command's environment.
 
     def __post_init__(self) -> None:
@@ -128,6 +129,7 @@ async def _resume_for(resources: RunResources, own: Caller, request: Message, fr
     """Resumes a run for another process. A program's own process serves only with the model that it has."""
     changes, key = request["changes"], resources.settings.api_key
     if own.is_holder:
+        front.is_vital = True
         os.environ.clear()
         os.environ.update(request["environment"])
         await asyncio.to_thread(os.chdir, request["folder"])
@@ -137,9 +139,8 @@ async def _resume_for(resources: RunResources, own: Caller, request: Message, fr
         changes = {"api_key": key} | changes
     caller = replace(own, on_event=front.on_event, absorbs_cancel=True, ready=None, starts_anew=False, make_policy=None)
     caller.on_interrupt = front.on_interrupt  # And not this process's terminal.
-    return await _resume_here(
-        await asyncio.to_thread(RunFolder, resources.folder.path), request["answer"], changes, caller
-    )
+    folder = await asyncio.to_thread(RunFolder, resources.folder.path)
+    return await _resume_here(folder, request["answer"], changes, caller)
 
 
 async def _resume_here(folder: RunFolder, answer: Answer | None, changes: dict[str, Any], caller: Caller) -> Result:
@@ -249,13 +250,15 @@ class _RunLoop:
                 snapshot = await self.graph.aget_state(self.config, subgraphs=True)
                 if (pending := _pending(snapshot)) is None:
                     await asyncio.to_thread(follow_ups.leave, self.resources.folder, snapshot.values)
-                    return Result.model_validate(snapshot.values["result"])
+                    result = Result.model_validate(snapshot.values["result"])
+                    if caller.stays and result.status == "interrupted":
+                        await self.resources.keep(run)
+                    return result
                 if (answer := await self._ask(pending)) is None:
                     break
             if caller.keeps:
-                await self.resources.keep(
-                    run, None if caller.checkpointer else partial(_resume_for, self.resources, caller)
-                )
+                resume = None if caller.checkpointer else partial(_resume_for, self.resources, caller)
+                await self.resources.keep(run, resume)
         return await self._waiting(pending)
 
     def _reopened(self, result: Result, state: StoredState, rebounded: bool) -> dict[str, Any] | None:

@@ -137,13 +137,14 @@ class Session:
         return await page_reply(self._context, replace(again, status="failed", happened=happened), self._seen)
 
     async def _perform(self, folder: RunFolder, move: Move) -> Outcome | Result:
-        """Returns the move's outcome, or the run's result if it has stopped and closed its browser."""
+        """Returns the move's outcome, or the run's result if it has stopped."""
         if self._run is None or self._run.done():
             self._moves: asyncio.Queue[Move] = asyncio.Queue()
             self._outcomes: asyncio.Queue[Outcome | None] = asyncio.Queue()
             caller = Caller(
                 on_event=self._on_event, on_interrupt=self._on_interrupt, make_policy=self._policy, starts_anew=True
             )
+            caller.keeps = caller.stays = True
             self._run = asyncio.create_task(resume_run(folder.path, None, {"writes": self._writes}, caller))
             self._run.add_done_callback(lambda _, outcomes=self._outcomes: outcomes.put_nowait(None))
         self._moves.put_nowait(move)

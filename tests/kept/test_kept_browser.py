@@ -12,6 +12,7 @@ from embedding.test_studio import serving
 from kept.keeping import FINISHED, drop_connections, sent, wizard
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.types import Command
+from mcp_server.stepping import stepping
 from mcp_server.test_mcp import call, over_stdio
 from support.scripted import click, done, dreamt, fill, impossible, write
 from writes.gate.agent import until
@@ -230,4 +231,18 @@ async def test_the_mcp_server_keeps_it_for_an_answer_at_a_terminal(agent):
         for _ in range(3):
             await asyncio.to_thread(agent.cli, "resume", waiting["run_dir"], "--approve")
         assert (await call(client, "resume", {"run_dir": waiting["run_dir"]}))["status"] == "done"
+    assert sent(agent.site) == FINISHED
+
+
+@slow
+async def test_an_assistant_finishes_a_wizard_by_steps_with_each_approval_at_a_terminal(agent, kept, tmp_path):
+    wizard(agent)
+    moves = [[("click", 'button "New project"')], [("type", 'textbox "Title"', "Birds"), ("click", 'button "Next"')]]
+    async with stepping(tmp_path) as steps:
+        await steps.open(agent.site.url)
+        for move in (*moves, [("click", 'button "Publish"')]):
+            await steps.act(*move)
+            await asyncio.to_thread(agent.cli, "resume", steps.run_dir, "--approve")
+            await steps.call("look")
+        assert (await steps.finish())["status"] == "done"
     assert sent(agent.site) == FINISHED

@@ -153,6 +153,24 @@ async def test_a_second_resume_is_refused_and_stopping_the_first_stops_the_run(a
 
 
 @slow
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
+async def test_a_run_that_is_stopped_or_killed_can_be_resumed_at_once(agent, kept, stop):
+    async def never(_):
+        await asyncio.sleep(60)
+
+    agent.site["/"] = HOLDING["keepalive"] + LEAVING
+    agent.llm.add(("Prediction", never), write(click("Buy")), done())
+    process = agent.spawn(*agent.run_arguments())
+    await until(lambda: agent.llm.asked("Prediction"))
+    process.send_signal(stop)
+    process.communicate()
+    await asyncio.sleep(0.1)  # A command takes far longer to start.
+    assert (await agent.resume()).status == "done"
+    await until(lambda: not kept.processes())
+    assert [each.path for each in agent.site.writes] == ["/buy"]
+
+
+@slow
 async def test_two_resumes_at_once_send_once(agent, kept):
     agent.site["/"] = HOLDING["form"]
     agent.llm.add(write(click("Buy")), done())

@@ -1,6 +1,6 @@
 """A run that goes on in the process that has its browser, while another shows its progress and asks its questions.
 
-They exchange lines of JSON over a Unix socket. When the one in front stops writing or goes away, the run is stopped.
+They exchange lines of JSON over a Unix socket. The run does not go on without the one in front.
 """
 # pyright: reportAttributeAccessIssue=false
 
@@ -35,6 +35,7 @@ class Front:
 
     on_event: Callable[[Message], object] | None
     on_interrupt: Callable[[Message], Any] | None
+    is_vital: bool = False  # If it is killed, so is this process, which frees the run's folder at once.
 
 
 Work = Callable[[Message, Front], Awaitable[Result | None]]  # carries out a request, or declines it with None
@@ -76,15 +77,17 @@ async def serve(line: Line, work: Work) -> None:
         line.send(ask=pending)
         return await answers.get()
 
-    async def hear(run: asyncio.Future[Any]) -> None:
-        while message := await line.receive():
+    async def hear(run: asyncio.Future[Any], front: Front) -> None:
+        while "answer" in (message := await line.receive()):
             answers.put_nowait(message["answer"])
+        if front.is_vital and "stop" not in message:
+            os._exit(1)
         run.cancel()
 
     with closing(line.writer):
         if request := await line.receive():
             front = Front(lambda event: line.send(event=event), ask if request["can_ask"] else None)
-            hearing = asyncio.create_task(hear(run := asyncio.ensure_future(work(request, front))))
+            hearing = asyncio.create_task(hear(run := asyncio.ensure_future(work(request, front)), front))
             try:
                 line.send(**await _outcome(run))
             finally:
@@ -110,10 +113,13 @@ async def follow(line: Line, request: Message, front: Front, absorbs_cancel: boo
         try:
             return await _until_result(line, front)
         except asyncio.CancelledError:
-            line.writer.write_eof()
+            line.send(stop=True)
             with suppress(WebUncertaintyError):
                 if (result := await _until_result(line, Front(front.on_event, None))) and absorbs_cancel:
                     return result
+            raise
+        except Exception:
+            line.send(stop=True)
             raise
 
 
