@@ -24,7 +24,7 @@ async def before_stopping(state: State, run: Run, ending: Ending | None, assesse
     fresh = [each for each in blocked if each.pattern not in state.asked_about][:MOST_AT_ONCE]
     can_ask = run.write_mode == "ask" and bool(fresh)
     gives_up = ending is not None and ending.status in ("impossible", "failed")
-    answers = ending is not None and ending.status == "done" and "answer" in assessed.delivered
+    answers = ending is not None and _is_answer(ending, assessed.delivered)
     if not (any(each.setting == "read" for each in blocked) if answers else can_ask and (gives_up or not ending)):
         return {}
     said = (ending.answer or ending.reason) if ending else assessed.question
@@ -37,6 +37,12 @@ async def before_stopping(state: State, run: Run, ending: Ending | None, assesse
         return {}
     update = Update(blocked=fresh, offers=offers) if can_ask else Update()
     return update | ({"ending": Ending(status="failed", reason=LACKS_DATA)} if answers else {})
+
+
+def _is_answer(ending: Ending, delivered: list[str]) -> bool:
+    """Returns whether the ending reports information. A figure does, even if the model has not said so."""
+    has_figure = not delivered and any(map(str.isnumeric, ending.answer))
+    return ending.status == "done" and ("answer" in delivered or has_figure)
 
 
 async def with_offers(state: State, run: Run, write: Write) -> Write:

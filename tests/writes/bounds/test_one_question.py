@@ -54,7 +54,7 @@ def opinions(call):
 
 def counter(llm, sorting=opinions):
     """Answers with whatever the page shows."""
-    count = lambda call: quoting("7" if "Orders: 7" in call.page else "0", delivered=["answer"])[1]  # noqa: E731
+    count = lambda call: quoting("7" if "Orders: 7" in call.page else "0")[1]  # noqa: E731
     llm.always(("Analysis", count), ("Sorting", sorting))
 
 
