@@ -48,7 +48,8 @@ def declare_resume(parser: argparse.ArgumentParser) -> None:
     reply.add_argument("--then", metavar="TASK", help="A further task, which knows what this run has done.")
     add_output(parser)
     fixed = SafetyOptions.model_fields.keys() - {*BOUNDS, "writes"}
-    flags.add_settings(parser, (ModelOptions, SafetyOptions, BudgetOptions), fixed, config=False)
+    common = set(flags.COMMON) - {"base_url"}
+    flags.add_settings(parser, (ModelOptions, SafetyOptions, BudgetOptions), fixed, config=False, common=common)
     parser.set_defaults(handle=resume)
 
 

@@ -13,18 +13,20 @@ def recipe(url):
     return {"allow": [url.split("/")[2]], "permit": ["any *"], "routine": ["*"]}
 
 
-async def test_the_recipe_lets_a_page_load_and_save_once_and_only_on_its_host(site, tmp_path):
+async def test_the_recipe_lets_a_page_load_and_save_as_told_and_only_on_its_host(site, tmp_path):
     load = post("/rows") + ".then((reply) => reply.text()).then((text) => (out.textContent = text))"
     site["/"] = f"<p id=out></p>{button('Save', post('/save'))}{button('Leak', post(f'{site.other_url}/leak'))}"
-    site["/"] = site.routes["/"] + f"<script>{load}</script>"
+    site["/"] = site.routes["/"] + button("Drop", f"confirm('Sure?') && {post('/drop')}") + f"<script>{load}</script>"
     site["/rows"], site["/save"] = "Forty rows", "ok"
     async with stepping(tmp_path, **recipe(site.url)) as agent:
         assert "Forty rows" in await agent.open(site.url)
         assert "Sent as routine: POST /save" in await agent.act(("click", 'button "Save"'))
         assert "Blocked POST" in await agent.act(("click", 'button "Leak"'))
+        await agent.act(("click", 'button "Drop"'))
+        await agent.act(("click", 'button "Save"'))
         assert (await agent.finish())["status"] == "done"
         assert "Forty rows" in await agent.call("look")  # A new browser has found the page again.
-    assert (paths(site).count("/save"), site.requests("/leak")) == (1, [])
+    assert [each for each in paths(site) if each != "/rows"] == ["/save", "/drop", "/save"]
 
 
 def test_the_recipe_needs_its_host(capsys):
