@@ -7,7 +7,7 @@ from http import HTTPStatus
 from langgraph.runtime import Runtime
 
 from ..core.errors import OutOfBudget, StartPageError
-from ..core.pages.paging import next_address
+from ..core.pages.paging import has_same_rows, lower_address, next_address
 from ..core.results.result import Ending
 from ..core.results.unsent import overruled
 from ..core.state import State, Update
@@ -108,7 +108,8 @@ async def _fresh_pages(run: Run, loads: list[PageLoad], changes: Changes, starts
         pages = await browser.look_anew(urls, loads, sought)
     # A replay knows on which lists its values show. Reading those to the end is too slow for any but a lost write.
     lost = [(at, write) for at, write in changes.items() if given is not None and (write.is_open or write.arrived)]
-    if any(not any(page.tells_of(*each) for page in pages) for each in lost):
+    # On a page that was not seen before the write, a value such as a priority may be any other record's.
+    if any(not any(page.before(at) and page.tells_of(at, write) for page in pages) for at, write in lost):
         pages = [await _with_later_pages(run, page) for page in pages]
     links = [line for page in (browser.page, *(load.page for load in loads)) for line in page.lines if line.href]
     if further := addresses.may_be_loaded(addresses.further_addresses(pages, links, changes), writes):
@@ -118,14 +119,29 @@ async def _fresh_pages(run: Run, loads: list[PageLoad], changes: Changes, starts
 
 async def _with_later_pages(run: Run, first: FreshPage, most: int = MOST_LIST_PAGES) -> FreshPage:
     """Returns a list with all its pages, or only the first if they are too many or one does not load."""
-    parts = [first]
+    parts = [first, *await _second_page_elsewhere(run, first)]
     while url := next_address(parts[-1].page):
         is_new = len(parts) < most and all(url != part.address for part in parts)
-        later = await run.browser.look_anew(addresses.may_be_loaded([url], []), [], []) if is_new else []
-        if not later or not later[0].has_loaded:
+        if not (later := is_new and await _loaded(run, url)):
             return first
-        parts += later
+        parts.append(later)
     return joined(parts) if len(parts) > 1 else first
+
+
+async def _second_page_elsewhere(run: Run, first: FreshPage) -> list[FreshPage]:
+    """Returns the next page of a list that goes on under another path, as one on a home page does.
+
+    It is the same list if the page before that one has the very rows of the first.
+    """
+    if next_address(first.page) or not (second := await _loaded(run, next_address(first.page, anywhere=True))):
+        return []
+    before = await _loaded(run, lower_address(second.page))
+    return [second] if before and has_same_rows(before.page, first.page) else []
+
+
+async def _loaded(run: Run, url: str) -> FreshPage | None:
+    pages = await run.browser.look_anew(urls, [], []) if (urls := addresses.may_be_loaded([url], [])) else []
+    return next((page for page in pages if page.has_loaded), None)
 
 
 def _contradicts(findings: Findings, ending: Ending, journal: Journal) -> bool:

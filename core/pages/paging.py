@@ -1,7 +1,7 @@
 """The controls that lead to a list's other pages."""
 
 import re
-from urllib.parse import urlsplit
+from urllib.parse import parse_qsl, urlsplit
 
 from .observation import Line, Observation
 
@@ -32,12 +32,36 @@ def pager(page: Observation) -> list[int]:
     return group if len(group) <= MOST_LINES else group[: MOST_LINES - 4] + group[-4:]
 
 
-def next_address(page: Observation) -> str:
-    """Returns where the pager's link to the next page leads, or ""."""
+def next_address(page: Observation, anywhere: bool = False) -> str:
+    """Returns where the pager's link to the next page leads, or "". With `anywhere`, it may have another path."""
     links = (page.lines[index] for index in pager(page) if page.lines[index].href)
     # A record's page may link to the next record.
-    own = (link for link in links if _list_path(link.href) == _list_path(page.url))
+    own = (
+        link for link in links if _list_path(link.href) == _list_path(page.url) or (anywhere and _may_turn(link, page))
+    )
     return next((link.href for link in own if _NEXT.fullmatch(link.text)), "")
+
+
+def _may_turn(link: Line, page: Observation) -> bool:
+    """Returns whether the link stays on the host, and has a query that could number a page."""
+    parts = urlsplit(link.href)
+    return parts[:2] == urlsplit(page.url)[:2] and any(value.isdecimal() for _, value in parse_qsl(parts.query))
+
+
+def lower_address(page: Observation) -> str:
+    """Returns a link's address that is the page's own, but for one number of its query, which is lower."""
+    own = dict(parse_qsl(urlsplit(page.url).query))
+    for href in (line.href for line in page.lines if line.href and _list_path(line.href) == _list_path(page.url)):
+        other = dict(parse_qsl(urlsplit(href).query))
+        pairs = [(other.get(name, "0"), own.get(name, "")) for name in own | other if own.get(name) != other.get(name)]
+        if len(pairs) == 1 and all(map(str.isdecimal, pairs[0])) and int(pairs[0][0]) < int(pairs[0][1]):
+            return href
+    return ""
+
+
+def has_same_rows(page: Observation, other: Observation) -> bool:
+    own, others = ([line.identity() for line in each.lines if line.table] for each in (page, other))
+    return bool(own) and own == others
 
 
 def _list_path(url: str) -> str:

@@ -235,3 +235,29 @@ def test_a_batch_that_is_killed_again_and_again_settles_each_row_and_enters_none
         (row, result["status"]) for row, result in zip(rows, results, strict=True) if result["status"] != "done"
     ] == [(rejected, "failed")]
     assert "nonesuch" in results[2]["reason"] and results[2]["reason"].startswith("The site rejected it")
+
+
+def test_a_lost_row_is_looked_for_on_all_pages_of_a_list_that_shows_its_priority(roundup, agent, tmp_path):
+    ((wish,),) = roundup.query("select id from _priority where _name = 'wish'")
+    older = {"_priority": wish, "_status": 1, "_activity": "20200101000000.000", "__retired__": 0}
+    roundup.insert("_issue", [older | {"id": -number, "_title": f"Old idea {number}"} for number in range(1, 61)])
+    priorities, out = ("wish", "critical", "wish", "wish"), tmp_path / "out"  # So the list is not in order of time.
+    rows = [(f"Printer {100 + number} jams", each, "interface", "Seen") for number, each in enumerate(priorities)]
+    command = ["batch", TASK, "--rows", save_rows(tmp_path / "issues.csv", HEADER, rows), "--url", roundup.url + "/"]
+    command += ["--out", out, "--writes", "auto", "--load-timeout", "8", "--secret", "ROUNDUP_PASSWORD"]
+    command += ["--model", "scripted", "--base-url", agent.llm.base_url]
+    process = agent.spawn(*command)
+    while len(roundup.query("select id from _issue where id > ?", SEEDED)) < len(rows):
+        assert process.poll() is None, process.communicate()
+        time.sleep(0.005)
+    process.kill()
+    process.communicate()
+    # The journal and the site are made as a kill leaves them just before the request is released.
+    time.sleep(1)
+    journal = Path(results_in(out)[-1]["run_dir"], "writes.jsonl")
+    lines = journal.read_text().splitlines(keepends=True)
+    journal.write_text("".join(lines[: max(at for at, line in enumerate(lines) if '"sending"' in line) + 1]))
+    roundup.execute("delete from _issue where _title = ?", [rows[-1][0]])
+
+    ended = agent.cli(*command)
+    assert (ended.returncode, entered(roundup)) == (0, rows), ended.stdout

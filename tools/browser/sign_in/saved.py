@@ -58,8 +58,7 @@ def with_saved_session(options: Options, url: str) -> Options:
     try:
         load_session(path)
     except UsageError as error:
-        cause = str(error).removeprefix("session: ").partition("; make one")[0]
-        raise UsageError(f"{cause}. Sign in again with `{_login(path)}`, or give --no-saved-session") from None
+        raise UsageError(f"{error}. Sign in again with `{_login(path)}`, or give --no-saved-session") from None
     return options.model_copy(update={"session": [path]})
 
 
