@@ -5,6 +5,7 @@ from datetime import date
 from urllib.parse import urlsplit
 
 from ... import prompts
+from ...core.results.recap import changes_made
 from ...core.results.values import without_tokens
 from ...core.results.wording import counted
 from ...core.state import State
@@ -31,6 +32,7 @@ async def ask_verifier(context: PolicyContext, state: State, pages: Sequence[Fre
     numbers = {at: number for number, (writes, _) in enumerate(listed, 1) for at in writes}
     values = {"task_text": prompts.Fenced(state.task), "today": date.today().strftime("%A %Y-%m-%d")}
     values |= {"site_notes": context.site_notes, "answers": state.answers, "criteria": state.criteria}
+    values |= {"earlier": changes_made(context.journal.earlier)}
     values |= {"writes": [_loop_in_words(rows, pages) if rows else _in_words(*own.values()) for own, rows in listed]}
 
     def build(budget: int) -> Prompt:

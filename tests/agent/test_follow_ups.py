@@ -57,6 +57,7 @@ async def test_undo_that_has_the_old_value_the_page_the_session_and_the_notes(ag
     second = await agent.resume(then="Undo that")
     assert [each.form["t"] for each in article.writes] == ["Neu", "Alter Titel"] and len(article.requests("/")) == 1
     assert second.status == "done" and len(second.writes) == 1 and second.run_dir != first.run_dir
+    assert '"Title" went from "Alter Titel" to "Neu"' in llm.asked("Verification")[-1].user
     told = llm.asked("Candidates")[-1]
     assert told.line("Task: ") == "Undo that" and "revision=1" in told.page
     assert all(
