@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import pytest
 from support.agent import Agent
-from support.scripted import ELEMENT, click, do, done, fill, go_on, impossible, predict, score, step
+from support.scripted import ELEMENT, click, do, fill, go_on, impossible, predict, quoting, score, step
 
 from webuncertainty.evals.practice.hosting import contents
 from webuncertainty.evals.sites import Dash, Gradio, Jupyter, MLflow, Streamlit
@@ -34,7 +34,7 @@ class Follower:
 
     def analyze(self, call):
         if not self.moves and re.search(self.goal, call.user):
-            return done()
+            return quoting()
         if self.waits < MOST_WAITS or self.ready(call):
             return go_on()
         self.waits = 0

@@ -198,6 +198,6 @@ def test_the_commands_take_the_bounds(agent, llm, app, capsys):
     reader(llm, click("Drop"))
     assert main(list(map(str, agent.run_arguments("--read", "POST /rpc list", "--dry-run", "--quiet")))) == 1
     printed = shlex.split(capsys.readouterr().out.splitlines()[0].partition("To allow it, use ")[2])
-    assert (printed, methods(app)) == (["--permit", "1 POST /rpc method=drop"], ["list"])
+    assert (printed, methods(app)) == (["--permit", "1 POST /rpc method=drop +served"], ["list"])
     assert main(["resume", str(agent.run_dir), "--no-dry-run", *printed]) == 0
     assert methods(app) == ["drop", "list"]
