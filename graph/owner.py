@@ -95,16 +95,9 @@ class Owner:
                 return {"result": result.model_dump(mode="json"), "url": ""}
             except Outage as outage:
                 result = await resources.stopped(outage, resumable=False)
-                notes = (
-                    [*start["notes"], *recap(start["task"], None, sent)]
-                    if (sent := resources.journal.writes)
-                    else start["notes"]
-                )
-                return {
-                    "result": result.model_dump(mode="json"),
-                    "url": "",
-                    "carried": state["carried"] | {"notes": notes},
-                }
+                sent = recap(folder.spec.task, None, resources.journal.writes) if resources.journal.writes else []
+                carried = state["carried"] | {"notes": [*start["notes"], *sent]}
+                return {"result": result.model_dump(mode="json"), "url": "", "carried": carried}
         carried = await asyncio.to_thread(follow_ups.carried_from, folder, Result.model_validate(final["result"]))
         return {"result": final["result"], "url": "", "carried": carried}
 

@@ -93,8 +93,6 @@ async def keep(run_dir: Path, browser: RunBrowser, closing: AsyncExitStack, resu
     options, launched = browser.driver.options, browser.driver.launched
     if not (options.keeps_browser and launched.exclusive) or launched.kept or len(_kept) >= MOST_KEPT:
         return
-    if browser.sign_in_advice and not browser.driver.gate.journal.writes:  # A new one takes the user's next `login`.
-        return
     until = (datetime.now().astimezone() + timedelta(seconds=options.keep_browser + 0.999)).replace(microsecond=0)
     pid = await browser.come_to_rest()
     freezing = asyncio.ensure_future(asyncio.to_thread(Frozen.of, pid, until.timestamp() - time.time()))
