@@ -154,9 +154,11 @@ class Performer:
 
         Returns None once it does, and otherwise what the action led to instead.
         """
-        if self.still_holds(granted) and (await self.describe(granted)).files == granted.files:
+        is_unchecked = bool(granted.amounts) and self._browser.is_stale
+        may_cost_more = is_unchecked and (await self.describe(granted)).amounts == granted.amounts
+        if not may_cost_more and self.still_holds(granted) and (await self.describe(granted)).files == granted.files:
             return None
-        await self.rebuild(granted)
+        await self.rebuild(granted, anew=may_cost_more)
         if not granted.repeats and self.sent_on_another_branch(granted):
             return granted
         if self._action.irreversible and (granted.confirmed or all(each.method == "GET" for each in granted.requests)):

@@ -5,11 +5,12 @@ import json
 import shutil
 import time
 from datetime import datetime
+from itertools import product
 
 import pytest
 from aiohttp import web
 from embedding.test_studio import serving
-from kept.keeping import FINISHED, drop_connections, sent, wizard
+from kept.keeping import FINISHED, WIZARD, drop_connections, sent, wizard
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.types import Command
 from mcp_server.stepping import stepping
@@ -22,6 +23,7 @@ from webuncertainty.tools.browser.sign_in.saved import keep, saved_path
 from webuncertainty.tools.kept import keeper
 
 THREAD = {"configurable": {"thread_id": "one"}}
+PRICES = "20,00 €", "900,00 €"
 slow = pytest.mark.slow
 
 
@@ -117,6 +119,37 @@ async def test_a_price_that_has_changed_meanwhile_is_asked_about_again(agent):
     await asyncio.sleep(2.5)
     result = await agent.resume(approve=True)
     assert "900.00" in json.dumps(result.pending["differences"]) and not agent.site.writes
+
+
+@pytest.mark.parametrize(
+    ("price", "way"),
+    [("900,00 €", "form"), *(pytest.param(*each, marks=slow) for each in product(PRICES, ("script", "flagged")))],
+)
+async def test_a_sum_of_money_is_compared_with_the_server(agent, price, way):
+    def offer(price):
+        script = "onsubmit=\"fetch('/buy', {method: 'POST'}); return false\"" if way == "script" else ""
+        agent.site["/"] = f"<form method=post action=/buy {script}><p>Summe: {price}</p><button>Buy</button></form>"
+
+    offer(PRICES[0])
+    agent.llm.add(write(click("Buy"), irreversible=way == "flagged"))
+    agent.llm.always(*dreamt(), done())
+    assert (await agent.run(writes=None)).pending["kept_until"]
+    offer(price)
+    result = await agent.resume(approve=True)
+    if price != PRICES[0]:
+        assert "900,00" in json.dumps(result.pending["differences"]) and not agent.site.writes
+        await agent.resume(approve=True)
+    assert len(agent.site.writes) == 1
+
+
+@slow
+async def test_a_wizard_that_shows_a_price_is_not_lost_for_that(agent):
+    wizard(agent)
+    agent.site["/"] = f"<p>Your plan: $20.00</p>{WIZARD}"
+    result = await agent.run(writes=None)
+    for _ in FINISHED:
+        result = await agent.resume(approve=True)
+    assert result.status == "done" and sent(agent.site) == FINISHED
 
 
 @slow

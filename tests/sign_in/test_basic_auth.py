@@ -127,7 +127,8 @@ def test_login_and_observe_take_a_login(agent, site, monkeypatch):
     monkeypatch.setenv("LOGIN", f"ada:{PASSWORD}")
     site["/signin"] = guarded("<script>sessionStorage.who = 'Ada'</script>")
     site["/"] = guarded("<script>document.write('Hello, ' + sessionStorage.who)</script>")
-    process = agent.spawn("login", f"{site.url}/signin", "--no-headed", "--basic-auth", "LOGIN", stdin=-1)
+    flags = "--no-headed", "--basic-auth", "LOGIN", "--save", "session.json"
+    process = agent.spawn("login", f"{site.url}/signin", *flags, stdin=-1)
     assert process.stderr.read(7) == "Sign in"
     process.communicate("\n")
     assert "c4nary" not in (agent.folder / "session.json").read_text()

@@ -44,6 +44,7 @@ class RunBrowser(Browser):
         self.looked_at: list[Observation] = []  # the pages on a move's way that the model has yet to be shown
         self.returns = 0  # how often it has gone back to an earlier page
         self._recorded: set[tuple[str, int]] = set()
+        self._woken_on = ""  # the document that was shown when the kept browser was last taken up
         self.sign_in_advice = ""  # for the user, once a page has asked for a password in spite of a saved session
 
     def _take_on(self, record: Recorder, ops: Sequence[OwnOp]) -> None:
@@ -95,6 +96,15 @@ class RunBrowser(Browser):
         if self._execution is None:  # A flagged action has yet to be performed, and is compared with this page.
             await driver.settle()
             await driver.look()
+        self._woken_on = self.acted_on.document
+
+    @property
+    def is_stale(self) -> bool:
+        """Whether the page has stood through a wait, and a new load would lose nothing that a write has left in it."""
+        if not self._woken_on or (page := self.acted_on).document != self._woken_on:
+            return False
+        load = self.driver.loads.of(self.driver.page)
+        return load is not None and load.by_get and self._written_from != (page.document, page.url)
 
     async def _arrive(self, place: Place, after_write: bool = False) -> Place:
         """Also records the page, the first time since a write that a GET has led to its address."""
@@ -142,7 +152,7 @@ class RunBrowser(Browser):
 
     async def reach(self, place: Place, fits: Fits | None = None, anew: bool = False) -> None:
         """Goes to a place as `go_to` does, also in a new browser after a crash or a wait. Raises Lost if it cannot."""
-        if not (self.place and self.place.id == place.id):
+        if anew or not (self.place and self.place.id == place.id):
             self.returns += not (self.place and self.place.view == place.view)
             await self.restore(place, fits, anew)
 

@@ -50,6 +50,7 @@ class Browser:
         self._is_new = True  # no page has been shown yet
         self._has_dropped_write = False  # the page may still have a dropped write in its memory
         self._still_typed: tuple[str, list[Step]] = "", []  # a document, and typing that its commits have left unsent
+        self._written_from = "", ""  # the document and the address that the last write was sent from
         self.unsaved = Unsaved()
         self.rejections: list[str] = []  # the messages of the run's failed writes
 
@@ -144,7 +145,7 @@ class Browser:
 
         `fits` accepts a page that differs from the place's own. `anew` forces a new load.
         """
-        if self.place is not None and self.place.id == place.id:
+        if self.place is not None and self.place.id == place.id and not anew:
             return "stayed"
         await self.drop("the search moved on")
         earlier = self.driver.take_notices()
@@ -292,6 +293,7 @@ class Browser:
         if effect.sent:
             unsent = [step for step in (*execution.earlier, *execution.done) if effect.typed.get(str(step.element))]
             self._still_typed = execution.before.document, unsent
+            self._written_from = execution.before.document, execution.before.url
         await self._arrive(effect.place, after_write=bool(effect.sent))
         return effect
 
