@@ -145,6 +145,14 @@ async def test_a_toast_that_is_gone_before_the_next_look(user, show):
     assert "Shown for a moment: Code expired" in user.said
 
 
+async def test_a_row_that_is_marked_and_stays_is_no_toast(user):
+    await user.visit("""<table><tr class=status-1 onchange="this.className += ' chosen'">
+      <td><input type=checkbox aria-label=Pick><td><a href=/7>7</a><td>Open<td><a href=/7 title=Actions>More</a>
+      <td><span style="position: absolute; width: 1px; height: 1px; overflow: hidden">Low</span><td>Printer</table>""")
+    await user.do("click", "Pick")
+    assert "for a moment" not in user.said
+
+
 async def test_client_side_routes(user, site):
     site["/data"] = slowly("Three orders", 0.2)
     await user.visit("""<a href=/orders onclick="history.pushState(0, '', this.href); draw(); return false">Orders</a>

@@ -107,7 +107,7 @@ function rememberAppearances(nodes) {
     if (!holder?.isConnected || holder.childElementCount > 8 || holder.textContent.length > 300) continue;
     if (!isVisible(holder) || !isNotice(holder)) continue;
     const text = markedText(holder);
-    if (text && !appeared.includes(text)) appeared = [...appeared.slice(-9), text];
+    if (text && !appeared.some((each) => each.text === text)) appeared = [...appeared.slice(-9), { holder, text }];
   }
 }
 

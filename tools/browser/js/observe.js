@@ -133,7 +133,8 @@ function observe(view, snapshot, midAction) {
   const cover = markCovered(walk);
   remember(snapshot, walk);
   const stillThere = appeared.length ? unmarked(walk.words.join("")) : "";
-  const vanished = appeared.filter((text) => !stillThere.includes(unmarked(text)));
+  const stays = ({ holder, text }) => stillThere.includes(unmarked(text)) || (holder.isConnected && isVisible(holder) && markedText(holder) === text);
+  const vanished = appeared.filter((each) => !stays(each)).map(({ text }) => text);
   appeared = [];
   const scroll = [scrollY, ...walk.panes.map((pane) => pane.scrollTop)].map(Math.round);
   const status = performance.getEntriesByType("navigation")[0]?.responseStatus || null;
