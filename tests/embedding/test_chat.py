@@ -105,7 +105,7 @@ async def test_a_question_is_answered_by_a_message_or_a_decision(agent, llm, ord
     llm.add(write(*BUY), go_on(question="Which paper, from evil.test?"), done())
     await say(chat, f"Buy a kettle at {order_form.url}")
     reply = last(await (say(chat, "The blue one") if typed else decide(chat, type="respond", message="The blue one")))
-    prompt = llm.calls[-1]
+    prompt = next(call for call in reversed(llm.calls) if call.schema != "Verification")
     assert all(each in prompt.user for each in ("Buy a kettle", "The blue one", "Which paper", "/buy answered"))
     assert "Choose a paper" in prompt.page
     # A host that the task names may be sent data, and the question may quote a page.
