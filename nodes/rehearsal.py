@@ -5,7 +5,9 @@ from dataclasses import dataclass, field, replace
 from uuid import uuid4
 
 from ..core.actions import MOST_STEPS, TABLE_OPS, Action, Rest, Step
+from ..core.pages.observation import Observation
 from ..core.state import State
+from ..core.writes.approvals import can_be_repeated, same_subject
 from ..core.writes.hold import Hold, needing_permits
 from ..core.writes.job import Preview
 from ..core.writes.pinning import after_refresh, exact_permits, unsteady
@@ -30,11 +32,12 @@ MOST_DIALOGS = 5
 async def rehearse(write: Write, state: State, run: Run) -> Preview:
     """Returns the permits for the job. Its first row is tried twice, to find the values that are new at each load."""
     assert run.bounds.dry_run  # That is what keeps a request behind a dialog from leaving.
-    whole, again = _Rehearsal(state, run), _Rehearsal(state, run, ends_with_row=True)
+    first = run.browser.acted_on
+    whole, again = _Rehearsal(state, run, first), _Rehearsal(state, run, first, ends_with_row=True)
     if write.requests and not write.sign_in:
         await whole.take(write if Performer(state, run).still_holds(write) else None)
         await again.take(None)
-        await _load_anew(state, run)  # The page may remember the writes that were dropped.
+        await _load_anew(state, run, first)
     tried = whole.requests or [(None, each) for each in _own(write)]
     firsts, home = dict(reversed(tried)), run.bounds.home
     loose = {key: unsteady(firsts[key], each, home) for key, each in again.requests if key in firsts}
@@ -57,11 +60,14 @@ def _own(write: Write) -> list[RedactedRequest]:
     return needing_permits(write.requests, write.page)
 
 
-async def _load_anew(state: State, run: Run) -> bool:
-    """Returns whether the browser is back where the selected action begins."""
-    await run.browser.drop(DROPPED)
+async def _load_anew(state: State, run: Run, first: Observation) -> bool:
+    """Returns whether the browser is back where the selected action begins. Few applications load twice alike."""
+
+    def fits(page: Observation) -> bool:
+        return can_be_repeated(state.edge.action, page, [state.origin.url]) and same_subject(first, page)
+
     place = state.origin.model_copy(update={"id": uuid4().hex[:12]})
-    return await run.browser.go_to(place, run.browser.start_url, anew=True) is not None
+    return await run.browser.start_over(place, run.browser.start_url, fits)
 
 
 @dataclass
@@ -70,6 +76,7 @@ class _Rehearsal:
 
     state: State
     run: Run
+    first: Observation  # the page on which the write was met
     ends_with_row: bool = False  # An `each` ends with its first row.
     requests: list[tuple[object, RedactedRequest]] = field(default_factory=list)  # by a key for its step in any row
     stop: str = ""
@@ -83,7 +90,7 @@ class _Rehearsal:
 
     async def take(self, held: Hold | None) -> None:
         """Takes the steps as far as they go. `held` is what the selected action has already led to."""
-        action = self.state.edge.action if held or await _load_anew(self.state, self.run) else None
+        action = self.state.edge.action if held or await _load_anew(self.state, self.run, self.first) else None
         while action and not self.stop:
             outcome, held = held or await self._try(action), None
             if isinstance(outcome, Hold):

@@ -164,6 +164,12 @@ class Browser:
         await self._arrive(reached if way else Place.of(self.page))
         return way
 
+    async def start_over(self, place: Place, fallback_url: str, fits: Fits) -> bool:
+        """Gives up the page, which may remember writes that were dropped, and returns whether the place was reached."""
+        await self.drop("it was only tried")
+        self._has_dropped_write = True
+        return await self.go_to(place, fallback_url, fits, anew=True) is not None
+
     async def attempt(self, action: Action) -> Effect | Hold:
         """Performs an action without sending any write. After a Hold, call `pass_as_read`, `commit` or `drop`."""
         await self.begin(action)
