@@ -132,4 +132,4 @@ def test_login_and_observe_take_a_login(agent, site, monkeypatch):
     assert process.stderr.read(7) == "Sign in"
     process.communicate("\n")
     assert "c4nary" not in (agent.folder / "session.json").read_text()
-    assert "Hello, Ada" in agent.cli("observe", site.url, "--basic-auth", "LOGIN").stdout
+    assert "Hello, Ada" in agent.cli("observe", site.url, "--basic-auth", "LOGIN", "--session", "session.json").stdout
