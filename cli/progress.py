@@ -13,10 +13,10 @@ from rich.text import Text
 from ..core import shell
 from ..core.results.look import Look
 from ..core.results.result import Result
-from ..core.results.values import without_tokens
 from ..core.results.wording import counted, why_cost_is_unknown
 from ..core.text import one_line, shorten
 from ..core.writes.approval_text import in_words
+from ..core.writes.redacted import without_tokens
 from ..tools import run_writes, step_runs
 from ..tools.files import json_lines
 

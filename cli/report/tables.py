@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from ...core.results.account import Account, Note
 from ...core.results.result import Usage
-from ...core.results.values import without_tokens
+from ...core.writes.redacted import without_tokens
 from .records import Event, ModelCall
 
 

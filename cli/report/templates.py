@@ -17,9 +17,9 @@ from markupsafe import Markup, escape
 from ...core import shell
 from ...core.results.account import COUNTED_AS, HEADINGS
 from ...core.results.look import VERDICTS
-from ...core.results.values import without_tokens
 from ...core.results.wording import capitalized, counted
 from ...core.writes import offers
+from ...core.writes.redacted import without_tokens
 
 STYLES = ("theme.css", "report.css", "changes.css", "tree.css", "figures.css")
 _ADDRESS = re.compile(r"(?:https?://(?:[^/?#]*@)?)?([^/?#]*)(.*)", re.DOTALL)

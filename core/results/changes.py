@@ -9,11 +9,12 @@ from pydantic import BaseModel, ValidationError
 
 from ..text import shorten
 from ..writes.record import Write
+from ..writes.redacted import without_tokens
 from . import causes
 from .account import Change, Kind
 from .result import Result
 from .unsent import is_superseded, summary, unaccepted_requests
-from .values import transition, values_of, without_tokens
+from .values import transition, values_of
 from .wording import control_name
 
 ALLOWED_BY = {"auto": "sent without asking", "user": "approved when asked", "permit": "sent under a permit"}

@@ -7,8 +7,9 @@ from itertools import accumulate
 from ..text import as_data, one_line, quoted, shorten
 from ..writes.edits import Edit
 from ..writes.record import Write
+from ..writes.redacted import without_tokens
 from .result import Result
-from .values import values_of, without_tokens
+from .values import values_of
 
 LONGEST_VALUE = 4000
 LONGEST_LIST = 24_000  # characters of one run's changes

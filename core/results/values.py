@@ -1,6 +1,5 @@
 """The values of a write as a person is shown them: under the labels that they were typed into, and with no token."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 from itertools import takewhile
@@ -11,16 +10,10 @@ from ..secrets.secrets import HIDDEN, PLACEHOLDER
 from ..text import one_line, shorten
 from ..writes.edits import Edit
 from ..writes.guesses import is_token
-from ..writes.redacted import RedactedRequest
+from ..writes.redacted import PARAMETER, RedactedRequest
 
 EMPTY = "(empty)"
 LONGEST_SHOWN = 120
-_PARAMETER = re.compile(r'(?<=[?&])([^?=&#\s]{1,200})=([^&#\s"]*)')
-
-
-def without_tokens(text: str) -> str:
-    """Returns a URL, or a text with URLs in it, with the value of each token in a query hidden."""
-    return _PARAMETER.sub(lambda pair: f"{pair[1]}={HIDDEN}" if _is_hidden(*pair.groups()) else pair[0], text)
 
 
 def _is_hidden(name: str, value: str) -> bool:
@@ -59,5 +52,5 @@ def _label(step: Step) -> str:
 
 
 def _fields(request: RedactedRequest) -> list[tuple[str, str]]:
-    query = [(unquote_plus(name), unquote_plus(value)) for name, value in _PARAMETER.findall(request.url)]
+    query = [(unquote_plus(name), unquote_plus(value)) for name, value in PARAMETER.findall(request.url)]
     return [*request.fields.items(), *query]

@@ -1,5 +1,6 @@
 """Requests as the user, the model and the journal see them: scrubbed, and never as bytes that could be resent."""
 
+import re
 from urllib.parse import urlencode
 
 from pydantic import BaseModel
@@ -7,6 +8,7 @@ from pydantic import BaseModel
 from ..actions import Step
 from ..secrets.secrets import HIDDEN, PLACEHOLDER
 from ..text import as_data, quoted, shorten
+from .guesses import is_token
 from .nature import Nature
 from .patterns import parse
 from .requests import Request
@@ -21,6 +23,17 @@ ADDRESS = "(the address)"
 # What the gate compares requests by, which means nothing to a reader.
 FOR_COMPARING = {"key", "loose_key", "operation", "checksums", "nature", "acts_as", "matches", "differs"}
 FOR_COMPARING |= {"permit", "read_pattern", "retry_after", "changes", "served", "pinned"}
+PARAMETER = re.compile(r'(?<=[?&])([^?=&#\s]{1,200})=([^&#\s"]*)')
+
+
+def without_tokens(text: str) -> str:
+    """Returns a URL, or a text with URLs in it, with the value of each token in a query hidden."""
+
+    def shown(pair: re.Match[str]) -> str:
+        is_hidden = pair[2] and is_token(pair[1], pair[2]) and not PLACEHOLDER.fullmatch(pair[2])
+        return f"{pair[1]}={HIDDEN}" if is_hidden else pair[0]
+
+    return PARAMETER.sub(shown, text)
 
 
 class RedactedRequest(BaseModel):
@@ -73,7 +86,7 @@ class RedactedRequest(BaseModel):
 
     @property
     def line(self) -> str:
-        return f"{self.method} {as_data(shorten(self.url, 200))}"
+        return f"{self.method} {as_data(shorten(without_tokens(self.url), 200))}"
 
     def describe(self, longest: int = 600) -> str:
         if self.changes and MORE in self.fields:

@@ -6,7 +6,6 @@ from urllib.parse import urlsplit
 
 from ... import prompts
 from ...core.results.recap import changes_made
-from ...core.results.values import without_tokens
 from ...core.results.wording import counted
 from ...core.state import State
 from ...core.text import quoted, shorten
@@ -17,7 +16,7 @@ from ...core.verification.showing import excerpts
 from ...core.verification.sought import Changes, changes_among
 from ...core.verification.weighing import weighed
 from ...core.writes.record import Write
-from ...core.writes.redacted import MORE
+from ...core.writes.redacted import MORE, without_tokens
 from ...prompts.schemas import Verification
 from ...tools.model.client import Prompt
 from .protocol import PolicyContext

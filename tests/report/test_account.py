@@ -61,6 +61,11 @@ def test_every_op_has_everyday_words(op, element):
     assert '"' not in plain_action([step]) + control_name(step)
 
 
+def test_a_token_in_a_requests_query_is_not_described():
+    held = RedactedRequest(method="GET", url="http://shop.test/menu?authenticity_token=KjAOn9V5RAt2&ids=7")
+    assert held.describe() == "GET http://shop.test/menu?authenticity_token=(hidden)&ids=7"
+
+
 def test_values_take_a_label_only_when_it_is_certain_and_tokens_are_left_out():
     action = 'type textbox "Town" with "Leith", then type spinbutton "Count" with "1", then click button "Save"'
     fields = {"page": "1", "n": "1", "city": "Leith", "note": "", "pw": "(hidden)", "pin": "{{PIN}}"}
