@@ -76,6 +76,7 @@ FLAGS = [
     "--enable-features=" + ",".join((*PLAYWRIGHT_ENABLES, NO_PREFETCHES)),
     "--disable-features=" + ",".join((*PLAYWRIGHT_DISABLES, *POPUPS, NEW_FRAMES, *REPORTS)),
     "--disable-blink-features=BackgroundFetch",
+    "--component-updater=url-source=about:blank",  # Playwright's switch leaves some updates on, also through a proxy.
 ]
 CLOSE_SECONDS = 3
 Logins = Mapping[str, Login]  # by origin
