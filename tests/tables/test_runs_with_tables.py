@@ -54,7 +54,7 @@ async def test_a_sum_over_all_pages_is_shown_saved_and_evidence(agent, llm, site
     assert all(text in told for text in ("t1: 12 rows", "name, unit_price (number, in $), _url", f"| {TOTAL} |"))
     assert "Jo" not in told
     report = write_report(agent.run_dir).read_text()
-    assert f'<td class="decimal-cell">{TOTAL}</td>' in report
+    assert f'<td class="decimal-cell" dir="auto">{TOTAL}</td>' in report
 
 
 @pytest.mark.slow
