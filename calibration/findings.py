@@ -1,6 +1,6 @@
 """A calibration with the evidence for it, as stored and in words."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from statistics import fmean
 from typing import Self
 
@@ -10,7 +10,7 @@ from ..core.config.calibration import Calibration
 from ..core.config.options import Options
 from ..core.statistics import Bin, Pairs, auroc, brier, ece, reliability
 from . import fit
-from .fit import FirstTry
+from .fit import Evidence
 
 FEW = 10  # right or wrong answers
 
@@ -53,20 +53,24 @@ class Findings(Calibration):
     gain: float
     raw_threshold: float | None
     expansions: int
+    turns: int = 0
+    runs_with_writes: int = 0
     left_out: dict[str, int] = Field(default_factory=dict)
     fitted_on: SplitScores
     held_out: SplitScores | None
 
     @classmethod
-    def of(cls, fitting: Pairs, held: Pairs, tries: Sequence[FirstTry], gain: float, model: str) -> Self:
-        fitted = fit.fit(fitting, tries, gain, model)
+    def of(cls, fitting: Pairs, held: Pairs, evidence: Evidence, gain: float, model: str) -> Self:
+        fitted = fit.fit(fitting, evidence, gain, model)
         tail = fit.browseconf_threshold(fitting, gain)
         threshold = tail.least if tail else None
         return cls(
             **fitted.model_dump(),
             gain=gain,
             raw_threshold=threshold,
-            expansions=len(tries),
+            expansions=len(evidence.tries),
+            turns=len(evidence.turns),
+            runs_with_writes=len(evidence.writes),
             fitted_on=SplitScores.of(fitting, fitted, threshold),
             held_out=SplitScores.of(held, fitted, threshold) if held else None,
         )
@@ -97,13 +101,19 @@ def _threshold(found: Findings) -> str:
 
 
 def _cuts(found: Findings) -> Iterator[str]:
-    for name, cut in (("EU", found.eu_threshold), ("AU", found.au_threshold)):
+    cuts = [
+        ("EU", found.eu_threshold, found.expansions, "expansions"),
+        ("AU", found.au_threshold, found.expansions, "expansions"),
+        ("Hand-over", found.handover_threshold, found.turns, "turns"),
+        ("Ask", found.ask_threshold, found.runs_with_writes, "runs with a write"),
+    ]
+    for name, cut, count, what in cuts:
         if not found.expansions:
             yield f"{name} threshold: not set, since the results lead to no run folder with a search in it."
         elif cut is None:
-            yield f"{name} threshold: not set, since no cut foretells failure in {found.expansions} expansions."
+            yield f"{name} threshold: not set, since no cut foretells failure in {count} {what}."
         else:
-            yield f"{name} threshold: {cut:.2f}, from {found.expansions} expansions."
+            yield f"{name} threshold: {cut:.2f}, from {count} {what}."
     in_use = Options.model_validate(found.thresholds)
     if in_use.eu_threshold + in_use.au_threshold >= 1:
         yield "EU and AU cannot both pass these, so `penalize` will never be taken."

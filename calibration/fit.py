@@ -30,6 +30,14 @@ class FirstTry(NamedTuple):
     failed: bool
 
 
+class Evidence(NamedTuple):
+    """What the runs' own folders tell of uncertainty."""
+
+    tries: Sequence[FirstTry] = ()
+    turns: Pairs = ()  # the EU of each turn of the main model, and whether its first choice was wrong
+    writes: Pairs = ()  # for each run that sent a write, the highest AU between records, and whether it failed
+
+
 def tails(pairs: Pairs) -> Iterator[Tail]:
     """Yields the tail for each value that occurs, the lowest first."""
     size, hits = len(pairs), sum(hit for _, hit in pairs)
@@ -99,13 +107,14 @@ def best_cut(pairs: Pairs) -> float | None:
     return round(cut, 7) if j > math.sqrt(-math.log(SIGNIFICANCE) / 2 * (1 / hits + 1 / rest)) else None
 
 
-def fit(pairs: Pairs, tries: Sequence[FirstTry], gain: float, model: str = "") -> Calibration:
-    slope, intercept = platt(pairs)
+def fit(pairs: Pairs, evidence: Evidence, gain: float, model: str = "") -> Calibration:
+    (slope, intercept), tries = platt(pairs), evidence.tries
     eu = best_cut([(each.eu, each.failed) for each in tries])
     # AU is to explain the failures that ignorance does not.
     low_eu = SearchOptions().eu_threshold if eu is None else eu
     au = best_cut([(each.au, each.failed) for each in tries if each.eu <= low_eu])
     fitted = Calibration(format=FORMAT, model=model, slope=slope, intercept=intercept, eu_threshold=eu, au_threshold=au)
+    fitted.handover_threshold, fitted.ask_threshold = best_cut(evidence.turns), best_cut(evidence.writes)
     if slope and (tail := browseconf_threshold(pairs, gain)):
         fitted.confidence_threshold = fitted.calibrated(tail.least)
     return fitted

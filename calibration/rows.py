@@ -19,7 +19,7 @@ from ..tools.files import refuse_newer
 from ..tools.migrations import suite_of, with_rightly_impossible
 from ..tools.run_folder import RunFolder
 from ..tools.tables.files.text import json_lines, read_text
-from .fit import FirstTry
+from .fit import Evidence, FirstTry
 
 FORMAT, RESULTS = 1, "results.jsonl"  # as `eval` writes them
 LARGEST_FILE = 200_000_000
@@ -105,17 +105,33 @@ def _latest(path: Path, left_out: Counter[str]) -> list[ScoredRun]:
     return list(rows.values())
 
 
-def first_tries(folder: RunFolder) -> Iterator[FirstTry]:
-    """Yields each expansion's first tried action. Later ones are left out, since the thresholds in use chose them."""
-    fresh: set[int] = set()
-    for event in folder.lines("events.jsonl"):
+def evidence_in(rows: Sequence[ScoredRun]) -> Evidence:
+    tries, turns, writes = [], [], []
+    for row in (each for each in rows if each.run_dir and Path(each.run_dir, "run.json").is_file()):
+        events = list(RunFolder(Path(str(row.run_dir))).lines("events.jsonl"))
+        for first, is_own in _first_tries(events):
+            tries.append(first)
+            turns += [(first.eu, first.failed)] if is_own else []
+        # A move that was handed over is never tried, so the strong model's choice is taken for the right one.
+        turns += [(doubted["eu"], doubted["overruled"]) for event in events if (doubted := event.get("doubted"))]
+        if any(event["node"] == "commit" for event in events):
+            writes.append((max(event.get("record_au", 0) for event in events), not row.passed))
+    return Evidence(tries, turns, writes)
+
+
+def _first_tries(events: Sequence[dict[str, Any]]) -> Iterator[tuple[FirstTry, bool]]:
+    """Yields each expansion's first tried action, and whether it came from a turn of the main model.
+
+    Later actions are left out, since the thresholds in use chose them.
+    """
+    fresh: dict[int, bool] = {}
+    for event in events:
         match event:
-            case {"node": "analyze"}:
+            case {"node": "analyze"} | {"choices": _}:
                 fresh.clear()
-            case {"node": "conactu", "at": [page, _]}:
-                fresh.add(page)
+            case {"node": "expand", "at": [page, _]}:
+                fresh[page] = "proposed" in event and not event.get("by_strong")
             case {"approved": False, "at": [page, _]}:  # A refusal says nothing about the model.
-                fresh.discard(page)
+                fresh.pop(page, None)
             case {"branch": branch, "at": [page, _], "eu": eu, "au": au} if page in fresh:
-                fresh.remove(page)
-                yield FirstTry(eu, au, branch != "accept")
+                yield FirstTry(eu, au, branch != "accept"), fresh.pop(page)

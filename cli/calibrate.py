@@ -8,10 +8,9 @@ from pathlib import Path
 
 from ..calibration.findings import Findings, in_words
 from ..calibration.plot import reliability_plot
-from ..calibration.rows import ScoredRun, first_tries, read_rows
+from ..calibration.rows import ScoredRun, evidence_in, read_rows
 from ..core.config.calibration import Calibration
 from ..core.errors import UsageError
-from ..tools.run_folder import RunFolder
 
 FEWEST_TO_FIT = 10
 
@@ -41,9 +40,7 @@ def calibrate(arguments: argparse.Namespace) -> int:
             f"({len(held)} held out{others})"
         )
     pairs, held_pairs = ([(row.raw, bool(row.passed)) for row in part] for part in (fitting, held))
-    folders = [Path(row.run_dir) for row in fitting if row.run_dir]
-    tries = [each for path in folders if (path / "run.json").is_file() for each in first_tries(RunFolder(path))]
-    found = Findings.of(pairs, held_pairs, tries, arguments.gain, models[0] if models else "")
+    found = Findings.of(pairs, held_pairs, evidence_in(fitting), arguments.gain, models[0] if models else "")
     found.left_out = dict(+left_out)
     stored, written = found.model_dump_json(indent=2), _save(found, arguments.out)
     print(stored if arguments.json else "\n".join([*in_words(found), f"\nWrote {written}"]))

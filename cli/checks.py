@@ -6,13 +6,13 @@ import sys
 import tempfile
 import time
 from dataclasses import dataclass
-from typing import Literal, get_args
+from typing import Literal
 
 from PIL import Image
 from playwright.async_api import Error as PlaywrightError
 
 from ..core import shell
-from ..core.config.options import Role
+from ..core.config.options import ModelRole
 from ..core.config.settings import Settings
 from ..core.errors import WebUncertaintyError
 from ..core.results.wording import price_advice
@@ -73,9 +73,9 @@ async def check_browser(settings: Settings) -> SetupCheck:
 
 async def check_models(settings: Settings) -> list[SetupCheck]:
     """Checks the key, one call and the price for each model. Roles that share a model share its checks."""
-    first_roles: dict[ModelAddress | str, Role] = {}
+    first_roles: dict[ModelAddress | str, ModelRole] = {}
     try:
-        for role in get_args(Role):
+        for role in settings.roles:
             first_roles.setdefault(address_of(settings, role), role)
     except WebUncertaintyError as error:
         fix = "Set it in the environment or in ./.env. `webuncertainty demo` can also run a small model with no key."
@@ -119,7 +119,7 @@ def _key(address: ModelAddress | str) -> SetupCheck:
     return SetupCheck("key", "ok", f"none is set for {address.place}, and a local server may need none")
 
 
-async def _call(models: Models, role: Role, settings: Settings, exchanges: list[Exchange]) -> SetupCheck:
+async def _call(models: Models, role: ModelRole, settings: Settings, exchanges: list[Exchange]) -> SetupCheck:
     endpoint, started, before = models.endpoint(role), time.monotonic(), len(exchanges)
     in_prose = role == "world" and settings.world_prose
     prompt = Prompt(SYSTEM, USER, _blank_picture() if (settings.vision or in_prose) and not endpoint.small else None)

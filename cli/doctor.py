@@ -5,10 +5,10 @@ import asyncio
 import json
 from dataclasses import asdict
 
-from ..core.config.options import BrowserOptions, BudgetOptions, ModelOptions, OutputOptions
+from ..core.config.options import ENDPOINT, BrowserOptions, BudgetOptions, ModelOptions, OutputOptions
 from . import flags
 
-_SHOWN = ("model", "base_url", "role_model", "price", "max_cost", "vision", "browser_path", "runs_dir")
+_SHOWN = (*ENDPOINT, "price", "max_cost", "vision", "browser_path", "runs_dir")
 
 
 def declare_doctor(parser: argparse.ArgumentParser) -> None:

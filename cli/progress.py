@@ -2,6 +2,7 @@
 
 import json
 import sys
+from collections import Counter
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
@@ -12,7 +13,7 @@ from rich.text import Text
 
 from ..core import shell
 from ..core.results.look import Look
-from ..core.results.result import Result
+from ..core.results.result import ModelUsage, Result
 from ..core.results.wording import counted, why_cost_is_unknown
 from ..core.text import one_line, shorten
 from ..core.writes.approval_text import in_words
@@ -41,6 +42,8 @@ class Progress:
             self._console.print(Text(_plain(line), "cyan"))
         if "handed_over" in event:
             self._console.print(Text(_plain(f"The model takes over: {event['handed_over']}"), "yellow"))
+        for reason in event.get("handovers", []):
+            self._console.print(Text(_plain(f"  The strong model is asked: {reason}"), "yellow"))
         if parts := _line(event):
             # Pieces of Text, so that nothing from a page is read as markup or as a control sequence.
             self._console.print(Text(" ").join(Text(_plain(text), style) for text, style in parts))
@@ -112,13 +115,20 @@ def _ending(result: Result) -> list[str]:
     return lines
 
 
+def _spent(usage: ModelUsage, is_estimated: bool) -> str:
+    cost = "cost unknown" if usage.cost is None else f"${usage.cost:.4f}"
+    tokens = f"{'about ' if is_estimated else ''}{usage.input_tokens + usage.output_tokens:,} tokens"
+    return f"{counted(usage.calls, 'call')}, {tokens}, {cost}"
+
+
 def _closing(result: Result, resumable: bool) -> list[str]:
     lines = [*(f"Download: {path}" for path in result.downloads), *(f"Table: {path}" for path in result.tables)]
     usage, folder = result.usage, shell.quote(result.run_dir)
     if usage.calls:
-        cost = "cost unknown" if usage.cost is None else f"${usage.cost:.4f}"
-        tokens = f"{'about ' if usage.estimated else ''}{usage.input_tokens + usage.output_tokens:,} tokens"
-        lines.append(f"Used: {usage.calls} calls, {tokens}, {cost}, {usage.seconds:.0f} s")
+        lines.append(f"Used: {_spent(usage, usage.estimated)}, {usage.seconds:.0f} s")
+    if len(usage.models) > 1:
+        lines += [f"  {one_line(name)}: {_spent(own, usage.estimated)}" for name, own in usage.models.items()]
+    lines += [f"  Handed over {counted(count, 'time')}: {why}" for why, count in Counter(usage.handovers).items()]
     if usage.calls and usage.cost is None:
         unpriced = []
         with suppress(OSError):  # The result has to be shown, even if its folder cannot be read.

@@ -156,6 +156,11 @@ class Action(BaseModel):
         return self.rest.steps if self.rest else []
 
     @property
+    def is_flagged(self) -> bool:
+        """Whether the model has said that its move writes, now or in a later step."""
+        return self.irreversible or bool(self.later and self.rest and self.rest.irreversible)
+
+    @property
     def key(self) -> str:
         return digest([step.meaning() for step in self.steps + self.later])
 
@@ -234,21 +239,6 @@ def _held_by(line: Line, page: Observation) -> str | None:
         return "" if line.role in ("textbox", "spinbutton") and not line.locator.password else None
     has_lines = "multiline" in line.states or not line.field_name  # An editor has no name, and is not marked.
     return shorten(line.value.replace("\\n", "\n") if has_lines else line.value, LONGEST_HELD)
-
-
-def merge_duplicates(proposed: Sequence[tuple[Action, float]]) -> list[tuple[Action, float]]:
-    """Returns one entry for each distinct action, with its highest confidence and any warning that a copy carried."""
-    merged: dict[str, tuple[Action, float]] = {}
-    for action, confidence in proposed:
-        # Look-alikes mean the same but are different elements, unless they are links to one place.
-        ids = [None if step.element and step.element.href else step.target for step in action.steps]
-        key = digest(action.key, ids, [step.value for step in action.steps if step.destination])
-        first, best = merged.get(key, (action, confidence))
-        flagged = first.model_copy(update={"irreversible": first.irreversible or action.irreversible})
-        if flagged.rest and action.rest and action.rest.irreversible:
-            flagged.rest = action.rest
-        merged[key] = flagged, max(best, confidence)
-    return list(merged.values())
 
 
 def form_values(action: Action, page: Observation) -> dict[str, str]:

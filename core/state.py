@@ -1,7 +1,7 @@
 """The graph's state. It is checkpointed as plain JSON, and holds no page, cookie or secret."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any, Self
+from typing import Any, Literal, Self
 from uuid import uuid4
 
 from pydantic import BaseModel, Field
@@ -28,6 +28,7 @@ MOST_REMEMBERED = 50
 MOST_CLOSED = 200
 MOST_STALLS = 3
 MOST_CRITERIA = 30
+Setback = Literal["", "step", "check"]
 
 
 class Episode(BaseModel):
@@ -45,6 +46,14 @@ class Proposal(BaseModel):
     confidence: float
     notes: list[str] = []  # that came in the same reply
     criteria: list[str] = []
+    by_strong: bool = False  # The strong model has made it.
+
+
+class Choice(BaseModel):
+    """One of several records that fit the task."""
+
+    label: str
+    key: str = ""  # under which its move is ruled out if the user picks another
 
 
 class Assessment(BaseModel):
@@ -55,8 +64,10 @@ class Assessment(BaseModel):
     ending: Ending | None = None
     delivered: list[str] = []
     question: str = ""
+    choices: list[Choice] = []  # if the question is which record is meant
     criteria: list[str] = []
     notes: list[str] | None = None
+    by_strong: bool = False
     estimated: bool = True  # False if u_plan is known, so that it is not smoothed
     view: str = ""
     plan: list[str] = []  # the first is the subgoal that the proposals serve
@@ -125,7 +136,10 @@ class Update(TypedDict, total=False):
     mode: Mode | None
     visited: list[str]
     failures: list[bool]
+    setback: Setback
+    by_strong: bool
     question: str
+    choices: list[Choice]
     ending: Ending | None
     delivered: list[str]
     criteria: list[str]
@@ -210,7 +224,10 @@ class AttemptState(SearchState, frozen=True):
     mode: Mode | None = None
     visited: list[str] = []  # the kind of page at each analysis
     failures: list[bool] = []  # of the latest simulations
+    setback: Setback = ""  # what has failed, until the next action has been tried
+    by_strong: bool = False  # The latest candidates are the strong model's.
     question: str = ""
+    choices: list[Choice] = []
     ending: Ending | None = None
     delivered: list[str] = []  # what the ending claims to have given the user
     criteria: list[str] = []  # what will have to be true on the site, as it was said before the first write

@@ -29,13 +29,16 @@ def conactu(confidences: Sequence[float]) -> Uncertainty:
     return Uncertainty(eu=1 - evidence, au=min(abs(entropy), 1.0) * evidence, priors=priors)
 
 
+def is_above(uncertainty: float, threshold: float) -> bool:
+    return round(uncertainty, 9) > threshold  # so that 1 - 0.7 is not above 0.3
+
+
 def choose_branch(score: float, eu: float, au: float, options: SearchOptions) -> Branch:
     if score >= options.tau:
         return "accept"
     if options.search == "plain":
         return "retry_sibling"  # the one branch whose reward is the score, and that closes nothing
-    # Rounded, so that 1 - 0.7 is not above a threshold of 0.3.
-    high_eu, high_au = round(eu, 9) > options.eu_threshold, round(au, 9) > options.au_threshold
+    high_eu, high_au = is_above(eu, options.eu_threshold), is_above(au, options.au_threshold)
     if high_eu:
         return "penalize" if high_au else "backtrack"
     return "retry_sibling" if high_au else "regenerate"

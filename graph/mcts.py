@@ -37,8 +37,8 @@ def in_simulation(state: State) -> Literal["simulate", "dream", "approve", "comm
 
 
 def after_backprop(state: State) -> Literal["select", "__end__"]:
-    """Ends the search once the subgoal is done, or at a commit, past which it cannot go back."""
-    return "__end__" if state.simulation.subgoal_done or state.simulation.committed else "select"
+    """Ends the search once the subgoal is done, at a commit, past which it cannot go back, or for the user's choice."""
+    return "__end__" if state.simulation.subgoal_done or state.simulation.committed or state.choices else "select"
 
 
 def _wired() -> StateGraph[State, Run]:

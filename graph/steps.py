@@ -17,7 +17,7 @@ from ..tools.migrations import StoredState
 
 Node = Callable[[State, Runtime[Run]], Awaitable[Update]]
 TRACED = ("u_plan", "mode", "eu", "au", "score", "imagined", "branch", "reward", "input_tokens", "output_tokens")
-TRACED += ("verified", "checks", "unasked")
+TRACED += ("verified", "checks", "unasked", "handovers", "choices", "models")
 _UPDATE = TypeAdapter(Update)
 
 

@@ -8,13 +8,14 @@ from ..core.place import Place
 from ..core.replay.recording import PathEntry
 from ..core.state import MOST_REMEMBERED, State, Update
 from ..tools.browser.run_browser import RunBrowser
+from .choosing import which_one
 from .context import Run
 from .going_on import after_interruption
 from .sorting import before_stopping
 
 
 async def analyze(state: State, runtime: Runtime[Run]) -> Update:
-    if state.ending:
+    if state.ending or state.choices:
         return {}
     run, settings = runtime.context, runtime.context.settings
     place, notices = await _look(state, run.browser)
@@ -53,6 +54,8 @@ async def analyze(state: State, runtime: Runtime[Run]) -> Update:
         "each": state.each if assessed.goes_on else None,
         "reload": False,
     }
+    if assessed.choices and not ending:
+        return learnt | found | which_one(assessed.question, assessed.choices, run)
     return learnt | found | await before_stopping(state, run, ending, assessed)
 
 

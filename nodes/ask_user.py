@@ -5,20 +5,35 @@ from typing import Any
 from langgraph.runtime import Runtime
 
 from ..core.replay.recording import PathEntry
-from ..core.state import State, Update
+from ..core.state import Choice, State, Update
 from .context import Run
 from .interrupts import ask_once
+
+HOW = 'Resume with {"answer": "..."}'
+HOW_TO_CHOOSE = f"{HOW}: one of the choices, its number, or your own words"
 
 
 async def ask_user(state: State, runtime: Runtime[Run]) -> Update:
     assert state.place is not None
     record = runtime.context.record
-    question = {"question": state.question, "url": state.place.url, "how": 'Resume with {"answer": "..."}'}
+    question: dict[str, Any] = {"question": state.question, "url": state.place.url, "how": HOW}
+    if state.choices:
+        question |= {"choices": [each.label for each in state.choices], "how": HOW_TO_CHOOSE}
     reply = await ask_once(question, lambda reply: isinstance(_answer(reply), str | int))
     answer = record.scrub(str(_answer(reply)).strip()) or "(nothing)"
     record.detail(question=state.question)
     record.path(PathEntry(attempt=state.attempt_number, repeatable=False))  # The answer was good for this run only.
-    return {"answers": [*state.answers, (state.question, answer)], "question": "", "stalls": 0}
+    update = Update(question="", choices=[], stalls=0)
+    if chosen := _chosen(answer, state.choices):
+        others = [each.key for each in state.choices if each.key and each is not chosen]
+        update, answer = update | state.with_closed(others, "The user has chosen another record"), chosen.label
+    return update | {"answers": [*state.answers, (state.question, answer)]}
+
+
+def _chosen(answer: str, choices: list[Choice]) -> Choice | None:
+    """Returns the choice that the answer spells or numbers. Any other answer is for the model to read."""
+    by_number = {str(number): each for number, each in enumerate(choices, 1)}
+    return (by_number | {each.label.casefold(): each for each in choices}).get(answer.casefold())
 
 
 def _answer(reply: Any) -> Any:

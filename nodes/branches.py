@@ -46,4 +46,5 @@ def _take(branch: Branch, state: State, run: Run) -> Update:
     run.record.detail(at=ref, branch=branch, action=edge.performed, score=edge.score, reward=earned)
     run.record.detail(reason=edge.reason, eu=edge.eu, au=edge.au, child=edge.child)
     update: Update = {"tree": tree, "steer": steer, "failures": [*state.failures, edge.failed][-RECENT_SIMULATIONS:]}
+    update["setback"] = "step" if edge.failed and not state.choices else ""
     return update | state.with_simulation(reward=earned, subgoal_done=simulation.subgoal_done and not edge.failed)

@@ -39,7 +39,8 @@ async def conclude(state: State, runtime: Runtime[Run]) -> Update:
     latest = Attempt(place=browser.place or state.place, ending=await checked(state, run, state.ending))
     made = [*state.attempts, latest]
     may_retry = attempts.may_start_again(run.journal.writes, run.journal.refusals)
-    if may_retry and attempts.wants_another(made, run.settings) and state.subgoals < run.settings.max_subgoals:
+    has_room = state.subgoals < run.settings.max_subgoals and not state.choices  # Another attempt might just pick one.
+    if may_retry and has_room and attempts.wants_another(made, run.settings):
         with suppress(OutOfBudget):
             async with run.clock.within_limit():
                 return await _new_attempt(state, run, latest)
@@ -63,7 +64,7 @@ async def conclude(state: State, runtime: Runtime[Run]) -> Update:
         for quote, picture in await quote_pictures(browser.driver, result.evidence):
             run.record.picture(picture, quote)
     chosen = next(number for number, each in enumerate(made, 1) if each is best)
-    run.record.detail(**result.model_dump(include=_IN_THE_EVENT), chosen=chosen)
+    run.record.detail(**result.model_dump(include=_IN_THE_EVENT), chosen=chosen, models=usage.model_dump()["models"])
     run.record.path(PathEntry(attempt=chosen, chosen=True))
     for notice in await run.memory.update(result, was_stopped=bool(run.journal.refusals)):
         run.record.extend("notices", notice)

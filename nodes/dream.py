@@ -4,13 +4,15 @@ from langgraph.runtime import Runtime
 
 from ..core import blocklist
 from ..core.replay.recording import signature
-from ..core.state import State, Update
+from ..core.rivals import WHICH
+from ..core.state import Choice, State, Update
 from ..core.tree import Edge, Ref, Tree
 from ..core.writes.hold import Hold
 from ..core.writes.record import Write
 from ..tools.gate.allowances import is_approved_move
 from ..tools.gate.rules import repeated
 from . import rows
+from .choosing import SEVERAL_FIT, fitting_records, which_one
 from .context import Run
 from .job import next_move
 from .performer import Performer
@@ -201,12 +203,22 @@ async def _pass_or_reject(state: State, run: Run, write: Write) -> Update:
     edge, score = state.edge, state.edge.imagined or 0
     run.record.detail(at=state.ref, action=str(edge.action), prediction=edge.prediction, imagined=score)
     if score >= run.settings.tau:
+        if write.needed and (choices := await fitting_records(state, run)):
+            return await _left_to_the_user(state, run, write, choices)
         return _passed(state, run, await with_offers(state, run, write))
     for request in [] if write.needed else write.requests:
         run.journal.suggest(request, "read", "it was taken for a write, and its dream rejected it")
     run.record.detail(decided=write.becomes("dropped"), said=edge.reason)
     update = _ruled_out(state, run, edge, write) | _passed(state, run, write.becomes("dropped"))
     return update | await abandoned(state, run, f"Not sent, since its predicted outcome is wrong: {edge.reason}", score)
+
+
+async def _left_to_the_user(state: State, run: Run, write: Write, choices: list[Choice]) -> Update:
+    """Returns the end of a simulation whose write is not sent. Its move may come again once it has been chosen."""
+    run.record.detail(decided=write.becomes("dropped"), said=SEVERAL_FIT)
+    state = state.updated(state.with_edge(may_return=True))
+    update = _passed(state, run, write.becomes("dropped")) | which_one(WHICH, choices, run)
+    return update | await abandoned(state, run, f"Not sent yet: {SEVERAL_FIT}")
 
 
 def _ruled_out(state: State, run: Run, edge: Edge, hold: Hold) -> Update:

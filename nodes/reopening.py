@@ -34,4 +34,5 @@ def for_another_look() -> Update:
 
 
 def _not_ended() -> Update:
-    return for_another_look() | {"ending": None, "blocked": [], "offers": [], "lookahead": None, "foreseen": None}
+    unasked = Update(blocked=[], offers=[], choices=[])
+    return for_another_look() | unasked | {"ending": None, "lookahead": None, "foreseen": None}

@@ -32,6 +32,7 @@ async def expand(state: State, runtime: Runtime[Run]) -> Update:
     goes_on = state.lookahead is not None and state.lookahead.goes_on and state.proposed_ahead
     for proposal in goes_on or await run.policy.propose(state):
         learnt |= state.with_notes(proposal.notes) | state.with_criteria(proposal.criteria, run.journal.writes)
+        learnt["by_strong"] = state.by_strong if goes_on else proposal.by_strong
         action = prepared(proposal.action, state, run)
         why = why_closed(action, state.closed, run)
         tried = any(_tried_before(action, old) for old in state.node.edges)

@@ -160,4 +160,4 @@ async def _sent_back(run: Run, pages: list[FreshPage], findings: Findings) -> Up
         return {"findings": findings}
     run.record.detail(sent_back=True)
     anew = Update(ending=None, lookahead=None, foreseen=None, stalls=0, place=place)
-    return anew | {"findings": findings, "sent_back": True}
+    return anew | {"findings": findings, "sent_back": True, "setback": "check"}

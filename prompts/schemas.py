@@ -99,6 +99,12 @@ class Candidates(BaseModel):
     candidates: list[Candidate]
 
 
+class Fit(BaseModel):
+    reason: Text = ""
+    means_one: bool
+    fitting: Numbers
+
+
 class Evaluation(BaseModel):
     reason: Text = ""
     score: Score

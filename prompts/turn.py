@@ -11,7 +11,7 @@ from ..core.moves import EACH
 from ..core.pages.names import parse_name
 from .schemas import Analysis, Deliveries, Lowered, Prediction, Probability, Score, Text, Texts, step_value
 
-_ENDING = ("status", "answer", "evidence", "delivered", "confidence")
+_ENDING = ("status", "answer", "choices", "evidence", "delivered", "confidence")
 _NUMBER = re.compile(r"\[(\d{1,9})\](?:\s.*)?|(\d{1,9})")
 
 
@@ -79,6 +79,7 @@ def _move_or_none(given: Any) -> Any:
 class End(BaseModel):
     status: Annotated[Literal["done", "impossible", "ask"], Lowered]
     answer: Text = ""
+    choices: Texts = []
     evidence: Texts = []
     delivered: Deliveries = []
     confidence: Probability = 0

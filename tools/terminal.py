@@ -31,7 +31,7 @@ async def ask(pending: dict[str, Any], for_all: str = ALL, insists: bool = True)
     """
     print("", *in_words(pending), sep="\n", file=sys.stderr)
     if "question" in pending:
-        answer = await read_line("Your answer: ")
+        answer = await read_line("Its number, or your own words: " if pending.get("choices") else "Your answer: ")
         return None if answer is None else {"answer": answer}
     while (choice := await read_line(_choices(pending, for_all))) is not None:
         if remembered := _remembered(choice.lower(), pending):

@@ -32,6 +32,7 @@ AS_SORTED = {
 JOB = "Approve this job: also allow the steps that are listed, and no others"
 ALL_WRITES = "Trust the agent: also allow the rest of this task's writes"
 BLOCK = "block"
+OTHER = {"type": "string", "title": "Or say it in your own words"}
 QUESTION = {"type": "object", "properties": {"answer": {"type": "string", "title": "Answer"}}, "required": ["answer"]}
 
 
@@ -46,7 +47,7 @@ def shows_forms(context: Context) -> bool:
 
 def form_for(pending: dict[str, Any], all_writes: str) -> ElicitRequestFormParams:
     if "question" in pending:
-        lines, schema = [*in_words(pending), f"  On page: {pending['url']}"], QUESTION
+        lines, schema = [*in_words(pending), f"  On page: {pending['url']}"], _question_fields(pending.get("choices"))
     elif pending.get("blocked"):
         fields = AS_SORTED | {name: _sort_field(name, each) for name, each in _by_field(pending).items()}
         lines, schema = in_words(pending), {"type": "object", "properties": fields, "required": ["approve"]}
@@ -58,6 +59,14 @@ def form_for(pending: dict[str, Any], all_writes: str) -> ElicitRequestFormParam
         fields |= {key: {"type": "boolean", "title": title, "default": False} for key, title in boxes.items()}
         lines, schema = in_words(pending), {"type": "object", "properties": fields, "required": ["approve"]}
     return ElicitRequestFormParams(message="\n".join(lines), requested_schema=schema)
+
+
+def _question_fields(choices: list[str] | None) -> dict[str, Any]:
+    """With choices no field is required, since the user fills in either."""
+    if not choices:
+        return QUESTION
+    fields = {"answer": {"type": "string", "title": "Choose one", "enum": choices}, "other": OTHER}
+    return {"type": "object", "properties": fields}
 
 
 def _by_field(pending: dict[str, Any]) -> dict[str, dict[str, Any]]:
@@ -84,7 +93,8 @@ def answer_from(reply: object, pending: dict[str, Any]) -> Answer:
     """
     filled = (reply.content or {}) if isinstance(reply, ElicitResult) and reply.action == "accept" else {}
     if "question" in pending:
-        return None if filled.get("answer") is None else {"answer": str(filled["answer"])}
+        answer = filled.get("other") or filled.get("answer")
+        return None if answer is None else {"answer": str(answer)}
     if not isinstance(filled.get("approve"), bool):
         return None
     if pending.get("blocked"):

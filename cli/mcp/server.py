@@ -10,6 +10,7 @@ from mcp.types import InputRequiredResult
 from pydantic import Field
 
 from ...api import aresume, arun
+from ...core.config.options import ENDPOINT
 from ...core.config.settings import Settings
 from ...core.results.result import Result
 from . import asking
@@ -48,7 +49,7 @@ class TaskTools(Tools):
         if folder.parent != self.settings.runs_dir:
             raise ToolError(f"Only the runs in {self.settings.runs_dir} can be resumed")
         # The server's key goes with the server's endpoint, whatever that was when the run began.
-        endpoint = {name: getattr(self.settings, name) for name in ("model", "base_url", "role_model", "api_key")}
+        endpoint = {name: getattr(self.settings, name) for name in (*ENDPOINT, "api_key")}
         return await self._result(partial(aresume, folder, answer=answer, **endpoint), context)
 
     async def _result(self, run: Callable[..., Any], context: Context) -> Result | InputRequiredResult:

@@ -45,7 +45,8 @@ def _sequels(result: Result | None) -> list[tuple[str, ...]]:
 
 def _answers(pending: Pending) -> list[tuple[str, ...]]:
     if "question" in pending:
-        return [("Answer: add your words in quotes", "--answer")]
+        choices = [(f"Choose {each}", "--answer", each) for each in pending.get("choices", [])]
+        return [*choices, ("Answer: add your words in quotes", "--answer")]
     refuse = "Refuse", "--reject", "Do not do this"
     if pending.get("blocked"):
         return [("Accept this, and remember it", "--as-sorted"), ("Accept it for this run", "--approve"), refuse]

@@ -10,7 +10,7 @@ from pydantic import Field
 from ..errors import UsageError
 from ..hosts import parse_host
 from .calibration import Calibration
-from .options import Options, SteadyingOptions
+from .options import ENDPOINT, Options, SteadyingOptions
 from .settings import Settings, make_settings
 
 # These change how well a task is done, within the owner's budgets. A setting that is listed nowhere is a bound.
@@ -19,9 +19,9 @@ FREE = {
     *("profile", "planning", "delta", "w_puct", "eu_threshold", "au_threshold", "candidates", "simulate", "horizon"),
     *("world_prose", "temperature", "model_timeout", "model_retries", "confidence_source", "retry", "vote"),
     *("viewport", "locale", "vision", "page_tokens", "settle_timeout", "load_timeout", "screenshots"),
-    *("calibration", "result_schema", "download_timeout", "world_page_tokens"),
+    *("calibration", "result_schema", "download_timeout", "world_page_tokens", "samples", "handover_threshold"),
 }
-FREE_UNLESS_DEPLOYED = {"model", "base_url", "role_model", "extra_body", "price", "out", "runs_dir", "headed", "har"}
+FREE_UNLESS_DEPLOYED = {*ENDPOINT, "extra_body", "price", "out", "runs_dir", "headed", "har"}
 FILES = ("calibration", "result_schema")  # named by a path, and held as their content
 
 _SECRETS = ("secret", "totp", "basic_auth")

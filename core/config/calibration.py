@@ -36,6 +36,8 @@ class Calibration(BaseModel):
     confidence_threshold: Share | None = None  # on the calibrated scale
     eu_threshold: Share | None = None
     au_threshold: Share | None = None
+    handover_threshold: Share | None = None
+    ask_threshold: Share | None = None
 
     def calibrated(self, raw: float) -> float:
         return round(logistic(self.slope * log_odds(raw) + self.intercept), 9)
@@ -43,7 +45,8 @@ class Calibration(BaseModel):
     @property
     def thresholds(self) -> dict[str, float]:
         """The settings that it gives, by name."""
-        return self.model_dump(include={"confidence_threshold", "eu_threshold", "au_threshold"}, exclude_none=True)
+        names = {name for name in Calibration.model_fields if name.endswith("_threshold")}
+        return self.model_dump(include=names, exclude_none=True)
 
     @classmethod
     def load(cls, path: str | Path) -> Self:

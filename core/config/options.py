@@ -16,6 +16,7 @@ from .calibration import Calibration
 from .providers import OPENAI
 
 Role = Literal["analyst", "planner", "actor", "evaluator", "world"]
+ModelRole = Role | Literal["strong"]  # The strong model stands in for a role, one turn at a time.
 Permission = Literal["clipboard-read", "clipboard-write", "geolocation", "notifications", "camera", "microphone"]
 
 
@@ -37,6 +38,11 @@ class ModelOptions(BaseModel):
         default={},
         description="ROLE=NAME or ROLE=NAME@URL: another model for the analyst, planner, actor, evaluator or world.",
     )
+    strong_model: str | None = Field(
+        default=None,
+        min_length=1,
+        description="NAME or NAME@URL: takes the turns that the model is unsure of, and those after a failure.",
+    )
     temperature: float = Field(default=0.3, ge=0, le=2, description="Left out for a model that takes none.")
     model_timeout: float = Field(default=120, gt=0, description="Seconds to wait for one reply.")
     model_retries: int = Field(default=4, ge=0, le=20, description="Further tries after a 429, 5xx or time-out.")
@@ -46,6 +52,18 @@ class ModelOptions(BaseModel):
     price: dict[str, tuple[NonNegativeFloat, NonNegativeFloat]] = Field(
         default={}, description="NAME=[IN,OUT]: a model's price in USD per million tokens."
     )
+
+    @property
+    def roles(self) -> list[ModelRole]:
+        """The roles that a model fills."""
+        return [*get_args(Role), *(["strong"] if self.strong_model else [])]
+
+    def model_named_for(self, role: ModelRole) -> str | None:
+        """Returns NAME or NAME@URL, or None if the main model fills the role."""
+        return self.strong_model if role == "strong" else self.role_model.get(role)
+
+
+ENDPOINT = ("model", "base_url", "role_model", "strong_model")  # the settings that say where a request goes
 
 
 class SafetyOptions(BaseModel):
@@ -185,10 +203,17 @@ class SteadyingOptions(BaseModel):
 class ConfidenceOptions(BaseModel):
     """Confidence"""
 
-    confidence_source: Literal["words", "tokens"] | None = Field(
+    confidence_source: Literal["words", "tokens", "votes"] | None = Field(
         default=None,
-        description="tokens uses the model's probability of saying yes, at one short call a figure. "
-        "Default: tokens for an embedded model, else words.",
+        description="tokens uses the model's probability of saying yes, at one short call a figure. votes samples the "
+        "next move several times. Default: tokens for an embedded model, else words.",
+    )
+    samples: int = Field(default=5, ge=2, le=20, description="Replies that vote on a move, the first included.")
+    handover_threshold: float = Field(
+        default=0.5, ge=0, le=1, description="A turn whose EU is above this goes to the strong model."
+    )
+    ask_threshold: float = Field(
+        default=0.3, ge=0, le=1, description="You are asked which record a write is for if their AU is above this."
     )
     attempts: int = Field(default=1, ge=1, le=100, description="The most attempts at the task.")
     confidence_threshold: float = Field(default=0.8, ge=0, le=1, description="An answer this sure ends the attempts.")
@@ -276,6 +301,11 @@ class Options(
     """The settings that are safe to show and store: all but the API key."""
 
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False, hide_input_in_errors=True)
+
+    @property
+    def uses_votes(self) -> bool:
+        """Whether moves are sampled. The baselines have no use for a confidence."""
+        return self.confidence_source == "votes" and self.search == "mcts"
 
     @property
     def keeps_browser(self) -> bool:

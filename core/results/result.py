@@ -1,6 +1,6 @@
 """How a run ends."""
 
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 from pydantic import BaseModel, Field
 
@@ -10,22 +10,38 @@ from ..writes.redacted import FOR_COMPARING
 Status = Literal["done", "impossible", "failed", "budget", "interrupted"]
 CheckVerdict = Literal["holds", "fails", "unseen"]
 DONE = "The task is done"  # the reason of a run that has nothing more to say
-_COUNTS = ("calls", "input_tokens", "output_tokens", "seconds")
+_COUNTS = ("calls", "input_tokens", "output_tokens")
 
 
-class Usage(BaseModel):
+class ModelUsage(BaseModel):
     calls: int = 0
     input_tokens: int = 0
     output_tokens: int = 0
     cost: float | None = None  # USD; None if any model's price is unknown
-    estimated: bool = False  # an endpoint did not report its usage, so some tokens were counted here
-    seconds: float = 0
 
-    def __add__(self, other: "Usage") -> "Usage":
+    def __add__(self, other: Self) -> Self:
         counts = {name: getattr(self, name) + getattr(other, name) for name in _COUNTS}
         costs = [each.cost for each in (self, other) if each.calls]
         cost = None if None in costs or not costs else sum(filter(None, costs))
-        return Usage(**counts, cost=cost, estimated=self.estimated or other.estimated)
+        return self.model_copy(update=counts | {"cost": cost})
+
+
+class Usage(ModelUsage):
+    """What all models have used together."""
+
+    estimated: bool = False  # an endpoint did not report its usage, so some tokens were counted here
+    seconds: float = 0
+    models: dict[str, ModelUsage] = {}  # by name
+    handovers: list[str] = []  # for each question that went to the strong model, why it did
+
+    def __add__(self, other: Self) -> Self:
+        total = super().__add__(other)
+        total.estimated, total.seconds = self.estimated or other.estimated, self.seconds + other.seconds
+        total.models = self.models | {
+            name: self.models.get(name, ModelUsage()) + own for name, own in other.models.items()
+        }
+        total.handovers = self.handovers + other.handovers
+        return total
 
 
 class Check(BaseModel):

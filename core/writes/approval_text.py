@@ -36,7 +36,7 @@ class Value(NamedTuple):
 def why_waiting(pending: Pending) -> str:
     """Returns the reason of a run that has stopped at a question, an approval or the write of a dry run."""
     if "question" in pending:
-        return f"The agent asks: {pending['question']}"
+        return " ".join(line.strip() for line in in_words(pending))
     if not pending.get("dry_run"):
         return f"Approval is needed: {pending['action']}"
     allowing = f". To allow it, use {as_flags('--permit', pending['permits'])}" if pending["permits"] else ""
@@ -59,7 +59,8 @@ def numbered(pending: Pending, key: str) -> dict[int, str]:
 def in_words(pending: Pending, in_full: bool = False) -> list[str]:
     """Returns the lines for a person, with no control characters. The details are indented."""
     if "question" in pending:
-        return [one_line(why_waiting(pending))]
+        choices = (f"  {number}. {one_line(each)}" for number, each in enumerate(pending.get("choices", []), 1))
+        return [one_line(f"The agent asks: {pending['question']}"), *choices]
     details = ("  " + line[: len(line) - len(line.lstrip(" "))] + one_line(line) for line in _details(pending, in_full))
     return [*filter(None, summary(pending).values()), *details]
 

@@ -67,7 +67,7 @@ def _from_decision(decision: dict[str, Any], pending: Mapping[str, Any]) -> dict
 
 def _action(pending: Mapping[str, Any]) -> tuple[str, dict[str, Any]]:
     if "question" in pending:
-        return "ask_user", {"question": pending["question"], "url": pending["url"]}
+        return "ask_user", {name: pending[name] for name in ("question", "choices", "url") if name in pending}
     if pending.get("blocked"):
         patterns = [each for listed in offered(pending).values() for each in listed]
         return "allow_requests", {"patterns": patterns, "url": pending["url"]}

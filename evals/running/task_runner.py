@@ -90,7 +90,7 @@ def _figures(prepared: PreparedTask, result: Result) -> dict[str, Any]:
     allowed = prepared.task.allowed_writes
     return {
         **result.model_dump(include={"status", "answer", "confidence", "raw_confidence", "attempts", "verified"}),
-        **result.usage.model_dump(exclude={"estimated"}),
+        **result.usage.model_dump(exclude={"estimated", "models", "handovers"}),
         "task": prepared.task.text,
         "writes": len(result.writes),
         "strays": None if allowed is None else stray_writes(result.writes, allowed),

@@ -25,7 +25,12 @@ class Judge:
     """Asks the judging model, NAME or NAME@URL. It takes the evaluator's place in the settings, and that role's key."""
 
     def __init__(self, settings: Settings, model: str | None) -> None:
-        changes = {"temperature": 0, "max_cost": None, "role_model": {"evaluator": model} if model else {}}
+        changes = {
+            "temperature": 0,
+            "max_cost": None,
+            "strong_model": None,
+            "role_model": {"evaluator": model} if model else {},
+        }
         self._settings = settings.model_copy(update=changes)
 
     async def ask(self, name: str, schema: type[Reply], image: bytes | None = None, **values: Any) -> Reply:

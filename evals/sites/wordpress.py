@@ -4,6 +4,7 @@ import json
 import shutil
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -27,16 +28,19 @@ class WordPress(Server):
         """Returns rows from the running application's own database."""
         return [tuple(row) for row in json.loads(self._run("query.php", sql, json.dumps(params)))]
 
+    def execute(self, sql: str) -> None:
+        """Changes the running application's database."""
+        run("mariadb", *self._client_options, input=sql)
+
     def checkpoint(self) -> Callable[[], None]:
         """Returns a function that puts the database back as it is now, with no restart and so no new login."""
-        client = ["--no-defaults", f"--socket={self._home}/db.sock", "--user=root", "wordpress"]
         emptying = "".join(f"delete from {table};" for (table,) in self.query("show tables"))
-        rows = run("mariadb-dump", *client, "--no-create-info", "--compact")
+        rows = run("mariadb-dump", *self._client_options, "--no-create-info", "--compact")
+        return partial(self.execute, f"set sql_mode = ''; begin; {emptying}\n{rows}\ncommit;")
 
-        def restore() -> None:
-            run("mariadb", *client, input=f"set sql_mode = ''; begin; {emptying}\n{rows}\ncommit;")
-
-        return restore
+    @property
+    def _client_options(self) -> list[str]:
+        return ["--no-defaults", f"--socket={self._home}/db.sock", "--user=root", "wordpress"]
 
     def _install(self) -> Path:
         self._version = debian_versions(self.name, *PACKAGES, "mariadb-server")

@@ -69,7 +69,8 @@ class WorldAndJudge:
     def _connect(self, role: Role, name: str) -> None:
         """Makes a client for one role. The others get a placeholder, so that they need no key."""
         placeholder: Any = RunnablePassthrough()
-        one_role = self._settings.model_copy(update={"role_model": {role: name}, "max_cost": None})
+        changes = {"role_model": {role: name}, "strong_model": None, "max_cost": None}
+        one_role = self._settings.model_copy(update=changes)
         self._models[role] = Models(one_role, self.meter, placeholder)
 
     async def aclose(self) -> None:

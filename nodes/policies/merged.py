@@ -1,7 +1,9 @@
 """The fast profile's policy: one reply judges an action and also answers for the nodes that come next."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from ...core import moves
@@ -11,18 +13,33 @@ from ...core.errors import OutOfBudget
 from ...core.pages.observation import Observation
 from ...core.planning import Mode
 from ...core.results.result import DONE, Ending
-from ...core.state import Assessment, Proposal, State
+from ...core.rivals import WHICH
+from ...core.state import Assessment, Choice, Proposal, State
 from ...core.verification.sought import changes_among
 from ...core.writes.hold import Hold
 from ...prompts.schemas import Evaluation
 from ...prompts.turn import Foresight, Move, Turn
 from ...tools.browser.session import Effect
+from ...tools.model.client import Prompt
 from .conversation import Conversation
 from .per_role import PerRolePolicy
+from .prompting import AFTER
+from .proposing import ActorReply
 from .protocol import Dream, Judgement
 
 WHAT_REMAINS = "Do what remains of the task"
+NOT_PERFORMED = "The last reply was too unsure, so none of its moves was made. Decide anew."
 NO_PAGE = Observation("", "", [])
+
+
+@dataclass
+class AskedTurn:
+    """A turn, with what it takes to draw more samples of it."""
+
+    turn: Turn
+    by_strong: bool
+    build: Callable[[int], Prompt]
+    later_on: Observation | None = None  # the page that its numbers are from, if its action is undone
 
 
 class MergedPolicy(PerRolePolicy):
@@ -30,21 +47,28 @@ class MergedPolicy(PerRolePolicy):
     # A provider's cache holds for one reply schema, so each has a conversation of its own.
     _turns = _dreams = _earlier_dreams = Conversation()
     _unused: Assessment | None = None  # what the last reply has said for a page that the search has yet to be at
+    _last_turn: AskedTurn | None = None
 
     async def assess(self, state: State, notices: list[str]) -> Assessment:
         unused, place = self._take_unused(), self.browser.place
         assessed = state.lookahead or unused
-        if notices or assessed is None or place is None or assessed.view != place.view:
-            turn = await self._turn(state, told=notices)
+        handover = AFTER[state.setback]
+        if notices or assessed is None or place is None or not self._holds(assessed, place.view, handover):
+            turn = await self._turn(state, handover, told=notices)
             assessed = self._lookahead(turn, turn.subgoals)
             assessed.notes = turn.notes
         if await self._is_hasty(assessed):
             notes = assessed.notes or []
             with suppress(OutOfBudget):  # An unsure answer is better than none.
-                second = await super().assess(state.updated(state.with_notes(notes)), notices)
+                noted = state.updated(state.with_notes(notes))
+                second = await self.ask_analyst(noted, notices, "the ending is in doubt")
                 self._turns = Conversation()  # It ends with an ending that may have been withdrawn.
                 return second.model_copy(update={"notes": [*notes, *(second.notes or [])]})
         return assessed
+
+    def _holds(self, ahead: Assessment, view: str, handover: str) -> bool:
+        """Returns whether what a reply has said beforehand is for this view, and from the model whose turn it is."""
+        return ahead.view == view and (ahead.by_strong or not (handover and self.settings.strong_model))
 
     async def _is_hasty(self, assessed: Assessment) -> bool:
         """Returns whether an ending is doubtful enough to ask the analyst, and has no other check ahead of it."""
@@ -65,25 +89,37 @@ class MergedPolicy(PerRolePolicy):
     async def plan(self, state: State, mode: Mode) -> list[str]:
         return state.lookahead.plan if state.lookahead else await super().plan(state, mode)
 
-    async def candidates(self, state: State) -> list[Proposal]:
-        ahead = self._take_unused()
-        if state.proposed_ahead:
-            return state.proposed_ahead
-        if ahead is None or ahead.view != state.node.place.view:
-            turn = await self._turn(state, failures=trees.failures(state.tree, state.node))
+    async def actor_reply(self, state: State, handover: str) -> ActorReply:
+        unused = self._take_unused()
+        ahead = state.lookahead if state.proposed_ahead else unused
+        lacks_samples = self._last_turn is None and self.settings.uses_votes  # The run has been resumed since.
+        if ahead is None or lacks_samples or not self._holds(ahead, state.node.place.view, handover):
+            told = [NOT_PERFORMED] if handover and handover != AFTER[state.setback] else []
+            turn = await self._turn(state, handover, told=told, failures=trees.failures(state.tree, state.node))
             ahead = self._lookahead(turn, [state.subgoal, *state.plan])
             ahead.notes = turn.notes
         # An ending waits for `judge`, which is given the page as it stands and ends the search there.
         self._unused = ahead if ahead.ending or ahead.question else None
         proposals = [Proposal(action=Action(), confidence=1)] if self._unused else ahead.proposals
-        return [each.model_copy(update={"notes": ahead.notes or [], "criteria": ahead.criteria}) for each in proposals]
+        said = {"notes": ahead.notes or [], "criteria": ahead.criteria}
+        more = None if self._unused else self._more_samples
+        return ActorReply([each.model_copy(update=said) for each in proposals], ahead.by_strong, more)
+
+    async def _more_samples(self, count: int) -> list[list[Proposal]]:
+        """A sample that judges the last action the other way has its moves start from another page, so has no vote."""
+        asked = self._last_turn
+        assert asked is not None
+        samples = await self.models.samples("actor", Turn, asked.build, count)
+        alike = (each if each and self._is_low(each) == self._is_low(asked.turn) else None for each in samples)
+        return [self._proposals(each, asked.later_on) if each else [] for each in alike]
 
     async def judge(self, state: State, effect: Effect, happened: list[str]) -> Judgement:
         ahead = self._take_unused()
         if ahead and not ahead.proposals and not state.edge.action.steps and ahead.view == effect.place.view:
             return Judgement(10, "There is nothing more to try", lookahead=ahead.model_copy(update={"notes": None}))
         values = {"happened": happened, "on_the_page": effect.said[len(effect.told) :]}
-        turn = await self._turn(state, action=state.edge.performed, failures=trees.failures(state.tree, None), **values)
+        values |= {"action": state.edge.performed, "failures": trees.failures(state.tree, None)}
+        turn = await self._turn(state, AFTER["step"] if _has_failed(effect) else "", **values)
         if turn.score is None:
             return await self.evaluation(state, happened)
         reply = Evaluation(**turn.model_dump(include=set(Evaluation.model_fields)))
@@ -97,11 +133,11 @@ class MergedPolicy(PerRolePolicy):
     def _after_failure(self, state: State, effect: Effect, turn: Turn) -> Assessment | None:
         """Returns what a reply with a low score has said for the page from which the search goes on."""
         stays = state.simulation.committed or not (effect.changed or state.edge.via)
-        is_low = (turn.score or 0) < self.settings.tau
-        has_failed = effect.failed or bool(effect.rejection) or any(request.failed for request in effect.sent)
-        if not (is_low or (stays and has_failed)):
+        if not (self._is_low(turn) or (stays and _has_failed(effect))):
             return None
-        ahead = self._lookahead(turn, [state.subgoal, *state.plan], None if stays else self._numbered(state))
+        assert self._last_turn is not None
+        self._last_turn.later_on = None if stays else self._numbered(state)
+        ahead = self._lookahead(turn, [state.subgoal, *state.plan], self._last_turn.later_on)
         ahead.view = (effect.place if state.simulation.committed else state.node.place).view
         ahead.proposals = [each for each in ahead.proposals if not each.action.problem]
         gives_up = ahead.question or (ahead.ending and ahead.ending.status == "impossible")
@@ -112,7 +148,11 @@ class MergedPolicy(PerRolePolicy):
         rest, page = state.edge.proposed.rest, self.browser.page
         return page if rest and rest.document == page.document else NO_PAGE
 
-    async def _turn(self, state: State, **values: Any) -> Turn:
+    def _is_low(self, turn: Turn) -> bool:
+        return turn.score is not None and turn.score < self.settings.tau
+
+    async def _turn(self, state: State, handover: str, **values: Any) -> Turn:
+        """Returns the next turn. If the model reports a failure, the strong one takes that turn in its place."""
         self._unused = None
         blank = {"told": [], "action": None, "happened": [], "failures": []}
         planning, delta = self.settings.planning, self.settings.delta
@@ -121,11 +161,20 @@ class MergedPolicy(PerRolePolicy):
         looked_at, self.browser.looked_at = self.browser.looked_at, []
         is_at_hand = bool(looked_at) and looked_at[-1] is self.browser.page
         values = fixed | blank | values | {"ops": self._ops, "looked_at": looked_at[:-1] if is_at_hand else looked_at}
-        turn, turns = await self.converse(self._turns, "actor", "turn", Turn, state, **values)
+        ask = partial(self.converse, self._turns, template="turn", schema=Turn, state=state, **values)
+        turn, turns, build = await ask(role := self.role_or_strong("actor", handover))
+        if role != "strong" and self.settings.strong_model and (setback := self._setback_in(turn, values["action"])):
+            turn, turns, build = await ask(role := self.role_or_strong("actor", setback))
+        self._last_turn = AskedTurn(turn, role == "strong", build)
         own = {"note": turn.notes, "criterion": turn.criteria}
         own["did"] = own["failure"] = [trees.outcome_line(values["action"] or "", turn.reason)]
         self._turns = turns.knowing(own)
         return turn
+
+    def _setback_in(self, turn: Turn, action: str | None) -> str:
+        if turn.end and turn.end.status == "impossible":
+            return "the model has given up"
+        return AFTER["step"] if action and self._is_low(turn) else ""
 
     @property
     def _ops(self) -> dict[str, Op]:
@@ -133,10 +182,19 @@ class MergedPolicy(PerRolePolicy):
 
     def _lookahead(self, turn: Turn, plan: list[str], later_on: Observation | None = None) -> Assessment:
         """`plan` begins with the subgoal that the turn's candidates serve."""
-        assert self.browser.place is not None
-        ahead = {"view": self.browser.place.view, "plan": plan or [WHAT_REMAINS], "remaining": "; ".join(plan)}
-        proposals = [] if turn.end else [self._proposal(move, later_on) for move in turn.candidates]
-        return self.assessment(turn.analysis()).model_copy(update=ahead | {"proposals": proposals, "notes": None})
+        assert self.browser.place is not None and self._last_turn is not None
+        ahead: dict[str, Any] = {
+            "view": self.browser.place.view,
+            "plan": plan or [WHAT_REMAINS],
+            "remaining": "; ".join(plan),
+        }
+        ahead |= {"proposals": self._proposals(turn, later_on), "notes": None, "by_strong": self._last_turn.by_strong}
+        if turn.end and turn.end.status == "ask" and len(labels := list(dict.fromkeys(turn.end.choices))) > 1:
+            ahead |= {"question": turn.end.answer or WHICH, "choices": [Choice(label=each) for each in labels]}
+        return self.assessment(turn.analysis()).model_copy(update=ahead)
+
+    def _proposals(self, turn: Turn, later_on: Observation | None) -> list[Proposal]:
+        return [] if turn.end else [self._proposal(move, later_on) for move in turn.candidates]
 
     def _proposal(self, move: Move, later_on: Observation | None) -> Proposal:
         """Returns a move from the page at hand, or one with the numbers of `later_on` to be looked up later."""
@@ -160,8 +218,10 @@ class MergedPolicy(PerRolePolicy):
         values = {"ops": self._ops, "action": action, "hold": hold, "passed": state.edge.passed if is_selected else []}
         values["later"] = Action(steps=own.steps[len(action.steps) :] + own.later if is_selected else [])
         so_far = self._earlier_dreams
-        reply, self._dreams = await self.converse(so_far, "world", "foresight", Foresight, state, **values)
-        is_rejected = is_selected and reply.score < settings.tau and not reply.read_only
+        role = self.guard(state, "world")
+        reply, self._dreams, _ = await self.converse(so_far, role, "foresight", Foresight, state, **values)
+        # The move after a failure is voted on, and this reply is no sample of a turn.
+        is_rejected = is_selected and reply.score < settings.tau and not reply.read_only and not settings.uses_votes
         self._unused = self._instead(state, reply.next) if is_rejected and reply.next and reply.next.steps else None
         return reply
 
@@ -169,7 +229,8 @@ class MergedPolicy(PerRolePolicy):
         """Returns the move that a dream has named in place of the one that it rejects."""
         if (proposal := self._proposal(move, self._numbered(state))).action.problem:
             return None
-        return Assessment(u_plan=state.u_plan, view=state.node.place.view, plan=[state.subgoal], proposals=[proposal])
+        ahead = Assessment(u_plan=state.u_plan, view=state.node.place.view, plan=[state.subgoal], proposals=[proposal])
+        return ahead.model_copy(update={"by_strong": state.by_strong})
 
     def foreseen_in(self, reply: Foresight) -> Assessment | None:
         ahead = Assessment(u_plan=0, estimated=False, goes_on=True)
@@ -179,3 +240,7 @@ class MergedPolicy(PerRolePolicy):
             ahead.ending = Ending(status="done", reason=DONE, answer=reply.done, confidence=reply.score / 10)
             ahead.delivered = ["write"]
         return ahead if ahead.proposals or ahead.ending else None
+
+
+def _has_failed(effect: Effect) -> bool:
+    return effect.failed or bool(effect.rejection) or any(request.failed for request in effect.sent)

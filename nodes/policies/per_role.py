@@ -1,10 +1,9 @@
 """The paper's policy: one model call for each role."""
 
 from collections.abc import Sequence
-from functools import partial
 
 from ...core import tree as trees
-from ...core.actions import Step, ground, merge_duplicates
+from ...core.actions import Step, ground
 from ...core.config.result_schema import Data
 from ...core.planning import Mode
 from ...core.results.result import DONE, Ending
@@ -17,6 +16,8 @@ from ...core.verification.sought import Changes
 from ...prompts.schemas import Analysis, Candidate, Candidates, Evaluation, Plan, Subgoal, Summary
 from ...tools.browser.session import Effect
 from .extracting import extract
+from .prompting import AFTER
+from .proposing import ActorReply, Proposer
 from .protocol import Dream, Judgement
 from .verifying import ask_verifier
 from .world_model import WorldModel
@@ -24,7 +25,7 @@ from .world_model import WorldModel
 GONE = (404, 410)
 
 
-class PerRolePolicy(WorldModel):
+class PerRolePolicy(Proposer, WorldModel):
     async def analyze(self, state: State, notices: list[str]) -> Assessment:
         assessed = await self.assess(state, notices)
         if not (assessed.ending or assessed.question or state.limit_reached(self.settings.max_subgoals)):
@@ -34,7 +35,11 @@ class PerRolePolicy(WorldModel):
         return assessed
 
     async def assess(self, state: State, notices: list[str]) -> Assessment:
-        reply = await self.ask("analyst", "analyst", Analysis, state, told=notices, can_ask=self.context.can_ask)
+        return await self.ask_analyst(state, notices, AFTER[state.setback])
+
+    async def ask_analyst(self, state: State, notices: list[str], handover: str) -> Assessment:
+        role = self.role_or_strong("analyst", handover)
+        reply = await self.ask(role, "analyst", Analysis, state, told=notices, can_ask=self.context.can_ask)
         return self.assessment(reply)
 
     async def take_notes(self, state: State) -> list[str]:
@@ -64,22 +69,18 @@ class PerRolePolicy(WorldModel):
             return (await self.ask("planner", "plan_explicit", Plan, state)).subgoals
         return [(await self.ask("planner", "plan_implicit", Subgoal, state)).subgoal]
 
-    async def propose(self, state: State) -> list[Proposal]:
-        """Returns the distinct actions, the likeliest first. The baselines are not told which that is."""
-        settings, proposed = self.settings, await self.candidates(state)
-        self.record.detail(proposed=len(proposed))
-        rated = merge_duplicates([(each.action, each.confidence) for each in proposed])
-        if settings.search == "mcts":
-            rated = sorted(rated, key=lambda each: -each[1])[: settings.candidates]
-            ratings = [partial(self.probability, state, "candidate", stated, action=each) for each, stated in rated]
-            actions = [action for action, _ in rated]
-            rated = sorted(zip(actions, await self.each(ratings), strict=True), key=lambda each: -each[1])
-        most = 1 if settings.search == "reactive" else settings.candidates
-        return [proposed[0].model_copy(update={"action": each, "confidence": stated}) for each, stated in rated[:most]]
+    async def actor_reply(self, state: State, handover: str) -> ActorReply:
+        role, failures = self.role_or_strong("actor", handover), trees.failures(state.tree, state.node)
+        reply = await self.ask(role, "actor", Candidates, state, failures=failures)
 
-    async def candidates(self, state: State) -> list[Proposal]:
-        failures = trees.failures(state.tree, state.node)
-        return self.grounded((await self.ask("actor", "actor", Candidates, state, failures=failures)).candidates)
+        async def more(count: int) -> list[list[Proposal]]:
+            build = await self.prompt("actor", state, self.settings.vision, failures=failures)
+            samples = await self.models.samples(role, Candidates, build, count)
+            return [self.grounded(each.candidates) if each else [] for each in samples]
+
+        return ActorReply(
+            self.grounded(reply.candidates), role == "strong", None if self.models.is_small(role) else more
+        )
 
     def grounded(self, candidates: list[Candidate]) -> list[Proposal]:
         """Returns the candidates, tied to the page that the model has just seen."""

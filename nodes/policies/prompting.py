@@ -9,11 +9,11 @@ from pydantic import BaseModel
 
 from ... import prompts
 from ...core import repeats
-from ...core.config.options import Role
+from ...core.config.options import ModelRole, Role
 from ...core.pages.on_the_way import views_of
 from ...core.pages.rendering import render
 from ...core.pages.since import render_since
-from ...core.state import State
+from ...core.state import Setback, State
 from ...tools.model.client import Prompt
 from ...tools.tables.catalog import describe
 from .conversation import Conversation, Untold
@@ -30,6 +30,7 @@ ROLES: dict[Question, Role] = {
     "way": "analyst",
     "answer": "analyst",
 }
+AFTER: dict[Setback, str] = {"": "", "step": "a step has failed", "check": "a check of the site has failed"}
 PLANNING = ("plan_explicit", "plan_implicit", "turn")  # the templates that show the site profile's routes and map
 
 
@@ -38,7 +39,7 @@ class Prompter:
         self.context, self.settings, self.models = context, context.settings, context.models
         self.browser, self.journal, self.record = context.browser, context.journal, context.record
 
-    async def ask(self, role: Role, template: str, schema: type[Reply], state: State, **values: Any) -> Reply:
+    async def ask(self, role: ModelRole, template: str, schema: type[Reply], state: State, **values: Any) -> Reply:
         return await self.models.ask(role, schema, await self.prompt(template, state, self.settings.vision, **values))
 
     async def prompt(self, template: str, state: State, with_image: bool, **values: Any) -> Callable[[int], Prompt]:
@@ -47,9 +48,9 @@ class Prompter:
         return lambda budget: write(budget, Conversation(), Untold())
 
     async def converse(
-        self, so_far: Conversation, role: Role, template: str, schema: type[Reply], state: State, **values: Any
-    ) -> tuple[Reply, Conversation]:
-        """Returns the reply to one more message, and the conversation with both."""
+        self, so_far: Conversation, role: ModelRole, template: str, schema: type[Reply], state: State, **values: Any
+    ) -> tuple[Reply, Conversation, Callable[[int], Prompt]]:
+        """Returns the reply to one more message, the conversation with both, and the prompt, for more samples."""
         write, page = await self._writer(template, state, self.settings.vision, values), self.browser.page
         endpoint, kept, untold = self.models.endpoint(role), so_far, Untold()
 
@@ -59,7 +60,7 @@ class Prompter:
             return write(budget, kept, untold := Untold(kept.told))
 
         reply, exchange = await self.models.exchange(role, schema, build)
-        return reply, kept.with_exchange(exchange.prompt.user, exchange.reply, page, untold.now | kept.told)
+        return reply, kept.with_exchange(exchange.prompt.user, exchange.reply, page, untold.now | kept.told), build
 
     async def _writer(self, template: str, state: State, with_image: bool, given: dict[str, Any]) -> Writer:
         page, writes, looked_at = self.browser.page, self.journal.writes, given.get("looked_at", [])
@@ -98,13 +99,24 @@ class Prompter:
 
         return write
 
+    def role_or_strong(self, role: Role, reason: str) -> ModelRole:
+        """Returns the strong model's role if there is one and a reason to ask it, which is recorded."""
+        if not (reason and self.settings.strong_model):
+            return role
+        self.record.extend("handovers", reason)
+        return self.models.hand_over(reason)
+
+    def guard(self, state: State, role: Role) -> ModelRole:
+        """Returns who judges a write. The weaker model does not overrule the stronger, since a rejection is final."""
+        return self.role_or_strong(role, "the write to be checked is its own" if state.by_strong else "")
+
     @property
     def placeholders(self) -> list[str]:
         return sorted({"{{" + secret.name + "}}" for secret in self.browser.secrets.all})
 
     async def probability(self, state: State, question: Question, stated: float, **values: Any) -> float:
         """Returns `stated`, or with `--confidence-source tokens` how likely the model is to answer yes."""
-        if self.settings.confidence_source != "tokens":
+        if self.settings.confidence_source != "tokens" or (question == "future" and state.by_strong):
             return stated
         build = await self.prompt("probe", state, self.settings.vision, question=question, **values)
         measured = await self.models.chance(ROLES[question], build)

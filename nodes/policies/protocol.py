@@ -103,6 +103,10 @@ class Policy(Protocol):
         """Returns by index what it thinks of the patterns to be offered. `stop` is what the agent has just said."""
         return {}
 
+    async def rivals_that_fit(self, state: State, rivals: Sequence[Action]) -> list[int]:
+        """Returns the indexes of the moves on other records that the task may mean in place of the selected one."""
+        return list(range(len(rivals)))
+
     async def refine(self, state: State, actions: Sequence[Action]) -> list[int]:
         """Returns the indexes of the actions that are worth imagining, under `--simulate dream`."""
         return list(range(len(actions)))

@@ -18,7 +18,7 @@ from ...core.writes.hold import Hold
 from ...core.writes.offers import Offer, Opinion
 from ...core.writes.requests import Request
 from ...prompts import trained
-from ...prompts.schemas import Evaluation, NextStep, Prediction, Refinement, Sorting
+from ...prompts.schemas import Evaluation, Fit, NextStep, Prediction, Refinement, Sorting
 from ...prompts.turn import Foresight
 from ...tools.model.client import Prompt
 from ...tools.model.trained import trained_page_tokens
@@ -77,6 +77,14 @@ class WorldModel(Prompter, Policy):
                 return (await self.models.ask("evaluator", Sorting, lambda _: prompt)).by_index()
         return {}
 
+    async def rivals_that_fit(self, state: State, rivals: Sequence[Action]) -> list[int]:
+        role = self.role_or_strong("evaluator", "several records may fit")
+        with suppress(ModelOutage):  # With no opinion, each of them may be meant.
+            if not self.models.is_small(role):
+                reply = await self.ask(role, "fit", Fit, state, moves=[state.edge.proposed, *rivals])
+                return [index for index in range(len(rivals)) if reply.means_one and index + 2 in reply.fitting]
+        return await super().rivals_that_fit(state, rivals)
+
     async def refine(self, state: State, actions: Sequence[Action]) -> list[int]:
         reply = await self.ask("actor", "refine", Refinement, state, actions=actions)
         return [index for index in range(len(actions)) if index + 1 in reply.keep]
@@ -124,8 +132,9 @@ class WorldModel(Prompter, Policy):
             future.append((step.action, (await self._predict(state, step.action, hold, future, False))[0]))
         ahead = self.foreseen_in(reply) if reply and reply.score >= self.settings.tau else None
         incidental = reply is not None and reply.incidental
-        reply = reply or await self.ask("evaluator", "dream_evaluator", Evaluation, state, future=future, hold=hold)
-        score = round(10 * await self.probability(state, "future", reply.score / 10, future=future, hold=hold), 9)
+        values = {"future": future, "hold": hold}
+        reply = reply or await self.ask(self.guard(state, "evaluator"), "dream_evaluator", Evaluation, state, **values)
+        score = round(10 * await self.probability(state, "future", reply.score / 10, **values), 9)
         looks_like_read = reads and hold.may_be_read
         score = _grade(score) if in_full else score
         return Dream(

@@ -10,12 +10,11 @@ import pytest
 from support.scripted import click, do, done, dreamt, option, propose, score, subgoal
 
 from webuncertainty import UsageError
-from webuncertainty.calibration.rows import first_tries, read_rows
+from webuncertainty.calibration.rows import ScoredRun, evidence_in, read_rows
 from webuncertainty.cli import main
 from webuncertainty.core.config.calibration import Calibration
 from webuncertainty.evals.folder import EvalFolder
 from webuncertainty.evals.output.summary import summarize
-from webuncertainty.tools.run_folder import RunFolder
 
 
 @pytest.fixture(autouse=True)
@@ -174,7 +173,8 @@ async def test_the_eu_threshold_comes_from_each_expansions_first_try_in_real_run
     llm.add(subgoal("Find it"), propose(option(click("a"), confidence=0.7), option(click("b"), confidence=0.7)))
     llm.add(score(1), score(7), do(click("Send")), dreamt(), do(), score(9, done=True), done())
     await agent.run(writes="deny")
-    tries = [(round(each.eu, 2), each.failed) for each in first_tries(RunFolder(agent.run_dir))]
+    run = ScoredRun(task_id="find", confidence=0.9, passed=True, run_dir=str(agent.run_dir))
+    tries = [(round(each.eu, 2), each.failed) for each in evidence_in([run]).tries]
     assert tries == [(0.3, True), (0.1, False)]
     found = calibrate(save(overconfident(20, run_dir="../run"), "eval/results.jsonl"))
     assert (found["expansions"], found["eu_threshold"], found["au_threshold"]) == (28, 0.2, None)

@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from webuncertainty.calibration.fit import FirstTry, best_cut, browseconf_threshold, fit, platt
+from webuncertainty.calibration.fit import Evidence, FirstTry, best_cut, browseconf_threshold, fit, platt
 from webuncertainty.core.config.calibration import log_odds, logistic
 from webuncertainty.core.statistics import auroc, brier, ece, reliability
 
@@ -71,7 +71,7 @@ def test_the_map_recovers_a_known_overconfidence():
 @seeded
 @given(any_pairs)
 def test_the_map_is_finite_never_falls_and_keeps_the_mean(pairs):
-    fitted, right = fit(pairs, [], 10), sum(passed for _, passed in pairs)
+    fitted, right = fit(pairs, Evidence(), 10), sum(passed for _, passed in pairs)
     assert math.isfinite(fitted.slope) and fitted.slope >= 0
     wrong = len(pairs) - right
     targets = right * (right + 1) / (right + 2) + wrong / (wrong + 2)
@@ -80,12 +80,12 @@ def test_the_map_is_finite_never_falls_and_keeps_the_mean(pairs):
 
 @pytest.mark.parametrize("pairs", [[(0.9, True), (0.9, False)] * 5, [(0.9, False), (0.2, True)] * 5])
 def test_a_confidence_that_says_nothing_or_lies_maps_to_the_base_rate(pairs):
-    fitted = fit(pairs, [], 0)
+    fitted = fit(pairs, Evidence(), 0)
     assert (fitted.calibrated(0.1), fitted.calibrated(1), fitted.thresholds) == (0.5, 0.5, {})
 
 
 def test_the_calibrated_threshold_accepts_the_same_answers_as_the_raw_one():
-    fitted = fit(WORKED, [], 20)
+    fitted = fit(WORKED, Evidence(), 20)
     assert [raw for raw, _ in WORKED if fitted.calibrated(raw) >= fitted.confidence_threshold] == [
         0.8,
         0.9,
@@ -98,7 +98,7 @@ def test_the_calibrated_threshold_accepts_the_same_answers_as_the_raw_one():
 def test_eu_is_cut_where_failures_begin_and_au_among_the_rest():
     tries = 10 * [FirstTry(0.1, 0.2, False), FirstTry(0.2, 0.6, False), FirstTry(0.4, 0.1, True)]
     tries += 5 * [FirstTry(0.1, 0.8, True)]
-    assert fit(WORKED, tries, 60).thresholds == {"eu_threshold": 0.3, "au_threshold": 0.7}
+    assert fit(WORKED, Evidence(tries), 60).thresholds == {"eu_threshold": 0.3, "au_threshold": 0.7}
 
 
 def test_noise_seldom_gives_a_cut():

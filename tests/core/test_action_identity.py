@@ -4,8 +4,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from webuncertainty.core.actions import MOST_STEPS, OPS, Step, control_key, ground, merge_duplicates
+from webuncertainty.core.actions import MOST_STEPS, OPS, Step, control_key, ground
 from webuncertainty.core.pages.observation import Line, Observation
+from webuncertainty.core.votes import is_same_move, tally
 
 seeded = settings(derandomize=True, database=None, deadline=None)
 NAME, PASSWORD, GIFT, SMALL, LARGE, SAVE, DELETE, OTHER_DELETE, HELP, OTHER_HELP = range(1, 11)
@@ -40,6 +41,10 @@ def click(target):
 
 def act(*steps):
     return ground(steps, form())
+
+
+def merge_duplicates(proposed):
+    return tally([proposed], form())
 
 
 def key(page, *steps):
@@ -128,7 +133,7 @@ def test_look_alikes_merge_only_as_links_to_one_place(one, other, count):
 def test_repeating_candidates_changes_nothing_and_no_action_is_lost(proposed):
     merged = merge_duplicates(proposed)
     assert merge_duplicates(proposed + proposed[::-1]) == merge_duplicates(merged) == merged
-    assert {action.key for action, _ in merged} == {action.key for action, _ in proposed}
+    assert all(sum(is_same_move(kept, action, form()) for kept, _ in merged) == 1 for action, _ in proposed)
 
 
 def test_a_control_with_the_same_values_has_one_key_however_they_got_there():

@@ -53,7 +53,7 @@ def test_a_resumed_meter_goes_on_from_what_was_spent():
     spent, changes = Usage(calls=4, input_tokens=10, cost=1.0, estimated=True, seconds=9), []
     meter = Meter(Options(max_calls=5), spent, changes.append)
     meter.check()
-    meter.add(5, 2, 0.5)
+    meter.add("scripted", 5, 2, 0.5, False)
     assert changes == [Usage(calls=5, input_tokens=15, output_tokens=2, cost=1.5, estimated=True, seconds=9)]
     assert spent.calls == 4
     with pytest.raises(OutOfBudget, match="max_calls 5"):

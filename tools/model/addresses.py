@@ -6,10 +6,10 @@ import re
 import secrets
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from typing import Self, get_args
+from typing import Self
 from urllib.parse import urlsplit
 
-from ...core.config.options import Role
+from ...core.config.options import ModelRole
 from ...core.config.providers import AZURE, OLLAMA, OPENAI, PROVIDERS, Provider, first_set, provider_beside, split_model
 from ...core.config.settings import Settings
 from ...core.errors import UsageError
@@ -67,9 +67,11 @@ class ModelAddress:
         )
 
 
-def address_of(settings: Settings, role: Role) -> ModelAddress | str:
+def address_of(settings: Settings, role: ModelRole) -> ModelAddress | str:
     """Returns the address of the role's model, or for an embedded model its name. Raises UsageError without a key."""
-    if embedded := local_name(settings.role_model.get(role, settings.model)):
+    if embedded := local_name(settings.model_named_for(role) or settings.model):
+        if role == "strong":
+            raise UsageError("strong_model cannot be an embedded model: write NAME, PROVIDER:NAME or NAME@URL")
         return embedded
     address = _keyed(settings, role)
     if address.has_credentials or (address.url and is_local(address.url)):
@@ -85,7 +87,7 @@ def main_provider(settings: Settings) -> Provider:
 def addresses_with_keys(settings: Settings) -> list[ModelAddress]:
     """Returns the addresses to which these settings send a key or other credentials."""
     found = []
-    for role in get_args(Role):
+    for role in settings.roles:
         with suppress(UsageError):  # It is raised when that role is connected.
             found.append(_keyed(settings, role))
     return [address for address in found if address.has_credentials]
@@ -103,7 +105,7 @@ def home_address(provider: Provider, base_url: str | None = None) -> ModelAddres
     return ModelAddress("", url, key, variable, provider=provider, sdk_signs_in=provider.finds_credentials and not key)
 
 
-def _keyed(settings: Settings, role: Role) -> ModelAddress:
+def _keyed(settings: Settings, role: ModelRole) -> ModelAddress:
     address, variable = _located(settings, role), f"WEBUNCERTAINTY_{role.upper()}_API_KEY"
     if not address.model:
         raise UsageError(f"the model for {role} has no name: write NAME or PROVIDER:NAME, or NAME@URL in role_model")
@@ -118,13 +120,13 @@ def _keyed(settings: Settings, role: Role) -> ModelAddress:
     return address
 
 
-def _located(settings: Settings, role: Role) -> ModelAddress:
+def _located(settings: Settings, role: ModelRole) -> ModelAddress:
     """Returns the role's address, with its URL's key. A role with no provider or URL shares the main one."""
-    if role not in settings.role_model:
+    if (named := settings.model_named_for(role)) is None:
         return _main_address(settings)
-    given, main = settings.role_model[role].strip(), main_provider(settings)
+    given, main = named.strip(), main_provider(settings)
     if parts := _NAME_AT_URL.fullmatch(given):
-        url = _base(parts[2], f"role_model for {role}")
+        url = _base(parts[2], "strong_model" if role == "strong" else f"role_model for {role}")
         provider, name = split_model(parts[1], url)
         provider = provider or OPENAI
         with suppress(UsageError):

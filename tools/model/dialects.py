@@ -15,6 +15,7 @@ SMALLEST_CAP = 256
 class Dialect:
     formats: tuple[Format, ...] = ("text",)  # ways to ask for a schema: the one in use, then those to fall back on
     temperature: bool = True
+    sampled_at: float | None = None  # the temperature of one request, where that is not the model's own
     system: bool = True
     cache: bool = False  # whether what recurs is marked for the provider's prompt cache
     cap: int | None = None  # the most output tokens to ask for
@@ -25,8 +26,14 @@ class Dialect:
         return self.formats[0]
 
     def changes(self, cap_name: str) -> dict[str, Any]:
-        """Returns the chat model's fields that set the cap, which it calls `cap_name`, and drop the temperature."""
-        return ({cap_name: self.cap} if self.cap else {}) | ({} if self.temperature else {"temperature": None})
+        """Returns the chat model's fields that set the cap, which it calls `cap_name`, and the temperature."""
+        return ({cap_name: self.cap} if self.cap else {}) | self.temperature_change
+
+    @property
+    def temperature_change(self) -> dict[str, Any]:
+        if not self.temperature:
+            return {"temperature": None}
+        return {} if self.sampled_at is None else {"temperature": self.sampled_at}
 
     def without(self, fault: Fault, structured: bool) -> "Dialect":
         """Returns a plainer dialect, or this one if there is none. A refusal with no reason blames the format."""

@@ -42,7 +42,7 @@ class Embedded(RoleModel):
         opening, case = ("\n\n".join(text for _, text in part) for part in (turns[:last], turns[last:]))
         chat = self.endpoint.chat.bind(temperature=0, **how)
         try:
-            exchange, reply = await self.call(chat, turns, Prompt(opening, case), name)
+            exchange, [reply] = await self.call(chat, turns, Prompt(opening, case), name)
         except Fault as fault:
             raise self.outage("failed", str(fault)) from None
         if "choices" in how:

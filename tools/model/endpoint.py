@@ -47,6 +47,7 @@ class Endpoint:
     ignores_schema = False  # The model has to be shown the schema, even if the provider enforces it.
     doubts_format = False  # The last question got through only in a plainer format, for no reason given.
     has_logprobs: bool | None = False  # None until it has been asked for them
+    has_n = False  # One request can ask for several replies.
     has_answered = False
     extra_body: dict[str, Any]  # the fields to merge into each request, for a model that we open
 
@@ -92,8 +93,8 @@ class Endpoint:
 
     def prepare(self, dialect: Dialect, schema: Schema) -> Any:
         """Returns the model, set up for one request. `chat` is left as it was."""
-        if not dialect.temperature and "temperature" in getattr(type(self.chat), "model_fields", ()):
-            return self.chat.model_copy(update={"temperature": None})
+        if dialect.temperature_change and "temperature" in getattr(type(self.chat), "model_fields", ()):
+            return self.chat.model_copy(update=dialect.temperature_change)
         return self.chat
 
     def for_the_cache(self, text: str) -> str | list[Any]:

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
+from ...core.config.options import ENDPOINT
 from ...core.config.providers import OPENAI, PROVIDERS, overridden
 from ...core.config.settings import Settings, make_settings
 from ...core.errors import UsageError
@@ -13,7 +14,6 @@ from ..run_folder import RunFolder
 from .addresses import addresses_with_keys, home_address
 
 NAME = "key_digests.json"
-ENDPOINT = ("model", "base_url", "role_model")
 
 
 def record_keys(folder: RunFolder, settings: Settings) -> None:

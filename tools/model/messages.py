@@ -7,7 +7,7 @@ from typing import Any
 
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage
 
-from ...core.config.options import Role
+from ...core.config.options import ModelRole
 from ...core.text import estimate_tokens, one_line
 from .prices import Tokens
 from .replies import CUT_OFF
@@ -37,7 +37,7 @@ class Prompt:
 class Exchange:
     """One reply, with the prompt as it was sent."""
 
-    role: Role
+    role: ModelRole
     model: str
     schema: str  # empty for prose
     prompt: Prompt
@@ -65,13 +65,13 @@ def as_messages(prompt: Prompt, system: bool, mark: Callable[[str], Any]) -> lis
     return [SystemMessage(mark(prompt.system)), *messages] if apart and prompt.system else [*messages]
 
 
-def count_tokens(prompt: Prompt, reply: BaseMessage) -> Tokens:
-    """Returns the endpoint's figures. What it left out, or gave as 0, is estimated."""
-    usage = getattr(reply, "usage_metadata", None) or {}
+def count_tokens(prompt: Prompt, *replies: BaseMessage) -> Tokens:
+    """Returns the endpoint's figures, which each reply to one request has alike. A missing one, or 0, is estimated."""
+    usage = getattr(replies[0], "usage_metadata", None) or {}
     reported = max(usage.get("input_tokens", 0), 0), max(usage.get("output_tokens", 0), 0)
     others = 0 if reported[0] else prompt.history_tokens + (IMAGE_TOKENS if prompt.image else 0)
     sent = reported[0] or estimate_tokens(f"{prompt.system}\n{prompt.user}") + others
-    received = reported[1] or estimate_tokens(reply.text)
+    received = reported[1] or sum(estimate_tokens(reply.text) for reply in replies)
     estimated = (sent, received) != reported
     reasoning = _detail(usage.get("output_token_details"), "reasoning")
     # xAI, and Gemini behind its OpenAI-compatible API, count reasoning in the total and not in the completion.

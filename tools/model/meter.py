@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from ...core.config.options import Options
 from ...core.errors import OutOfBudget
-from ...core.results.result import Usage
+from ...core.results.result import ModelUsage, Usage
 
 
 class Meter:
@@ -26,9 +26,12 @@ class Meter:
         finally:
             self._under_way -= 1
 
-    def add(self, input_tokens: int, output_tokens: int, cost: float | None, estimated: bool = False) -> None:
+    def add(self, model: str, input_tokens: int, output_tokens: int, cost: float | None, estimated: bool) -> None:
         """Counts one reply. One unknown price makes the whole cost unknown."""
-        spent = Usage(calls=1, input_tokens=input_tokens, output_tokens=output_tokens, cost=cost, estimated=estimated)
+        own = ModelUsage(calls=1, input_tokens=input_tokens, output_tokens=output_tokens, cost=cost)
+        self.spend(Usage(**dict(own), estimated=estimated, models={model: own}))
+
+    def spend(self, spent: Usage) -> None:
         self.usage += spent
         if self._on_change:
             self._on_change(self.usage)

@@ -8,10 +8,10 @@ from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
 from langchain_core.messages import BaseMessage
-from langchain_core.runnables import RunnableConfig
+from langchain_core.runnables import RunnableConfig, ensure_config
 from langgraph.constants import TAG_NOSTREAM
 
-from ...core.config.options import Role
+from ...core.config.options import ModelRole
 from ...core.errors import ModelOutage
 from ...core.text import one_line, quoted, shorten
 from .dialects import Dialect
@@ -28,6 +28,7 @@ T = TypeVar("T")
 REASKS = 2
 FEWEST_PAGE_TOKENS = 100
 NOTICEABLE_WAIT = 10  # seconds
+_OF_A_TRACE = ("callbacks", "tags", "metadata", "run_name")
 logger = logging.getLogger(__name__)
 
 
@@ -39,7 +40,7 @@ class NoLogprobs(Exception):
 class RoleModel:
     """A role's model, with the run's meter and log."""
 
-    role: Role
+    role: ModelRole
     endpoint: Endpoint
     meter: Meter
     log: Callable[[Exchange], object]
@@ -54,23 +55,34 @@ class RoleModel:
         said = one_line(self.scrub(f"The model {self.endpoint.label} {sentence}"))
         return ModelOutage(f"{said} ({detail})" if detail else said)
 
-    async def call(self, chat: Any, messages: Sequence[Any], prompt: Prompt, name: str) -> tuple[Exchange, BaseMessage]:
-        """Returns the reply to one request, and its entry for the log. Raises a Fault."""
+    async def call(
+        self, chat: Any, messages: Sequence[Any], prompt: Prompt, name: str, choices: int = 1
+    ) -> tuple[Exchange, list[BaseMessage]]:
+        """Returns the entry for the log of one request, and its replies: `choices` at most. Raises a Fault."""
         endpoint, started = self.endpoint, time.monotonic()
         with self.meter.request():
             try:
                 async with asyncio.timeout(None if endpoint.small else endpoint.settings.model_timeout):
-                    reply = await chat.ainvoke(messages, RunnableConfig(run_name=self.role, tags=[TAG_NOSTREAM]))
+                    replies = await _invoke(chat, messages, self.role, choices)
             except Exception as error:  # noqa: BLE001 - each chat model raises its own provider's errors
                 raise diagnose(error, parsed_by_us=endpoint.address is not None) from None
-        if not isinstance(reply, BaseMessage):
-            raise Fault("other", f"it returned a {type(reply).__name__}, where a chat model returns a message")
-        tokens = count_tokens(prompt, reply)
+        if not isinstance(first := replies[0], BaseMessage):
+            raise Fault("other", f"it returned a {type(first).__name__}, where a chat model returns a message")
+        tokens = count_tokens(prompt, *replies)
         cost = endpoint.price(tokens) if endpoint.price else None
-        self.meter.add(tokens.input, tokens.output, cost, tokens.estimated)
-        text, seconds = self.clean(endpoint.text(reply)), time.monotonic() - started
+        self.meter.add(endpoint.name, tokens.input, tokens.output, cost, tokens.estimated)
+        text, seconds = self.clean(*map(endpoint.text, replies)), time.monotonic() - started
         figures = (tokens.input, tokens.output, seconds, cost, tokens.cache_read, tokens.reasoning)
-        return Exchange(self.role, endpoint.name, name, prompt, text, *figures), reply
+        return Exchange(self.role, endpoint.name, name, prompt, text, *figures), replies
+
+
+async def _invoke(chat: Any, messages: Sequence[Any], role: ModelRole, choices: int) -> list[Any]:
+    config = RunnableConfig(run_name=role, tags=[TAG_NOSTREAM])
+    if choices == 1:
+        return [await chat.ainvoke(messages, config)]
+    # `ainvoke` would drop all but the first, and `agenerate` does not look for the trace that it belongs to.
+    traced = {name: value for name, value in ensure_config(config).items() if name in _OF_A_TRACE}
+    return [each.message for each in (await chat.agenerate([messages], n=choices, **traced)).generations[0]]
 
 
 @dataclass
@@ -80,6 +92,7 @@ class ModelQuestion:
     build: Callable[[int], Prompt]  # makes the prompt from the tokens that the page may take
     logprobs: bool = False
     correction: str = ""
+    temperature: float | None = None  # in place of the model's own, if it takes one
 
     async def answer(self, read: Callable[[str], T]) -> tuple[T, Exchange]:
         """Returns what `read` makes of the reply. The model is asked again, and told why, if that is no use."""
@@ -108,7 +121,7 @@ class ModelQuestion:
         dialect, kinds = first, []
         while True:
             try:
-                obtained = await self._request(dialect, page_tokens)
+                exchange, [reply] = await self.request(dialect, page_tokens)
                 break
             except Fault as fault:
                 kinds.append(fault.kind)
@@ -128,25 +141,28 @@ class ModelQuestion:
                     retries += 1
         self._remember(first, dialect, explained="format" in kinds)
         endpoint.page_tokens, endpoint.has_answered = min(endpoint.page_tokens, page_tokens), True
-        return obtained
+        return exchange, reply
 
-    async def _request(self, dialect: Dialect, page_tokens: int) -> tuple[Exchange, BaseMessage]:
+    async def request(self, dialect: Dialect, page_tokens: int, choices: int = 1) -> tuple[Exchange, list[BaseMessage]]:
+        """Returns the replies to one request, which is not tried again. Raises a Fault."""
         model, endpoint, built, outline = self.model, self.model.endpoint, self.build(page_tokens), ""
         if self.schema and (dialect.format not in ("json_schema", "tool") or endpoint.ignores_schema):
             outline = describe_schema(self.schema)
         prompt = replace(
             built, system=model.clean(built.system, outline), user=model.clean(built.user, self.correction)
         )
-        chat = endpoint.prepare(dialect, self.schema)
+        chat = endpoint.prepare(replace(dialect, sampled_at=self.temperature), self.schema)
         if self.logprobs:
             chat = chat.bind(logprobs=True, top_logprobs=ALTERNATIVES)
         messages = as_messages(prompt, dialect.system, endpoint.for_the_cache if dialect.cache else str)
-        exchange, reply = await model.call(chat, messages, prompt, self.schema.__name__ if self.schema else "")
-        if problem := broken_off(reply):
+        exchange, replies = await model.call(
+            chat, messages, prompt, self.schema.__name__ if self.schema else "", choices
+        )
+        if problem := broken_off(replies[0]):
             exchange.problem = problem
             model.log(exchange)
             raise Fault("busy", problem)
-        return exchange, reply
+        return exchange, replies
 
     async def _wait_or_give_up(self, fault: Fault, retries: int) -> None:
         endpoint = self.model.endpoint

@@ -7,7 +7,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from ....core.actions import Action
-from ....core.config.options import Role
+from ....core.config.options import ModelRole, Role
 from ....core.config.result_schema import Data
 from ....core.pages.observation import stable_url
 from ....core.pages.rendering import render
@@ -30,7 +30,7 @@ TIE = 0.6  # A step that is as likely as its best rival scores the default tau.
 class SmallModelPolicy(PerRolePolicy):
     """Builds each role's reply from token probabilities. A role that a large model fills is asked as usual."""
 
-    async def ask(self, role: Role, template: str, schema: type[Reply], state: State, **values: Any) -> Reply:
+    async def ask(self, role: ModelRole, template: str, schema: type[Reply], state: State, **values: Any) -> Reply:
         answers = {
             "analyst": self._analysis,
             "actor": self._candidates,

@@ -2,12 +2,12 @@
 
 import os
 from importlib.util import find_spec
-from typing import Any, get_args
+from typing import Any
 
 from langchain_core.language_models import BaseChatModel, BaseLLM
 from langchain_core.runnables import Runnable
 
-from ....core.config.options import Role
+from ....core.config.options import ModelRole
 from ....core.config.providers import ANTHROPIC, AZURE, BEDROCK, GOOGLE, OLLAMA, OPENAI, first_set
 from ....core.config.settings import Settings
 from ....core.errors import UsageError
@@ -28,15 +28,15 @@ BY_PROVIDER = dict(zip((OPENAI, AZURE, ANTHROPIC, GOOGLE, BEDROCK, OLLAMA), KIND
 BY_CLASS = {kind.chat_class: kind for kind in (*KINDS, EmbeddedEndpoint)}
 
 
-def connect(settings: Settings, model: BaseChatModel | None) -> dict[Role, Endpoint]:
+def connect(settings: Settings, model: BaseChatModel | None) -> dict[ModelRole, Endpoint]:
     """Returns each role's endpoint, shared by roles with one model. It loads an embedded model, and sends nothing."""
     if model is None and settings.model_is_chosen:
         variable = first_set(main_provider(settings).key_variables, os.environ)[0]
         say_once(f"Using {settings.model}, since {variable} is set. Choose another with --model.")
     made: dict[ModelAddress | str | None, Endpoint] = {None: _adopt(settings, model)} if model is not None else {}
-    endpoints: dict[Role, Endpoint] = {}
-    for role in get_args(Role):
-        address = address_of(settings, role) if model is None or role in settings.role_model else None
+    endpoints: dict[ModelRole, Endpoint] = {}
+    for role in settings.roles:
+        address = address_of(settings, role) if model is None or settings.model_named_for(role) is not None else None
         if address and address not in made:
             made[address] = _open(settings, address)
         endpoint = endpoints[role] = made[address]

@@ -27,6 +27,7 @@ class OpenAIEndpoint(Endpoint):
     opens_in_background = True  # Its SDK is a third of a run's imports.
     not_found = "check the model's name, and the base URL, which usually ends in /v1"
     has_logprobs = None
+    has_n = True
 
     def open(self, address: ModelAddress) -> Any:
         url, query = _split_query(address.url)
@@ -72,8 +73,8 @@ class OpenAIEndpoint(Endpoint):
                 raise ValueError(getattr(reply, "error", None) or "it has no choices")
             if error := getattr(reply.choices[0], "error", None):  # OpenRouter's provider failed in mid-reply.
                 raise ValueError(error if isinstance(error, dict) else {"message": error})
-            if "response_format" in (payload.get("extra_body") or {}):
-                _take_json_from_reasoning(reply.choices[0])
+            for choice in reply.choices if "response_format" in (payload.get("extra_body") or {}) else []:
+                _take_json_from_reasoning(choice)
             return SimpleNamespace(parse=lambda: reply, headers=raw.headers)
         except (OpenAIError, *PARSING_ERRORS) as error:
             fault = diagnose(error, parsed_by_us=True)
