@@ -24,6 +24,7 @@ def _answer_to(pending):
 class User:
     def __init__(self, site, folder, model, base_urls):
         self.site, self.folder, self.model, self.base_urls = site, folder, model, base_urls
+        self.answer_to = _answer_to  # from what is pending to the flags of `resume`
         folder.mkdir(parents=True)
         os.environ["XDG_CONFIG_HOME"] = str(folder / "config")
         if site.name in LOGINS:  # This is what `login` saves.
@@ -41,7 +42,7 @@ class User:
         while (pending := result["pending"]) and not pending.get("dry_run") and questions < MOST_QUESTIONS:
             questions += 1
             print(f"[{name}] Question {questions}:", *in_words(pending), sep="\n", flush=True)
-            result = self._command("resume", result["run_dir"], *_answer_to(pending))
+            result = self._command("resume", result["run_dir"], *self.answer_to(pending))
         return result | {"name": name, "questions": questions}
 
     def _command(self, *arguments):

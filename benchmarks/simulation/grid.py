@@ -11,6 +11,7 @@ import asyncio
 from dataclasses import replace
 from pathlib import Path
 
+from branches import print_branches
 from endpoint import simulated
 from policy import Parameters
 
@@ -25,6 +26,7 @@ from webuncertainty.evals.suites import load_suite
 
 BASE = {"profile": "paper", "writes": "auto", "questions": False, "screenshots": False, "max_calls": 80}
 FAST = {"profile": "fast"}
+MEASURED = ("votes", "words")  # sources of confidence, as a real model gave them
 OTHERS = ("explicit", "implicit", "webdreamer", "browseconf-zero", "browseconf-summary", "browseconf-neg")
 # The ends of delta's range are the two fixed planners, as in the paper.
 SWEEPS = {
@@ -44,11 +46,13 @@ STAGES = {
     "fast": ({"fast": FAST}, 1),
     "long": ({"long": FAST}, 1),
     "control": ({"uninformed": {}}, 1),
+    **{each: ({each: {}, f"{each}, plain": ARMS["plain"]}, 1) for each in MEASURED},
     "ablation": ({name: ARMS[name] for name in OTHERS}, 2),
     "sweeps": ({f"{s}={v}": {s: float(v)} for s in SWEEPS for v, arm in SWEEPS[s].items() if "=" in arm}, 2),
 }
 # Every other arm has the default parameters.
 POLICIES = {"uninformed": Parameters(calibration=0), "long": Parameters(long_moves=True)}
+POLICIES |= {arm: Parameters(measured=each) for each in MEASURED for arm in STAGES[each][0]}
 
 
 def run_stage(stage: str, out: Path, seed: int, only: list[str], every: int | None, workers: int) -> None:
@@ -86,3 +90,4 @@ if __name__ == "__main__":
         for stage in arguments.stages or STAGES:
             run_stage(stage, out, seed, arguments.only, arguments.every, arguments.workers)
     print_summary(pooled(list(folders.values())), as_json=False)
+    print_branches(list(folders.values()))

@@ -1,12 +1,15 @@
 """A simulated model for the practice suite. It knows each task's route, and errs at rates that are parameters."""
 
+import json
 import random
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cache
 from itertools import product
 from math import prod
+from pathlib import Path
 
 from routes import PracticeRoute, Situation, named, wording
 
@@ -19,6 +22,13 @@ OWN_WRITE = re.compile(
 SPREAD = 3  # the sum of the Beta distribution's parameters, from which a decision's chance is drawn
 LEAST_LISTED, MOST_LISTED = 0.05, 3
 Spelling = Callable[[str], list[dict] | None]  # from an action of a route to its steps, or to None if it cannot be made
+Decision = tuple[list[float], int | None]  # the candidates' confidences, and which of them is right
+MEASURED = Path(__file__).with_name("measured.json")  # written by benchmarks/real_model/decisions.py
+
+
+@cache
+def measured_decisions(source: str) -> list[Decision]:
+    return json.loads(MEASURED.read_text("utf-8"))[source]
 
 
 @dataclass(frozen=True)
@@ -30,6 +40,9 @@ class Parameters:
     calibration: float = 1  # the share of confidences that come from the decision at hand, and not from another
     overconfidence: float = 0.5  # a chance p is stated as p ** (1 - overconfidence)
     long_moves: bool = False  # under `fast`, a move goes on by names through pages that it has not seen
+    measured: str = (
+        ""  # words, tokens or votes: each decision is drawn from a real model's, in place of the rates above
+    )
     seed: int = 0
 
 
@@ -64,6 +77,8 @@ class Policy:
                 return self.reply("Prediction", system, said) | self._foresight(at)
             case "Turn":
                 return self._turn(at, system)
+            case "Fit":  # Each practice task names its record.
+                return {"means_one": True, "fitting": []}
             case "Refinement":
                 return {"keep": [1, 2, 3]}
             case "Verification":  # A verifier that is always right would hide what the search gains.
@@ -147,23 +162,29 @@ class Policy:
             }
             for chosen in product(*choices)
         ]
-        return sorted(moves, key=lambda move: -move["confidence"])[:MOST_LISTED]
+        return sorted(moves, key=lambda move: -move["confidence"])[: None if self._p.measured else MOST_LISTED]
 
     def _choices(self, at: Situation, position: int | None, spell: Spelling) -> list[dict]:
         """The actions that it lists for one decision, the surest first."""
         p, draw = self._p, self._random(at, "candidates", at.passed, position)
+        stated, rank = draw.choice(measured_decisions(p.measured)) if p.measured else self._made_up(draw)
+        tempting, choices = _wrong_actions(at, position, spell), []
+        invented = {"steps": [INVENTED] if spell == at.steps else named(UNSEEN), "irreversible": False}
+        for index, confidence in enumerate(stated):
+            invents = draw.random() < p.invented or not tempting
+            action = _right_action(at, position, spell) if index == rank else invented if invents else tempting.pop(0)
+            if p.measured and action is invented:  # Copies would be merged, and so change the measured EU.
+                action = {"steps": [INVENTED | {"target": INVENTED["target"] + index}], "irreversible": False}
+            choices.append(action | {"confidence": confidence})
+        return choices
+
+    def _made_up(self, draw: random.Random) -> Decision:
         chance, unrelated = self._chance(draw), self._chance(draw)
         shares, lot = self._shares(chance), draw.random()
         rank = next((index for index in range(MOST_LISTED) if lot < sum(shares[: index + 1])), None)
-        stated = shares if draw.random() < p.calibration else self._shares(unrelated)
+        stated = shares if draw.random() < self._p.calibration else self._shares(unrelated)
         stated = [stated[0], *(min(share, stated[0]) for share in stated[1:] if share >= LEAST_LISTED)]
-        tempting, choices = _wrong_actions(at, position, spell), []
-        invented = {"steps": [INVENTED] if spell == at.steps else named(UNSEEN), "irreversible": False}
-        for index, share in enumerate(stated):
-            invents = draw.random() < p.invented or not tempting
-            action = _right_action(at, position, spell) if index == rank else invented if invents else tempting.pop(0)
-            choices.append(action | {"confidence": round(share ** (1 - p.overconfidence), 2)})
-        return choices
+        return [round(share ** (1 - self._p.overconfidence), 2) for share in stated], rank
 
     def _chance(self, draw: random.Random) -> float:
         error = self._p.error

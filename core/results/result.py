@@ -1,6 +1,6 @@
 """How a run ends."""
 
-from typing import Any, Literal, Self
+from typing import Any, Literal
 
 from pydantic import BaseModel, Field
 
@@ -19,11 +19,11 @@ class ModelUsage(BaseModel):
     output_tokens: int = 0
     cost: float | None = None  # USD; None if any model's price is unknown
 
-    def __add__(self, other: Self) -> Self:
-        counts = {name: getattr(self, name) + getattr(other, name) for name in _COUNTS}
-        costs = [each.cost for each in (self, other) if each.calls]
-        cost = None if None in costs or not costs else sum(filter(None, costs))
-        return self.model_copy(update=counts | {"cost": cost})
+
+def _sums(one: ModelUsage, other: ModelUsage) -> dict[str, Any]:
+    counts = {name: getattr(one, name) + getattr(other, name) for name in _COUNTS}
+    costs = [each.cost for each in (one, other) if each.calls]
+    return counts | {"cost": None if None in costs or not costs else sum(filter(None, costs))}
 
 
 class Usage(ModelUsage):
@@ -34,14 +34,15 @@ class Usage(ModelUsage):
     models: dict[str, ModelUsage] = {}  # by name
     handovers: list[str] = []  # for each question that went to the strong model, why it did
 
-    def __add__(self, other: Self) -> Self:
-        total = super().__add__(other)
-        total.estimated, total.seconds = self.estimated or other.estimated, self.seconds + other.seconds
-        total.models = self.models | {
-            name: self.models.get(name, ModelUsage()) + own for name, own in other.models.items()
-        }
-        total.handovers = self.handovers + other.handovers
-        return total
+    def __add__(self, other: "Usage") -> "Usage":
+        added = {name: _sums(self.models.get(name, ModelUsage()), own) for name, own in other.models.items()}
+        return Usage(
+            **_sums(self, other),
+            estimated=self.estimated or other.estimated,
+            seconds=self.seconds + other.seconds,
+            models=self.models | {name: ModelUsage(**sums) for name, sums in added.items()},
+            handovers=self.handovers + other.handovers,
+        )
 
 
 class Check(BaseModel):
