@@ -23,17 +23,19 @@ async def ask_user(state: State, runtime: Runtime[Run]) -> Update:
     answer = record.scrub(str(_answer(reply)).strip()) or "(nothing)"
     record.detail(question=state.question)
     record.path(PathEntry(attempt=state.attempt_number, repeatable=False))  # The answer was good for this run only.
-    update = Update(question="", choices=[], stalls=0)
-    if chosen := _chosen(answer, state.choices):
-        others = [each.key for each in state.choices if each.key and each is not chosen]
-        update, answer = update | state.with_closed(others, "The user has chosen another record"), chosen.label
-    return update | {"answers": [*state.answers, (state.question, answer)]}
+    update, choices = Update(question="", choices=[], stalls=0), dict(enumerate(state.choices, 1))
+    # A label is a page's text. It stays in the question, since an answer counts as the user's own words.
+    asked = " ".join([state.question, *(f"{number}. {each.label}" for number, each in choices.items())])
+    if chosen := _chosen(answer, choices):
+        others = [each.key for number, each in choices.items() if each.key and number != chosen]
+        update, answer = update | state.with_closed(others, "The user has chosen another record"), f"choice {chosen}"
+    return update | {"answers": [*state.answers, (asked, answer)]}
 
 
-def _chosen(answer: str, choices: list[Choice]) -> Choice | None:
-    """Returns the choice that the answer spells or numbers. Any other answer is for the model to read."""
-    by_number = {str(number): each for number, each in enumerate(choices, 1)}
-    return (by_number | {each.label.casefold(): each for each in choices}).get(answer.casefold())
+def _chosen(answer: str, choices: dict[int, Choice]) -> int | None:
+    """Returns the number of the choice that the answer spells or numbers. Any other answer is for the model to read."""
+    spelt = {each.label.casefold(): number for number, each in choices.items()}
+    return ({str(number): number for number in choices} | spelt).get(answer.casefold())
 
 
 def _answer(reply: Any) -> Any:

@@ -215,7 +215,7 @@ async def _pass_or_reject(state: State, run: Run, write: Write) -> Update:
 
 async def _left_to_the_user(state: State, run: Run, write: Write, choices: list[Choice]) -> Update:
     """Returns the end of a simulation whose write is not sent. Its move may come again once it has been chosen."""
-    run.record.detail(decided=write.becomes("dropped"), said=SEVERAL_FIT)
+    run.record.detail(decided=write.becomes("dropped", why=SEVERAL_FIT))
     state = state.updated(state.with_edge(may_return=True))
     update = _passed(state, run, write.becomes("dropped")) | which_one(WHICH, choices, run)
     return update | await abandoned(state, run, f"Not sent yet: {SEVERAL_FIT}")

@@ -71,7 +71,7 @@ TIGHTER: dict[str, Callable[[Any, Any], bool]] = {
     **dict.fromkeys(("read", "routine", *_SECRETS, "upload", "data"), _subset),
     **dict.fromkeys(("max_subgoals", "max_calls", "max_tokens", "max_cost", "timeout"), _no_more),
     **dict.fromkeys(("max_expansions", "max_simulations", "attempts", "questions", "max_writes"), _no_more),
-    "keep_browser": _no_more,
+    **dict.fromkeys(("keep_browser", "ask_threshold"), _no_more),
     **dict.fromkeys(("tau", "dream_samples", "confidence_threshold", "deployed", "dry_run", "sandbox"), _no_less),
 }
 

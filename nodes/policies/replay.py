@@ -181,6 +181,9 @@ class ReplayPolicy(Policy):
     async def imagine(self, state: State, actions: Sequence[tuple[Action, Hold]], may_pass: bool) -> list[Dream]:
         return await self._model.imagine(state, actions, may_pass)
 
+    async def rivals_that_fit(self, state: State, rivals: Sequence[Action]) -> list[int]:
+        return await self._model.rivals_that_fit(state, rivals)
+
     async def refine(self, state: State, actions: Sequence[Action]) -> list[int]:
         return await self._model.refine(state, actions)
 

@@ -40,7 +40,7 @@ async def test_split_candidates_are_the_choices_and_only_the_chosen_record_chang
     llm.add(moving(remove(1, 0.9), remove(2)), foresee(), last_turn())  # The model pays the answer no heed.
     result = await agent.resume(answer="2")
     assert (result.status, removed(site), result.unsent) == ("done", [2], [])
-    assert f"answered: {CHOICES[1]}" in llm.calls[3].user
+    assert f'2. {CHOICES[1]}" and answered: choice 2' in llm.calls[3].user
 
 
 @pytest.mark.slow
@@ -118,7 +118,7 @@ async def test_the_papers_profile_asks_too(agent, llm, site):
 
 
 @pytest.mark.parametrize(
-    "filled", [{"answer": "in Turku"}, {"answer": "in Oslo", "other": "in Turku"}], ids=["picked", "own"]
+    "filled", [{"answer": "in Turku"}, {"answer": "in Oslo", "other": "the Finnish one"}], ids=["picked", "own"]
 )
 @pytest.mark.slow_except("picked")
 async def test_an_mcp_form_offers_the_records_that_the_model_has_seen(agent, llm, site, filled):
@@ -133,4 +133,4 @@ async def test_an_mcp_form_offers_the_records_that_the_model_has_seen(agent, llm
         reply = await client.call_tool("browse", {"task": "Remove Kim Berg", "url": site.url})
     assert (reply.structured_content["status"], removed(site)) == ("done", [2])
     assert [form.requested_schema["properties"]["answer"]["enum"] for form in forms] == [["in Oslo", "in Turku"]]
-    assert "answered: in Turku" in llm.calls[1].user
+    assert f"answered: {filled.get('other', 'choice 2')}" in llm.calls[1].user
