@@ -1,7 +1,5 @@
 """The question "which one?", which keeps a write from going to one of several records that fit the task."""
 
-from collections import Counter
-
 from ..core import blocklist
 from ..core.results.result import Ending
 from ..core.rivals import au_between, where_they_part
@@ -30,20 +28,20 @@ async def fitting_records(state: State, run: Run) -> list[Choice]:
     ]
     if not fitting:
         return []
-    return _as_choices(state, [(own, fitting[0][1][0]), *((edge, step) for edge, (_, step) in fitting)])
+    picks = [(own, fitting[0][1][0]), *((edge, step) for edge, (_, step) in fitting)]
+    return [_choice(state, edge, step, [each.words for _, each in picks]) for edge, step in picks]
 
 
-def _as_choices(state: State, picks: list[tuple[Edge, StepEffect]]) -> list[Choice]:
-    """Names each record by the step that picks it. Rows that read alike are told apart by that step's target."""
-    counts, here = Counter(step.words for _, step in picks), state.node.place.fingerprint
-    labels = (step.words + (f" ({step.target})" if counts[step.words] > 1 else "") for _, step in picks)
-    keys = (blocklist.penalty_key(edge.proposed, here) for edge, _ in picks)
-    return [Choice(label=label, key=key) for label, key in zip(labels, keys, strict=True)]
+def _choice(state: State, edge: Edge, step: StepEffect, labels: list[str]) -> Choice:
+    """Names a record by the step that picks it. Rows that read alike are told apart by that step's target."""
+    label = step.words + (f" [{step.target}]" if labels.count(step.words) > 1 else "")
+    return Choice(label=label, key=blocklist.penalty_key(edge.proposed, state.node.place.fingerprint))
 
 
 def which_one(question: str, choices: list[Choice], run: Run) -> Update:
     """Returns the question for the user or, with nobody to ask, the ending of a run that changes none of them."""
     labels = [shorten(one_line(run.record.scrub(each.label)), LONGEST_LABEL) for each in choices[:MOST_CHOICES]]
+    labels = [f"{each} ({at})" if labels.count(each) > 1 else each for at, each in enumerate(labels, 1)]
     run.record.detail(choices=labels)
     update = Update(choices=[Choice(label=label, key=each.key) for label, each in zip(labels, choices, strict=False)])
     if run.can_ask:

@@ -40,7 +40,7 @@ def llama_cpp() -> Path:
     return cached("llama-cpp-native", (SOURCE, OFF), build)
 
 
-def weights() -> Path:
+def weights(quantization: str) -> Path:
     """Returns the model as a quantized GGUF file."""
 
     def build(folder: Path) -> None:
@@ -50,10 +50,10 @@ def weights() -> Path:
         extra = package_file(python_environment("sentencepiece", "sentencepiece==0.2.1"), "sentencepiece").parent
         convert = [sys.executable, llama_cpp() / "convert_hf_to_gguf.py", source, "--outtype", "bf16"]
         run(*convert, "--outfile", whole, env=os.environ | {"PYTHONPATH": str(extra)})
-        run(llama_cpp() / "build/bin/llama-quantize", whole, folder / "model.gguf", QUANTIZATION)
+        run(llama_cpp() / "build/bin/llama-quantize", whole, folder / "model.gguf", quantization)
         whole.unlink()
 
-    return cached("smollm3", (MODEL, QUANTIZATION), build) / "model.gguf"
+    return cached("smollm3", (MODEL, quantization), build) / "model.gguf"
 
 
 class ModelServer(Server):
@@ -61,9 +61,9 @@ class ModelServer(Server):
 
     name, ready_path = "llama-cpp-native", "/health"
 
-    def __init__(self, slots: int, threads: int | None = None) -> None:
+    def __init__(self, slots: int, threads: int | None = None, quantization: str = QUANTIZATION) -> None:
         super().__init__()
-        self._slots, self._threads = slots, threads
+        self._slots, self._threads, self._quantization = slots, threads, quantization
 
     def _install(self) -> Path:
         return llama_cpp() / "build/bin/llama-server"
@@ -76,7 +76,8 @@ class ModelServer(Server):
         address = ["--offline", "--host", "127.0.0.1", "--port", str(self._port)]
         cache = ["--cache-ram", "0", "--slot-save-path", self._home]
         threads = ["--threads", str(self._threads)] if self._threads else []
-        return [self._program, "--model", weights(), "--reasoning", "off", *size, *threads, *cache, *address]
+        model = ["--model", weights(self._quantization), "--reasoning", "off"]
+        return [self._program, *model, *size, *threads, *cache, *address]
 
     def client(self) -> PrefixCache:
         return PrefixCache(self.url, self._slots, self._home)

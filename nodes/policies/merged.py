@@ -189,7 +189,7 @@ class MergedPolicy(PerRolePolicy):
             "remaining": "; ".join(plan),
         }
         ahead |= {"proposals": self._proposals(turn, later_on), "notes": None, "by_strong": self._last_turn.by_strong}
-        if turn.end and turn.end.status == "ask" and len(labels := list(dict.fromkeys(turn.end.choices))) > 1:
+        if turn.end and turn.end.status == "ask" and len(labels := turn.end.choices) > 1:
             ahead |= {"question": turn.end.answer or WHICH, "choices": [Choice(label=each) for each in labels]}
         return self.assessment(turn.analysis()).model_copy(update=ahead)
 

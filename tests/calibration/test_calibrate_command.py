@@ -7,7 +7,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
-from support.scripted import click, do, done, dreamt, option, propose, score, subgoal
+from support.scripted import click, do, done, dreamt, foresee, last_turn, move, moving, option, propose, score, subgoal
 
 from webuncertainty import UsageError
 from webuncertainty.calibration.rows import ScoredRun, evidence_in, read_rows
@@ -178,3 +178,27 @@ async def test_the_eu_threshold_comes_from_each_expansions_first_try_in_real_run
     assert tries == [(0.3, True), (0.1, False)]
     found = calibrate(save(overconfident(20, run_dir="../run"), "eval/results.jsonl"))
     assert (found["expansions"], found["eu_threshold"], found["au_threshold"]) == (28, 0.2, None)
+
+
+@pytest.mark.slow
+async def test_the_hand_over_and_ask_thresholds_come_from_scored_runs(agent, llm, site, calibrate):
+    row = "<li><form method=post action=/remove/{0}>Kim {0} <button>Remove</button></form>"
+    site["/"] = row.format(1) + row.format(2)
+    settings = {"profile": "fast", "strong_model": "wise", "confidence_source": "words", "handover_threshold": 0.3}
+
+    def remove(number, confidence):
+        return move(["click", number], confidence=confidence, write="yes")
+
+    llm.add(moving(remove(1, 0.9)), foresee(), last_turn())
+    right = (await agent.run(**settings)).run_dir
+    agent.run_dir = agent.folder / "wrong"
+    llm.add(moving(remove(2, 0.6)), moving(remove(1, 0.9), remove(2, 0.1)), foresee(), last_turn())
+    wrong = (await agent.run(**settings)).run_dir
+    rows = [
+        {"task_id": at, "confidence": 0.9, "passed": at % 2 == 0, "run_dir": (right, wrong)[at % 2]} for at in range(20)
+    ]
+    found = calibrate(save(rows), "--holdout", "0")
+    assert (found["turns"], found["handover_threshold"]) == (20, 0.25)
+    assert (found["runs_with_writes"], found["ask_threshold"]) == (20, pytest.approx(0.117, abs=0.001))
+    in_use = agent.settings(calibration="calibration.json")
+    assert (in_use.handover_threshold, in_use.ask_threshold) == (0.25, found["ask_threshold"])

@@ -5,7 +5,7 @@ import os
 
 import pytest
 from aiohttp import web
-from support.scripted import click, do, done, fill, score, subgoal, write
+from support.scripted import click, do, done, fill, last_turn, move, moving, score, subgoal, write
 from support.site import Site
 from support.verifiers import check, saying
 
@@ -34,6 +34,14 @@ def variables(server, tracing):
     return os.environ | given | {"CANARY": "c4nary-7391"}
 
 
+def spans_at(server):
+    spans = {}
+    for batch in server.requests("/runs/batch"):
+        for span in (each for kind in ("post", "patch") for each in json.loads(batch.body).get(kind, [])):
+            spans.setdefault(span["id"], {}).update({key: value for key, value in span.items() if value})
+    return spans
+
+
 def test_a_span_for_each_node_call_and_browser_action_and_no_secret(agent, llm, order_form, langsmith):
     order_form["/buy"] = lambda seen: f"Thanks for {seen.form['item']}"
     llm.add(
@@ -43,11 +51,8 @@ def test_a_span_for_each_node_call_and_browser_action_and_no_secret(agent, llm, 
     ended = agent.cli(*agent.run_arguments("--secret", "CANARY"), env=variables(langsmith, "true"))
     assert ended.returncode == 1, (ended.stderr, llm.problems)
     assert order_form.writes[0].form == {"item": "c4nary-7391"}
-    spans = {}
-    for batch in langsmith.requests("/runs/batch"):
-        assert "c4nary" not in batch.body
-        for span in (each for kind in ("post", "patch") for each in json.loads(batch.body).get(kind, [])):
-            spans.setdefault(span["id"], {}).update({key: value for key, value in span.items() if value})
+    assert all("c4nary" not in batch.body for batch in langsmith.requests("/runs/batch"))
+    spans = spans_at(langsmith)
 
     def path(span):
         return [*(path(spans[span["parent_run_id"]]) if "parent_run_id" in span else []), span["name"]]
@@ -71,6 +76,22 @@ def test_a_span_for_each_node_call_and_browser_action_and_no_secret(agent, llm, 
     assert figures("webuncertainty/conclude")["verified"] is figures("webuncertainty/verify")["verified"] is False
     assert figures("webuncertainty/verify")["checks"][0]["claim"] == "It is on the site"
     assert figures(f"{search}/expand")["input_tokens"] > 0
+
+
+@pytest.mark.slow
+def test_samples_a_hand_over_and_the_cost_of_each_model_are_traced(agent, llm, maze, langsmith):
+    llm.add(*(moving(move(["click", room]), uncertainty=0.9) for room in "abcc"), last_turn())
+    flags = ["--profile", "fast", "--strong-model", "wise", "--confidence-source", "votes", "--samples", "3"]
+    flags += ["--price", "scripted=[1,1]", "--price", "wise=[9,9]"]
+    assert agent.cli(*agent.run_arguments(*flags), env=variables(langsmith, "true")).returncode == 0
+    spans = spans_at(langsmith)
+    calls = [
+        (spans[each["parent_run_id"]]["name"], each["name"]) for each in spans.values() if each["run_type"] == "llm"
+    ]
+    assert sorted(name for node, name in calls if node == "expand") == ["actor", "actor", "strong"]
+    figures = {each["name"]: each["extra"]["metadata"] for each in spans.values()}
+    assert figures["expand"]["handovers"] == ["the model is unsure (EU 0.70, over 0.5)"]
+    assert all(figures["conclude"]["models"][name]["cost"] > 0 for name in ("scripted", "wise"))
 
 
 @pytest.mark.slow
