@@ -8,14 +8,20 @@ from ..core.text import one_line, shorten
 from ..core.tree import Edge
 from ..core.uncertainty import is_above
 from ..core.votes import StepEffect
+from ..core.writes.record import Write
 from .context import Run
 
 SEVERAL_FIT = "several records fit the task"
 MOST_CHOICES, LONGEST_LABEL = 20, 200
 
 
-async def fitting_records(state: State, run: Run) -> list[Choice]:
+async def fitting_records(state: State, run: Run, write: Write) -> list[Choice]:
     """Returns the records among which the selected write's is only one, or none if it is plain which is meant."""
+    verdict = run.verdict(write).state
+    if verdict != "granted" and not (
+        verdict == "held" and write.needed
+    ):  # It is refused, or asked about as a read.
+        return []
     own, page = state.edge, run.browser.acted_on
     siblings = (edge for edge in state.node.edges if edge is not own and edge.untried)
     rivals = [(edge, steps) for edge in siblings if (steps := where_they_part(own.proposed, edge.proposed, page))]

@@ -203,7 +203,7 @@ async def _pass_or_reject(state: State, run: Run, write: Write) -> Update:
     edge, score = state.edge, state.edge.imagined or 0
     run.record.detail(at=state.ref, action=str(edge.action), prediction=edge.prediction, imagined=score)
     if score >= run.settings.tau:
-        if write.needed and (choices := await fitting_records(state, run)):
+        if choices := await fitting_records(state, run, write):
             return await _left_to_the_user(state, run, write, choices)
         return _passed(state, run, await with_offers(state, run, write))
     for request in [] if write.needed else write.requests:

@@ -1,53 +1,33 @@
 """The fast profile's policy: one reply judges an action and also answers for the nodes that come next."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
-from functools import partial
-from typing import Any
 
-from ...core import moves
 from ...core import tree as trees
-from ...core.actions import Action, Op
+from ...core.actions import Action
 from ...core.errors import OutOfBudget
 from ...core.pages.observation import Observation
 from ...core.planning import Mode
 from ...core.results.result import DONE, Ending
-from ...core.rivals import WHICH
-from ...core.state import Assessment, Choice, Proposal, State
+from ...core.state import Assessment, Proposal, State
 from ...core.verification.sought import changes_among
 from ...core.writes.hold import Hold
 from ...prompts.schemas import Evaluation
 from ...prompts.turn import Foresight, Move, Turn
 from ...tools.browser.session import Effect
-from ...tools.model.client import Prompt
 from .conversation import Conversation
-from .per_role import PerRolePolicy
 from .prompting import AFTER
 from .proposing import ActorReply
 from .protocol import Dream, Judgement
+from .turns import TurnTaker
 
-WHAT_REMAINS = "Do what remains of the task"
 NOT_PERFORMED = "The last reply was too unsure, so none of its moves was made. Decide anew."
 NO_PAGE = Observation("", "", [])
 
 
-@dataclass
-class AskedTurn:
-    """A turn, with what it takes to draw more samples of it."""
-
-    turn: Turn
-    by_strong: bool
-    build: Callable[[int], Prompt]
-    later_on: Observation | None = None  # the page that its numbers are from, if its action is undone
-
-
-class MergedPolicy(PerRolePolicy):
+class MergedPolicy(TurnTaker):
     compares_rivals = False
-    # A provider's cache holds for one reply schema, so each has a conversation of its own.
-    _turns = _dreams = _earlier_dreams = Conversation()
-    _unused: Assessment | None = None  # what the last reply has said for a page that the search has yet to be at
-    _last_turn: AskedTurn | None = None
+    _dreams = _earlier_dreams = Conversation()  # apart from the turns, since a provider's cache is for one schema
 
     async def assess(self, state: State, notices: list[str]) -> Assessment:
         unused, place = self._take_unused(), self.browser.place
@@ -105,14 +85,6 @@ class MergedPolicy(PerRolePolicy):
         more = None if self._unused else self._more_samples
         return ActorReply([each.model_copy(update=said) for each in proposals], ahead.by_strong, more)
 
-    async def _more_samples(self, count: int) -> list[list[Proposal]]:
-        """A sample that judges the last action the other way has its moves start from another page, so has no vote."""
-        asked = self._last_turn
-        assert asked is not None
-        samples = await self.models.samples("actor", Turn, asked.build, count)
-        alike = (each if each and self._is_low(each) == self._is_low(asked.turn) else None for each in samples)
-        return [self._proposals(each, asked.later_on) if each else [] for each in alike]
-
     async def judge(self, state: State, effect: Effect, happened: list[str]) -> Judgement:
         ahead = self._take_unused()
         if ahead and not ahead.proposals and not state.edge.action.steps and ahead.view == effect.place.view:
@@ -147,60 +119,6 @@ class MergedPolicy(PerRolePolicy):
         """Returns the page whose numbers a move may use once the selected one is undone. Another load reuses them."""
         rest, page = state.edge.proposed.rest, self.browser.page
         return page if rest and rest.document == page.document else NO_PAGE
-
-    def _is_low(self, turn: Turn) -> bool:
-        return turn.score is not None and turn.score < self.settings.tau
-
-    async def _turn(self, state: State, handover: str, **values: Any) -> Turn:
-        """Returns the next turn. If the model reports a failure, the strong one takes that turn in its place."""
-        self._unused = None
-        blank = {"told": [], "action": None, "happened": [], "failures": []}
-        planning, delta = self.settings.planning, self.settings.delta
-        lengths = {"adaptive": f"Name just one if uncertainty is over {delta:g}.", "implicit": "Name just one."}
-        fixed = {"can_ask": self.context.can_ask, "plan_length": lengths.get(planning, "Name them all.")}
-        looked_at, self.browser.looked_at = self.browser.looked_at, []
-        is_at_hand = bool(looked_at) and looked_at[-1] is self.browser.page
-        values = fixed | blank | values | {"ops": self._ops, "looked_at": looked_at[:-1] if is_at_hand else looked_at}
-        ask = partial(self.converse, self._turns, template="turn", schema=Turn, state=state, **values)
-        turn, turns, build = await ask(role := self.role_or_strong("actor", handover))
-        if role != "strong" and self.settings.strong_model and (setback := self._setback_in(turn, values["action"])):
-            turn, turns, build = await ask(role := self.role_or_strong("actor", setback))
-        self._last_turn = AskedTurn(turn, role == "strong", build)
-        own = {"note": turn.notes, "criterion": turn.criteria}
-        own["did"] = own["failure"] = [trees.outcome_line(values["action"] or "", turn.reason)]
-        self._turns = turns.knowing(own)
-        return turn
-
-    def _setback_in(self, turn: Turn, action: str | None) -> str:
-        if turn.end and turn.end.status == "impossible":
-            return "the model has given up"
-        return AFTER["step"] if action and self._is_low(turn) else ""
-
-    @property
-    def _ops(self) -> dict[str, Op]:
-        return self.browser.ops | moves.MOVE_OPS
-
-    def _lookahead(self, turn: Turn, plan: list[str], later_on: Observation | None = None) -> Assessment:
-        """`plan` begins with the subgoal that the turn's candidates serve."""
-        assert self.browser.place is not None and self._last_turn is not None
-        ahead: dict[str, Any] = {
-            "view": self.browser.place.view,
-            "plan": plan or [WHAT_REMAINS],
-            "remaining": "; ".join(plan),
-        }
-        ahead |= {"proposals": self._proposals(turn, later_on), "notes": None, "by_strong": self._last_turn.by_strong}
-        if turn.end and turn.end.status == "ask" and len(labels := turn.end.choices) > 1:
-            ahead |= {"question": turn.end.answer or WHICH, "choices": [Choice(label=each) for each in labels]}
-        return self.assessment(turn.analysis()).model_copy(update=ahead)
-
-    def _proposals(self, turn: Turn, later_on: Observation | None) -> list[Proposal]:
-        return [] if turn.end else [self._proposal(move, later_on) for move in turn.candidates]
-
-    def _proposal(self, move: Move, later_on: Observation | None) -> Proposal:
-        """Returns a move from the page at hand, or one with the numbers of `later_on` to be looked up later."""
-        page, ops = later_on or self.browser.page, self.browser.ops
-        action = moves.as_move(move.steps, page, ops, move.write != "no", move.write == "again")
-        return Proposal(action=action if later_on else moves.begun(action, page, ops), confidence=move.confidence)
 
     async def imagine(self, state: State, actions: Sequence[tuple[Action, Hold]], may_pass: bool) -> list[Dream]:
         self._earlier_dreams = self._dreams  # No sample may see another's reply.

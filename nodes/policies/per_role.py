@@ -78,9 +78,8 @@ class PerRolePolicy(Proposer, WorldModel):
             samples = await self.models.samples(role, Candidates, build, count)
             return [self.grounded(each.candidates) if each else [] for each in samples]
 
-        return ActorReply(
-            self.grounded(reply.candidates), role == "strong", None if self.models.is_small(role) else more
-        )
+        can_differ = not self.models.is_small(role)  # An embedded model's candidates are computed.
+        return ActorReply(self.grounded(reply.candidates), role == "strong", more if can_differ else None)
 
     def grounded(self, candidates: list[Candidate]) -> list[Proposal]:
         """Returns the candidates, tied to the page that the model has just seen."""
