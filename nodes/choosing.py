@@ -18,9 +18,7 @@ MOST_CHOICES, LONGEST_LABEL = 20, 200
 async def fitting_records(state: State, run: Run, write: Write) -> list[Choice]:
     """Returns the records among which the selected write's is only one, or none if it is plain which is meant."""
     verdict = run.verdict(write).state
-    if verdict != "granted" and not (
-        verdict == "held" and write.needed
-    ):  # It is refused, or asked about as a read.
+    if verdict != "granted" and not (verdict == "held" and write.needed):  # It is refused, or asked about as a read.
         return []
     own, page = state.edge, run.browser.acted_on
     siblings = (edge for edge in state.node.edges if edge is not own and edge.untried)

@@ -26,7 +26,8 @@ async def test_no_request_is_sent_once_a_limit_is_reached(connect, endpoint, lim
     with pytest.raises(OutOfBudget):
         await models.say("world", prompt)
     assert len(endpoint.bodies) == 2
-    assert models.meter.usage == Usage(calls=2, input_tokens=200, output_tokens=40, cost=0.4)
+    spent = {"calls": 2, "input_tokens": 200, "output_tokens": 40, "cost": 0.4}
+    assert models.meter.usage == Usage(**spent, models={"house-model": spent})
 
 
 async def test_concurrent_calls_cannot_pass_max_calls(connect, endpoint):
@@ -54,7 +55,10 @@ def test_a_resumed_meter_goes_on_from_what_was_spent():
     meter = Meter(Options(max_calls=5), spent, changes.append)
     meter.check()
     meter.add("scripted", 5, 2, 0.5, False)
-    assert changes == [Usage(calls=5, input_tokens=15, output_tokens=2, cost=1.5, estimated=True, seconds=9)]
+    own = {"scripted": {"calls": 1, "input_tokens": 5, "output_tokens": 2, "cost": 0.5}}
+    assert changes == [
+        Usage(calls=5, input_tokens=15, output_tokens=2, cost=1.5, estimated=True, seconds=9, models=own)
+    ]
     assert spent.calls == 4
     with pytest.raises(OutOfBudget, match="max_calls 5"):
         meter.check()
