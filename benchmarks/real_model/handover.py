@@ -26,7 +26,7 @@ TASKS = [
     ("miniwob", "click-checkboxes.401"), ("miniwob", "read-table.401"),
     ("practice", "gitea-replicas"), ("practice", "gitea-star"), ("practice", "oscar-partner"),
 ]  # fmt: skip
-SETTINGS = {"confidence_source": "votes", "writes": "auto", "questions": False, "screenshots": False, "max_calls": 20}
+SETTINGS = {"writes": "auto", "questions": False, "screenshots": False, "max_calls": 20}
 SETTINGS |= {"timeout": 36_000, "model_timeout": 3_600, "extra_body": {"max_tokens": LONGEST_REPLY, "user": "handover"}}
 
 

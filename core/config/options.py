@@ -206,7 +206,7 @@ class ConfidenceOptions(BaseModel):
     confidence_source: Literal["words", "tokens", "votes"] | None = Field(
         default=None,
         description="tokens uses the model's probability of saying yes, at one short call a figure. votes samples the "
-        "next move several times. Default: tokens for an embedded model, else words.",
+        "next move several times. Default: tokens for an embedded model, votes beside a strong one, else words.",
     )
     samples: int = Field(default=5, ge=2, le=20, description="Replies that vote on a move, the first included.")
     handover_threshold: float = Field(
@@ -305,7 +305,8 @@ class Options(
     @property
     def uses_votes(self) -> bool:
         """Whether moves are sampled. The baselines have no use for a confidence."""
-        return self.confidence_source == "votes" and self.search == "mcts"
+        default = "votes" if self.strong_model else "words"  # A stated confidence hands turns over as if at random.
+        return (self.confidence_source or default) == "votes" and self.search == "mcts"
 
     @property
     def keeps_browser(self) -> bool:

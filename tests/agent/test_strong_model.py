@@ -63,7 +63,7 @@ async def test_a_task_that_goes_well_never_reaches_it(run, llm, strong, maze):
 async def test_votes_that_split_hand_the_turn_over_although_each_sample_is_sure(run, llm, strong, maze):
     llm.add(enter("a", uncertainty=0.8), enter("a"), enter("b"), enter("a"), enter("b"), last_turn())
     strong.add(enter("c"))
-    assert (await run(confidence_source="votes")).url == maze.url + "/c"
+    assert (await run()).url == maze.url + "/c"
     assert len(strong.calls) == 1
 
 
