@@ -28,7 +28,7 @@ MOST_REMEMBERED = 50
 MOST_CLOSED = 200
 MOST_STALLS = 3
 MOST_CRITERIA = 30
-Setback = Literal["", "step", "check"]
+Setback = Literal["", "step", "check", "ending"]
 
 
 class Episode(BaseModel):
@@ -225,7 +225,7 @@ class AttemptState(SearchState, frozen=True):
     visited: list[str] = []  # the kind of page at each analysis
     failures: list[bool] = []  # of the latest simulations
     setback: Setback = ""  # what has failed, until the next action has been tried
-    by_strong: bool = False  # The latest candidates are the strong model's.
+    by_strong: bool = False  # The latest candidates, or the ending, are the strong model's.
     question: str = ""
     choices: list[Choice] = []
     ending: Ending | None = None

@@ -41,7 +41,7 @@ def after_verify(state: State) -> Literal["analyze", "conclude"]:
 
 
 def after_conclude(state: State) -> Literal["analyze", "__end__"]:
-    return "__end__" if state.result else "analyze"  # With no result, a new attempt has begun.
+    return "__end__" if state.result else "analyze"  # With no result, the task is taken up again.
 
 
 async def mcts(state: StoredState, runtime: Runtime[Run]) -> dict[str, Any]:

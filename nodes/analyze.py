@@ -48,6 +48,7 @@ async def analyze(state: State, runtime: Runtime[Run]) -> Update:
         "visited": [*state.visited, planning.page_kind(place.url)][-MOST_REMEMBERED:],
         "ending": ending,
         "delivered": delivered,
+        "by_strong": assessed.by_strong if assessed.ending else state.by_strong,
         "question": "" if ending else assessed.question,
         "lookahead": assessed if assessed.plan and goes_on else None,
         "foreseen": state.foreseen if is_due else None,

@@ -14,6 +14,7 @@ from ..core.results.blocked import with_blocked_hint
 from ..core.results.result import Ending, Result, Usage, summarize
 from ..core.results.unsent import reconcile, summary
 from ..core.state import State, Update
+from ..core.verification.sought import changes_among
 from ..core.writes.record import Write
 from ..core.writes.typed import edits_in
 from ..tools.browser.observing.quote_pictures import quote_pictures
@@ -37,6 +38,9 @@ async def conclude(state: State, runtime: Runtime[Run]) -> Update:
         with suppress(Lost):  # After a resume the browser is new.
             await browser.reach(state.place)
     latest = Attempt(place=browser.place or state.place, ending=await checked(state, run, state.ending))
+    if _is_for_the_strong_model(state, run, latest.ending):
+        run.record.detail(withdrawn=latest.ending.reason)
+        return {"ending": None, "setback": "ending", "lookahead": None}
     made = [*state.attempts, latest]
     may_retry = attempts.may_start_again(run.journal.writes, run.journal.refusals)
     has_room = state.subgoals < run.settings.max_subgoals and not state.choices  # Another attempt might just pick one.
@@ -69,6 +73,18 @@ async def conclude(state: State, runtime: Runtime[Run]) -> Update:
     for notice in await run.memory.update(result, was_stopped=bool(run.journal.refusals)):
         run.record.extend("notices", notice)
     return {"result": result.model_dump(mode="json"), "place": place}
+
+
+def _is_for_the_strong_model(state: State, run: Run, ending: Ending) -> bool:
+    """Returns whether the main model's ending is too unsure once checked. A change is left to the look at the site."""
+    settings, only_wrote = run.settings, "answer" not in state.delivered and changes_among(run.journal.writes)
+    is_the_models = run.policy.reconsiders and run.meter.usage.calls and not state.by_strong  # A replay makes no call.
+    if not (settings.strong_model and is_the_models) or only_wrote:
+        return False
+    with suppress(OutOfBudget):  # An unsure answer is better than none.
+        run.meter.check()
+        return ending.status in ANSWERED and ending.confidence < settings.confidence_threshold
+    return False
 
 
 async def _new_attempt(state: State, run: Run, latest: Attempt) -> Update:

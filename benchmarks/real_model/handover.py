@@ -21,17 +21,17 @@ from webuncertainty.evals.formats import Sources
 from webuncertainty.evals.suites import load_suite
 from webuncertainty.tools.run_folder import RunFolder
 
-# Tasks with short pages. They were chosen before any had run.
+# Tasks with short pages. The agent was not developed on them with this model.
 TASKS = [
-    ("miniwob", "click-checkboxes.401"), ("miniwob", "read-table.401"),
-    ("practice", "gitea-replicas"), ("practice", "gitea-star"), ("practice", "oscar-partner"),
+    ("miniwob", "click-option.402"), ("miniwob", "simple-algebra.402"),
+    ("practice", "gitea-support"), ("practice", "gitea-star"), ("practice", "oscar-partner"),
 ]  # fmt: skip
 SETTINGS = {"writes": "auto", "questions": False, "screenshots": False, "max_calls": 20}
 SETTINGS |= {"timeout": 36_000, "model_timeout": 3_600, "extra_body": {"max_tokens": LONGEST_REPLY, "user": "handover"}}
 
 
 def played(suite: str, name: str, settings: Settings, out: Path) -> dict:
-    outcomes, tasks = [], load_suite(suite, Sources(seeds=402), [name])
+    outcomes, tasks = [], load_suite(suite, Sources(seeds=403), [name])
     asyncio.run(evaluate(suite, tasks, Design({"handover": settings}), out, EvalSetup(1, on_outcome=outcomes.append)))
     [outcome] = outcomes
     usage = RunFolder(out / outcome.run_dir).usage()

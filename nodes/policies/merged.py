@@ -22,6 +22,7 @@ from .protocol import Dream, Judgement
 from .turns import TurnTaker
 
 NOT_PERFORMED = "The last reply was too unsure, so none of its moves was made. Decide anew."
+NOT_BORNE_OUT = "The last ending is in doubt, and may tell of what never happened. Go by the pages, and decide anew."
 NO_PAGE = Observation("", "", [])
 
 
@@ -34,14 +35,14 @@ class MergedPolicy(TurnTaker):
         assessed = state.lookahead or unused
         handover = AFTER[state.setback]
         if notices or assessed is None or place is None or not self._holds(assessed, place.view, handover):
-            turn = await self._turn(state, handover, told=notices)
+            told = [*notices, NOT_BORNE_OUT] if state.setback == "ending" else notices
+            turn = await self._turn(state, handover, told=told)
             assessed = self._lookahead(turn, turn.subgoals)
             assessed.notes = turn.notes
         if await self._is_hasty(assessed):
             notes = assessed.notes or []
             with suppress(OutOfBudget):  # An unsure answer is better than none.
-                noted = state.updated(state.with_notes(notes))
-                second = await self.ask_analyst(noted, notices, "the ending is in doubt")
+                second = await super().assess(state.updated(state.with_notes(notes)), notices)
                 self._turns = Conversation()  # It ends with an ending that may have been withdrawn.
                 return second.model_copy(update={"notes": [*notes, *(second.notes or [])]})
         return assessed
@@ -53,6 +54,8 @@ class MergedPolicy(TurnTaker):
     async def _is_hasty(self, assessed: Assessment) -> bool:
         """Returns whether an ending is doubtful enough to ask the analyst, and has no other check ahead of it."""
         if (ending := assessed.ending) is None or self.settings.attempts > 1 or self.settings.search == "reactive":
+            return False
+        if self.settings.strong_model:  # It gives the second opinion, once the ending has been checked.
             return False
         if ending.status == "done" and "answer" not in assessed.delivered and changes_among(self.journal.writes):
             return False

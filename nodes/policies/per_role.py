@@ -35,12 +35,9 @@ class PerRolePolicy(Proposer, WorldModel):
         return assessed
 
     async def assess(self, state: State, notices: list[str]) -> Assessment:
-        return await self.ask_analyst(state, notices, AFTER[state.setback])
-
-    async def ask_analyst(self, state: State, notices: list[str], handover: str) -> Assessment:
-        role = self.role_or_strong("analyst", handover)
+        role = self.role_or_strong("analyst", AFTER[state.setback])
         reply = await self.ask(role, "analyst", Analysis, state, told=notices, can_ask=self.context.can_ask)
-        return self.assessment(reply)
+        return self.assessment(reply).model_copy(update={"by_strong": role == "strong"})
 
     async def take_notes(self, state: State) -> list[str]:
         notes = (await self.ask("analyst", "analyst", Analysis, state, told=[], can_ask=False)).notes

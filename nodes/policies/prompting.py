@@ -30,7 +30,12 @@ ROLES: dict[Question, Role] = {
     "way": "analyst",
     "answer": "analyst",
 }
-AFTER: dict[Setback, str] = {"": "", "step": "a step has failed", "check": "a check of the site has failed"}
+AFTER: dict[Setback, str] = {
+    "": "",
+    "step": "a step has failed",
+    "check": "a check of the site has failed",
+    "ending": "the model's ending is in doubt",
+}
 PLANNING = ("plan_explicit", "plan_implicit", "turn")  # the templates that show the site profile's routes and map
 
 

@@ -2,7 +2,7 @@
 
 import pytest
 from support.merging import Merging
-from support.scripted import click, do, done, foresee, last_turn, move, moving, score, subgoal
+from support.scripted import click, do, foresee, last_turn, move, moving, quoting, score, subgoal
 from support.verifiers import check, saying
 
 from webuncertainty import UsageError
@@ -30,12 +30,16 @@ def enter(room, confidence=0.9, **fields):
     return moving(move(["click", room], confidence=confidence), **fields)
 
 
+def sure_ending():
+    return last_turn(evidence=["URL: http"])
+
+
 def schemas(endpoint):
     return [call.schema for call in endpoint.calls]
 
 
 async def test_an_unsure_turn_goes_to_it_and_the_next_comes_back(run, agent, llm, strong, maze, capsys):
-    llm.add(enter("a", 0.3), enter("b2", score=9), last_turn())
+    llm.add(enter("a", 0.3), enter("b2", score=9), sure_ending())
     strong.add(enter("b", 0.4))
     result = await run(confidence_source="words")
     assert (result.url, maze.requests("/a"), len(llm.calls), len(strong.calls)) == (maze.url + "/b2", [], 3, 1)
@@ -54,14 +58,14 @@ async def test_an_unsure_turn_goes_to_it_and_the_next_comes_back(run, agent, llm
 
 @pytest.mark.slow
 async def test_a_task_that_goes_well_never_reaches_it(run, llm, strong, maze):
-    llm.add(enter("a"), last_turn())
+    llm.add(enter("a"), sure_ending())
     result = await run()
     assert (result.status, result.usage.calls, strong.calls, result.usage.handovers) == ("done", 2, [], [])
 
 
 @pytest.mark.slow
 async def test_votes_that_split_hand_the_turn_over_although_each_sample_is_sure(run, llm, strong, maze):
-    llm.add(enter("a", uncertainty=0.8), enter("a"), enter("b"), enter("a"), enter("b"), last_turn())
+    llm.add(enter("a", uncertainty=0.8), enter("a"), enter("b"), enter("a"), enter("b"), sure_ending())
     strong.add(enter("c"))
     assert (await run()).url == maze.url + "/c"
     assert len(strong.calls) == 1
@@ -71,7 +75,7 @@ async def test_votes_that_split_hand_the_turn_over_although_each_sample_is_sure(
 @pytest.mark.parametrize("first", ["a", "Dead", "No such link"])
 async def test_the_turn_after_a_failed_step_goes_to_it_once(run, llm, strong, maze, first):
     maze.routes["/"] += "<button>Dead</button>"
-    llm.add(enter(first), *[enter("c", score=2)] * (first == "a"), last_turn())
+    llm.add(enter(first), *[enter("c", score=2)] * (first == "a"), sure_ending())
     strong.add(enter("b", score=2 if first == "a" else None))
     result = await run()
     assert (result.url, result.usage.handovers) == (maze.url + "/b", ["a step has failed"])
@@ -89,8 +93,34 @@ async def test_the_turn_after_a_failed_check_goes_to_it(run, llm, strong, order_
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize(
+    "claim",
+    [
+        {},
+        {"evidence": ["Room z"]},
+        {"evidence": ["Hall"], "answer": "There are 77"},
+        {"evidence": ["Hall"], "confidence": 0.3},
+    ],
+    ids=["no quote", "false quote", "figure", "unsure"],
+)
+async def test_an_ending_that_the_pages_do_not_bear_out_goes_to_it(run, agent, llm, strong, maze, claim):
+    llm.add(last_turn(**claim), last_turn("Room b"))
+    strong.add(enter("b"), last_turn("It is room b", confidence=0.5, score=None))
+    result = await run()
+    assert (result.status, result.answer, result.url) == ("done", "It is room b", maze.url + "/b")
+    assert result.usage.handovers == ["the model's ending is in doubt"] * 2
+    assert "It is room b" in write_report(agent.run_dir).read_text()
+
+
+@pytest.mark.slow
+async def test_an_unsure_ending_stands_if_no_call_is_left(run, llm, maze):
+    llm.add(last_turn("Perhaps", confidence=0.3))
+    assert (await run(max_calls=1)).answer == "Perhaps"
+
+
+@pytest.mark.slow
 async def test_it_is_asked_before_the_run_gives_up_and_guards_its_own_write(run, llm, strong, order_form):
-    llm.add(("Turn", {"end": {"status": "impossible", "answer": "No shop", "confidence": 1}}), last_turn())
+    llm.add(("Turn", {"end": {"status": "impossible", "answer": "No shop", "confidence": 1}}), sure_ending())
     strong.add(moving(BUY), foresee())
     result = await run()
     assert (result.status, [seen.form for seen in order_form.writes]) == ("done", [{"item": "kettle"}])
@@ -100,7 +130,7 @@ async def test_it_is_asked_before_the_run_gives_up_and_guards_its_own_write(run,
 
 @pytest.mark.slow
 async def test_under_the_papers_profile_it_stands_in_for_the_actor(run, llm, strong, maze):
-    llm.add(subgoal("Enter"), do(click("a"), confidence=0.2), score(9, done=True), done())
+    llm.add(subgoal("Enter"), do(click("a"), confidence=0.2), score(9, done=True), quoting())
     strong.add(do(click("b")))
     assert ((await run(profile="paper")).url, schemas(strong)) == (maze.url + "/b", ["Candidates"])
 
@@ -119,13 +149,13 @@ async def test_max_cost_counts_it_and_needs_its_price(run, llm, strong, maze):
 @pytest.mark.slow
 async def test_it_gets_its_own_key_and_never_that_of_another_url(run, agent, llm, strong, maze, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "main-key")
-    llm.add(enter("a", 0.3), last_turn())
+    llm.add(enter("a", 0.3), sure_ending())
     strong.add(enter("b"))
     await run()
     assert [each.seen[0].headers["Authorization"] for each in (llm, strong)] == ["Bearer main-key", "Bearer none"]
     monkeypatch.setenv("WEBUNCERTAINTY_STRONG_API_KEY", "strong-key")
     agent.run_dir = agent.folder / "second"
-    llm.add(enter("a", 0.3), last_turn())
+    llm.add(enter("a", 0.3), sure_ending())
     strong.add(enter("b"))
     await run()
     assert strong.seen[-1].headers["Authorization"] == "Bearer strong-key"

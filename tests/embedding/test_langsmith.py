@@ -80,7 +80,7 @@ def test_a_span_for_each_node_call_and_browser_action_and_no_secret(agent, llm, 
 
 @pytest.mark.slow
 def test_samples_a_hand_over_and_the_cost_of_each_model_are_traced(agent, llm, maze, langsmith):
-    llm.add(*(moving(move(["click", room]), uncertainty=0.9) for room in "abcc"), last_turn())
+    llm.add(*(moving(move(["click", room]), uncertainty=0.9) for room in "abcc"), last_turn(evidence=["Room c"]))
     flags = ["--profile", "fast", "--strong-model", "wise", "--confidence-source", "votes", "--samples", "3"]
     flags += ["--price", "scripted=[1,1]", "--price", "wise=[9,9]"]
     assert agent.cli(*agent.run_arguments(*flags), env=variables(langsmith, "true")).returncode == 0
