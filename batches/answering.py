@@ -31,7 +31,7 @@ class Answerer:
         self.shut_out: ShutOut | None = None
 
     def on_event(self, event: dict[str, Any]) -> None:
-        self.concluded |= event["node"] == "conclude"
+        self.concluded |= event["node"] == "conclude" and "withdrawn" not in event
         if event["node"] == "analyze":
             self.shut_out = event.get("shut_out")
         if "handed_over" in event:

@@ -73,6 +73,7 @@ class Event(BaseModel):
     answer: str | None = None
     confidence: float | None = None
     again: bool | None = None  # another attempt follows
+    withdrawn: str | None = None  # why the ending went to the strong model
     chosen: int | None = None  # the attempt that gave the result
     handed_over: str | None = None
     u_plan: float | None = None
@@ -145,7 +146,7 @@ class Records:
     def _current_result(self) -> Result | None:
         """Returns the result, unless the run has been resumed and has gone on since it was stored."""
         result = self._parsed("result.json", self.folder.result)
-        going = [each for each in self.events[-1:] if each.node != "conclude" or each.again]
+        going = [each for each in self.events[-1:] if each.node != "conclude" or each.again or each.withdrawn]
         return None if result and going and going[0].seconds > result.usage.seconds else result
 
     @cached_property

@@ -67,7 +67,7 @@ class Stage(EventGroup):
 
     @property
     def kind(self) -> str:
-        nodes = {event.node for event in self.events}
+        nodes = {event.node for event in self.events if not event.withdrawn}
         named = (("subgoal", self.number), ("ending", "conclude" in nodes), ("question", "ask_user" in nodes))
         return next((kind for kind, fits in named if fits), "analysis")
 

@@ -109,7 +109,8 @@ async def test_an_ending_that_the_pages_do_not_bear_out_goes_to_it(run, agent, l
     result = await run()
     assert (result.status, result.answer, result.url) == ("done", "It is room b", maze.url + "/b")
     assert result.usage.handovers == ["the model's ending is in doubt"] * 2
-    assert "It is room b" in write_report(agent.run_dir).read_text()
+    report = write_report(agent.run_dir).read_text()
+    assert (report.count("Ending in doubt"), "Attempt 2" in report) == (2, False)
 
 
 @pytest.mark.slow
