@@ -1,4 +1,4 @@
-"""Which branch follows a failed action in each arm, and what it costs until the search has got on again."""
+"""Where each arm's calls go: what it passes within a number of them, and what each branch costs after a failure."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -6,8 +6,11 @@ from pathlib import Path
 from statistics import fmean
 
 from webuncertainty.cli.printing import print_table
+from webuncertainty.core.statistics import grouped
 from webuncertainty.evals.folder import EvalFolder
 from webuncertainty.tools.run_folder import RunFolder
+
+LIMITS = (10, 20, 40, 80)
 
 
 def recoveries(events: list[dict]) -> Iterator[tuple[str, int, bool]]:
@@ -18,6 +21,19 @@ def recoveries(events: list[dict]) -> Iterator[tuple[str, int, bool]]:
             later = taken[number + 1 :]
             end = next((place for place, each in later if each == "accept"), len(events))
             yield branch, sum(len(event.get("calls", [])) for event in events[at:end]), later[:1] == [(end, "accept")]
+
+
+def print_by_calls(folders: list[Path]) -> None:
+    """A run that has passed with so many calls would have done the same under that limit."""
+    outcomes = []
+    for path in folders:
+        with EvalFolder(path) as folder:
+            outcomes += folder.tidy()
+    rows = [
+        [arm, *(str(sum(bool(each.passed) and each.calls <= most for each in runs)) for most in LIMITS)]
+        for arm, runs in grouped(outcomes, lambda each: each.arm).items()
+    ]
+    print_table(["passed within", *(f"{most} calls" for most in LIMITS)], rows, figures=True)
 
 
 def print_branches(folders: list[Path]) -> None:

@@ -11,7 +11,7 @@ import asyncio
 from dataclasses import replace
 from pathlib import Path
 
-from branches import print_branches
+from branches import print_branches, print_by_calls
 from endpoint import simulated
 from policy import Parameters
 
@@ -47,12 +47,14 @@ STAGES = {
     "long": ({"long": FAST}, 1),
     "control": ({"uninformed": {}}, 1),
     **{each: ({each: {}, f"{each}, plain": ARMS["plain"]}, 1) for each in MEASURED},
+    "siblings": ({"votes, siblings first": {"eu_threshold": 1, "au_threshold": 0}}, 1),  # no backtrack or penalize
     "ablation": ({name: ARMS[name] for name in OTHERS}, 2),
     "sweeps": ({f"{s}={v}": {s: float(v)} for s in SWEEPS for v, arm in SWEEPS[s].items() if "=" in arm}, 2),
 }
 # Every other arm has the default parameters.
 POLICIES = {"uninformed": Parameters(calibration=0), "long": Parameters(long_moves=True)}
 POLICIES |= {arm: Parameters(measured=each) for each in MEASURED for arm in STAGES[each][0]}
+POLICIES["votes, siblings first"] = POLICIES["votes"]
 
 
 def run_stage(stage: str, out: Path, seed: int, only: list[str], every: int | None, workers: int) -> None:
@@ -90,4 +92,5 @@ if __name__ == "__main__":
         for stage in arguments.stages or STAGES:
             run_stage(stage, out, seed, arguments.only, arguments.every, arguments.workers)
     print_summary(pooled(list(folders.values())), as_json=False)
+    print_by_calls(list(folders.values()))
     print_branches(list(folders.values()))

@@ -21,7 +21,7 @@ from .proposing import ActorReply
 from .protocol import Dream, Judgement
 from .turns import TurnTaker
 
-NOT_PERFORMED = "The last reply was too unsure, so none of its moves was made. Decide anew."
+NOT_PERFORMED = "The last reply is in doubt, so none of its moves was made. Decide anew."
 NOT_BORNE_OUT = "The last ending is in doubt, and may tell of what never happened. Go by the pages, and decide anew."
 NO_PAGE = Observation("", "", [])
 
