@@ -25,6 +25,7 @@ from ..tools.tables.store import Tables
 from .checking import checked, missing_in
 from .context import Run
 
+WITHDRAWN = "An earlier reply ended the task, and is in doubt. What it or its notes tell of may never have happened."
 _IN_THE_EVENT = {"status", "reason", "answer", "verified", "confidence"}
 
 
@@ -40,7 +41,7 @@ async def conclude(state: State, runtime: Runtime[Run]) -> Update:
     latest = Attempt(place=browser.place or state.place, ending=await checked(state, run, state.ending))
     if _is_for_the_strong_model(state, run, latest.ending):
         run.record.detail(withdrawn=latest.ending.reason)
-        return {"ending": None, "setback": "ending", "lookahead": None}
+        return state.with_notes([WITHDRAWN]) | {"ending": None, "setback": "ending", "lookahead": None}
     made = [*state.attempts, latest]
     may_retry = attempts.may_start_again(run.journal.writes, run.journal.refusals)
     has_room = state.subgoals < run.settings.max_subgoals and not state.choices  # Another attempt might just pick one.

@@ -22,7 +22,6 @@ from .protocol import Dream, Judgement
 from .turns import TurnTaker
 
 NOT_PERFORMED = "The last reply is in doubt, so none of its moves was made. Decide anew."
-NOT_BORNE_OUT = "The last ending is in doubt, and may tell of what never happened. Go by the pages, and decide anew."
 NO_PAGE = Observation("", "", [])
 
 
@@ -35,8 +34,7 @@ class MergedPolicy(TurnTaker):
         assessed = state.lookahead or unused
         handover = AFTER[state.setback]
         if notices or assessed is None or place is None or not self._holds(assessed, place.view, handover):
-            told = [*notices, NOT_BORNE_OUT] if state.setback == "ending" else notices
-            turn = await self._turn(state, handover, told=told)
+            turn = await self._turn(state, handover, told=notices)
             assessed = self._lookahead(turn, turn.subgoals)
             assessed.notes = turn.notes
         if await self._is_hasty(assessed):

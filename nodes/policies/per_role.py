@@ -128,7 +128,12 @@ class PerRolePolicy(Proposer, WorldModel):
     async def verify(self, state: State, ending: Ending, pages: Sequence[FreshPage], changes: Changes) -> Findings:
         if self.models.is_small("evaluator"):  # It writes no JSON.
             return await super().verify(state, ending, pages, changes)
-        return await ask_verifier(self.context, state, pages, changes)
+        findings = await ask_verifier(self.context, state, pages, changes)
+        if self.settings.strong_model and findings.claims("fails"):  # A false alarm invites the same write again.
+            return await ask_verifier(
+                self.context, state, pages, changes, self.role_or_strong("evaluator", AFTER["check"])
+            )
+        return findings
 
     async def confidence(self, state: State, ending: Ending) -> float:
         return await self.probability(state, "answer", ending.confidence, ending=ending)

@@ -5,6 +5,7 @@ from datetime import date
 from urllib.parse import urlsplit
 
 from ... import prompts
+from ...core.config.options import ModelRole
 from ...core.results.recap import changes_made
 from ...core.results.wording import counted
 from ...core.state import State
@@ -25,7 +26,9 @@ MOST_REQUESTS, LONGEST_REQUEST, LONGEST_VALUE = 2, 400, 60
 LONGEST_ACTION = 600
 
 
-async def ask_verifier(context: PolicyContext, state: State, pages: Sequence[FreshPage], changes: Changes) -> Findings:
+async def ask_verifier(
+    context: PolicyContext, state: State, pages: Sequence[FreshPage], changes: Changes, role: ModelRole = "evaluator"
+) -> Findings:
     loops = sent_rows(changes_among(context.journal.writes), context.journal.loops)
     listed = entries(changes, loops)
     numbers = {at: number for number, (writes, _) in enumerate(listed, 1) for at in writes}
@@ -41,7 +44,7 @@ async def ask_verifier(context: PolicyContext, state: State, pages: Sequence[Fre
         fenced = [prompts.Fenced(each.text) for each in shown]
         return Prompt(*prompts.render("verifier", excerpts=shown, pages=fenced, numbers=numbers, **values))
 
-    reply = await context.models.ask("evaluator", Verification, build)
+    reply = await context.models.ask(role, Verification, build)
     findings = _findings_in(reply, state.criteria, pages, changes, [writes for writes, _ in listed])
     for rows in loops:
         left = rows.left(context.journal.writes, context.journal.loops)

@@ -86,10 +86,19 @@ async def test_the_turn_after_a_failed_step_goes_to_it_once(run, llm, strong, ma
 async def test_the_turn_after_a_failed_check_goes_to_it(run, llm, strong, order_form):
     llm.add(moving(BUY), foresee(), last_turn(delivered=["write"]))
     llm.always(saying(check("fails")))
+    strong.always(saying(check("fails")))
     strong.add(("Turn", {"end": {"status": "impossible", "answer": "The shop drops it", "confidence": 0.9}}))
     result = await run(confidence_source="words")
-    assert (result.usage.handovers, len(order_form.writes)) == (["a check of the site has failed"], 1)
-    assert "NOT so" in strong.calls[0].user
+    assert (result.usage.handovers, len(order_form.writes)) == (["a check of the site has failed"] * 2, 1)
+    assert schemas(strong) == ["Verification", "Turn"] and "NOT so" in strong.calls[1].user
+
+
+@pytest.mark.slow
+async def test_a_false_alarm_of_the_main_models_check_does_not_fail_the_run(run, llm, strong, order_form):
+    llm.add(moving(BUY), foresee(), last_turn(delivered=["write"]))
+    llm.always(saying(check("fails")))
+    result = await run(confidence_source="words")
+    assert (result.status, schemas(strong), len(order_form.writes)) == ("done", ["Verification"], 1)
 
 
 @pytest.mark.slow
@@ -109,6 +118,7 @@ async def test_an_ending_that_the_pages_do_not_bear_out_goes_to_it(run, agent, l
     result = await run()
     assert (result.status, result.answer, result.url) == ("done", "It is room b", maze.url + "/b")
     assert result.usage.handovers == ["the model's ending is in doubt"] * 2
+    assert "may never have happened" in strong.calls[0].user
     report = write_report(agent.run_dir).read_text()
     assert (report.count("Ending in doubt"), "Attempt 2" in report) == (2, False)
 
