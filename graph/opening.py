@@ -145,8 +145,9 @@ async def open_resources(
         record = Recorder(folder, writer, clock, secrets.scrub)
         meter = Meter(settings, spent, record.usage)
         recording = await asyncio.to_thread(recordings.stored_recording, folder)
+        lazy, on_handover = bool(recording) or by_steps, partial(record.extend, "handovers")
         models = await asyncio.to_thread(
-            Models, settings, meter, model, record.exchange, secrets.scrub, bool(recording) or by_steps
+            Models, settings, meter, model, record.exchange, secrets.scrub, lazy, on_handover
         )
         stack.push_async_callback(models.aclose)
         lines = await asyncio.to_thread(lambda: list(folder.lines(JOURNAL)))

@@ -106,10 +106,7 @@ class Prompter:
 
     def role_or_strong(self, role: Role, reason: str) -> ModelRole:
         """Returns the strong model's role if there is one and a reason to ask it, which is recorded."""
-        if not (reason and self.settings.strong_model):
-            return role
-        self.record.extend("handovers", reason)
-        return self.models.hand_over(reason)
+        return self.models.hand_over(reason) if reason and self.settings.strong_model else role
 
     def guard(self, state: State, role: Role) -> ModelRole:
         """Returns who judges a write. The weaker model does not overrule the stronger, since a rejection is final."""

@@ -147,6 +147,15 @@ async def test_under_the_papers_profile_it_stands_in_for_the_actor(run, llm, str
 
 
 @pytest.mark.slow
+async def test_it_answers_where_the_model_gives_no_usable_reply(run, agent, llm, strong, maze):
+    llm.add(*[("Turn", "I will click.")] * 3, sure_ending())
+    strong.add(enter("b"))
+    result = await run()
+    assert (result.url, result.usage.handovers) == (maze.url + "/b", ["the model gave no usable reply"])
+    assert agent.events("analyze")[0]["handovers"] == result.usage.handovers
+
+
+@pytest.mark.slow
 async def test_max_cost_counts_it_and_needs_its_price(run, llm, strong, maze):
     with pytest.raises(UsageError, match="none is known for wise"):
         await run(max_cost=1, price={"scripted": (1, 1)})

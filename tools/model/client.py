@@ -1,6 +1,7 @@
 """The way in to the models: each role's own, with every reply counted, every retry bounded and its syntax repaired."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import TypeVar
 
 from langchain_core.language_models import BaseChatModel
@@ -16,7 +17,7 @@ from .logprobs import chance_of_yes, tokens_of
 from .messages import Exchange, Prompt
 from .meter import Meter
 from .providers import connect
-from .questions import ModelQuestion, NoLogprobs, RoleModel
+from .questions import ModelQuestion, NoLogprobs, NoUsableReply, RoleModel
 from .replies import read_object, read_prose
 from .sampling import sample
 
@@ -36,9 +37,11 @@ class Models:
         log: Callable[[Exchange], object] = lambda _: None,
         scrub: Callable[[str], str] = str,
         lazy: bool = False,
+        on_handover: Callable[[str], object] = lambda _: None,
     ) -> None:
         """With `lazy`, no key or model is needed until the first question."""
         self._settings, self._meter, self._log, self._scrub = settings, meter, log, scrub
+        self._on_handover = on_handover
         self._model, self._endpoints = model, {} if lazy else connect(settings, model)
 
     async def ask(self, role: ModelRole, schema: type[T], build: Callable[[int], Prompt]) -> T:
@@ -47,7 +50,12 @@ class Models:
 
     async def exchange(self, role: ModelRole, schema: type[T], build: Callable[[int], Prompt]) -> tuple[T, Exchange]:
         """Returns the same as `ask`, with the texts that were sent and received."""
-        return await ModelQuestion(self._of_role(role), schema, build).answer(lambda text: read_object(text, schema))
+        try:
+            return await ModelQuestion(self._of_role(role), schema, build).answer(partial(read_object, schema=schema))
+        except NoUsableReply:
+            if role == "strong" or not self._settings.strong_model:
+                raise
+        return await self.exchange(self.hand_over("the model gave no usable reply"), schema, build)
 
     async def samples(
         self, role: ModelRole, schema: type[T], build: Callable[[int], Prompt], count: int
@@ -58,6 +66,7 @@ class Models:
     def hand_over(self, reason: str) -> ModelRole:
         """Returns the strong model's role, and counts the reason for which it is asked."""
         self._meter.spend(Usage(handovers=[reason]))
+        self._on_handover(reason)
         return "strong"
 
     async def say(self, role: ModelRole, build: Callable[[int], Prompt]) -> str:

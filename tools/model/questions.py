@@ -32,6 +32,10 @@ _OF_A_TRACE = ("callbacks", "tags", "metadata", "run_name")
 logger = logging.getLogger(__name__)
 
 
+class NoUsableReply(ModelOutage):
+    """The model answers, and not as it is asked to."""
+
+
 class NoLogprobs(Exception):
     """The endpoint refuses a request for log probabilities."""
 
@@ -109,7 +113,7 @@ class ModelQuestion:
             self.correction = (
                 f"Your last reply, {quoted(exchange.reply, 600)}, could not be used: {problem}. Reply again, in full."
             )
-        raise model.outage(f"gave no usable reply in {1 + REASKS} tries", problem)
+        raise NoUsableReply(str(model.outage(f"gave no usable reply in {1 + REASKS} tries", problem)))
 
     async def obtain(self) -> tuple[Exchange, BaseMessage]:
         """Returns one reply, after any retries. The endpoint's dialect is updated only once a request has succeeded."""
