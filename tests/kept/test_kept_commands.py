@@ -41,6 +41,7 @@ def start(agent, *flags):
     assert waiting.returncode == 1 and "The browser is kept until" in waiting.stdout, waiting.stdout + waiting.stderr
 
 
+@pytest.mark.slow
 async def test_the_commands_finish_a_wizard_with_one_draft(agent, kept):
     wizard(agent)
     start(agent)
