@@ -9,7 +9,7 @@ from .actions import Action
 from .place import Place
 from .replay.recording import RecordedAction, RecordedOutcome
 from .text import shorten
-from .uncertainty import Branch
+from .uncertainty import Branch, is_above
 
 VERY_HIGH_EU = 0.8
 MOST_FAILURES_SHOWN = 10
@@ -190,7 +190,7 @@ def close_if_ignorant(tree: Tree, ref: Ref, limit: int) -> bool:
     while parent := nodes[-1].parent:
         nodes.append(tree.nodes[parent.node])
     for node in nodes:
-        node.ignorance = node.ignorance + 1 if round(edge.eu, 9) > VERY_HIGH_EU else 0
+        node.ignorance = node.ignorance + 1 if is_above(edge.eu, VERY_HIGH_EU) else 0
     lost = next((node for node in nodes if node.ignorance >= limit), None)
     if lost is None or not limit or not edge.failed:
         return False

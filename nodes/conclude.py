@@ -14,7 +14,7 @@ from ..core.results.blocked import with_blocked_hint
 from ..core.results.result import Ending, Result, Usage, summarize
 from ..core.results.unsent import reconcile, summary
 from ..core.state import State, Update
-from ..core.verification.sought import changes_among
+from ..core.verification.sought import only_reports_a_change
 from ..core.writes.record import Write
 from ..core.writes.typed import edits_in
 from ..tools.browser.observing.quote_pictures import quote_pictures
@@ -77,8 +77,8 @@ async def conclude(state: State, runtime: Runtime[Run]) -> Update:
 
 
 def _is_for_the_strong_model(state: State, run: Run, ending: Ending) -> bool:
-    """Returns whether the main model's ending is too unsure once checked. A change is left to the look at the site."""
-    settings, only_wrote = run.settings, "answer" not in state.delivered and changes_among(run.journal.writes)
+    """Returns whether the main model's ending is too unsure once checked."""
+    settings, only_wrote = run.settings, only_reports_a_change(ending, state.delivered, run.journal.writes)
     is_the_models = run.policy.reconsiders and run.meter.usage.calls and not state.by_strong  # A replay makes no call.
     if not (settings.strong_model and is_the_models) or only_wrote:
         return False

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from difflib import get_close_matches
 
 from ..pages.observation import Line
+from ..results.result import Ending
 from ..secrets.secrets import HIDDEN
 from ..text import words
 from ..values.mentions import free_mentions
@@ -21,6 +22,11 @@ Changes = dict[int, Write]  # the writes that may have changed the site, by thei
 
 def changes_among(writes: Sequence[Write]) -> Changes:
     return {at: write for at, write in enumerate(writes) if write.is_change and not write.sign_in}
+
+
+def only_reports_a_change(ending: Ending, delivered: Sequence[str], writes: Sequence[Write]) -> bool:
+    """Returns whether an ending claims nothing but what the look at the site checks, so needs no second opinion."""
+    return ending.status == "done" and "answer" not in delivered and bool(changes_among(writes))
 
 
 def entered_by(write: Write) -> list[str]:

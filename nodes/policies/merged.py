@@ -10,7 +10,7 @@ from ...core.pages.observation import Observation
 from ...core.planning import Mode
 from ...core.results.result import DONE, Ending
 from ...core.state import Assessment, Proposal, State
-from ...core.verification.sought import changes_among
+from ...core.verification.sought import only_reports_a_change
 from ...core.writes.hold import Hold
 from ...prompts.schemas import Evaluation
 from ...prompts.turn import Foresight, Move, Turn
@@ -55,7 +55,7 @@ class MergedPolicy(TurnTaker):
             return False
         if self.settings.strong_model:  # It gives the second opinion, once the ending has been checked.
             return False
-        if ending.status == "done" and "answer" not in assessed.delivered and changes_among(self.journal.writes):
+        if only_reports_a_change(ending, assessed.delivered, self.journal.writes):
             return False
         if ending.confidence < self.settings.confidence_threshold:
             return True
@@ -138,7 +138,8 @@ class MergedPolicy(TurnTaker):
         values["later"] = Action(steps=own.steps[len(action.steps) :] + own.later if is_selected else [])
         so_far = self._earlier_dreams
         role = self.guard(state, "world")
-        reply, self._dreams, _ = await self.converse(so_far, role, "foresight", Foresight, state, **values)
+        answer, self._dreams = await self.converse(so_far, role, "foresight", Foresight, state, **values)
+        reply = answer.reply
         # The move after a failure is voted on, and this reply is no sample of a turn.
         is_rejected = is_selected and reply.score < settings.tau and not reply.read_only and not settings.uses_votes
         self._unused = self._instead(state, reply.next) if is_rejected and reply.next and reply.next.steps else None
@@ -154,7 +155,9 @@ class MergedPolicy(TurnTaker):
     def foreseen_in(self, reply: Foresight) -> Assessment | None:
         ahead = Assessment(u_plan=0, estimated=False, goes_on=True)
         if reply.next and reply.next.steps:
-            ahead.proposals = [self._proposal(reply.next, self.browser.page)]
+            proposal = self._proposal(reply.next, self.browser.page)
+            # A write is voted on, which takes a turn to draw samples of.
+            ahead.proposals = [] if self.settings.uses_votes and proposal.action.is_flagged else [proposal]
         elif reply.done:
             ahead.ending = Ending(status="done", reason=DONE, answer=reply.done, confidence=reply.score / 10)
             ahead.delivered = ["write"]

@@ -36,8 +36,8 @@ class PerRolePolicy(Proposer, WorldModel):
 
     async def assess(self, state: State, notices: list[str]) -> Assessment:
         role = self.role_or_strong("analyst", AFTER[state.setback])
-        reply = await self.ask(role, "analyst", Analysis, state, told=notices, can_ask=self.context.can_ask)
-        return self.assessment(reply).model_copy(update={"by_strong": role == "strong"})
+        answer = await self.answer(role, "analyst", Analysis, state, told=notices, can_ask=self.context.can_ask)
+        return self.assessment(answer.reply).model_copy(update={"by_strong": answer.by_strong})
 
     async def take_notes(self, state: State) -> list[str]:
         notes = (await self.ask("analyst", "analyst", Analysis, state, told=[], can_ask=False)).notes
@@ -68,15 +68,14 @@ class PerRolePolicy(Proposer, WorldModel):
 
     async def actor_reply(self, state: State, handover: str) -> ActorReply:
         role, failures = self.role_or_strong("actor", handover), trees.failures(state.tree, state.node)
-        reply = await self.ask(role, "actor", Candidates, state, failures=failures)
+        answer = await self.answer(role, "actor", Candidates, state, failures=failures)
 
         async def more(count: int) -> list[list[Proposal]]:
-            build = await self.prompt("actor", state, self.settings.vision, failures=failures)
-            samples = await self.models.samples(role, Candidates, build, count)
+            samples = await self.models.samples(role, Candidates, answer.build, count)
             return [self.grounded(each.candidates) if each else [] for each in samples]
 
         can_differ = not self.models.is_small(role)  # An embedded model's candidates are computed.
-        return ActorReply(self.grounded(reply.candidates), role == "strong", more if can_differ else None)
+        return ActorReply(self.grounded(answer.reply.candidates), answer.by_strong, more if can_differ else None)
 
     def grounded(self, candidates: list[Candidate]) -> list[Proposal]:
         """Returns the candidates, tied to the page that the model has just seen."""

@@ -2,8 +2,9 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Iterable
+from dataclasses import dataclass
 from datetime import date
-from typing import Any, Literal, TypeVar
+from typing import Any, Generic, Literal, TypeVar
 
 from pydantic import BaseModel
 
@@ -14,7 +15,8 @@ from ...core.pages.on_the_way import views_of
 from ...core.pages.rendering import render
 from ...core.pages.since import render_since
 from ...core.state import Setback, State
-from ...tools.model.client import Prompt
+from ...tools.model.client import Exchange, Prompt
+from ...tools.model.sampling import overlapped
 from ...tools.tables.catalog import describe
 from .conversation import Conversation, Untold
 from .protocol import PolicyContext
@@ -39,13 +41,33 @@ AFTER: dict[Setback, str] = {
 PLANNING = ("plan_explicit", "plan_implicit", "turn")  # the templates that show the site profile's routes and map
 
 
+@dataclass(frozen=True)
+class Answer(Generic[Reply]):
+    reply: Reply
+    exchange: Exchange
+    build: Callable[[int], Prompt]  # its prompt, for more samples
+
+    @property
+    def by_strong(self) -> bool:
+        """Whether the strong model has given it, which that also does in place of a reply that is of no use."""
+        return self.exchange.role == "strong"
+
+
 class Prompter:
     def __init__(self, context: PolicyContext) -> None:
         self.context, self.settings, self.models = context, context.settings, context.models
         self.browser, self.journal, self.record = context.browser, context.journal, context.record
 
     async def ask(self, role: ModelRole, template: str, schema: type[Reply], state: State, **values: Any) -> Reply:
-        return await self.models.ask(role, schema, await self.prompt(template, state, self.settings.vision, **values))
+        return (await self.answer(role, template, schema, state, **values)).reply
+
+    async def answer(
+        self, role: ModelRole, template: str, schema: type[Reply], state: State, **values: Any
+    ) -> Answer[Reply]:
+        return await self._answer(role, schema, await self.prompt(template, state, self.settings.vision, **values))
+
+    async def _answer(self, role: ModelRole, schema: type[Reply], build: Callable[[int], Prompt]) -> Answer[Reply]:
+        return Answer(*await self.models.exchange(role, schema, build), build)
 
     async def prompt(self, template: str, state: State, with_image: bool, **values: Any) -> Callable[[int], Prompt]:
         """Returns the prompt as a function of the page's budget, which the client lowers if the context overflows."""
@@ -54,8 +76,8 @@ class Prompter:
 
     async def converse(
         self, so_far: Conversation, role: ModelRole, template: str, schema: type[Reply], state: State, **values: Any
-    ) -> tuple[Reply, Conversation, Callable[[int], Prompt]]:
-        """Returns the reply to one more message, the conversation with both, and the prompt, for more samples."""
+    ) -> tuple[Answer[Reply], Conversation]:
+        """Returns the answer to one more message, and the conversation with both."""
         write, page = await self._writer(template, state, self.settings.vision, values), self.browser.page
         endpoint, kept, untold = self.models.endpoint(role), so_far, Untold()
 
@@ -64,8 +86,8 @@ class Prompter:
             kept = so_far.continued((budget, self.browser.returns, state.attempt_number), endpoint.history_tokens)
             return write(budget, kept, untold := Untold(kept.told))
 
-        reply, exchange = await self.models.exchange(role, schema, build)
-        return reply, kept.with_exchange(exchange.prompt.user, exchange.reply, page, untold.now | kept.told), build
+        exchange = (answer := await self._answer(role, schema, build)).exchange
+        return answer, kept.with_exchange(exchange.prompt.user, exchange.reply, page, untold.now | kept.told)
 
     async def _writer(self, template: str, state: State, with_image: bool, given: dict[str, Any]) -> Writer:
         page, writes, looked_at = self.browser.page, self.journal.writes, given.get("looked_at", [])
@@ -132,9 +154,4 @@ class Prompter:
         """Makes independent model calls: one after another under the paper's profile, and overlapped otherwise."""
         if self.settings.profile == "paper":
             return [await call() for call in calls]
-        tasks = [asyncio.ensure_future(call()) for call in calls]
-        try:
-            return list(await asyncio.gather(*tasks))
-        finally:
-            for task in tasks:
-                task.cancel()
+        return await overlapped(call() for call in calls)

@@ -1,6 +1,5 @@
 """The fast profile's turn: asking for one, and reading it as an assessment with proposals."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -12,21 +11,16 @@ from ...core.pages.observation import Observation
 from ...core.rivals import WHICH
 from ...core.state import Assessment, Choice, Proposal, State
 from ...prompts.turn import Move, Turn
-from ...tools.model.client import Prompt
 from .conversation import Conversation
 from .per_role import PerRolePolicy
-from .prompting import AFTER
+from .prompting import AFTER, Answer
 
 WHAT_REMAINS = "Do what remains of the task"
 
 
 @dataclass
 class AskedTurn:
-    """A turn, with what it takes to draw more samples of it."""
-
-    turn: Turn
-    by_strong: bool
-    build: Callable[[int], Prompt]
+    answer: Answer[Turn]
     later_on: Observation | None = None  # the page that its numbers are from, if its action is undone
 
 
@@ -49,17 +43,19 @@ class TurnTaker(PerRolePolicy):
         is_at_hand = bool(looked_at) and looked_at[-1] is self.browser.page
         values = fixed | blank | values | {"ops": self._ops, "looked_at": looked_at[:-1] if is_at_hand else looked_at}
         ask = partial(self.converse, self._turns, template="turn", schema=Turn, state=state, **values)
-        turn, turns, build = await ask(role := self.role_or_strong("actor", handover))
-        if role != "strong" and self.settings.strong_model and (setback := self._setback_in(turn, values["action"])):
-            turn, turns, build = await ask(role := self.role_or_strong("actor", setback))
-        self._last_turn = AskedTurn(turn, role == "strong", build)
+        answer, turns = await ask(self.role_or_strong("actor", handover))
+        if self.settings.strong_model and (setback := self._setback_in(answer, values["action"])):
+            answer, turns = await ask(self.role_or_strong("actor", setback))
+        self._last_turn, turn = AskedTurn(answer), answer.reply
         own = {"note": turn.notes, "criterion": turn.criteria}
         own["did"] = own["failure"] = [trees.outcome_line(values["action"] or "", turn.reason)]
         self._turns = turns.knowing(own)
         return turn
 
-    def _setback_in(self, turn: Turn, action: str | None) -> str:
-        if turn.end and turn.end.status == "impossible":
+    def _setback_in(self, answer: Answer[Turn], action: str | None) -> str:
+        if answer.by_strong:
+            return ""
+        if (turn := answer.reply).end and turn.end.status == "impossible":
             return "the model has given up"
         return AFTER["step"] if action and self._is_low(turn) else ""
 
@@ -72,7 +68,8 @@ class TurnTaker(PerRolePolicy):
         assert self.browser.place is not None and self._last_turn is not None
         ahead = self.assessment(turn.analysis())
         ahead.view, ahead.plan, ahead.remaining = self.browser.place.view, plan or [WHAT_REMAINS], "; ".join(plan)
-        ahead.proposals, ahead.notes, ahead.by_strong = self._proposals(turn, later_on), None, self._last_turn.by_strong
+        ahead.proposals, ahead.notes = self._proposals(turn, later_on), None
+        ahead.by_strong = self._last_turn.answer.by_strong
         if turn.end and turn.end.status == "ask" and len(turn.end.choices) > 1:
             ahead.question, ahead.choices = turn.end.answer or WHICH, [Choice(label=each) for each in turn.end.choices]
         return ahead
@@ -90,6 +87,6 @@ class TurnTaker(PerRolePolicy):
         """A sample that judges the last action the other way has its moves start from another page, so has no vote."""
         asked = self._last_turn
         assert asked is not None
-        samples = await self.models.samples("actor", Turn, asked.build, count)
-        alike = (each if each and self._is_low(each) == self._is_low(asked.turn) else None for each in samples)
+        samples = await self.models.samples("actor", Turn, asked.answer.build, count)
+        alike = (each if each and self._is_low(each) == self._is_low(asked.answer.reply) else None for each in samples)
         return [self._proposals(each, asked.later_on) if each else [] for each in alike]

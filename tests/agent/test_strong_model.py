@@ -2,7 +2,7 @@
 
 import pytest
 from support.merging import Merging
-from support.scripted import click, do, foresee, last_turn, move, moving, quoting, score, subgoal
+from support.scripted import click, do, fill, foresee, last_turn, move, moving, predict, quoting, score, subgoal
 from support.verifiers import check, saying
 
 from webuncertainty import UsageError
@@ -153,6 +153,21 @@ async def test_it_answers_where_the_model_gives_no_usable_reply(run, agent, llm,
     result = await run()
     assert (result.url, result.usage.handovers) == (maze.url + "/b", ["the model gave no usable reply"])
     assert agent.events("analyze")[0]["handovers"] == result.usage.handovers
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("profile", ["fast", "paper"])
+async def test_a_write_that_it_proposes_in_place_of_such_a_reply_is_its_own(run, llm, strong, order_form, profile):
+    if profile == "fast":
+        llm.add(*[("Turn", "I will buy.")] * 3, sure_ending())
+        strong.add(moving(BUY), foresee())
+    else:
+        llm.add(subgoal("Buy"), *[("Candidates", "I will buy.")] * 3, predict(), score(9, done=True), quoting())
+        strong.add(do(fill("Item", "kettle"), click("Buy")), score(9, done=True))
+    result = await run(profile=profile)
+    assert (result.status, [seen.form for seen in order_form.writes]) == ("done", [{"item": "kettle"}])
+    assert result.usage.handovers[:2] == ["the model gave no usable reply", "the write to be checked is its own"]
+    assert not llm.unused and not strong.unused
 
 
 @pytest.mark.slow

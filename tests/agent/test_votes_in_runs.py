@@ -35,6 +35,18 @@ async def test_a_write_is_voted_on_so_that_one_slip_is_not_sent(agent, llm, orde
 
 
 @pytest.mark.slow
+async def test_a_write_that_a_dream_names_as_the_next_is_voted_on_too(agent, llm, order_form):
+    def buy(item):
+        return move(["goto", "/"], ["type", "Item", item], ["click", "Buy"], write="yes")
+
+    llm.add(
+        *[moving(BUY)] * 5, foresee(next=buy("toaster")), *[moving(buy("mug"), score=9)] * 5, foresee(), last_turn()
+    )
+    await agent.run(**VOTES)
+    assert [seen.form for seen in order_form.writes] == [{"item": "kettle"}, {"item": "mug"}]
+
+
+@pytest.mark.slow
 async def test_after_a_failure_a_sample_that_took_it_for_a_success_has_no_vote(agent, llm, maze):
     llm.add(enter("a"), enter("b", score=2), *[enter("a1", score=9)] * 3, enter("b", score=1), last_turn())
     assert (await agent.run(**VOTES)).url == maze.url + "/b"

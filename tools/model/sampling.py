@@ -4,7 +4,7 @@ The first reply has put the prompt into the provider's cache by then.
 """
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable, Iterable
 from contextlib import suppress
 from typing import TypeVar
 
@@ -19,6 +19,7 @@ from .questions import ModelQuestion, RoleModel
 from .replies import BadReply, read_object
 
 T = TypeVar("T", bound=BaseModel)
+R = TypeVar("R")
 
 
 async def sample(model: RoleModel, schema: type[T], build: Callable[[int], Prompt], count: int) -> list[T | None]:
@@ -27,13 +28,18 @@ async def sample(model: RoleModel, schema: type[T], build: Callable[[int], Promp
     own = getattr(model.endpoint.chat, "temperature", None)  # None for a model that takes none, and samples anyway
     question = ModelQuestion(model, schema, build, temperature=None if own is None else max(own, TEMPERATURE))
     replies: list[BaseMessage | None] = [*await _together(question, count)]
-    tasks = [asyncio.ensure_future(_alone(question)) for _ in range(count - len(replies))]
+    replies += await overlapped(_alone(question) for _ in range(count - len(replies)))
+    return [reply and _read(model.endpoint.text(reply), schema) for reply in replies]
+
+
+async def overlapped(calls: Iterable[Awaitable[R]]) -> list[R]:
+    """Returns the results of calls that are made at once. The first error ends the others, and is raised as it is."""
+    tasks = [asyncio.ensure_future(call) for call in calls]
     try:
-        replies += await asyncio.gather(*tasks)
+        return await asyncio.gather(*tasks)
     finally:
         for task in tasks:
             task.cancel()
-    return [reply and _read(model.endpoint.text(reply), schema) for reply in replies]
 
 
 async def _together(question: ModelQuestion, count: int) -> list[BaseMessage]:
