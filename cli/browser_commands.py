@@ -47,7 +47,7 @@ def observe(arguments: argparse.Namespace) -> int:
 
 
 async def _observe(url: str, settings: Settings, folder: Path, screenshot: Path | None) -> None:
-    from ..tools.browser.session import open_browser
+    from ..tools.browser.opening import open_browser
     from ..tools.browser.sign_in.saved import notices_of_use, with_saved_session
     from ..tools.site_profiles.profile import load_profile
 

@@ -32,8 +32,8 @@ from ..nodes.policies.calling_agent import CallingAgentPolicy
 from ..nodes.policies.protocol import Policy, PolicyContext
 from ..tools import recordings, step_runs
 from ..tools.browser.launch import Launched
+from ..tools.browser.opening import open_browser
 from ..tools.browser.run_browser import RunBrowser
-from ..tools.browser.session import open_browser
 from ..tools.browser.sign_in.saved import notices_of_use
 from ..tools.clock import Clock
 from ..tools.gate import Bounds, Journal

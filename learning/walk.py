@@ -12,7 +12,8 @@ from ..core.pages.site_map import merge_patterns
 from ..core.secrets.logins import Login, without_login
 from ..core.secrets.secrets import Secrets
 from ..tools.browser.keeping import hide_toolbar
-from ..tools.browser.session import Browser, open_browser
+from ..tools.browser.opening import open_browser
+from ..tools.browser.session import Browser
 from ..tools.browser.sign_in.storage import load_sessions
 from ..tools.site_profiles.profile import load_profile
 from .advisor import Advisor

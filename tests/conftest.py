@@ -12,7 +12,7 @@ from support.shared_browser import SharedBrowser
 from support.site import Site
 from writes.gate.agent import until
 
-from webuncertainty.tools.browser import driver, session
+from webuncertainty.tools.browser import driver, opening
 from webuncertainty.tools.browser.launch import FLAGS, find_browser
 
 # A shell's background job ignores Ctrl-C, and so would every process that a test starts.
@@ -73,7 +73,7 @@ def no_outside_settings(monkeypatch, tmp_path):
 async def shared_browser():
     shared = SharedBrowser()
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(session, "launch", shared.launch)
+        patch.setattr(opening, "launch", shared.launch)
         patch.setattr(driver, "Connections", shared.connections)
         yield shared
     await shared.close()

@@ -23,12 +23,20 @@ def recoveries(events: list[dict]) -> Iterator[tuple[str, int, bool]]:
             yield branch, sum(len(event.get("calls", [])) for event in events[at:end]), later[:1] == [(end, "accept")]
 
 
-def print_by_calls(folders: list[Path]) -> None:
-    """A run that has passed with so many calls would have done the same under that limit."""
-    outcomes = []
+def print_calls(folders: list[Path]) -> None:
+    outcomes, found = [], defaultdict(list)
     for path in folders:
         with EvalFolder(path) as folder:
-            outcomes += folder.tidy()
+            outcomes += (own := folder.tidy())
+        for outcome in (each for each in own if each.run_dir):
+            for branch, *recovery in recoveries(list(RunFolder(path / outcome.run_dir).lines("events.jsonl"))):
+                found[outcome.arm, branch].append(recovery)
+    print_by_calls(outcomes)
+    print_branches(found)
+
+
+def print_by_calls(outcomes: list) -> None:
+    """A run that has passed with so many calls would have done the same under that limit."""
     rows = [
         [arm, *(str(sum(bool(each.passed) and each.calls <= most for each in runs)) for most in LIMITS)]
         for arm, runs in grouped(outcomes, lambda each: each.arm).items()
@@ -36,13 +44,7 @@ def print_by_calls(folders: list[Path]) -> None:
     print_table(["passed within", *(f"{most} calls" for most in LIMITS)], rows, figures=True)
 
 
-def print_branches(folders: list[Path]) -> None:
-    found = defaultdict(list)
-    for path in folders:
-        with EvalFolder(path) as folder:
-            for outcome in (each for each in folder.tidy() if each.run_dir):
-                for branch, *recovery in recoveries(list(RunFolder(path / outcome.run_dir).lines("events.jsonl"))):
-                    found[outcome.arm, branch].append(recovery)
+def print_branches(found: dict[tuple[str, str], list]) -> None:
     rows = [
         [
             *names,

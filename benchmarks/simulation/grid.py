@@ -11,7 +11,7 @@ import asyncio
 from dataclasses import replace
 from pathlib import Path
 
-from branches import print_branches, print_by_calls
+from branches import print_calls
 from endpoint import simulated
 from policy import Parameters
 
@@ -92,5 +92,4 @@ if __name__ == "__main__":
         for stage in arguments.stages or STAGES:
             run_stage(stage, out, seed, arguments.only, arguments.every, arguments.workers)
     print_summary(pooled(list(folders.values())), as_json=False)
-    print_by_calls(list(folders.values()))
-    print_branches(list(folders.values()))
+    print_calls(list(folders.values()))

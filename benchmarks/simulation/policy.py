@@ -40,9 +40,7 @@ class Parameters:
     calibration: float = 1  # the share of confidences that come from the decision at hand, and not from another
     overconfidence: float = 0.5  # a chance p is stated as p ** (1 - overconfidence)
     long_moves: bool = False  # under `fast`, a move goes on by names through pages that it has not seen
-    measured: str = (
-        ""  # words, tokens or votes: each decision is drawn from a real model's, in place of the rates above
-    )
+    measured: str = ""  # words, tokens or votes: a real model's decisions are drawn in place of the rates above
     seed: int = 0
 
 

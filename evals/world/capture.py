@@ -15,7 +15,8 @@ from ...core.pages.observation import Observation
 from ...core.pages.rendering import render, window
 from ...core.secrets.secrets import Secrets
 from ...core.writes.hold import Hold
-from ...tools.browser.session import Browser, open_browser
+from ...tools.browser.opening import open_browser
+from ...tools.browser.session import Browser
 from ...tools.files import write_private
 from ..practice.routes import STEP, PracticeRoute, RouteMove, route_of
 from ..running.environment import Environment

@@ -16,7 +16,7 @@ from webuncertainty.evals.tasks import Task
 from webuncertainty.evals.world.capture import follow, practice_states
 from webuncertainty.evals.world.judges import shared_words
 from webuncertainty.evals.world.metrics import Scored, accuracies, chance
-from webuncertainty.tools.browser.session import open_browser
+from webuncertainty.tools.browser.opening import open_browser
 from webuncertainty.tools.files import lock_folder
 
 PAGE = '<page>\nURL: http://shop.test/\n[1] link "A"\n[2] link "B"\n[3] link "C"\n</page>'

@@ -1,27 +1,20 @@
 """The browser as the graph's nodes use it: look, act, commit, go back."""
 
-import asyncio
-from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
-from contextlib import AsyncExitStack, asynccontextmanager, nullcontext, suppress
-from pathlib import Path
-from typing import TypeVar
+from collections.abc import Sequence
+from contextlib import suppress
 
 from playwright.async_api import Error as PlaywrightError
-from playwright.async_api import Page
 
 from ...core.actions import TABLE_OPS, Action, Step
-from ...core.config.options import Options
 from ...core.errors import BrowserOutage, StartPageError, StepError
 from ...core.pages.observation import Locator, Observation
 from ...core.place import Leg, Place, extend_route
 from ...core.secrets.logins import with_login_of
-from ...core.secrets.secrets import Secrets
 from ...core.writes.carrying import Unsaved
 from ...core.writes.hold import Hold
 from ...core.writes.record import ReadBy, Write
 from ...core.writes.redacted import MOST_FIELDS, RedactedRequest
 from ...core.writes.typed import edits_in
-from ..gate import Journal
 from . import page_scripts
 from .acting import forms
 from .acting.effect import Effect, effect_of, move_mouse_away, take_back
@@ -29,12 +22,10 @@ from .acting.execution import Execution
 from .acting.targets import holders_of
 from .driver import Driver, OwnOp
 from .going_back.rewind import Fits, Rewinder
-from .launch import Launched, first_line, launch
-from .observing import har, screenshot
-from .sign_in.saved import Renewal, starting_state
+from .observing import screenshot
+from .sign_in.saved import Renewal
 from .sign_in.storage import SessionFile
 
-B = TypeVar("B", bound="Browser")
 CATCH_UP_MS = 700
 INCIDENTAL = "it was taken for the page's own affair. If the task needs it, mark its action as a write"
 
@@ -314,47 +305,3 @@ class Browser:
         self.driver.take_notices()
         tables = [entry.name for entry in execution.tables.saved]
         return Effect(await self._arrive(home), said, bool(execution.error), True, tables=tables, told=said)
-
-
-@asynccontextmanager
-async def open_browser(
-    options: Options,
-    secrets: Secrets,
-    folder: Path,
-    journal: Journal | None = None,
-    page: Page | None = None,
-    ready: Awaitable[Launched] | None = None,
-    make: Callable[[Driver, SessionFile | None], B] = Browser,
-) -> AsyncIterator[B]:
-    """Yields a browser behind the gate. Downloads and the session go into `folder`, whose saved session is restored.
-
-    `ready` is a browser that the caller has begun to launch with the same options.
-    """
-    saved = folder / "session.json"
-    has_written = bool(journal and (journal.writes or journal.earlier))
-    state = await asyncio.to_thread(starting_state, options.session, saved, has_written)
-    async with AsyncExitStack() as stack:
-        launched = await (ready or stack.enter_async_context(launch(options, state, page)))
-        if launched.closing:
-            stack.push_async_exit(launched.closing.pop_all())
-        try:
-            cdp = await launched.browser.new_browser_cdp_session()
-            driver = Driver(launched, cdp, options, secrets, folder / "downloads", journal or Journal())
-            # Someone else's browser or profile keeps its own cookies, and they are not ours to copy.
-            ours = launched.exclusive and options.user_data_dir is None
-            try:
-                await driver.start(state)
-                async with har.recording(driver) if options.har else nullcontext():
-                    browser = make(driver, SessionFile(saved, state) if ours else None)
-                    await browser.renewal.start(options.session if ours else [], launched.context, state or {})
-                    try:
-                        yield browser
-                    finally:
-                        # A script may have set a cookie for a write that is still held.
-                        await browser.renewal.renew_cookies(launched.context, http_only=True)
-                        if not ours or launched.kept:
-                            await browser.leave_nothing()
-            finally:
-                await driver.close()
-        except PlaywrightError as error:
-            raise BrowserOutage(secrets.scrub(f"The browser crashed or was closed: {first_line(error)}")) from None

@@ -10,7 +10,7 @@ from webuncertainty.core.actions import ground
 from webuncertainty.core.config.options import Options
 from webuncertainty.core.secrets.secrets import Secrets
 from webuncertainty.core.writes.hold import Hold
-from webuncertainty.tools.browser.session import open_browser
+from webuncertainty.tools.browser.opening import open_browser
 
 
 class Agent(User):
