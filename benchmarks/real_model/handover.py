@@ -23,15 +23,15 @@ from webuncertainty.tools.run_folder import RunFolder
 
 # Tasks with short pages. The agent was not developed on them with this model.
 TASKS = [
-    ("miniwob", "click-option.402"), ("miniwob", "simple-algebra.402"),
-    ("practice", "gitea-support"), ("practice", "gitea-star"), ("practice", "oscar-partner"),
+    ("miniwob", "choose-list.403"), ("miniwob", "click-tab.403"),
+    ("practice", "oscar-stock"), ("practice", "roundup-keyword"), ("practice", "roundup-own-phone"),
 ]  # fmt: skip
 SETTINGS = {"writes": "auto", "questions": False, "screenshots": False, "max_calls": 20}
 SETTINGS |= {"timeout": 36_000, "model_timeout": 3_600, "extra_body": {"max_tokens": LONGEST_REPLY, "user": "handover"}}
 
 
 def played(suite: str, name: str, settings: Settings, out: Path) -> dict:
-    outcomes, tasks = [], load_suite(suite, Sources(seeds=403), [name])
+    outcomes, tasks = [], load_suite(suite, Sources(seeds=404), [name])
     asyncio.run(evaluate(suite, tasks, Design({"handover": settings}), out, EvalSetup(1, on_outcome=outcomes.append)))
     [outcome] = outcomes
     usage = RunFolder(out / outcome.run_dir).usage()
