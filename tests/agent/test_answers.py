@@ -11,6 +11,7 @@ def unseen(result):
     return [(check.kind, check.claim) for check in result.checks if not check.found]
 
 
+@pytest.mark.slow
 async def test_a_true_quote_does_not_vouch_for_the_rest_of_the_answer(agent, llm, site):
     site["/"] = PAGE
     llm.add(subgoal("Note it"), do(fill("Note", "640")), score(9, done=True))

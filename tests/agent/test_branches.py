@@ -39,6 +39,7 @@ async def test_regenerate_expands_the_same_node_told_what_failed(agent, llm, maz
     assert len(maze.requests("/a")) == 1
 
 
+@pytest.mark.slow
 async def test_regenerate_replaces_the_untried_candidates(agent, llm, maze):
     llm.add(subgoal("Reach c"), doors(1.0, 0.03), score(1), do(click("c"), confidence=0.4), score(1), done())
     await agent.run()

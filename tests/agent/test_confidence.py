@@ -21,6 +21,7 @@ def first_prompts(llm):
     return [call.user for call in llm.asked("Analysis")[::2]]
 
 
+@pytest.mark.slow
 async def test_zero_carries_nothing_and_stops_at_the_threshold(agent, llm, maze):
     llm.add(attempt("a", 0.79), attempt("b", 0.8))
     result = await agent.run(attempts=5)
@@ -52,6 +53,7 @@ async def test_summary_passes_on_the_last_summary_alone(agent, llm, maze):
     assert all(text in llm.asked("Summary")[1].user for text in ("First summary", "Key b", "Note b"))
 
 
+@pytest.mark.slow
 async def test_budgets_span_attempts_and_the_earlier_answer_stands(agent, llm, maze):
     llm.add(attempt("a", 0.3), attempt("b", 0.9))
     result = await agent.run(attempts=3, max_calls=7)

@@ -67,7 +67,7 @@ async def test_only_the_first_row_is_dreamt(agent, llm, tracker, write):
 
 
 @pytest.mark.parametrize("write", ["no", "yes"])
-@pytest.mark.slow_except("no")
+@pytest.mark.slow
 async def test_a_row_that_differs_is_not_sent_and_the_rest_can_be_run_again(agent, llm, tracker, write):
     tracker.odd[3] = "<input type=hidden name=also value=delete>"
     others = ["each", "SELECT id, title FROM t1 WHERE state = 'open' AND id <> 3"]

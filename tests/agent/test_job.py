@@ -157,7 +157,7 @@ async def previewed(agent, llm, *steps):
 
 
 @pytest.mark.parametrize("volatile", [False, True])
-@pytest.mark.slow_except("True")
+@pytest.mark.slow
 async def test_a_dry_run_prints_permits_for_the_whole_job(agent, llm, site, cards, volatile):
     cards["volatile"] = volatile
     steps = [*filing(3), *filing(14), *filing(15)] if volatile else [EACH, *filing("{id}")]

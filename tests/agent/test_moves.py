@@ -92,7 +92,7 @@ PREFERENCES = (
 
 
 @pytest.mark.parametrize("by_number", [False, True], ids=["names", "numbers"])
-@pytest.mark.slow_except("numbers")
+@pytest.mark.slow
 async def test_a_move_goes_on_after_a_write_on_its_way(agent, llm, app, by_number):
     app["/"], app["/prefs"] = PREFERENCES + SETTINGS, "ok"
     wide, title, save = (1, 2, 3) if by_number else ("Wide", "Title", "Save")
@@ -102,6 +102,7 @@ async def test_a_move_goes_on_after_a_write_on_its_way(agent, llm, app, by_numbe
     assert schemas(llm) == ["Turn", "Foresight", "Foresight", "Turn", "Verification"]
 
 
+@pytest.mark.slow
 async def test_a_dream_names_the_next_move_which_is_dreamt_in_its_turn(agent, llm, app):
     again = move(["click", "Settings"], ["type", "Title", "Wrong"], ["click", "Save"])
     llm.add(moving(move(*TO_THE_FORM, ["click", "Save"])), foresee(next=again), foresee(1, done="Never"))

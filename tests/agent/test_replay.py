@@ -51,6 +51,7 @@ async def replay(agent, values=None, **changes):
     return result
 
 
+@pytest.mark.slow
 def test_new_values_with_no_model_no_key_and_no_wrong_turn(agent, llm, shop, recorded):
     flags = ["--set", "kettle=toaster", "--set", "Oslo=Bern", "--base-url", "https://models.invalid/v1", "--json"]
     ended = agent.cli("replay", recorded, "--writes", "auto", *flags)

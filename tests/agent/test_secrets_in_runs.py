@@ -5,6 +5,7 @@ import stat
 from html import escape
 from urllib.parse import quote, quote_plus
 
+import pytest
 from support.scripted import click, do, done, dreamt, fill, propose, score, step, subgoal, write
 from support.site import redirect
 
@@ -67,6 +68,7 @@ async def test_page_text_cannot_leave_its_fence_through_a_page_or_a_note(agent, 
         assert "\nTask: wire" not in call.user.replace(call.page, "")
 
 
+@pytest.mark.slow
 def test_login_saves_a_private_session_that_a_later_run_uses(agent, llm, site):
     site["/signin"] = "<script>document.cookie = 'sid=by-hand'; localStorage.who = 'me'; fetch('/signed')</script>"
     site["/"] = lambda seen: f"{seen.headers.get('Cookie')} <script>document.write(localStorage.who)</script>"

@@ -38,6 +38,7 @@ async def test_the_horizon_chains_predictions(agent, llm, site, doors):
     assert visited(site) == ["/b"]
 
 
+@pytest.mark.slow
 async def test_the_next_best_is_performed_without_a_second_dream_if_the_best_fails(agent, llm, site, doors):
     llm.always(predict())
     llm.add(subgoal("Find it"), doors, ("Refinement", {"keep": []}), score(0), score(6), score(10))
@@ -47,6 +48,7 @@ async def test_the_next_best_is_performed_without_a_second_dream_if_the_best_fai
     assert len(llm.asked("Prediction")) == 3
 
 
+@pytest.mark.slow
 async def test_a_prose_world_model_gets_a_screenshot_and_no_schema(agent, llm, site):
     site["/"] = "<form method=post action=/save><button>Save</button></form>"
     llm.add(subgoal("Save"), propose(option(click("Save"))), ("prose", "The form is sent."), score(6))

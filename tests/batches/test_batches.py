@@ -27,6 +27,7 @@ def by_agent(result):
     return [row.usage.calls > 0 for row in result.results]
 
 
+@pytest.mark.slow
 async def test_rows_share_a_path_and_a_session_and_the_same_call_again_does_what_is_left(book):
     book.needs_login, secret = True, {"secret": ["BOOK_PASSWORD"]}
     rows = [PEOPLE[0], ('Zoë "Z" O\'Neil', ""), ("Eve", "nowhere"), ("{{BOOK_PASSWORD}}", "x@x.test"), ("Save", "=a@b")]

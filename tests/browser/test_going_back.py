@@ -66,6 +66,7 @@ async def test_replay_rebuilds_what_no_url_holds(user, site):
     assert await user.js("location.pathname") == "/"
 
 
+@pytest.mark.slow
 async def test_a_route_that_its_url_does_not_reproduce_is_replayed_from_before(user):
     await user.visit(f"""<button onclick="history.replaceState(0, '', '/virtual'); tool.hidden = false">Open</button>
       <div id=tool hidden>{COUNTER}</div>""")
@@ -104,6 +105,7 @@ async def test_state_that_cannot_be_rebuilt_is_not_reloaded_away(user, site):
     assert len(user.browser.driver.launched.pages) == 1
 
 
+@pytest.mark.slow
 async def test_history_does_not_leave_a_page_for_one_that_has_changed(user, site):
     tickets = itertools.count(1)
     site["/quote"] = lambda _: f"<p id=quote>Quote {next(tickets)}</p>"

@@ -1,5 +1,6 @@
 import json
 
+import pytest
 from aiohttp import web
 from support.browsing import browsing
 from support.site import html, redirect
@@ -11,6 +12,7 @@ FORM = """<form method=post action=/login><input name=pin aria-label=Pin><button
   <button onclick="fetch('/dropped', {method: 'POST'})">Other</button><script>fetch("/data")</script>"""
 
 
+@pytest.mark.slow
 async def test_the_har_has_what_servers_saw_and_no_secret_or_cookie(tmp_path, site):
     site["/data"] = lambda _: web.json_response({"pin": "sword fish"})
     site["/login"] = lambda _: redirect("/home?pin=sword+fish")

@@ -169,6 +169,7 @@ async def test_a_rerun_from_an_earlier_checkpoint_asks_before_it_sends_again(age
     assert len(order_form.writes) == 2
 
 
+@pytest.mark.slow
 async def test_a_follow_up_inside_a_parent(agent, llm, maze):
     graph = StateGraph(Errand)
     graph.add_node("web", build_graph(agent.settings(), checkpointer=True))

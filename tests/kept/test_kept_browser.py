@@ -121,6 +121,7 @@ async def test_a_price_that_has_changed_meanwhile_is_asked_about_again(agent):
     assert "900.00" in json.dumps(result.pending["differences"]) and not agent.site.writes
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("price", "way"),
     [("900,00 €", "form"), *(pytest.param(*each, marks=slow) for each in product(PRICES, ("script", "flagged")))],

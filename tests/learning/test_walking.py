@@ -169,6 +169,7 @@ async def test_a_session_that_is_not_signed_in_is_said_at_once(site, walks):
     assert summary.steps == 0 and "session is not signed in" in summary.stopped
 
 
+@pytest.mark.slow
 async def test_no_secret_reaches_the_folder_or_the_model(site, walks, llm, monkeypatch):
     canaries = {
         "cookie": "canarycookievalue",

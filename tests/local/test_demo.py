@@ -12,7 +12,7 @@ def empty_folder(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize(("bought", "status", "verdict"), [("Copper kettle", 0, "right"), ("Steel kettle", 1, "WRONG")])
-@pytest.mark.slow_except("Copper kettle-0-right")
+@pytest.mark.slow
 def test_the_shop_and_not_the_agent_decides(llm, monkeypatch, capsys, tmp_path, bought, status, verdict):
     monkeypatch.setenv("OPENAI_BASE_URL", llm.base_url)
     llm.add(turn(option(click("Kitchen")), subgoals=["Buy it"]), turn(option(click(bought)), score=8))

@@ -79,6 +79,7 @@ def test_choices_get_the_chances_that_plain_passes_give(tokenizer, monkeypatch, 
     assert (reused > 100) == (kind == "llama")
 
 
+@pytest.mark.slow
 def test_a_shared_start_is_read_once_although_other_prompts_come_between(folder):
     model, start = LocalChat(model=str(folder)), "These are the examples. " * 20
     model.invoke(start + "First", choices=["Yes", "No"])

@@ -99,6 +99,7 @@ async def test_a_wrong_turn_that_the_check_doubts_is_undone(shop, settings):
     assert result.verified is True
 
 
+@pytest.mark.slow
 async def test_a_lesser_write_is_not_made_because_the_right_one_was_refused(shop, settings):
     model, asked = Leaning(likes={'click "Buy now"': 0.8, 'click "Add to wish list"': 0.2}), []
 
@@ -118,6 +119,7 @@ async def test_nothing_is_bought_where_nothing_names_what_was_asked_for(shop, se
     assert (shop.orders, result.status) == ([], "failed")
 
 
+@pytest.mark.slow
 async def test_stopping_short_of_the_subject_is_not_done(shop, settings):
     result = await arun("Find a piano.", shop.url, settings, model=Leaning(likes={}, writes={SUBJECT: "piano"}))
     assert (result.status, result.reason.endswith('find "piano"')) == ("failed", True)
@@ -138,6 +140,7 @@ async def test_a_check_that_doubts_every_move_alike_does_not_stop_the_likeliest(
     assert shop.has_sold_only(PRODUCTS["stapler"])
 
 
+@pytest.mark.slow
 async def test_a_write_that_leaves_the_page_as_it_was_is_sent_once(site, settings):
     site["/"] = """<button onclick="fetch('/like', {method: 'POST'})">Like</button>"""
     result = await arun(

@@ -13,6 +13,7 @@ def recipe(url):
     return {"allow": [url.split("/")[2]], "permit": ["any *"], "routine": ["*"]}
 
 
+@pytest.mark.slow
 async def test_the_recipe_lets_a_page_load_and_save_as_told_and_only_on_its_host(site, tmp_path):
     load = post("/rows") + ".then((reply) => reply.text()).then((text) => (out.textContent = text))"
     site["/"] = f"<p id=out></p>{button('Save', post('/save'))}{button('Leak', post(f'{site.other_url}/leak'))}"

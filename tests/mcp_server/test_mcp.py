@@ -75,7 +75,7 @@ async def until(condition):
 
 
 @pytest.mark.parametrize(("mode", "version"), [("legacy", "2025-11-25"), ("2026-07-28", "2026-07-28")])
-@pytest.mark.slow_except("2026-07-28-2026-07-28")
+@pytest.mark.slow
 async def test_over_stdio_a_question_and_an_approval_reach_the_user_while_the_page_stays(
     agent, llm, site, mode, version
 ):
@@ -173,6 +173,7 @@ async def test_with_no_forms_the_model_can_pass_an_answer_but_cannot_approve(age
         assert (await call(client, "resume", run))["status"] == "done"
 
 
+@pytest.mark.slow
 async def test_under_auto_a_write_needs_no_form_and_data_takes_the_shape_asked_for(agent, llm, site):
     llm.add(write(*BUY), done("One kettle"))
     llm.add(("Data", {"data": {"count": 1}}))

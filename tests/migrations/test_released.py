@@ -50,7 +50,7 @@ async def test_a_waiting_run_resumes_and_sends_once(agent, site, unpack, kind):
         await replays_without_the_model(agent, settings)
 
 
-@pytest.mark.slow_except("paper")
+@pytest.mark.slow
 async def test_a_finished_run_gives_its_result_and_replays(agent, site, unpack):
     settings = unpack("finished")
     await replays_without_the_model(agent, settings)

@@ -35,6 +35,7 @@ def statuses(checks):
     return {name: status for name, (status, _) in checks.items() if name != "browser"}
 
 
+@pytest.mark.slow
 def test_a_sound_set_up_passes_with_one_structured_call_and_leaves_nothing(serve, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     server = serve("anthropic")

@@ -114,7 +114,7 @@ async def test_a_batchs_row_names_its_line_leads_back_and_has_no_model_if_replay
     await expect(page.locator("#row")).to_have_text("Row 3 · All rows of the batch")
 
 
-@pytest.mark.slow_except("wide")
+@pytest.mark.slow
 async def test_closing_an_enlarged_picture_leaves_the_place_and_the_focus(made, read, screen):
     page = await read(await made("mixed"), screen)
     await step_row(page, 5).click()
@@ -128,6 +128,7 @@ async def test_closing_an_enlarged_picture_leaves_the_place_and_the_focus(made, 
     assert await page.evaluate("scrollY") == before
 
 
+@pytest.mark.slow
 async def test_a_quote_from_beyond_the_screen_has_its_own_picture_or_else_its_text(agent, read):
     await far_quotes(agent)
     page = await read(agent.run_dir)
@@ -174,7 +175,7 @@ async def test_a_chosen_theme_outlasts_a_reload(made, read):
     await expect(page.locator("#theme")).to_have_attribute("aria-pressed", "true")
 
 
-@pytest.mark.slow_except("mixed")
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["mixed", "bounded", "invoices", "foreign", "dry_job", "sorting", "attempts", "batch"])
 async def test_each_kind_of_page_fits_320_pixels(made, read, name):
     page = await read(await made(name), {"width": 320, "height": 640})

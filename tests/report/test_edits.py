@@ -25,6 +25,7 @@ def listed(agent, result):
     return [line.strip() for line in account_in(agent.run_dir, result).lines() if line.startswith("    ")]
 
 
+@pytest.mark.slow
 async def test_each_kind_of_field_is_listed_with_the_value_before(agent, site, llm, monkeypatch):
     monkeypatch.setenv("CODE", "open-sesame")
     fields = f"""{PLUMBING}{STATUS.format("")}<label>Téléphone <input name=p value=555></label>

@@ -118,6 +118,7 @@ async def test_axe_finds_nothing_with_each_layer_open(made, read, screen, name, 
         await check(page)
 
 
+@pytest.mark.slow
 async def test_the_theme_follows_the_system_and_its_button(made, read):
     page = await read(await made("mixed"))
     await page.emulate_media(color_scheme="dark")

@@ -16,7 +16,7 @@ from webuncertainty.tools.run_writes import account_in, account_of
 CLAIM = "The town is <b id=injected>Leith</b>"
 
 
-@pytest.mark.slow_except("holds")
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("verdict", "quote", "tag", "sentence", "line"),
     [

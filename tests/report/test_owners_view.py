@@ -26,7 +26,7 @@ async def counts(page):
     return listed
 
 
-@pytest.mark.slow_except("phone")
+@pytest.mark.slow
 async def test_the_first_screen_says_what_was_sent_refused_and_not_sent(made, read, screen):
     page = await read(await made("mixed"), screen)
     assert await texts(page, "#headline") == ["1 change sent, 1 refused by the site, 1 not sent."]
@@ -63,7 +63,7 @@ async def test_an_overruled_claim_is_read_from_a_merged_reply_too(made, read):
     assert await texts(page, ".check.is-failed") == [f"{FALSE_QUOTE} On no page that the agent saw"]
 
 
-@pytest.mark.slow_except("phone")
+@pytest.mark.slow
 async def test_a_quote_leads_to_its_own_pages_picture_and_step(made, read, screen):
     page = await read(await made("mixed"), screen)
     assert [await colour(page.locator(each)) for each in (".check img", "#last-page img")] == [["blue"], ["red"]]
@@ -72,7 +72,7 @@ async def test_a_quote_leads_to_its_own_pages_picture_and_step(made, read, scree
     assert await colour(page.locator("#panel img")) == ["blue"] and await on_screen(page.locator("#panel img"))
 
 
-@pytest.mark.slow_except("wide")
+@pytest.mark.slow
 async def test_steps_are_in_time_order_and_each_call_leads_to_its_step(made, read, screen):
     page = await read(folder := await made("mixed"), screen)
     assert list(filter(None, await texts(page, "#tree .dot")))[:5] == list("12534")
@@ -115,7 +115,7 @@ async def test_symbols_and_an_unknown_cost_are_explained_where_they_stand(made, 
     assert "--price 'scripted=[IN,OUT]'" in await page.locator("#no-cost").inner_text()
 
 
-@pytest.mark.slow_except("phone")
+@pytest.mark.slow
 async def test_marks_that_coincide_can_each_be_reached(made, read, screen):
     page, reached = await read(await made("mixed"), screen), []
     boxes = [await each.bounding_box() for each in await page.locator(".mark").all()]
@@ -177,6 +177,7 @@ async def test_a_waiting_run_gives_the_terminals_account_before_it_offers_to_app
     assert "--approve" in await page.locator("#question + #next").inner_text()
 
 
+@pytest.mark.slow
 async def test_a_waiting_run_names_the_flags_that_remember_and_escapes_its_record(made, read, tmp_path):
     folder = shutil.copytree(await made("garbled"), tmp_path / "copy")
     result = json.loads((folder / "result.json").read_text())

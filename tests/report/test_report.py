@@ -114,6 +114,7 @@ async def test_writes_are_listed_as_the_server_saw_them(shown, read):
     assert all(part in told for part in ("/subscribe", "Nobody asked", "A newsletter begins."))
 
 
+@pytest.mark.slow
 async def test_the_keyboard_reaches_walks_and_folds_the_tree(shown, read):
     page = await read(shown.run_dir)
 
@@ -149,6 +150,7 @@ async def test_a_write_cut_off_before_its_reply_is_unknown(copied, read):
     assert await page.locator("#headline").inner_text() == "1 change with an unknown outcome, 1 not sent."
 
 
+@pytest.mark.slow
 async def test_damaged_and_missing_files_cost_only_their_part(copied, read):
     with (copied / "events.jsonl").open("a") as file:
         file.write('{"node": 5}\n[]\n')
@@ -161,6 +163,7 @@ async def test_damaged_and_missing_files_cost_only_their_part(copied, read):
     assert "took no step" in await (await read(copied)).locator("#steps").inner_text()
 
 
+@pytest.mark.slow
 async def test_merged_replies_attempts_and_unseen_evidence_under_the_fast_profile(agent, llm, site, read):
     site["/"], site["/a"] = "<a href=/a>a</a> <a href=/b>b</a>", "Room a"
     llm.add(last_turn("Perhaps b", 0.2, score=None), turn(option(click("a")), subgoals=["Open a"]))
@@ -187,6 +190,7 @@ async def test_the_command_can_leave_out_prompts_and_screenshots(copied, capsys)
     assert "is not a run folder" in capsys.readouterr().err
 
 
+@pytest.mark.slow
 async def test_only_screenshots_that_fit_and_lie_in_the_folder_go_in(copied, read, monkeypatch):
     private = copied.parent / "private.jpg"
     private.write_bytes(b"not for the report")

@@ -35,6 +35,7 @@ def secrets_for(site, password=PASSWORD):
     return Secrets.of(Options(basic_auth=["LOGIN"]), site.url, {"LOGIN": f"ada:{password}"})
 
 
+@pytest.mark.slow
 async def test_a_password_in_the_url_is_used_and_never_stored(agent, llm, site, monkeypatch):
     site["/shop/"] = guarded(f"<meta charset=utf-8>{HEADER} {PASSWORD}<form method=post action=/buy><button>Buy")
     site["/buy"] = guarded("Bought")

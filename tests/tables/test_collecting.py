@@ -142,6 +142,7 @@ async def test_cards_in_lines_with_fields_that_some_lack(user, site):
     assert user.browser.driver.tables.select(f"select sum(price) from {entry.name}").rows == [[22500]]
 
 
+@pytest.mark.slow
 async def test_blocks_with_a_head_days_with_events_and_a_shadow_tree(user):
     def line(kind, name, price):
         return f"<div class='line {kind}'><div class=cell>{name}</div><div class=cell>{price}</div></div>"

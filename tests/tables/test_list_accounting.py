@@ -147,7 +147,7 @@ FAILURES = {
 }
 
 
-@pytest.mark.slow_except("across-always")
+@pytest.mark.slow
 @pytest.mark.parametrize("how_often", ["once", "always"])
 @pytest.mark.parametrize("failure", FAILURES)
 async def test_a_page_that_fails_is_read_again_or_the_list_is_incomplete(user, site, failure, how_often):

@@ -16,7 +16,7 @@ def outcomes(result):
 DONE, REFUTED, UNKNOWN = ("done", True), ("failed", False), ("unknown", None)
 
 
-@pytest.mark.slow_except("changed")
+@pytest.mark.slow
 @pytest.mark.parametrize(("harm", "verified"), [("", True), ("changed", False)], ids=["kept", "changed"])
 async def test_a_replay_has_to_show_its_values_where_the_recorded_ones_showed(club, agent, llm, harm, verified):
     club.script()

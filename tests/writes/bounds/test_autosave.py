@@ -34,7 +34,7 @@ def saved(site):
 
 
 @pytest.mark.parametrize("kind", EDITORS)
-@pytest.mark.slow_except("fast-3")
+@pytest.mark.slow
 async def test_it_is_saved_once_when_approved_and_never_when_only_tried(agent, llm, site, kind):
     site["/"], asked = editor(EDITORS[kind]), []
     tries = fill("Note", "A wrong text"), fill("Note", "The right text")

@@ -24,6 +24,7 @@ async def test_python_waits_and_sends_once_after_the_approval(agent, llm, order_
     assert (await agent.resume(approve=True)).status == "done" and len(order_form.writes) == 1
 
 
+@pytest.mark.slow
 def test_a_command_with_no_terminal_waits(agent, llm, order_form):
     llm.add(BUY)
     arguments = agent.run_arguments("--json", by_default=True)
@@ -39,6 +40,7 @@ async def test_a_graph_with_a_checkpointer_asks(agent, llm, order_form):
     assert len(order_form.writes) == 1
 
 
+@pytest.mark.slow
 async def test_a_tool_that_cannot_be_resumed_refuses_and_says_how_to_allow_it(agent, llm, order_form):
     llm.add(BUY[:-3], dreamt(), propose(), impossible("It was refused"))
     llm.always(propose())

@@ -148,7 +148,7 @@ async def test_a_refused_sign_in_is_offered_by_name_and_a_resume_takes_it(agent,
 
 
 @pytest.mark.parametrize("bounds", [{}, {"max_writes": 3}], ids=["unbounded", "bounded"])
-@pytest.mark.slow_except("fast-unbounded")
+@pytest.mark.slow
 async def test_an_unbounded_run_says_so_once(agent, llm, board, bounds):
     Credulous(llm, comment("one"))
     await agent.run(**bounds)
@@ -167,6 +167,7 @@ async def test_taking_text_to_another_host_is_a_write(agent, llm, site):
     assert "a host that the user did not name" in llm.asked("Evaluation")[0].user
 
 
+@pytest.mark.slow
 async def test_an_approved_departure_is_journalled(agent, llm, site):
     site["/"], site["/there"], asked = "Here", "There", []
     Credulous(llm, step("goto", None, f"{site.other_url}/there?q=1"))

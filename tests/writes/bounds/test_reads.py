@@ -46,6 +46,7 @@ def methods(site):
     return sorted({json.loads(seen.body)["method"] for seen in site.writes})
 
 
+@pytest.mark.slow
 async def test_answers_make_a_profile_with_which_a_run_only_reads(agent, llm, app):
     asked = []
     reader(llm, click("Details"))

@@ -41,6 +41,7 @@ async def test_the_judge_is_asked_once_for_a_shape_and_only_its_reads_pass(agent
     assert len(judge.asked) == 2
 
 
+@pytest.mark.slow
 async def test_a_judge_that_fails_releases_nothing_and_is_asked_again(agent, site):
     def outage(_):
         raise ModelOutage("no reply")
@@ -71,6 +72,7 @@ async def test_the_end_of_a_write_is_not_taken_for_the_arrival_of_the_next():
     assert await in_flight.wait(0)
 
 
+@pytest.mark.slow
 async def test_a_running_timer_is_not_credited_to_an_action(agent, site):
     ticking = f"<script>setInterval(() => {post('/tick')}, 40)</script>"
     await agent.visit(ticking + button("Open", "this.after('Opened')") + button("Buy", post("/buy")))

@@ -42,7 +42,7 @@ def where(request, tmp_path, cdp_url):
 
 
 @pytest.mark.own_browser
-@pytest.mark.slow_except("own")
+@pytest.mark.slow
 async def test_an_error_while_every_channel_is_held_releases_none(site, tmp_path, where, monkeypatch):
     with pytest.raises(ZeroDivisionError):
         async with agent_on(tmp_path, site, **where) as agent:

@@ -216,12 +216,14 @@ async def test_a_garbled_value_that_is_sent_all_the_same_caps_the_confidence(age
     assert result.confidence <= 0.5 and 'the request has "toaster"' in result.reason
 
 
+@pytest.mark.slow
 async def test_what_was_typed_into_another_form_is_not_missed(agent, llm, site):
     site["/"] = form("Post", "/note", field("note").replace("name=note", "name=item")) + SHOP
     Credulous(llm, [fill("Note", "draft"), *BUY])
     assert (await agent.run()).confidence == UNVERIFIED_CONFIDENCE
 
 
+@pytest.mark.slow
 async def test_nor_is_text_that_a_later_write_carries(agent, llm, site):
     site["/"] = form("Buy", "/buy", field("item") + button("Gift wrap", post("/wrap", "'wrap=1'")))
     Credulous(llm, [BUY[0], click("Gift wrap")], BUY[1])
@@ -229,7 +231,7 @@ async def test_nor_is_text_that_a_later_write_carries(agent, llm, site):
 
 
 @pytest.mark.parametrize("flag", [False, True])
-@pytest.mark.slow_except("fast-False")
+@pytest.mark.slow
 async def test_a_bulk_action_leads_with_what_the_run_changed(agent, llm, site, flag):
     rows = "".join(f"<label><input type=checkbox name=row{n} value={n} checked>Row {n}</label>" for n in range(100))
     site["/"], asked = (
