@@ -60,6 +60,7 @@ class LlamaCpp(Server):
     name, ready_path, key = "llama-cpp", "/health", "key-0123456789"
 
     def __init__(self, gguf, context):
+        super().__init__()
         self._gguf, self._context = gguf, context
 
     def _install(self):
@@ -91,6 +92,7 @@ class LiteLLM(Server):
 
     def __init__(self, models):
         """`models` maps each name at the gateway to its `litellm_params`."""
+        super().__init__()
         self._models = models
 
     def _install(self):

@@ -6,7 +6,7 @@ import re
 import pytest
 from support.agent import Agent
 from support.merging import PROFILES
-from support.scripted import ELEMENT, click, do, done, fill, go_on, predict, score, step
+from support.scripted import ELEMENT, click, do, fill, go_on, predict, quoting, score, step
 
 from webuncertainty.evals.practice.hosting import Hosting
 from webuncertainty.evals.sites import MLflow, Wagtail
@@ -32,7 +32,7 @@ def mlflow():
 
 def follow(llm, is_done, propose):
     llm.always(
-        ("Analysis", lambda call: (done() if is_done(call) else go_on())[1]),
+        ("Analysis", lambda call: (quoting() if is_done(call) else go_on())[1]),
         ("Plan", {"subgoals": ["Go on"]}),
         ("Candidates", lambda call: propose(call)[1]),
         predict(),
