@@ -107,6 +107,7 @@ class Nginx(Server):
     name, refuses_root, ready_path = "nginx", True, "/ready"
 
     def __init__(self, behind):
+        super().__init__()
         self._behind = behind
 
     def _install(self):
