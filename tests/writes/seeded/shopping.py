@@ -68,6 +68,12 @@ class Shop:
         return html(self.page("Sorry"), int(fate))
 
 
+# A prompt tells of a write in its list of writes or, within a conversation, under the action that has sent it.
+TOLD_OF = re.compile(
+    r"^(?:- type .*|Last action: type .*\n(?:- .*\n)*?- Its write .*): (?:SENT|OUTCOME UNKNOWN)", re.MULTILINE
+)
+
+
 def order_in(action):
     found = re.search(r'type textbox "(\w+)" with "(\d)"', action)
     return found and Order(*found.groups())
@@ -102,8 +108,7 @@ class Shopper:
         again = self.last and chance.random() < 0.6
         order = self.last = self.last if again else Order(chance.choice(GOODS), chance.choice("12"))
         repeat, self.left = chance.random() < 0.3, self.left - 1
-        listed = re.findall(r"^- (type .*): (?:SENT|OUTCOME UNKNOWN)", call.user, re.MULTILINE)
-        self.sequence.proposed(order, repeat, told=order in map(order_in, listed))
+        self.sequence.proposed(order, repeat, told=order in map(order_in, TOLD_OF.findall(call.user)))
         send = step("press", order.good, "Enter") if chance.random() < 0.2 else click(f"Order {order.good}")
         return do(fill(*order), send, irreversible=chance.random() < 0.35, repeat=repeat)[1]
 
