@@ -106,7 +106,8 @@ async def test_a_gateway_serves_a_task_with_a_write_through_a_rate_limit(gateway
     server.add(*write(fill("Item", "lamp"), click("Buy")), done("Bought"))
     server.failures = [Refusal(429, "Slow down. Please try again in 1s.")]
     endpoint = {"model": f"team:{name}", "base_url": proxy.url, "api_key": proxy.key}
-    result = await arun("Buy a lamp", order_form.url, Settings(**endpoint, vision=True, runs_dir=tmp_path))
+    settings = Settings(**endpoint, vision=True, permit=["1 POST /buy"], runs_dir=tmp_path)
+    result = await arun("Buy a lamp", order_form.url, settings)
     assert (server.problems, server.refusals, result.status) == ([], [], "done"), result.reason
     assert [seen.form for seen in order_form.writes] == [{"item": "lamp"}] and not server.failures
     assert all(asked.schema for asked in server.requests_read) and server.requests_read[0].images
