@@ -44,8 +44,9 @@ async def approve(state: State, runtime: Runtime[Run]) -> Update:
         run.record.detail(policy="ask" if decision.by == "user" else decision.by, approved=True)
     run.record.detail(at=state.ref, action=write.action, decided=write)
     await run.journal.on_disk()
-    # The page has been without what the answer also lets pass. After a change, `verify` loads it anew.
-    reload = len(run.blocked) < lacked and not any(each.is_change for each in run.journal.writes)
+    # The page has been without what the answer also lets pass. A new load would lose what a change has left in it.
+    has_change = decision.state == "granted" or any(each.is_change for each in run.journal.writes)
+    reload = len(run.blocked) < lacked and not has_change
     return state.with_simulation(write=write, holds=holds) | ({"reload": True} if reload else {})
 
 

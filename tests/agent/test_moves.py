@@ -176,7 +176,6 @@ SAVES_AT_EVERY_CLICK = """<button>Open</button><button onclick="items[0].done = 
   onclick = () => fetch('/state', {method: 'PUT', body: JSON.stringify({items})}); onclick()</script>"""
 
 
-@pytest.mark.slow
 async def test_a_save_that_holds_no_change_is_not_sent_and_stops_no_move(agent, llm, site):
     site["/"], site["/state"] = SAVES_AT_EVERY_CLICK, "ok"
     llm.add(moving(move(["click", "Open"], ["click", "Finish"], ["click", "Open"])), foresee(), last_turn())
