@@ -71,11 +71,11 @@ class PerRolePolicy(Proposer, WorldModel):
         answer = await self.answer(role, "actor", Candidates, state, failures=failures)
 
         async def more(count: int) -> list[list[Proposal]]:
+            assert answer.build is not None
             samples = await self.models.samples(role, Candidates, answer.build, count)
             return [self.grounded(each.candidates) if each else [] for each in samples]
 
-        can_differ = not self.models.is_small(role)  # An embedded model's candidates are computed.
-        return ActorReply(self.grounded(answer.reply.candidates), answer.by_strong, more if can_differ else None)
+        return ActorReply(self.grounded(answer.reply.candidates), answer.by_strong, more if answer.build else None)
 
     def grounded(self, candidates: list[Candidate]) -> list[Proposal]:
         """Returns the candidates, tied to the page that the model has just seen."""

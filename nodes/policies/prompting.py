@@ -15,7 +15,7 @@ from ...core.pages.on_the_way import views_of
 from ...core.pages.rendering import render
 from ...core.pages.since import render_since
 from ...core.state import Setback, State
-from ...tools.model.client import Exchange, Prompt
+from ...tools.model.client import Prompt
 from ...tools.model.sampling import overlapped
 from ...tools.tables.catalog import describe
 from .conversation import Conversation, Untold
@@ -44,13 +44,8 @@ PLANNING = ("plan_explicit", "plan_implicit", "turn")  # the templates that show
 @dataclass(frozen=True)
 class Answer(Generic[Reply]):
     reply: Reply
-    exchange: Exchange
-    build: Callable[[int], Prompt]  # its prompt, for more samples
-
-    @property
-    def by_strong(self) -> bool:
-        """Whether the strong model has given it, which that also does in place of a reply that is of no use."""
-        return self.exchange.role == "strong"
+    by_strong: bool = False  # The strong model also answers unasked, in place of a reply that is of no use.
+    build: Callable[[int], Prompt] | None = None  # its prompt, for more samples. A computed reply has none.
 
 
 class Prompter:
@@ -64,10 +59,9 @@ class Prompter:
     async def answer(
         self, role: ModelRole, template: str, schema: type[Reply], state: State, **values: Any
     ) -> Answer[Reply]:
-        return await self._answer(role, schema, await self.prompt(template, state, self.settings.vision, **values))
-
-    async def _answer(self, role: ModelRole, schema: type[Reply], build: Callable[[int], Prompt]) -> Answer[Reply]:
-        return Answer(*await self.models.exchange(role, schema, build), build)
+        build = await self.prompt(template, state, self.settings.vision, **values)
+        reply, exchange = await self.models.exchange(role, schema, build)
+        return Answer(reply, exchange.role == "strong", build)
 
     async def prompt(self, template: str, state: State, with_image: bool, **values: Any) -> Callable[[int], Prompt]:
         """Returns the prompt as a function of the page's budget, which the client lowers if the context overflows."""
@@ -86,7 +80,8 @@ class Prompter:
             kept = so_far.continued((budget, self.browser.returns, state.attempt_number), endpoint.history_tokens)
             return write(budget, kept, untold := Untold(kept.told))
 
-        exchange = (answer := await self._answer(role, schema, build)).exchange
+        reply, exchange = await self.models.exchange(role, schema, build)
+        answer = Answer(reply, exchange.role == "strong", build)
         return answer, kept.with_exchange(exchange.prompt.user, exchange.reply, page, untold.now | kept.told)
 
     async def _writer(self, template: str, state: State, with_image: bool, given: dict[str, Any]) -> Writer:

@@ -86,7 +86,7 @@ class TurnTaker(PerRolePolicy):
     async def _more_samples(self, count: int) -> list[list[Proposal]]:
         """A sample that judges the last action the other way has its moves start from another page, so has no vote."""
         asked = self._last_turn
-        assert asked is not None
+        assert asked is not None and asked.answer.build is not None
         samples = await self.models.samples("actor", Turn, asked.answer.build, count)
         alike = (each if each and self._is_low(each) == self._is_low(asked.answer.reply) else None for each in samples)
         return [self._proposals(each, asked.later_on) if each else [] for each in alike]

@@ -19,7 +19,7 @@ from ....core.writes.hold import Hold
 from ....core.writes.requests import Request
 from ....prompts.schemas import Analysis, Candidate, Candidates, Evaluation, Plan, Prediction, ProposedStep, Subgoal
 from ..per_role import PerRolePolicy
-from ..prompting import ROLES, Question, Reply
+from ..prompting import ROLES, Answer, Question, Reply
 from .legal_actions import FINISH, LegalAction, worded
 from .scorer import GLANCE, PLAUSIBLE, Scorer, page_texts
 
@@ -30,7 +30,9 @@ TIE = 0.6  # A step that is as likely as its best rival scores the default tau.
 class SmallModelPolicy(PerRolePolicy):
     """Builds each role's reply from token probabilities. A role that a large model fills is asked as usual."""
 
-    async def ask(self, role: ModelRole, template: str, schema: type[Reply], state: State, **values: Any) -> Reply:
+    async def answer(
+        self, role: ModelRole, template: str, schema: type[Reply], state: State, **values: Any
+    ) -> Answer[Reply]:
         answers = {
             "analyst": self._analysis,
             "actor": self._candidates,
@@ -41,10 +43,10 @@ class SmallModelPolicy(PerRolePolicy):
             **dict.fromkeys(("plan_explicit", "plan_implicit"), self._plan),
         }
         if template not in answers or not self.models.is_small(role):
-            return await super().ask(role, template, schema, state, **values)
+            return await super().answer(role, template, schema, state, **values)
         page = self.browser.page
         self.record.saw(page.url, render(page, self.settings.page_tokens), page.lines)
-        return await answers[template](state, schema=schema, **values)
+        return Answer(await answers[template](state, schema=schema, **values))
 
     async def probability(self, state: State, question: Question, stated: float, **values: Any) -> float:
         small = self.models.is_small(ROLES[question])  # Its replies are made from token probabilities already.
